@@ -1,0 +1,12 @@
+# Builds or cleans every example. README.md lists the variables.
+
+EXAMPLES = triad stencil dgemm dot-fortran sedov-papi
+
+.PHONY: all clean $(EXAMPLES)
+all: $(EXAMPLES)
+
+$(EXAMPLES):
+	$(MAKE) -C $@
+
+clean:
+	for example in $(EXAMPLES); do $(MAKE) -C $$example clean || exit; done
