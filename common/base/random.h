@@ -1,0 +1,17 @@
+#pragma once
+
+#include <stdint.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+/* A number that tells runs and processes apart. Not for secrets. */
+static inline uint64_t random_id(void)
+{
+    uint64_t id;
+
+    if (getrandom(&id, sizeof(id), GRND_NONBLOCK) == sizeof(id))
+        return id;
+    return clock_ns(CLOCK_REALTIME) ^ ((uint64_t)getpid() << 40);
+}

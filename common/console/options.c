@@ -1,0 +1,195 @@
+#include "common/console/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/console/log.h"
+
+enum { HELP_COLUMN = 26, LONGEST_NAME = 63 };
+
+const char *const cli_verbosity_choices[] = { "0", "1", "2", "3", "4", NULL };
+
+int cli_parse_switch(const struct cli_option *option, const char *value, void *field)
+{
+    if (value) {
+        log_error("--%s takes no value", option->name);
+        return -EINVAL;
+    }
+    *(bool *)field = true;
+    return 0;
+}
+
+int cli_parse_text(const struct cli_option *option, const char *value, void *field)
+{
+    (void)option;
+    *(const char **)field = value;
+    return 0;
+}
+
+int cli_parse_path(const struct cli_option *option, const char *value, void *field)
+{
+    if (!*value) {
+        log_error("--%s is empty", option->name);
+        return -EINVAL;
+    }
+    return cli_parse_text(option, value, field);
+}
+
+int cli_parse_choice(const struct cli_option *option, const char *value, void *field)
+{
+    for (unsigned i = 0; option->choices[i]; i++) {
+        if (strcmp(value, option->choices[i]) == 0) {
+            *(unsigned *)field = i;
+            return 0;
+        }
+    }
+    char *choices = text_join(option->choices, ", ");
+    log_error("--%s cannot be '%s'; choose from %s", option->name, value, choices ? choices : "");
+    free(choices);
+    return -EINVAL;
+}
+
+size_t cli_distance(const char *typed, const char *name)
+{
+    size_t length = strnlen(name, LONGEST_NAME);
+    size_t edits[LONGEST_NAME + 1];
+
+    if (*typed && text_starts_with(name, typed))
+        return 0;
+    for (size_t j = 0; j <= length; j++)
+        edits[j] = j;
+    for (size_t i = 0; typed[i]; i++) {
+        size_t diagonal = edits[0]++;
+
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (typed[i] != name[j - 1]);
+
+            diagonal = edits[j];
+            edits[j] = MIN(replaced, MIN(edits[j], edits[j - 1]) + 1);
+        }
+    }
+    return edits[length];
+}
+
+static void print_option_help(const struct cli_option *option)
+{
+    int width = option->letter ? printf("  -%c, --%s", option->letter, option->name)
+                               : printf("  --%s", option->name);
+
+    if (option->arg)
+        width += printf(" %s", option->arg);
+    printf("%*s", MAX(HELP_COLUMN - width, 1), "");
+    for (const char *c = option->help; *c; c++) {
+        putchar(*c);
+        if (*c == '\n')
+            printf("%*s", HELP_COLUMN, "");
+    }
+    if (option->fallback)
+        printf(" (default: %s)", option->fallback);
+    putchar('\n');
+}
+
+static void print_help(const struct cli_command *command)
+{
+    printf("Usage: %s %s\n\n%s\n\nOptions:\n", command->name, command->synopsis,
+           command->description);
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (option->help)
+            print_option_help(option);
+    }
+    print_option_help(
+        &(struct cli_option){ .name = "help", .letter = 'h', .help = "show this help" });
+}
+
+static void report_unknown(const struct cli_command *command, const char *word, const char *name)
+{
+    const char *likely = "help";
+
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (option->help && cli_distance(name, option->name) < cli_distance(name, likely))
+            likely = option->name;
+    }
+    if (cli_distance(name, likely) <= CLI_NEAR_DISTANCE)
+        log_error("unknown option '%s'; did you mean --%s?", word, likely);
+    else
+        log_error("unknown option '%s'", word);
+}
+
+/* Finds the option that `word` names, and the value that is joined to it, if any. */
+static const struct cli_option *find_option(const struct cli_command *command, const char *word,
+                                            const char **value)
+{
+    bool is_long = word[1] == '-';
+    const char *start = word + (is_long ? 2 : 1);
+    size_t length = strcspn(start, "=");
+    char name[LONGEST_NAME + 1];
+
+    text_copy(name, MIN(length + 1, sizeof(name)), start);
+    *value = start[length] ? start + length + 1 : NULL;
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (is_long ? strcmp(name, option->name) == 0 : length == 1 && *start == option->letter)
+            return option;
+        if (!is_long && *start == option->letter && isdigit((unsigned char)start[1])) {
+            *value = start + 1;
+            return option;
+        }
+    }
+    report_unknown(command, word, name);
+    return NULL;
+}
+
+/* Returns the number of words that the option at words[0] took, or -EINVAL. */
+static int parse_option(const struct cli_command *command, char **words, void *config)
+{
+    const char *value;
+    const struct cli_option *option = find_option(command, words[0], &value);
+    const char *next = words[1];
+    int taken = 1;
+
+    if (!option)
+        return -EINVAL;
+    if (option->arg && !value) {
+        if (next &&
+            (option->implied ? isdigit((unsigned char)*next) && !next[strspn(next, "0123456789")]
+                             : !text_starts_with(next, "--"))) {
+            value = next;
+            taken = 2;
+        } else if (option->implied) {
+            value = option->implied;
+        } else {
+            log_error("--%s needs a value: --%s %s", option->name, option->name, option->arg);
+            return -EINVAL;
+        }
+    }
+    return option->parse(option, value, (char *)config + option->offset) ? -EINVAL : taken;
+}
+
+int cli_parse(const struct cli_command *command, int argc, char **argv, void *config)
+{
+    int next = 1;
+
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (option->fallback)
+            option->parse(option, option->fallback, (char *)config + option->offset);
+    }
+    while (next < argc && argv[next][0] == '-' && argv[next][1]) {
+        if (strcmp(argv[next], "--") == 0)
+            return next + 1;
+        if (strcmp(argv[next], "--help") == 0 || strcmp(argv[next], "-h") == 0) {
+            print_help(command);
+            return CLI_HELP_SHOWN;
+        }
+        int taken = parse_option(command, argv + next, config);
+        if (taken < 0) {
+            log_hint("'%s --help' lists the options", command->name);
+            return CLI_USAGE_ERROR;
+        }
+        next += taken;
+    }
+    return next;
+}

@@ -1,0 +1,60 @@
+/* Command-line options: one table row drives an option's parsing, default and help. */
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+struct cli_option;
+
+/* Stores `value` in `field`. Returns 0, or -EINVAL after logging why the value is wrong. */
+typedef int cli_parser(const struct cli_option *option, const char *value, void *field);
+
+struct cli_option {
+    const char *name;     /* without the dashes; NULL ends a table */
+    char letter;          /* of the short form, or 0 */
+    const char *arg;      /* the value's name in the help; NULL for a switch */
+    const char *fallback; /* parsed when the option is absent */
+    const char *implied;  /* makes a numeric value optional: this stands in for it */
+    const char *help;     /* NULL hides the option; may hold line breaks */
+    cli_parser *parse;
+    size_t offset;              /* of the field in the command's configuration */
+    const char *const *choices; /* for cli_parse_choice, NULL-terminated */
+};
+
+struct cli_command {
+    const char *name; /* as typed: "carm profile" */
+    const char *synopsis;
+    const char *description;
+    const struct cli_option *options;
+};
+
+cli_parser cli_parse_switch; /* bool */
+cli_parser cli_parse_text;   /* const char *, borrowed from argv */
+cli_parser cli_parse_path;   /* as text, but not empty */
+cli_parser cli_parse_choice; /* an enum: the index in `choices` */
+
+extern const char *const cli_verbosity_choices[];
+
+/* The --verbose row of a command whose `type` has an `enum log_level verbosity`. */
+#define CLI_VERBOSE_OPTION(type)                                                                   \
+    {                                                                                              \
+        .name = "verbose", .letter = 'v', .arg = "[0-4]", .fallback = "3", .implied = "4",         \
+        .help =                                                                                    \
+            "0 quiet, 1 errors and warnings, 2 results, 3 configuration,\n4 or no value debug",    \
+        .parse = cli_parse_choice, .offset = offsetof(type, verbosity),                            \
+        .choices = cli_verbosity_choices                                                           \
+    }
+
+enum { CLI_HELP_SHOWN = -1, CLI_USAGE_ERROR = -2 };
+
+/* Fills `config` from argv[1..], up to "--" or the first word that is no option. Returns the index
+ * of the first word left over, CLI_HELP_SHOWN, or CLI_USAGE_ERROR after logging it. */
+int cli_parse(const struct cli_command *command, int argc, char **argv, void *config);
+
+/* How far `typed` is from `name`: 0 if it abbreviates it, else the number of edits. */
+size_t cli_distance(const char *typed, const char *name);
+
+/* A larger distance is no longer a slip of the hand. */
+enum { CLI_NEAR_DISTANCE = 2 };

@@ -1,0 +1,80 @@
+/* The ledger: the memory in which a process keeps its totals.
+ *
+ * It is a shared mapping of a file wherever possible, so the totals outlive a crash, SIGKILL or
+ * exec without a signal handler in the program. The runtime's sender reads it while the process
+ * lives, and `carm profile` reads the file afterwards; the process holds an flock on it until it is
+ * gone.
+ *
+ * A header is followed by entries that are only ever appended. Both sides come from one build on
+ * one machine, so the layout is no storage format. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/model/measurement.h"
+
+#define LEDGER_MAGIC UINT64_C(0x3147444c4d524143) /* "CARMLDG1" */
+#define LEDGER_FILE_PREFIX "ledger-"
+
+enum { LEDGER_ALIGNMENT = 64 }; /* of entries: no two threads write to one cache line */
+
+struct ledger_header {
+    uint64_t magic;
+    uint64_t run_id;
+    uint64_t epoch_offset_ns; /* added to a monotonic time, gives the time since the Unix epoch */
+    _Atomic uint64_t used;    /* bytes, header included; the entries below it are whole */
+    _Atomic bool exited;
+    struct process_info process;
+};
+
+enum {
+    LEDGER_FIRST_ENTRY =
+        (sizeof(struct ledger_header) + LEDGER_ALIGNMENT - 1) / LEDGER_ALIGNMENT * LEDGER_ALIGNMENT
+};
+
+enum ledger_entry_kind { LEDGER_THREAD = 1, LEDGER_ROW, LEDGER_NOTICE };
+
+struct ledger_entry {
+    uint32_t size;
+    enum ledger_entry_kind kind;
+    _Atomic uint32_t version; /* odd while its one writer changes the entry */
+};
+
+struct ledger_thread {
+    struct ledger_entry entry;
+    struct thread_info info;
+    /* The newest look at the thread's counters, which gives its open regions their progress. */
+    struct reading latest;
+    uint64_t latest_ns; /* monotonic */
+};
+
+struct ledger_row {
+    struct ledger_entry entry;
+    uint32_t thread_offset; /* of its ledger_thread, from the header */
+    uint8_t outermost, open, incomplete;
+    uint64_t calls;
+    uint64_t first_ns, last_ns; /* monotonic */
+    struct reading totals;      /* of the calls that ended */
+    struct reading start;       /* of the open call */
+    char name[];
+};
+
+struct ledger_notice {
+    struct ledger_entry entry;
+    struct notice notice;
+};
+
+static inline void ledger_entry_begin_change(struct ledger_entry *entry)
+{
+    uint32_t version = atomic_load_explicit(&entry->version, memory_order_relaxed);
+
+    atomic_store_explicit(&entry->version, version | 1, memory_order_relaxed);
+    atomic_thread_fence(memory_order_release);
+}
+
+static inline void ledger_entry_end_change(struct ledger_entry *entry)
+{
+    uint32_t version = atomic_load_explicit(&entry->version, memory_order_relaxed);
+
+    atomic_store_explicit(&entry->version, version + 1, memory_order_release);
+}

@@ -1,0 +1,191 @@
+#include "common/model/aggregate.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/model/elapsed.h"
+
+/* Up to this share of a point's time may be overhead, or uncounted, before its numbers mislead. */
+#define TOLERATED_SHARE 0.10
+
+const char *const aggregation_names[] = {
+    "global", "rank", "thread", "region_merged", "region_per_thread", NULL,
+};
+
+/* What tells the points of a mode apart. */
+struct grouping {
+    bool by_rank, by_thread, by_region;
+};
+
+static const struct grouping groupings[AGGREGATION_COUNT] = {
+    [AGGREGATE_GLOBAL] = { 0 },
+    [AGGREGATE_RANK] = { .by_rank = true },
+    [AGGREGATE_THREAD] = { .by_rank = true, .by_thread = true },
+    [AGGREGATE_REGION_MERGED] = { .by_region = true },
+    [AGGREGATE_REGION_PER_THREAD] = { .by_rank = true, .by_thread = true, .by_region = true },
+};
+
+static int compare_groups(const struct run_row *a, const struct run_row *b,
+                          const struct grouping *grouping)
+{
+    int order = grouping->by_rank ? COMPARE(a->process->rank, b->process->rank) : 0;
+
+    if (order == 0 && grouping->by_thread)
+        order = COMPARE(a->thread, b->thread);
+    if (order == 0 && grouping->by_region)
+        order = strcmp(a->row.name, b->row.name);
+    return order;
+}
+
+static int compare_threads(const struct run_row *a, const struct run_row *b)
+{
+    return COMPARE(a->process->rank, b->process->rank)
+               ?: COMPARE(a->thread, b->thread)
+               ?: COMPARE(a->process->info.id, b->process->info.id)
+                  ?: COMPARE(a->row.thread.serial, b->row.thread.serial);
+}
+
+static int compare_samples(const void *left, const void *right, void *grouping)
+{
+    const struct sample *a = left, *b = right;
+
+    return compare_groups(a->timed, b->timed, grouping) ?: compare_threads(a->timed, b->timed);
+}
+
+static char *make_label(const struct run_row *row, const struct grouping *grouping,
+                        const char *app_name)
+{
+    char rank[24], thread[24];
+    const char *parts[5] = { 0 };
+    size_t count = 0;
+
+    snprintf(rank, sizeof(rank), "rank%u", row->process->rank);
+    snprintf(thread, sizeof(thread), "thread%u", row->thread);
+    if (*app_name)
+        parts[count++] = app_name;
+    if (grouping->by_rank)
+        parts[count++] = rank;
+    if (grouping->by_thread)
+        parts[count++] = thread;
+    if (grouping->by_region)
+        parts[count++] = row->row.name;
+    return count ? text_join(parts, "_") : strdup("global");
+}
+
+/* The sums over a point's samples that its quality is judged by. */
+struct tally {
+    double by_role[EVENT_ROLE_COUNT];
+    double counted_ns, uncounted_ns;
+    double timed_ns, overhead_ns;
+    bool events_differ;
+};
+
+static void add_counts(struct point *point, struct tally *tally, const struct run_row *counted)
+{
+    const struct event_set *events = &counted->process->info.events;
+    const struct reading *totals = &counted->row.totals;
+    uint64_t uncounted_ns = MIN(totals->uncounted_ns, totals->time_ns);
+
+    if (events->count == 0) {
+        tally->uncounted_ns += (double)totals->time_ns;
+        return;
+    }
+    tally->uncounted_ns += (double)uncounted_ns;
+    tally->counted_ns += (double)(totals->time_ns - uncounted_ns);
+    if (!point->events)
+        point->events = events;
+    tally->events_differ |= events->count != point->events->count;
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->events[i];
+
+        tally->events_differ |= strcmp(event->name, point->events->events[i].name) != 0;
+        tally->by_role[event->role] += (double)totals->events[i] * event->weight;
+        point->counts[i] += totals->events[i];
+    }
+}
+
+static void judge(struct point *point, const struct tally *tally)
+{
+    point->flops = tally->by_role[EVENT_FLOPS];
+    point->bytes = tally->by_role[EVENT_BYTES_LOADED] + tally->by_role[EVENT_BYTES_STORED];
+    if (point->events && (tally->uncounted_ns > 0 || tally->by_role[EVENT_UNPRICED_INSTRUCTIONS]))
+        point->quality |= QUALITY_PARTIAL;
+    if (tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns) &&
+        tally->timed_ns > 0)
+        point->quality |= QUALITY_TIME_INFLATED;
+    if (tally->counted_ns == 0 ||
+        tally->uncounted_ns > TOLERATED_SHARE * (tally->counted_ns + tally->uncounted_ns)) {
+        point->quality |= QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
+        point->flops = point->bytes = NAN;
+    }
+    if (isnan(point->flops) || tally->events_differ)
+        point->events = NULL;
+}
+
+/* `samples` is one group, sorted by thread; `spans` has room for one span per sample. */
+static void make_point(const struct sample *samples, size_t count, const struct grouping *grouping,
+                       struct span *spans, struct point *point)
+{
+    const struct run_row *previous = NULL;
+    struct tally tally = { 0 };
+    size_t span_count = 0;
+
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        const struct run_row *timed = sample->timed;
+
+        if (sample->counted->row.incomplete || timed->row.incomplete)
+            point->quality |= QUALITY_INCOMPLETE;
+        if (!grouping->by_region && !timed->row.outermost)
+            continue;
+        bool new_rank = !previous || previous->process->rank != timed->process->rank;
+        point->ranks += new_rank;
+        point->threads += new_rank || previous->thread != timed->thread;
+        if (!previous || compare_threads(previous, timed) != 0)
+            spans[span_count++] = (struct span){ .first_ns = UINT64_MAX };
+        span_add(&spans[span_count - 1], &timed->row);
+        previous = timed;
+
+        point->calls += timed->row.calls;
+        tally.timed_ns += (double)timed->row.totals.time_ns;
+        tally.overhead_ns += (double)timed->row.totals.overhead_ps / 1000;
+        add_counts(point, &tally, sample->counted);
+    }
+    point->runtime_s = (double)spans_elapsed_ns(spans, span_count) / (double)NS_PER_S;
+    judge(point, &tally);
+}
+
+int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
+              struct points *points)
+{
+    struct grouping grouping = groupings[mode];
+    struct sample *items = samples->items;
+    struct span *spans = calloc(samples->count + 1, sizeof(*spans));
+    int result = spans ? 0 : -ENOMEM;
+
+    *points = (struct points){ 0 };
+    qsort_r(items, samples->count, sizeof(*items), compare_samples, &grouping);
+    for (size_t first = 0, end = 0; result == 0 && first < samples->count; first = end) {
+        struct point point = { .label = make_label(items[first].timed, &grouping, app_name) };
+
+        while (end < samples->count &&
+               compare_groups(items[first].timed, items[end].timed, &grouping) == 0)
+            end++;
+        make_point(items + first, end - first, &grouping, spans, &point);
+        result = point.label ? ARRAY_APPEND(points->items, points->count, point) : -ENOMEM;
+        if (result)
+            free(point.label);
+    }
+    free(spans);
+    return result;
+}
+
+void points_free(struct points *points)
+{
+    for (size_t i = 0; i < points->count; i++)
+        free(points->items[i].label);
+    free(points->items);
+    *points = (struct points){ 0 };
+}

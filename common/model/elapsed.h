@@ -1,0 +1,16 @@
+/* The time of a point whose work ran on several threads. */
+#pragma once
+
+#include "common/model/measurement.h"
+
+/* One thread's share of a point: `busy_ns` of work, done somewhere between first and last. */
+struct span {
+    uint64_t first_ns, last_ns;
+    uint64_t busy_ns;
+};
+
+void span_add(struct span *span, const struct row *row);
+
+/* The most busy time on any chain of spans that ran one after another. So threads side by side
+ * give the slowest one's time, and threads in turn give the sum. Overwrites the spans. */
+uint64_t spans_elapsed_ns(struct span *spans, size_t count);

@@ -1,0 +1,117 @@
+/* What the runtime measures, as the ledger, the wire and the collector all see it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    REGION_NAME_MAX = 1024, /* bytes */
+    REGION_DEPTH_MAX = 256,
+    REGIONS_PER_THREAD_MAX = 65536,
+    EVENT_MAX = 16,
+    UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
+};
+
+enum event_role {
+    EVENT_FLOPS,
+    EVENT_BYTES_LOADED,
+    EVENT_BYTES_STORED,
+    EVENT_UNPRICED_INSTRUCTIONS, /* ran, but their FLOPs or bytes are not known */
+    EVENT_ROLE_COUNT
+};
+
+/* A counter and its meaning. The source announces these, so the collector knows no CPU. */
+struct event {
+    char name[48];
+    enum event_role role;
+    uint32_t weight;         /* FLOPs or bytes per count */
+    uint32_t precision_bits; /* of one lane; 0 if unknown or not FLOPs */
+    uint32_t width_bits;     /* of the whole operand; equals the precision for scalar code */
+};
+
+struct event_set {
+    struct event events[EVENT_MAX];
+    size_t count;
+};
+
+/* A thread's counters at one moment, or the difference between two moments. */
+struct reading {
+    uint64_t time_ns;      /* stands still while the runtime translates code or makes a row */
+    uint64_t uncounted_ns; /* the part of time_ns in which the events were not counted */
+    uint64_t overhead_ps;  /* an estimate of the part of time_ns that measuring caused */
+    uint64_t events[EVENT_MAX];
+};
+
+/* total += end - start */
+static inline void reading_add_interval(struct reading *restrict total,
+                                        const struct reading *restrict start,
+                                        const struct reading *restrict end)
+{
+    total->time_ns += end->time_ns - start->time_ns;
+    total->uncounted_ns += end->uncounted_ns - start->uncounted_ns;
+    total->overhead_ps += end->overhead_ps - start->overhead_ps;
+    for (size_t i = 0; i < EVENT_MAX; i++)
+        total->events[i] += end->events[i] - start->events[i];
+}
+
+struct thread_info {
+    uint32_t serial;         /* unique in its process */
+    uint32_t creation_order; /* 0 for the main thread; not dense */
+    int32_t openmp_number;
+};
+
+/* The totals of one region on one thread. Calls inside another region have a row of their own, so
+ * that the outermost rows add up without counting anything twice. */
+struct row {
+    struct thread_info thread;
+    char *name;
+    bool outermost;
+    bool open;       /* totals include the call under way, as far as it was seen */
+    bool incomplete; /* part of the region's work is known to be absent */
+    uint64_t calls;
+    uint64_t first_ns, last_ns; /* first begin and last end, since the Unix epoch */
+    struct reading totals;
+};
+
+enum process_state {
+    PROCESS_RUNNING,
+    PROCESS_VANISHED, /* crashed, was killed or called exec; its ledger was read afterwards */
+    PROCESS_EXITED,
+    PROCESS_STATE_COUNT
+};
+
+struct process_info {
+    uint64_t id; /* random; new after fork and exec */
+    uint32_t pass;
+    int32_t rank;
+    uint64_t start_ns; /* since the Unix epoch */
+    char host[72];
+    char source[16];         /* the backend that the runtime chose */
+    char source_reason[256]; /* why, in words */
+    struct event_set events;
+};
+
+/* Something that the runtime wants the user to know. It never writes to the program's output. */
+enum notice_kind {
+    NOTICE_END_WITHOUT_BEGIN,
+    NOTICE_END_OUT_OF_ORDER, /* detail: the inner region that was still open */
+    NOTICE_NULL_NAME,        /* region: the enclosing one, if any */
+    NOTICE_NAME_TOO_LONG,
+    NOTICE_TOO_DEEP,
+    NOTICE_TOO_MANY_REGIONS,
+    NOTICE_OUT_OF_MEMORY,
+    NOTICE_OTHER_THREADS_BUSY,
+    NOTICE_OPEN_AT_FORK,
+    NOTICE_STRICT_SECCOMP,
+    NOTICE_RAN_NATIVELY,   /* detail: what the counting engine could not follow */
+    NOTICE_BACKEND_FAILED, /* detail: cause and remedy; ends the command */
+    NOTICE_TOO_MANY_NOTICES,
+    NOTICE_KIND_COUNT
+};
+
+struct notice {
+    enum notice_kind kind;
+    char region[REGION_NAME_MAX + 1];
+    char detail[256];
+};

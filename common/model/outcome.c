@@ -1,0 +1,182 @@
+#include "common/model/outcome.h"
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+/* A mistake in a loop can have thousands of names; a few of them make the point. */
+enum { WARNINGS_PER_CAUSE_MAX = 10 };
+
+void warnings_add(struct warnings *warnings, char *text)
+{
+    if (text && ARRAY_APPEND(warnings->items, warnings->count, text))
+        free(text);
+}
+
+void warnings_free(struct warnings *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        free(warnings->items[i]);
+    free(warnings->items);
+    *warnings = (struct warnings){ 0 };
+}
+
+static char *word_notice(const struct notice *notice)
+{
+    const char *region = notice->region;
+
+    switch (notice->kind) {
+    case NOTICE_END_WITHOUT_BEGIN:
+        return text_format("region '%s' was ended without a begin, and that end was ignored; "
+                           "begin it first, on the same thread and with the same name",
+                           region);
+    case NOTICE_END_OUT_OF_ORDER:
+        return text_format("region '%s' was ended while '%s' was still open inside it, so both "
+                           "were closed there; end regions in the reverse order of their begins",
+                           region, notice->detail);
+    case NOTICE_NULL_NAME:
+        return text_format("a region call%s%s%s had NULL for a name and was ignored; pass a string",
+                           *region ? " inside '" : "", region, *region ? "'" : "");
+    case NOTICE_NAME_TOO_LONG:
+        return text_format("region '%.60s...' was not measured: its name is over the limit of %d "
+                           "bytes; shorten it",
+                           region, REGION_NAME_MAX);
+    case NOTICE_TOO_DEEP:
+        return text_format("region '%s' and others nested past the limit of %d levels were not "
+                           "measured; look for a missing end, or move the region out of the "
+                           "recursion",
+                           region, REGION_DEPTH_MAX);
+    case NOTICE_TOO_MANY_REGIONS:
+        return text_format("region '%s' and later new ones were not measured: a thread has a limit "
+                           "of %d regions; keep loop indices out of region names",
+                           region, REGIONS_PER_THREAD_MAX);
+    case NOTICE_OUT_OF_MEMORY:
+        return text_format("region '%s' and later new ones were not measured: there is no memory "
+                           "for their totals; use fewer region names or threads",
+                           region);
+    case NOTICE_OTHER_THREADS_BUSY:
+        return text_format("region '%s' measured only one of the busy threads: others worked "
+                           "outside any region while it was open; put its begin and end inside "
+                           "the parallel block, or run a threaded library with one thread",
+                           region);
+    case NOTICE_OPEN_AT_FORK:
+        return text_format("region '%s' was open at a fork, and the child's part of it was not "
+                           "measured; begin a region in the child",
+                           region);
+    case NOTICE_STRICT_SECCOMP:
+        return strdup("a process entered strict seccomp mode, which leaves it no clock, so nothing "
+                      "was measured after that; profile it with its sandbox off");
+    case NOTICE_RAN_NATIVELY:
+        return text_format("the counting engine cannot follow %s; that code ran natively, timed "
+                           "but not counted",
+                           notice->detail);
+    case NOTICE_TOO_MANY_NOTICES:
+        return strdup("there were more mistakes in region calls than are listed");
+    case NOTICE_BACKEND_FAILED:
+    case NOTICE_KIND_COUNT:
+        break;
+    }
+    return strdup(notice->detail);
+}
+
+static bool notice_loses_work(enum notice_kind kind)
+{
+    return kind != NOTICE_END_WITHOUT_BEGIN && kind != NOTICE_NULL_NAME &&
+           kind != NOTICE_RAN_NATIVELY && kind != NOTICE_TOO_MANY_NOTICES;
+}
+
+static bool assess_notices(const struct run *run, struct warnings *warnings)
+{
+    size_t worded[NOTICE_KIND_COUNT] = { 0 };
+    bool complete = true, some_left_out = false;
+
+    for (const struct notice *notice = run->notices; notice < run->notices + run->notice_count;
+         notice++) {
+        complete &= !notice_loses_work(notice->kind);
+        if (notice->kind == NOTICE_TOO_MANY_NOTICES ||
+            worded[notice->kind]++ >= WARNINGS_PER_CAUSE_MAX)
+            some_left_out = true;
+        else
+            warnings_add(warnings, word_notice(notice));
+    }
+    if (some_left_out)
+        warnings_add(warnings, word_notice(&(struct notice){ .kind = NOTICE_TOO_MANY_NOTICES }));
+    return complete;
+}
+
+static void warn_of_open_regions(const struct run *run, struct warnings *warnings)
+{
+    const char *named[WARNINGS_PER_CAUSE_MAX];
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->row_count && count < ARRAY_LENGTH(named); i++) {
+        const struct run_row *row = run->rows[i];
+        bool is_new = row->row.open;
+
+        for (size_t j = 0; is_new && j < count; j++)
+            is_new = strcmp(named[j], row->row.name) != 0;
+        if (!is_new)
+            continue;
+        named[count++] = row->row.name;
+        warnings_add(warnings,
+                     text_format(row->process->state == PROCESS_EXITED
+                                     ? "region '%s' was left open at exit, and was measured up to "
+                                       "there; end it on every path"
+                                     : "region '%s' was open when its process was last seen; its "
+                                       "last call counts only as far as it had been reported",
+                                 row->row.name));
+    }
+}
+
+/* A process that vanished may have called exec, which loses nothing. The command's status is the
+ * only evidence that it crashed instead. */
+static bool process_was_cut_short(const struct run_process *process,
+                                  const struct run_ending *ending)
+{
+    return process->state == PROCESS_RUNNING ||
+           (process->state == PROCESS_VANISHED && ending->exit_status != 0);
+}
+
+static bool assess_processes(const struct run *run, const struct run_ending *ending,
+                             struct warnings *warnings)
+{
+    size_t running = 0, vanished = 0;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        if (process_was_cut_short(run->processes[i], ending))
+            ++*(run->processes[i]->state == PROCESS_RUNNING ? &running : &vanished);
+    }
+    if (ending->abandoned)
+        warnings_add(warnings, strdup("carm profile was lost before the command ended; the results "
+                                      "stop at the last report"));
+    else if (ending->signal)
+        warnings_add(warnings,
+                     text_format("the command was killed by signal %d (%s); the results stop there",
+                                 ending->signal, strsignal(ending->signal)));
+    else if (ending->exit_status)
+        warnings_add(warnings,
+                     text_format("the command failed with status %d%s", ending->exit_status,
+                                 vanished ? ", and a measured process ended abruptly; "
+                                            "its results stop there"
+                                          : ""));
+    if (running && !ending->abandoned)
+        warnings_add(warnings,
+                     text_format("%zu measured process%s had not finished when the command ended; "
+                                 "make the command wait for its background jobs",
+                                 running, running == 1 ? "" : "es"));
+    return !running && !vanished && !ending->signal && !ending->abandoned;
+}
+
+bool run_assess(struct run *run, const struct run_ending *ending, struct warnings *warnings)
+{
+    bool complete = assess_notices(run, warnings);
+
+    warn_of_open_regions(run, warnings);
+    complete &= assess_processes(run, ending, warnings);
+    for (size_t i = 0; i < run->row_count; i++) {
+        struct run_row *row = run->rows[i];
+
+        row->row.incomplete |= row->row.open || process_was_cut_short(row->process, ending);
+        complete &= !row->row.incomplete;
+    }
+    return complete;
+}

@@ -1,0 +1,31 @@
+/* Stores a finished run in a machine's folder. docs/file-formats.md describes the files.
+ * Each function returns 0 or -errno. */
+#pragma once
+
+#include "common/machine/machine.h"
+#include "common/model/aggregate.h"
+#include "common/model/outcome.h"
+#include "common/results/json.h"
+
+struct run_metadata {
+    char run_id[17];
+    const char *app_name, *command, *date, *backend;
+    enum aggregation aggregation;
+    struct run_ending ending;
+    uint32_t ranks, threads, threads_per_rank;
+    bool complete;
+    struct warnings warnings;
+};
+
+/* The object that a run's record and its raw rows both start with. */
+json_object *run_metadata_to_json(const struct run_metadata *metadata);
+
+/* Appends one line to applications.jsonl at `path`. */
+int store_record(const char *path, const struct run_metadata *metadata,
+                 const struct points *points);
+
+/* Writes runs/<run id>.jsonl below `folder`. The run must be labelled. */
+int store_raw_rows(const char *folder, const struct run_metadata *metadata, const struct run *run);
+
+/* Writes machine.json in `folder`, unless it is there. */
+int store_machine(const char *folder, const struct machine *machine);

@@ -1,0 +1,94 @@
+#include <errno.h>
+#include <msgpack.h>
+
+#include "common/wire/schema.h"
+
+struct encoder {
+    msgpack_packer packer;
+    msgpack_sbuffer buffer;
+    bool failed;
+};
+
+static int append(void *context, const char *bytes, size_t size)
+{
+    struct encoder *encoder = context;
+
+    encoder->failed |= msgpack_sbuffer_write(&encoder->buffer, bytes, size) != 0;
+    return 0;
+}
+
+static void encode_text(msgpack_packer *packer, const char *text, size_t length)
+{
+    msgpack_pack_bin(packer, length);
+    if (length)
+        msgpack_pack_bin_body(packer, text, length);
+}
+
+static void encode_field(msgpack_packer *packer, const struct field *field, const char *parent);
+
+static void encode_elements(msgpack_packer *packer, const struct field *element,
+                            const char *elements, size_t count)
+{
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++)
+        encode_field(packer, element, elements + i * element->size);
+}
+
+static void encode_field(msgpack_packer *packer, const struct field *field, const char *parent)
+{
+    const void *value = parent + field->offset;
+    const size_t *count = (const void *)(parent + field->count_offset);
+    const char *const *pointer = value;
+
+    switch (field->kind) {
+    case VALUE_UNSIGNED:
+        msgpack_pack_uint64(packer, field->size == 8   ? *(const uint64_t *)value
+                                    : field->size == 4 ? *(const uint32_t *)value
+                                                       : *(const uint8_t *)value);
+        break;
+    case VALUE_INT32:
+        msgpack_pack_int32(packer, *(const int32_t *)value);
+        break;
+    case VALUE_DOUBLE:
+        msgpack_pack_double(packer, *(const double *)value);
+        break;
+    case VALUE_TEXT:
+        encode_text(packer, value, strnlen(value, field->size - 1));
+        break;
+    case VALUE_STRING:
+        encode_text(packer, *pointer, *pointer ? strlen(*pointer) : 0);
+        break;
+    case VALUE_STRUCT:
+        msgpack_pack_array(packer, field->child_count);
+        for (size_t i = 0; i < field->child_count; i++)
+            encode_field(packer, &field->children[i], value);
+        break;
+    case VALUE_FIXED_ARRAY:
+        encode_elements(packer, field->children, value, field->limit);
+        break;
+    case VALUE_COUNTED_ARRAY:
+        encode_elements(packer, field->children, value,
+                        *count < field->limit ? *count : field->limit);
+        break;
+    case VALUE_LIST:
+        encode_elements(packer, field->children, *pointer, *count);
+        break;
+    }
+}
+
+int message_encode(const struct message *message, struct encoded_message *encoded)
+{
+    struct encoder encoder = { 0 };
+
+    msgpack_packer_init(&encoder.packer, &encoder, append);
+    msgpack_pack_array(&encoder.packer, 3);
+    msgpack_pack_uint32(&encoder.packer, WIRE_VERSION);
+    msgpack_pack_uint32(&encoder.packer, message->type);
+    encode_field(&encoder.packer, &message_bodies[message->type], (const char *)message);
+    if (encoder.failed) {
+        free(encoder.buffer.data);
+        return -ENOMEM;
+    }
+    *encoded = (struct encoded_message){ encoder.buffer.data, encoder.buffer.size };
+    return 0;
+}

@@ -1,0 +1,19 @@
+/* Where a collector listens. */
+#pragma once
+
+#include <stdbool.h>
+
+#define IPC_SCHEME "ipc://"
+
+enum { IPC_PATH_MAX = 107 };
+
+/* The socket's path, borrowed from `endpoint`; NULL, after logging why, unless that is usable. */
+const char *endpoint_path(const char *endpoint);
+
+/* The endpoint of this user's carmd for `results_dir`, an absolute path without links. It lies in
+ * a folder that only the user can enter, made here if `create` is set. The caller frees it. NULL if
+ * there is no such folder. */
+char *endpoint_for_results(const char *results_dir, bool create);
+
+/* Whether a process accepts connections at the socket. */
+bool endpoint_is_served(const char *path);

@@ -1,0 +1,104 @@
+/* The messages between the runtime, carmd and carm. On the wire each is one ZeroMQ frame that holds
+ * the msgpack array [version, type, body]; a body is an array of its struct's fields, in the order
+ * that schema.c gives. */
+#pragma once
+
+#include "common/machine/machine.h"
+#include "common/model/aggregate.h"
+#include "common/model/outcome.h"
+
+enum {
+    WIRE_VERSION = 1,
+    SNAPSHOT_ROWS_MAX = 2048,
+    SNAPSHOT_NOTICES_MAX = 128,
+    MESSAGE_TO_COLLECTOR_MAX = 16 << 20, /* bytes; a full snapshot is under a quarter of it */
+};
+
+/* The rows that changed since the last acknowledged snapshot, as totals since the start. */
+struct snapshot {
+    uint64_t run_id;
+    uint64_t sequence; /* rises; the collector ignores a snapshot older than one it has */
+    struct process_info process;
+    enum process_state state;
+    struct machine *machines; /* one, until a snapshot is acknowledged */
+    size_t machine_count;
+    struct row *rows;
+    size_t row_count;
+    struct notice *notices;
+    size_t notice_count;
+};
+
+struct run_request {
+    uint64_t run_id;
+    char *app_name;
+    char *command;
+    char date[24]; /* local ISO time */
+    enum aggregation aggregation;
+    char *machine_name;     /* empty: derive it from the machine that runs the program */
+    struct machine machine; /* the launcher's, for a run in which no process names its own */
+};
+
+struct run_progress {
+    uint64_t rows, counted_rows; /* the latter come from a source that counts events */
+};
+
+struct run_closing {
+    uint64_t run_id;
+    struct run_ending ending;
+    struct warnings warnings; /* the launcher's own */
+    bool discard;
+};
+
+struct run_report {
+    char *failure; /* why nothing was stored; empty if it was, or if there are no points */
+    char *path;    /* of the file that got the record, or empty */
+    char *backend, *backend_reason;
+    uint64_t processes;
+    struct warnings warnings;
+    struct points points;
+    struct points slowest_regions; /* labelled with the bare region name */
+    uint64_t region_count;
+    double total_s; /* the time of the global point */
+};
+
+enum message_type {
+    MESSAGE_SNAPSHOT,       /* to carmd, which answers with an ack */
+    MESSAGE_ACK,            /* .sequence */
+    MESSAGE_OPEN_RUN,       /* to carmd, which answers with run-opened */
+    MESSAGE_RUN_OPENED,     /* .text: the results folder */
+    MESSAGE_ASK_PROGRESS,   /* .run_id; to carmd, which answers with progress */
+    MESSAGE_PROGRESS,       /* .progress */
+    MESSAGE_CLOSE_RUN,      /* to carmd, which answers with a report */
+    MESSAGE_REPORT,         /* .report */
+    MESSAGE_BACKEND_FAILED, /* .text; to a run's launcher, unasked */
+    MESSAGE_REFUSAL,        /* .text; the answer to anything that carmd cannot do */
+    MESSAGE_TYPE_COUNT
+};
+
+struct message {
+    enum message_type type;
+    union {
+        struct snapshot snapshot;
+        struct run_request request;
+        struct run_progress progress;
+        struct run_closing closing;
+        struct run_report report;
+        uint64_t sequence;
+        uint64_t run_id;
+        char *text;
+    };
+    struct msgpack_zone *storage; /* of a decoded message's strings and lists */
+};
+
+struct encoded_message {
+    char *bytes; /* the caller frees them */
+    size_t size;
+};
+
+/* Needs no library at run time. A NULL string is sent as an empty one. Returns 0 or -ENOMEM. */
+int message_encode(const struct message *message, struct encoded_message *encoded);
+
+/* Accepts any bytes, and allocates in proportion to their size. Returns 0, -EPROTONOSUPPORT for
+ * another version, -EBADMSG or -ENOMEM. After a success the caller calls message_release. */
+int message_decode(const void *bytes, size_t size, struct message *message);
+void message_release(struct message *message);

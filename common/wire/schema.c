@@ -1,0 +1,131 @@
+#include "common/wire/schema.h"
+
+#include "common/base/array.h"
+
+/* Each macro describes a member of the struct that TYPE names at that point. */
+#define MEMBER(name) (((TYPE *)0)->name)
+#define AT(name) .offset = offsetof(TYPE, name), .size = sizeof(__typeof__(MEMBER(name)))
+#define CHILDREN(table) .children = (table), .child_count = ARRAY_LENGTH(table)
+
+/* clang-format off */
+#define UP_TO(name, largest) { VALUE_UNSIGNED, AT(name), .limit = (largest) }
+#define FLAG(name) UP_TO(name, 1)
+#define UNSIGNED(name) UP_TO(name, sizeof(MEMBER(name)) == 8 ? UINT64_MAX : UINT32_MAX)
+#define INT32(name) { VALUE_INT32, AT(name) }
+#define DOUBLE(name) { VALUE_DOUBLE, AT(name) }
+#define TEXT(name) { VALUE_TEXT, AT(name) }
+#define STRING(name) { VALUE_STRING, AT(name) }
+#define STRUCT(name, members) { VALUE_STRUCT, AT(name), CHILDREN(members) }
+#define STRUCTS(name, members) \
+    &(const struct field){ VALUE_STRUCT, .size = sizeof(MEMBER(name)[0]), CHILDREN(members) }
+#define COUNTED_ARRAY(name, count, members) \
+    { VALUE_COUNTED_ARRAY, AT(name), ARRAY_LENGTH(MEMBER(name)), offsetof(TYPE, count), \
+      .children = STRUCTS(name, members) }
+#define LIST(name, count, most, element) \
+    { VALUE_LIST, AT(name), (most), offsetof(TYPE, count), .children = (element) }
+
+static const struct field one_counter = { VALUE_UNSIGNED, .size = 8, .limit = UINT64_MAX };
+static const struct field one_string = { VALUE_STRING, .size = sizeof(char *) };
+
+#define TYPE struct event
+static const struct field event[] = {
+    TEXT(name), UP_TO(role, EVENT_ROLE_COUNT - 1), UNSIGNED(weight), UNSIGNED(precision_bits),
+    UNSIGNED(width_bits),
+};
+#undef TYPE
+
+#define TYPE struct process_info
+static const struct field process[] = {
+    UNSIGNED(id), UP_TO(pass, PASS_COUNT - 1), INT32(rank), UNSIGNED(start_ns), TEXT(host),
+    TEXT(source), TEXT(source_reason), COUNTED_ARRAY(events.events, events.count, event),
+};
+#undef TYPE
+
+#define TYPE struct memory_level
+static const struct field memory_level[] = {
+    TEXT(name), UNSIGNED(size_bytes), UNSIGNED(instances), UNSIGNED(sharing_threads),
+};
+#undef TYPE
+
+#define TYPE struct machine
+static const struct field machine[] = {
+    TEXT(arch), TEXT(vendor), TEXT(model_name), COUNTED_ARRAY(levels, level_count, memory_level),
+};
+#undef TYPE
+
+#define TYPE struct row
+static const struct field row[] = {
+    UNSIGNED(thread.serial), UNSIGNED(thread.creation_order), INT32(thread.openmp_number),
+    STRING(name), FLAG(outermost), FLAG(open), FLAG(incomplete), UNSIGNED(calls),
+    UNSIGNED(first_ns), UNSIGNED(last_ns),
+    UNSIGNED(totals.time_ns), UNSIGNED(totals.uncounted_ns), UNSIGNED(totals.overhead_ps),
+    { VALUE_FIXED_ARRAY, AT(totals.events), EVENT_MAX, .children = &one_counter },
+};
+#undef TYPE
+
+#define TYPE struct notice
+static const struct field notice[] = {
+    UP_TO(kind, NOTICE_KIND_COUNT - 1), TEXT(region), TEXT(detail),
+};
+#undef TYPE
+
+#define TYPE struct snapshot
+static const struct field snapshot[] = {
+    UNSIGNED(run_id), UNSIGNED(sequence), STRUCT(process, process),
+    UP_TO(state, PROCESS_STATE_COUNT - 1),
+    LIST(machines, machine_count, 1, STRUCTS(machines, machine)),
+    LIST(rows, row_count, SNAPSHOT_ROWS_MAX, STRUCTS(rows, row)),
+    LIST(notices, notice_count, SNAPSHOT_NOTICES_MAX, STRUCTS(notices, notice)),
+};
+#undef TYPE
+
+#define TYPE struct run_request
+static const struct field request[] = {
+    UNSIGNED(run_id), STRING(app_name), STRING(command), TEXT(date),
+    UP_TO(aggregation, AGGREGATION_COUNT - 1), STRING(machine_name), STRUCT(machine, machine),
+};
+#undef TYPE
+
+#define TYPE struct run_progress
+static const struct field progress[] = { UNSIGNED(rows), UNSIGNED(counted_rows) };
+#undef TYPE
+
+#define TYPE struct run_closing
+static const struct field closing[] = {
+    UNSIGNED(run_id), INT32(ending.exit_status), INT32(ending.signal),
+    UP_TO(ending.passes, PASS_COUNT), LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
+    FLAG(discard),
+};
+#undef TYPE
+
+#define TYPE struct point
+static const struct field point[] = {
+    STRING(label), DOUBLE(flops), DOUBLE(bytes), DOUBLE(runtime_s), UNSIGNED(calls),
+    UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality),
+};
+#undef TYPE
+
+#define TYPE struct run_report
+static const struct field report[] = {
+    STRING(failure), STRING(path), STRING(backend), STRING(backend_reason), UNSIGNED(processes),
+    LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
+    LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, point)),
+    LIST(slowest_regions.items, slowest_regions.count, UINT32_MAX, STRUCTS(points.items, point)),
+    UNSIGNED(region_count), DOUBLE(total_s),
+};
+#undef TYPE
+/* clang-format on */
+
+#define TYPE struct message
+const struct field message_bodies[MESSAGE_TYPE_COUNT] = {
+    [MESSAGE_SNAPSHOT] = STRUCT(snapshot, snapshot),
+    [MESSAGE_ACK] = UNSIGNED(sequence),
+    [MESSAGE_OPEN_RUN] = STRUCT(request, request),
+    [MESSAGE_RUN_OPENED] = STRING(text),
+    [MESSAGE_ASK_PROGRESS] = UNSIGNED(run_id),
+    [MESSAGE_PROGRESS] = STRUCT(progress, progress),
+    [MESSAGE_CLOSE_RUN] = STRUCT(closing, closing),
+    [MESSAGE_REPORT] = STRUCT(report, report),
+    [MESSAGE_BACKEND_FAILED] = STRING(text),
+    [MESSAGE_REFUSAL] = STRING(text),
+};
