@@ -1,0 +1,4 @@
+/* The commands of `carm`. argv[0] is the command's name; each returns the exit status. */
+#pragma once
+
+int profile_main(int argc, char **argv);

@@ -1,0 +1,135 @@
+#include "cli/launch/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/array.h"
+#include "common/console/log.h"
+
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+int child_prepare(struct child *child)
+{
+    static const int watched[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                   SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+    sigset_t signals;
+
+    *child = (struct child){ 0 };
+    sigemptyset(&signals);
+    for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
+        sigaddset(&signals, watched[i]);
+    /* With SIGCHLD ignored, the kernel would throw the command's status away. */
+    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &child->users_child_action);
+    child->events = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigaddset(&signals, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &signals, &child->users_mask);
+    if (child->events >= 0)
+        return 0;
+    log_error("cannot watch for signals: %s", strerror(errno));
+    return -1;
+}
+
+static int explain_exec_error(const char *program, int error)
+{
+    bool has_path = strchr(program, '/');
+
+    if (error != ENOENT) {
+        log_error("cannot run %s: %s", program, strerror(error));
+        if (error == EACCES)
+            log_hint("name a file that is executable (chmod +x)");
+        return EXIT_NOT_EXECUTABLE;
+    }
+    if (has_path && access(program, F_OK) == 0) {
+        log_error("cannot run %s: its interpreter was not found", program);
+        log_hint("check its #! line, or that it was built for this system");
+        return EXIT_NOT_FOUND;
+    }
+    log_error("command not found: %s", program);
+    if (has_path)
+        log_hint("check the path, and that the program has been built");
+    else if (access(program, X_OK) == 0)
+        log_hint("write ./%s for the program in this folder", program);
+    else
+        log_hint("check the spelling and PATH, or give the program's full path");
+    return EXIT_NOT_FOUND;
+}
+
+int child_start(struct child *child, char *const *command)
+{
+    int exec_result[2], error = 0;
+
+    if (pipe2(exec_result, O_CLOEXEC) != 0)
+        return explain_exec_error(command[0], errno);
+    pid_t pid = fork();
+    if (pid == 0) {
+        sigaction(SIGCHLD, &child->users_child_action, NULL);
+        sigprocmask(SIG_SETMASK, &child->users_mask, NULL);
+        execvp(command[0], command);
+        error = errno;
+        _exit(write(exec_result[1], &error, sizeof(error)) < 0);
+    }
+    if (pid < 0)
+        error = errno;
+    close(exec_result[1]);
+    if (pid > 0 && read(exec_result[0], &error, sizeof(error)) > 0)
+        waitpid(pid, NULL, 0);
+    close(exec_result[0]);
+    if (error)
+        return explain_exec_error(command[0], error);
+    child->pid = pid;
+    return 0;
+}
+
+bool child_handle_event(struct child *child, struct run_ending *ending)
+{
+    struct signalfd_siginfo event;
+    int status;
+
+    while (read(child->events, &event, sizeof(event)) == sizeof(event)) {
+        int number = (int)event.ssi_signo;
+        /* The terminal sends its keys to the whole process group, the command included. */
+        bool from_keyboard = event.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+
+        if (number != SIGCHLD && !from_keyboard && event.ssi_pid != (uint32_t)child->pid)
+            kill(child->pid, number);
+        child->interrupted |=
+            number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    }
+    if (waitpid(child->pid, &status, WNOHANG) != child->pid)
+        return false;
+    child->pid = 0;
+    ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    ending->exit_status = ending->signal ? EXIT_SIGNAL_BASE + ending->signal : WEXITSTATUS(status);
+    return true;
+}
+
+static void signal_tree(pid_t pid, int signal_number)
+{
+    char path[64];
+    char *word = NULL;
+    size_t size = 0;
+
+    snprintf(path, sizeof(path), "/proc/%d/task/%d/children", pid, pid);
+    FILE *children = fopen(path, "re");
+    /* The list is read while the parent lives, and the parent goes first so that it starts no more.
+     */
+    bool listed = children && getline(&word, &size, children) > 0;
+    kill(pid, signal_number);
+    for (char *next = word; listed && (pid = (pid_t)strtol(next, &next, 10)) > 0;)
+        signal_tree(pid, signal_number);
+    free(word);
+    if (children)
+        fclose(children);
+}
+
+void child_signal_tree(const struct child *child, int signal_number)
+{
+    if (child->pid > 0)
+        signal_tree(child->pid, signal_number);
+}

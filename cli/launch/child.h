@@ -1,0 +1,28 @@
+/* Runs the user's command as a shell would, and passes signals on to it. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "common/model/outcome.h"
+
+struct child {
+    pid_t pid;        /* 0 while none runs */
+    int events;       /* readable when child_handle_event has something to do */
+    bool interrupted; /* a signal has asked carm to stop */
+    sigset_t users_mask;
+    struct sigaction users_child_action;
+};
+
+/* Takes over the signals for the rest of carm's life. Call it before any thread starts.
+ * Returns 0, or -1 after logging. */
+int child_prepare(struct child *child);
+
+/* Returns 0; or logs why the command cannot run and returns a shell's status for that. */
+int child_start(struct child *child, char *const *command);
+
+/* Returns true, and fills in the status and the signal, once the command has ended. */
+bool child_handle_event(struct child *child, struct run_ending *ending);
+
+/* Signals the command and its descendants. */
+void child_signal_tree(const struct child *child, int signal_number);

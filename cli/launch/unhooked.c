@@ -1,0 +1,170 @@
+#include "cli/launch/unhooked.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/console/log.h"
+
+#define STOCK_PAPI_OUTPUT "papi_hl_output"
+
+enum obstacle { OBSTACLE_NONE, OBSTACLE_STATIC_BINARY, OBSTACLE_STATIC_PAPI, OBSTACLE_SETUID };
+
+struct timespec stock_papi_output_time(void)
+{
+    const char *parent = getenv("PAPI_OUTPUT_DIRECTORY");
+    char *path = text_format("%s/" STOCK_PAPI_OUTPUT, parent ? parent : ".");
+    struct stat status;
+    bool exists = path && stat(path, &status) == 0;
+
+    free(path);
+    return exists ? status.st_mtim : (struct timespec){ 0 };
+}
+
+void warn_of_stock_papi_output(struct timespec before, struct warnings *warnings)
+{
+    struct timespec now = stock_papi_output_time();
+
+    if (now.tv_sec != 0 && (now.tv_sec != before.tv_sec || now.tv_nsec != before.tv_nsec))
+        warnings_add(warnings,
+                     strdup("PAPI's own high-level code ran unhooked and wrote " STOCK_PAPI_OUTPUT
+                            "/, so carm did not see those regions; link libpapi dynamically "
+                            "(-lpapi), and call it directly, not through dlsym"));
+}
+
+static bool has_interpreter(const char *image, size_t size)
+{
+    const ElfW(Ehdr) *header = (const void *)image;
+
+    if (header->e_phoff > size || header->e_phnum > (size - header->e_phoff) / sizeof(ElfW(Phdr)))
+        return true;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        ElfW(Phdr) segment;
+
+        memcpy(&segment, image + header->e_phoff + i * sizeof(segment), sizeof(segment));
+        if (segment.p_type == PT_INTERP)
+            return true;
+    }
+    return false;
+}
+
+static enum obstacle inspect_image(const char *image, const struct stat *status)
+{
+    /* Only PAPI's high-level code reads this variable, and stripping leaves its name in. It is
+     * spelled in two parts so that carm does not find it in itself. */
+    char *marker = text_format("PAPI_HL_%s", "THREAD_MULTIPLE");
+    size_t size = (size_t)status->st_size;
+    enum obstacle obstacle = OBSTACLE_NONE;
+
+    if (memcmp(image, ELFMAG, SELFMAG) != 0 || image[EI_CLASS] != ELFCLASS64)
+        obstacle = OBSTACLE_NONE;
+    else if (!has_interpreter(image, size))
+        obstacle = OBSTACLE_STATIC_BINARY;
+    else if (marker && memmem(image, size, marker, strlen(marker)))
+        obstacle = OBSTACLE_STATIC_PAPI;
+    else if ((status->st_mode & S_ISUID) && status->st_uid != getuid())
+        obstacle = OBSTACLE_SETUID;
+    free(marker);
+    return obstacle;
+}
+
+static bool is_program(const char *path, struct stat *status)
+{
+    return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
+}
+
+/* The program that a word would run, for the caller to free; or NULL. */
+static char *find_program(const char *word, struct stat *status)
+{
+    const char *search_path = strchr(word, '/') ? NULL : getenv("PATH");
+
+    for (const char *folder = search_path; folder && *folder;) {
+        int length = (int)strcspn(folder, ":");
+        char *path = text_format("%.*s/%s", length, folder, word);
+
+        if (path && is_program(path, status))
+            return path;
+        free(path);
+        folder += length + (folder[length] == ':');
+    }
+    return is_program(word, status) ? strdup(word) : NULL;
+}
+
+static enum obstacle inspect_word(const char *word)
+{
+    struct stat status;
+    char *path = find_program(word, &status);
+    int fd = path && (size_t)status.st_size >= sizeof(ElfW(Ehdr)) ? open(path, O_RDONLY | O_CLOEXEC)
+                                                                  : -1;
+    enum obstacle obstacle = OBSTACLE_NONE;
+
+    free(path);
+    if (fd < 0)
+        return obstacle;
+    void *image = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (image != MAP_FAILED) {
+        obstacle = inspect_image(image, &status);
+        munmap(image, (size_t)status.st_size);
+    }
+    return obstacle;
+}
+
+static bool explain_obstacle(const char *word)
+{
+    switch (inspect_word(word)) {
+    case OBSTACLE_STATIC_BINARY:
+        log_warning("no region was seen: %s is statically linked, so it cannot load carm's runtime",
+                    word);
+        log_hint("link it dynamically, without -static");
+        return true;
+    case OBSTACLE_STATIC_PAPI:
+        log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code "
+                    "ran unhooked",
+                    word);
+        log_hint("link it to the shared library: -lpapi, not libpapi.a");
+        return true;
+    case OBSTACLE_SETUID:
+        log_warning("no region was seen: %s is set-user-ID, so the loader ignores LD_PRELOAD",
+                    word);
+        log_hint("profile a copy without that bit; put sudo before carm, not after it");
+        return true;
+    case OBSTACLE_NONE:
+        break;
+    }
+    return false;
+}
+
+/* The program may be an argument of a launcher, or a word in the script of `sh -c`. */
+static bool explain_any_obstacle(char *const *command)
+{
+    bool explained = false;
+
+    for (size_t i = 0; command[i] && !explained; i++) {
+        char *script = strdup(command[i]), *rest = script;
+
+        explained = explain_obstacle(command[i]);
+        while (!explained && rest && strpbrk(command[i], " ;&|"))
+            explained = explain_obstacle(strsep(&rest, " \t\n;&|()"));
+        free(script);
+    }
+    return explained;
+}
+
+void explain_missing_regions(char *const *command, bool any_process_reported)
+{
+    if (any_process_reported) {
+        log_warning("no region was seen: the program has region calls, but began none that could "
+                    "be measured");
+        log_hint("check that this input reaches them");
+    } else if (!explain_any_obstacle(command)) {
+        log_warning("no region was seen, so there is nothing to store");
+        log_hint("mark the code with PAPI_hl_region_begin/end, or with CARM_REGION_BEGIN/END from "
+                 "carm.h; a wrapper script must keep LD_PRELOAD and the CARM_ variables");
+    }
+}

@@ -1,0 +1,51 @@
+#include "cli/launch/workspace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/console/log.h"
+#include "common/wire/endpoint.h"
+
+static char *create_in(const char *parent)
+{
+    char *path = text_format("%s/carm-profile-XXXXXX", parent);
+
+    if (path && mkdtemp(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+char *workspace_create(void)
+{
+    const char *preferred = getenv("TMPDIR");
+    char *path = NULL;
+
+    /* The path goes into a socket address, and may go into LD_PRELOAD. */
+    if (preferred && *preferred == '/' && !strpbrk(preferred, " :") &&
+        strlen(preferred) + strlen("/carm-profile-XXXXXX/collector") <= IPC_PATH_MAX)
+        path = create_in(preferred);
+    if (!path)
+        path = create_in("/tmp");
+    if (!path) {
+        log_error("cannot make a temporary folder in /tmp: %s", strerror(errno));
+        log_hint("set TMPDIR to a short, writable path without spaces");
+    }
+    return path;
+}
+
+void workspace_remove(const char *path)
+{
+    DIR *folder = opendir(path);
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
+}

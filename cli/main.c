@@ -1,0 +1,64 @@
+/* carm: picks the command. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "common/base/array.h"
+#include "common/base/version.h"
+#include "common/console/log.h"
+#include "common/console/options.h"
+
+static int show_help(int argc, char **argv);
+
+static int show_version(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    puts("carm " CARM_VERSION);
+    return EXIT_SUCCESS;
+}
+
+static const struct command {
+    const char *name;
+    const char *summary; /* NULL hides it */
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    { "profile", "measure the regions of a program as roofline points", profile_main },
+    { "--version", "print the version", show_version },
+    { "--help", "show this help", show_help },
+    { "-h", NULL, show_help },
+};
+
+static int show_help(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    puts("Usage: carm COMMAND [options]\n\n"
+         "Place a program on the Cache-Aware Roofline Model.\n");
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+        if (commands[i].summary)
+            printf("  %-12s%s\n", commands[i].name, commands[i].summary);
+    }
+    puts("\n'carm COMMAND --help' lists a command's options.");
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    const struct command *likely = commands;
+
+    if (argc < 2)
+        return show_help(argc, argv);
+    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+        if (cli_distance(argv[1], commands[i].name) < cli_distance(argv[1], likely->name))
+            likely = &commands[i];
+    }
+    if (cli_distance(argv[1], likely->name) <= CLI_NEAR_DISTANCE)
+        log_error("unknown command '%s'; did you mean %s?", argv[1], likely->name);
+    else
+        log_error("unknown command '%s'", argv[1]);
+    log_hint("'carm --help' lists the commands");
+    return EXIT_USAGE;
+}

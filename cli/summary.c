@@ -1,0 +1,124 @@
+#include "cli/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/console/log.h"
+
+enum { NAME_COLUMN_MAX = 40, GIGA = 1000000000 };
+
+/* Returned by value, so that several fit in one printf. */
+struct cell {
+    char text[128];
+};
+
+static struct cell number_cell(double number)
+{
+    struct cell cell = { "n/a" };
+
+    if (isfinite(number))
+        snprintf(cell.text, sizeof(cell.text), "%.3f", number);
+    return cell;
+}
+
+static struct cell time_cell(double seconds)
+{
+    struct cell cell;
+
+    if (seconds >= 1)
+        snprintf(cell.text, sizeof(cell.text), "%.3f s", seconds);
+    else if (seconds >= 1e-3)
+        snprintf(cell.text, sizeof(cell.text), "%.2f ms", seconds * 1e3);
+    else
+        snprintf(cell.text, sizeof(cell.text), "%.2f us", seconds * 1e6);
+    return cell;
+}
+
+static struct cell quality_cell(uint32_t quality)
+{
+    struct cell cell = { "" };
+    char *end = cell.text;
+
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (quality & quality_words[i].flag)
+            end = stpcpy(stpcpy(end, end == cell.text ? "  [" : ", "), quality_words[i].word);
+    }
+    if (end != cell.text)
+        *end = ']';
+    return cell;
+}
+
+/* The columns that a name takes once it is escaped, at one for each character. */
+static int name_width(const char *name)
+{
+    char *shown = text_for_terminal(name);
+    int width = 0;
+
+    for (const char *c = shown; c && *c; c++)
+        width += (*c & 0xc0) != 0x80;
+    free(shown);
+    return width;
+}
+
+static void print_point(const struct point *point)
+{
+    log_result("  %s: AI=%s FLOP/Byte, %s GFLOP/s, %s GB/s, %.3fs%s", point->label,
+               number_cell(point_intensity(point)).text,
+               number_cell(point_flops_per_second(point) / GIGA).text,
+               number_cell(point_bytes_per_second(point) / GIGA).text, point->runtime_s,
+               quality_cell(point->quality).text);
+}
+
+static void print_region_table(const struct run_report *report)
+{
+    const struct points *regions = &report->slowest_regions;
+    int column = (int)strlen("Region");
+
+    for (size_t i = 0; i < regions->count; i++)
+        column = MAX(column, MIN(name_width(regions->items[i].label), NAME_COLUMN_MAX));
+    log_result("%s", "");
+    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s", column, "Region", "Time", "Share", "Calls",
+               "Threads", "FLOP/Byte", "GFLOP/s", "GB/s");
+    for (const struct point *region = regions->items; region < regions->items + regions->count;
+         region++)
+        log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s", region->label,
+                   MAX(column - name_width(region->label), 0), "",
+                   time_cell(region->runtime_s).text,
+                   report->total_s > 0 ? 100 * region->runtime_s / report->total_s : 0,
+                   region->calls, region->threads, number_cell(point_intensity(region)).text,
+                   number_cell(point_flops_per_second(region) / GIGA).text,
+                   number_cell(point_bytes_per_second(region) / GIGA).text,
+                   quality_cell(region->quality).text);
+    if (report->region_count > regions->count)
+        log_result("  and %" PRIu64 " more; --aggregation region_merged lists them all",
+                   report->region_count - regions->count);
+    log_result("%s", "");
+}
+
+static uint32_t quality_of_all(const struct points *points)
+{
+    uint32_t quality = 0;
+
+    for (size_t i = 0; i < points->count; i++)
+        quality |= points->items[i].quality;
+    return quality;
+}
+
+void summary_print(const struct run_report *report)
+{
+    uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->slowest_regions);
+
+    for (size_t i = 0; i < report->points.count; i++)
+        print_point(&report->points.items[i]);
+    print_region_table(report);
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (quality & quality_words[i].flag)
+            log_result("  [%s] %s", quality_words[i].word, quality_words[i].meaning);
+    }
+    if (quality)
+        log_result("%s", "");
+}
