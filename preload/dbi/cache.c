@@ -1,0 +1,108 @@
+#include "preload/dbi/cache.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "preload/dbi/kernel.h"
+#include "preload/dbi/trace.h"
+
+/* Generous bounds on what one of the program's instructions becomes. */
+enum { CODE_PER_STEP_MAX = 128, MARKS_PER_STEP_MAX = 8 };
+
+/* Remapping zero bytes of a shared mapping makes a second view of it. That needs no descriptor,
+ * and no page ever gains the right to execute, which hardened systems refuse. */
+bool cache_map(struct cache *cache, void *address)
+{
+    if (mmap(address, CODE_SIZE, PROT_READ | PROT_EXEC,
+             MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+        return false;
+    void *view = mremap(address, 0, CODE_SIZE, MREMAP_MAYMOVE);
+    if (view == MAP_FAILED)
+        return false;
+    if (KERNEL_CALL(SYS_mprotect, view, CODE_SIZE, PROT_READ | PROT_WRITE) != 0) {
+        munmap(view, CODE_SIZE);
+        return false;
+    }
+    madvise(address, CODE_SIZE, MADV_DONTFORK);
+    madvise(view, CODE_SIZE, MADV_DONTFORK);
+    cache->code = (struct assembler){ .writable = view, .executable = address };
+    return true;
+}
+
+bool cache_has_room(const struct cache *cache)
+{
+    return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE &&
+           cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <= MARK_CAPACITY &&
+           cache->fragment_count < FRAGMENT_CAPACITY;
+}
+
+void cache_forget_branches(struct cache *cache)
+{
+    /* The kernel refuses this for locked memory. */
+    if (KERNEL_CALL(SYS_madvise, cache->branch_tables, sizeof(cache->branch_tables),
+                    MADV_DONTNEED) == 0)
+        return;
+    for (size_t i = 0; i < BRANCH_TABLE_SIZE; i++) {
+        __atomic_store_n(&cache->branch_tables[MODE_COUNTED][i], 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&cache->branch_tables[MODE_QUIET][i], 0, __ATOMIC_RELAXED);
+    }
+}
+
+void cache_flush(struct cache *cache)
+{
+    cache->code.offset = cache->stubs_size;
+    cache->mark_count = cache->stub_mark_count;
+    cache->fragment_count = 0;
+    memset(cache->fragment_buckets, 0, sizeof(cache->fragment_buckets));
+    cache_forget_branches(cache);
+}
+
+static uint32_t *bucket_of(struct cache *cache, uintptr_t pc)
+{
+    return &cache->fragment_buckets[(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) % FRAGMENT_BUCKETS];
+}
+
+struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode)
+{
+    for (uint32_t link = *bucket_of(cache, pc); link; link = cache->fragments[link - 1].next) {
+        struct fragment *fragment = &cache->fragments[link - 1];
+
+        if (fragment->pc == pc && fragment->mode == mode)
+            return fragment;
+    }
+    return NULL;
+}
+
+struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
+{
+    struct fragment *fragment = &cache->fragments[cache->fragment_count++];
+    uint32_t *bucket = bucket_of(cache, pc);
+
+    *fragment =
+        (struct fragment){ .pc = pc, .mode = mode, .offset = cache->code.offset, .next = *bucket };
+    *bucket = cache->fragment_count;
+    return fragment;
+}
+
+void cache_mark(struct cache *cache, struct mark mark)
+{
+    mark.offset = cache->code.offset;
+    if (cache->mark_count > 0 && cache->marks[cache->mark_count - 1].offset == mark.offset)
+        cache->mark_count--;
+    cache->marks[cache->mark_count++] = mark;
+}
+
+const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset)
+{
+    uint32_t low = 0, high = cache->mark_count;
+
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (cache->marks[middle].offset <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &cache->marks[low];
+}

@@ -1,0 +1,46 @@
+/* Decodes the program's instructions with Zydis, and sorts them by how they pass control on.
+ * Nothing here allocates or locks. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum flow {
+    FLOW_NEXT,     /* runs from the cache as it is */
+    FLOW_REPEAT,   /* a string instruction that runs RCX times */
+    FLOW_FAULT,    /* never passes control on: what follows may not be code */
+    FLOW_JUMP_IF,  /* on the flags */
+    FLOW_JUMP_RCX, /* loop and jrcxz, which have no long form */
+    FLOW_JUMP,
+    FLOW_CALL,
+    FLOW_JUMP_INDIRECT,
+    FLOW_CALL_INDIRECT,
+    FLOW_RETURN,
+    FLOW_SYSCALL,
+    FLOW_UNSUPPORTED, /* unknown, or it changes something that the engine relies on */
+};
+
+struct instruction {
+    uintptr_t pc, next_pc;
+    uintptr_t target; /* of a direct branch */
+    enum flow flow;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* Once per process. Returns false if the library is not installed. */
+bool decoder_load(void);
+
+/* Reads no byte at or past `limit`. Only pc and flow are set for an unsupported instruction. */
+void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
+
+/* The address of its RIP-relative operand, or 0 if it has none. */
+uintptr_t instruction_relative_address(const struct instruction *instruction);
+
+/* `number` is a general register's number in the encoding, and covers all its parts. */
+bool instruction_uses_register(const struct instruction *instruction, unsigned number);
+
+/* Whether the code at `pc` overwrites the flags that `inc` changes before anything can read them.
+ * It looks a short way ahead, within [start, limit). */
+bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit);

@@ -1,0 +1,133 @@
+#include "preload/dbi/dispatch.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "preload/dbi/dbi.h"
+#include "preload/dbi/entry.h"
+#include "preload/dbi/host.h"
+#include "preload/dbi/stubs.h"
+#include "preload/dbi/syscalls.h"
+#include "preload/dbi/translate.h"
+#include "preload/ledger_writer.h"
+
+static uint64_t crossing_ns;
+
+/* Two system calls are most of it. The least of several tries keeps a thread's clock, from which
+ * this is taken, from ever running backwards. */
+void dispatch_calibrate(void)
+{
+    crossing_ns = UINT64_MAX;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        uint64_t start_ns = monotonic_ns();
+        kernel_sigset mask;
+
+        KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
+        KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
+        crossing_ns = MIN(crossing_ns, monotonic_ns() - start_ns);
+    }
+}
+
+void dispatch_let_go(struct engine *engine, const char *what)
+{
+    engine->translating = false;
+    engine->continuation = (const void *)engine->target;
+    if (!engine->native_since_ns)
+        engine->native_since_ns = monotonic_ns();
+    if (what)
+        ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0, what);
+}
+
+static enum mode mode_in(const struct module *module, enum mode callers)
+{
+    return module->kind == MODULE_PROGRAM   ? MODE_COUNTED
+           : module->kind == MODULE_WAITING ? MODE_QUIET
+                                            : callers;
+}
+
+/* The first run of a page of new code would take its page fault in the program's time. */
+static void touch_new_code(const struct engine *engine, uint32_t from)
+{
+    for (uint32_t offset = roundup(from, 4096); offset < engine->cache.code.offset; offset += 4096)
+        (void)*(const volatile uint8_t *)engine_code(engine, offset);
+}
+
+/* NULL, after letting the thread go, if the target cannot be translated. */
+static struct fragment *find_or_translate(struct engine *engine, enum mode callers)
+{
+    uintptr_t pc = engine->target;
+    struct module module;
+    const char *obstacle = "a jump to an address that /proc/self/maps does not list as code";
+
+    if (modules_find(pc, &module)) {
+        enum mode mode = mode_in(&module, callers);
+        struct fragment *fragment = NULL;
+
+        if (module.kind == MODULE_VIRTUAL_MACHINE)
+            dbi_retire(obstacle = "a process that holds a JVM or V8");
+        else if (module.kind == MODULE_GENERATED)
+            obstacle = "code that the program generates or rewrites";
+        else if ((fragment =
+                      cache_find(&engine->cache, pc, mode) ?: translate(engine, pc, mode, &module)))
+            return fragment;
+        else
+            obstacle = "an instruction that it does not know or cannot move";
+    }
+    dispatch_let_go(engine, obstacle);
+    return NULL;
+}
+
+static void connect_fragment(struct engine *engine, const struct mark *request,
+                             struct fragment *fragment)
+{
+    struct assembler *code = &engine->cache.code;
+
+    if (request->request == REQUEST_LINK) {
+        x86_link(code, request->link_site, fragment->offset);
+    } else if (!fragment->in_branch_table[request->mode]) {
+        fragment->in_branch_table[request->mode] = true;
+        x86_link(code, write_target_check(engine, fragment->pc, request->mode), fragment->offset);
+    }
+    engine->continuation = engine_code(engine, fragment->offset);
+}
+
+static void go_to_target(struct engine *engine, struct mark request)
+{
+    uint64_t start_ns = monotonic_ns();
+    struct fragment *fragment;
+
+    /* Another thread may change code, and empty our branch table, while we add to it. */
+    do {
+        if (engine->generation != modules_generation() || !translate_has_room(engine)) {
+            engine_flush(engine);
+            request.request = REQUEST_LOOKUP; /* the jump to link has gone */
+        }
+        uint32_t old_size = engine->cache.code.offset;
+        fragment = find_or_translate(engine, request.mode);
+        if (fragment)
+            connect_fragment(engine, &request, fragment);
+        touch_new_code(engine, old_size);
+    } while (fragment && engine->generation != modules_generation());
+    engine->stalled_ns += (fragment ? monotonic_ns() : engine->native_since_ns) - start_ns;
+}
+
+void dispatch(struct engine *engine)
+{
+    const struct mark *request = cache_mark_at(&engine->cache, engine->request_offset);
+    int saved_errno = errno;
+
+    engine->signal_mask &= ~engine->postponed_signals;
+    engine->postponed_signals = 0;
+    engine->stalled_ns += crossing_ns;
+    if (request->pc_source == PC_IN_MARK)
+        engine->target = request->pc;
+
+    if (host_retirement() && request->request != REQUEST_SYSCALL)
+        dispatch_let_go(engine, host_retirement());
+    else if (request->request == REQUEST_SYSCALL)
+        syscalls_inspect(engine, request);
+    else
+        go_to_target(engine, *request);
+    errno = saved_errno;
+}

@@ -1,0 +1,94 @@
+#include "preload/dbi/engine.h"
+
+#include <sys/auxv.h>
+#include <sys/param.h>
+
+#include "preload/dbi/entry.h"
+#include "preload/dbi/modules.h"
+#include "preload/dbi/stubs.h"
+#include "preload/dbi/syscalls.h"
+
+enum { MAPPING_SIZE = sizeof(struct engine) + CODE_SIZE, ENGINES_NEAR_EXECUTABLE = 32 };
+
+THREAD_LOCAL struct engine *dbi_engine;
+
+static struct engine *_Atomic engines;
+static _Atomic unsigned engine_count;
+
+/* Within 2 GB of the executable, its RIP-relative operands need no extra instructions. The space
+ * below a position-independent one is free; a fixed one is low, and its heap grows from it. */
+static void *preferred_address(void)
+{
+    const uintptr_t top_of_low_memory = 0x7f000000;
+    uintptr_t executable = getauxval(AT_PHDR) & ~(uintptr_t)0x1fffff;
+    uintptr_t top = executable > top_of_low_memory ? executable : top_of_low_memory;
+    unsigned number = ++engine_count;
+
+    if (number > ENGINES_NEAR_EXECUTABLE)
+        return NULL;
+    return (void *)(top - (uintptr_t)number * roundup(MAPPING_SIZE, 1 << 20));
+}
+
+static struct engine *engine_new(void)
+{
+    struct engine *engine =
+        reserve_pages(preferred_address(), MAPPING_SIZE, PROT_READ | PROT_WRITE);
+
+    if (!engine)
+        return NULL;
+    if (!cache_map(&engine->cache, engine + 1)) {
+        munmap(engine, MAPPING_SIZE);
+        return NULL;
+    }
+    /* A forked child has no cache, and finds the thread outside any region. */
+    madvise(engine, sizeof(*engine), MADV_WIPEONFORK);
+    engine->dispatcher = dbi_switch;
+    engine->dispatcher_stack = engine->stack + sizeof(engine->stack);
+    engine->all_signals = ~(kernel_sigset)0;
+    engine->generation = modules_generation();
+    engine->in_use = true;
+    syscalls_fill_filter(engine->syscall_filter);
+    counters_reset(&engine->counters);
+    stubs_write(engine);
+
+    engine->next = engines;
+    while (!atomic_compare_exchange_weak(&engines, &engine->next, engine))
+        continue;
+    return engine;
+}
+
+struct engine *engine_acquire(void)
+{
+    for (struct engine *engine = engines; engine; engine = engine->next) {
+        if (!atomic_exchange(&engine->in_use, true))
+            return engine;
+    }
+    return engine_new();
+}
+
+void engine_release(struct engine *engine)
+{
+    engine->state = STATE_OUTSIDE;
+    engine->in_region = engine->translating = false;
+    engine->native_since_ns = 0;
+    engine->in_use = false;
+}
+
+void engine_flush(struct engine *engine)
+{
+    engine->generation = modules_generation();
+    counters_reset(&engine->counters);
+    cache_flush(&engine->cache);
+}
+
+void engines_interrupt(void)
+{
+    for (struct engine *engine = engines; engine; engine = engine->next)
+        cache_forget_branches(&engine->cache);
+}
+
+void engines_forget_parent(void)
+{
+    dbi_engine = NULL;
+    engines = NULL;
+}

@@ -1,0 +1,167 @@
+#include "preload/dbi/host.h"
+
+#include <cpuid.h>
+#include <link.h>
+#include <linux/seccomp.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+#include "common/base/array.h"
+#include "preload/dbi/dbi.h"
+#include "preload/dbi/entry.h"
+#include "preload/host/library.h"
+#include "preload/runtime.h"
+
+static const char *const handover_names[] = {
+    "GOMP_parallel",
+    "GOMP_parallel_start",
+    "GOMP_parallel_reductions",
+    "GOMP_parallel_sections",
+    "GOMP_parallel_loop_static",
+    "GOMP_parallel_loop_dynamic",
+    "GOMP_parallel_loop_guided",
+    "GOMP_parallel_loop_runtime",
+    "GOMP_parallel_loop_nonmonotonic_dynamic",
+    "GOMP_parallel_loop_nonmonotonic_guided",
+    "GOMP_parallel_loop_nonmonotonic_runtime",
+    "GOMP_parallel_loop_maybe_nonmonotonic_runtime",
+    "GOMP_task",
+    "GOMP_taskloop",
+    "__kmpc_fork_call",
+    "__kmpc_omp_task",
+    "__kmpc_taskloop",
+    "exec_blas",
+    "exec_blas_async",
+};
+
+static uintptr_t handovers[ARRAY_LENGTH(handover_names)];
+static size_t handover_count;
+static const char *_Atomic retirement;
+static bool started_without_seccomp;
+
+uint64_t dbi_xsave_mask;
+_Atomic uintptr_t dbi_clone_returns[CLONE_STUB_COUNT];
+
+/* x87, SSE, AVX, AVX-512 and APX. Our code and libc's leave the rest alone, AMX's tiles among it,
+ * so the area stays small whatever the CPU has. */
+static bool choose_xsave_mask(void)
+{
+    const uint32_t changed_by_compiled_code = 0xe7 | 1U << 19;
+    unsigned eax, ebx, ecx, edx;
+
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
+        return false;
+    __asm__("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+    dbi_xsave_mask = eax & changed_by_compiled_code;
+    return true;
+}
+
+static long seccomp_mode(void)
+{
+    return KERNEL_CALL(SYS_prctl, PR_GET_SECCOMP);
+}
+
+bool host_prepare(void)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(handover_names); i++) {
+        void *function = library_symbol(RTLD_DEFAULT, handover_names[i]);
+
+        if (function)
+            handovers[handover_count++] = (uintptr_t)function;
+    }
+    started_without_seccomp = seccomp_mode() == SECCOMP_MODE_DISABLED;
+    return choose_xsave_mask();
+}
+
+static bool has_go_note(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
+{
+    const char *note = (const char *)(object->dlpi_addr + segment->p_vaddr);
+
+    for (const char *end = note + segment->p_memsz; note + sizeof(ElfW(Nhdr)) < end;) {
+        const ElfW(Nhdr) *header = (const void *)note;
+        size_t alignment = MAX(segment->p_align, 4);
+
+        if (header->n_namesz >= 3 && memcmp(header + 1, "Go", 3) == 0)
+            return true;
+        note += roundup(roundup(sizeof(*header) + header->n_namesz, alignment) + header->n_descsz,
+                        alignment);
+    }
+    return false;
+}
+
+static int find_obstacle_in(struct dl_phdr_info *object, size_t size, void *obstacle)
+{
+    (void)size;
+    if (module_kind_of(object->dlpi_name) == MODULE_VIRTUAL_MACHINE)
+        *(const char **)obstacle = "a process that holds a JVM or V8";
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type == PT_NOTE && has_go_note(object, &object->dlpi_phdr[i]))
+            *(const char **)obstacle = "a process that holds Go";
+    }
+    return 0;
+}
+
+/* rdsspq, which does nothing where there is no shadow stack. */
+static bool has_shadow_stack(void)
+{
+    uint64_t pointer = 0;
+
+    __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
+    return pointer != 0;
+}
+
+const char *host_obstacle(void)
+{
+    static const struct {
+        const char *symbol, *obstacle;
+    } telltales[] = {
+        { "__sanitizer_set_report_path", "a process that holds a sanitizer" },
+        { "__asan_init", "a process that holds a sanitizer" },
+        { "__tsan_init", "a process that holds a sanitizer" },
+        { "node_module_register", "a process that holds a JVM or V8" },
+        { "_cgo_topofstack", "a process that holds Go" },
+    };
+    const char *obstacle = has_shadow_stack() ? HOST_HAS_SHADOW_STACK : retirement;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(telltales); i++) {
+        if (library_symbol(RTLD_DEFAULT, telltales[i].symbol))
+            return telltales[i].obstacle;
+    }
+    dl_iterate_phdr(find_obstacle_in, &obstacle);
+    return obstacle;
+}
+
+void dbi_retire(const char *what)
+{
+    const char *none = NULL;
+
+    if (atomic_compare_exchange_strong(&retirement, &none, what))
+        engines_interrupt();
+}
+
+const char *host_retirement(void)
+{
+    return retirement;
+}
+
+bool host_has_thread_pool(void)
+{
+    return handover_count > 0;
+}
+
+bool host_hands_over_work_at(uintptr_t pc)
+{
+    for (size_t i = 0; i < handover_count; i++) {
+        if (handovers[i] == pc)
+            return true;
+    }
+    return false;
+}
+
+void host_audit(void)
+{
+    if (started_without_seccomp && seccomp_mode() != SECCOMP_MODE_DISABLED)
+        runtime_enter_sandbox(false);
+    else
+        dbi_adopt_handlers();
+}

@@ -1,0 +1,201 @@
+#include "preload/dbi/modules.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "preload/dbi/kernel.h"
+#include "preload/guest.h"
+
+enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, LINE_SIZE = 8192 };
+
+static struct {
+    spinlock lock;
+    uint32_t generation; /* at which it was read */
+    size_t count;
+    struct module modules[MODULE_CAPACITY];
+    char text[LINE_SIZE];
+} map;
+
+static _Atomic uint32_t generation = 1;
+
+/* Only ever appended to, so that hooks can read it without a lock. */
+static struct module watched[WATCH_CAPACITY];
+static _Atomic size_t watched_count;
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts_with(name, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+enum module_kind module_kind_of(const char *path)
+{
+    static const char *const waiting[] = {
+        "libgomp",     "libomp.", "libomp-",  "libiomp5",   "libnvomp",  "libcraymp",
+        "libmpi.",     "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libopen-pal",
+        "libopen-rte", "libmca_", "mca_",     "libpmi",     "libucp.",   "libuct",
+        "libucs.",     "libucm.", "libucc",   "libhcoll",   "libfabric", "libpsm",
+        "libibverbs",  "libmlx",  "libxpmem", "libcxi",     NULL,
+    };
+    static const char *const support[] = {
+        "libc.so",  "libc-2.",  "libm.so",  "libm-2.",     "libpthread",  "librt.so",  "librt-2.",
+        "libdl.so", "libdl-2.", "ld-linux", "ld-2.",       "libgcc_s",    "libstdc++", "libevent",
+        "libhwloc", "libnuma",  "[vdso]",   "libjemalloc", "libtcmalloc", NULL,
+    };
+    static const char *const virtual_machines[] = { "libjvm.so", "libnode.so", "libv8", NULL };
+    const char *name = text_base_name(path);
+
+    if (starts_with_any(name, waiting) || strstr(name, "-fi.so"))
+        return MODULE_WAITING;
+    if (starts_with_any(name, virtual_machines))
+        return MODULE_VIRTUAL_MACHINE;
+    return starts_with_any(name, support) ? MODULE_SUPPORT : MODULE_PROGRAM;
+}
+
+static char *skip_word(char *text)
+{
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+/* What a line of the mappings has to know of the one before it. */
+struct previous_line {
+    unsigned long inode;
+    struct module *unconfirmed; /* code that is a module if more of its file follows */
+    enum module_kind kind;
+};
+
+/* A line reads: start-end rwxp offset device inode path. The loader maps an object in several
+ * parts, which tells it from a file of code that the program mapped itself. */
+static void read_line(char *line, struct previous_line *previous)
+{
+    char *end_text;
+    uintptr_t start = strtoul(line, &end_text, 16), end = strtoul(end_text + 1, NULL, 16);
+    char *permissions = skip_word(line);
+    char *inode_text = skip_word(skip_word(skip_word(permissions)));
+    unsigned long inode = strtoul(inode_text, NULL, 10);
+    const char *path = skip_word(inode_text);
+    bool continues_file = inode && inode == previous->inode;
+
+    if (previous->unconfirmed && continues_file)
+        previous->unconfirmed->kind = previous->kind;
+    *previous = (struct previous_line){ .inode = inode };
+    if (strnlen(permissions, 4) < 4 || permissions[2] != 'x' || map.count == MODULE_CAPACITY)
+        return;
+
+    struct module *module = &map.modules[map.count++];
+    *module = (struct module){ start, end, MODULE_GENERATED };
+    if (!text_starts_with(permissions, "r-xp") || text_starts_with(path, "/memfd:"))
+        return;
+    bool is_ours = (uintptr_t)read_line >= start && (uintptr_t)read_line < end;
+    previous->kind = is_ours ? MODULE_RUNTIME : module_kind_of(path);
+    previous->unconfirmed = module;
+    if (continues_file || strcmp(path, "[vdso]") == 0)
+        module->kind = previous->kind;
+}
+
+/* The program may hold any lock of libc's, so this uses neither stdio nor the loader. */
+static void read_map(void)
+{
+    long fd = KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    struct previous_line previous = { 0 };
+    size_t held = 0;
+    long got;
+
+    if (fd < 0)
+        fd = KERNEL_CALL(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    map.generation = generation;
+    map.count = 0;
+    if (fd < 0)
+        return;
+    while ((got = KERNEL_CALL(SYS_read, fd, map.text + held, sizeof(map.text) - held)) > 0) {
+        char *line = map.text, *newline;
+
+        held += (size_t)got;
+        while ((newline = memchr(line, '\n', held))) {
+            *newline = '\0';
+            read_line(line, &previous);
+            held -= (size_t)(newline + 1 - line);
+            line = newline + 1;
+        }
+        memmove(map.text, line, held);
+    }
+    KERNEL_CALL(SYS_close, fd);
+}
+
+static const struct module *search_map(uintptr_t pc)
+{
+    size_t low = 0, high = map.count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (pc < map.modules[middle].start)
+            high = middle;
+        else if (pc >= map.modules[middle].end)
+            low = middle + 1;
+        else
+            return &map.modules[middle];
+    }
+    return NULL;
+}
+
+static void watch(const struct module *module)
+{
+    size_t count = watched_count;
+
+    for (size_t i = count; i-- > 0;) {
+        if (watched[i].start <= module->start && module->end <= watched[i].end)
+            return;
+    }
+    if (count == WATCH_CAPACITY)
+        return;
+    watched[count] = count + 1 < WATCH_CAPACITY ? *module : (struct module){ .end = UINTPTR_MAX };
+    watched_count = count + 1;
+}
+
+bool modules_find(uintptr_t pc, struct module *module)
+{
+    spinlock_take(&map.lock);
+    const struct module *found = map.generation == generation ? search_map(pc) : NULL;
+    if (!found) {
+        read_map();
+        found = search_map(pc);
+    }
+    if (found) {
+        *module = *found;
+        watch(found);
+    }
+    spinlock_release(&map.lock);
+    return found;
+}
+
+uint32_t modules_generation(void)
+{
+    return generation;
+}
+
+bool modules_note_change(uintptr_t start, size_t size)
+{
+    uintptr_t end = size > UINTPTR_MAX - start ? UINTPTR_MAX : start + size;
+
+    for (size_t i = 0, count = watched_count; i < count; i++) {
+        if (watched[i].start < end && start < watched[i].end) {
+            generation++;
+            return true;
+        }
+    }
+    /* Nothing was translated from there, but the map may list it as it was. */
+    __atomic_store_n(&map.generation, 0, __ATOMIC_RELAXED);
+    return false;
+}
+
+void modules_forget_parent(void)
+{
+    map.lock = false;
+    generation++;
+}

@@ -1,0 +1,35 @@
+/* What the process's executable memory holds, and when that changes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum module_kind {
+    MODULE_PROGRAM,
+    MODULE_WAITING,   /* MPI, OpenMP and their transports: nothing in them is counted */
+    MODULE_SUPPORT,   /* libc and the like: counted if its caller is */
+    MODULE_RUNTIME,   /* this library: never counted, but what it calls is if its caller is */
+    MODULE_GENERATED, /* anything that the loader did not map, or that can be written to */
+    MODULE_VIRTUAL_MACHINE,
+};
+
+struct module {
+    uintptr_t start, end;
+    enum module_kind kind;
+};
+
+/* By the file's name. */
+enum module_kind module_kind_of(const char *path);
+
+/* Returns false if `pc` is not executable, or the process's mappings cannot be read. It takes a
+ * lock, so only the dispatcher and the engine's start call it. */
+bool modules_find(uintptr_t pc, struct module *module);
+
+/* Rises whenever code that was found may have changed. Translations from before are stale. */
+uint32_t modules_generation(void);
+
+/* Raises the generation if any code in the range was ever found, and returns whether it did. */
+bool modules_note_change(uintptr_t start, size_t size);
+
+void modules_forget_parent(void);

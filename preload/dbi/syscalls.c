@@ -1,0 +1,191 @@
+#include "preload/dbi/syscalls.h"
+
+#include <asm/prctl.h>
+#include <linux/futex.h>
+#include <sys/shm.h>
+
+#include "common/base/array.h"
+#include "preload/dbi/dbi.h"
+#include "preload/dbi/dispatch.h"
+#include "preload/dbi/entry.h"
+#include "preload/dbi/handlers.h"
+#include "preload/dbi/host.h"
+#include "preload/dbi/signals.h"
+#include "preload/host/seccomp.h"
+#include "preload/regions/threads.h"
+#include "preload/runtime.h"
+
+/* For headers that are older than the kernel. */
+enum { CLONE3 = 435, ARCH_ENABLE_SHADOW_STACK = 0x5001 };
+
+/* A signal that arrives on the way back from the dispatcher makes the thread come again, so an
+ * inspection either makes the call itself or can be repeated. */
+struct call {
+    struct engine *engine;
+    enum mode mode;
+    long number;
+    long arguments[6];
+};
+
+static void complete(const struct call *call, long result)
+{
+    struct engine *engine = call->engine;
+
+    engine->registers[RAX] = (uint64_t)result;
+    engine->registers[RCX] = engine->target + SYSCALL_LENGTH;
+    engine->continuation = engine_resume_at(engine, engine->target + SYSCALL_LENGTH, call->mode);
+}
+
+static void on_sigaction(const struct call *call)
+{
+    complete(call, handlers_change_action(call->arguments));
+}
+
+static void on_sigreturn(const struct call *call)
+{
+    signals_return(call->engine);
+}
+
+static void on_clone(const struct call *call)
+{
+    struct engine *engine = call->engine;
+    uintptr_t return_pc = engine->target + SYSCALL_LENGTH;
+
+    engine->handed_over = true;
+    engine->after_clone = engine_code(engine, engine->cache.stubs[call->mode].resume);
+    for (size_t i = 0; i < CLONE_STUB_COUNT; i++) {
+        uintptr_t taken_by = 0;
+
+        if (atomic_compare_exchange_strong(&dbi_clone_returns[i], &taken_by, return_pc) ||
+            taken_by == return_pc) {
+            engine->continuation = dbi_clone_stubs + i * CLONE_STUB_SIZE;
+            return;
+        }
+    }
+    dispatch_let_go(engine, "so many different calls that create a thread or process");
+}
+
+/* A pool's threads are woken this way. Those of MPI and OpenMP libraries only wait on one. */
+static void on_futex(const struct call *call)
+{
+    long operation = call->arguments[1] & FUTEX_CMD_MASK;
+
+    if (call->mode == MODE_COUNTED && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
+        call->engine->handed_over = true;
+}
+
+/* No code of ours may run after an exit, an exec or the signal of an abort, so the open regions
+ * are recorded first. */
+static void on_possible_end(const struct call *call)
+{
+    (void)call;
+    threads_record_progress();
+}
+
+static void note_code_change(long number, const long arguments[6])
+{
+    bool replaces_memory = number == SYS_munmap || number == SYS_mremap || number == SYS_mprotect ||
+                           number == SYS_pkey_mprotect ||
+                           (number == SYS_mmap && (arguments[3] & MAP_FIXED));
+
+    if (replaces_memory)
+        dbi_code_may_have_changed((uintptr_t)arguments[0], (size_t)arguments[1]);
+    if (number == SYS_mremap && (arguments[3] & MREMAP_FIXED))
+        dbi_code_may_have_changed((uintptr_t)arguments[4], (size_t)arguments[2]);
+    if (number == SYS_shmat && (arguments[2] & SHM_REMAP))
+        dbi_code_may_have_changed(0, SIZE_MAX);
+}
+
+static void on_memory_change(const struct call *call)
+{
+    complete(call, kernel_call(call->number, call->arguments));
+    note_code_change(call->number, call->arguments);
+}
+
+static const char *obstacle_from_arch_prctl(long number, const long arguments[6])
+{
+    int code = number == SYS_arch_prctl ? (int)arguments[0] : 0;
+
+    return code == ARCH_SET_FS                ? "a process that moves its thread-local storage"
+           : code == ARCH_ENABLE_SHADOW_STACK ? HOST_HAS_SHADOW_STACK
+                                              : NULL;
+}
+
+static void on_process_control(const struct call *call)
+{
+    unsigned seccomp_mode = seccomp_mode_requested(call->number, call->arguments);
+    const char *obstacle = obstacle_from_arch_prctl(call->number, call->arguments);
+
+    if (seccomp_mode != SECCOMP_MODE_DISABLED)
+        runtime_enter_sandbox(seccomp_mode == SECCOMP_MODE_STRICT);
+    if (obstacle)
+        dbi_retire(obstacle);
+    if (host_retirement())
+        dispatch_let_go(call->engine, host_retirement());
+}
+
+static const struct inspector {
+    long number;
+    void (*inspect)(const struct call *call);
+} inspectors[] = {
+    { SYS_rt_sigaction, on_sigaction },
+    { SYS_rt_sigreturn, on_sigreturn },
+    { SYS_clone, on_clone },
+    { CLONE3, on_clone },
+    { SYS_fork, on_clone },
+    { SYS_vfork, on_clone },
+    { SYS_futex, on_futex },
+    { SYS_execve, on_possible_end },
+    { SYS_execveat, on_possible_end },
+    { SYS_exit, on_possible_end },
+    { SYS_exit_group, on_possible_end },
+    { SYS_kill, on_possible_end },
+    { SYS_tgkill, on_possible_end },
+    { SYS_mmap, on_memory_change },
+    { SYS_munmap, on_memory_change },
+    { SYS_mremap, on_memory_change },
+    { SYS_mprotect, on_memory_change },
+    { SYS_pkey_mprotect, on_memory_change },
+    { SYS_shmat, on_memory_change },
+    { SYS_prctl, on_process_control },
+    { SYS_seccomp, on_process_control },
+    { SYS_arch_prctl, on_process_control },
+};
+
+void syscalls_fill_filter(uint32_t filter[SYSCALL_FILTER_SIZE])
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(inspectors); i++)
+        filter[inspectors[i].number % SYSCALL_FILTER_SIZE] = true;
+}
+
+void syscalls_inspect(struct engine *engine, const struct mark *request)
+{
+    const long *registers = (const long *)engine->registers;
+    const struct call call = {
+        .engine = engine,
+        .mode = request->mode,
+        .number = (int)registers[RAX],
+        .arguments = { registers[RDI], registers[RSI], registers[RDX], registers[R10],
+                       registers[R8], registers[R9] },
+    };
+
+    engine->continuation = engine_code(engine, request[1].offset);
+    for (size_t i = 0; i < ARRAY_LENGTH(inspectors); i++) {
+        if (inspectors[i].number == call.number)
+            inspectors[i].inspect(&call);
+    }
+}
+
+void dbi_native_syscall_done(long number, const long arguments[6])
+{
+    const char *obstacle = obstacle_from_arch_prctl(number, arguments);
+
+    /* In a region, the dispatcher has seen the call itself. */
+    if (dbi_engine && dbi_engine->translating)
+        return;
+    if (number == SYS_rt_sigaction)
+        handlers_action_was_changed(arguments);
+    if (obstacle)
+        dbi_retire(obstacle);
+    note_code_change(number, arguments);
+}

@@ -1,0 +1,76 @@
+/* Learns the process's rank. Built without mpi.h, so that one binary serves Open MPI and the MPICH
+ * family. Their Fortran bindings enter through the PMPI_ names only. */
+#include "preload/hooks/hooks.h"
+#include "preload/host/library.h"
+#include "preload/runtime.h"
+
+enum { MPI_SUCCESS = 0, MPI_FAILURE = 1, MPICH_COMM_WORLD = 0x44000000 };
+
+/* An MPI that was loaded with RTLD_LOCAL, as Python does, is only in its caller's scope. */
+static void *symbol_in_scope_of(const void *caller, const char *name)
+{
+    Dl_info info;
+    void *object = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    return object ? library_symbol(object, name) : NULL;
+}
+
+static void *find_hidden(const void *caller, const char *name)
+{
+    return library_symbol(RTLD_NEXT, name) ?: symbol_in_scope_of(caller, name);
+}
+
+/* The default scope comes first, as it holds the executable's copy of a variable. */
+static void *find(const void *caller, const char *name)
+{
+    return library_symbol(RTLD_DEFAULT, name) ?: symbol_in_scope_of(caller, name);
+}
+
+/* With an MPI of another ABI, the rank stays the one from the launcher's variables. */
+static int note_rank(int status, const void *caller)
+{
+    int (*comm_rank)(uintptr_t, int *) = find(caller, "PMPI_Comm_rank");
+    uintptr_t world = (uintptr_t)find(caller, "ompi_mpi_comm_world");
+    int rank;
+
+    if (!world && find(caller, "MPIR_Dup_fn"))
+        world = MPICH_COMM_WORLD;
+    if (status == MPI_SUCCESS && comm_rank && world && comm_rank(world, &rank) == MPI_SUCCESS)
+        runtime_set_rank(rank);
+    return status;
+}
+
+static int init(const char *name, const void *caller, int *argc, char ***argv)
+{
+    int (*next)(int *, char ***) = find_hidden(caller, name);
+
+    return next ? note_rank(next(argc, argv), caller) : MPI_FAILURE;
+}
+
+static int init_thread(const char *name, const void *caller, int *argc, char ***argv, int required,
+                       int *provided)
+{
+    int (*next)(int *, char ***, int, int *) = find_hidden(caller, name);
+
+    return next ? note_rank(next(argc, argv, required, provided), caller) : MPI_FAILURE;
+}
+
+HOOK int MPI_Init(int *argc, char ***argv)
+{
+    return init(__func__, __builtin_return_address(0), argc, argv);
+}
+
+HOOK int PMPI_Init(int *argc, char ***argv)
+{
+    return init(__func__, __builtin_return_address(0), argc, argv);
+}
+
+HOOK int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    return init_thread(__func__, __builtin_return_address(0), argc, argv, required, provided);
+}
+
+HOOK int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    return init_thread(__func__, __builtin_return_address(0), argc, argv, required, provided);
+}

@@ -1,0 +1,84 @@
+/* PAPI's high-level API in C and Fortran, and the functions behind carm.h.
+ *
+ * Every call succeeds. A mistake is reported by carm, and a program that stopped at an error code
+ * would lose its other results. */
+#include "preload/regions/regions.h"
+#include "preload/gate.h"
+#include "preload/hooks/hooks.h"
+
+enum { PAPI_OK = 0 };
+
+REGION_HOOK void carm_region_begin(const char *name)
+{
+    gate_call(region_begin, name, NAME_IS_TERMINATED);
+}
+
+REGION_HOOK void carm_region_end(const char *name)
+{
+    gate_call(region_end, name, NAME_IS_TERMINATED);
+}
+
+REGION_HOOK int PAPI_hl_region_begin(const char *name)
+{
+    return gate_call(region_begin, name, NAME_IS_TERMINATED);
+}
+
+REGION_HOOK int PAPI_hl_region_end(const char *name)
+{
+    return gate_call(region_end, name, NAME_IS_TERMINATED);
+}
+
+/* An open region is reported all the time, so an intermediate read has nothing to add. */
+REGION_HOOK int PAPI_hl_read(const char *name)
+{
+    (void)name;
+    return PAPI_OK;
+}
+
+/* This frees PAPI's counters for its low-level API, and no source holds them. */
+REGION_HOOK int PAPI_hl_stop(void)
+{
+    return PAPI_OK;
+}
+
+/* Fortran pads a name with blanks and passes its length last, as an int or a size_t. */
+static size_t without_padding(const char *name, int padded_length)
+{
+    size_t length = padded_length > 0 && name ? (size_t)padded_length : 0;
+
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+REGION_HOOK void papif_hl_region_begin(const char *name, int *check, int length)
+{
+    *check = PAPI_OK;
+    gate_call(region_begin, name, without_padding(name, length));
+}
+
+REGION_HOOK void papif_hl_region_end(const char *name, int *check, int length)
+{
+    *check = PAPI_OK;
+    gate_call(region_end, name, without_padding(name, length));
+}
+
+REGION_HOOK void papif_hl_read(const char *name, int *check, int length)
+{
+    (void)name;
+    (void)length;
+    *check = PAPI_OK;
+}
+
+REGION_HOOK void papif_hl_stop(int *check)
+{
+    *check = PAPI_OK;
+}
+
+#define OTHER_MANGLINGS(name, upper_case)                                                          \
+    HOOK __attribute__((alias(#name))) __typeof__(name) name##_, name##__, upper_case
+
+OTHER_MANGLINGS(papif_hl_region_begin, PAPIF_HL_REGION_BEGIN);
+OTHER_MANGLINGS(papif_hl_region_end, PAPIF_HL_REGION_END);
+OTHER_MANGLINGS(papif_hl_read, PAPIF_HL_READ);
+OTHER_MANGLINGS(papif_hl_stop, PAPIF_HL_STOP);

@@ -1,0 +1,54 @@
+/* Signal handlers that are installed outside a region, where the counting engine does not see the
+ * system call. The program always gets its own handlers back. */
+#include <pthread.h>
+#include <signal.h>
+
+#include "preload/dbi/dbi.h"
+#include "preload/hooks/hooks.h"
+#include "preload/sender/sender.h"
+
+DEFINE_NEXT(sigaction)
+DEFINE_NEXT(signal)
+DEFINE_NEXT(__sysv_signal)
+DEFINE_NEXT(pthread_cancel)
+
+HOOK int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
+{
+    struct sigaction wrapped;
+
+    if (act) {
+        wrapped = *act;
+        wrapped.sa_handler = dbi_wrap_handler(act->sa_handler);
+    }
+    int result = next_sigaction()(sig, act ? &wrapped : NULL, oact);
+    if (result == 0 && oact)
+        oact->sa_handler = dbi_unwrap_handler(oact->sa_handler);
+    return result;
+}
+
+HOOK sighandler_t signal(int sig, sighandler_t handler)
+{
+    return dbi_unwrap_handler(next_signal()(sig, dbi_wrap_handler(handler)));
+}
+
+/* What `signal` is called under a strict -std. */
+HOOK sighandler_t __sysv_signal(int sig, sighandler_t handler)
+{
+    return dbi_unwrap_handler(next___sysv_signal()(sig, dbi_wrap_handler(handler)));
+}
+
+/* glibc installs its cancellation handler at the first call, behind the hooks above, and signals
+ * the thread at once. Cancelling the sender, which ignores that, gets the handler in place first.
+ */
+HOOK int pthread_cancel(pthread_t th)
+{
+    static bool handler_is_adopted;
+    pthread_t sender;
+
+    if (DBI_SUPPORTED && !handler_is_adopted && sender_thread(&sender)) {
+        next_pthread_cancel()(sender);
+        dbi_adopt_handlers();
+        handler_is_adopted = true;
+    }
+    return next_pthread_cancel()(th);
+}

@@ -1,0 +1,86 @@
+#include "preload/regions/busy_threads.h"
+
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "common/base/clock.h"
+#include "preload/regions/threads.h"
+#include "preload/runtime.h"
+#include "preload/sender/sender.h"
+
+/* For each region that the thread has; keeps probing under about 1% of its time. */
+#define PROBE_SPACING_NS (NS_PER_MS / 2)
+
+/* The kernel books a running thread's time a tick at a time, so less than this proves nothing. */
+#define LEAST_AFTER_HANDOVER_NS ((int64_t)(5 * NS_PER_MS))
+#define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
+
+static int64_t nanoseconds(struct timeval time)
+{
+    return (int64_t)time.tv_sec * (int64_t)NS_PER_S + (int64_t)time.tv_usec * 1000;
+}
+
+static struct cpu_times read_cpu_times(void)
+{
+    struct rusage all = { 0 }, own = { 0 };
+
+    /* In this order: only the first brings the calling thread's time up to date. */
+    getrusage(RUSAGE_SELF, &all);
+    getrusage(RUSAGE_THREAD, &own);
+    int64_t own_ns = nanoseconds(own.ru_utime) + nanoseconds(own.ru_stime);
+    int64_t all_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime);
+    return (struct cpu_times){
+        .own_ns = own_ns,
+        .others_ns = all_ns - own_ns - (int64_t)sender_cpu_ns(),
+        .others_user_ns = nanoseconds(all.ru_utime) - nanoseconds(own.ru_utime),
+    };
+}
+
+static enum handover handover_since(const struct thread *thread, uint64_t *mark)
+{
+    return thread->source->handover_since ? thread->source->handover_since(thread->counters, mark)
+                                          : HANDOVER_UNKNOWN;
+}
+
+void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
+{
+    struct thread_activity others = threads_activity_beside(thread);
+
+    probe->active = !others.any_in_region && !runtime_is_sandboxed();
+    if (!probe->active)
+        return;
+    probe->activity_of_others = others.outermost_begins;
+    handover_since(thread, &probe->handover_mark);
+    probe->start = read_cpu_times();
+}
+
+bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
+                    struct busy_evidence *evidence)
+{
+    uint64_t mark = probe->handover_mark;
+
+    if (evidence->next_probe_ns == UINT64_MAX)
+        return false;
+    evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->table.count;
+    if (!probe->active || runtime_is_sandboxed())
+        return false;
+    struct thread_activity others = threads_activity_beside(thread);
+    enum handover handover = handover_since(thread, &mark);
+    /* Idle pool threads spin. Where the source cannot tell that from work, threads that have
+     * regions of their own get the benefit of the doubt, and time spent yielding is left out. */
+    if (others.outermost_begins != probe->activity_of_others || handover == HANDOVER_NONE ||
+        (handover == HANDOVER_UNKNOWN && others.outermost_begins > 0))
+        return false;
+    struct cpu_times end = read_cpu_times();
+    int64_t others_ns = end.others_ns - probe->start.others_ns;
+    if (handover == HANDOVER_UNKNOWN)
+        others_ns = MIN(others_ns, end.others_user_ns - probe->start.others_user_ns);
+    evidence->own_ns += end.own_ns - probe->start.own_ns;
+    evidence->others_ns += others_ns;
+
+    int64_t least_ns = handover == HANDOVER_SEEN ? LEAST_AFTER_HANDOVER_NS : LEAST_OTHERWISE_NS;
+    if (evidence->others_ns < MAX(least_ns, evidence->own_ns / 3))
+        return false;
+    evidence->next_probe_ns = UINT64_MAX;
+    return true;
+}

@@ -1,0 +1,41 @@
+/* One thread's regions by name. Only that thread uses it. A zeroed table is empty, and only the
+ * pages that it fills are ever touched. */
+#pragma once
+
+#include <string.h>
+
+#include "common/ledger/ledger.h"
+#include "preload/regions/busy_threads.h"
+
+struct region_name {
+    const char *text; /* not terminated */
+    size_t length;
+};
+
+struct region {
+    uint64_t hash;
+    struct region_name name;     /* borrowed from one of the rows */
+    struct ledger_row *rows[2];  /* by whether they are outermost; NULL until used */
+    struct ledger_row *open_row; /* of the outermost call of this name that is under way */
+    struct busy_evidence others;
+};
+
+struct region_table {
+    uint32_t count;
+    struct region regions[REGIONS_PER_THREAD_MAX];
+    uint32_t slots[2 * REGIONS_PER_THREAD_MAX]; /* 1 + an index into regions, or 0 */
+};
+
+static inline bool region_names_equal(struct region_name a, struct region_name b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+uint64_t region_name_hash(struct region_name name);
+
+/* NULL if the name is unknown. */
+struct region *region_table_find(struct region_table *table, struct region_name name,
+                                 uint64_t hash);
+
+/* The table must not be full, and the name's text must outlive it. */
+struct region *region_table_add(struct region_table *table, struct region_name name, uint64_t hash);

@@ -1,0 +1,214 @@
+#include "preload/runtime.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "common/wire/environment.h"
+#include "preload/dbi/dbi.h"
+#include "preload/gate.h"
+#include "preload/guest.h"
+#include "preload/host/identity.h"
+#include "preload/host/imports.h"
+#include "preload/ledger_writer.h"
+#include "preload/regions/threads.h"
+#include "preload/sender/last_thread.h"
+#include "preload/sender/sender.h"
+
+/* Copied at load time, because programs change their environment. */
+static struct {
+    bool was_read;
+    uint64_t run_id; /* 0 outside a run */
+    uint32_t pass;
+    char backend[16];
+    char collector[256];
+    char ledger_dir[PATH_MAX];
+} settings;
+
+static struct {
+    spinlock lock;
+    bool start_was_tried; /* in this process, or else in one that it was forked from */
+    pid_t pid;
+    uint64_t start_ns;
+    int32_t rank;
+    bool sandboxed;
+    const struct source *source;
+    bool *measuring; /* in a page that the kernel wipes at a fork */
+} runtime;
+
+static const bool not_measuring;
+const volatile bool *runtime_measuring = &not_measuring;
+
+static const char *variable(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+
+    return value ? value : fallback;
+}
+
+static void read_settings(void)
+{
+    if (settings.was_read)
+        return;
+    settings.was_read = true;
+    settings.run_id = strtoull(variable(ENV_RUN_ID, "0"), NULL, 16);
+    settings.pass = (uint32_t)strtoul(variable(ENV_PASS, "0"), NULL, 10);
+    text_copy(settings.backend, sizeof(settings.backend), variable(ENV_BACKEND, "auto"));
+    text_copy(settings.collector, sizeof(settings.collector), variable(ENV_COLLECTOR, ""));
+    text_copy(settings.ledger_dir, sizeof(settings.ledger_dir), variable(ENV_LEDGER_DIR, ""));
+    runtime.start_ns = clock_ns(CLOCK_REALTIME);
+    runtime.rank = identity_rank_from_launcher();
+}
+
+/* The child is a new process with one thread. It starts afresh at its first region. */
+static void forget_parent(void)
+{
+    runtime.lock = false;
+    runtime.start_was_tried = false;
+    runtime.start_ns = clock_ns(CLOCK_REALTIME);
+    runtime.source = NULL;
+    if (runtime.measuring)
+        *runtime.measuring = false;
+    dbi_forget_parent();
+    threads_forget_parent();
+    ledger_forget_parent();
+    sender_forget_parent();
+    last_thread_watch_main();
+}
+
+static bool make_measuring_flag(void)
+{
+    if (runtime.measuring)
+        return true;
+    size_t size = (size_t)getpagesize();
+    runtime.measuring = reserve_pages(NULL, size, PROT_READ | PROT_WRITE);
+    if (!runtime.measuring)
+        return false;
+    madvise(runtime.measuring, size, MADV_WIPEONFORK);
+    runtime_measuring = runtime.measuring;
+    return true;
+}
+
+static void start_measuring(void)
+{
+    struct process_info process = {
+        .id = random_id(),
+        .pass = settings.pass,
+        .rank = runtime.rank,
+        .start_ns = runtime.start_ns,
+    };
+    struct notice problem;
+
+    gethostname(process.host, sizeof(process.host) - 1);
+    const struct source *source = source_choose(settings.backend, &process, &problem);
+    if (!make_measuring_flag() || !ledger_create(settings.ledger_dir, settings.run_id, &process) ||
+        !threads_start(source))
+        return;
+    if (*problem.detail)
+        ledger_add_notice(problem.kind, "", 0, problem.detail);
+    runtime.pid = getpid();
+    runtime.source = source;
+    *runtime.measuring = true;
+    if (!runtime.sandboxed)
+        sender_start(settings.collector);
+    last_thread_guard();
+}
+
+const struct source *runtime_start(void)
+{
+    /* A raw fork system call runs no atfork handler. */
+    if (runtime.source && !*runtime_measuring && runtime.pid != getpid())
+        forget_parent();
+    spinlock_take(&runtime.lock);
+    read_settings();
+    if (settings.run_id && !runtime.start_was_tried) {
+        int cancel_state;
+
+        runtime.start_was_tried = true;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        start_measuring();
+        pthread_setcancelstate(cancel_state, NULL);
+    }
+    spinlock_release(&runtime.lock);
+    return runtime.source;
+}
+
+void runtime_finish(const char *unused, size_t unused_length)
+{
+    (void)unused;
+    (void)unused_length;
+    if (*runtime_measuring)
+        threads_record_progress();
+    if (!runtime_belongs_to_this_process())
+        return;
+    atomic_store(&ledger_header()->exited, true);
+    sender_stop();
+}
+
+bool runtime_belongs_to_this_process(void)
+{
+    return *runtime_measuring && (runtime.sandboxed || runtime.pid == getpid());
+}
+
+void runtime_set_rank(int32_t rank)
+{
+    runtime.rank = rank;
+    if (*runtime_measuring)
+        ledger_header()->process.rank = rank;
+}
+
+void runtime_enter_sandbox(bool strict)
+{
+    const char *what = "a process that installs its own seccomp filter";
+
+    dbi_retire(what);
+    if (*runtime_measuring && !runtime.sandboxed) {
+        threads_prepare_for_sandbox();
+        ledger_stop_growing();
+        sender_stop();
+    }
+    runtime.sandboxed = true;
+    if (strict && *runtime_measuring) {
+        ledger_add_notice(NOTICE_STRICT_SECCOMP, "", 0, "");
+        threads_record_progress();
+        *runtime.measuring = false;
+    }
+    if (strict) {
+        runtime.source = NULL;
+        settings.run_id = 0;
+    }
+}
+
+bool runtime_is_sandboxed(void)
+{
+    return runtime.sandboxed;
+}
+
+/* Starting now, not at the first region, lets the collector tell a program that never reached its
+ * regions from one that has none, and keeps the loader out of the program's threads. */
+static void start_if_annotated(const char *unused, size_t unused_length)
+{
+    (void)unused;
+    (void)unused_length;
+    read_settings();
+    if (!settings.run_id)
+        return;
+    pthread_atfork(NULL, NULL, forget_parent);
+    last_thread_watch_main();
+    if (imports_bind_region_hooks())
+        runtime_start();
+}
+
+__attribute__((constructor)) static void on_load(void)
+{
+    gate_call(start_if_annotated, NULL, 0);
+}
+
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    gate_call(runtime_finish, NULL, 0);
+}

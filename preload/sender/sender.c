@@ -1,0 +1,157 @@
+#include "preload/sender/sender.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/ledger/reader.h"
+#include "preload/host/library.h"
+#include "preload/ledger_writer.h"
+#include "preload/regions/threads.h"
+#include "preload/sender/connection.h"
+
+#define PERIOD_NS (250 * NS_PER_MS)
+
+/* How long an exit may wait for the collector. A ledger on file loses nothing by giving up. */
+#define EXIT_WAIT_ON_FILE_NS (250 * NS_PER_MS)
+#define EXIT_WAIT_NS (2500 * NS_PER_MS)
+
+enum phase { ABSENT, RUNNING, STOPPING, STOPPED };
+
+static struct sender_state {
+    _Atomic uint32_t phase; /* a futex */
+    _Atomic unsigned thread_count;
+    pthread_t thread;
+    clockid_t cpu_clock;
+    _Atomic uint64_t cpu_ns; /* as last read */
+    const char *endpoint;    /* NULL: the thread only keeps the ledger's open regions up to date */
+} sender;
+
+static void wait_while_phase_is(enum phase phase, uint64_t timeout_ns)
+{
+    uint64_t deadline_ns = monotonic_ns() + timeout_ns;
+    struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S) };
+
+    while (sender.phase == phase && monotonic_ns() < deadline_ns)
+        syscall(SYS_futex, &sender.phase, FUTEX_WAIT_BITSET_PRIVATE, phase, &deadline, NULL,
+                FUTEX_BITSET_MATCH_ANY);
+}
+
+static void announce_phase(void)
+{
+    syscall(SYS_futex, &sender.phase, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
+}
+
+/* libzmq aborts the process when someone closes its descriptors, so this thread and those that it
+ * starts get a table of their own. It holds none of the program's, or pipes would stay open. */
+static bool take_own_descriptor_table(void)
+{
+    enum { CLOSE_RANGE = 436, UNSHARE_FIRST = 2 }; /* for headers older than Linux 5.9 */
+
+    if (syscall(CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) != 0) {
+        if (unshare(CLONE_FILES) != 0)
+            return false;
+        for (int fd = 0, limit = getdtablesize(); fd < limit && fd < 65536; fd++)
+            close(fd);
+    }
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        open("/dev/null", O_RDWR | O_CLOEXEC);
+    return true;
+}
+
+static void report_until_stopped(struct connection *connection)
+{
+    struct ledger_reader reader = { .ledger = ledger_header(), .readable = SIZE_MAX };
+
+    for (bool is_last = false; !is_last;) {
+        is_last = sender.phase != RUNNING;
+        threads_record_progress();
+        enum process_state state = reader.ledger->exited ? PROCESS_EXITED : PROCESS_RUNNING;
+        if (connection)
+            ledger_send_changes(&reader, state, connection_send, connection);
+        wait_while_phase_is(RUNNING, PERIOD_NS);
+    }
+    free(reader.delivered_versions);
+}
+
+static void *run_sender(void *unused)
+{
+    struct connection connection = { 0 };
+
+    (void)unused;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    pthread_setname_np(pthread_self(), "carm-sender");
+    /* Sharing the program's descriptors is a risk to it, taken only if nothing else gets the
+     * results out. */
+    bool connected = sender.endpoint && (take_own_descriptor_table() || !ledger_is_on_file()) &&
+                     connection_open(&connection, sender.endpoint);
+    sender.thread_count = connected ? 1 + CONNECTION_THREADS : 1;
+    report_until_stopped(connected ? &connection : NULL);
+    sender.thread_count = 0;
+    connection_close(&connection);
+    sender.phase = STOPPED;
+    announce_phase();
+    return NULL;
+}
+
+bool start_background_thread(pthread_t *thread, void *(*body)(void *))
+{
+    sigset_t all, previous;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool started = pthread_create(thread, NULL, body, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+void sender_start(const char *endpoint)
+{
+    /* ThreadSanitizer would report our threads, and dies if a forked child starts one. */
+    if (ledger_is_on_file() && library_symbol(RTLD_DEFAULT, "__tsan_init"))
+        return;
+    sender.phase = RUNNING;
+    /* The library is loaded here: on the new thread that would race with the program's forks. */
+    sender.endpoint = *endpoint && connection_load_library() ? endpoint : NULL;
+    if (start_background_thread(&sender.thread, run_sender))
+        pthread_getcpuclockid(sender.thread, &sender.cpu_clock);
+    else
+        sender.phase = ABSENT;
+}
+
+void sender_stop(void)
+{
+    uint32_t running = RUNNING;
+
+    if (!atomic_compare_exchange_strong(&sender.phase, &running, STOPPING))
+        return;
+    announce_phase();
+    wait_while_phase_is(STOPPING, ledger_is_on_file() ? EXIT_WAIT_ON_FILE_NS : EXIT_WAIT_NS);
+}
+
+unsigned sender_thread_count(void)
+{
+    return sender.thread_count;
+}
+
+bool sender_thread(pthread_t *thread)
+{
+    *thread = sender.thread;
+    return sender.phase == RUNNING;
+}
+
+uint64_t sender_cpu_ns(void)
+{
+    if (sender.phase == RUNNING && sender.cpu_clock)
+        sender.cpu_ns = clock_ns(sender.cpu_clock);
+    return sender.cpu_ns;
+}
+
+void sender_forget_parent(void)
+{
+    sender = (struct sender_state){ 0 };
+}
