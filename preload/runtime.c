@@ -36,6 +36,7 @@ static struct {
     uint64_t start_ns;
     int32_t rank;
     bool sandboxed;
+    bool forked_behind_libc; /* so libc's locks may be held by threads that are gone */
     const struct source *source;
     bool *measuring; /* in a page that the kernel wipes at a fork */
 } runtime;
@@ -113,7 +114,7 @@ static void start_measuring(void)
     runtime.pid = getpid();
     runtime.source = source;
     *runtime.measuring = true;
-    if (!runtime.sandboxed)
+    if (!runtime.sandboxed && !(runtime.forked_behind_libc && ledger_is_on_file()))
         sender_start(settings.collector);
     last_thread_guard();
 }
@@ -121,8 +122,10 @@ static void start_measuring(void)
 const struct source *runtime_start(void)
 {
     /* A raw fork system call runs no atfork handler. */
-    if (runtime.source && !*runtime_measuring && runtime.pid != getpid())
+    if (runtime.source && !*runtime_measuring && runtime.pid != getpid()) {
         forget_parent();
+        runtime.forked_behind_libc = true;
+    }
     spinlock_take(&runtime.lock);
     read_settings();
     if (settings.run_id && !runtime.start_was_tried) {

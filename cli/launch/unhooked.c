@@ -158,11 +158,13 @@ static bool explain_any_obstacle(char *const *command)
 
 void explain_missing_regions(char *const *command, bool any_process_reported)
 {
+    if (explain_any_obstacle(command))
+        return;
     if (any_process_reported) {
         log_warning("no region was seen: the program has region calls, but began none that could "
                     "be measured");
         log_hint("check that this input reaches them");
-    } else if (!explain_any_obstacle(command)) {
+    } else {
         log_warning("no region was seen, so there is nothing to store");
         log_hint("mark the code with PAPI_hl_region_begin/end, or with CARM_REGION_BEGIN/END from "
                  "carm.h; a wrapper script must keep LD_PRELOAD and the CARM_ variables");

@@ -74,6 +74,9 @@ struct row {
     struct reading totals;
 };
 
+/* Under --merge-runs the command runs twice: counted, then natively for the times. */
+enum { PASS_COUNTED, PASS_TIMED, PASS_COUNT };
+
 enum process_state {
     PROCESS_RUNNING,
     PROCESS_VANISHED, /* crashed, was killed or called exec; its ledger was read afterwards */

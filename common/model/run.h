@@ -3,9 +3,6 @@
 
 #include "common/model/measurement.h"
 
-/* Under --merge-runs the command runs twice: counted, then natively for the times. */
-enum { PASS_COUNTED, PASS_TIMED, PASS_COUNT };
-
 struct run_process {
     struct process_info info;
     enum process_state state;

@@ -70,14 +70,15 @@ struct previous_line {
 };
 
 /* A line reads: start-end rwxp offset device inode path. The loader maps an object in several
- * parts, which tells it from a file of code that the program mapped itself. */
+ * private parts, which tells it from a file of code that the program mapped itself. */
 static void read_line(char *line, struct previous_line *previous)
 {
     char *end_text;
     uintptr_t start = strtoul(line, &end_text, 16), end = strtoul(end_text + 1, NULL, 16);
     char *permissions = skip_word(line);
     char *inode_text = skip_word(skip_word(skip_word(permissions)));
-    unsigned long inode = strtoul(inode_text, NULL, 10);
+    bool is_private = strnlen(permissions, 4) == 4 && permissions[3] == 'p';
+    unsigned long inode = is_private ? strtoul(inode_text, NULL, 10) : 0;
     const char *path = skip_word(inode_text);
     bool continues_file = inode && inode == previous->inode;
 

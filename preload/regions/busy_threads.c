@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
+#include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
 #include "preload/runtime.h"
 #include "preload/sender/sender.h"
@@ -46,7 +47,9 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 {
     struct thread_activity others = threads_activity_beside(thread);
 
-    probe->active = !others.any_in_region && !runtime_is_sandboxed();
+    /* The counted pass has judged the regions of a timed one already. */
+    probe->active = !others.any_in_region && !runtime_is_sandboxed() &&
+                    ledger_header()->process.pass == PASS_COUNTED;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
@@ -67,19 +70,21 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     struct thread_activity others = threads_activity_beside(thread);
     enum handover handover = handover_since(thread, &mark);
     /* Idle pool threads spin. Where the source cannot tell that from work, threads that have
-     * regions of their own get the benefit of the doubt, and time spent yielding is left out. */
+     * regions of their own get the benefit of the doubt, as do those that are much in the kernel.
+     */
     if (others.outermost_begins != probe->activity_of_others || handover == HANDOVER_NONE ||
         (handover == HANDOVER_UNKNOWN && others.outermost_begins > 0))
         return false;
     struct cpu_times end = read_cpu_times();
-    int64_t others_ns = end.others_ns - probe->start.others_ns;
-    if (handover == HANDOVER_UNKNOWN)
-        others_ns = MIN(others_ns, end.others_user_ns - probe->start.others_user_ns);
-    evidence->own_ns += end.own_ns - probe->start.own_ns;
-    evidence->others_ns += others_ns;
+    struct cpu_times *sum = &evidence->sum;
+    sum->own_ns += end.own_ns - probe->start.own_ns;
+    sum->others_ns += end.others_ns - probe->start.others_ns;
+    sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
     int64_t least_ns = handover == HANDOVER_SEEN ? LEAST_AFTER_HANDOVER_NS : LEAST_OTHERWISE_NS;
-    if (evidence->others_ns < MAX(least_ns, evidence->own_ns / 3))
+    bool were_yielding =
+        handover == HANDOVER_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
+    if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;
     evidence->next_probe_ns = UINT64_MAX;
     return true;

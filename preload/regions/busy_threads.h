@@ -8,14 +8,14 @@
 
 struct thread;
 
+struct cpu_times {
+    int64_t own_ns, others_ns, others_user_ns;
+};
+
 /* Kept for each region of a thread. */
 struct busy_evidence {
     uint64_t next_probe_ns; /* monotonic */
-    int64_t own_ns, others_ns;
-};
-
-struct cpu_times {
-    int64_t own_ns, others_ns, others_user_ns;
+    struct cpu_times sum;
 };
 
 /* Kept while a probed call is open. */

@@ -80,8 +80,10 @@ static void on_thread_exit(void *unused)
 bool threads_start(const struct source *source)
 {
     registry.source = source;
-    identity_find_openmp();
-    has_exit_key = has_exit_key || pthread_key_create(&exit_key, on_thread_exit) == 0;
+    if (!has_exit_key) { /* a forked child has both from its parent */
+        identity_find_openmp();
+        has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    }
     return has_exit_key;
 }
 

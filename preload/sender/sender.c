@@ -15,12 +15,13 @@
 #include "preload/sender/connection.h"
 
 #define PERIOD_NS (250 * NS_PER_MS)
+#define START_WAIT_NS (2 * NS_PER_S)
 
 /* How long an exit may wait for the collector. A ledger on file loses nothing by giving up. */
 #define EXIT_WAIT_ON_FILE_NS (250 * NS_PER_MS)
 #define EXIT_WAIT_NS (2500 * NS_PER_MS)
 
-enum phase { ABSENT, RUNNING, STOPPING, STOPPED };
+enum phase { ABSENT, STARTING, RUNNING, STOPPING, STOPPED };
 
 static struct sender_state {
     _Atomic uint32_t phase; /* a futex */
@@ -90,6 +91,8 @@ static void *run_sender(void *unused)
     bool connected = sender.endpoint && (take_own_descriptor_table() || !ledger_is_on_file()) &&
                      connection_open(&connection, sender.endpoint);
     sender.thread_count = connected ? 1 + CONNECTION_THREADS : 1;
+    sender.phase = RUNNING;
+    announce_phase();
     report_until_stopped(connected ? &connection : NULL);
     sender.thread_count = 0;
     connection_close(&connection);
@@ -114,13 +117,16 @@ void sender_start(const char *endpoint)
     /* ThreadSanitizer would report our threads, and dies if a forked child starts one. */
     if (ledger_is_on_file() && library_symbol(RTLD_DEFAULT, "__tsan_init"))
         return;
-    sender.phase = RUNNING;
-    /* The library is loaded here: on the new thread that would race with the program's forks. */
+    sender.phase = STARTING;
     sender.endpoint = *endpoint && connection_load_library() ? endpoint : NULL;
-    if (start_background_thread(&sender.thread, run_sender))
-        pthread_getcpuclockid(sender.thread, &sender.cpu_clock);
-    else
+    if (!start_background_thread(&sender.thread, run_sender)) {
         sender.phase = ABSENT;
+        return;
+    }
+    pthread_getcpuclockid(sender.thread, &sender.cpu_clock);
+    /* Setting up takes locks of the loader, stdio and libzmq. A fork meanwhile would leave them
+     * held for good in the child. */
+    wait_while_phase_is(STARTING, START_WAIT_NS);
 }
 
 void sender_stop(void)

@@ -1,0 +1,134 @@
+# What the end-to-end tests share. Each runs in an empty folder, with results below it.
+# shellcheck disable=SC2034,SC2154 # bats sets and reads status, output and stderr
+bats_require_minimum_version 1.5.0
+
+CARM=$BUILD/bin/carm
+CARMD=$BUILD/bin/carmd
+RUNTIME=$BUILD/lib/libcarm_preload.so
+PROGRAMS=$BUILD/test
+EXAMPLES=$BUILD/examples
+RECORDS=data/carm/test/applications.jsonl
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir -p tmp run
+    export XDG_DATA_HOME=$PWD/data XDG_RUNTIME_DIR=$PWD/run TMPDIR=$PWD/tmp
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+    export OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=self,sm
+    export HYDRA_IFACE=lo
+    unset CARM_COLLECTOR LD_PRELOAD OMP_NUM_THREADS SLURM_PROCID PMI_RANK
+    background_jobs=()
+}
+
+teardown() {
+    touch stop
+    kill -KILL "${background_jobs[@]}" 2>/dev/null || true
+}
+
+# in_background COMMAND...: sets $job.
+in_background() {
+    "$@" 3>&- &
+    job=$!
+    background_jobs+=("$job")
+}
+
+# profile [OPTION...] -- COMMAND...: a point for each region, labelled with its bare name.
+profile() {
+    run --separate-stderr timeout -s KILL 60 "$CARM" profile --machine-name test --app-name '' \
+        --aggregation region_merged "$@"
+}
+
+# scenario PROGRAM NAME [ARGUMENT...]: profiles it, and expects it to succeed.
+scenario() {
+    profile -- "$PROGRAMS/$1" "${@:2}"
+    ((status != 77)) || skip "the kernel lacks seccomp"
+    equal "$status" 0
+}
+
+equal() {
+    [[ $1 == "$2" ]] || {
+        echo "expected: $2"
+        echo "     got: $1"
+        return 1
+    }
+}
+
+# record FILTER: applies it to the newest record. point(LABEL) picks a point.
+record() {
+    tail -n 1 "$RECORDS" |
+        jq -cr "def point(\$name): .points[] | select(.label == \$name); $1"
+}
+
+# holds FILTER: it is true of the newest record.
+holds() {
+    [[ $(record "$1") == true ]] || {
+        echo "not true: $1"
+        record '.points[:8][]'
+        return 1
+    }
+}
+
+# flops_are LABEL COUNT. Where nothing counts FLOPs, the point must at least be there.
+flops_are() {
+    if has_engine; then
+        equal "$(record "point(\"$1\").total_flops")" "$2"
+    else
+        holds "point(\"$1\").calls > 0"
+    fi
+}
+
+is_incomplete() {
+    holds ".metadata.complete == false and (point(\"$1\").quality | index(\"incomplete\") != null)"
+}
+
+is_whole() {
+    holds "point(\"$1\").quality | index(\"incomplete\") == null and index(\"partial\") == null"
+}
+
+is_clean_run() {
+    equal "$(record '[.metadata.complete, .metadata.warnings]')" '[true,[]]'
+}
+
+says() {
+    [[ $stderr == *"$1"* ]] || {
+        echo "stderr lacks: $1"
+        return 1
+    }
+}
+
+# warns_once TEXT: the run has one warning, on the console and in the record, and it has TEXT.
+warns_once() {
+    equal "$(grep -c '^carm: warning: ' <<<"$stderr")" 1
+    equal "$(record '.metadata.warnings | length')" 1
+    says "$1"
+}
+
+nothing_is_stored() {
+    equal "$(find . -name '*.jsonl')" ""
+}
+
+wait_until() {
+    for _ in {1..600}; do
+        "$@" && return
+        sleep 0.05
+    done
+    echo "timed out waiting for: $*"
+    return 1
+}
+
+has_engine() {
+    [[ $(uname -m) == x86_64 ]]
+}
+
+needs_engine() {
+    has_engine || skip "the counting engine needs x86-64"
+}
+
+needs_cpu_flag() {
+    grep -qw "$1" /proc/cpuinfo || skip "the CPU lacks $1"
+}
+
+needs_program() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}

@@ -1,0 +1,191 @@
+/* Kernels whose counts can be read off their text; counts.bats works them out. Each is one region,
+ * whose body runs 1000 times with RBX counting down, RBP at 4 KB of zeros and R12 at 4 KB more. */
+.macro KERNEL name
+	.pushsection .rodata
+.Lname_\name: .asciz "\name"
+	.popsection
+	.pushsection scenarios, "aw"
+	.balign 16
+	.quad .Lname_\name, \name
+	.popsection
+\name:
+	push %rbx
+	push %rbp
+	push %r12
+	lea source(%rip), %rbp
+	lea destination(%rip), %r12
+	mov $1000, %ebx
+	lea .Lname_\name(%rip), %rdi
+	call PAPI_hl_region_begin@PLT
+.Lloop_\name:
+.endm
+
+.macro END name
+	dec %rbx
+	jnz .Lloop_\name
+	lea .Lname_\name(%rip), %rdi
+	call PAPI_hl_region_end@PLT
+	pop %r12
+	pop %rbp
+	pop %rbx
+	ret
+.endm
+
+/* Stops the program unless the flags say equal. */
+.macro EXPECT_EQUAL
+	je 9f
+	ud2
+9:
+.endm
+
+	.bss
+	.balign 64
+source: .zero 4096
+destination: .zero 4096
+	.text
+
+KERNEL empty
+END empty
+
+KERNEL sse
+	movsd (%rbp), %xmm0
+	addsd 8(%rbp), %xmm0
+	mulss %xmm1, %xmm1
+	sqrtpd %xmm0, %xmm2
+	maxps source(%rip), %xmm3
+	cvtsi2sd %rbx, %xmm4
+	ucomisd %xmm0, %xmm4
+	andpd %xmm2, %xmm2
+	movapd %xmm2, (%r12)
+END sse
+
+KERNEL avx2
+	vmovupd (%rbp), %ymm0
+	vfmadd231pd 32(%rbp), %ymm0, %ymm1
+	vfnmsub213ss %xmm2, %xmm2, %xmm2
+	vaddps %ymm3, %ymm3, %ymm3
+	vbroadcastsd (%rbp), %ymm4
+	vpxor %xmm5, %xmm5, %xmm5
+	vpcmpeqd %ymm6, %ymm6, %ymm6
+	vgatherdpd %ymm6, (%rbp,%xmm5,8), %ymm7
+	vpaddd %ymm5, %ymm5, %ymm5
+	vmovntpd %ymm1, (%r12)
+END avx2
+
+KERNEL avx512
+	vmovupd (%rbp), %zmm16
+	vfmadd231pd source(%rip){1to8}, %zmm16, %zmm1
+	kxorw %k1, %k1, %k1
+	vaddps %zmm2, %zmm2, %zmm2{%k1}
+	vpxord %zmm5, %zmm5, %zmm5
+	kxnorw %k2, %k2, %k2
+	vscatterqpd %zmm1, (%r12,%zmm5,8){%k2}
+	vmovupd %zmm1, (%r12)
+END avx512
+
+KERNEL x87
+	fldl (%rbp)
+	fmul %st(0), %st
+	fadds (%rbp)
+	fchs
+	fstpt (%r12)
+END x87
+
+KERNEL no_traffic
+	lea 8(%rbp), %rax
+	prefetcht0 (%rbp)
+	nopw 0(%rbp,%rax,1)
+	clflush (%r12)
+	imul %rax, %rax
+END no_traffic
+
+callee:
+	push %rbp
+	pop %rbp
+	ret
+callee_with_argument:
+	ret $8
+
+KERNEL stack
+	call callee
+	lea callee(%rip), %r11
+	call *%r11
+	mov %r11, 8(%r12)
+	mov $1, %r9d
+	call *(%r12,%r9,8)
+	push $0
+	call callee_with_argument
+	addq $1, (%r12)
+END stack
+
+KERNEL strings
+	mov %rbp, %rsi
+	mov %r12, %rdi
+	mov $10, %ecx
+	rep movsq
+	rep stosb /* RCX is 0 */
+	mov %rbp, %rdi
+	mov $100, %ecx
+	xor %eax, %eax
+	repne scasb /* stops at the first byte */
+	cmp $99, %rcx
+	EXPECT_EQUAL
+END strings
+
+/* Every other iteration adds, every fourth also loads, and `loop` multiplies three times. */
+KERNEL branches
+	test $1, %bl
+	jnz 1f
+	addsd %xmm0, %xmm0
+	test $2, %bl
+	jnz 1f
+	mov (%rbp), %eax
+1:	mov $3, %ecx
+2:	mulsd %xmm1, %xmm1
+	loop 2b
+	jrcxz 3f
+	ud2
+3:
+END branches
+
+returns_flags:
+	mov (%rbp), %al
+	cmp %rbx, %rbx
+	ret
+
+/* The flags and the 128 bytes below the stack pointer survive each kind of exit. */
+KERNEL live_state
+	mov %rbx, -64(%rsp)
+	cmp %rbx, %rbx
+	jmp 1f
+1:	EXPECT_EQUAL
+	mov (%rbp), %al
+	lea 2f(%rip), %rax
+	jmp *%rax
+2:	EXPECT_EQUAL
+	mov (%rbp), %al
+	mov $0, %ecx
+	jmp 3f
+3:	shl %cl, %rdx /* by 0, which keeps the flags */
+	EXPECT_EQUAL
+	call returns_flags
+	EXPECT_EQUAL
+	cmp -64(%rsp), %rbx
+	EXPECT_EQUAL
+END live_state
+
+/* Alignment checking stays on through translation, and then is switched off. */
+KERNEL alignment_check
+	pushfq
+	orl $0x40000, (%rsp)
+	popfq
+	jmp 1f
+1:	addsd %xmm0, %xmm0
+	pushfq
+	btrl $18, (%rsp)
+	jc 2f
+	ud2
+2:	popfq
+END alignment_check
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,2 @@
+/* The scenarios are in kernels.S. */
+#include "scenario.h"

@@ -1,0 +1,263 @@
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/model/aggregate.h"
+#include "common/model/elapsed.h"
+#include "common/model/labels.h"
+#include "common/model/outcome.h"
+#include "test/unit/unit.h"
+
+#define GIGA 1e9
+
+static struct run run;
+static struct points points;
+
+static int clean_up(void **state)
+{
+    (void)state;
+    points_free(&points);
+    run_clear(&run);
+    return 0;
+}
+
+/* Its FLOP event has weight 4, as a hardware counter of 256-bit instructions would. */
+static struct run_process *add_process(uint64_t id, int32_t rank, uint32_t pass)
+{
+    struct process_info info = {
+        .id = id,
+        .rank = rank,
+        .pass = pass,
+        .start_ns = id,
+        .events = { { { "flops", EVENT_FLOPS, 4, 64, 256 },
+                      { "loaded", EVENT_BYTES_LOADED, 1, 0, 0 },
+                      { "tiles", EVENT_UNPRICED_INSTRUCTIONS, 1, 0, 0 } },
+                    3 },
+    };
+    struct run_process *process = run_process(&run, &info);
+
+    assert_non_null(process);
+    process->state = PROCESS_EXITED;
+    return process;
+}
+
+static struct row make_row(int32_t thread, const char *name, double flops, double bytes,
+                           double start_s, double seconds)
+{
+    return (struct row){
+        .thread = { (uint32_t)thread, (uint32_t)thread, thread },
+        .name = (char *)name,
+        .outermost = true,
+        .calls = 1,
+        .first_ns = (uint64_t)(start_s * GIGA),
+        .last_ns = (uint64_t)((start_s + seconds) * GIGA),
+        .totals = { .time_ns = (uint64_t)(seconds * GIGA),
+                    .events = { (uint64_t)(flops / 4), (uint64_t)bytes } },
+    };
+}
+
+static void put(struct run_process *process, struct row row)
+{
+    assert_int_equal(run_put_row(&run, process, &row), 0);
+}
+
+/* Returns the row that has no twin, if any. */
+static const struct run_row *make_points(enum aggregation mode, bool with_timed_pass)
+{
+    struct samples samples;
+
+    points_free(&points);
+    assert_int_equal(run_label(&run), 0);
+    assert_int_equal(samples_from_run(&run, with_timed_pass, &samples), 0);
+    assert_int_equal(aggregate(&samples, mode, "heat", &points), 0);
+    free(samples.items);
+    return samples.unmatched;
+}
+
+static void expect_point(size_t index, const char *label, double flops, double bytes,
+                         double seconds)
+{
+    assert_true(index < points.count);
+    assert_string_equal(points.items[index].label, label);
+    assert_near(points.items[index].flops, flops);
+    assert_near(points.items[index].bytes, bytes);
+    assert_near(points.items[index].runtime_s, seconds);
+}
+
+/* With k = 2 * rank + thread: triad twice, for 1.25 + k/32 s in all; stencil once, 0.5 - k/16 s. */
+static void put_two_ranks_of_two_threads(void)
+{
+    for (int k = 3; k >= 0; k--) {
+        struct run_process *process = add_process(100 - k / 2, k / 2, PASS_COUNTED);
+        struct row triad = make_row(k % 2, "triad", 2e9, 24e9, 0, 1.25 + k / 32.0);
+
+        triad.calls = 2;
+        triad.last_ns = 2000000000;
+        put(process, triad);
+        put(process, make_row(k % 2, "stencil", 8e9, 32e9, 0.75, 0.5 - k / 16.0));
+    }
+}
+
+TEST(counts_add_and_the_slowest_thread_gives_the_time)
+{
+    put_two_ranks_of_two_threads();
+    make_points(AGGREGATE_GLOBAL, false);
+    assert_int_equal(points.count, 1);
+    expect_point(0, "heat", 40e9, 224e9, 1.75);
+    assert_near(point_intensity(points.items), 40.0 / 224);
+    assert_near(point_bytes_per_second(points.items), 128e9);
+    assert_int_equal(points.items[0].calls, 12);
+    assert_int_equal(points.items[0].ranks, 2);
+    assert_int_equal(points.items[0].threads, 4);
+    assert_int_equal(points.items[0].quality, 0);
+}
+
+TEST(each_mode_splits_and_labels_its_points)
+{
+    put_two_ranks_of_two_threads();
+    make_points(AGGREGATE_RANK, false);
+    assert_int_equal(points.count, 2);
+    expect_point(1, "heat_rank1", 20e9, 112e9, 1.6875);
+    make_points(AGGREGATE_THREAD, false);
+    assert_int_equal(points.count, 4);
+    expect_point(3, "heat_rank1_thread1", 10e9, 56e9, 1.65625);
+    make_points(AGGREGATE_REGION_MERGED, false);
+    assert_int_equal(points.count, 2);
+    expect_point(0, "heat_stencil", 32e9, 128e9, 0.5);
+    expect_point(1, "heat_triad", 8e9, 96e9, 1.34375);
+    make_points(AGGREGATE_REGION_PER_THREAD, false);
+    assert_int_equal(points.count, 8);
+    expect_point(2, "heat_rank0_thread1_stencil", 8e9, 32e9, 0.4375);
+}
+
+TEST(a_repeated_row_replaces_the_earlier_one)
+{
+    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+
+    put(process, make_row(0, "a", 4, 8, 0, 1));
+    put(process, make_row(0, "a", 12, 24, 0, 3));
+    make_points(AGGREGATE_GLOBAL, false);
+    expect_point(0, "heat", 12, 24, 3);
+}
+
+static uint64_t elapsed(struct span first, struct span second, struct span third)
+{
+    return spans_elapsed_ns((struct span[]){ third, first, second }, 3);
+}
+
+TEST(time_is_the_longest_chain_of_threads_in_turn)
+{
+    const struct span early = { 0, 10, 8 }, late = { 10, 20, 7 };
+
+    assert_int_equal(elapsed(early, late, (struct span){ 25, 30, 5 }), 8 + 7 + 5);
+    assert_int_equal(elapsed(early, late, (struct span){ 0, 20, 12 }), 8 + 7);
+    assert_int_equal(elapsed(early, late, (struct span){ 0, 20, 19 }), 19);
+    assert_int_equal(elapsed(early, late, (struct span){ 12, 30, 9 }), 8 + 9);
+}
+
+TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another)
+{
+    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+    struct row successor = make_row(2, "a", 40, 8, 1, 1), rival = make_row(3, "a", 400, 8, 0.5, 1);
+
+    successor.thread.openmp_number = rival.thread.openmp_number = 1;
+    put(process, make_row(0, "a", 4000, 8, 0, 2));
+    put(process, make_row(1, "a", 4, 8, 0, 1));
+    put(process, successor);
+    put(process, rival);
+    make_points(AGGREGATE_THREAD, false);
+    assert_int_equal(points.count, 3);
+    expect_point(1, "heat_rank0_thread1", 44, 16, 2);
+    expect_point(2, "heat_rank0_thread2", 400, 8, 1);
+}
+
+static uint32_t quality_of(struct row row)
+{
+    put(add_process(1, 0, PASS_COUNTED), row);
+    make_points(AGGREGATE_GLOBAL, false);
+    return points.items[0].quality;
+}
+
+TEST(uncounted_time_makes_counts_partial_and_then_missing)
+{
+    struct row row = make_row(0, "a", 4, 8, 0, 1);
+
+    row.totals.uncounted_ns = 90000000;
+    assert_int_equal(quality_of(row), QUALITY_PARTIAL);
+    assert_near(points.items[0].flops, 4.0);
+    row.totals.uncounted_ns = 110000000;
+    assert_int_equal(quality_of(row),
+                     QUALITY_PARTIAL | QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING);
+    assert_true(isnan(points.items[0].flops) && isnan(point_intensity(points.items)));
+}
+
+TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another)
+{
+    struct run_process *timed_only = add_process(2, 1, PASS_COUNTED);
+
+    timed_only->info.events.count = 0;
+    put(timed_only, make_row(0, "a", 0, 0, 0, 1));
+    assert_true(quality_of(make_row(0, "a", 4, 8, 0, 1)) & QUALITY_FLOPS_MISSING);
+}
+
+TEST(unpriced_instructions_and_overhead_are_flagged)
+{
+    struct row row = make_row(0, "a", 4, 8, 0, 1.1);
+
+    row.totals.overhead_ps = 99000000000;
+    assert_int_equal(quality_of(row), 0);
+    row.totals.overhead_ps = 101000000000;
+    row.totals.events[2] = 1;
+    assert_int_equal(quality_of(row), QUALITY_TIME_INFLATED | QUALITY_PARTIAL);
+}
+
+TEST(a_native_pass_supplies_the_times)
+{
+    struct row counted = make_row(0, "a", 400, 800, 0, 3), timed = make_row(0, "a", 0, 0, 5, 2);
+    struct run_process *native = add_process(2, UNKNOWN_NUMBER, PASS_TIMED);
+
+    native->info.events.count = 0;
+    counted.totals.overhead_ps = 1000000000000;
+    put(add_process(1, UNKNOWN_NUMBER, PASS_COUNTED), counted);
+    put(native, timed);
+    assert_null(make_points(AGGREGATE_RANK, true));
+    expect_point(0, "heat_rank0", 400, 800, 2);
+    assert_int_equal(points.items[0].quality, 0);
+
+    put(native, make_row(1, "extra", 0, 0, 5, 1));
+    const struct run_row *unmatched = make_points(AGGREGATE_RANK, true);
+    assert_string_equal(unmatched ? unmatched->row.name : "", "extra");
+    expect_point(0, "heat_rank0", 400, 800, 3);
+}
+
+TEST(a_vanished_process_is_incomplete_only_if_the_command_failed)
+{
+    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+    struct warnings warnings = { 0 };
+
+    process->state = PROCESS_VANISHED;
+    put(process, make_row(0, "a", 4, 8, 0, 1));
+    assert_true(run_assess(&run, &(struct run_ending){ 0 }, &warnings));
+    assert_int_equal(warnings.count, 0);
+    assert_false(run_assess(&run, &(struct run_ending){ .exit_status = 139 }, &warnings));
+    assert_true(run.rows[0]->row.incomplete);
+    warnings_free(&warnings);
+}
+
+#define MODEL_TEST(name) cmocka_unit_test_teardown(name, clean_up)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        MODEL_TEST(counts_add_and_the_slowest_thread_gives_the_time),
+        MODEL_TEST(each_mode_splits_and_labels_its_points),
+        MODEL_TEST(a_repeated_row_replaces_the_earlier_one),
+        MODEL_TEST(time_is_the_longest_chain_of_threads_in_turn),
+        MODEL_TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another),
+        MODEL_TEST(uncounted_time_makes_counts_partial_and_then_missing),
+        MODEL_TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another),
+        MODEL_TEST(unpriced_instructions_and_overhead_are_flagged),
+        MODEL_TEST(a_native_pass_supplies_the_times),
+        MODEL_TEST(a_vanished_process_is_incomplete_only_if_the_command_failed),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,131 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/wire/message.h"
+#include "test/unit/unit.h"
+
+static struct encoded_message encode_example(void)
+{
+    static struct row rows[] = {
+        { .thread = { 1, 2, UNKNOWN_NUMBER }, .name = "a\xff", .open = true, .calls = UINT64_MAX },
+        { .name = "", .totals = { .time_ns = 5, .events[EVENT_MAX - 1] = 7 } },
+    };
+    static struct notice notice = { NOTICE_NULL_NAME, "region", "detail" };
+    const struct message message = {
+        .type = MESSAGE_SNAPSHOT,
+        .snapshot = { .run_id = 9,
+                      .process = { .rank = 70000,
+                                   .host = "node",
+                                   .events = { { { "flops", EVENT_BYTES_STORED, 4, 64, 256 } },
+                                               1 } },
+                      .state = PROCESS_EXITED,
+                      .rows = rows,
+                      .row_count = 2,
+                      .notices = &notice,
+                      .notice_count = 1 },
+    };
+    struct encoded_message encoded;
+
+    assert_int_equal(message_encode(&message, &encoded), 0);
+    return encoded;
+}
+
+static int try_decoding(const void *bytes, size_t size)
+{
+    struct message message;
+    int result = message_decode(bytes, size, &message);
+
+    if (result == 0)
+        message_release(&message);
+    return result;
+}
+
+#define DECODE(literal) try_decoding(literal, sizeof(literal) - 1)
+
+TEST(an_ack_is_these_msgpack_bytes)
+{
+    struct encoded_message encoded;
+
+    assert_int_equal(
+        message_encode(&(struct message){ .type = MESSAGE_ACK, .sequence = 0x1234 }, &encoded), 0);
+    assert_int_equal(encoded.size, 6);
+    assert_memory_equal(encoded.bytes, "\x93\x01\x01\xcd\x12\x34", 6);
+    free(encoded.bytes);
+}
+
+TEST(a_snapshot_arrives_as_it_was_sent)
+{
+    struct encoded_message encoded = encode_example();
+    struct message message;
+
+    assert_int_equal(message_decode(encoded.bytes, encoded.size, &message), 0);
+    free(encoded.bytes);
+    const struct snapshot *snapshot = &message.snapshot;
+    assert_int_equal(snapshot->process.rank, 70000);
+    assert_string_equal(snapshot->process.host, "node");
+    assert_int_equal(snapshot->process.events.count, 1);
+    assert_int_equal(snapshot->process.events.events[0].width_bits, 256);
+    assert_int_equal(snapshot->state, PROCESS_EXITED);
+    assert_int_equal(snapshot->row_count, 2);
+    assert_string_equal(snapshot->rows[0].name, "a\xff");
+    assert_true(snapshot->rows[0].thread.openmp_number == UNKNOWN_NUMBER);
+    assert_true(snapshot->rows[0].open && snapshot->rows[0].calls == UINT64_MAX);
+    assert_int_equal(snapshot->rows[1].totals.events[EVENT_MAX - 1], 7);
+    assert_string_equal(snapshot->notices[0].detail, "detail");
+    message_release(&message);
+}
+
+TEST(every_truncation_is_refused)
+{
+    struct encoded_message encoded = encode_example();
+
+    for (size_t size = 0; size < encoded.size; size++)
+        assert_int_equal(try_decoding(encoded.bytes, size), -EBADMSG);
+    free(encoded.bytes);
+}
+
+TEST(a_changed_byte_never_gives_a_value_out_of_range)
+{
+    struct encoded_message encoded = encode_example();
+
+    for (size_t at = 0; at < encoded.size; at++) {
+        for (int turn = 0; turn < 256; turn++) {
+            struct message message;
+
+            encoded.bytes[at]++;
+            if (message_decode(encoded.bytes, encoded.size, &message) != 0)
+                continue;
+            assert_int_equal(message.type, MESSAGE_SNAPSHOT);
+            assert_true(message.snapshot.process.pass < PASS_COUNT);
+            assert_true(message.snapshot.state < PROCESS_STATE_COUNT);
+            assert_true(message.snapshot.process.events.events[0].role < EVENT_ROLE_COUNT);
+            assert_true(message.snapshot.notices[0].kind < NOTICE_KIND_COUNT);
+            message_release(&message);
+        }
+    }
+    free(encoded.bytes);
+}
+
+TEST(false_sizes_trailing_bytes_and_other_versions_are_refused)
+{
+    assert_int_equal(DECODE("\x93\x01\x01\x05"), 0);
+    assert_int_equal(DECODE("\x93\x01\x01\x05\x00"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x02\x01\x05"), -EPROTONOSUPPORT);
+    assert_int_equal(DECODE("\x93\x01\x7f\x05"), -EBADMSG);
+    assert_int_equal(DECODE("\xdd\x15\x55\x55\x55"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x01\x03\xc6\xff\xff\xff\xff"), -EBADMSG);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_ack_is_these_msgpack_bytes),
+        cmocka_unit_test(a_snapshot_arrives_as_it_was_sent),
+        cmocka_unit_test(every_truncation_is_refused),
+        cmocka_unit_test(a_changed_byte_never_gives_a_value_out_of_range),
+        cmocka_unit_test(false_sizes_trailing_bytes_and_other_versions_are_refused),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
