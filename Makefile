@@ -71,5 +71,5 @@ examples:
 clean:
 	rm -rf $(BUILD)
 
--include test/tests.mk
+include $(sort $(wildcard test/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -93,13 +93,15 @@ test: test-programs
 
 # Benchmarks
 
+BENCH_SCRIPTS := $(sort $(shell find test/bench -type f -perm -u+x))
 BENCH_PROGRAMS := $(patsubst test/bench/%.c,$(BUILD)/bench/%,$(wildcard test/bench/*.c))
 
 $(BUILD)/bench/%: test/bench/%.c include/carm.h
 	$(LINK_PROGRAM) -O3 -march=native
 
 bench: all examples $(BENCH_PROGRAMS)
-	@BUILD=$(abspath $(BUILD)) test/bench/run
+	@missed=0; for script in $(BENCH_SCRIPTS); do \
+		BUILD=$(abspath $(BUILD)) $$script || missed=1; done; exit $$missed
 
 # Lint
 
@@ -110,7 +112,7 @@ ifneq ($(ARCH),x86_64)
 TIDIED := $(filter-out preload/dbi/% %/cost_test.c \
 	$(addprefix $(PROGRAMS)/,code_changes.c oracle.c signals.c),$(TIDIED))
 endif
-SHELL_SCRIPTS := .ci/run test/run test/bench/run $(wildcard scripts/* test/e2e/*.bash test/e2e/*.bats)
+SHELL_SCRIPTS := .ci/run test/run $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)
 TIDY_FLAGS = $(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c openblas))
 

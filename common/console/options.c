@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -13,6 +14,11 @@
 enum { HELP_COLUMN = 26, LONGEST_NAME = 63 };
 
 const char *const cli_verbosity_choices[] = { "0", "1", "2", "3", "4", NULL };
+
+static bool is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
 
 int cli_parse_switch(const struct cli_option *option, const char *value, void *field)
 {
@@ -52,6 +58,28 @@ int cli_parse_choice(const struct cli_option *option, const char *value, void *f
     log_error("--%s cannot be '%s'; choose from %s", option->name, value, choices ? choices : "");
     free(choices);
     return -EINVAL;
+}
+
+int cli_parse_member(const struct cli_option *option, const char *value, void *field)
+{
+    unsigned index;
+
+    if (cli_parse_choice(option, value, &index))
+        return -EINVAL;
+    *(uint32_t *)field |= 1U << index;
+    return 0;
+}
+
+int cli_parse_count(const struct cli_option *option, const char *value, void *field)
+{
+    unsigned long long count = is_number(value) ? strtoull(value, NULL, 10) : 0;
+
+    if (count < 1 || count > INT32_MAX) {
+        log_error("--%s cannot be '%s'; give a whole number from 1", option->name, value);
+        return -EINVAL;
+    }
+    *(uint32_t *)field = (uint32_t)count;
+    return 0;
 }
 
 size_t cli_distance(const char *typed, const char *name)
@@ -143,30 +171,37 @@ static const struct cli_option *find_option(const struct cli_command *command, c
     return NULL;
 }
 
+static bool is_value_of(const struct cli_option *option, const char *word)
+{
+    if (!word || !option->arg)
+        return false;
+    if (option->implied)
+        return is_number(word);
+    return !text_starts_with(word, option->list_size ? "-" : "--");
+}
+
 /* Returns the number of words that the option at words[0] took, or -EINVAL. */
 static int parse_option(const struct cli_command *command, char **words, void *config)
 {
     const char *value;
     const struct cli_option *option = find_option(command, words[0], &value);
-    const char *next = words[1];
     int taken = 1;
 
     if (!option)
         return -EINVAL;
+    void *field = (char *)config + option->offset;
+    bool takes_more = option->list_size && !value;
+    if (!value)
+        value = is_value_of(option, words[taken]) ? words[taken++] : option->implied;
     if (option->arg && !value) {
-        if (next &&
-            (option->implied ? isdigit((unsigned char)*next) && !next[strspn(next, "0123456789")]
-                             : !text_starts_with(next, "--"))) {
-            value = next;
-            taken = 2;
-        } else if (option->implied) {
-            value = option->implied;
-        } else {
-            log_error("--%s needs a value: --%s %s", option->name, option->name, option->arg);
-            return -EINVAL;
-        }
+        log_error("--%s needs a value: --%s %s", option->name, option->name, option->arg);
+        return -EINVAL;
     }
-    return option->parse(option, value, (char *)config + option->offset) ? -EINVAL : taken;
+    memset(field, 0, option->list_size);
+    int result = option->parse(option, value, field);
+    while (result == 0 && takes_more && is_value_of(option, words[taken]))
+        result = option->parse(option, words[taken++], field);
+    return result ? -EINVAL : taken;
 }
 
 int cli_parse(const struct cli_command *command, int argc, char **argv, void *config)

@@ -19,7 +19,10 @@ struct cli_option {
     const char *implied;  /* makes a numeric value optional: this stands in for it */
     const char *help;     /* NULL hides the option; may hold line breaks */
     cli_parser *parse;
-    size_t offset;              /* of the field in the command's configuration */
+    size_t offset; /* of the field in the command's configuration */
+    /* If not 0, it takes every word up to the next option. The field, of this size, is zeroed
+     * first, and the parser called for each word. */
+    size_t list_size;
     const char *const *choices; /* for cli_parse_choice, NULL-terminated */
 };
 
@@ -33,6 +36,8 @@ struct cli_command {
 cli_parser cli_parse_switch; /* bool */
 cli_parser cli_parse_text;   /* const char *, borrowed from argv */
 cli_parser cli_parse_path;   /* as text, but not empty */
+cli_parser cli_parse_count;  /* uint32_t, at least 1 */
+cli_parser cli_parse_member; /* uint32_t: sets the bit of the index in `choices` */
 cli_parser cli_parse_choice; /* an enum: the index in `choices` */
 
 extern const char *const cli_verbosity_choices[];

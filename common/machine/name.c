@@ -38,7 +38,7 @@ static const char *skip_vendor(const char *model)
 
 static void shorten_model_name(const struct machine *machine, char out[SHORT_NAME_MAX + 1])
 {
-    char model[sizeof(machine->model_name)];
+    char model[sizeof(machine->model_name)] = "";
     size_t length = 0;
 
     drop_parentheses(machine->model_name, model);

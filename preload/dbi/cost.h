@@ -28,4 +28,4 @@ struct cost {
 /* For a repeated string instruction, this adds one repetition. */
 void cost_add_instruction(struct cost *cost, const struct instruction *instruction);
 
-void cost_describe_events(struct event_set *events);
+void cost_describe_events(struct event_set *set);

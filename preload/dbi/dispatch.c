@@ -12,6 +12,9 @@
 #include "preload/dbi/translate.h"
 #include "preload/ledger_writer.h"
 
+/* What a dispatch leaves in a region's time: saving registers, and cold caches afterwards. */
+enum { OVERHEAD_DISPATCH_PS = 400000 };
+
 static uint64_t crossing_ns;
 
 /* Two system calls are most of it. The least of several tries keeps a thread's clock, from which
@@ -21,10 +24,10 @@ void dispatch_calibrate(void)
     crossing_ns = UINT64_MAX;
     for (int attempt = 0; attempt < 8; attempt++) {
         uint64_t start_ns = monotonic_ns();
-        kernel_sigset mask;
+        kernel_sigset all = ~(kernel_sigset)0, mask;
 
-        KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
-        KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
+        KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof(mask));
+        KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
         crossing_ns = MIN(crossing_ns, monotonic_ns() - start_ns);
     }
 }
@@ -114,12 +117,13 @@ static void go_to_target(struct engine *engine, struct mark request)
 
 void dispatch(struct engine *engine)
 {
-    const struct mark *request = cache_mark_at(&engine->cache, engine->request_offset);
+    const struct mark *request = &engine->cache.marks[engine->request_mark];
     int saved_errno = errno;
 
     engine->signal_mask &= ~engine->postponed_signals;
     engine->postponed_signals = 0;
     engine->stalled_ns += crossing_ns;
+    engine->counters.totals.overhead_ps += OVERHEAD_DISPATCH_PS;
     if (request->pc_source == PC_IN_MARK)
         engine->target = request->pc;
 

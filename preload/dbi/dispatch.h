@@ -4,7 +4,7 @@
 
 #include "preload/dbi/engine.h"
 
-/* Once, on the first engine: measures what the way into and out of the dispatcher takes. */
+/* Once per process: measures what the way into and out of the dispatcher takes. */
 void dispatch_calibrate(void);
 
 /* Lets the thread run natively until its next begin or end, and tells the user `what` the engine

@@ -10,6 +10,7 @@
 
 enum { DISPATCHER_STACK_SIZE = 64 << 10, XSAVE_AREA_SIZE = 4096, SYSCALL_FILTER_SIZE = 256 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): entry.S relies on this order. */
 struct engine {
     /* Slots that translated code and entry.S use. */
     volatile uint8_t state;
@@ -21,7 +22,7 @@ struct engine {
     uint64_t registers[REGISTER_COUNT];
     uint64_t repeat_start; /* RCX before a string instruction */
     uint32_t repeat_counter;
-    uint32_t request_offset;   /* of the mark that describes the request */
+    uint32_t request_mark;     /* the index of the one that describes the request */
     kernel_sigset all_signals; /* a constant */
     kernel_sigset signal_mask; /* the program's, while the dispatcher runs */
     volatile kernel_sigset postponed_signals;

@@ -42,7 +42,7 @@ sighandler_t dbi_unwrap_handler(sighandler_t handler)
 
 static void adopt(int number)
 {
-    struct kernel_sigaction expected, wrapped, replaced;
+    struct kernel_sigaction expected = { 0 }, wrapped, replaced = { 0 };
 
     if (kernel_sigaction(number, NULL, &expected) != 0)
         return;

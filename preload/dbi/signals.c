@@ -30,7 +30,7 @@ static enum mode recover_from_cache(struct engine *engine, greg_t *registers)
             registers[context_index[reg]] = (greg_t)engine->registers[reg];
     }
     if (mark->pc_source == PC_IN_REQUEST)
-        mark = cache_mark_at(&engine->cache, engine->request_offset);
+        mark = &engine->cache.marks[engine->request_mark];
     if (!mark->is_request)
         counters_charge(counters, mark->pending, 1);
     if (mark->repeating)

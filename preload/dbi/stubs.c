@@ -36,7 +36,7 @@ void write_request(struct engine *engine, struct mark mark, enum request request
     mark.is_request = true;
     mark.request = request;
     cache_mark(&engine->cache, mark);
-    x86_store_dword(code, &engine->request_offset, code->offset);
+    x86_store_dword(code, &engine->request_mark, engine->cache.mark_count - 1);
     x86_link(code, x86_jump(code), engine->cache.stubs[mark.mode].dispatcher);
 }
 

@@ -141,4 +141,5 @@ agrees_with_oracle() {
     scenario code_changes overflow_cache
     holds 'point("a").total_flops == 200000'
     equal "$(jq -s '.[2] | .time_ns < (.last_ns - .first_ns) / 2' data/carm/test/runs/*)" true
+    holds 'point("a").quality == ["time-inflated"]'
 }

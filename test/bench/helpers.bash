@@ -1,0 +1,39 @@
+# What the benchmarks share. Each runs in a scratch folder, and ends with `finish`, which fails if a
+# target was missed. ROUNDS sets how many interleaved runs a figure is the best of.
+export LC_ALL=C
+BUILD=${BUILD:-$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/build}
+ROUNDS=${ROUNDS:-7}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+missed=0
+
+profile() {
+    "$BUILD/bin/carm" profile --verbose 1 --output-dir . --machine-name bench --app-name '' \
+        --aggregation region_merged "$@"
+}
+
+least() {
+    sort -g "$1" | awk 'NR == 1 { print $1 }'
+}
+
+calculate() {
+    awk "BEGIN { printf \"%.$1f\", $2 }"
+}
+
+# report NAME VALUE UNIT DETAIL [COMPARISON TARGET]
+report() {
+    local verdict=
+    if (($# > 4)); then
+        verdict="target $5 $6$3: met"
+        if ! awk "BEGIN { exit !($2 $5 $6) }"; then
+            verdict="target $5 $6$3: MISSED"
+            missed=1
+        fi
+    fi
+    printf '  %-26s %9s  %-44s %s\n' "$1" "$2$3" "$4" "$verdict"
+}
+
+finish() {
+    ((!missed))
+}
