@@ -29,10 +29,7 @@ static enum source_readiness start_once(const char **obstacle)
                                  "LD_LIBRARY_PATH";
     else if (!modules_find((uintptr_t)start_once, &module))
         *obstacle = "/proc/self/maps cannot be read; mount /proc";
-    if (*obstacle)
-        return SOURCE_UNAVAILABLE;
-    dispatch_calibrate();
-    return SOURCE_READY;
+    return *obstacle ? SOURCE_UNAVAILABLE : SOURCE_READY;
 }
 
 enum source_readiness dbi_start(struct event_set *events, const char **obstacle)

@@ -15,23 +15,6 @@
 /* What a dispatch leaves in a region's time: saving registers, and cold caches afterwards. */
 enum { OVERHEAD_DISPATCH_PS = 400000 };
 
-static uint64_t crossing_ns;
-
-/* Two system calls are most of it. The least of several tries keeps a thread's clock, from which
- * this is taken, from ever running backwards. */
-void dispatch_calibrate(void)
-{
-    crossing_ns = UINT64_MAX;
-    for (int attempt = 0; attempt < 8; attempt++) {
-        uint64_t start_ns = monotonic_ns();
-        kernel_sigset all = ~(kernel_sigset)0, mask;
-
-        KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof(mask));
-        KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
-        crossing_ns = MIN(crossing_ns, monotonic_ns() - start_ns);
-    }
-}
-
 void dispatch_let_go(struct engine *engine, const char *what)
 {
     engine->translating = false;
@@ -97,7 +80,6 @@ static void connect_fragment(struct engine *engine, const struct mark *request,
 
 static void go_to_target(struct engine *engine, struct mark request)
 {
-    uint64_t start_ns = monotonic_ns();
     struct fragment *fragment;
 
     /* Another thread may change code, and empty our branch table, while we add to it. */
@@ -112,26 +94,45 @@ static void go_to_target(struct engine *engine, struct mark request)
             connect_fragment(engine, &request, fragment);
         touch_new_code(engine, old_size);
     } while (fragment && engine->generation != modules_generation());
-    engine->stalled_ns += (fragment ? monotonic_ns() : engine->native_since_ns) - start_ns;
+}
+
+/* The way out of the dispatcher and back in cannot be timed from inside. It takes no longer than
+ * the shortest time between two visits, so that much is kept out of the program's time. */
+static void stall_for_crossing(struct engine *engine, uint64_t now_ns)
+{
+    if (engine->last_dispatch_ns > engine->last_read_ns) {
+        engine->crossing_ns = MIN(engine->crossing_ns, now_ns - engine->last_dispatch_ns);
+        engine->stalled_ns += engine->crossing_ns;
+    }
+    engine->counters.totals.overhead_ps += OVERHEAD_DISPATCH_PS;
 }
 
 void dispatch(struct engine *engine)
 {
+    uint64_t start_ns = monotonic_ns();
     const struct mark *request = &engine->cache.marks[engine->request_mark];
+    bool is_syscall = request->request == REQUEST_SYSCALL;
     int saved_errno = errno;
 
     engine->signal_mask &= ~engine->postponed_signals;
     engine->postponed_signals = 0;
-    engine->stalled_ns += crossing_ns;
-    engine->counters.totals.overhead_ps += OVERHEAD_DISPATCH_PS;
+    stall_for_crossing(engine, start_ns);
+    engine->last_dispatch_ns = start_ns; /* for a return from a signal, which does not come back */
     if (request->pc_source == PC_IN_MARK)
         engine->target = request->pc;
 
-    if (host_retirement() && request->request != REQUEST_SYSCALL)
-        dispatch_let_go(engine, host_retirement());
-    else if (request->request == REQUEST_SYSCALL)
+    if (is_syscall)
         syscalls_inspect(engine, request);
+    else if (host_retirement())
+        dispatch_let_go(engine, host_retirement());
     else
         go_to_target(engine, *request);
+
+    /* An inspection may make the system call, whose time is the program's. */
+    engine->last_dispatch_ns = monotonic_ns();
+    if (!is_syscall)
+        engine->stalled_ns += engine->last_dispatch_ns - start_ns;
+    if (!engine->translating)
+        engine->native_since_ns = engine->last_dispatch_ns;
     errno = saved_errno;
 }

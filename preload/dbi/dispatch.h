@@ -4,9 +4,6 @@
 
 #include "preload/dbi/engine.h"
 
-/* Once per process: measures what the way into and out of the dispatcher takes. */
-void dispatch_calibrate(void);
-
 /* Lets the thread run natively until its next begin or end, and tells the user `what` the engine
  * could not follow. */
 void dispatch_let_go(struct engine *engine, const char *what);

@@ -8,7 +8,11 @@
 #include "preload/dbi/stubs.h"
 #include "preload/dbi/syscalls.h"
 
-enum { MAPPING_SIZE = sizeof(struct engine) + CODE_SIZE, ENGINES_NEAR_EXECUTABLE = 32 };
+enum {
+    MAPPING_SIZE = sizeof(struct engine) + CODE_SIZE,
+    ENGINES_NEAR_EXECUTABLE = 32,
+    LONGEST_CROSSING_NS = 500,
+};
 
 THREAD_LOCAL struct engine *dbi_engine;
 
@@ -46,6 +50,7 @@ static struct engine *engine_new(void)
     engine->dispatcher_stack = engine->stack + sizeof(engine->stack);
     engine->all_signals = ~(kernel_sigset)0;
     engine->generation = modules_generation();
+    engine->crossing_ns = LONGEST_CROSSING_NS;
     engine->in_use = true;
     syscalls_fill_filter(engine->syscall_filter);
     counters_reset(&engine->counters);

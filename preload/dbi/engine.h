@@ -38,7 +38,8 @@ struct engine {
     uint64_t stalled_ns;      /* in the dispatcher */
     uint64_t uncounted_ns;    /* native, in a region */
     uint64_t native_since_ns; /* 0 unless such a stretch is under way */
-    uint64_t last_read_ns;
+    uint64_t last_read_ns, last_dispatch_ns;
+    uint64_t crossing_ns; /* out of the dispatcher and back in */
     uint64_t handovers;
     uint64_t next_audit_ns;
 

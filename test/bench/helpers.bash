@@ -5,7 +5,7 @@ BUILD=${BUILD:-$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/build}
 ROUNDS=${ROUNDS:-7}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+cd "$scratch" || exit
 missed=0
 
 profile() {

@@ -140,6 +140,6 @@ agrees_with_oracle() {
     needs_engine
     scenario code_changes overflow_cache
     holds 'point("a").total_flops == 200000'
-    equal "$(jq -s '.[2] | .time_ns < (.last_ns - .first_ns) / 2' data/carm/test/runs/*)" true
+    equal "$(jq -s '.[2] | .time_ns > 0 and .time_ns < (.last_ns - .first_ns) / 2' data/carm/test/runs/*)" true
     holds 'point("a").quality == ["time-inflated"]'
 }
