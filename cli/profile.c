@@ -10,15 +10,20 @@
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/console/options.h"
+#include "common/model/isa.h"
 #include "common/results/folder.h"
 #include "common/wire/environment.h"
 
 struct profile_config {
     struct profile_plan plan;
     enum log_level verbosity;
+    bool list_metrics;
+    /* carm-roofline's options for things that carm does not have. */
+    bool unused_switch;
+    const char *unused_text;
 };
 
-static const char *const backend_names[] = { "auto", "dbi", "clock", NULL };
+static const char *const backend_names[] = { "auto", "papi", "perf", "dbi", "clock", NULL };
 
 static int parse_backend(const struct cli_option *option, const char *value, void *field)
 {
@@ -39,28 +44,70 @@ static int parse_machine_name(const struct cli_option *option, const char *value
     return -EINVAL;
 }
 
-#define FIELD(name) .offset = offsetof(struct profile_config, plan.name)
+static int parse_data_type(const struct cli_option *option, const char *value, void *field)
+{
+    *(uint32_t *)field = 0;
+    return cli_parse_member(option, value, field);
+}
+
+#define OWN_FIELD(name) .offset = offsetof(struct profile_config, name)
+#define FIELD(name) OWN_FIELD(plan.name)
 
 static const struct cli_option options[] = {
     { .name = "backend",
       .arg = "NAME",
       .fallback = "auto",
-      .help = "dbi (or dynamorio) counts FLOPs and bytes exactly;\n"
-              "clock only takes times; auto picks the first that\nworks",
+      .help = "papi: hardware counters, by region\n"
+              "perf: hardware counters, on the whole command\n"
+              "dbi (or dynamorio): exact counts, without counters\n"
+              "clock: times alone\n"
+              "auto: papi, else dbi, else clock",
       .parse = parse_backend,
       .choices = backend_names,
       FIELD(backend) },
     { .name = "aggregation",
       .arg = "MODE",
-      .fallback = "global",
-      .help = "what a point stands for: global, rank, thread,\nregion_merged or region_per_thread",
+      .help = "what a point stands for: global (the default), rank,\nthread, region_merged or "
+              "region_per_thread",
       .parse = cli_parse_choice,
       .choices = aggregation_names,
       FIELD(aggregation) },
-    { .name = "merge-runs",
-      .help = "run the command again, natively, for the times",
+    { .name = "isa",
+      .arg = "ISA...",
+      .help = "the program's instruction sets, which narrow the\nevents: x86 (or x86_scalar), "
+              "x86_sse, x86_avx,\nx86_avx2, x86_avx512, arm, arm_neon, arm_sve",
+      .parse = cli_parse_isa_member,
+      .list_size = sizeof(uint32_t),
+      .choices = isa_names,
+      FIELD(counters.isas) },
+    { .name = "data-type",
+      .arg = "TYPE",
+      .help = "its data type, which narrows the events and sizes\nthe accesses: f32, f64, bf16, "
+              "i8, i16, i32, i64",
+      .parse = parse_data_type,
+      .choices = data_type_names,
+      FIELD(counters.data_types) },
+    { .name = "metrics",
+      .arg = "NAME...",
+      .help = "optional metrics to count too",
+      .parse = cli_parse_member,
+      .list_size = sizeof(uint32_t),
+      .choices = metric_names,
+      FIELD(counters.metrics) },
+    { .name = "list-metrics",
+      .help = "list those, and exit",
       .parse = cli_parse_switch,
-      FIELD(merge_runs) },
+      OWN_FIELD(list_metrics) },
+    { .name = "merge-runs",
+      .help = "run the command once for each set of events that\nfits; under dbi, once more for "
+              "native times",
+      .parse = cli_parse_switch,
+      FIELD(counters.merge_runs) },
+    { .name = "perf-interval",
+      .arg = "MS",
+      .help = "under perf, a point every MS milliseconds",
+      .parse = cli_parse_count,
+      FIELD(perf_interval_ms) },
     { .name = "app-name",
       .arg = "NAME",
       .help = "the start of each label (default: from the command)",
@@ -86,6 +133,9 @@ static const struct cli_option options[] = {
       .help = "keep the temporary carm-profile-* folder",
       .parse = cli_parse_switch,
       FIELD(keep_artifacts) },
+    { .name = "no-papi-cache", .parse = cli_parse_switch, OWN_FIELD(unused_switch) },
+    { .name = "dynamorio-home", .arg = "DIR", .parse = cli_parse_text, OWN_FIELD(unused_text) },
+    { .name = "dynamorio-client", .arg = "LIB", .parse = cli_parse_text, OWN_FIELD(unused_text) },
     CLI_VERBOSE_OPTION(struct profile_config),
     { 0 },
 };
@@ -124,14 +174,37 @@ static void reserve_standard_streams(void)
         close(fd);
 }
 
+static int list_metrics(void)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        printf("%-24s%s\n", metric_names[metric], metric_descriptions[metric]);
+    return EXIT_SUCCESS;
+}
+
+static void apply_defaults(struct profile_plan *plan)
+{
+    if (plan->perf_interval_ms && strcmp(plan->backend, "perf") != 0) {
+        log_warning("--perf-interval is not used: it needs --backend perf");
+        plan->perf_interval_ms = 0;
+    }
+    if (plan->aggregation == AGGREGATION_COUNT)
+        plan->aggregation = plan->perf_interval_ms ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL;
+    if (!plan->app_name)
+        plan->app_name = app_name_from(plan->command);
+}
+
 int profile_main(int argc, char **argv)
 {
     const char *collector = getenv(ENV_COLLECTOR);
-    struct profile_config config = { .plan.collector = collector && *collector ? collector : NULL };
+    struct profile_config config = { .plan = { .collector =
+                                                   collector && *collector ? collector : NULL,
+                                               .aggregation = AGGREGATION_COUNT } };
     int first_word = cli_parse(&command, argc, argv, &config);
 
     if (first_word < 0)
         return first_word == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+    if (config.list_metrics)
+        return list_metrics();
     if (first_word == argc) {
         log_error("there is no command to profile");
         log_hint("put it after two dashes: carm profile -- ./app");
@@ -139,8 +212,7 @@ int profile_main(int argc, char **argv)
     }
     log_set_level(config.verbosity);
     config.plan.command = argv + first_word;
-    if (!config.plan.app_name)
-        config.plan.app_name = app_name_from(config.plan.command);
+    apply_defaults(&config.plan);
     reserve_standard_streams();
     return profiler_run(&config.plan);
 }

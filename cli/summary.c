@@ -13,7 +13,7 @@ enum { NAME_COLUMN_MAX = 40, GIGA = 1000000000 };
 
 /* Returned by value, so that several fit in one printf. */
 struct cell {
-    char text[128];
+    char text[160];
 };
 
 static struct cell number_cell(double number)
@@ -64,6 +64,29 @@ static int name_width(const char *name)
     return width;
 }
 
+static void print_metrics(const struct point *point, uint32_t metrics)
+{
+    const struct cache_traffic *traffic = &point->traffic;
+    struct cell shares = { "" };
+
+    if (point_shows(point, metrics, METRIC_CACHE_RESIDENCY) && point->bytes > 0) {
+        for (size_t level = 0, used = 0; level <= traffic->levels; level++)
+            used +=
+                (size_t)snprintf(shares.text + used, sizeof(shares.text) - used, "%s%s %.1f%%",
+                                 level ? ", " : "", cache_traffic_bucket(traffic, (unsigned)level),
+                                 100 * traffic->served[level] / point->bytes);
+        log_result("    %s: %s", metric_names[METRIC_CACHE_RESIDENCY], shares.text);
+    }
+    if (point_shows(point, metrics, METRIC_CACHE_LINE_UTILIZATION)) {
+        if (traffic->l1_miss_bytes > 0)
+            log_result("    %s: %.1f%%", metric_names[METRIC_CACHE_LINE_UTILIZATION],
+                       100 * point_line_utilization(point));
+        else
+            log_result("    %s: n/a, as nothing missed L1",
+                       metric_names[METRIC_CACHE_LINE_UTILIZATION]);
+    }
+}
+
 static void print_point(const struct point *point)
 {
     log_result("  %s: AI=%s FLOP/Byte, %s GFLOP/s, %s GB/s, %.3fs%s", point->label,
@@ -80,7 +103,6 @@ static void print_region_table(const struct run_report *report)
 
     for (size_t i = 0; i < regions->count; i++)
         column = MAX(column, MIN(name_width(regions->items[i].label), NAME_COLUMN_MAX));
-    log_result("%s", "");
     log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s", column, "Region", "Time", "Share", "Calls",
                "Threads", "FLOP/Byte", "GFLOP/s", "GB/s");
     for (const struct point *region = regions->items; region < regions->items + regions->count;
@@ -112,9 +134,13 @@ void summary_print(const struct run_report *report)
 {
     uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->slowest_regions);
 
-    for (size_t i = 0; i < report->points.count; i++)
+    for (size_t i = 0; i < report->points.count; i++) {
         print_point(&report->points.items[i]);
-    print_region_table(report);
+        print_metrics(&report->points.items[i], report->metrics);
+    }
+    log_result("%s", "");
+    if (report->region_count)
+        print_region_table(report);
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (quality & quality_words[i].flag)
             log_result("  [%s] %s", quality_words[i].word, quality_words[i].meaning);

@@ -75,7 +75,7 @@ static void close_run(struct collector *collector, const struct peer *peer, stru
     struct message reply = { .type = MESSAGE_REPORT };
     uint64_t run_id = (*live)->request.run_id;
 
-    if (!closing->discard)
+    if (closing->fate != RUN_DISCARD)
         live_run_finish(*live, closing, collector->results_dir, &reply.report);
     if (reply.report.path)
         log_info("run %016" PRIx64 " stored in %s", run_id, reply.report.path);

@@ -6,26 +6,12 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/machine/name.h"
+#include "common/model/budget.h"
 #include "common/model/labels.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
 
 enum { SLOWEST_REGIONS_MAX = 15 };
-
-/* Processes can differ in their backend. The run is named after one that counts, if any does. */
-static void name_backend(const struct run *run, struct run_report *report)
-{
-    struct process_info *chosen = NULL;
-
-    for (size_t i = 0; i < run->process_count; i++) {
-        struct process_info *info = &run->processes[i]->info;
-
-        if (info->pass == PASS_COUNTED && (!chosen || info->events.count > chosen->events.count))
-            chosen = info;
-    }
-    report->backend = chosen ? chosen->source : "";
-    report->backend_reason = chosen ? chosen->source_reason : "";
-}
 
 static int compare_slowest_first(const void *left, const void *right)
 {
@@ -67,29 +53,34 @@ static int measure_extent(struct samples *samples, struct run_metadata *metadata
 
 static char *word_mismatch(const struct run_row *row)
 {
-    return text_format("the two runs of --merge-runs differ: region '%s' has %" PRIu64
-                       " call%s on rank %u, thread %u of the %s run, and no match in the other. "
-                       "The points shown are the counted run's; make the command repeat itself "
-                       "exactly, or leave out --merge-runs",
+    return text_format("the runs of --merge-runs differ: region '%s' has %" PRIu64
+                       " call%s on rank %u, thread %u of run %u, and no match in another. The "
+                       "points shown are the first run's; make the command repeat its ranks, "
+                       "threads and regions exactly, or leave out --merge-runs",
                        row->row.name, row->row.calls, row->row.calls == 1 ? "" : "s",
-                       row->process->rank, row->thread,
-                       row->process->info.pass == PASS_COUNTED ? "counted" : "native");
+                       row->process->rank, row->thread, row->process->info.pass + 1);
 }
 
 static int make_points(struct live_run *live, struct run_metadata *metadata,
                        struct run_report *report)
 {
     struct samples samples = { 0 };
-    int result = run_label(&live->run)
-                     ?: samples_from_run(&live->run, metadata->ending.passes > 1, &samples);
+    int result = run_label(&live->run);
 
-    if (result == 0 && samples.count > 0)
-        result = aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
-                     ?: find_slowest_regions(&samples, report)
-                        ?: measure_extent(&samples, metadata, &report->total_s);
+    if (result)
+        return result;
+    discard_dead_counters(&live->run, &report->warnings);
+    warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
+    result = samples_from_run(&live->run, metadata->ending.passes, &samples)
+                 ?: aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
+                    ?: measure_extent(&samples, metadata, &report->total_s);
+    if (result == 0 && samples.count > 0 && metadata->row_kind == ROW_REGION)
+        result = find_slowest_regions(&samples, report);
     if (samples.unmatched)
         report->failure = word_mismatch(samples.unmatched);
     free(samples.items);
+    report->metrics = metadata->metrics = warn_of_missing_metrics(
+        live->request.metrics, &report->points, report->backend, &report->warnings);
     return result;
 }
 
@@ -128,14 +119,22 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
                      const char *results_dir, struct run_report *report)
 {
     const struct run_request *request = &live->request;
+    struct process_info *leader = live_run_leading_process(live);
 
-    *report = (struct run_report){ .processes = live->run.process_count };
-    name_backend(&live->run, report);
+    *report = (struct run_report){
+        .processes = live->run.process_count,
+        .backend = leader ? leader->source : "",
+        .backend_reason = leader ? leader->source_reason : "",
+    };
+    run_keep_only_regions_if_any(&live->run);
     bool complete = run_assess(&live->run, &closing->ending, &report->warnings);
     for (size_t i = 0; i < closing->warnings.count; i++)
         warnings_add(&report->warnings, strdup(closing->warnings.items[i]));
     if (live->lost_rows)
         warnings_add(&report->warnings, strdup("carmd ran out of memory and lost some regions"));
+
+    if (live->run.row_count == 0)
+        return;
 
     struct run_metadata metadata = {
         .app_name = request->app_name,
@@ -145,12 +144,13 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .aggregation = request->aggregation,
         .ending = closing->ending,
         .complete = complete && !live->lost_rows && closing->warnings.count == 0,
-        .warnings = report->warnings,
+        .row_kind = live->run.rows[0]->row.kind,
     };
     snprintf(metadata.run_id, sizeof(metadata.run_id), "%016" PRIx64, request->run_id);
     if (make_points(live, &metadata, report) != 0 && !report->failure)
         report->failure = strdup("carmd ran out of memory while it aggregated the run");
-    if (live->run.row_count > 0)
+    metadata.warnings = report->warnings;
+    if (closing->fate == RUN_STORE)
         store(live, &metadata, results_dir, report);
 }
 

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
 
 struct live_run *live_run_new(const struct run_request *request, const struct peer *launcher)
 {
@@ -54,11 +57,30 @@ void live_run_take_snapshot(struct live_run *live, const struct snapshot *snapsh
         live->lost_rows |= run_put_notice(&live->run, &snapshot->notices[i]) != 0;
 }
 
+struct process_info *live_run_leading_process(const struct live_run *live)
+{
+    struct process_info *chosen = NULL;
+
+    for (size_t i = 0; i < live->run.process_count; i++) {
+        struct process_info *info = &live->run.processes[i]->info;
+
+        if (info->pass == 0 && (!chosen || info->events.count > chosen->events.count))
+            chosen = info;
+    }
+    return chosen;
+}
+
 struct run_progress live_run_progress(const struct live_run *live)
 {
-    struct run_progress progress = { .rows = live->run.row_count };
+    const struct process_info *leader = live_run_leading_process(live);
+    struct run_progress progress = { 0 };
 
-    for (size_t i = 0; i < live->run.row_count; i++)
-        progress.counted_rows += live->run.rows[i]->process->info.events.count > 0;
+    for (size_t i = 0; i < live->run.row_count; i++) {
+        uint32_t passes = live->run.rows[i]->process->info.events.pass_count;
+
+        progress.passes_needed = MAX(progress.passes_needed, MAX(passes, 1));
+    }
+    if (leader)
+        text_copy(progress.backend, sizeof(progress.backend), leader->source);
     return progress;
 }

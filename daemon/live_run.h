@@ -17,4 +17,8 @@ void live_run_free(struct live_run *live);
 
 void live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot);
 
+/* Processes can differ in their backend. The run is named after one that counts, if any does.
+ * NULL if none has reported. */
+struct process_info *live_run_leading_process(const struct live_run *live);
+
 struct run_progress live_run_progress(const struct live_run *live);

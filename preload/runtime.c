@@ -1,5 +1,6 @@
 #include "preload/runtime.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 #include "preload/host/imports.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
+#include "preload/regions/whole_threads.h"
 #include "preload/sender/last_thread.h"
 #include "preload/sender/sender.h"
 
@@ -25,6 +27,7 @@ static struct {
     uint64_t run_id; /* 0 outside a run */
     uint32_t pass;
     char backend[16];
+    struct counter_request counters;
     char collector[256];
     char ledger_dir[PATH_MAX];
 } settings;
@@ -61,6 +64,7 @@ static void read_settings(void)
     text_copy(settings.backend, sizeof(settings.backend), variable(ENV_BACKEND, "auto"));
     text_copy(settings.collector, sizeof(settings.collector), variable(ENV_COLLECTOR, ""));
     text_copy(settings.ledger_dir, sizeof(settings.ledger_dir), variable(ENV_LEDGER_DIR, ""));
+    settings.counters = counter_request_import();
     runtime.start_ns = clock_ns(CLOCK_REALTIME);
     runtime.rank = identity_rank_from_launcher();
 }
@@ -76,6 +80,7 @@ static void forget_parent(void)
         *runtime.measuring = false;
     dbi_forget_parent();
     threads_forget_parent();
+    whole_threads_forget();
     ledger_forget_parent();
     sender_forget_parent();
     last_thread_watch_main();
@@ -94,7 +99,8 @@ static bool make_measuring_flag(void)
     return true;
 }
 
-static void start_measuring(void)
+/* Returns false if there is nothing to measure until a region turns up. */
+static bool start_measuring(bool has_regions)
 {
     struct process_info process = {
         .id = random_id(),
@@ -102,21 +108,42 @@ static void start_measuring(void)
         .rank = runtime.rank,
         .start_ns = runtime.start_ns,
     };
+    const struct source_request request = { settings.counters, settings.pass, has_regions, false };
     struct notice problem;
 
     gethostname(process.host, sizeof(process.host) - 1);
-    const struct source *source = source_choose(settings.backend, &process, &problem);
+    const struct source *source = source_choose(settings.backend, request, &process, &problem);
+    if (!source)
+        return false;
     if (!make_measuring_flag() || !ledger_create(settings.ledger_dir, settings.run_id, &process) ||
         !threads_start(source))
-        return;
+        return true;
     if (*problem.detail)
         ledger_add_notice(problem.kind, "", 0, problem.detail);
     runtime.pid = getpid();
     runtime.source = source;
     *runtime.measuring = true;
-    if (!runtime.sandboxed && !(runtime.forked_behind_libc && ledger_is_on_file()))
-        sender_start(settings.collector);
+    if (!has_regions && source->whole_thread_counters)
+        whole_threads_start(source->whole_thread_counters());
+    if (runtime.sandboxed || (runtime.forked_behind_libc && ledger_is_on_file()) ||
+        !sender_start(settings.collector))
+        whole_threads_forget();
     last_thread_guard();
+    return true;
+}
+
+static void start_once(bool has_regions)
+{
+    spinlock_take(&runtime.lock);
+    read_settings();
+    if (settings.run_id && !runtime.start_was_tried) {
+        int cancel_state;
+
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        runtime.start_was_tried = start_measuring(has_regions);
+        pthread_setcancelstate(cancel_state, NULL);
+    }
+    spinlock_release(&runtime.lock);
 }
 
 const struct source *runtime_start(void)
@@ -126,17 +153,7 @@ const struct source *runtime_start(void)
         forget_parent();
         runtime.forked_behind_libc = true;
     }
-    spinlock_take(&runtime.lock);
-    read_settings();
-    if (settings.run_id && !runtime.start_was_tried) {
-        int cancel_state;
-
-        runtime.start_was_tried = true;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        start_measuring();
-        pthread_setcancelstate(cancel_state, NULL);
-    }
-    spinlock_release(&runtime.lock);
+    start_once(true);
     return runtime.source;
 }
 
@@ -191,24 +208,37 @@ bool runtime_is_sandboxed(void)
     return runtime.sandboxed;
 }
 
+/* The child has left the code cache and has one thread, so this needs no gate. */
+static void on_fork_in_child(void)
+{
+    bool was_counted_whole = whole_threads_are_counted();
+    int saved_errno = errno;
+
+    forget_parent();
+    if (was_counted_whole)
+        start_once(false);
+    errno = saved_errno;
+}
+
 /* Starting now, not at the first region, lets the collector tell a program that never reached its
  * regions from one that has none, and keeps the loader out of the program's threads. */
-static void start_if_annotated(const char *unused, size_t unused_length)
+static void start_at_load(const char *unused, size_t unused_length)
 {
     (void)unused;
     (void)unused_length;
     read_settings();
     if (!settings.run_id)
         return;
-    pthread_atfork(NULL, NULL, forget_parent);
+    pthread_atfork(NULL, NULL, on_fork_in_child);
     last_thread_watch_main();
-    if (imports_bind_region_hooks())
-        runtime_start();
+    bool has_regions = imports_bind_region_hooks();
+    if (has_regions || !identity_is_launcher())
+        start_once(has_regions);
 }
 
 __attribute__((constructor)) static void on_load(void)
 {
-    gate_call(start_if_annotated, NULL, 0);
+    gate_call(start_at_load, NULL, 0);
 }
 
 __attribute__((destructor)) static void on_exit_of_process(void)

@@ -3,7 +3,7 @@
 TEST := $(BUILD)/test
 PROGRAMS := test/e2e/programs
 PROGRAM_CFLAGS := -O2 -g -D_GNU_SOURCE -I. -Wall -Wextra $(WERROR)
-PROGRAM_LIBS := -Wl,--as-needed -pthread -lpapi -lm
+PROGRAM_LIBS := -Wl,--as-needed -pthread -lpapi -lm -ldl
 LINK_PROGRAM = mkdir -p $(@D) && $(LINKER) $(PROGRAM_CFLAGS) $(filter %.c %.cpp %.S,$^) \
 	$(PROGRAM_LIBS) -o $@
 LINKER = $(CC)
@@ -19,8 +19,7 @@ UNIT_NAMES := $(filter-out cost_test,$(UNIT_NAMES))
 endif
 UNIT_TESTS := $(addprefix $(TEST)/unit/,$(UNIT_NAMES))
 
-$(TEST)/unit/cost_test: $(call objects_of,preload/dbi/cost.c preload/dbi/decode.c \
-	preload/host/library.c)
+$(TEST)/unit/cost_test: $(call objects_of,preload/dbi/cost.c preload/dbi/decode.c)
 $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(COMMON) $(LIBS) -lcmocka -ldl -o $@
@@ -30,6 +29,7 @@ $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 PROGRAM_NAMES := regions lifecycle openmp sandbox unwinding plugin_host late_regions.so \
 	plugin1.so plugin2.so header_only header_only_fixed header_only_static header_only_asan \
 	header_only_tsan header_only_go regions_static_papi threaded_blas \
+	fake_pmu.so counted counted_unmarked counted_own_papi recipe_names \
 	$(foreach mpi,$(MPIS),hybrid_$(mpi) hybrid_$(mpi).so ranks_$(mpi))
 ifeq ($(ARCH),x86_64)
 PROGRAM_NAMES += kernels kernels_fixed code_changes signals compiled_O0 compiled_O2 compiled_native \
@@ -60,6 +60,14 @@ $(TEST)/code_changes: private PROGRAM_LIBS += $(abspath $(TEST))/far_operands.so
 $(TEST)/regions_static_papi: private PROGRAM_LIBS := -pthread -l:libpapi.a -lpfm -ldl
 $(TEST)/regions_static_papi: $(PROGRAMS)/regions.c
 	$(LINK_PROGRAM)
+
+$(TEST)/recipe_names: $(wildcard common/counters/recipe*.[ch])
+$(TEST)/recipe_names: private PROGRAM_LIBS := -lpfm
+
+flags_unmarked := -DUNMARKED
+flags_own_papi := -DOWN_PAPI
+$(TEST)/counted_%: $(PROGRAMS)/counted.c
+	$(LINK_PROGRAM) $(flags_$*)
 
 flags_O0 := -O0
 flags_O2 := -O2

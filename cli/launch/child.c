@@ -1,11 +1,11 @@
 #include "cli/launch/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,29 +60,56 @@ static int explain_exec_error(const char *program, int error)
     return EXIT_NOT_FOUND;
 }
 
-int child_start(struct child *child, char *const *command)
+/* The channel carries the word to go one way, and the error of a failed exec the other. */
+__attribute__((noreturn)) static void exec_when_told(const struct child *child, int channel,
+                                                     char *const *command)
 {
-    int exec_result[2], error = 0;
+    char go;
 
-    if (pipe2(exec_result, O_CLOEXEC) != 0)
-        return explain_exec_error(command[0], errno);
-    pid_t pid = fork();
+    if (read(channel, &go, 1) != 1)
+        _exit(EXIT_FAILURE);
+    sigaction(SIGCHLD, &child->users_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &child->users_mask, NULL);
+    execvp(command[0], command);
+    int error = errno;
+    _exit(write(channel, &error, sizeof(error)) < 0);
+}
+
+int child_fork(struct child *child, char *const *command)
+{
+    int channel[2] = { -1, -1 };
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
+
     if (pid == 0) {
-        sigaction(SIGCHLD, &child->users_child_action, NULL);
-        sigprocmask(SIG_SETMASK, &child->users_mask, NULL);
-        execvp(command[0], command);
-        error = errno;
-        _exit(write(exec_result[1], &error, sizeof(error)) < 0);
+        close(channel[0]);
+        exec_when_told(child, channel[1], command);
     }
-    if (pid < 0)
-        error = errno;
-    close(exec_result[1]);
-    if (pid > 0 && read(exec_result[0], &error, sizeof(error)) > 0)
-        waitpid(pid, NULL, 0);
-    close(exec_result[0]);
-    if (error)
-        return explain_exec_error(command[0], error);
-    child->pid = pid;
+    if (pid < 0) {
+        log_error("cannot start a process: %s", strerror(errno));
+        close(channel[0]);
+    }
+    close(channel[1]);
+    child->channel = channel[0];
+    child->pid = pid < 0 ? 0 : pid;
+    return pid < 0 ? -1 : 0;
+}
+
+void child_cancel(struct child *child)
+{
+    close(child->channel);
+    waitpid(child->pid, NULL, 0);
+    child->pid = 0;
+}
+
+int child_release(struct child *child, const char *program)
+{
+    int error = 0;
+
+    if (write(child->channel, "", 1) == 1 && read(child->channel, &error, sizeof(error)) > 0) {
+        child_cancel(child);
+        return explain_exec_error(program, error);
+    }
+    close(child->channel);
     return 0;
 }
 

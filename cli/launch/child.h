@@ -10,6 +10,7 @@ struct child {
     pid_t pid;        /* 0 while none runs */
     int events;       /* readable when child_handle_event has something to do */
     bool interrupted; /* a signal has asked carm to stop */
+    int channel;      /* to a process that is held */
     sigset_t users_mask;
     struct sigaction users_child_action;
 };
@@ -18,8 +19,14 @@ struct child {
  * Returns 0, or -1 after logging. */
 int child_prepare(struct child *child);
 
-/* Returns 0; or logs why the command cannot run and returns a shell's status for that. */
-int child_start(struct child *child, char *const *command);
+/* Makes the process, and holds it before its exec. Returns 0, or -1 after logging. */
+int child_fork(struct child *child, char *const *command);
+
+/* Lets it exec. Returns 0; or logs why the command cannot run and returns a shell's status. */
+int child_release(struct child *child, const char *program);
+
+/* Ends it instead. */
+void child_cancel(struct child *child);
 
 /* Returns true, and fills in the status and the signal, once the command has ended. */
 bool child_handle_event(struct child *child, struct run_ending *ending);

@@ -50,7 +50,17 @@ static int preload(const char *library, const char *workspace)
     return result;
 }
 
-int environment_load_runtime(uint64_t run_id, const char *workspace)
+static int set_counters(const struct counter_request *counters)
+{
+    int error = counter_request_export(counters);
+
+    if (error)
+        log_error("cannot set the counters' variables: %s", strerror(-error));
+    return error;
+}
+
+int environment_load_runtime(uint64_t run_id, const char *workspace,
+                             const struct counter_request *counters)
 {
     char *library = installation_find("lib/libcarm_preload.so");
     char id[17];
@@ -61,7 +71,7 @@ int environment_load_runtime(uint64_t run_id, const char *workspace)
     /* AddressSanitizer refuses to start unless it is the first library. */
     int result = preload(library, workspace) ||
                  prepend("ASAN_OPTIONS", "verify_asan_link_order=0") || set(ENV_RUN_ID, id) ||
-                 set(ENV_LEDGER_DIR, workspace);
+                 set(ENV_LEDGER_DIR, workspace) || set_counters(counters);
     free(library);
     return -result;
 }

@@ -124,14 +124,20 @@ void link_close(struct link *link)
     *link = (struct link){ 0 };
 }
 
-/* As socket_receive, but takes note of what the collector says unasked. */
-static int receive_reply(struct link *link, struct message *reply)
+static bool is_stale_ack(const struct message *reply, const struct message *request)
+{
+    return reply->type == MESSAGE_ACK && (!request || request->type != MESSAGE_SNAPSHOT ||
+                                          request->snapshot.sequence != reply->sequence);
+}
+
+/* As socket_receive, but takes note of what does not answer `request`, which may be NULL. */
+static int receive_reply(struct link *link, const struct message *request, struct message *reply)
 {
     int result;
 
     while ((result = socket_receive(link->socket, NULL, reply)) == 0 &&
-           reply->type == MESSAGE_BACKEND_FAILED) {
-        if (!link->backend_failure)
+           (reply->type == MESSAGE_BACKEND_FAILED || is_stale_ack(reply, request))) {
+        if (reply->type == MESSAGE_BACKEND_FAILED && !link->backend_failure)
             link->backend_failure = strdup(reply->text);
         message_release(reply);
     }
@@ -146,7 +152,7 @@ int link_ask(struct link *link, const struct message *request, enum message_type
     zmq_pollitem_t item = { .socket = link->socket, .events = ZMQ_POLLIN };
     int result = socket_send(link->socket, NULL, request);
 
-    while (result == 0 && (result = receive_reply(link, reply)) == -EAGAIN) {
+    while (result == 0 && (result = receive_reply(link, request, reply)) == -EAGAIN) {
         if (zmq_poll(&item, 1, LIVENESS_CHECK_MS) == 0 && !link_is_alive(link))
             result = -ECONNRESET;
         else
@@ -164,6 +170,22 @@ int link_ask(struct link *link, const struct message *request, enum message_type
     return -1;
 }
 
+bool link_deliver(struct snapshot *snapshot, void *link)
+{
+    struct message ack;
+
+    if (link_ask(link, &(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
+                 MESSAGE_ACK, &ack))
+        return false;
+    message_release(&ack);
+    return true;
+}
+
+void link_tell(struct link *link, const struct message *message)
+{
+    socket_send(link->socket, NULL, message);
+}
+
 void link_wait(struct link *link, int fd, long timeout_ms)
 {
     zmq_pollitem_t items[] = {
@@ -173,6 +195,6 @@ void link_wait(struct link *link, int fd, long timeout_ms)
     struct message stray;
 
     zmq_poll(items, 2, timeout_ms);
-    while (receive_reply(link, &stray) == 0)
+    while (receive_reply(link, NULL, &stray) == 0)
         message_release(&stray);
 }

@@ -28,5 +28,11 @@ bool link_is_alive(const struct link *link);
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
              struct message *reply);
 
+/* Sends a snapshot and waits for its acknowledgement, as a snapshot_sender. Logs a failure. */
+bool link_deliver(struct snapshot *snapshot, void *link);
+
+/* Sends a snapshot that a later one will repeat, so that it does not matter if it is lost. */
+void link_tell(struct link *link, const struct message *message);
+
 /* Waits until the collector says something unasked, `fd` is readable or the time is up. */
 void link_wait(struct link *link, int fd, long timeout_ms);

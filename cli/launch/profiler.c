@@ -6,6 +6,7 @@
 
 #include "cli/launch/child.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/perf_command.h"
 #include "cli/launch/recovery.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
@@ -24,9 +25,16 @@ struct profiler {
     char *results_dir, *workspace;
     struct child child;
     struct link link;
+    struct perf_command perf;
+    off_t input_start; /* of stdin, or -1 if it cannot be read again */
     struct run_request request;
     struct run_closing closing;
 };
+
+static bool uses_perf(const struct profiler *profiler)
+{
+    return strcmp(profiler->plan->backend, "perf") == 0;
+}
 
 static void describe_run(struct profiler *profiler)
 {
@@ -39,6 +47,7 @@ static void describe_run(struct profiler *profiler)
     request->app_name = (char *)plan->app_name;
     request->command = text_join((const char *const *)plan->command, " ");
     request->aggregation = plan->aggregation;
+    request->metrics = plan->counters.metrics;
     request->machine_name = (char *)plan->machine_name;
     strftime(request->date, sizeof(request->date), "%FT%T", localtime_r(&now, &local));
     machine_detect("", &request->machine);
@@ -66,18 +75,20 @@ static int set_up(struct profiler *profiler)
 {
     const struct profile_plan *plan = profiler->plan;
 
+    profiler->workspace = workspace_create();
+    if (!profiler->workspace)
+        return -1;
     if (plan->output_dir || !plan->collector) {
-        profiler->results_dir = results_prepare_root(plan->output_dir, "--output-dir");
+        profiler->results_dir = results_prepare_root(
+            plan->inspect ? profiler->workspace : plan->output_dir, "--output-dir");
         if (!profiler->results_dir)
             return -1;
     }
-    if (child_prepare(&profiler->child))
-        return -1;
     describe_run(profiler);
-    profiler->workspace = workspace_create();
-    if (!profiler->workspace ||
+    if (child_prepare(&profiler->child) ||
         link_open(&profiler->link, plan->collector, profiler->results_dir, profiler->workspace) ||
-        environment_load_runtime(profiler->request.run_id, profiler->workspace))
+        environment_load_runtime(uses_perf(profiler) ? 0 : profiler->request.run_id,
+                                 profiler->workspace, &plan->counters))
         return -1;
     return open_run(profiler);
 }
@@ -93,8 +104,12 @@ static void wait_for_command(struct profiler *profiler)
         } else if (kill_at_ns && milliseconds_until(kill_at_ns) == 0) {
             child_signal_tree(&profiler->child, SIGKILL);
         }
-        link_wait(&profiler->link, profiler->child.events, kill_at_ns ? 100 : -1);
+        long wait_ms =
+            uses_perf(profiler) ? perf_command_poll(&profiler->perf, &profiler->link) : -1;
+        link_wait(&profiler->link, profiler->child.events, kill_at_ns ? 100 : wait_ms);
     }
+    if (uses_perf(profiler))
+        perf_command_stop(&profiler->perf, profiler->closing.ending.signal);
 }
 
 /* The ledgers hold all that the local processes measured, so they outlast a collector too. */
@@ -106,15 +121,41 @@ static int collect_ledgers(struct profiler *profiler)
         if (link_open(&profiler->link, NULL, profiler->results_dir, profiler->workspace))
             return -1;
     }
-    return open_run(profiler) ?: recover_ledgers(&profiler->link, profiler->workspace);
+    return open_run(profiler) ?: recover_ledgers(&profiler->link, profiler->workspace) ?: perf_command_deliver(&profiler->perf, &profiler->link);
+}
+
+static int fail_backend(struct profiler *profiler, const char *obstacle)
+{
+    log_error("--backend %s cannot work: %s", profiler->plan->backend, obstacle);
+    profiler->closing.fate = RUN_DISCARD;
+    return EXIT_CARM_FAILED;
+}
+
+static int start_command(struct profiler *profiler, uint32_t pass)
+{
+    const struct profile_plan *plan = profiler->plan;
+    struct perf_command *perf = &profiler->perf;
+
+    perf_command_free(perf);
+    if (uses_perf(profiler) &&
+        !perf_command_prepare(perf, &plan->counters, profiler->request.run_id, pass,
+                              plan->perf_interval_ms))
+        return fail_backend(profiler, perf->hardware.obstacle);
+    if (child_fork(&profiler->child, plan->command))
+        return EXIT_CARM_FAILED;
+    if (uses_perf(profiler) && !perf_command_attach(perf, profiler->child.pid)) {
+        child_cancel(&profiler->child);
+        return fail_backend(profiler, perf->hardware.obstacle);
+    }
+    return child_release(&profiler->child, plan->command[0]);
 }
 
 /* Returns 0, or the status to exit with because the pass could not be run. */
-static int run_pass(struct profiler *profiler, unsigned pass, const char *backend)
+static int run_pass(struct profiler *profiler, uint32_t pass, const char *backend)
 {
     if (environment_set_pass(pass, backend, profiler->link.endpoint))
         return EXIT_CARM_FAILED;
-    int status = child_start(&profiler->child, profiler->plan->command);
+    int status = start_command(profiler, pass);
     if (status)
         return status;
     wait_for_command(profiler);
@@ -124,40 +165,58 @@ static int run_pass(struct profiler *profiler, unsigned pass, const char *backen
     if (!profiler->link.backend_failure)
         return 0;
     log_error("%s", profiler->link.backend_failure);
+    profiler->closing.fate = RUN_DISCARD;
     return EXIT_CARM_FAILED;
 }
 
-static bool native_pass_is_useful(struct profiler *profiler)
+static int ask_progress(struct profiler *profiler, struct run_progress *progress)
 {
+    const struct message question = { .type = MESSAGE_ASK_PROGRESS,
+                                      .run_id = profiler->request.run_id };
     struct message reply;
 
-    if (profiler->closing.ending.exit_status != 0 || profiler->child.interrupted) {
-        log_warning("--merge-runs: no second run, because the first did not end well");
-        return false;
-    }
-    if (link_ask(
-            &profiler->link,
-            &(struct message){ .type = MESSAGE_ASK_PROGRESS, .run_id = profiler->request.run_id },
-            MESSAGE_PROGRESS, &reply))
-        return false;
-    struct run_progress progress = reply.progress;
+    if (link_ask(&profiler->link, &question, MESSAGE_PROGRESS, &reply))
+        return EXIT_CARM_FAILED;
+    *progress = reply.progress;
     message_release(&reply);
-    if (progress.rows && !progress.counted_rows)
-        log_info("--merge-runs: no second run, because the first was native already");
-    return progress.counted_rows > 0;
+    return 0;
+}
+
+/* The runtime finds out on the node how many passes its counters need. */
+static int run_later_passes(struct profiler *profiler, const struct run_progress *progress)
+{
+    bool is_native = strcmp(progress->backend, "dbi") == 0;
+    int failure = 0;
+
+    for (uint32_t pass = 1; !failure && pass < progress->passes_needed; pass++) {
+        if (profiler->closing.ending.exit_status != 0 || profiler->child.interrupted) {
+            log_warning("--merge-runs: no further run, because the last did not end well");
+            break;
+        }
+        log_info("run %u of %u, %s", pass + 1, progress->passes_needed,
+                 is_native ? "natively, for the times" : "for more events");
+        if (profiler->input_start >= 0)
+            lseek(STDIN_FILENO, profiler->input_start, SEEK_SET);
+        failure = run_pass(profiler, pass, is_native ? "clock" : progress->backend);
+    }
+    return failure;
 }
 
 static int run_passes(struct profiler *profiler)
 {
-    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    int failure = run_pass(profiler, PASS_COUNTED, profiler->plan->backend);
+    const struct profile_plan *plan = profiler->plan;
+    struct run_progress progress;
+    struct hardware hardware;
 
-    if (failure || !profiler->plan->merge_runs || !native_pass_is_useful(profiler))
+    profiler->input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    int failure = run_pass(profiler, 0, plan->backend) ?: ask_progress(profiler, &progress);
+    if (failure)
         return failure;
-    log_info("running the command again, natively, for the times");
-    if (input_start >= 0)
-        lseek(STDIN_FILENO, input_start, SEEK_SET);
-    return run_pass(profiler, PASS_TIMED, "clock");
+    /* No process of the command tried the counters, so none could say that there are none. */
+    if (!*progress.backend && strcmp(plan->backend, "papi") == 0 && pmu_try_access() != 0 &&
+        !hardware_prepare(&hardware, &plan->counters, 0, NULL))
+        return fail_backend(profiler, hardware.obstacle);
+    return plan->counters.merge_runs ? run_later_passes(profiler, &progress) : 0;
 }
 
 static bool counting_inflated_times(const struct profiler *profiler,
@@ -174,6 +233,8 @@ static bool counting_inflated_times(const struct profiler *profiler,
 
 static int present(const struct profiler *profiler, const struct run_report *report)
 {
+    if (profiler->plan->inspect)
+        return profiler->plan->inspect(report, profiler->plan->inspect_context);
     if (report->points.count) {
         log_info("backend %s: %s", report->backend, report->backend_reason);
         summary_print(report);
@@ -199,24 +260,26 @@ static int measure(struct profiler *profiler)
     struct message reply;
 
     warn_of_stock_papi_output(papi_output_before, &profiler->closing.warnings);
-    profiler->closing.discard =
-        profiler->link.backend_failure || profiler->closing.ending.passes == 0;
-    if (failure == EXIT_CARM_FAILED && !profiler->closing.discard)
+    if (profiler->closing.ending.passes == 0)
+        profiler->closing.fate = RUN_DISCARD;
+    if (failure == EXIT_CARM_FAILED)
         warnings_add(&profiler->closing.warnings, strdup("carm failed during the run"));
     if (link_ask(&profiler->link,
                  &(struct message){ .type = MESSAGE_CLOSE_RUN, .closing = profiler->closing },
                  MESSAGE_REPORT, &reply))
         return EXIT_CARM_FAILED;
-    int status = profiler->closing.discard ? failure : present(profiler, &reply.report);
+    int status = profiler->closing.fate == RUN_DISCARD ? failure : present(profiler, &reply.report);
     message_release(&reply);
     return failure ? failure : status;
 }
 
 int profiler_run(const struct profile_plan *plan)
 {
-    struct profiler profiler = { .plan = plan };
+    struct profiler profiler = { .plan = plan,
+                                 .closing.fate = plan->inspect ? RUN_REPORT_ONLY : RUN_STORE };
     int status = set_up(&profiler) == 0 ? measure(&profiler) : EXIT_CARM_FAILED;
 
+    perf_command_free(&profiler.perf);
     link_close(&profiler.link);
     if (profiler.workspace && plan->keep_artifacts)
         log_info("kept the temporary files in %s", profiler.workspace);

@@ -1,7 +1,8 @@
 /* One profiled run, from finding a collector to the exit status. */
 #pragma once
 
-#include "common/model/aggregate.h"
+#include "common/counters/request.h"
+#include "common/wire/message.h"
 
 /* carm itself failed, or a result was lost. */
 enum { EXIT_CARM_FAILED = 125 };
@@ -14,8 +15,12 @@ struct profile_plan {
     const char *machine_name; /* NULL: named after the machine's hardware */
     const char *output_dir;   /* NULL: the default folder */
     const char *collector;    /* NULL: find or start one */
-    bool merge_runs;
+    struct counter_request counters;
+    uint32_t perf_interval_ms; /* 0: the whole run */
     bool keep_artifacts;
+    /* If set, nothing is stored or printed: this gets the report, and gives the exit status. */
+    int (*inspect)(const struct run_report *report, const void *context);
+    const void *inspect_context;
 };
 
 /* Returns the status for carm to exit with. */

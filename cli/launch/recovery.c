@@ -17,17 +17,6 @@
 /* Above every sequence number that the process itself can have used. */
 #define RECOVERY_SEQUENCE (UINT64_C(1) << 62)
 
-static bool send_snapshot(struct snapshot *snapshot, void *link)
-{
-    struct message ack;
-
-    if (link_ask(link, &(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
-                 MESSAGE_ACK, &ack))
-        return false;
-    message_release(&ack);
-    return true;
-}
-
 static enum process_state state_of(const struct ledger_header *ledger, int fd)
 {
     if (atomic_load(&ledger->exited))
@@ -52,7 +41,7 @@ static int recover_file(struct link *link, int fd, const char *name)
         return 0;
     log_debug("reading %s", name);
     if (reader.ledger->magic == LEDGER_MAGIC)
-        delivered = ledger_send_changes(&reader, state_of(reader.ledger, fd), send_snapshot, link);
+        delivered = ledger_send_changes(&reader, state_of(reader.ledger, fd), link_deliver, link);
     munmap((void *)reader.ledger, reader.readable);
     free(reader.delivered_versions);
     return delivered ? 0 : -1;

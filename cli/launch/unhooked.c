@@ -121,7 +121,7 @@ static bool explain_obstacle(const char *word)
     case OBSTACLE_STATIC_BINARY:
         log_warning("no region was seen: %s is statically linked, so it cannot load carm's runtime",
                     word);
-        log_hint("link it dynamically, without -static");
+        log_hint("link it dynamically, without -static; or count all of it with --backend perf");
         return true;
     case OBSTACLE_STATIC_PAPI:
         log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code "

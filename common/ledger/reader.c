@@ -61,6 +61,7 @@ static void add_progress(struct row *row, const struct reading *start,
     if (latest.time_ns <= start->time_ns)
         return;
     latest.uncounted_ns = MAX(latest.uncounted_ns, start->uncounted_ns);
+    latest.scaled_ns = MAX(latest.scaled_ns, start->scaled_ns);
     latest.overhead_ps = MAX(latest.overhead_ps, start->overhead_ps);
     for (size_t i = 0; i < EVENT_MAX; i++)
         latest.events[i] = MAX(latest.events[i], start->events[i]);
@@ -84,6 +85,8 @@ static bool read_row(const struct ledger_reader *reader, const struct ledger_ent
     *row = (struct row){
         .thread = thread.info,
         .name = (char *)name,
+        .kind = copy.is_whole ? ROW_WHOLE : ROW_REGION,
+        .busy_cores = copy.is_busy != 0,
         .outermost = copy.outermost,
         .open = copy.open,
         .incomplete = copy.incomplete || (*version == UNDELIVERED && state != PROCESS_RUNNING),

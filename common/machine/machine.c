@@ -1,8 +1,6 @@
 #include "common/machine/machine.h"
 
 #include <ctype.h>
-#include <limits.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,52 +9,10 @@
 #include <unistd.h>
 
 #include "common/base/array.h"
+#include "common/base/system_files.h"
 #include "common/base/text.h"
 
-enum { LINE_SIZE = 1024, CACHE_LEVEL_MAX = MEMORY_LEVEL_MAX - 1, CPU_MAX = 8192 };
-
-struct cpu_set {
-    bool has[CPU_MAX];
-    uint32_t count;
-};
-
-__attribute__((format(printf, 1, 2))) static FILE *open_formatted(const char *format, ...)
-{
-    char path[PATH_MAX];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(path, sizeof(path), format, arguments);
-    va_end(arguments);
-    return fopen(path, "re");
-}
-
-/* Reads the first line and closes the file, which may be NULL. */
-static bool read_only_line(FILE *file, char line[LINE_SIZE])
-{
-    bool found = file && fgets(line, LINE_SIZE, file);
-
-    if (file)
-        fclose(file);
-    return found;
-}
-
-/* Parses a list such as "0-3,8". */
-static void parse_cpu_list(const char *list, struct cpu_set *set)
-{
-    memset(set, 0, sizeof(*set));
-    while (isdigit((unsigned char)*list)) {
-        char *end;
-        unsigned long first = strtoul(list, &end, 10);
-        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-
-        for (unsigned long cpu = first; cpu <= last && cpu < CPU_MAX; cpu++) {
-            set->has[cpu] = true;
-            set->count++;
-        }
-        list = end + (*end == ',');
-    }
-}
+enum { CACHE_LEVEL_MAX = MEMORY_LEVEL_MAX - 1 };
 
 static uint64_t parse_cache_size(const char *text)
 {
@@ -75,16 +31,16 @@ static bool read_cache_file(const char *root, int cpu, int index, const char *na
 }
 
 /* An instance is counted at the first online CPU that shares it. */
-static void add_caches_of_cpu(const char *root, int cpu, const struct cpu_set *online,
+static void add_caches_of_cpu(const char *root, int cpu, const struct cpu_list *online,
                               struct memory_level caches[CACHE_LEVEL_MAX])
 {
     char line[LINE_SIZE];
-    struct cpu_set sharing;
+    struct cpu_list sharing;
 
     for (int index = 0; read_cache_file(root, cpu, index, "shared_cpu_list", line); index++) {
         bool counted = false;
 
-        parse_cpu_list(line, &sharing);
+        cpu_list_parse(line, &sharing);
         for (int other = 0; other < cpu; other++)
             counted |= sharing.has[other] && online->has[other];
         if (counted || !read_cache_file(root, cpu, index, "type", line) ||
@@ -109,12 +65,12 @@ static void add_caches_of_cpu(const char *root, int cpu, const struct cpu_set *o
 static void detect_caches(const char *root, struct machine *machine)
 {
     struct memory_level caches[CACHE_LEVEL_MAX] = { 0 };
-    struct cpu_set online;
+    struct cpu_list online;
     char line[LINE_SIZE];
 
     if (!read_only_line(open_formatted("%s/sys/devices/system/cpu/online", root), line))
         return;
-    parse_cpu_list(line, &online);
+    cpu_list_parse(line, &online);
     for (int cpu = 0; cpu < CPU_MAX; cpu++) {
         if (online.has[cpu])
             add_caches_of_cpu(root, cpu, &online, caches);
@@ -187,22 +143,31 @@ static void name_arm_cpu(const char *implementer, const char *part, struct machi
     }
 }
 
-static void detect_cpu(const char *root, struct machine *machine)
+void machine_detect_cpu(const char *root, struct machine *machine)
 {
     FILE *file = open_formatted("%s/proc/cpuinfo", root);
-    char line[LINE_SIZE], hardware[LINE_SIZE] = "", implementer[16] = "", part[16] = "";
+    char line[LINE_SIZE], hardware[LINE_SIZE] = "", implementer[16] = "", family[16] = "",
+                          model[16] = "";
+    struct utsname system;
 
+    memset(machine, 0, sizeof(*machine));
+    if (uname(&system) == 0)
+        text_copy(machine->arch, sizeof(machine->arch), system.machine);
     while (file && fgets(line, sizeof(line), file) && *line != '\n') {
         take_field(line, "model name", machine->model_name, sizeof(machine->model_name));
         take_field(line, "vendor_id", machine->vendor, sizeof(machine->vendor));
         take_field(line, "Hardware", hardware, sizeof(hardware));
+        take_field(line, "cpu family", family, sizeof(family));
+        take_field(line, "model", model, sizeof(model));
         take_field(line, "CPU implementer", implementer, sizeof(implementer));
-        take_field(line, "CPU part", part, sizeof(part));
+        take_field(line, "CPU part", model, sizeof(model));
     }
     if (file)
         fclose(file);
+    machine->cpu_family = (uint32_t)strtoul(*implementer ? implementer : family, NULL, 0);
+    machine->cpu_model = (uint32_t)strtoul(model, NULL, 0);
     if (*implementer)
-        name_arm_cpu(implementer, part, machine);
+        name_arm_cpu(implementer, model, machine);
     if (!*machine->model_name)
         text_copy(machine->model_name, sizeof(machine->model_name),
                   *hardware ? hardware : machine->arch);
@@ -210,12 +175,7 @@ static void detect_cpu(const char *root, struct machine *machine)
 
 void machine_detect(const char *root, struct machine *machine)
 {
-    struct utsname system;
-
-    memset(machine, 0, sizeof(*machine));
-    if (uname(&system) == 0)
-        text_copy(machine->arch, sizeof(machine->arch), system.machine);
-    detect_cpu(root, machine);
+    machine_detect_cpu(root, machine);
     detect_caches(root, machine);
     machine->levels[machine->level_count++] =
         (struct memory_level){ .name = "DRAM", .size_bytes = dram_bytes(root), .instances = 1 };

@@ -17,9 +17,13 @@ struct machine {
     char arch[32];
     char vendor[64];
     char model_name[128];
+    uint32_t cpu_family, cpu_model; /* on Arm, the implementer and the part; not sent on the wire */
     struct memory_level levels[MEMORY_LEVEL_MAX];
     size_t level_count;
 };
 
 /* Reads /proc and /sys below `root` ("" for this machine). What cannot be read is left out. */
 void machine_detect(const char *root, struct machine *machine);
+
+/* As machine_detect, but leaves out the memory levels, which take longer. */
+void machine_detect_cpu(const char *root, struct machine *machine);

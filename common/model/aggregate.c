@@ -7,9 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/model/elapsed.h"
-
-/* Up to this share of a point's time may be overhead, or uncounted, before its numbers mislead. */
-#define TOLERATED_SHARE 0.10
+#include "common/model/tally.h"
 
 const char *const aggregation_names[] = {
     "global", "rank", "thread", "region_merged", "region_per_thread", NULL,
@@ -36,7 +34,7 @@ static int compare_groups(const struct run_row *a, const struct run_row *b,
     if (order == 0 && grouping->by_thread)
         order = COMPARE(a->thread, b->thread);
     if (order == 0 && grouping->by_region)
-        order = strcmp(a->row.name, b->row.name);
+        order = (a->row.kind == ROW_INTERVAL ? strverscmp : strcmp)(a->row.name, b->row.name);
     return order;
 }
 
@@ -75,68 +73,18 @@ static char *make_label(const struct run_row *row, const struct grouping *groupi
     return count ? text_join(parts, "_") : strdup("global");
 }
 
-/* The sums over a point's samples that its quality is judged by. */
-struct tally {
-    double by_role[EVENT_ROLE_COUNT];
-    double counted_ns, uncounted_ns;
-    double timed_ns, overhead_ns;
-    bool events_differ;
-};
-
-static void add_counts(struct point *point, struct tally *tally, const struct run_row *counted)
-{
-    const struct event_set *events = &counted->process->info.events;
-    const struct reading *totals = &counted->row.totals;
-    uint64_t uncounted_ns = MIN(totals->uncounted_ns, totals->time_ns);
-
-    if (events->count == 0) {
-        tally->uncounted_ns += (double)totals->time_ns;
-        return;
-    }
-    tally->uncounted_ns += (double)uncounted_ns;
-    tally->counted_ns += (double)(totals->time_ns - uncounted_ns);
-    if (!point->events)
-        point->events = events;
-    tally->events_differ |= events->count != point->events->count;
-    for (size_t i = 0; i < events->count; i++) {
-        const struct event *event = &events->events[i];
-
-        tally->events_differ |= strcmp(event->name, point->events->events[i].name) != 0;
-        tally->by_role[event->role] += (double)totals->events[i] * event->weight;
-        point->counts[i] += totals->events[i];
-    }
-}
-
-static void judge(struct point *point, const struct tally *tally)
-{
-    point->flops = tally->by_role[EVENT_FLOPS];
-    point->bytes = tally->by_role[EVENT_BYTES_LOADED] + tally->by_role[EVENT_BYTES_STORED];
-    if (point->events && (tally->uncounted_ns > 0 || tally->by_role[EVENT_UNPRICED_INSTRUCTIONS]))
-        point->quality |= QUALITY_PARTIAL;
-    if (tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns) &&
-        tally->timed_ns > 0)
-        point->quality |= QUALITY_TIME_INFLATED;
-    if (tally->counted_ns == 0 ||
-        tally->uncounted_ns > TOLERATED_SHARE * (tally->counted_ns + tally->uncounted_ns)) {
-        point->quality |= QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
-        point->flops = point->bytes = NAN;
-    }
-    if (isnan(point->flops) || tally->events_differ)
-        point->events = NULL;
-}
-
 /* `samples` is one group, sorted by thread; `spans` has room for one span per sample. */
 static void make_point(const struct sample *samples, size_t count, const struct grouping *grouping,
-                       struct span *spans, struct point *point)
+                       uint32_t passes, struct span *spans, struct point *point)
 {
     const struct run_row *previous = NULL;
-    struct tally tally = { 0 };
+    struct tally tally = { .passes = passes };
     size_t span_count = 0;
 
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct run_row *timed = sample->timed;
 
-        if (sample->counted->row.incomplete || timed->row.incomplete)
+        if (sample->incomplete)
             point->quality |= QUALITY_INCOMPLETE;
         if (!grouping->by_region && !timed->row.outermost)
             continue;
@@ -144,17 +92,21 @@ static void make_point(const struct sample *samples, size_t count, const struct 
         point->ranks += new_rank;
         point->threads += new_rank || previous->thread != timed->thread;
         if (!previous || compare_threads(previous, timed) != 0)
-            spans[span_count++] = (struct span){ .first_ns = UINT64_MAX };
+            spans[span_count++] =
+                (struct span){ .first_ns = UINT64_MAX, .host = timed->process->info.host };
         span_add(&spans[span_count - 1], &timed->row);
         previous = timed;
 
         point->calls += timed->row.calls;
-        tally.timed_ns += (double)timed->row.totals.time_ns;
-        tally.overhead_ns += (double)timed->row.totals.overhead_ps / 1000;
-        add_counts(point, &tally, sample->counted);
+        tally_add(&tally, sample, point);
     }
+    point->busy_threads = spans_busy_cores(spans, span_count);
     point->runtime_s = (double)spans_elapsed_ns(spans, span_count) / (double)NS_PER_S;
-    judge(point, &tally);
+    point->time_s = NAN;
+    if (previous && grouping->by_region && previous->row.kind == ROW_INTERVAL)
+        point->time_s =
+            (double)(previous->row.last_ns - previous->process->info.start_ns) / (double)NS_PER_S;
+    tally_judge(&tally, point);
 }
 
 int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
@@ -173,7 +125,7 @@ int aggregate(struct samples *samples, enum aggregation mode, const char *app_na
         while (end < samples->count &&
                compare_groups(items[first].timed, items[end].timed, &grouping) == 0)
             end++;
-        make_point(items + first, end - first, &grouping, spans, &point);
+        make_point(items + first, end - first, &grouping, samples->passes, spans, &point);
         result = point.label ? ARRAY_APPEND(points->items, points->count, point) : -ENOMEM;
         if (result)
             free(point.label);

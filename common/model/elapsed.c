@@ -9,6 +9,7 @@ void span_add(struct span *span, const struct row *row)
     span->first_ns = MIN(span->first_ns, row->first_ns);
     span->last_ns = MAX(span->last_ns, row->last_ns);
     span->busy_ns += row->totals.time_ns;
+    span->cores = MAX(span->cores, row->kind == ROW_REGION ? 1 : row->busy_cores);
 }
 
 static int compare_ends(const void *left, const void *right)
@@ -46,4 +47,40 @@ uint64_t spans_elapsed_ns(struct span *spans, size_t count)
         spans[i].busy_ns = longest;
     }
     return longest;
+}
+
+/* A span's start or end. */
+struct edge {
+    const char *host;
+    uint64_t time_ns;
+    int32_t change;
+};
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct edge *a = left, *b = right;
+
+    return strcmp(a->host, b->host) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
+}
+
+uint32_t spans_busy_cores(const struct span *spans, size_t count)
+{
+    struct edge *edges = calloc(2 * count + 1, sizeof(*edges));
+    int32_t busy = 0, most = 1;
+
+    if (!edges)
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        edges[2 * i] = (struct edge){ spans[i].host, spans[i].first_ns, (int32_t)spans[i].cores };
+        edges[2 * i + 1] =
+            (struct edge){ spans[i].host, MAX(spans[i].last_ns, spans[i].first_ns + 1),
+                           -(int32_t)spans[i].cores };
+    }
+    qsort(edges, 2 * count, sizeof(*edges), compare_edges);
+    for (size_t i = 0; i < 2 * count; i++) {
+        busy += edges[i].change;
+        most = MAX(most, busy);
+    }
+    free(edges);
+    return (uint32_t)most;
 }

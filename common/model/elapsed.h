@@ -7,9 +7,14 @@
 struct span {
     uint64_t first_ns, last_ns;
     uint64_t busy_ns;
+    uint32_t cores;   /* that it kept busy */
+    const char *host; /* borrowed */
 };
 
 void span_add(struct span *span, const struct row *row);
+
+/* The most cores that were busy at one moment on one host: at least 1, or 0 without memory. */
+uint32_t spans_busy_cores(const struct span *spans, size_t count);
 
 /* The most busy time on any chain of spans that ran one after another. So threads side by side
  * give the slowest one's time, and threads in turn give the sum. Overwrites the spans. */

@@ -85,7 +85,7 @@ static int label_threads(struct run_row **rows, size_t row_count)
 
 int run_label(struct run *run)
 {
-    uint32_t next_rank[PASS_COUNT] = { 0 };
+    uint32_t next_rank[PASS_MAX] = { 0 };
 
     if (run->row_count)
         qsort(run->rows, run->row_count, sizeof(void *), compare_by_age);

@@ -10,6 +10,7 @@ enum {
     REGION_DEPTH_MAX = 256,
     REGIONS_PER_THREAD_MAX = 65536,
     EVENT_MAX = 16,
+    NOTICE_DETAIL_SIZE = 400,
     UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
 };
 
@@ -18,27 +19,53 @@ enum event_role {
     EVENT_BYTES_LOADED,
     EVENT_BYTES_STORED,
     EVENT_UNPRICED_INSTRUCTIONS, /* ran, but their FLOPs or bytes are not known */
+    EVENT_ACCESSES,              /* loads and stores of unknown size */
+    EVENT_OPERANDS,              /* FP operations of one width, counted only for that */
+    EVENT_L1_MISSES,
+    EVENT_L2_MISSES,
+    EVENT_L3_MISSES,
+    EVENT_OTHER,
     EVENT_ROLE_COUNT
 };
 
+/* A pass is one execution of the command, and there is only one without --merge-runs. */
+enum { PASS_MAX = EVENT_MAX, PASS_DROPPED = UINT8_MAX };
+
 /* A counter and its meaning. The source announces these, so the collector knows no CPU. */
 struct event {
-    char name[48];
+    char name[160];
     enum event_role role;
-    uint32_t weight;         /* FLOPs or bytes per count */
+    int32_t weight;          /* FLOPs, bytes or accesses for each count; negative to subtract */
     uint32_t precision_bits; /* of one lane; 0 if unknown or not FLOPs */
-    uint32_t width_bits;     /* of the whole operand; equals the precision for scalar code */
+    uint32_t width_bits;     /* of the whole operand; 0 if unknown */
+    uint8_t pass;            /* that counts it, or PASS_DROPPED */
+    bool is_estimate;
 };
 
+/* The events of all passes. In a reading, those of other passes are 0. */
 struct event_set {
     struct event events[EVENT_MAX];
     size_t count;
+    uint32_t pass_count; /* that --merge-runs takes, a native one included */
+    bool misses_flop_kinds;
+    uint32_t assumed_access_bits;     /* where no operand widths were counted */
+    uint32_t widest_access_bits;      /* 0: no limit */
+    uint32_t declared_precision_bits; /* 0: none */
 };
+
+/* The size of the accesses that move an operand. */
+static inline uint32_t event_set_access_bits(const struct event_set *set, uint32_t operand_bits)
+{
+    bool is_split = set->widest_access_bits && operand_bits > set->widest_access_bits;
+
+    return is_split ? set->widest_access_bits : operand_bits;
+}
 
 /* A thread's counters at one moment, or the difference between two moments. */
 struct reading {
     uint64_t time_ns;      /* stands still while the runtime translates code or makes a row */
     uint64_t uncounted_ns; /* the part of time_ns in which the events were not counted */
+    uint64_t scaled_ns;    /* the part for which they were extrapolated */
     uint64_t overhead_ps;  /* an estimate of the part of time_ns that measuring caused */
     uint64_t events[EVENT_MAX];
 };
@@ -50,6 +77,7 @@ static inline void reading_add_interval(struct reading *restrict total,
 {
     total->time_ns += end->time_ns - start->time_ns;
     total->uncounted_ns += end->uncounted_ns - start->uncounted_ns;
+    total->scaled_ns += end->scaled_ns - start->scaled_ns;
     total->overhead_ps += end->overhead_ps - start->overhead_ps;
     for (size_t i = 0; i < EVENT_MAX; i++)
         total->events[i] += end->events[i] - start->events[i];
@@ -61,11 +89,22 @@ struct thread_info {
     int32_t openmp_number;
 };
 
+enum row_kind {
+    ROW_REGION,
+    ROW_WHOLE,    /* all of a thread or command that has no regions */
+    ROW_INTERVAL, /* one step of a time series */
+    ROW_KIND_COUNT
+};
+
+#define WHOLE_ROW_NAME "total"
+
 /* The totals of one region on one thread. Calls inside another region have a row of their own, so
  * that the outermost rows add up without counting anything twice. */
 struct row {
     struct thread_info thread;
     char *name;
+    enum row_kind kind;
+    uint32_t busy_cores; /* on average; not set for a region, which keeps one busy */
     bool outermost;
     bool open;       /* totals include the call under way, as far as it was seen */
     bool incomplete; /* part of the region's work is known to be absent */
@@ -73,9 +112,6 @@ struct row {
     uint64_t first_ns, last_ns; /* first begin and last end, since the Unix epoch */
     struct reading totals;
 };
-
-/* Under --merge-runs the command runs twice: counted, then natively for the times. */
-enum { PASS_COUNTED, PASS_TIMED, PASS_COUNT };
 
 enum process_state {
     PROCESS_RUNNING,
@@ -90,8 +126,8 @@ struct process_info {
     int32_t rank;
     uint64_t start_ns; /* since the Unix epoch */
     char host[72];
-    char source[16];         /* the backend that the runtime chose */
-    char source_reason[256]; /* why, in words */
+    char source[16];                        /* the backend that the runtime chose */
+    char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */
     struct event_set events;
 };
 
@@ -108,6 +144,7 @@ enum notice_kind {
     NOTICE_OPEN_AT_FORK,
     NOTICE_STRICT_SECCOMP,
     NOTICE_RAN_NATIVELY,   /* detail: what the counting engine could not follow */
+    NOTICE_CAVEAT,         /* detail: a weakness of the counters, and the remedy */
     NOTICE_BACKEND_FAILED, /* detail: cause and remedy; ends the command */
     NOTICE_TOO_MANY_NOTICES,
     NOTICE_KIND_COUNT
@@ -116,5 +153,5 @@ enum notice_kind {
 struct notice {
     enum notice_kind kind;
     char region[REGION_NAME_MAX + 1];
-    char detail[256];
+    char detail[NOTICE_DETAIL_SIZE];
 };

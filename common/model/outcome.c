@@ -71,6 +71,7 @@ static char *word_notice(const struct notice *notice)
                            notice->detail);
     case NOTICE_TOO_MANY_NOTICES:
         return strdup("there were more mistakes in region calls than are listed");
+    case NOTICE_CAVEAT:
     case NOTICE_BACKEND_FAILED:
     case NOTICE_KIND_COUNT:
         break;
@@ -81,7 +82,7 @@ static char *word_notice(const struct notice *notice)
 static bool notice_loses_work(enum notice_kind kind)
 {
     return kind != NOTICE_END_WITHOUT_BEGIN && kind != NOTICE_NULL_NAME &&
-           kind != NOTICE_RAN_NATIVELY && kind != NOTICE_TOO_MANY_NOTICES;
+           kind != NOTICE_RAN_NATIVELY && kind != NOTICE_CAVEAT && kind != NOTICE_TOO_MANY_NOTICES;
 }
 
 static bool assess_notices(const struct run *run, struct warnings *warnings)

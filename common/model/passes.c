@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/model/derive.h"
 
 static int compare_identities(const struct run_row *a, const struct run_row *b)
 {
@@ -19,43 +20,78 @@ static int compare_for_pairing(const void *left, const void *right)
                ?: compare_identities(a, b) ?: COMPARE(a->row.first_ns, b->row.first_ns);
 }
 
-static const struct run_row *find_unmatched(struct run_row **counted, size_t counted_count,
-                                            struct run_row **timed, size_t timed_count)
+/* The rows of one pass, sorted for pairing. */
+struct pass_rows {
+    struct run_row **rows;
+    size_t count;
+};
+
+static bool is_native(const struct run_row *row)
 {
-    size_t pairs = MIN(counted_count, timed_count);
-
-    for (size_t i = 0; i < pairs; i++) {
-        int order = compare_identities(counted[i], timed[i]);
-
-        if (order > 0)
-            return timed[i];
-        if (order < 0 || counted[i]->row.calls != timed[i]->row.calls)
-            return counted[i];
-    }
-    return counted_count > pairs ? counted[pairs] : timed_count > pairs ? timed[pairs] : NULL;
+    return row->process->info.events.count == 0;
 }
 
-int samples_from_run(const struct run *run, bool with_timed_pass, struct samples *samples)
+static const struct run_row *find_unmatched(struct pass_rows first, struct pass_rows later)
+{
+    size_t pairs = MIN(first.count, later.count);
+
+    for (size_t i = 0; i < pairs; i++) {
+        const struct run_row *a = first.rows[i], *b = later.rows[i];
+        int order = compare_identities(a, b);
+
+        if (order > 0)
+            return b;
+        if (order < 0 || a->row.calls != b->row.calls ||
+            !(is_native(b) || event_sets_equal(&a->process->info.events, &b->process->info.events)))
+            return a;
+    }
+    return first.count > pairs ? first.rows[pairs] : later.count > pairs ? later.rows[pairs] : NULL;
+}
+
+static void add_pass(struct sample *sample, const struct run_row *twin)
+{
+    const struct reading *totals = &twin->row.totals;
+    double time_ns = (double)MAX(totals->time_ns, 1);
+
+    sample->incomplete |= twin->row.incomplete;
+    if (is_native(twin)) {
+        sample->timed = twin;
+        return;
+    }
+    for (size_t i = 0; i < EVENT_MAX; i++)
+        sample->counts[i] += totals->events[i];
+    sample->uncounted_share =
+        MAX(sample->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));
+    sample->scaled_share = MAX(sample->scaled_share, (double)totals->scaled_ns / time_ns);
+}
+
+int samples_from_run(const struct run *run, uint32_t passes, struct samples *samples)
 {
     struct run_row **rows = calloc(run->row_count + 1, sizeof(void *));
-    size_t count = 0;
+    struct pass_rows by_pass[PASS_MAX] = { 0 };
 
     *samples = (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample)) };
     if (!rows || !samples->items) {
         free(rows);
         return -ENOMEM;
     }
-    for (size_t i = 0; i < run->row_count; i++) {
+    for (size_t i = 0; i < run->row_count; i++)
         rows[i] = run->rows[i];
-        count += rows[i]->process->info.pass == PASS_COUNTED;
-    }
     qsort(rows, run->row_count, sizeof(void *), compare_for_pairing);
-    if (with_timed_pass)
-        samples->unmatched = find_unmatched(rows, count, rows + count, run->row_count - count);
-    size_t twin_distance = with_timed_pass && !samples->unmatched ? count : 0;
-    for (size_t i = 0; i < count; i++)
-        samples->items[i] = (struct sample){ rows[i], rows[i + twin_distance] };
-    samples->count = count;
+    for (size_t i = run->row_count; i-- > 0;) {
+        struct pass_rows *pass = &by_pass[rows[i]->process->info.pass];
+
+        *pass = (struct pass_rows){ rows + i, pass->count + 1 };
+    }
+    for (uint32_t pass = 1; pass < passes && !samples->unmatched; pass++)
+        samples->unmatched = find_unmatched(by_pass[0], by_pass[pass]);
+    samples->passes = samples->unmatched ? 1 : passes;
+    samples->count = by_pass[0].count;
+    for (size_t i = 0; i < samples->count; i++) {
+        samples->items[i].counted = samples->items[i].timed = rows[i];
+        for (uint32_t pass = 0; pass < samples->passes; pass++)
+            add_pass(&samples->items[i], by_pass[pass].rows[i]);
+    }
     free(rows);
     return 0;
 }

@@ -4,17 +4,22 @@
 #include <math.h>
 
 #include "common/model/measurement.h"
+#include "common/model/metrics.h"
 #include "common/model/quality.h"
 
 struct point {
     char *label;
     double flops, bytes; /* NaN when missing */
     double runtime_s;
+    double time_s; /* when its interval of a time series ended; else NaN */
     uint64_t calls;
     uint32_t ranks, threads;
+    uint32_t busy_threads;   /* the most that ran at the same time on one host */
+    uint32_t precision_bits; /* of most of its FLOPs; 0 if unknown */
+    struct cache_traffic traffic;
     uint32_t quality; /* enum quality flags */
-    /* The counts behind flops and bytes; NULL if those are missing or the events differ between
-     * processes. Borrowed from the run. */
+    /* The counts behind flops and bytes; NULL if too much went uncounted or the events differ
+     * between processes. Borrowed from the run. */
     const struct event_set *events;
     uint64_t counts[EVENT_MAX];
 };
@@ -43,4 +48,16 @@ static inline double point_flops_per_second(const struct point *point)
 static inline double point_bytes_per_second(const struct point *point)
 {
     return point_ratio(point->bytes, point->runtime_s);
+}
+
+/* Above 1 when the program uses a line more than once. */
+static inline double point_line_utilization(const struct point *point)
+{
+    return point_ratio(point->bytes, point->traffic.l1_miss_bytes);
+}
+
+/* `metrics` has a bit for each one that was asked for. */
+static inline bool point_shows(const struct point *point, uint32_t metrics, enum metric metric)
+{
+    return (metrics & 1U << metric) && cache_traffic_gives(&point->traffic, metric);
 }

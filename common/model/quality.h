@@ -4,11 +4,14 @@
 #include <stddef.h>
 
 enum quality {
-    QUALITY_TIME_INFLATED = 1 << 0,
-    QUALITY_FLOPS_MISSING = 1 << 1,
-    QUALITY_BYTES_MISSING = 1 << 2,
-    QUALITY_PARTIAL = 1 << 3,
-    QUALITY_INCOMPLETE = 1 << 4,
+    QUALITY_FLOPS_ESTIMATED = 1 << 0,
+    QUALITY_BYTES_ESTIMATED = 1 << 1,
+    QUALITY_TIME_INFLATED = 1 << 2,
+    QUALITY_FLOPS_MISSING = 1 << 3,
+    QUALITY_BYTES_MISSING = 1 << 4,
+    QUALITY_MULTIPLEXED = 1 << 5,
+    QUALITY_PARTIAL = 1 << 6,
+    QUALITY_INCOMPLETE = 1 << 7,
 };
 
 struct quality_word {
@@ -17,5 +20,5 @@ struct quality_word {
     const char *meaning;
 };
 
-enum { QUALITY_WORD_COUNT = 5 };
+enum { QUALITY_WORD_COUNT = 8 };
 extern const struct quality_word quality_words[QUALITY_WORD_COUNT];

@@ -111,3 +111,15 @@ int run_put_notice(struct run *run, const struct notice *notice)
         return 0;
     return ARRAY_APPEND(run->notices, run->notice_count, *notice);
 }
+
+void run_keep_only_regions_if_any(struct run *run)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind == ROW_REGION)
+            run->rows[kept++] = run->rows[i];
+    }
+    if (kept)
+        run->row_count = kept;
+}

@@ -32,6 +32,9 @@ void run_clear(struct run *run);
 /* Finds the process by its id, or adds it. Owned by the run. NULL when out of memory. */
 struct run_process *run_process(struct run *run, const struct process_info *info);
 
+/* Once any process has regions, the points are made from regions alone. */
+void run_keep_only_regions_if_any(struct run *run);
+
 /* Totals are cumulative, so `row` replaces an earlier one of its thread, name and nesting.
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);

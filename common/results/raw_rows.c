@@ -35,8 +35,11 @@ static json_object *header_line(const struct run_metadata *metadata)
 static json_object *process_line(const struct run_process *process)
 {
     static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited" };
-    static const char *const roles[EVENT_ROLE_COUNT] = { "flops", "bytes_loaded", "bytes_stored",
-                                                         "unpriced_instructions" };
+    static const char *const roles[EVENT_ROLE_COUNT] = { "flops",        "bytes_loaded",
+                                                         "bytes_stored", "unpriced_instructions",
+                                                         "accesses",     "operands",
+                                                         "l1_misses",    "l2_misses",
+                                                         "l3_misses",    "other" };
     const struct process_info *info = &process->info;
     json_object *line = new_line("process");
     char id[17];
@@ -48,6 +51,11 @@ static json_object *process_line(const struct run_process *process)
     json_put_text(line, "host", info->host);
     json_put_text(line, "backend", info->source);
     json_put_text(line, "state", states[process->state]);
+    json_put_count(line, "start_ns", info->start_ns);
+    json_put_flag(line, "misses_flop_kinds", info->events.misses_flop_kinds);
+    json_put_count(line, "assumed_access_bits", info->events.assumed_access_bits);
+    json_put_count(line, "widest_access_bits", info->events.widest_access_bits);
+    json_put_count(line, "declared_precision_bits", info->events.declared_precision_bits);
     json_object *events = json_put(line, "events", json_object_new_array());
     for (size_t i = 0; i < info->events.count; i++) {
         const struct event *event = &info->events.events[i];
@@ -55,15 +63,19 @@ static json_object *process_line(const struct run_process *process)
 
         json_put_text(object, "name", event->name);
         json_put_text(object, "role", roles[event->role]);
-        json_put_count(object, "weight", event->weight);
+        json_put(object, "weight", json_object_new_int(event->weight));
         json_put_count(object, "precision_bits", event->precision_bits);
         json_put_count(object, "width_bits", event->width_bits);
+        json_put_flag(object, "is_estimate", event->is_estimate);
+        if (event->pass != PASS_DROPPED)
+            json_put_count(object, "pass", event->pass);
     }
     return line;
 }
 
 static json_object *row_line(const struct run_row *labelled)
 {
+    static const char *const kinds[ROW_KIND_COUNT] = { "region", "whole", "interval" };
     const struct row *row = &labelled->row;
     const struct process_info *process = &labelled->process->info;
     json_object *line = new_line("row");
@@ -73,6 +85,9 @@ static json_object *row_line(const struct run_row *labelled)
     json_put_count(line, "thread", labelled->thread);
     json_put_count(line, "thread_serial", row->thread.serial);
     json_put_text(line, "region", row->name);
+    json_put_text(line, "kind", kinds[row->kind]);
+    if (row->kind != ROW_REGION)
+        json_put_count(line, "busy_cores", row->busy_cores);
     json_put_flag(line, "outermost", row->outermost);
     json_put_flag(line, "incomplete", row->incomplete);
     json_put_count(line, "calls", row->calls);
@@ -80,6 +95,7 @@ static json_object *row_line(const struct run_row *labelled)
     json_put_count(line, "last_ns", row->last_ns);
     json_put_count(line, "time_ns", row->totals.time_ns);
     json_put_count(line, "uncounted_ns", row->totals.uncounted_ns);
+    json_put_count(line, "scaled_ns", row->totals.scaled_ns);
     json_put_count(line, "overhead_ps", row->totals.overhead_ps);
     json_object *counts = json_put(line, "counts", json_object_new_array());
     for (size_t i = 0; i < process->events.count; i++)

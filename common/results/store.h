@@ -11,6 +11,8 @@ struct run_metadata {
     char run_id[17];
     const char *app_name, *command, *date, *backend;
     enum aggregation aggregation;
+    enum row_kind row_kind;
+    uint32_t metrics; /* a bit for each enum metric that the points may show */
     struct run_ending ending;
     uint32_t ranks, threads, threads_per_rank;
     bool complete;

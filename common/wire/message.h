@@ -34,19 +34,24 @@ struct run_request {
     char *command;
     char date[24]; /* local ISO time */
     enum aggregation aggregation;
+    uint32_t metrics;       /* a bit for each enum metric */
     char *machine_name;     /* empty: derive it from the machine that runs the program */
     struct machine machine; /* the launcher's, for a run in which no process names its own */
 };
 
 struct run_progress {
-    uint64_t rows, counted_rows; /* the latter come from a source that counts events */
+    uint32_t passes_needed; /* by --merge-runs; 0 if nothing has been measured */
+    char backend[16];
 };
+
+/* What becomes of a run when it is closed. */
+enum run_fate { RUN_STORE, RUN_REPORT_ONLY, RUN_DISCARD, RUN_FATE_COUNT };
 
 struct run_closing {
     uint64_t run_id;
     struct run_ending ending;
     struct warnings warnings; /* the launcher's own */
-    bool discard;
+    enum run_fate fate;
 };
 
 struct run_report {
@@ -57,8 +62,9 @@ struct run_report {
     struct warnings warnings;
     struct points points;
     struct points slowest_regions; /* labelled with the bare region name */
-    uint64_t region_count;
-    double total_s; /* the time of the global point */
+    uint64_t region_count;         /* 0, with no slowest ones, if the program has no regions */
+    uint32_t metrics;              /* that were asked for, and that some point has */
+    double total_s;                /* the time of the global point */
 };
 
 enum message_type {

@@ -25,19 +25,23 @@
     { VALUE_LIST, AT(name), (most), offsetof(TYPE, count), .children = (element) }
 
 static const struct field one_counter = { VALUE_UNSIGNED, .size = 8, .limit = UINT64_MAX };
+static const struct field one_double = { VALUE_DOUBLE, .size = sizeof(double) };
 static const struct field one_string = { VALUE_STRING, .size = sizeof(char *) };
 
 #define TYPE struct event
 static const struct field event[] = {
-    TEXT(name), UP_TO(role, EVENT_ROLE_COUNT - 1), UNSIGNED(weight), UNSIGNED(precision_bits),
-    UNSIGNED(width_bits),
+    TEXT(name), UP_TO(role, EVENT_ROLE_COUNT - 1), INT32(weight), UNSIGNED(precision_bits),
+    UNSIGNED(width_bits), UP_TO(pass, UINT8_MAX), FLAG(is_estimate),
 };
 #undef TYPE
 
 #define TYPE struct process_info
 static const struct field process[] = {
-    UNSIGNED(id), UP_TO(pass, PASS_COUNT - 1), INT32(rank), UNSIGNED(start_ns), TEXT(host),
+    UNSIGNED(id), UP_TO(pass, PASS_MAX - 1), INT32(rank), UNSIGNED(start_ns), TEXT(host),
     TEXT(source), TEXT(source_reason), COUNTED_ARRAY(events.events, events.count, event),
+    UP_TO(events.pass_count, PASS_MAX), FLAG(events.misses_flop_kinds),
+    UNSIGNED(events.assumed_access_bits), UNSIGNED(events.widest_access_bits),
+    UNSIGNED(events.declared_precision_bits),
 };
 #undef TYPE
 
@@ -56,9 +60,11 @@ static const struct field machine[] = {
 #define TYPE struct row
 static const struct field row[] = {
     UNSIGNED(thread.serial), UNSIGNED(thread.creation_order), INT32(thread.openmp_number),
-    STRING(name), FLAG(outermost), FLAG(open), FLAG(incomplete), UNSIGNED(calls),
+    STRING(name), UP_TO(kind, ROW_KIND_COUNT - 1), UP_TO(busy_cores, UINT16_MAX),
+    FLAG(outermost), FLAG(open), FLAG(incomplete), UNSIGNED(calls),
     UNSIGNED(first_ns), UNSIGNED(last_ns),
-    UNSIGNED(totals.time_ns), UNSIGNED(totals.uncounted_ns), UNSIGNED(totals.overhead_ps),
+    UNSIGNED(totals.time_ns), UNSIGNED(totals.uncounted_ns), UNSIGNED(totals.scaled_ns),
+    UNSIGNED(totals.overhead_ps),
     { VALUE_FIXED_ARRAY, AT(totals.events), EVENT_MAX, .children = &one_counter },
 };
 #undef TYPE
@@ -82,19 +88,20 @@ static const struct field snapshot[] = {
 #define TYPE struct run_request
 static const struct field request[] = {
     UNSIGNED(run_id), STRING(app_name), STRING(command), TEXT(date),
-    UP_TO(aggregation, AGGREGATION_COUNT - 1), STRING(machine_name), STRUCT(machine, machine),
+    UP_TO(aggregation, AGGREGATION_COUNT - 1), UNSIGNED(metrics), STRING(machine_name),
+    STRUCT(machine, machine),
 };
 #undef TYPE
 
 #define TYPE struct run_progress
-static const struct field progress[] = { UNSIGNED(rows), UNSIGNED(counted_rows) };
+static const struct field progress[] = { UP_TO(passes_needed, PASS_MAX), TEXT(backend) };
 #undef TYPE
 
 #define TYPE struct run_closing
 static const struct field closing[] = {
     UNSIGNED(run_id), INT32(ending.exit_status), INT32(ending.signal),
-    UP_TO(ending.passes, PASS_COUNT), LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
-    FLAG(discard),
+    UP_TO(ending.passes, PASS_MAX), LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
+    UP_TO(fate, RUN_FATE_COUNT - 1),
 };
 #undef TYPE
 
@@ -102,6 +109,8 @@ static const struct field closing[] = {
 static const struct field point[] = {
     STRING(label), DOUBLE(flops), DOUBLE(bytes), DOUBLE(runtime_s), UNSIGNED(calls),
     UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality),
+    UP_TO(traffic.levels, CACHE_LEVELS), DOUBLE(traffic.l1_miss_bytes),
+    { VALUE_FIXED_ARRAY, AT(traffic.served), CACHE_LEVELS + 1, .children = &one_double },
 };
 #undef TYPE
 
@@ -111,7 +120,7 @@ static const struct field report[] = {
     LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
     LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, point)),
     LIST(slowest_regions.items, slowest_regions.count, UINT32_MAX, STRUCTS(points.items, point)),
-    UNSIGNED(region_count), DOUBLE(total_s),
+    UNSIGNED(region_count), UNSIGNED(metrics), DOUBLE(total_s),
 };
 #undef TYPE
 /* clang-format on */

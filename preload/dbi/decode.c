@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
-#include "preload/host/library.h"
+#include "common/base/library.h"
 
 enum { FLAG_LOOKAHEAD = 16 };
 

@@ -7,9 +7,9 @@
 #include <sys/prctl.h>
 
 #include "common/base/array.h"
+#include "common/base/library.h"
 #include "preload/dbi/dbi.h"
 #include "preload/dbi/entry.h"
-#include "preload/host/library.h"
 #include "preload/runtime.h"
 
 static const char *const handover_names[] = {

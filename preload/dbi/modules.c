@@ -9,14 +9,14 @@
 #include "preload/dbi/kernel.h"
 #include "preload/guest.h"
 
-enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, LINE_SIZE = 8192 };
+enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, TEXT_SIZE = 8192 };
 
 static struct {
     spinlock lock;
     uint32_t generation; /* at which it was read */
     size_t count;
     struct module modules[MODULE_CAPACITY];
-    char text[LINE_SIZE];
+    char text[TEXT_SIZE];
 } map;
 
 static _Atomic uint32_t generation = 1;

@@ -1,9 +1,9 @@
 /* What the hooks share. They are the library's only exported symbols; exports.map lists them. */
 #pragma once
 
-#include <dlfcn.h>
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "common/base/library.h"
 
 #define HOOK __attribute__((visibility("default")))
 
@@ -19,6 +19,12 @@ static inline bool is_region_hook(uintptr_t address)
 {
     return address >= (uintptr_t)__start_carm_region_hooks &&
            address < (uintptr_t)__stop_carm_region_hooks;
+}
+
+/* The definition that a hook hides, in a library that Python may have loaded with RTLD_LOCAL. */
+static inline void *find_hidden(const void *caller, const char *name)
+{
+    return library_symbol(RTLD_NEXT, name) ?: library_symbol_near(caller, name);
 }
 
 /* Defines next_<function>(), which returns the definition that the hook hides. It is looked up at

@@ -1,29 +1,15 @@
 /* Learns the process's rank. Built without mpi.h, so that one binary serves Open MPI and the MPICH
  * family. Their Fortran bindings enter through the PMPI_ names only. */
+#include "common/base/library.h"
 #include "preload/hooks/hooks.h"
-#include "preload/host/library.h"
 #include "preload/runtime.h"
 
 enum { MPI_SUCCESS = 0, MPI_FAILURE = 1, MPICH_COMM_WORLD = 0x44000000 };
 
-/* An MPI that was loaded with RTLD_LOCAL, as Python does, is only in its caller's scope. */
-static void *symbol_in_scope_of(const void *caller, const char *name)
-{
-    Dl_info info;
-    void *object = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-
-    return object ? library_symbol(object, name) : NULL;
-}
-
-static void *find_hidden(const void *caller, const char *name)
-{
-    return library_symbol(RTLD_NEXT, name) ?: symbol_in_scope_of(caller, name);
-}
-
 /* The default scope comes first, as it holds the executable's copy of a variable. */
 static void *find(const void *caller, const char *name)
 {
-    return library_symbol(RTLD_DEFAULT, name) ?: symbol_in_scope_of(caller, name);
+    return library_symbol(RTLD_DEFAULT, name) ?: library_symbol_near(caller, name);
 }
 
 /* With an MPI of another ABI, the rank stays the one from the launcher's variables. */

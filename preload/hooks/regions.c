@@ -35,7 +35,8 @@ REGION_HOOK int PAPI_hl_read(const char *name)
     return PAPI_OK;
 }
 
-/* This frees PAPI's counters for its low-level API, and no source holds them. */
+/* This frees the counters for PAPI's low-level API, and a program that uses that has it to itself.
+ */
 REGION_HOOK int PAPI_hl_stop(void)
 {
     return PAPI_OK;

@@ -11,6 +11,7 @@
 #include "preload/hooks/hooks.h"
 #include "preload/host/seccomp.h"
 #include "preload/runtime.h"
+#include "preload/sources/papi_sets.h"
 
 DEFINE_NEXT(dlclose)
 DEFINE_NEXT(mprotect)
@@ -72,6 +73,8 @@ HOOK __attribute__((no_sanitize_address)) long syscall(long sysno, ...)
     va_end(arguments);
     watch_for_seccomp(sysno, a);
     long result = next_syscall()(sysno, a[0], a[1], a[2], a[3], a[4], a[5]);
+    if (sysno == SYS_perf_event_open && result != -1)
+        newest_counter_fd = (int)result;
     if (result != -1)
         dbi_native_syscall_done(sysno, a);
     return result;

@@ -1,11 +1,13 @@
 #include "preload/host/identity.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/array.h"
-#include "preload/host/library.h"
+#include "common/base/library.h"
+#include "common/base/text.h"
 
 static int (*openmp_thread_number)(void);
 static int (*openmp_in_parallel)(void);
@@ -34,17 +36,76 @@ void identity_find_openmp(void)
     openmp_thread_number = library_symbol(RTLD_DEFAULT, "omp_get_thread_num");
 }
 
-struct thread_info identity_of_thread(void)
+pid_t identity_thread_id(void)
 {
+    return (pid_t)syscall(SYS_gettid);
+}
+
+struct thread_info identity_of(pid_t thread_id)
+{
+    static _Atomic uint32_t next_serial;
     /* Thread ids rise. Those that wrapped around fall below the process's, and so sort last. */
     struct thread_info info = {
-        .creation_order = (uint32_t)syscall(SYS_gettid) - (uint32_t)getpid(),
+        .serial = next_serial++,
+        .creation_order = (uint32_t)thread_id - (uint32_t)getpid(),
         .openmp_number = UNKNOWN_NUMBER,
     };
 
     if (info.creation_order == 0)
         info.openmp_number = 0;
-    else if (openmp_in_parallel && openmp_thread_number && openmp_in_parallel())
+    else if (thread_id == identity_thread_id() && openmp_in_parallel && openmp_thread_number &&
+             openmp_in_parallel())
         info.openmp_number = openmp_thread_number();
     return info;
+}
+
+/* A suffix, as in mpirun.openmpi, is ignored. */
+bool identity_is_launcher(void)
+{
+    static const char *const launchers[] = {
+        "sh",
+        "bash",
+        "dash",
+        "zsh",
+        "ksh",
+        "csh",
+        "tcsh",
+        "fish",
+        "busybox",
+        "make",
+        "gmake",
+        "env",
+        "time",
+        "timeout",
+        "nice",
+        "nohup",
+        "stdbuf",
+        "taskset",
+        "numactl",
+        "xargs",
+        "ssh",
+        "mpirun",
+        "mpiexec",
+        "orterun",
+        "orted",
+        "prterun",
+        "prted",
+        "hydra_pmi_proxy",
+        "hydra_bstrap_proxy",
+        "srun",
+        "aprun",
+        "carm",
+        "carmd",
+    };
+    char path[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", path, sizeof(path) - 1) < 0)
+        return false;
+    const char *name = text_base_name(path);
+    size_t length = strcspn(name, ".");
+    for (size_t i = 0; i < ARRAY_LENGTH(launchers); i++) {
+        if (strncmp(name, launchers[i], length) == 0 && !launchers[i][length])
+            return true;
+    }
+    return false;
 }

@@ -1,6 +1,8 @@
 /* The numbers that the program's launcher and libraries give a process and its threads. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "common/model/measurement.h"
 
 /* UNKNOWN_NUMBER without a launcher. */
@@ -9,5 +11,10 @@ int32_t identity_rank_from_launcher(void);
 /* Looks up the OpenMP runtime, if one is loaded. It takes the loader's lock. */
 void identity_find_openmp(void);
 
-/* Of the calling thread. The serial is left 0. */
-struct thread_info identity_of_thread(void);
+pid_t identity_thread_id(void);
+
+/* With a new serial. Only the calling thread's can have an OpenMP number. */
+struct thread_info identity_of(pid_t thread_id);
+
+/* Whether this process only starts others: a shell, make, mpirun and the like. */
+bool identity_is_launcher(void);

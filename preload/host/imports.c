@@ -3,9 +3,10 @@
 #include <link.h>
 #include <strings.h>
 
+#include "common/base/array.h"
+#include "common/base/library.h"
 #include "common/base/text.h"
 #include "preload/hooks/hooks.h"
-#include "preload/host/library.h"
 
 /* A call through a slot past these still works, and counts its own 16 bytes. */
 enum { HOOK_SLOTS_MAX = 256 };
@@ -13,6 +14,7 @@ enum { HOOK_SLOTS_MAX = 256 };
 /* They belong to objects that were loaded at the start, which are never unloaded. */
 static const uintptr_t *hook_slots[HOOK_SLOTS_MAX];
 static size_t hook_slot_count;
+static bool uses_papi_counters;
 
 struct object {
     ElfW(Addr) base;
@@ -35,6 +37,21 @@ static bool may_be_region_hook(const char *name)
            strncasecmp(name, "papif_hl_", 9) == 0;
 }
 
+/* The rate functions start sets of their own. */
+static bool starts_papi_counters(const char *name)
+{
+    static const char *const functions[] = { "start", "flops_rate", "flips_rate", "ipc", "epc" };
+    size_t prefix = strncasecmp(name, "papi_", 5) == 0    ? 5
+                    : strncasecmp(name, "papif_", 6) == 0 ? 6
+                                                          : 0;
+
+    for (size_t i = 0; prefix && i < ARRAY_LENGTH(functions); i++) {
+        if (strncasecmp(name + prefix, functions[i], strlen(functions[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Any other relocation fills a function pointer, which the program may change. */
 static bool is_linker_slot(const ElfW(Rela) * relocation, int table_tag)
 {
@@ -55,7 +72,10 @@ static bool scan_relocations(const struct object *object, int table_tag, int siz
         ElfW(Addr) slot = object->base + relocations[i].r_offset;
 
         /* libpapi refers to the functions that it defines, which annotates nothing. */
-        if (symbol->st_shndx != SHN_UNDEF || !may_be_region_hook(names + symbol->st_name))
+        if (symbol->st_shndx != SHN_UNDEF)
+            continue;
+        uses_papi_counters |= starts_papi_counters(names + symbol->st_name);
+        if (!may_be_region_hook(names + symbol->st_name))
             continue;
         found = true;
         void *hook = library_symbol(RTLD_DEFAULT, names + symbol->st_name);
@@ -110,4 +130,9 @@ uintptr_t imports_hook_in_slot(uintptr_t slot)
             return *hook_slots[i];
     }
     return 0;
+}
+
+bool imports_use_papi_counters(void)
+{
+    return uses_papi_counters;
 }

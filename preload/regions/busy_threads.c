@@ -47,9 +47,9 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 {
     struct thread_activity others = threads_activity_beside(thread);
 
-    /* The counted pass has judged the regions of a timed one already. */
-    probe->active = !others.any_in_region && !runtime_is_sandboxed() &&
-                    ledger_header()->process.pass == PASS_COUNTED;
+    /* The first pass has judged the regions of later ones already. */
+    probe->active =
+        !others.any_in_region && !runtime_is_sandboxed() && ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;

@@ -6,6 +6,7 @@
 #include "preload/gate.h"
 #include "preload/host/identity.h"
 #include "preload/ledger_writer.h"
+#include "preload/regions/whole_threads.h"
 #include "preload/runtime.h"
 
 THREAD_LOCAL struct thread *current_thread;
@@ -14,7 +15,6 @@ static struct registry {
     spinlock lock;
     const struct source *source;
     struct thread *first;
-    uint32_t next_serial;
     uint64_t begins_of_exited;
 } registry;
 
@@ -90,11 +90,11 @@ bool threads_start(const struct source *source)
 struct thread *threads_add_current(void)
 {
     struct thread *thread = reserve_pages(NULL, sizeof(*thread), PROT_READ | PROT_WRITE);
-    struct thread_info info = identity_of_thread();
+    struct thread_info info = identity_of(identity_thread_id());
 
     if (!thread)
         return NULL;
-    info.serial = __atomic_fetch_add(&registry.next_serial, 1, __ATOMIC_RELAXED);
+    whole_threads_stop();
     thread->entry = ledger_add_thread(&info);
     if (!thread->entry || pthread_setspecific(exit_key, thread) != 0) {
         munmap(thread, sizeof(*thread));

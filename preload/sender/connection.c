@@ -4,7 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/base/clock.h"
-#include "preload/host/library.h"
+#include "common/base/library.h"
 
 #define ACK_TIMEOUT_NS NS_PER_S
 

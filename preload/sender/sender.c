@@ -1,17 +1,18 @@
 #include "preload/sender/sender.h"
 
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/library.h"
 #include "common/ledger/reader.h"
-#include "preload/host/library.h"
+#include "preload/futex.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
+#include "preload/regions/whole_threads.h"
 #include "preload/sender/connection.h"
 
 #define PERIOD_NS (250 * NS_PER_MS)
@@ -24,7 +25,7 @@
 enum phase { ABSENT, STARTING, RUNNING, STOPPING, STOPPED };
 
 static struct sender_state {
-    _Atomic uint32_t phase; /* a futex */
+    _Atomic uint32_t phase, wakeups; /* futexes */
     _Atomic unsigned thread_count;
     pthread_t thread;
     clockid_t cpu_clock;
@@ -32,20 +33,7 @@ static struct sender_state {
     const char *endpoint;    /* NULL: the thread only keeps the ledger's open regions up to date */
 } sender;
 
-static void wait_while_phase_is(enum phase phase, uint64_t timeout_ns)
-{
-    uint64_t deadline_ns = monotonic_ns() + timeout_ns;
-    struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S), (long)(deadline_ns % NS_PER_S) };
-
-    while (sender.phase == phase && monotonic_ns() < deadline_ns)
-        syscall(SYS_futex, &sender.phase, FUTEX_WAIT_BITSET_PRIVATE, phase, &deadline, NULL,
-                FUTEX_BITSET_MATCH_ANY);
-}
-
-static void announce_phase(void)
-{
-    syscall(SYS_futex, &sender.phase, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
-}
+THREAD_LOCAL bool starts_background_threads;
 
 /* libzmq aborts the process when someone closes its descriptors, so this thread and those that it
  * starts get a table of their own. It holds none of the program's, or pipes would stay open. */
@@ -67,14 +55,24 @@ static bool take_own_descriptor_table(void)
 static void report_until_stopped(struct connection *connection)
 {
     struct ledger_reader reader = { .ledger = ledger_header(), .readable = SIZE_MAX };
+    uint64_t next_report_ns = 0;
 
     for (bool is_last = false; !is_last;) {
+        uint32_t wakeups = sender.wakeups;
+
         is_last = sender.phase != RUNNING;
-        threads_record_progress();
-        enum process_state state = reader.ledger->exited ? PROCESS_EXITED : PROCESS_RUNNING;
-        if (connection)
-            ledger_send_changes(&reader, state, connection_send, connection);
-        wait_while_phase_is(RUNNING, PERIOD_NS);
+        bool is_due = is_last || monotonic_ns() >= next_report_ns;
+        whole_threads_serve(is_last ? WHOLE_FINISH : is_due ? WHOLE_READ : WHOLE_OPEN_AND_CLOSE);
+        if (is_due) {
+            threads_record_progress();
+            enum process_state state =
+                is_last && reader.ledger->exited ? PROCESS_EXITED : PROCESS_RUNNING;
+            if (connection)
+                ledger_send_changes(&reader, state, connection_send, connection);
+            next_report_ns = monotonic_ns() + PERIOD_NS;
+        }
+        if (!is_last)
+            futex_wait_while(&sender.wakeups, wakeups, next_report_ns);
     }
     free(reader.delivered_versions);
 }
@@ -86,18 +84,19 @@ static void *run_sender(void *unused)
     (void)unused;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     pthread_setname_np(pthread_self(), "carm-sender");
+    starts_background_threads = true;
+    whole_threads_find_existing();
     /* Sharing the program's descriptors is a risk to it, taken only if nothing else gets the
      * results out. */
     bool connected = sender.endpoint && (take_own_descriptor_table() || !ledger_is_on_file()) &&
                      connection_open(&connection, sender.endpoint);
     sender.thread_count = connected ? 1 + CONNECTION_THREADS : 1;
-    sender.phase = RUNNING;
-    announce_phase();
+    whole_threads_serve(WHOLE_OPEN_AND_CLOSE);
+    futex_set(&sender.phase, RUNNING);
     report_until_stopped(connected ? &connection : NULL);
     sender.thread_count = 0;
     connection_close(&connection);
-    sender.phase = STOPPED;
-    announce_phase();
+    futex_set(&sender.phase, STOPPED);
     return NULL;
 }
 
@@ -107,26 +106,29 @@ bool start_background_thread(pthread_t *thread, void *(*body)(void *))
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    starts_background_threads = true;
     bool started = pthread_create(thread, NULL, body, NULL) == 0;
+    starts_background_threads = false;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
 }
 
-void sender_start(const char *endpoint)
+bool sender_start(const char *endpoint)
 {
     /* ThreadSanitizer would report our threads, and dies if a forked child starts one. */
     if (ledger_is_on_file() && library_symbol(RTLD_DEFAULT, "__tsan_init"))
-        return;
+        return false;
     sender.phase = STARTING;
     sender.endpoint = *endpoint && connection_load_library() ? endpoint : NULL;
     if (!start_background_thread(&sender.thread, run_sender)) {
         sender.phase = ABSENT;
-        return;
+        return false;
     }
     pthread_getcpuclockid(sender.thread, &sender.cpu_clock);
     /* Setting up takes locks of the loader, stdio and libzmq. A fork meanwhile would leave them
      * held for good in the child. */
-    wait_while_phase_is(STARTING, START_WAIT_NS);
+    futex_wait_while(&sender.phase, STARTING, monotonic_ns() + START_WAIT_NS);
+    return true;
 }
 
 void sender_stop(void)
@@ -135,8 +137,15 @@ void sender_stop(void)
 
     if (!atomic_compare_exchange_strong(&sender.phase, &running, STOPPING))
         return;
-    announce_phase();
-    wait_while_phase_is(STOPPING, ledger_is_on_file() ? EXIT_WAIT_ON_FILE_NS : EXIT_WAIT_NS);
+    sender_wake();
+    futex_wait_while(&sender.phase, STOPPING,
+                     monotonic_ns() + (ledger_is_on_file() ? EXIT_WAIT_ON_FILE_NS : EXIT_WAIT_NS));
+}
+
+void sender_wake(void)
+{
+    sender.wakeups++;
+    futex_wake(&sender.wakeups);
 }
 
 unsigned sender_thread_count(void)

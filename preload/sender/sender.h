@@ -5,11 +5,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* `endpoint` must outlive the process. A failure is silent: a ledger on file is read without it. */
-void sender_start(const char *endpoint);
+#include "preload/guest.h"
+
+/* `endpoint` must outlive the process. Returns whether the thread runs; a ledger on file is read
+ * without it. */
+bool sender_start(const char *endpoint);
 
 /* Waits a bounded time for a last snapshot. Safe in a signal handler, and to call again. */
 void sender_stop(void);
+
+/* Has it serve the threads that are counted whole, without waiting for its next turn. */
+void sender_wake(void);
 
 /* How many of the process's threads are the sender's and libzmq's. Never too many. */
 unsigned sender_thread_count(void);
@@ -20,6 +26,9 @@ bool sender_thread(pthread_t *thread);
 uint64_t sender_cpu_ns(void);
 
 void sender_forget_parent(void);
+
+/* Set while the threads that this one starts are the runtime's, not the program's. */
+extern THREAD_LOCAL bool starts_background_threads;
 
 /* Starts a thread that is never joined and takes none of the program's signals. */
 bool start_background_thread(pthread_t *thread, void *(*body)(void *));

@@ -6,43 +6,58 @@
 #include "preload/sources/source.h"
 
 /* Best first. The last one always starts. */
-static const struct source *const sources[] = { &dbi_source, &clock_source };
+static const struct source *const sources[] = { &papi_source, &dbi_source, &clock_source };
 
-const struct source *source_choose(const char *backend, struct process_info *process,
-                                   struct notice *problem)
+/* Adds an obstacle's cause, without its remedy, to the reasons for not using better sources. */
+static void note_refusal(char *refusals, const struct source *source,
+                         enum source_readiness readiness, const char *obstacle)
 {
-    const struct source *source = &clock_source;
-    bool by_name = strcmp(backend, "auto") != 0;
-    char *reason = process->source_reason;
-    const size_t reason_size = sizeof(process->source_reason);
+    size_t used = strlen(refusals);
 
+    snprintf(refusals + used, NOTICE_DETAIL_SIZE - used, "; not %s, as %s%.*s", source->name,
+             readiness == SOURCE_UNSAFE_HERE ? "it cannot follow " : "",
+             (int)strcspn(obstacle, ";"), obstacle);
+}
+
+const struct source *source_choose(const char *backend, struct source_request request,
+                                   struct process_info *process, struct notice *problem)
+{
+    char refusals[NOTICE_DETAIL_SIZE] = "";
+
+    request.by_name = strcmp(backend, "auto") != 0;
     *problem = (struct notice){ 0 };
     for (size_t i = 0; i < ARRAY_LENGTH(sources); i++) {
-        const char *obstacle = "";
+        const struct source *source = sources[i];
+        bool is_wanted = (!request.by_name || strcmp(backend, source->name) == 0) &&
+                         (request.has_regions || source->whole_thread_counters);
+        /* The clock stands in for a source that cannot start, to carry the news. */
+        bool stands_in = source == &clock_source && *problem->detail;
+        struct source_verdict verdict = { "", "" };
 
-        source = sources[i];
-        if (by_name && strcmp(backend, source->name) != 0 && source != &clock_source)
+        if (!is_wanted && !stands_in)
             continue;
-        process->events.count = 0;
-        enum source_readiness readiness = source->start(&process->events, &obstacle);
-        if (readiness == SOURCE_READY)
-            break;
-        if (readiness == SOURCE_UNSAFE_HERE) {
-            snprintf(reason, reason_size, "times only, as %s cannot follow %s", source->name,
-                     obstacle);
-            problem->kind = NOTICE_RAN_NATIVELY;
-            text_copy(problem->detail, sizeof(problem->detail), obstacle);
-            continue;
+        enum source_readiness readiness = source->start(&request, process, &verdict);
+        if (readiness == SOURCE_READY) {
+            size_t used = strlen(process->source_reason);
+
+            text_copy(process->source, sizeof(process->source), source->name);
+            text_copy(process->source_reason + used, sizeof(process->source_reason) - used,
+                      refusals);
+            if (*verdict.caveat) {
+                problem->kind = NOTICE_CAVEAT;
+                text_copy(problem->detail, sizeof(problem->detail), verdict.caveat);
+            }
+            return source;
         }
-        snprintf(reason, reason_size, "times only, as %s cannot work: %s", source->name, obstacle);
-        if (by_name) {
+        note_refusal(refusals, source, readiness, verdict.obstacle);
+        if (readiness == SOURCE_UNSAFE_HERE) {
+            problem->kind = NOTICE_RAN_NATIVELY;
+            text_copy(problem->detail, sizeof(problem->detail), verdict.obstacle);
+        } else if (request.by_name) {
             problem->kind = NOTICE_BACKEND_FAILED;
             snprintf(problem->detail, sizeof(problem->detail), "--backend %s cannot work on %s: %s",
-                     source->name, process->host, obstacle);
+                     source->name, process->host, verdict.obstacle);
         }
     }
-    text_copy(process->source, sizeof(process->source), source->name);
-    if (!*reason)
-        text_copy(reason, reason_size, source->strength);
-    return source;
+    return NULL;
 }

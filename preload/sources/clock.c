@@ -1,10 +1,13 @@
 /* Times and calls alone. */
+#include "common/base/text.h"
 #include "preload/sources/source.h"
 
-static enum source_readiness start(struct event_set *events, const char **obstacle)
+static enum source_readiness start(const struct source_request *request,
+                                   struct process_info *process, struct source_verdict *verdict)
 {
-    (void)events;
-    (void)obstacle;
+    (void)request;
+    (void)verdict;
+    text_copy(process->source_reason, sizeof(process->source_reason), "times and calls only");
     return SOURCE_READY;
 }
 
@@ -16,7 +19,6 @@ static void read_clock(void *counters, uint64_t now_ns, struct reading *reading)
 
 const struct source clock_source = {
     .name = "clock",
-    .strength = "times and calls only, at native speed",
     .boundary_cost_ps = 35000,
     .start = start,
     .read = read_clock,

@@ -1,21 +1,29 @@
 /* Exact counts from the counting engine. */
 #include "preload/dbi/dbi.h"
+#include "common/base/text.h"
 #include "preload/sources/source.h"
 
-#if !DBI_SUPPORTED
-static enum source_readiness dbi_start(struct event_set *events, const char **obstacle)
+static enum source_readiness start(const struct source_request *request,
+                                   struct process_info *process, struct source_verdict *verdict)
 {
-    (void)events;
-    *obstacle = "the counting engine needs an x86-64 CPU; --backend clock gives times";
-    return SOURCE_UNAVAILABLE;
-}
+    (void)request;
+#if DBI_SUPPORTED
+    enum source_readiness readiness = dbi_start(&process->events, &verdict->obstacle);
+#else
+    enum source_readiness readiness = SOURCE_UNAVAILABLE;
+    verdict->obstacle = "the counting engine needs an x86-64 CPU; --backend clock gives times";
 #endif
+    if (readiness == SOURCE_READY) {
+        process->events.pass_count = 2; /* the second is native, for the times */
+        text_copy(process->source_reason, sizeof(process->source_reason), "exact FLOPs and bytes");
+    }
+    return readiness;
+}
 
 const struct source dbi_source = {
     .name = "dbi",
-    .strength = "exact FLOPs and bytes, with no hardware counters needed",
     .boundary_cost_ps = 55000,
-    .start = dbi_start,
+    .start = start,
 #if DBI_SUPPORTED
     .read = dbi_read,
     .peek = dbi_peek,

@@ -183,7 +183,8 @@ load helpers
     nothing_is_stored
     run --separate-stderr -0 "$PROGRAMS/sandbox" without_code_cache "$CARM" profile -- \
         "$PROGRAMS/regions" simple
-    says "backend clock: times only, as dbi cannot work"
+    says "backend clock"
+    says "not dbi, as executable memory"
 }
 
 @test "--merge-runs takes the counts from one run and the times from a second, native one" {
@@ -209,7 +210,7 @@ load helpers
     needs_engine
     profile --merge-runs -- "$PROGRAMS/regions" differs_each_run
     equal "$status" 125
-    says "the two runs of --merge-runs differ: region 'a'"
+    says "the runs of --merge-runs differ: region 'a'"
     says "a: AI="
     [[ ! -e $RECORDS ]]
     equal "$(jq -sc 'map(select(.type == "row") | [.pass, .calls])' data/carm/test/runs/*)" \

@@ -19,6 +19,9 @@ setup() {
     export HYDRA_IFACE=lo
     unset CARM_COLLECTOR LD_PRELOAD OMP_NUM_THREADS SLURM_PROCID PMI_RANK
     background_jobs=()
+    # Tests see no PMU unless they ask for one, so that auto means the same on every machine.
+    export CARM_PMU=none
+    under=()
 }
 
 teardown() {
@@ -35,8 +38,8 @@ in_background() {
 
 # profile [OPTION...] -- COMMAND...: a point for each region, labelled with its bare name.
 profile() {
-    run --separate-stderr timeout -s KILL 60 "$CARM" profile --machine-name test --app-name '' \
-        --aggregation region_merged "$@"
+    run --separate-stderr timeout -s KILL 60 "${under[@]}" "$CARM" profile --machine-name test \
+        --app-name '' --aggregation region_merged "$@"
 }
 
 # scenario PROGRAM NAME [ARGUMENT...]: profiles it, and expects it to succeed.
@@ -131,4 +134,35 @@ needs_cpu_flag() {
 
 needs_program() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# fake_cpu PMU COUNTERS: from here on, carm and its programs see that CPU through a stand-in PMU.
+fake_cpu() {
+    [[ $(uname -m) == x86_64 ]] || skip "only libpfm4's x86-64 build has that CPU"
+    rm -f counters.table
+    unset CARM_PMU
+    export LIBPFM_FORCE_PMU=$1 FAKE_CPU=$1 FAKE_PMU_COUNTERS=$2 FAKE_PMU_TABLE=$PWD/counters.table
+    under=(env LD_PRELOAD="$PROGRAMS/fake_pmu.so")
+}
+
+# counted BACKEND [OPTION...] -- WORD...: the global point of work that the stand-in PMU counts.
+counted() {
+    local options=(--backend "$1" --aggregation global)
+    while shift && [[ $1 != -- ]]; do
+        options+=("$1")
+    done
+    profile "${options[@]}" -- "$PROGRAMS/counted" once 0 "${@:2}"
+    equal "$status" 0
+}
+
+# totals_are FLOPS BYTES [QUALITY]: of the first point. Hooks inflate so short a time, which is ignored.
+totals_are() {
+    equal "$(record '.points[0] | [.total_flops, .total_bytes]')" "[$1,$2]"
+    [[ -z ${3:-} ]] || equal "$(record '.points[0].quality - ["time-inflated"] | join(" ")')" "$3"
+}
+
+# From here on, carm sees this machine's own PMU.
+has_real_pmu() {
+    unset CARM_PMU
+    "$CARM" doctor | grep -q "backend auto uses the hardware"
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/counters/recipe.h"
 #include "common/machine/name.h"
 #include "common/results/folder.h"
 #include "test/unit/unit.h"
@@ -63,7 +64,7 @@ TEST(a_machine_gets_the_folder_that_carm_roofline_gives_it)
     char text[128];
 
     write_file("proc/cpuinfo",
-               "vendor_id\t: AuthenticAMD\nmodel\t\t: 1\n"
+               "vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\n"
                "model name\t: AMD EPYC 7313P 16-Core Processor  \n\nmodel name\t: other");
     long pages = 137321467904 / sysconf(_SC_PAGESIZE);
     snprintf(text, sizeof(text), "Node 0\n        present  1000\nNode 1\n        present  %ld",
@@ -81,6 +82,7 @@ TEST(a_machine_gets_the_folder_that_carm_roofline_gives_it)
         write_cache(cpu, 3, "3", "Unified", "32768K", text);
     }
     machine_detect(root, &machine);
+    assert_string_equal(recipe_for_cpu(&machine)->family, "Zen 3");
     text_copy(machine.arch, sizeof(machine.arch), "x86_64");
     machine_name_derive(&machine, &name);
     assert_string_equal(name.hash_input, "arch=x86_64;vendor=AuthenticAMD;levels=L1:32768:16:2|"
@@ -96,6 +98,7 @@ TEST(an_arm_machine_without_sysfs_is_named_by_its_part)
     write_file("proc/meminfo", "MemTotal:       16400000 kB");
     machine_detect(root, &machine);
     assert_string_equal(machine.vendor, "ARM");
+    assert_string_equal(recipe_for_cpu(&machine)->pmus[0], "arm_n2");
     assert_string_equal(machine.model_name, "ARM Neoverse V2");
     assert_int_equal(machine.level_count, 1);
     assert_true(machine.levels[0].size_bytes == UINT64_C(16) << 30);

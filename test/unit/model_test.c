@@ -27,10 +27,11 @@ static struct run_process *add_process(uint64_t id, int32_t rank, uint32_t pass)
         .rank = rank,
         .pass = pass,
         .start_ns = id,
-        .events = { { { "flops", EVENT_FLOPS, 4, 64, 256 },
-                      { "loaded", EVENT_BYTES_LOADED, 1, 0, 0 },
-                      { "tiles", EVENT_UNPRICED_INSTRUCTIONS, 1, 0, 0 } },
-                    3 },
+        .events = { .events = { { "flops", EVENT_FLOPS, .weight = 4 },
+                                { "loaded", EVENT_BYTES_LOADED, .weight = 1 },
+                                { "tiles", EVENT_UNPRICED_INSTRUCTIONS, .weight = 1 },
+                                { "stored", EVENT_BYTES_STORED, .weight = 1 } },
+                    .count = 4 },
     };
     struct run_process *process = run_process(&run, &info);
 
@@ -60,13 +61,13 @@ static void put(struct run_process *process, struct row row)
 }
 
 /* Returns the row that has no twin, if any. */
-static const struct run_row *make_points(enum aggregation mode, bool with_timed_pass)
+static const struct run_row *make_points(enum aggregation mode, uint32_t passes)
 {
     struct samples samples;
 
     points_free(&points);
     assert_int_equal(run_label(&run), 0);
-    assert_int_equal(samples_from_run(&run, with_timed_pass, &samples), 0);
+    assert_int_equal(samples_from_run(&run, passes, &samples), 0);
     assert_int_equal(aggregate(&samples, mode, "heat", &points), 0);
     free(samples.items);
     return samples.unmatched;
@@ -86,7 +87,7 @@ static void expect_point(size_t index, const char *label, double flops, double b
 static void put_two_ranks_of_two_threads(void)
 {
     for (int k = 3; k >= 0; k--) {
-        struct run_process *process = add_process(100 - k / 2, k / 2, PASS_COUNTED);
+        struct run_process *process = add_process(100 - k / 2, k / 2, 0);
         struct row triad = make_row(k % 2, "triad", 2e9, 24e9, 0, 1.25 + k / 32.0);
 
         triad.calls = 2;
@@ -99,7 +100,7 @@ static void put_two_ranks_of_two_threads(void)
 TEST(counts_add_and_the_slowest_thread_gives_the_time)
 {
     put_two_ranks_of_two_threads();
-    make_points(AGGREGATE_GLOBAL, false);
+    make_points(AGGREGATE_GLOBAL, 1);
     assert_int_equal(points.count, 1);
     expect_point(0, "heat", 40e9, 224e9, 1.75);
     assert_near(point_intensity(points.items), 40.0 / 224);
@@ -107,35 +108,41 @@ TEST(counts_add_and_the_slowest_thread_gives_the_time)
     assert_int_equal(points.items[0].calls, 12);
     assert_int_equal(points.items[0].ranks, 2);
     assert_int_equal(points.items[0].threads, 4);
+    assert_int_equal(points.items[0].busy_threads, 4);
     assert_int_equal(points.items[0].quality, 0);
 }
 
 TEST(each_mode_splits_and_labels_its_points)
 {
     put_two_ranks_of_two_threads();
-    make_points(AGGREGATE_RANK, false);
+    make_points(AGGREGATE_RANK, 1);
     assert_int_equal(points.count, 2);
     expect_point(1, "heat_rank1", 20e9, 112e9, 1.6875);
-    make_points(AGGREGATE_THREAD, false);
+    make_points(AGGREGATE_THREAD, 1);
     assert_int_equal(points.count, 4);
     expect_point(3, "heat_rank1_thread1", 10e9, 56e9, 1.65625);
-    make_points(AGGREGATE_REGION_MERGED, false);
+    make_points(AGGREGATE_REGION_MERGED, 1);
     assert_int_equal(points.count, 2);
     expect_point(0, "heat_stencil", 32e9, 128e9, 0.5);
     expect_point(1, "heat_triad", 8e9, 96e9, 1.34375);
-    make_points(AGGREGATE_REGION_PER_THREAD, false);
+    make_points(AGGREGATE_REGION_PER_THREAD, 1);
     assert_int_equal(points.count, 8);
     expect_point(2, "heat_rank0_thread1_stencil", 8e9, 32e9, 0.4375);
 }
 
 TEST(a_repeated_row_replaces_the_earlier_one)
 {
-    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+    struct run_process *process = add_process(1, 0, 0);
 
     put(process, make_row(0, "a", 4, 8, 0, 1));
     put(process, make_row(0, "a", 12, 24, 0, 3));
-    make_points(AGGREGATE_GLOBAL, false);
+    make_points(AGGREGATE_GLOBAL, 1);
     expect_point(0, "heat", 12, 24, 3);
+}
+
+static struct span span(uint64_t first_ns, uint64_t last_ns, uint64_t busy_ns)
+{
+    return (struct span){ first_ns, last_ns, busy_ns, 1, "host" };
 }
 
 static uint64_t elapsed(struct span first, struct span second, struct span third)
@@ -145,17 +152,27 @@ static uint64_t elapsed(struct span first, struct span second, struct span third
 
 TEST(time_is_the_longest_chain_of_threads_in_turn)
 {
-    const struct span early = { 0, 10, 8 }, late = { 10, 20, 7 };
+    const struct span early = span(0, 10, 8), late = span(10, 20, 7);
 
-    assert_int_equal(elapsed(early, late, (struct span){ 25, 30, 5 }), 8 + 7 + 5);
-    assert_int_equal(elapsed(early, late, (struct span){ 0, 20, 12 }), 8 + 7);
-    assert_int_equal(elapsed(early, late, (struct span){ 0, 20, 19 }), 19);
-    assert_int_equal(elapsed(early, late, (struct span){ 12, 30, 9 }), 8 + 9);
+    assert_int_equal(elapsed(early, late, span(25, 30, 5)), 8 + 7 + 5);
+    assert_int_equal(elapsed(early, late, span(0, 20, 12)), 8 + 7);
+    assert_int_equal(elapsed(early, late, span(0, 20, 19)), 19);
+    assert_int_equal(elapsed(early, late, span(12, 30, 9)), 8 + 9);
+}
+
+TEST(busy_cores_are_counted_at_one_moment_on_one_host)
+{
+    struct span spans[] = { span(0, 10, 1), span(10, 20, 1), span(5, 15, 1), span(0, 20, 1) };
+
+    assert_int_equal(spans_busy_cores(spans, 2), 1);
+    assert_int_equal(spans_busy_cores(spans, 4), 3);
+    spans[3].host = "other";
+    assert_int_equal(spans_busy_cores(spans, 4), 2);
 }
 
 TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another)
 {
-    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+    struct run_process *process = add_process(1, 0, 0);
     struct row successor = make_row(2, "a", 40, 8, 1, 1), rival = make_row(3, "a", 400, 8, 0.5, 1);
 
     successor.thread.openmp_number = rival.thread.openmp_number = 1;
@@ -163,7 +180,7 @@ TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another)
     put(process, make_row(1, "a", 4, 8, 0, 1));
     put(process, successor);
     put(process, rival);
-    make_points(AGGREGATE_THREAD, false);
+    make_points(AGGREGATE_THREAD, 1);
     assert_int_equal(points.count, 3);
     expect_point(1, "heat_rank0_thread1", 44, 16, 2);
     expect_point(2, "heat_rank0_thread2", 400, 8, 1);
@@ -171,8 +188,8 @@ TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another)
 
 static uint32_t quality_of(struct row row)
 {
-    put(add_process(1, 0, PASS_COUNTED), row);
-    make_points(AGGREGATE_GLOBAL, false);
+    put(add_process(1, 0, 0), row);
+    make_points(AGGREGATE_GLOBAL, 1);
     return points.items[0].quality;
 }
 
@@ -191,7 +208,7 @@ TEST(uncounted_time_makes_counts_partial_and_then_missing)
 
 TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another)
 {
-    struct run_process *timed_only = add_process(2, 1, PASS_COUNTED);
+    struct run_process *timed_only = add_process(2, 1, 0);
 
     timed_only->info.events.count = 0;
     put(timed_only, make_row(0, "a", 0, 0, 0, 1));
@@ -212,25 +229,25 @@ TEST(unpriced_instructions_and_overhead_are_flagged)
 TEST(a_native_pass_supplies_the_times)
 {
     struct row counted = make_row(0, "a", 400, 800, 0, 3), timed = make_row(0, "a", 0, 0, 5, 2);
-    struct run_process *native = add_process(2, UNKNOWN_NUMBER, PASS_TIMED);
+    struct run_process *native = add_process(2, UNKNOWN_NUMBER, 1);
 
     native->info.events.count = 0;
     counted.totals.overhead_ps = 1000000000000;
-    put(add_process(1, UNKNOWN_NUMBER, PASS_COUNTED), counted);
+    put(add_process(1, UNKNOWN_NUMBER, 0), counted);
     put(native, timed);
-    assert_null(make_points(AGGREGATE_RANK, true));
+    assert_null(make_points(AGGREGATE_RANK, 2));
     expect_point(0, "heat_rank0", 400, 800, 2);
     assert_int_equal(points.items[0].quality, 0);
 
     put(native, make_row(1, "extra", 0, 0, 5, 1));
-    const struct run_row *unmatched = make_points(AGGREGATE_RANK, true);
+    const struct run_row *unmatched = make_points(AGGREGATE_RANK, 2);
     assert_string_equal(unmatched ? unmatched->row.name : "", "extra");
     expect_point(0, "heat_rank0", 400, 800, 3);
 }
 
 TEST(a_vanished_process_is_incomplete_only_if_the_command_failed)
 {
-    struct run_process *process = add_process(1, 0, PASS_COUNTED);
+    struct run_process *process = add_process(1, 0, 0);
     struct warnings warnings = { 0 };
 
     process->state = PROCESS_VANISHED;
@@ -251,6 +268,7 @@ int main(void)
         MODEL_TEST(each_mode_splits_and_labels_its_points),
         MODEL_TEST(a_repeated_row_replaces_the_earlier_one),
         MODEL_TEST(time_is_the_longest_chain_of_threads_in_turn),
+        MODEL_TEST(busy_cores_are_counted_at_one_moment_on_one_host),
         MODEL_TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another),
         MODEL_TEST(uncounted_time_makes_counts_partial_and_then_missing),
         MODEL_TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another),

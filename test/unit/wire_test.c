@@ -17,8 +17,9 @@ static struct encoded_message encode_example(void)
         .snapshot = { .run_id = 9,
                       .process = { .rank = 70000,
                                    .host = "node",
-                                   .events = { { { "flops", EVENT_BYTES_STORED, 4, 64, 256 } },
-                                               1 } },
+                                   .events = { .events = { { "flops", EVENT_BYTES_STORED,
+                                                             .width_bits = 256 } },
+                                               .count = 1 } },
                       .state = PROCESS_EXITED,
                       .rows = rows,
                       .row_count = 2,
@@ -97,7 +98,7 @@ TEST(a_changed_byte_never_gives_a_value_out_of_range)
             if (message_decode(encoded.bytes, encoded.size, &message) != 0)
                 continue;
             assert_int_equal(message.type, MESSAGE_SNAPSHOT);
-            assert_true(message.snapshot.process.pass < PASS_COUNT);
+            assert_true(message.snapshot.process.pass < PASS_MAX);
             assert_true(message.snapshot.state < PROCESS_STATE_COUNT);
             assert_true(message.snapshot.process.events.events[0].role < EVENT_ROLE_COUNT);
             assert_true(message.snapshot.notices[0].kind < NOTICE_KIND_COUNT);

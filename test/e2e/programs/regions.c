@@ -1,6 +1,8 @@
 /* Regions used well and badly. */
 #include <pthread.h>
+#include <sys/mman.h>
 #include <threads.h>
+#include <unistd.h>
 
 #include "include/carm.h"
 #include "scenario.h"
@@ -241,6 +243,18 @@ SCENARIO(differs_each_run)
     for (long calls = ftell(log); calls > 0; calls--)
         measure("a", 10);
     fclose(log);
+}
+
+SCENARIO(touch_pages)
+{
+    size_t size = (size_t)number * (size_t)getpagesize();
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    CHECK(memory != MAP_FAILED);
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    begin("a");
+    memset(memory, 1, size);
+    end("a");
 }
 
 SCENARIO(flops_from_input)

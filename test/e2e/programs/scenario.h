@@ -1,22 +1,11 @@
 /* Test programs are lists of scenarios: `program NAME [NUMBER]` runs one. */
 #pragma once
 
+#include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-/* As papi.h declares them. The programs link libpapi, as users' programs do. */
-#ifdef __cplusplus
-extern "C" {
-#endif
-int PAPI_hl_region_begin(const char *name);
-int PAPI_hl_region_end(const char *name);
-int PAPI_hl_read(const char *name);
-int PAPI_hl_stop(void);
-#ifdef __cplusplus
-}
-#endif
 
 #define begin PAPI_hl_region_begin
 #define end PAPI_hl_region_end

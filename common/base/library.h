@@ -1,5 +1,5 @@
-/* Run-time linking. The runtime links libc alone: a missing dependency of a preloaded library would
- * fail every process, and a present one would slow each of them. */
+/* Run-time linking, for libraries that may be absent. The runtime links libc alone: a missing
+ * dependency of a preloaded library would fail every process, and a present one would slow each. */
 #pragma once
 
 #include <dlfcn.h>
@@ -20,5 +20,12 @@ struct library_import {
 /* Loads a library for good, privately. Returns false if it or one of the imports is missing. */
 bool library_load(const char *soname, const struct library_import *imports, size_t count);
 
+/* Takes the imports from a library's handle, or RTLD_DEFAULT. Returns false if one is missing. */
+bool library_import(void *scope, const struct library_import *imports, size_t count);
+
 /* As dlsym, but leaves no message behind for the program's next dlerror. */
 void *library_symbol(void *scope, const char *name);
+
+/* Looks in the object that holds `caller` and in what that links, which finds a library that was
+ * loaded with RTLD_LOCAL. NULL if the symbol is not there. */
+void *library_symbol_near(const void *caller, const char *name);

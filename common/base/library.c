@@ -1,0 +1,41 @@
+#include "common/base/library.h"
+
+#include <string.h>
+
+void *library_symbol(void *scope, const char *name)
+{
+    void *symbol = dlsym(scope, name);
+
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+bool library_import(void *scope, const struct library_import *imports, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *function = library_symbol(scope, imports[i].name);
+
+        if (!function)
+            return false;
+        memcpy(imports[i].pointer, &function, sizeof(function));
+    }
+    return true;
+}
+
+bool library_load(const char *soname, const struct library_import *imports, size_t count)
+{
+    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+
+    if (!library)
+        dlerror();
+    return library && library_import(library, imports, count);
+}
+
+void *library_symbol_near(const void *caller, const char *name)
+{
+    Dl_info info;
+    void *object = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    return object ? library_symbol(object, name) : NULL;
+}

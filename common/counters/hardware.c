@@ -1,0 +1,163 @@
+#include "common/counters/hardware.h"
+
+#include <stdio.h>
+#include <sys/prctl.h>
+
+#include "common/base/text.h"
+#include "common/wire/environment.h"
+
+enum { TEST_OPERATIONS = 2000 };
+
+#define FAIL(hardware, ...)                                                                        \
+    (snprintf((hardware)->obstacle, sizeof((hardware)->obstacle), __VA_ARGS__), false)
+
+static uint32_t sve_bits(void)
+{
+#ifdef __aarch64__
+    int state = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+
+    if (state > 0)
+        return 8 * (state & PR_SVE_VL_LEN_MASK);
+#endif
+    return 0;
+}
+
+/* A group that is too large does not open. One that only lacks the counter of the NMI watchdog
+ * opens, but cannot be read. */
+static bool counters_fit(const struct recipe_event *const *events, size_t count, void *pmu)
+{
+    struct counter_list list = { .count = count };
+    struct counter_group group;
+    struct reading unused = { 0 };
+
+    for (size_t i = 0; i < count; i++)
+        list.codes[i] = pmu_encode(pmu, events[i]);
+    bool fits = counter_group_open(&group, &list, GROUP_PROBE, 0) == 0 &&
+                counter_group_add_to(&group, 0, &unused);
+    counter_group_close(&group);
+    return fits;
+}
+
+static bool choose_recipe(struct hardware *hardware, bool has_presets)
+{
+    struct pmu *pmu = &hardware->pmu;
+
+    pmu_detect(pmu);
+    if (!pmu->recipe && pmu->is_known_to_libpfm)
+        pmu->recipe = recipe_for_pmu("presets");
+    if (!pmu->recipe)
+        return FAIL(hardware,
+                    "carm has no counter recipe for this CPU%s%s; set " ENV_PMU " to a similar one "
+                    "from 'carm doctor', or use --backend dbi",
+                    *pmu->name ? ", " : "", pmu->name);
+    if (pmu->recipe->source == EVENTS_PAPI_PRESETS && !has_presets)
+        return FAIL(hardware,
+                    "this CPU, %s, has only PAPI's presets; those need --backend papi, libpapi and "
+                    "a program with regions that does not call PAPI_start",
+                    pmu->name);
+    return true;
+}
+
+static void list_pass(struct hardware *hardware, uint32_t pass)
+{
+    const struct counter_plan *plan = &hardware->plan;
+    struct counter_list *list = &hardware->list;
+
+    list->is_hybrid = *hardware->pmu.performance_cpus;
+    for (size_t i = 0; i < plan->set.count; i++) {
+        if (plan->set.events[i].pass != pass)
+            continue;
+        if (hardware->pmu.recipe->source != EVENTS_PAPI_PRESETS)
+            list->codes[list->count] = pmu_encode(&hardware->pmu, plan->rows[i]);
+        list->slots[list->count++] = (uint8_t)i;
+    }
+}
+
+bool hardware_prepare(struct hardware *hardware, const struct counter_request *request,
+                      uint32_t pass, fit_test *presets_fit)
+{
+    int error = pmu_is_bypassed() ? 0 : pmu_try_access();
+
+    *hardware = (struct hardware){ 0 };
+    if (error) {
+        pmu_explain_access(error, hardware->obstacle, sizeof(hardware->obstacle));
+        return false;
+    }
+    if (!choose_recipe(hardware, presets_fit))
+        return false;
+    const struct recipe *recipe = hardware->pmu.recipe;
+    const struct planner planner = {
+        .recipe = recipe,
+        .request = *request,
+        .sve_bits = sve_bits(),
+        .fits = recipe->source == EVENTS_PAPI_PRESETS ? presets_fit : counters_fit,
+        .context = &hardware->pmu,
+    };
+    enum plan_failure failure = counter_plan_make(&planner, &hardware->plan);
+    if (failure == PLAN_ISA_UNKNOWN)
+        return FAIL(hardware, "%s has no FLOP event for that --isa; name an ISA of this CPU",
+                    recipe->family);
+    if (failure)
+        return FAIL(hardware,
+                    "none of the events of %s can be opened; stop other users of the counters, or "
+                    "use --backend dbi",
+                    recipe->family);
+    list_pass(hardware, pass);
+    if (pmu_may_miss_cores(&hardware->pmu))
+        snprintf(hardware->caveat, sizeof(hardware->caveat),
+                 "the efficiency cores of this CPU count no FLOPs; run the command under 'taskset "
+                 "-c %s', or use --backend dbi",
+                 hardware->pmu.performance_cpus);
+    else if (recipe->caveat)
+        text_copy(hardware->caveat, sizeof(hardware->caveat), recipe->caveat);
+    return true;
+}
+
+/* The recipe's first FLOP event sees scalar f64 arithmetic, whatever the plan has narrowed to. A
+ * hypervisor can let an event be opened and yet keep it at zero. */
+static bool sees_arithmetic(const struct pmu *pmu)
+{
+    const struct recipe_event *row = pmu->recipe->events;
+    struct counter_group group;
+    struct reading seen = { 0 };
+    volatile double sum = 0;
+
+    while (row->name && row->role != EVENT_FLOPS)
+        row++;
+    if (!row->name)
+        return false;
+    const struct counter_list list = { .codes = { pmu_encode(pmu, row) }, .count = 1 };
+    if (counter_group_open(&group, &list, GROUP_THREAD, 0) != 0)
+        return false;
+    for (int i = 0; i < TEST_OPERATIONS; i++)
+        sum = sum + 1;
+    counter_group_add_to(&group, 0, &seen);
+    counter_group_close(&group);
+    return seen.events[0] >= TEST_OPERATIONS / 2;
+}
+
+bool hardware_really_counts_flops(struct hardware *hardware)
+{
+    if (*hardware->caveat)
+        return FAIL(hardware, "%s", hardware->caveat);
+    if (!sees_arithmetic(&hardware->pmu))
+        return FAIL(hardware, "the FLOP counter opens, but does not count; have the hypervisor "
+                              "pass it through, or use --backend dbi");
+    return true;
+}
+
+void hardware_describe(const struct hardware *hardware, const char *reader, char *text, size_t size)
+{
+    const struct event_set *set = &hardware->plan.set;
+    char width[96] = "as wide as the FP operands";
+    bool counts_widths = false;
+
+    for (size_t i = 0; i < set->count; i++)
+        counts_widths |= set->events[i].width_bits && set->events[i].pass != PASS_DROPPED;
+    if (!counts_widths)
+        snprintf(width, sizeof(width), "of %u bytes each, %s --isa and --data-type",
+                 event_set_access_bits(set, set->assumed_access_bits) / 8,
+                 set->declared_precision_bits ? "from" : "for want of");
+    snprintf(text, size, "the counters of %s, through %s; accesses are taken to be %s",
+             hardware->pmu.recipe->family, reader, width);
+}

@@ -1,0 +1,282 @@
+#include "common/counters/plan.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/model/isa.h"
+#include "common/model/metrics.h"
+
+enum { DEFAULT_ELEMENT_BITS = 64, DEFAULT_LINE_BYTES = 64 };
+
+struct selection {
+    const struct recipe_event *rows[EVENT_MAX];
+    uint8_t passes[EVENT_MAX];
+    size_t count;
+    uint32_t pass_count;
+};
+
+/* The order in which roles get counters. The first is the roofline itself. */
+enum { TIER_ESSENTIAL, TIER_LAST = 4 };
+static const unsigned tiers[EVENT_ROLE_COUNT] = {
+    [EVENT_L1_MISSES] = 1,
+    [EVENT_OPERANDS] = 2,
+    [EVENT_L2_MISSES] = 3,
+    [EVENT_L3_MISSES] = TIER_LAST,
+};
+
+/* 0 if none was declared. */
+static uint32_t declared_element_bits(const struct counter_request *request)
+{
+    return request->data_types ? 8 * data_type_bytes(__builtin_ctz(request->data_types)) : 0;
+}
+
+static uint32_t element_bits(const struct counter_request *request)
+{
+    return declared_element_bits(request) ?: DEFAULT_ELEMENT_BITS;
+}
+
+static uint32_t isa_bits(const struct planner *planner, enum isa isa)
+{
+    int bytes = isa_vector_bytes(isa);
+
+    return bytes == WIDTH_OF_ELEMENT   ? WIDTH_SCALAR_BITS
+           : bytes == WIDTH_SET_BY_CPU ? MAX(planner->sve_bits, 128)
+                                       : 8 * (uint32_t)bytes;
+}
+
+/* The mean operand width of the declared ISAs: the widest would overstate mixed code. */
+static uint32_t declared_operand_bits(const struct planner *planner)
+{
+    uint32_t sum = 0, count = 0;
+
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
+        uint32_t bits = isa_bits(planner, isa);
+
+        if (planner->request.isas & 1U << isa) {
+            sum += bits == WIDTH_SCALAR_BITS ? element_bits(&planner->request) : bits;
+            count++;
+        }
+    }
+    return count ? sum / count : element_bits(&planner->request);
+}
+
+static bool matches_declaration(const struct planner *planner, const struct recipe_event *row)
+{
+    const struct counter_request *request = &planner->request;
+    bool has_width = !request->isas || !row->width_bits;
+
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++)
+        has_width |= (request->isas & 1U << isa) && isa_bits(planner, isa) == row->width_bits;
+    bool names_precision = request->data_types & (1U << TYPE_F32 | 1U << TYPE_F64);
+    return has_width && (!names_precision || !row->precision_bits ||
+                         row->precision_bits == declared_element_bits(request));
+}
+
+static bool role_is_needed(const struct counter_request *request, enum event_role role)
+{
+    if (role == EVENT_L1_MISSES)
+        return request->metrics != 0;
+    if (role == EVENT_L2_MISSES || role == EVENT_L3_MISSES)
+        return request->metrics & 1U << METRIC_CACHE_RESIDENCY;
+    return true;
+}
+
+/* The lowest rank whose events all work; if there is none, the highest. */
+static unsigned choose_rank(const struct planner *planner, enum event_role role)
+{
+    unsigned rank = 0, highest = 0;
+
+    for (const struct recipe_event *row = planner->recipe->events; row->name; row++)
+        highest = MAX(highest, row->role == role ? row->rank : 0);
+    for (bool works = false; !works && rank < highest; rank += !works) {
+        works = true;
+        for (const struct recipe_event *row = planner->recipe->events; row->name; row++)
+            works &=
+                row->role != role || row->rank != rank || planner->fits(&row, 1, planner->context);
+    }
+    return rank;
+}
+
+/* Returns whether the declaration left out an event that counts FLOPs. */
+static bool select_wanted(const struct planner *planner, struct selection *wanted)
+{
+    unsigned ranks[EVENT_ROLE_COUNT];
+    bool narrowed = false;
+
+    for (enum event_role role = 0; role < EVENT_ROLE_COUNT; role++)
+        ranks[role] =
+            role_is_needed(&planner->request, role) ? choose_rank(planner, role) : UINT32_MAX;
+    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
+        if ((row->flags & RECIPE_SHARED) || row->rank != ranks[row->role])
+            continue;
+        if (!matches_declaration(planner, row))
+            narrowed |= row->role == EVENT_FLOPS;
+        else if (wanted->count < EVENT_MAX)
+            wanted->rows[wanted->count++] = row;
+    }
+    return narrowed;
+}
+
+static bool includes(const struct recipe_event *shared, const struct recipe_event *row)
+{
+    return (uint8_t)shared->code == (uint8_t)row->code && (row->code & ~shared->code) == 0;
+}
+
+/* Puts `shared` in the place of the events that it includes, if that saves a counter. */
+static void share_counter(struct selection *selection, const struct recipe_event *shared)
+{
+    struct selection result = { 0 };
+    size_t included = 0;
+
+    for (size_t i = 0; i < selection->count; i++) {
+        if (!includes(shared, selection->rows[i]))
+            result.rows[result.count++] = selection->rows[i];
+        else if (included++ == 0)
+            result.rows[result.count++] = shared;
+    }
+    if (included > 1)
+        *selection = result;
+}
+
+static bool fits_in_pass(const struct planner *planner, const struct selection *selection,
+                         size_t candidate, uint8_t pass)
+{
+    const struct recipe_event *group[EVENT_MAX];
+    size_t count = 0;
+
+    for (size_t i = 0; i < candidate; i++) {
+        if (selection->passes[i] == pass)
+            group[count++] = selection->rows[i];
+    }
+    group[count++] = selection->rows[candidate];
+    return planner->fits(group, count, planner->context);
+}
+
+/* Puts each event up to `last_tier` in the first pass with room, and drops the others. Returns how
+ * many found no room. The essential events come first in a recipe, so they are served first. */
+static size_t assign_passes(const struct planner *planner, struct selection *selection,
+                            unsigned last_tier, uint32_t most_passes)
+{
+    size_t left_over = 0;
+
+    selection->pass_count = 1;
+    for (size_t i = 0; i < selection->count; i++) {
+        uint32_t limit = MIN(selection->pass_count + 1, most_passes);
+        uint8_t pass = 0;
+
+        selection->passes[i] = PASS_DROPPED;
+        if (tiers[selection->rows[i]->role] > last_tier)
+            continue;
+        while (pass < limit && !fits_in_pass(planner, selection, i, pass))
+            pass++;
+        if (pass == limit) {
+            left_over++;
+            continue;
+        }
+        selection->passes[i] = pass;
+        selection->pass_count = MAX(selection->pass_count, pass + 1U);
+    }
+    return left_over;
+}
+
+/* Counters are shared only where that saves a pass and costs no accuracy. */
+static struct selection fit_into_passes(const struct planner *planner, struct selection best)
+{
+    struct selection trial = best;
+
+    assign_passes(planner, &best, TIER_LAST, PASS_MAX);
+    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
+        if ((row->flags & (RECIPE_SHARED | RECIPE_LOSES_WIDTH)) != RECIPE_SHARED)
+            continue;
+        share_counter(&trial, row);
+        assign_passes(planner, &trial, TIER_LAST, PASS_MAX);
+        if (trial.pass_count < best.pass_count)
+            best = trial;
+    }
+    return best;
+}
+
+/* Shares as few counters as it must, and gives up a tier only when sharing all is not enough. */
+static struct selection fit_into_one_pass(const struct planner *planner,
+                                          const struct selection *wanted)
+{
+    struct selection trial;
+
+    for (unsigned tier = TIER_LAST + 1; tier-- > TIER_ESSENTIAL;) {
+        trial = *wanted;
+        if (assign_passes(planner, &trial, tier, 1) == 0)
+            return trial;
+        for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
+            if (!(row->flags & RECIPE_SHARED))
+                continue;
+            share_counter(&trial, row);
+            if (assign_passes(planner, &trial, tier, 1) == 0)
+                return trial;
+        }
+    }
+    return trial;
+}
+
+static struct event describe(const struct planner *planner, const struct recipe_event *row)
+{
+    uint32_t lane_bits = row->precision_bits ?: element_bits(&planner->request);
+    uint32_t width_bits = row->width_bits == WIDTH_SCALAR_BITS ? lane_bits : row->width_bits;
+    struct event event = {
+        .role = row->role,
+        .weight = row->weight,
+        .precision_bits = row->precision_bits,
+        .width_bits = width_bits,
+        .is_estimate = row->flags & RECIPE_ESTIMATE,
+    };
+
+    text_copy(event.name, sizeof(event.name), row->name);
+    if (row->flags & RECIPE_PER_LANE) {
+        event.weight *= (int32_t)((width_bits ?: declared_operand_bits(planner)) / lane_bits);
+        event.width_bits = 0; /* what it counts is not only arithmetic, so says nothing of that */
+    }
+    if (row->flags & RECIPE_PER_128_BITS)
+        event.weight *= (int32_t)(MAX(planner->sve_bits, 128) / 128);
+    if (row->role == EVENT_L1_MISSES || row->role == EVENT_L2_MISSES ||
+        row->role == EVENT_L3_MISSES)
+        event.weight *= (int32_t)(planner->recipe->line_bytes ?: DEFAULT_LINE_BYTES);
+    return event;
+}
+
+static bool selects_role(const struct selection *selection, enum event_role role)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        if (selection->rows[i]->role == role)
+            return true;
+    }
+    return false;
+}
+
+enum plan_failure counter_plan_make(const struct planner *planner, struct counter_plan *plan)
+{
+    const struct counter_request *request = &planner->request;
+    struct selection wanted = { 0 };
+    bool narrowed = select_wanted(planner, &wanted), any_counts = false;
+
+    if (narrowed && !selects_role(&wanted, EVENT_FLOPS))
+        return PLAN_ISA_UNKNOWN;
+    struct selection chosen = request->merge_runs ? fit_into_passes(planner, wanted)
+                                                  : fit_into_one_pass(planner, &wanted);
+    *plan = (struct counter_plan){
+        .set = { .count = chosen.count,
+                 .pass_count = chosen.pass_count,
+                 .misses_flop_kinds = narrowed || planner->recipe->misses_flop_kinds,
+                 /* Without a data type the declaration says too little of an access. */
+                 .assumed_access_bits =
+                     request->data_types ? declared_operand_bits(planner) : DEFAULT_ELEMENT_BITS,
+                 .widest_access_bits = planner->recipe->widest_access_bits,
+                 .declared_precision_bits = declared_element_bits(request) },
+    };
+    for (size_t i = 0; i < chosen.count; i++) {
+        plan->rows[i] = chosen.rows[i];
+        plan->set.events[i] = describe(planner, chosen.rows[i]);
+        plan->set.events[i].pass = chosen.passes[i];
+        any_counts |= chosen.passes[i] != PASS_DROPPED;
+    }
+    return any_counts ? PLAN_MADE : PLAN_NOTHING_COUNTS;
+}

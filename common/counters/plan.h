@@ -1,0 +1,25 @@
+/* Chooses a recipe's events for a request, and fits them to the counters. Pure but for `fits`. */
+#pragma once
+
+#include "common/counters/recipe.h"
+#include "common/counters/request.h"
+
+/* Whether the events can all count at the same time. */
+typedef bool fit_test(const struct recipe_event *const *events, size_t count, void *context);
+
+struct planner {
+    const struct recipe *recipe;
+    struct counter_request request;
+    uint32_t sve_bits; /* 0 without SVE */
+    fit_test *fits;
+    void *context;
+};
+
+struct counter_plan {
+    struct event_set set; /* with each event's pass, or PASS_DROPPED */
+    const struct recipe_event *rows[EVENT_MAX];
+};
+
+enum plan_failure { PLAN_MADE, PLAN_ISA_UNKNOWN, PLAN_NOTHING_COUNTS };
+
+enum plan_failure counter_plan_make(const struct planner *planner, struct counter_plan *plan);

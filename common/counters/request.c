@@ -1,0 +1,56 @@
+#include "common/counters/request.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/model/isa.h"
+#include "common/model/metrics.h"
+#include "common/wire/environment.h"
+
+static int export_set(const char *variable, uint32_t members, const char *const *names)
+{
+    char list[256] = "", *end = list;
+
+    for (unsigned i = 0; names[i]; i++) {
+        if (members & 1U << i)
+            end = stpcpy(stpcpy(end, end == list ? "" : ","), names[i]);
+    }
+    return (members ? setenv(variable, list, 1) : unsetenv(variable)) ? -errno : 0;
+}
+
+static uint32_t import_set(const char *variable, const char *const *names)
+{
+    uint32_t members = 0;
+
+    for (const char *word = getenv(variable); word && *word;) {
+        size_t length = strcspn(word, ",");
+
+        for (unsigned i = 0; names[i]; i++) {
+            if (strncmp(word, names[i], length) == 0 && !names[i][length])
+                members |= 1U << i;
+        }
+        word += length + (word[length] == ',');
+    }
+    return members;
+}
+
+static const char *const yes[] = { "1", NULL };
+
+int counter_request_export(const struct counter_request *request)
+{
+    return export_set(ENV_ISA, request->isas, isa_names)
+               ?: export_set(ENV_DATA_TYPE, request->data_types, data_type_names)
+               ?: export_set(ENV_METRICS, request->metrics, metric_names)
+                  ?: export_set(ENV_MERGE_RUNS, request->merge_runs, yes);
+}
+
+struct counter_request counter_request_import(void)
+{
+    return (struct counter_request){
+        .isas = import_set(ENV_ISA, isa_names),
+        .data_types = import_set(ENV_DATA_TYPE, data_type_names),
+        .metrics = import_set(ENV_METRICS, metric_names),
+        .merge_runs = import_set(ENV_MERGE_RUNS, yes),
+    };
+}

@@ -1,0 +1,19 @@
+/* From raw counts and what their events mean to FLOPs, bytes and cache traffic. */
+#pragma once
+
+#include "common/model/measurement.h"
+#include "common/model/metrics.h"
+
+struct derived {
+    double flops, bytes;
+    double flops_f32, flops_f64; /* those whose precision is known */
+    struct cache_traffic traffic;
+    bool lacks_flop_events; /* some were dropped */
+    uint32_t quality;       /* enum quality flags; a missing value is not to be used */
+};
+
+/* `counts` has those of the first `passes` passes. */
+struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_MAX],
+                      uint32_t passes);
+
+bool event_sets_equal(const struct event_set *a, const struct event_set *b);

@@ -1,0 +1,22 @@
+/* Sums the samples of a point, and judges how far the sums can be trusted. */
+#pragma once
+
+#include "common/model/derive.h"
+#include "common/model/passes.h"
+#include "common/model/point.h"
+
+/* Zeroed but for `passes` at the start. */
+struct tally {
+    uint32_t passes;
+    struct derived sum;
+    size_t counted_samples;
+    double counted_ns, uncounted_ns, scaled_ns;
+    double timed_ns, overhead_ns;
+    bool events_differ;
+};
+
+/* Also adds the raw counts to `point`. */
+void tally_add(struct tally *tally, const struct sample *sample, struct point *point);
+
+/* Fills in the point's FLOPs, bytes, traffic and quality. */
+void tally_judge(const struct tally *tally, struct point *point);

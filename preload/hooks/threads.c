@@ -1,0 +1,75 @@
+/* New threads of a program that is counted whole wait for their counters. Others pass through. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <threads.h>
+
+#include "preload/hooks/hooks.h"
+#include "preload/regions/whole_threads.h"
+#include "preload/runtime.h"
+#include "preload/sender/sender.h"
+
+DEFINE_NEXT(pthread_create)
+DEFINE_NEXT(thrd_create)
+
+struct start {
+    void *(*posix)(void *);
+    thrd_start_t c11;
+    void *argument;
+};
+
+/* NULL if the thread is not to be counted. */
+static struct start *wrap(struct start start)
+{
+    bool is_counted =
+        *runtime_measuring && whole_threads_are_counted() && !starts_background_threads;
+    struct start *copy = is_counted ? malloc(sizeof(*copy)) : NULL;
+
+    if (copy)
+        *copy = start;
+    return copy;
+}
+
+static struct start unwrap(struct start *wrapped)
+{
+    struct start start = *wrapped;
+
+    free(wrapped);
+    whole_threads_add_current();
+    return start;
+}
+
+static void *run_posix(void *wrapped)
+{
+    struct start start = unwrap(wrapped);
+
+    return start.posix(start.argument);
+}
+
+static int run_c11(void *wrapped)
+{
+    struct start start = unwrap(wrapped);
+
+    return start.c11(start.argument);
+}
+
+HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                        void *(*start_routine)(void *), void *arg)
+{
+    struct start *start = wrap((struct start){ .posix = start_routine, .argument = arg });
+    int error = next_pthread_create()(newthread, attr, start ? run_posix : start_routine,
+                                      start ? start : arg);
+
+    if (error)
+        free(start);
+    return error;
+}
+
+HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    struct start *start = wrap((struct start){ .c11 = func, .argument = arg });
+    int result = next_thrd_create()(thr, start ? run_c11 : func, start ? start : arg);
+
+    if (result != thrd_success)
+        free(start);
+    return result;
+}

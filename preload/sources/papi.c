@@ -1,0 +1,203 @@
+/* Hardware counters: a PAPI event set for each thread or, where PAPI cannot be used, the same
+ * events straight from perf_event_open. */
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "preload/dbi/dbi.h"
+#include "preload/host/imports.h"
+#include "preload/ledger_writer.h"
+#include "preload/runtime.h"
+#include "preload/sources/papi_sets.h"
+#include "preload/sources/source.h"
+
+/* Closing our descriptors and opening a file takes a program longer than this, so tight loops of
+ * regions skip the check for it. */
+enum { CHECK_AFTER_NS = 5000, COST_SAMPLES = 4 };
+
+struct thread_counters {
+    int papi_set;
+    struct counter_group group; /* used if there is no set */
+    struct counter_guard papi_guard;
+    uint64_t read_cost_ps;
+    struct reading totals; /* as of the last read, whose time it has */
+};
+
+static struct hardware hardware;
+static bool is_prepared, uses_papi;
+static THREAD_LOCAL struct thread_counters *own_counters;
+
+static bool has_codes(void)
+{
+    return hardware.pmu.recipe->source != EVENTS_PAPI_PRESETS;
+}
+
+/* PAPI's sets are pinned, so on a hybrid CPU they could not say how long they were off. */
+static bool papi_can_count(void)
+{
+    if (hardware.list.is_hybrid || !hardware.pmu.is_known_to_libpfm || !papi_load())
+        return false;
+    int set = papi_set_open(&hardware);
+    if (set != NO_PAPI_SET)
+        papi_set_close(set);
+    return set != NO_PAPI_SET;
+}
+
+/* Unasked, it yields to the counting engine unless the counters are good. */
+static bool prepare(const struct source_request *request)
+{
+    bool may_use_papi = request->has_regions && !imports_use_papi_counters();
+
+    if (!hardware_prepare(&hardware, &request->counters, request->pass,
+                          may_use_papi ? papi_events_fit : NULL))
+        return false;
+    if (!request->by_name && (DBI_SUPPORTED || !*hardware.caveat) &&
+        !hardware_really_counts_flops(&hardware))
+        return false;
+    uses_papi = may_use_papi && papi_can_count();
+    return true;
+}
+
+static enum source_readiness start(const struct source_request *request,
+                                   struct process_info *process, struct source_verdict *verdict)
+{
+    /* In a forked child PAPI's state is the parent's, and using it would stop the parent's sets. */
+    if (is_prepared)
+        uses_papi = false;
+    else
+        is_prepared = prepare(request);
+    verdict->obstacle = hardware.obstacle;
+    if (!is_prepared)
+        return SOURCE_UNAVAILABLE;
+    verdict->caveat = hardware.caveat;
+    process->events = hardware.plan.set;
+    hardware_describe(&hardware, uses_papi ? "PAPI" : "perf_event_open", process->source_reason,
+                      sizeof(process->source_reason));
+    return SOURCE_READY;
+}
+
+static void open_directly(struct thread_counters *counters)
+{
+    counters->papi_set = NO_PAPI_SET;
+    counters->group = (struct counter_group){ 0 };
+    if (!has_codes() || counter_group_open(&counters->group, &hardware.list, GROUP_THREAD, 0) != 0)
+        ledger_add_notice(
+            NOTICE_CAVEAT, "", 0,
+            "a thread could not open its counters, and was only timed; raise ulimit -n, "
+            "and stop other users of the counters");
+}
+
+static bool descriptors_are_ours(const struct thread_counters *counters)
+{
+    return counter_guard_holds(counters->papi_set == NO_PAPI_SET ? &counters->group.guard
+                                                                 : &counters->papi_guard);
+}
+
+static bool update(struct thread_counters *counters, uint64_t elapsed_ns)
+{
+    if (runtime_is_sandboxed()) {
+        ledger_add_notice(
+            NOTICE_CAVEAT, "", 0,
+            "a process installed its own seccomp filter, and was only timed after that");
+        return false;
+    }
+    if (elapsed_ns > CHECK_AFTER_NS && !descriptors_are_ours(counters)) {
+        open_directly(counters);
+        return false;
+    }
+    if (counters->papi_set == NO_PAPI_SET)
+        return counter_group_add_to(&counters->group, elapsed_ns, &counters->totals);
+    return papi_set_read(counters->papi_set, &hardware.list, counters->totals.events);
+}
+
+static void read_counters(void *opaque, uint64_t now_ns, struct reading *reading)
+{
+    struct thread_counters *counters = opaque;
+
+    if (!counters) {
+        *reading = (struct reading){ .time_ns = now_ns, .uncounted_ns = now_ns };
+        return;
+    }
+    uint64_t elapsed_ns = now_ns - counters->totals.time_ns;
+    if (!update(counters, elapsed_ns))
+        counters->totals.uncounted_ns += elapsed_ns;
+    counters->totals.time_ns = now_ns;
+    counters->totals.overhead_ps += counters->read_cost_ps;
+    *reading = counters->totals;
+}
+
+/* PAPI may read a counter with rdpmc, which on another thread would be another core's. */
+static void peek(void *opaque, uint64_t now_ns, struct reading *reading)
+{
+    const struct thread_counters *counters = opaque;
+
+    if (!counters || counters == own_counters) {
+        read_counters(opaque, now_ns, reading);
+        return;
+    }
+    *reading = counters->totals;
+    reading->uncounted_ns += now_ns - MIN(reading->time_ns, now_ns);
+    reading->time_ns = now_ns;
+}
+
+static void measure_read_cost(struct thread_counters *counters)
+{
+    uint64_t least_ns = UINT64_MAX, now_ns = counters->totals.time_ns = monotonic_ns();
+    struct reading unused;
+
+    for (int i = 0; i < COST_SAMPLES; i++) {
+        read_counters(counters, now_ns, &unused);
+        now_ns = monotonic_ns();
+        least_ns = MIN(least_ns, now_ns - counters->totals.time_ns);
+    }
+    counters->read_cost_ps = 1000 * least_ns;
+}
+
+static void *thread_open(void)
+{
+    struct thread_counters *counters =
+        reserve_pages(NULL, sizeof(*counters), PROT_READ | PROT_WRITE);
+
+    if (!counters)
+        return own_counters = NULL;
+    counters->papi_set = NO_PAPI_SET;
+    if (!runtime_is_sandboxed()) {
+        newest_counter_fd = -1;
+        counters->papi_set = uses_papi ? papi_set_open(&hardware) : NO_PAPI_SET;
+        counters->papi_guard = counter_guard_for(newest_counter_fd);
+        if (counters->papi_set == NO_PAPI_SET)
+            open_directly(counters);
+    }
+    measure_read_cost(counters);
+    return own_counters = counters;
+}
+
+static void thread_close(void *opaque)
+{
+    struct thread_counters *counters = opaque;
+
+    own_counters = NULL;
+    if (!counters || runtime_is_sandboxed())
+        return;
+    if (counters->papi_set == NO_PAPI_SET)
+        counter_group_close(&counters->group);
+    else if (descriptors_are_ours(counters))
+        papi_set_close(counters->papi_set);
+    munmap(counters, sizeof(*counters));
+}
+
+static const struct counter_list *whole_thread_counters(void)
+{
+    return &hardware.list;
+}
+
+const struct source papi_source = {
+    .name = "papi",
+    .boundary_cost_ps = 35000,
+    .start = start,
+    .read = read_counters,
+    .peek = peek,
+    .thread_open = thread_open,
+    .thread_close = thread_close,
+    .whole_thread_counters = whole_thread_counters,
+};

@@ -1,0 +1,133 @@
+#include "preload/sources/papi_sets.h"
+
+#include <papi.h>
+#include <pthread.h>
+
+#include "common/base/array.h"
+#include "common/base/library.h"
+
+THREAD_LOCAL int newest_counter_fd;
+
+/* These are the same in every PAPI 6 and 7. */
+static struct {
+    __typeof__(PAPI_get_opt) *PAPI_get_opt;
+    __typeof__(PAPI_library_init) *PAPI_library_init;
+    __typeof__(PAPI_thread_init) *PAPI_thread_init;
+    __typeof__(PAPI_create_eventset) *PAPI_create_eventset;
+    __typeof__(PAPI_add_named_event) *PAPI_add_named_event;
+    __typeof__(PAPI_start) *PAPI_start;
+    __typeof__(PAPI_read) *PAPI_read;
+    __typeof__(PAPI_stop) *PAPI_stop;
+    __typeof__(PAPI_cleanup_eventset) *PAPI_cleanup_eventset;
+    __typeof__(PAPI_destroy_eventset) *PAPI_destroy_eventset;
+} papi;
+
+static bool was_tried, is_in_use;
+
+static bool bind_library(void)
+{
+    static const char *const sonames[] = { "libpapi.so.7.2", "libpapi.so.7.1", "libpapi.so.7.0",
+                                           "libpapi.so.6.0", "libpapi.so" };
+    static const struct library_import imports[] = {
+        LIBRARY_IMPORT(papi, PAPI_get_opt),
+        LIBRARY_IMPORT(papi, PAPI_library_init),
+        LIBRARY_IMPORT(papi, PAPI_thread_init),
+        LIBRARY_IMPORT(papi, PAPI_create_eventset),
+        LIBRARY_IMPORT(papi, PAPI_add_named_event),
+        LIBRARY_IMPORT(papi, PAPI_start),
+        LIBRARY_IMPORT(papi, PAPI_read),
+        LIBRARY_IMPORT(papi, PAPI_stop),
+        LIBRARY_IMPORT(papi, PAPI_cleanup_eventset),
+        LIBRARY_IMPORT(papi, PAPI_destroy_eventset),
+    };
+
+    /* A second libpapi beside the program's would mix their symbols, and crash. */
+    if (library_symbol(RTLD_DEFAULT, "PAPI_library_init"))
+        return library_import(RTLD_DEFAULT, imports, ARRAY_LENGTH(imports));
+    for (size_t i = 0; i < ARRAY_LENGTH(sonames); i++) {
+        if (library_load(sonames[i], imports, ARRAY_LENGTH(imports)))
+            return true;
+    }
+    return false;
+}
+
+bool papi_load(void)
+{
+    if (was_tried)
+        return is_in_use;
+    was_tried = true;
+    if (!bind_library())
+        return false;
+    int version = papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL) & ~0xffff;
+    is_in_use = papi.PAPI_library_init(version) == version &&
+                papi.PAPI_thread_init(pthread_self) == PAPI_OK;
+    return is_in_use;
+}
+
+bool papi_is_in_use(void)
+{
+    return is_in_use;
+}
+
+static void destroy(int set)
+{
+    papi.PAPI_cleanup_eventset(set);
+    papi.PAPI_destroy_eventset(&set);
+}
+
+static int create(const struct recipe_event *const *events, size_t count)
+{
+    int set = PAPI_NULL;
+
+    if (papi.PAPI_create_eventset(&set) != PAPI_OK)
+        return NO_PAPI_SET;
+    for (size_t i = 0; i < count; i++) {
+        if (papi.PAPI_add_named_event(set, events[i]->name) != PAPI_OK) {
+            destroy(set);
+            return NO_PAPI_SET;
+        }
+    }
+    return set;
+}
+
+bool papi_events_fit(const struct recipe_event *const *events, size_t count, void *unused)
+{
+    int set = papi_load() ? create(events, count) : NO_PAPI_SET;
+
+    (void)unused;
+    if (set != NO_PAPI_SET)
+        destroy(set);
+    return set != NO_PAPI_SET;
+}
+
+int papi_set_open(const struct hardware *hardware)
+{
+    const struct recipe_event *events[EVENT_MAX];
+
+    for (size_t i = 0; i < hardware->list.count; i++)
+        events[i] = hardware->plan.rows[hardware->list.slots[i]];
+    int set = create(events, hardware->list.count);
+    if (set == NO_PAPI_SET || papi.PAPI_start(set) == PAPI_OK)
+        return set;
+    destroy(set);
+    return NO_PAPI_SET;
+}
+
+void papi_set_close(int set)
+{
+    long long unused[EVENT_MAX];
+
+    papi.PAPI_stop(set, unused);
+    destroy(set);
+}
+
+bool papi_set_read(int set, const struct counter_list *list, uint64_t events[EVENT_MAX])
+{
+    long long values[EVENT_MAX];
+
+    if (papi.PAPI_read(set, values) != PAPI_OK)
+        return false;
+    for (size_t i = 0; i < list->count; i++)
+        events[list->slots[i]] = (uint64_t)values[i];
+    return true;
+}

@@ -1,0 +1,28 @@
+/* Event sets of PAPI's low-level API, from the libpapi that the program has loaded, or else the
+ * system's. A set belongs to the thread that opened it. */
+#pragma once
+
+#include "common/counters/hardware.h"
+#include "preload/guest.h"
+
+enum { NO_PAPI_SET = -1 };
+
+/* The descriptor that this thread last got from perf_event_open. PAPI does not give its own away.
+ */
+extern THREAD_LOCAL int newest_counter_fd;
+
+/* Loads and initialises PAPI, if that has not been done. Returns whether it can be used. */
+bool papi_load(void);
+
+/* Whether the runtime has sets that the program must not be allowed to destroy. */
+bool papi_is_in_use(void);
+
+/* A fit_test, for presets. */
+bool papi_events_fit(const struct recipe_event *const *events, size_t count, void *unused);
+
+/* Starts counting the events of the hardware's pass. Returns the set, or NO_PAPI_SET. */
+int papi_set_open(const struct hardware *hardware);
+void papi_set_close(int set);
+
+/* Stores the counts since the start in their slots of `events`. Returns false on failure. */
+bool papi_set_read(int set, const struct counter_list *list, uint64_t events[EVENT_MAX]);

@@ -1,0 +1,303 @@
+#!/usr/bin/env bats
+# The papi and perf backends' numbers, under the real libpapi and libpfm4 and a stand-in PMU.
+# A step on L lanes of B bytes is 2L FLOPs, and 3 accesses of LB bytes.
+# shellcheck disable=SC2016,SC2154
+load helpers
+
+# 100 scalar, 200 128-bit, 300 256-bit and 400 512-bit steps.
+DOUBLES=(f64x1:100 f64x2:200 f64x4:300 f64x8:400)
+DOUBLE_FLOPS=$((2 * (100 + 2 * 200 + 4 * 300 + 8 * 400)))
+DOUBLE_BYTES=$((3 * (8 * 100 + 16 * 200 + 32 * 300 + 64 * 400)))
+SINGLES=(f32x1:100 f32x4:200 f32x8:300 f32x16:400)
+SINGLE_FLOPS=$((2 * (100 + 4 * 200 + 8 * 300 + 16 * 400)))
+SINGLE_BYTES=$((3 * (4 * 100 + 16 * 200 + 32 * 300 + 64 * 400)))
+
+runs_were() {
+    equal "$(record .metadata.notes)" "merged from $1 runs"
+}
+
+# Every width is exact on a CPU that counts widths, given runs enough.
+counts_all_widths() {
+    for backend in papi perf; do
+        counted "$backend" --merge-runs --data-type f64 -- "${DOUBLES[@]}"
+        totals_are "$DOUBLE_FLOPS" "$DOUBLE_BYTES"
+        counted "$backend" --merge-runs --data-type f32 -- "${SINGLES[@]}"
+        totals_are "$SINGLE_FLOPS" "$SINGLE_BYTES"
+        equal "$(record '[.metadata.backend, .metadata.warnings]')" "[\"$backend\",[]]"
+    done
+}
+
+counts_both_precisions() {
+    counts_all_widths
+    for backend in papi perf; do
+        counted "$backend" --merge-runs -- "${DOUBLES[@]}" "${SINGLES[@]}"
+        totals_are $((DOUBLE_FLOPS + SINGLE_FLOPS)) $((DOUBLE_BYTES + SINGLE_BYTES)) bytes-estimated
+    done
+}
+
+# A CPU that does not count widths gets them from the options.
+counts_declared_width() {
+    for backend in papi perf; do
+        counted "$backend" --isa x86_avx2 --data-type f64 -- f64x4:1000
+        totals_are 8000 96000 bytes-estimated
+        is_clean_run
+        counted "$backend" --isa x86_sse --data-type f32 -- f32x4:1000
+        totals_are 8000 48000 bytes-estimated
+        counted "$backend" --isa x86_avx2 x86_scalar --data-type f64 -- f64x4:1000 f64x1:1000
+        totals_are 10000 120000 bytes-estimated
+    done
+}
+
+@test "Skylake, with 4 counters" {
+    fake_cpu skx 4
+    counts_both_precisions
+    runs_were 3
+}
+
+@test "Ice Lake" {
+    fake_cpu icx 8
+    counts_both_precisions
+    runs_were 2
+}
+
+@test "Sapphire Rapids" {
+    fake_cpu spr 8
+    counts_both_precisions
+}
+
+@test "Zen 2" {
+    fake_cpu amd64_fam17h_zen2 6
+    counts_declared_width
+}
+
+@test "Zen 3" {
+    fake_cpu amd64_fam19h_zen3 6
+    counts_declared_width
+    says "of 20 bytes each"
+}
+
+@test "Zen 4" {
+    fake_cpu amd64_fam19h_zen4 6
+    counts_declared_width
+    counts_all_widths
+    runs_were 2
+}
+
+@test "Zen 1 splits wide accesses, and tells the precisions apart" {
+    fake_cpu amd64_fam17h_zen1 6
+    counted papi --isa x86_avx2 --data-type f64 -- f64x4:1000 f32x8:1
+    totals_are 8000 $((3003 * 16)) "bytes-estimated partial"
+}
+
+@test "without a data type, an access on AMD is 8 bytes" {
+    fake_cpu amd64_fam19h_zen3 6
+    counted papi --isa x86_avx2 -- f32x8:1000
+    totals_are 16000 24000 bytes-estimated
+    counted papi --data-type f32 -- f32x8:1000
+    totals_are 16000 12000 bytes-estimated
+}
+
+@test "--isa and --data-type make one run enough on 4 counters, and say what they leave out" {
+    fake_cpu skx 4
+    counted papi --isa x86_avx2 x86_sse x86_scalar --data-type f64 -- f64x1:100 f64x2:200 f64x4:300
+    totals_are 3400 40800 "bytes-estimated partial"
+    is_clean_run
+    says "through PAPI"
+}
+
+@test "8 counters hold all kinds of FLOP in one run, by sharing as few as they must" {
+    fake_cpu icx 8
+    counted papi -- "${DOUBLES[@]}" f32x4:200 f32x8:300
+    totals_are $((DOUBLE_FLOPS + 1600 + 4800)) $((DOUBLE_BYTES + 9600 + 28800)) bytes-estimated
+    is_clean_run
+}
+
+@test "a region without FLOPs still has bytes" {
+    fake_cpu skx 8
+    counted papi --isa x86_avx2 --data-type f64 -- f64x1:1000
+    totals_are 0 96000
+}
+
+@test "events over the budget are dropped and named" {
+    fake_cpu skx 4
+    for backend in papi perf; do
+        counted "$backend" -- f64x4:1000
+        totals_are 8000 96000 "bytes-estimated partial"
+        warns_once "were dropped: FP_ARITH_INST_RETIRED:"
+        says "512B_PACKED_SINGLE"
+        says "--merge-runs"
+        counted "$backend" -- f32x16:1000
+        totals_are null 24000 "bytes-estimated flops-missing partial"
+    done
+}
+
+@test "bytes are missing when their events are dropped" {
+    fake_cpu amd64_fam19h_zen3 3
+    counted papi -- f64x4:1000
+    totals_are 8000 null bytes-missing
+    warns_once "LS_DISPATCH"
+}
+
+@test "the NMI watchdog's counter is found out" {
+    fake_cpu skx 4
+    export FAKE_PMU_WATCHDOG=1
+    for backend in papi perf; do
+        counted "$backend" --merge-runs --data-type f64 -- "${DOUBLES[@]}"
+        totals_are "$DOUBLE_FLOPS" "$DOUBLE_BYTES"
+        runs_were 2
+    done
+}
+
+@test "--merge-runs runs once when all events fit" {
+    fake_cpu icx 8
+    profile --backend papi --merge-runs --data-type f64 -- sh -c 'echo >>log; "$0" once 0 f64x1:1' \
+        "$PROGRAMS/counted"
+    equal "$(wc -l <log):$(record .metadata.notes)" 1:
+}
+
+@test "--merge-runs fails when the threads differ between runs" {
+    fake_cpu skx 4
+    profile --backend papi --merge-runs -- sh -c 'echo >>log; "$0" threads $(wc -l <log) f64x1:1' \
+        "$PROGRAMS/counted"
+    equal "$status" 125
+    says "the runs of --merge-runs differ: region 'a' has 1 call on rank 0, thread 3 of run 2"
+    [[ ! -e $RECORDS ]]
+}
+
+@test "a failed run of --merge-runs leaves the later runs' events missing" {
+    fake_cpu skx 4
+    profile --backend papi --merge-runs -- sh -c '"$0" once 0 f32x16:1000; exit 4' "$PROGRAMS/counted"
+    equal "$status" 4
+    holds 'point("a") | has("total_flops") | not'
+    says "did not take place"
+}
+
+@test "multiplexed counts are scaled and flagged" {
+    fake_cpu icx 8
+    export FAKE_PMU_SHARED=1
+    counted perf -- f64x4:1000
+    totals_are 8000 96000 "bytes-estimated multiplexed"
+    profile --backend papi -- "$PROGRAMS/counted_own_papi" once 0 f64x4:1000
+    totals_are 8000 96000 "bytes-estimated multiplexed"
+}
+
+# 96,000 bytes are 1,500 lines.
+@test "both optional metrics, on Intel" {
+    for cpu in skx:4 icx:8 spr:8; do
+        fake_cpu "${cpu%:*}" "${cpu#*:}"
+        for backend in papi perf; do
+            counted "$backend" --merge-runs --metrics cache-residency cache-line-utilization -- \
+                f64x4:1000 l1:600 l2:300 l3:120
+            equal "$(record '[.optional_metrics, (.points[0] | .optional_bytes, .optional_fractions)]')" \
+                "$(jq -nc '[["cache-line-utilization", "cache-residency"],
+                    {"cache-line-utilization": {"l1-miss": 38400},
+                     "cache-residency": {l1: 57600, l2: 19200, l3: 11520, dram: 7680}},
+                    {"cache-line-utilization": {value: 2.5},
+                     "cache-residency": {l1: 0.6, l2: 0.2, l3: 0.12, dram: 0.08}}]')"
+        done
+    done
+    says "cache-residency: l1 60.0%, l2 20.0%, l3 12.0%, dram 8.0%"
+    says "cache-line-utilization: 250.0%"
+}
+
+@test "residency on AMD has L3 and DRAM together, and prefetches cannot make a share negative" {
+    for cpu in amd64_fam17h_zen2 amd64_fam19h_zen3 amd64_fam19h_zen4; do
+        fake_cpu "$cpu" 6
+        counted papi --merge-runs --isa x86_avx2 --data-type f64 --metrics cache-residency -- \
+            f64x4:1000 l1:600 l2:900
+        equal "$(record '.points[0].optional_fractions')" \
+            '{"cache-residency":{"l1":0.6,"l2":0,"l3plus":0.4}}'
+        runs_were 2
+    done
+}
+
+@test "a metric whose events are dropped is missing, not zero" {
+    fake_cpu amd64_fam19h_zen3 6
+    counted papi --data-type f64 --metrics cache-residency cache-line-utilization -- f64x1:1000 l1:100
+    equal "$(record '[.optional_metrics, .points[0].optional_fractions]')" \
+        '[["cache-line-utilization"],{"cache-line-utilization":{"value":3.75}}]'
+    says "the metric cache-residency is missing"
+    says "L2_PREFETCH_HIT_L3"
+}
+
+@test "FLOPs from instruction counts are flagged as an estimate" {
+    fake_cpu hsw 4
+    counted papi --isa x86_avx2 --data-type f32 -- f32x8:1000
+    totals_are 8000 96000 "flops-estimated bytes-estimated partial"
+    warns_once "this CPU has no FLOP events"
+}
+
+@test "an --isa that the CPU has no event for is refused" {
+    fake_cpu skl 4
+    profile --backend perf --isa x86_avx512 -- touch ran
+    equal "$status" 125
+    says "has no FLOP event for that --isa"
+    [[ ! -e ran ]]
+}
+
+@test "a CPU that PAPI does not know is counted through perf_event_open" {
+    fake_cpu no_such_pmu 6
+    export FAKE_CPU=zen5 CARM_PMU=zen5
+    counted papi --merge-runs --data-type f64 --metrics cache-line-utilization -- "${DOUBLES[@]}" l1:600
+    totals_are "$DOUBLE_FLOPS" "$DOUBLE_BYTES"
+    holds '.points[0].optional_bytes."cache-line-utilization"."l1-miss" == 38400'
+    says "Zen 5, through perf_event_open"
+    export FAKE_CPU=spr CARM_PMU=emr
+    counted papi --isa x86_avx512 --data-type f32 -- f32x16:1000
+    totals_are 32000 192000
+}
+
+@test "PAPI's presets are the last resort" {
+    fake_cpu skx 8
+    CARM_PMU=presets counted papi --data-type f64 --isa x86_avx2 -- f64x4:1000
+    totals_are 8000 96000
+    holds '.points[0].counts | has("PAPI_DP_OPS")'
+    warns_once "uses PAPI's presets"
+    fake_cpu nhm 4
+    profile --backend perf -- true
+    equal "$status" 125
+    says "nhm, has only PAPI's presets"
+}
+
+@test "counters that stay at zero give no zeros" {
+    fake_cpu icx 8
+    counted papi --
+    totals_are null null
+    warns_once "stayed at zero"
+}
+
+every_name_encodes() {
+    local pmu checked=0
+    for pmu in "${@:2}"; do
+        # shellcheck disable=SC2086
+        LIBPFM_FORCE_PMU=$pmu $1
+        ((++checked))
+    done
+    ((checked >= 5))
+}
+
+@test "every event name of this architecture's recipes encodes to its code" {
+    mapfile -t pmus < <("$PROGRAMS/recipe_names" --list)
+    every_name_encodes "$PROGRAMS/recipe_names" "${pmus[@]}"
+}
+
+@test "and so does every name of the Arm recipes" {
+    libraries=$BUILD/arm-libpfm/usr/lib/aarch64-linux-gnu
+    [[ -e $libraries/libpfm.so.4 ]] || skip "scripts/fetch-arm-libpfm has not fetched the arm64 libpfm4"
+    needs_program aarch64-linux-gnu-gcc
+    needs_program qemu-aarch64
+    top=$BATS_TEST_DIRNAME/../..
+    aarch64-linux-gnu-gcc -D_GNU_SOURCE -I "$top" -idirafter /usr/include -o names \
+        "$top"/test/e2e/programs/recipe_names.c "$top"/common/counters/recipe*.c "$libraries/libpfm.so.4"
+    export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu QEMU_SET_ENV=LD_LIBRARY_PATH=$libraries
+    every_name_encodes "qemu-aarch64 ./names" arm_n1 arm_n2 arm_v1 arm_v2 arm_a64fx
+}
+
+@test "a real PMU counts a known kernel's FLOPs within 2%" {
+    has_real_pmu || skip "this machine has no PMU that counts FLOPs"
+    for backend in papi perf; do
+        profile --backend "$backend" --data-type f64 --merge-runs --aggregation global -- \
+            "$PROGRAMS/regions" simple 500000000
+        holds '(.points[0].total_flops / 5e8 - 1 | fabs) < 0.02'
+    done
+}
