@@ -1,0 +1,34 @@
+/* Which roof limits a point, and how much faster the point could run under it. */
+#pragma once
+
+#include "common/model/roof.h"
+
+struct verdict_input {
+    double flops, bytes, seconds; /* of one host; NaN when missing */
+    unsigned precision_bits;      /* of most FLOPs; 0 if unknown, which is taken for 64 */
+    uint32_t threads;             /* on that host */
+    /* The bytes that each level served; all 0 without cache residency. */
+    double level_bytes[LEVEL_COUNT];
+    bool last_level_is_open; /* the last level with bytes includes all beyond it, as l3plus does */
+};
+
+enum verdict_status {
+    VERDICT_GIVEN,
+    VERDICT_NO_ROOF,    /* none of the point's precision: `carm benchmark` measures it */
+    VERDICT_NO_NUMBERS, /* the point lacks FLOPs, bytes or time, or did no work */
+};
+
+struct verdict {
+    /* "L2" or "FMA" with cache residency, "at most DRAM" without. The extra ceilings are named once
+     * a point passes the usual one: "at most DRAM in place". Past all of them: "above L1". */
+    char limit[48];
+    double headroom; /* the roof's performance over the point's; below 1 when above every roof */
+    enum isa isa;    /* these three name the stored roof */
+    enum data_type type;
+    uint32_t roof_threads;
+    bool scaled; /* linearly, from roof_threads to the point's threads */
+};
+
+/* Sets verdict->type whatever it returns, and the rest with VERDICT_GIVEN. */
+enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
+                                  struct verdict *verdict);

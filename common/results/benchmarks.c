@@ -1,0 +1,102 @@
+#include "common/results/benchmarks.h"
+
+#include <math.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/results/jsonl.h"
+
+struct samples {
+    struct roof_sample *items;
+    size_t count;
+};
+
+/* The index in `names` of the key's text, or -1. */
+static int get_choice(json_object *record, const char *key, const char *const *names)
+{
+    const char *text = json_get_text(record, key);
+
+    for (int i = 0; text && names[i]; i++) {
+        if (strcmp(text, names[i]) == 0)
+            return i;
+    }
+    return -1;
+}
+
+static bool is_sweep(json_object *record)
+{
+    const char *name = json_get_text(record, "memory_level_name");
+    const char *level = json_get_text(record, "cache_level");
+
+    return name && level && strcmp(name, level) != 0;
+}
+
+static bool read_memory(json_object *record, struct roof_sample *sample)
+{
+    const char *ratio = json_get_text(record, "load_store_ratio");
+    int level = get_choice(record, "cache_level", roof_level_names);
+
+    sample->is_memory = true;
+    sample->level = (enum roof_level)level;
+    sample->rate = json_get_number(record, "bandwidth_gbps") * 1e9;
+    return level >= 0 && ratio && access_pattern_parse(ratio, &sample->pattern);
+}
+
+static bool read_arithmetic(json_object *record, struct roof_sample *sample)
+{
+    int operation = get_choice(record, "operation", operation_names);
+
+    sample->operation = (enum operation)operation;
+    sample->rate = json_get_number(record, "performance_gops") * 1e9;
+    return operation >= 0;
+}
+
+static bool read_roof_key(json_object *record, struct roof_sample *sample)
+{
+    static const char *const scalar_alias[] = { "x86_scalar", NULL };
+    int isa = get_choice(record, "isa", scalar_alias) == 0 ? ISA_X86
+                                                           : get_choice(record, "isa", isa_names);
+    int type = get_choice(record, "data_type", data_type_names);
+    double threads = json_get_number(record, "num_threads");
+
+    if (isa < 0 || type < 0 || !(threads >= 1 && threads <= INT32_MAX) || threads != floor(threads))
+        return false;
+    sample->isa = (enum isa)isa;
+    sample->type = (enum data_type)type;
+    sample->threads = (uint32_t)threads;
+    text_copy(sample->timestamp, sizeof(sample->timestamp),
+              json_get_text(record, "timestamp") ?: "");
+    return true;
+}
+
+static int add_record(json_object *record, void *context)
+{
+    enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE };
+    static const char *const types[] = { "arithmetic", RECORD_COMBINED_ARITHMETIC, "memory",
+                                         RECORD_IN_PLACE_MEMORY, NULL };
+    struct samples *samples = context;
+    int type = get_choice(record, "type", types);
+    struct roof_sample sample = { .pattern.in_place = type == IN_PLACE };
+
+    if (type < 0 || is_sweep(record))
+        return json_get_text(record, "type") ? 0 : -EINVAL;
+    bool valid = type >= MEMORY ? read_memory(record, &sample) : read_arithmetic(record, &sample);
+    if (!valid || !read_roof_key(record, &sample) || !isfinite(sample.rate) || sample.rate <= 0)
+        return -EINVAL;
+    return ARRAY_APPEND(samples->items, samples->count, sample);
+}
+
+int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines)
+{
+    char *path = text_format("%s/" BENCHMARKS_FILE, folder);
+    struct samples samples = { 0 };
+
+    *roofs = (struct roofs){ 0 };
+    *bad_lines = 0;
+    int result = path ? jsonl_read(path, add_record, &samples, bad_lines) : -ENOMEM;
+    if (result == 0)
+        result = roofs_build(samples.items, samples.count, roofs);
+    free(samples.items);
+    free(path);
+    return result == -ENOENT ? 0 : result;
+}

@@ -1,0 +1,229 @@
+/* Stored measurements become roofs, and roofs give verdicts. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/model/verdict.h"
+#include "common/results/benchmarks.h"
+#include "test/unit/unit.h"
+
+#define KEY(isa, threads) "\"isa\":\"" isa "\",\"data_type\":\"f64\",\"num_threads\":" #threads
+#define ONE KEY("x86_avx2", 1)
+#define PEAK(type, key, operation, rate)                                                           \
+    "{\"type\":\"" type "\"," key ",\"operation\":\"" operation "\",\"performance_gops\":" #rate "}"
+#define LEVEL(type, key, level, ratio, rate)                                                       \
+    "{\"type\":\"" type "\"," key ",\"cache_level\":\"" level "\",\"load_store_ratio\":\"" ratio   \
+    "\",\"bandwidth_gbps\":" #rate "}"
+#define FMA(key, rate) PEAK("arithmetic", key, "fma", rate)
+#define MEMORY(key, level, rate) LEVEL("memory", key, level, "2:1", rate)
+
+static const char *const machine[] = {
+    FMA(ONE, 40),
+    PEAK("arithmetic", ONE, "add", 20),
+    PEAK("arithmetic_combined", ONE, "fma_add", 60),
+    MEMORY(ONE, "L1", 200),
+    MEMORY(ONE, "L2", 100),
+    MEMORY(ONE, "L3", 50),
+    MEMORY(ONE, "DRAM", 10),
+    LEVEL("memory_in_place", ONE, "DRAM", "2:1", 16),
+    FMA(KEY("x86", 1), 10),
+    MEMORY(KEY("x86", 1), "L1", 50),
+    FMA(KEY("x86_avx2", 5), 200),
+    MEMORY(KEY("x86_avx2", 5), "DRAM", 20),
+    NULL,
+};
+
+static struct roofs roofs;
+
+/* Returns the number of bad lines. */
+static size_t load(const char *const *lines, const char *line_end)
+{
+    char folder[] = "/tmp/carm-test-XXXXXX";
+    size_t bad_lines;
+
+    assert_non_null(mkdtemp(folder));
+    char *path = text_format("%s/benchmarks.jsonl", folder), *text = text_join(lines, line_end);
+    FILE *file = fopen(path, "w");
+    fputs(text, file);
+    fclose(file);
+    roofs_free(&roofs);
+    assert_int_equal(benchmarks_load_roofs(folder, &roofs, &bad_lines), 0);
+    unlink(path);
+    rmdir(folder);
+    free(path);
+    free(text);
+    return bad_lines;
+}
+
+#define LOAD(...) load((const char *const[]){ __VA_ARGS__, NULL }, "\n")
+
+/* Work is in units of 1e9, over one second. */
+static struct verdict_input point(double flops, double bytes, uint32_t threads)
+{
+    return (struct verdict_input){
+        .flops = flops * 1e9, .bytes = bytes * 1e9, .seconds = 1, .threads = threads
+    };
+}
+
+static struct verdict expect(struct verdict_input input, const char *limit, double headroom)
+{
+    struct verdict verdict;
+
+    load(machine, "\n");
+    assert_int_equal(verdict_judge(&roofs, &input, &verdict), VERDICT_GIVEN);
+    assert_string_equal(verdict.limit, limit);
+    assert_near(verdict.headroom, headroom);
+    return verdict;
+}
+
+TEST(any_line_ending_gives_the_same_roofs)
+{
+    const char *const endings[] = { "\n", "\r\n", "\r", " \n\n\t\n", "\n\xef\xbb\xbf" };
+
+    for (size_t i = 0; i < 5; i++) {
+        assert_int_equal(load(machine, endings[i]), 0);
+        assert_int_equal(roofs.count, 3);
+        assert_near(roofs_nearest(&roofs, TYPE_F64, 1)->memory[LEVEL_L3].usual.rate, 50e9);
+    }
+}
+
+TEST(bad_lines_are_counted_and_the_rest_is_kept)
+{
+    assert_int_equal(LOAD("\xef\xbb\xbf" FMA(ONE ",\"new\":[NaN,null]", 40), MEMORY(ONE, "L1", 200),
+                          MEMORY(ONE, "L2", NaN), MEMORY(ONE, "L2", null), MEMORY(ONE, "L2", 0),
+                          MEMORY(ONE, "L2", Infinity), MEMORY(KEY("x86_avx2", 1.5), "L2", 9),
+                          MEMORY(ONE, "L2", 9) "x", "{\"type\":\"memo", "[1]", "{}",
+                          "{\"type\":\"of a later version\"}"),
+                     9);
+    assert_int_equal(roofs.count, 1);
+    assert_near(roofs.items[0].compute.usual.rate, 40e9);
+    assert_true(roofs.items[0].memory[LEVEL_L2].usual.rate == 0);
+}
+
+TEST(the_newest_record_wins_and_sweeps_do_not_count)
+{
+    LOAD(FMA(ONE, 40), MEMORY(ONE ",\"timestamp\":\"2026-01-01\"", "L1", 300),
+         MEMORY(ONE ",\"timestamp\":\"2026-01-02\"", "L1", 200),
+         MEMORY(ONE ",\"timestamp\":\"2026-01-02\"", "L1", 250),
+         MEMORY(ONE ",\"timestamp\":\"2026-01-03\",\"memory_level_name\":\"sweep00\"", "L1", 400));
+    assert_near(roofs.items[0].memory[LEVEL_L1].highest.rate, 200e9);
+}
+
+TEST(a_roof_needs_a_peak_and_a_bandwidth_of_any_ratio)
+{
+    LOAD(FMA(ONE, 40), MEMORY(KEY("x86_avx2", 2), "L1", 200));
+    assert_int_equal(roofs.count, 0);
+    LOAD(FMA(KEY("x86_scalar", 1), 40), LEVEL("memory", KEY("x86", 1), "L1", "1:0", 170));
+    assert_string_equal(roofs.items[0].memory[LEVEL_L1].usual.name, "L1 1:0");
+}
+
+TEST(a_missing_file_is_no_error_but_an_unreadable_one_is)
+{
+    size_t bad_lines;
+
+    roofs_free(&roofs);
+    assert_int_equal(benchmarks_load_roofs("/nonexistent", &roofs, &bad_lines), 0);
+    assert_int_equal(roofs.count, 0);
+    assert_int_equal(benchmarks_load_roofs("/dev/null", &roofs, &bad_lines), -ENOTDIR);
+}
+
+TEST(without_residency_the_lowest_roof_above_is_a_bound)
+{
+    assert_int_equal(expect(point(1, 8, 1), "at most DRAM", 1.25).isa, ISA_X86_AVX2);
+    expect(point(1, 12.8, 1), "at most DRAM in place", 1.25);
+    expect(point(1, 80, 1), "at most L2", 1.25);
+    expect(point(0, 25, 1), "at most L3", 2);
+    expect(point(32, 25, 1), "at most FMA", 1.25);
+    expect(point(50, 0, 1), "at most FMA+add", 1.2);
+}
+
+TEST(a_point_past_every_roof_says_so)
+{
+    expect(point(1, 400, 1), "above L1", 0.5);
+    expect(point(120, 1, 1), "above FMA+add", 0.5);
+}
+
+TEST(with_residency_the_slowest_level_limits)
+{
+    struct verdict_input input = point(4, 92, 1);
+
+    /* 0.2 s in L1, 0.5 s in L2, 0.2 s in DRAM and 0.1 s of arithmetic. */
+    input.level_bytes[LEVEL_L1] = 40e9;
+    input.level_bytes[LEVEL_L2] = 50e9;
+    input.level_bytes[LEVEL_DRAM] = 2e9;
+    expect(input, "L2", 2);
+    input.flops = 32e9;
+    expect(input, "FMA", 1.25);
+    input.level_bytes[LEVEL_DRAM] = 15e9;
+    expect(input, "DRAM in place", 16.0 / 15);
+    input.level_bytes[LEVEL_DRAM] = 0;
+    input.level_bytes[LEVEL_L3] = 45e9;
+    input.last_level_is_open = true;
+    expect(input, "at most L3", 50.0 / 45);
+}
+
+TEST(residency_in_a_level_without_a_roof_gives_the_bound)
+{
+    struct verdict_input input = point(1, 8, 1);
+
+    input.level_bytes[LEVEL_L4] = 8e9;
+    expect(input, "at most DRAM", 1.25);
+}
+
+TEST(the_nearest_thread_count_is_scaled)
+{
+    assert_false(expect(point(1, 10, 5), "at most DRAM", 2).scaled);
+    assert_int_equal(expect(point(1, 10, 4), "at most DRAM", 1.6).roof_threads, 5);
+    assert_true(expect(point(1, 10, 3), "at most DRAM", 3).scaled);
+}
+
+TEST(there_is_no_verdict_without_numbers_or_a_roof)
+{
+    struct verdict_input inputs[] = { point(NAN, 1, 1), point(1, NAN, 1), point(0, 0, 1) };
+    struct verdict_input single = point(1, 1, 1);
+    struct verdict verdict;
+
+    load(machine, "\n");
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(verdict_judge(&roofs, &inputs[i], &verdict), VERDICT_NO_NUMBERS);
+    single.precision_bits = 32;
+    assert_int_equal(verdict_judge(&roofs, &single, &verdict), VERDICT_NO_ROOF);
+    assert_int_equal(verdict.type, TYPE_F32);
+}
+
+TEST(carm_rooflines_files_load)
+{
+    const char *folder = "../shared/samples/results/EPYC-7313P-16-Core-Processor_1f3e9c12";
+    size_t bad_lines;
+
+    if (access(folder, R_OK) != 0) {
+        print_message("# the sample results in ../shared are absent\n");
+        skip();
+    }
+    roofs_free(&roofs);
+    assert_int_equal(benchmarks_load_roofs(folder, &roofs, &bad_lines), 0);
+    assert_int_equal(bad_lines, 0);
+    assert_int_equal(roofs.count, 3);
+    assert_true(fabs(roofs_nearest(&roofs, TYPE_F64, 1)->memory[0].usual.rate - 338.2e9) < 1e7);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_line_ending_gives_the_same_roofs),
+        cmocka_unit_test(bad_lines_are_counted_and_the_rest_is_kept),
+        cmocka_unit_test(the_newest_record_wins_and_sweeps_do_not_count),
+        cmocka_unit_test(a_roof_needs_a_peak_and_a_bandwidth_of_any_ratio),
+        cmocka_unit_test(a_missing_file_is_no_error_but_an_unreadable_one_is),
+        cmocka_unit_test(without_residency_the_lowest_roof_above_is_a_bound),
+        cmocka_unit_test(a_point_past_every_roof_says_so),
+        cmocka_unit_test(with_residency_the_slowest_level_limits),
+        cmocka_unit_test(residency_in_a_level_without_a_roof_gives_the_bound),
+        cmocka_unit_test(the_nearest_thread_count_is_scaled),
+        cmocka_unit_test(there_is_no_verdict_without_numbers_or_a_roof),
+        cmocka_unit_test(carm_rooflines_files_load),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
