@@ -52,6 +52,35 @@ static struct cell quality_cell(uint32_t quality)
     return cell;
 }
 
+static bool has_verdict(const struct point *point)
+{
+    return point->verdict_status == VERDICT_GIVEN;
+}
+
+static struct cell headroom_cell(const struct point *point)
+{
+    struct cell cell = { "n/a" };
+    double headroom = point->verdict.headroom;
+
+    if (has_verdict(point))
+        snprintf(cell.text, sizeof(cell.text), "%.*fx%s",
+                 headroom < 10    ? 2
+                 : headroom < 100 ? 1
+                                  : 0,
+                 headroom, point->verdict.scaled ? "*" : "");
+    return cell;
+}
+
+/* The table's last columns, which it has only if some region has a verdict. */
+static struct cell verdict_cells(const char *headroom, const char *limit, bool are_shown)
+{
+    struct cell cell = { "" };
+
+    if (are_shown)
+        snprintf(cell.text, sizeof(cell.text), " %9.20s  %.60s", headroom, limit);
+    return cell;
+}
+
 /* The columns that a name takes once it is escaped, at one for each character. */
 static int name_width(const char *name)
 {
@@ -100,25 +129,83 @@ static void print_region_table(const struct run_report *report)
 {
     const struct points *regions = &report->slowest_regions;
     int column = (int)strlen("Region");
+    bool any_verdict = false;
 
-    for (size_t i = 0; i < regions->count; i++)
+    for (size_t i = 0; i < regions->count; i++) {
         column = MAX(column, MIN(name_width(regions->items[i].label), NAME_COLUMN_MAX));
-    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s", column, "Region", "Time", "Share", "Calls",
-               "Threads", "FLOP/Byte", "GFLOP/s", "GB/s");
+        any_verdict |= has_verdict(&regions->items[i]);
+    }
+    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, "Region", "Time", "Share", "Calls",
+               "Threads", "FLOP/Byte", "GFLOP/s", "GB/s",
+               verdict_cells("Headroom", "Limit", any_verdict).text);
     for (const struct point *region = regions->items; region < regions->items + regions->count;
          region++)
-        log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s", region->label,
+        log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", region->label,
                    MAX(column - name_width(region->label), 0), "",
                    time_cell(region->runtime_s).text,
                    report->total_s > 0 ? 100 * region->runtime_s / report->total_s : 0,
                    region->calls, region->threads, number_cell(point_intensity(region)).text,
                    number_cell(point_flops_per_second(region) / GIGA).text,
                    number_cell(point_bytes_per_second(region) / GIGA).text,
+                   verdict_cells(headroom_cell(region).text,
+                                 has_verdict(region) ? region->verdict.limit : "n/a", any_verdict)
+                       .text,
                    quality_cell(region->quality).text);
     if (report->region_count > regions->count)
         log_result("  and %" PRIu64 " more; --aggregation region_merged lists them all",
                    report->region_count - regions->count);
     log_result("%s", "");
+}
+
+static bool have_same_roof(const struct point *a, const struct point *b)
+{
+    return has_verdict(a) && a->verdict.isa == b->verdict.isa &&
+           a->verdict.type == b->verdict.type && a->verdict.roof_threads == b->verdict.roof_threads;
+}
+
+/* Returns whether it printed anything. */
+static bool print_roofs_used(const struct points *judged)
+{
+    bool any_verdict = false, any_scaled = false;
+
+    for (const struct point *point = judged->items; point < judged->items + judged->count;
+         point++) {
+        const struct point *first = judged->items;
+        const struct verdict *verdict = &point->verdict;
+
+        if (!has_verdict(point))
+            continue;
+        while (!have_same_roof(first, point))
+            first++;
+        if (first == point)
+            log_result("  Roof: %s %s on %u thread%s", isa_names[verdict->isa],
+                       data_type_names[verdict->type], verdict->roof_threads,
+                       verdict->roof_threads == 1 ? "" : "s");
+        any_verdict = true;
+        any_scaled |= verdict->scaled;
+    }
+    if (any_verdict)
+        log_result("  Headroom is how much faster the code would run at its limit.");
+    if (any_scaled)
+        log_result("  * The roof is scaled to the number of threads that were busy.");
+    return any_verdict;
+}
+
+/* Those whose verdicts are shown. */
+static const struct points *judged_points(const struct run_report *report)
+{
+    return report->region_count ? &report->slowest_regions : &report->points;
+}
+
+const char *summary_missing_roof(const struct run_report *report)
+{
+    const struct points *judged = judged_points(report);
+
+    for (size_t i = 0; i < judged->count; i++) {
+        if (judged->items[i].verdict_status == VERDICT_NO_ROOF)
+            return data_type_names[judged->items[i].verdict.type];
+    }
+    return NULL;
 }
 
 static uint32_t quality_of_all(const struct points *points)
@@ -137,14 +224,18 @@ void summary_print(const struct run_report *report)
     for (size_t i = 0; i < report->points.count; i++) {
         print_point(&report->points.items[i]);
         print_metrics(&report->points.items[i], report->metrics);
+        if (!report->region_count && has_verdict(&report->points.items[i]))
+            log_result("    limit: %s; headroom: %s", report->points.items[i].verdict.limit,
+                       headroom_cell(&report->points.items[i]).text);
     }
     log_result("%s", "");
     if (report->region_count)
         print_region_table(report);
+    bool has_roofs = print_roofs_used(judged_points(report));
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (quality & quality_words[i].flag)
             log_result("  [%s] %s", quality_words[i].word, quality_words[i].meaning);
     }
-    if (quality)
+    if (quality || has_roofs)
         log_result("%s", "");
 }

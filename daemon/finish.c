@@ -10,6 +10,7 @@
 #include "common/model/labels.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
+#include "daemon/verdicts.h"
 
 enum { SLOWEST_REGIONS_MAX = 15 };
 
@@ -86,14 +87,9 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
 
 /* The raw rows go first, and even without a record: points can be made from them again. */
 static void store(const struct live_run *live, const struct run_metadata *metadata,
-                  const char *results_dir, struct run_report *report)
+                  const char *folder, struct run_report *report)
 {
-    const char *chosen = live->request.machine_name;
-    struct machine_name derived;
-
-    machine_name_derive(&live->request.machine, &derived);
-    char *folder = text_format("%s/%s", results_dir, *chosen ? chosen : derived.folder);
-    char *path = folder ? text_format("%s/applications.jsonl", folder) : NULL;
+    char *path = text_format("%s/applications.jsonl", folder);
     int result = path ? results_make_folder(folder) : -ENOMEM;
 
     if (result == 0) {
@@ -107,12 +103,20 @@ static void store(const struct live_run *live, const struct run_metadata *metada
         result = result ? result : side_files;
     }
     if (result && !report->failure)
-        report->failure = text_format("cannot store the %s in %s: %s; free some space there, or "
-                                      "choose another folder with --output-dir",
-                                      report->path ? "raw rows" : "result",
-                                      folder ? folder : results_dir, strerror(-result));
+        report->failure =
+            text_format("cannot store the %s in %s: %s; free some space there, or "
+                        "choose another folder with --output-dir",
+                        report->path ? "raw rows" : "result", folder, strerror(-result));
     free(path);
-    free(folder);
+}
+
+static char *machine_folder(const struct run_request *request, const char *results_dir)
+{
+    struct machine_name derived;
+
+    machine_name_derive(&request->machine, &derived);
+    return text_format("%s/%s", results_dir,
+                       *request->machine_name ? request->machine_name : derived.folder);
 }
 
 void live_run_finish(struct live_run *live, const struct run_closing *closing,
@@ -147,11 +151,15 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .row_kind = live->run.rows[0]->row.kind,
     };
     snprintf(metadata.run_id, sizeof(metadata.run_id), "%016" PRIx64, request->run_id);
-    if (make_points(live, &metadata, report) != 0 && !report->failure)
+    char *folder = machine_folder(request, results_dir);
+    if ((make_points(live, &metadata, report) != 0 || !folder) && !report->failure)
         report->failure = strdup("carmd ran out of memory while it aggregated the run");
     metadata.warnings = report->warnings;
-    if (closing->fate == RUN_STORE)
-        store(live, &metadata, results_dir, report);
+    if (folder && closing->fate == RUN_STORE)
+        store(live, &metadata, folder, report);
+    if (folder)
+        report_add_verdicts(report, folder);
+    free(folder);
 }
 
 void run_report_free(struct run_report *report)

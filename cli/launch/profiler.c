@@ -231,6 +231,15 @@ static bool counting_inflated_times(const struct profiler *profiler,
     return false;
 }
 
+static void suggest_benchmark(const struct profile_plan *plan, const char *data_type)
+{
+    log_info("no %s roof is stored for this machine; run 'carm benchmark'%s%s%s to see what limits "
+             "the code",
+             data_type, plan->output_dir || plan->machine_name ? " with the same" : "",
+             plan->output_dir ? " --output-dir" : "",
+             plan->machine_name ? plan->output_dir ? " and --name" : " --name" : "");
+}
+
 static int present(const struct profiler *profiler, const struct run_report *report)
 {
     if (profiler->plan->inspect)
@@ -245,6 +254,8 @@ static int present(const struct profiler *profiler, const struct run_report *rep
         explain_missing_regions(profiler->plan->command, report->processes > 0);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native run");
+    if (summary_missing_roof(report))
+        suggest_benchmark(profiler->plan, summary_missing_roof(report));
     if (*report->path)
         log_info("stored in %s", report->path);
     if (!*report->failure)

@@ -100,7 +100,9 @@ static void make_point(const struct sample *samples, size_t count, const struct 
         point->calls += timed->row.calls;
         tally_add(&tally, sample, point);
     }
-    point->busy_threads = spans_busy_cores(spans, span_count);
+    struct occupancy occupancy = spans_occupancy(spans, span_count);
+    point->hosts = occupancy.hosts;
+    point->busy_threads = occupancy.busy_cores;
     point->runtime_s = (double)spans_elapsed_ns(spans, span_count) / (double)NS_PER_S;
     point->time_s = NAN;
     if (previous && grouping->by_region && previous->row.kind == ROW_INTERVAL)

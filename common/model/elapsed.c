@@ -63,13 +63,14 @@ static int compare_edges(const void *left, const void *right)
     return strcmp(a->host, b->host) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
 }
 
-uint32_t spans_busy_cores(const struct span *spans, size_t count)
+struct occupancy spans_occupancy(const struct span *spans, size_t count)
 {
     struct edge *edges = calloc(2 * count + 1, sizeof(*edges));
     int32_t busy = 0, most = 1;
+    uint32_t hosts = 0;
 
     if (!edges)
-        return 0;
+        return (struct occupancy){ 1, 1 };
     for (size_t i = 0; i < count; i++) {
         edges[2 * i] = (struct edge){ spans[i].host, spans[i].first_ns, (int32_t)spans[i].cores };
         edges[2 * i + 1] =
@@ -78,9 +79,10 @@ uint32_t spans_busy_cores(const struct span *spans, size_t count)
     }
     qsort(edges, 2 * count, sizeof(*edges), compare_edges);
     for (size_t i = 0; i < 2 * count; i++) {
+        hosts += i == 0 || strcmp(edges[i].host, edges[i - 1].host) != 0;
         busy += edges[i].change;
         most = MAX(most, busy);
     }
     free(edges);
-    return (uint32_t)most;
+    return (struct occupancy){ hosts, (uint32_t)most };
 }

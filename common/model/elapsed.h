@@ -13,8 +13,13 @@ struct span {
 
 void span_add(struct span *span, const struct row *row);
 
-/* The most cores that were busy at one moment on one host: at least 1, or 0 without memory. */
-uint32_t spans_busy_cores(const struct span *spans, size_t count);
+struct occupancy {
+    uint32_t hosts;
+    uint32_t busy_cores; /* the most at one moment on one host, and at least 1 */
+};
+
+/* Takes one of each when out of memory. */
+struct occupancy spans_occupancy(const struct span *spans, size_t count);
 
 /* The most busy time on any chain of spans that ran one after another. So threads side by side
  * give the slowest one's time, and threads in turn give the sum. Overwrites the spans. */

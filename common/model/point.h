@@ -6,6 +6,7 @@
 #include "common/model/measurement.h"
 #include "common/model/metrics.h"
 #include "common/model/quality.h"
+#include "common/model/verdict.h"
 
 struct point {
     char *label;
@@ -13,7 +14,7 @@ struct point {
     double runtime_s;
     double time_s; /* when its interval of a time series ended; else NaN */
     uint64_t calls;
-    uint32_t ranks, threads;
+    uint32_t hosts, ranks, threads;
     uint32_t busy_threads;   /* the most that ran at the same time on one host */
     uint32_t precision_bits; /* of most of its FLOPs; 0 if unknown */
     struct cache_traffic traffic;
@@ -22,6 +23,9 @@ struct point {
      * between processes. Borrowed from the run. */
     const struct event_set *events;
     uint64_t counts[EVENT_MAX];
+    /* Set only for a report, and never stored: the roofs can be measured again. */
+    enum verdict_status verdict_status;
+    struct verdict verdict;
 };
 
 struct points {

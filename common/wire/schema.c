@@ -111,6 +111,9 @@ static const struct field point[] = {
     UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality),
     UP_TO(traffic.levels, CACHE_LEVELS), DOUBLE(traffic.l1_miss_bytes),
     { VALUE_FIXED_ARRAY, AT(traffic.served), CACHE_LEVELS + 1, .children = &one_double },
+    UNSIGNED(busy_threads), UP_TO(verdict_status, VERDICT_NO_NUMBERS), TEXT(verdict.limit),
+    DOUBLE(verdict.headroom), UP_TO(verdict.isa, ISA_COUNT - 1), UP_TO(verdict.type, TYPE_COUNT - 1),
+    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled),
 };
 #undef TYPE
 

@@ -164,10 +164,11 @@ TEST(busy_cores_are_counted_at_one_moment_on_one_host)
 {
     struct span spans[] = { span(0, 10, 1), span(10, 20, 1), span(5, 15, 1), span(0, 20, 1) };
 
-    assert_int_equal(spans_busy_cores(spans, 2), 1);
-    assert_int_equal(spans_busy_cores(spans, 4), 3);
+    assert_int_equal(spans_occupancy(spans, 2).busy_cores, 1);
+    assert_int_equal(spans_occupancy(spans, 4).busy_cores, 3);
     spans[3].host = "other";
-    assert_int_equal(spans_busy_cores(spans, 4), 2);
+    assert_int_equal(spans_occupancy(spans, 4).hosts, 2);
+    assert_int_equal(spans_occupancy(spans, 4).busy_cores, 2);
 }
 
 TEST(a_replaced_openmp_thread_keeps_its_number_and_a_rival_gets_another)

@@ -13,6 +13,17 @@ SCENARIO(per_thread)
     }
 }
 
+SCENARIO(side_by_side)
+{
+#pragma omp parallel num_threads(2)
+    {
+        begin("a");
+#pragma omp barrier
+        work(1000000);
+        end("a");
+    }
+}
+
 /* `number` calls share the same work. */
 SCENARIO(wrapped_loop)
 {
