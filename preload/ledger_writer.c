@@ -28,7 +28,8 @@ enum {
 static struct ledger_state {
     spinlock lock;
     char *base;
-    size_t size; /* mapped so far */
+    size_t capacity; /* of the address space that it has reserved */
+    size_t size;     /* mapped so far */
     bool may_grow;
     char path[PATH_MAX]; /* empty for a ledger in memory */
     const struct notice *notices[NOTICE_KIND_COUNT][NOTICES_PER_KIND_MAX];
@@ -72,7 +73,7 @@ static bool grow(size_t extra)
 {
     char *end = ledger.base + ledger.size;
 
-    if (!ledger.may_grow || ledger.size + extra > ADDRESS_SPACE)
+    if (!ledger.may_grow || ledger.size + extra > ledger.capacity)
         return false;
     if (ledger_is_on_file() ? !map_more_of_file(extra)
                             : mprotect(end, extra, PROT_READ | PROT_WRITE) != 0)
@@ -82,12 +83,23 @@ static bool grow(size_t extra)
     return true;
 }
 
+/* Under a limit on address space, most of that must stay the program's. */
+static size_t choose_capacity(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0)
+        return ADDRESS_SPACE;
+    return MIN(ADDRESS_SPACE, roundup(limit.rlim_cur / 32, FIRST_SIZE));
+}
+
 bool ledger_create(const char *folder, uint64_t run_id, const struct process_info *process)
 {
-    ledger.base = reserve_pages(NULL, ADDRESS_SPACE, PROT_NONE);
+    ledger.capacity = choose_capacity();
+    ledger.base = reserve_pages(NULL, ledger.capacity, PROT_NONE);
     if (!ledger.base)
         return false;
-    madvise(ledger.base, ADDRESS_SPACE, MADV_DONTFORK);
+    madvise(ledger.base, ledger.capacity, MADV_DONTFORK);
     ledger.may_grow = true;
     if (*folder)
         snprintf(ledger.path, sizeof(ledger.path), "%.4000s/" LEDGER_FILE_PREFIX "%016" PRIx64,

@@ -1,5 +1,7 @@
 #include "preload/host/identity.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -39,6 +41,28 @@ void identity_find_openmp(void)
 pid_t identity_thread_id(void)
 {
     return (pid_t)syscall(SYS_gettid);
+}
+
+/* Through syscall, since libc's open and close are points where a thread can be cancelled. */
+void identity_visit_threads(void (*visit)(pid_t thread_id))
+{
+    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    _Alignas(struct dirent64) char entries[1024];
+    pid_t own_id = identity_thread_id();
+
+    if (fd < 0)
+        return;
+    for (long size; (size = syscall(SYS_getdents64, fd, entries, sizeof(entries))) > 0;) {
+        for (const char *next = entries; next < entries + size;) {
+            const struct dirent64 *entry = (const void *)next;
+            pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+            if (id > 0 && id != own_id)
+                visit(id);
+            next += entry->d_reclen;
+        }
+    }
+    syscall(SYS_close, fd);
 }
 
 struct thread_info identity_of(pid_t thread_id)

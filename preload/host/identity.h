@@ -13,6 +13,9 @@ void identity_find_openmp(void);
 
 pid_t identity_thread_id(void);
 
+/* Calls `visit` with the id of each other thread of the process. Does not call malloc. */
+void identity_visit_threads(void (*visit)(pid_t thread_id));
+
 /* With a new serial. Only the calling thread's can have an OpenMP number. */
 struct thread_info identity_of(pid_t thread_id);
 

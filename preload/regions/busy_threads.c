@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
+#include "preload/host/identity.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
 #include "preload/runtime.h"
@@ -12,9 +13,19 @@
 /* For each region that the thread has; keeps probing under about 1% of its time. */
 #define PROBE_SPACING_NS (NS_PER_MS / 2)
 
-/* The kernel books a running thread's time a tick at a time, so less than this proves nothing. */
+/* The kernel books another thread's time a tick at a time, unless its clock is read. That takes a
+ * walk over all threads, so only the first few handovers of a region get it. */
+enum { EXACT_PROBES_MAX = 4 };
+#define LEAST_IF_EXACT_NS ((int64_t)(NS_PER_MS / 5))
 #define LEAST_AFTER_HANDOVER_NS ((int64_t)(5 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
+
+static void read_clock_of(pid_t thread_id)
+{
+    enum { SCHEDULER_CLOCK_OF_THREAD = 6 }; /* as pthread_getcpuclockid makes it */
+
+    clock_ns((clockid_t)(~(unsigned)thread_id << 3 | SCHEDULER_CLOCK_OF_THREAD));
+}
 
 static int64_t nanoseconds(struct timeval time)
 {
@@ -75,13 +86,20 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (others.outermost_begins != probe->activity_of_others || handover == HANDOVER_NONE ||
         (handover == HANDOVER_UNKNOWN && others.outermost_begins > 0))
         return false;
+    bool is_exact = handover == HANDOVER_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
+    if (is_exact) {
+        evidence->exact_probes++;
+        identity_visit_threads(read_clock_of);
+    }
     struct cpu_times end = read_cpu_times();
     struct cpu_times *sum = &evidence->sum;
     sum->own_ns += end.own_ns - probe->start.own_ns;
     sum->others_ns += end.others_ns - probe->start.others_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
-    int64_t least_ns = handover == HANDOVER_SEEN ? LEAST_AFTER_HANDOVER_NS : LEAST_OTHERWISE_NS;
+    int64_t least_ns = is_exact                    ? LEAST_IF_EXACT_NS
+                       : handover == HANDOVER_SEEN ? LEAST_AFTER_HANDOVER_NS
+                                                   : LEAST_OTHERWISE_NS;
     bool were_yielding =
         handover == HANDOVER_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)

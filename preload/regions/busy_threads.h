@@ -16,6 +16,7 @@ struct cpu_times {
 struct busy_evidence {
     uint64_t next_probe_ns; /* monotonic */
     struct cpu_times sum;
+    uint32_t exact_probes;
 };
 
 /* Kept while a probed call is open. */

@@ -1,6 +1,5 @@
 #include "preload/regions/whole_threads.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -93,19 +92,15 @@ void whole_threads_add_current(void)
     pthread_setspecific(end_key, thread);
 }
 
+static void announce_existing(pid_t id)
+{
+    announce(id);
+}
+
 void whole_threads_find_existing(void)
 {
-    DIR *tasks = whole_threads_are_counted() ? opendir("/proc/self/task") : NULL;
-
-    if (!tasks)
-        return;
-    for (const struct dirent *task; (task = readdir(tasks));) {
-        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-
-        if (id > 0 && id != identity_thread_id())
-            announce(id);
-    }
-    closedir(tasks);
+    if (whole_threads_are_counted())
+        identity_visit_threads(announce_existing);
 }
 
 static void open_thread(struct whole_thread *thread, const struct counter_list *list)
@@ -188,7 +183,7 @@ void whole_threads_serve(enum whole_work work)
 
 void whole_threads_forget(void)
 {
-    whole = (struct whole_state){ 0 };
+    whole = (struct whole_state){ .served = NULL };
     if (has_end_key)
         pthread_setspecific(end_key, NULL);
 }

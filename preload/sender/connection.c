@@ -1,5 +1,6 @@
 #include "preload/sender/connection.h"
 
+#include <pthread.h>
 #include <zmq.h>
 
 #include "common/base/array.h"
@@ -37,11 +38,36 @@ bool connection_load_library(void)
     return zmq.zmq_poll || library_load("libzmq.so.5", imports, ARRAY_LENGTH(imports));
 }
 
+static void *wait_for(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    pthread_mutex_unlock(mutex);
+    return NULL;
+}
+
+/* libzmq aborts the process if it cannot start its threads, as under a limit on processes or on
+ * address space. So one more than it needs is tried first. */
+static bool has_room_for_threads(void)
+{
+    pthread_mutex_t all_started = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t threads[CONNECTION_THREADS + 1];
+    size_t count = 0;
+
+    pthread_mutex_lock(&all_started);
+    while (count < ARRAY_LENGTH(threads) &&
+           pthread_create(&threads[count], NULL, wait_for, &all_started) == 0)
+        count++;
+    pthread_mutex_unlock(&all_started);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    return count == ARRAY_LENGTH(threads);
+}
+
 bool connection_open(struct connection *connection, const char *endpoint)
 {
     const int no_linger = 0, queue_limit = QUEUED_SNAPSHOTS_MAX;
 
-    connection->context = zmq.zmq_ctx_new();
+    connection->context = has_room_for_threads() ? zmq.zmq_ctx_new() : NULL;
     if (connection->context)
         connection->socket = zmq.zmq_socket(connection->context, ZMQ_DEALER);
     if (connection->socket) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -113,13 +114,28 @@ bool start_background_thread(pthread_t *thread, void *(*body)(void *))
     return started;
 }
 
+static bool limit_is_below(int resource, rlim_t amount)
+{
+    struct rlimit limit;
+
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < amount;
+}
+
+/* libzmq aborts the process when it runs out of descriptors or memory. */
+static bool connecting_is_risky(void)
+{
+    return limit_is_below(RLIMIT_NOFILE, 16) ||
+           (ledger_is_on_file() && limit_is_below(RLIMIT_AS, 512 << 20));
+}
+
 bool sender_start(const char *endpoint)
 {
     /* ThreadSanitizer would report our threads, and dies if a forked child starts one. */
     if (ledger_is_on_file() && library_symbol(RTLD_DEFAULT, "__tsan_init"))
         return false;
     sender.phase = STARTING;
-    sender.endpoint = *endpoint && connection_load_library() ? endpoint : NULL;
+    sender.endpoint =
+        *endpoint && !connecting_is_risky() && connection_load_library() ? endpoint : NULL;
     if (!start_background_thread(&sender.thread, run_sender)) {
         sender.phase = ABSENT;
         return false;

@@ -14,7 +14,7 @@ static void note_refusal(char *refusals, const struct source *source,
 {
     size_t used = strlen(refusals);
 
-    snprintf(refusals + used, NOTICE_DETAIL_SIZE - used, "; not %s, as %s%.*s", source->name,
+    snprintf(refusals + used, NOTICE_DETAIL_SIZE - used, "; not %s: %s%.*s", source->name,
              readiness == SOURCE_UNSAFE_HERE ? "it cannot follow " : "",
              (int)strcspn(obstacle, ";"), obstacle);
 }

@@ -35,12 +35,49 @@ papi_scenario() {
     totals_are 8000 96000
     counted auto -- f64x4:1000
     equal "$(record .metadata.backend)" dbi
-    says "not papi, as the FLOP counter opens, but does not count"
+    says "not papi: the FLOP counter opens, but does not count"
     FAKE_PMU_ERRNO=2 counted auto -- f64x4:1000
-    says "not papi, as the kernel sees no hardware counters"
+    says "not papi: the kernel sees no hardware counters"
     fake_cpu hsw 4
     FAKE_PMU_LIVE=1 counted auto -- f64x4:1000
-    says "not papi, as this CPU has no FLOP events"
+    says "not papi: this CPU has no FLOP events"
+}
+
+@test "a strict perf_event_paranoid is named, with the command that lowers it" {
+    fake_cpu icx 8
+    fake_kernel_folder /proc/sys/kernel perf_event_paranoid=3
+    FAKE_PMU_ERRNO=13 profile --backend perf -- true
+    says "kernel.perf_event_paranoid is 3"
+    says "sysctl kernel.perf_event_paranoid=2"
+}
+
+@test "on a hybrid CPU, time on efficiency cores is never scaled up" {
+    (($(nproc) > 1)) || skip "it needs a second CPU for the efficiency core"
+    fake_cpu no_such_pmu 8
+    export CARM_PMU=adl_glc FAKE_CPU=spr FAKE_PMU_LIVE=1
+    first_cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    fake_kernel_folder /sys/bus/event_source/devices cpu_core/type=4 "cpu_core/cpus=$first_cpu"
+    FAKE_PMU_SHARED=1 counted papi -- f64x4:1000
+    totals_are null null "flops-missing bytes-missing partial"
+    warns_once "run the command under 'taskset -c $first_cpu'"
+    counted auto -- f64x4:1000
+    says "not papi: the efficiency cores"
+    profile -- taskset -c "$first_cpu" "$PROGRAMS/counted" once 0 f64x4:1000
+    totals_are 8000 96000 bytes-estimated
+}
+
+@test "runs of MPI ranks merge rank by rank" {
+    needs_program mpirun.mpich
+    fake_cpu skx 4
+    profile --backend papi --merge-runs --aggregation rank -- mpirun.mpich -np 2 \
+        sh -c '"$0" once 0 f64x4:$((PMI_RANK + 1)) f32x16:100' "$PROGRAMS/counted"
+    equal "$(record '[.metadata.notes, .points[].total_flops]')" '["merged from 3 runs",3208,3216]'
+}
+
+@test "a program that links no PAPI gets the system's" {
+    fake_cpu icx 8
+    profile --backend papi -- "$PROGRAMS/header_only"
+    says "through PAPI"
 }
 
 @test "regions count only their own work" {

@@ -184,7 +184,7 @@ load helpers
     run --separate-stderr -0 "$PROGRAMS/sandbox" without_code_cache "$CARM" profile -- \
         "$PROGRAMS/regions" simple
     says "backend clock"
-    says "not dbi, as executable memory"
+    says "not dbi: executable memory"
 }
 
 @test "--merge-runs takes the counts from one run and the times from a second, native one" {

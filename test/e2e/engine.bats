@@ -171,6 +171,8 @@ is_timed_but_not_counted() {
 @test "it counts under a limit on address space" {
     profile -- sh -c 'ulimit -v 1000000; "$0" per_thread' "$PROGRAMS/openmp"
     flops_are a 6000
+    profile -- sh -c 'ulimit -v 200000; "$0" simple' "$PROGRAMS/regions"
+    flops_are a 1000
 }
 
 @test "a process that holds Go runs natively, timed and flagged" {

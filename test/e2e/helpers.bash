@@ -166,3 +166,13 @@ has_real_pmu() {
     unset CARM_PMU
     "$CARM" doctor | grep -q "backend auto uses the hardware"
 }
+
+# fake_kernel_folder FOLDER NAME=CONTENT...: from here on, commands see only those files in it.
+fake_kernel_folder() {
+    unshare --mount true || skip "it needs a mount namespace"
+    for file in "${@:2}"; do
+        install -D /dev/stdin "kernel_files/${file%%=*}" <<<"${file#*=}"
+    done
+    # shellcheck disable=SC2016
+    under=(unshare --mount sh -c 'mount --bind kernel_files "$0" && exec "$@"' "$1" "${under[@]}")
+}

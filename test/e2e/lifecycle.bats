@@ -136,6 +136,26 @@ load helpers
     equal "$output$stderr" ""
 }
 
+@test "a program under tight limits still runs, and is measured" {
+    for limit in "-v 60000" "-v 80000" "-n 6"; do
+        profile -- sh -c 'ulimit $1; "$0" fail 3' "$PROGRAMS/lifecycle" "$limit"
+        equal "$status" 3
+        holds 'point("a").calls == 1'
+    done
+}
+
+@test "so does one that may start only one more thread" {
+    ((EUID == 0)) || skip "it needs a user with no other processes"
+    needs_program setpriv
+    home=$(mktemp -d -p /tmp)
+    cp "$RUNTIME" "$PROGRAMS/lifecycle" "$home"
+    chmod -R a+rX "$home"
+    run setpriv --reuid=64321 prlimit --nproc=2 env LD_PRELOAD="$home/${RUNTIME##*/}" CARM_RUN_ID=1 \
+        CARM_COLLECTOR="ipc://$home/absent" "$home/lifecycle" fail 3
+    rm -r "$home"
+    equal "$status:$output" 3:
+}
+
 @test "the runtime exports its hooks alone, and links libc alone" {
     listed=$(grep -oE '[A-Za-z_0-9]+;' "$BATS_TEST_DIRNAME/../../preload/hooks/exports.map" | tr -d ';')
     equal "$(nm -D --defined-only "$RUNTIME" | awk '{ print $3 }' | sort)" "$(sort <<<"$listed")"

@@ -194,6 +194,12 @@ load helpers
     warns_once "only one of the busy threads"
 }
 
+@test "the counting engine notices it in a loop of a millisecond or two" {
+    needs_engine
+    OMP_WAIT_POLICY=passive scenario openmp wrapped_briefly
+    warns_once "only one of the busy threads"
+}
+
 @test "serial regions and wrappers around per-thread regions get no such warning" {
     for backend in auto clock; do
         OMP_WAIT_POLICY=active profile --backend "$backend" -- "$PROGRAMS/openmp" \

@@ -36,6 +36,15 @@ SCENARIO(wrapped_loop)
     }
 }
 
+SCENARIO(wrapped_briefly)
+{
+    begin("wrapper");
+#pragma omp parallel for num_threads(2)
+    for (int i = 0; i < 2; i++)
+        work(2000000);
+    end("wrapper");
+}
+
 /* The idle thread spins through the serial region. */
 SCENARIO(serial_between_parallel)
 {
