@@ -51,7 +51,6 @@ $(TEST)/unwinding: LINKER = $(CXX)
 $(TEST)/unwinding: $(PROGRAMS)/unwinding.cpp
 	$(LINK_PROGRAM)
 $(TEST)/openmp: private PROGRAM_CFLAGS += -fopenmp
-$(TEST)/threaded_blas: private PROGRAM_LIBS += $(shell $(PKG_CONFIG) --cflags --libs openblas)
 $(TEST)/kernels: $(PROGRAMS)/kernels.S
 $(TEST)/kernels_fixed: $(PROGRAMS)/kernels.c $(PROGRAMS)/kernels.S
 	$(LINK_PROGRAM) -fno-pie -no-pie -Wl,-z,now
@@ -104,6 +103,8 @@ test: test-programs
 BENCH_SCRIPTS := $(sort $(shell find test/bench -type f -perm -u+x))
 BENCH_PROGRAMS := $(patsubst test/bench/%.c,$(BUILD)/bench/%,$(wildcard test/bench/*.c))
 
+$(BUILD)/bench/kernels $(TEST)/threaded_blas: private PROGRAM_LIBS += \
+	$(shell $(PKG_CONFIG) --cflags --libs openblas)
 $(BUILD)/bench/%: test/bench/%.c include/carm.h
 	$(LINK_PROGRAM) -O3 -march=native
 

@@ -52,7 +52,7 @@ void cache_flush(struct cache *cache)
 {
     cache->code.offset = cache->stubs_size;
     cache->mark_count = cache->stub_mark_count;
-    cache->fragment_count = 0;
+    cache->fragment_count = cache->countdown_count = 0;
     memset(cache->fragment_buckets, 0, sizeof(cache->fragment_buckets));
     cache_forget_branches(cache);
 }

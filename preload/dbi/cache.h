@@ -11,6 +11,7 @@ enum {
     CODE_SIZE = 8 << 20,
     MARK_CAPACITY = 1 << 19,
     FRAGMENT_CAPACITY = 1 << 16,
+    COUNTDOWN_CAPACITY = 1 << 14,
     FRAGMENT_BUCKETS = 1 << 13,
     BRANCH_TABLE_SIZE = 1 << 16, /* indexed by the low word of the target */
 };
@@ -20,7 +21,13 @@ enum {
 enum mode { MODE_COUNTED, MODE_QUIET, MODE_COUNT };
 
 /* Why code has come to the dispatcher. */
-enum request { REQUEST_LOOKUP, REQUEST_LINK, REQUEST_SYSCALL };
+enum request {
+    REQUEST_LOOKUP,
+    REQUEST_LINK,
+    REQUEST_SYSCALL,
+    REQUEST_START_RECORDING, /* of a loop that has become hot */
+    REQUEST_RECORD,
+};
 
 enum pc_source {
     PC_IN_MARK,
@@ -42,7 +49,8 @@ struct mark {
     uint8_t mode : 1;
     uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
     uint8_t is_request : 1; /* nothing is pending, and link_site is valid for a link */
-    uint8_t request : 2;
+    uint8_t request : 3;
+    bool goes_back; /* the jump to link may close a loop */
 } __attribute__((packed));
 
 struct fragment {
@@ -52,6 +60,7 @@ struct fragment {
     uint32_t next; /* in its bucket; 1 + an index, or 0 */
     enum mode mode;
     bool in_branch_table[MODE_COUNT];
+    bool is_hot; /* its loop has been recorded, or could not be */
 };
 
 /* The offsets of the code that outlasts a flush. */
@@ -65,12 +74,13 @@ struct cache {
     struct assembler code;
     struct stubs stubs[MODE_COUNT];
     uint32_t stubs_size, stub_mark_count;
-    uint32_t mark_count, fragment_count;
+    uint32_t mark_count, fragment_count, countdown_count;
     uint32_t fragment_buckets[FRAGMENT_BUCKETS];
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
      * miss stub. So zero is a miss, and zeroing the table is safe from any thread. */
     _Alignas(4096) uint32_t branch_tables[MODE_COUNT][BRANCH_TABLE_SIZE];
     struct fragment fragments[FRAGMENT_CAPACITY];
+    uint64_t countdowns[COUNTDOWN_CAPACITY];
     struct mark marks[MARK_CAPACITY];
 };
 

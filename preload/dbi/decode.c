@@ -100,6 +100,7 @@ static void decode_without_operands(uintptr_t pc, uintptr_t limit, ZydisDecoderC
     ZydisDecodedInstruction *decoded = &instruction->decoded;
 
     instruction->pc = pc;
+    instruction->is_followed = false;
     instruction->flow = FLOW_UNSUPPORTED;
     if (pc >= limit || ZYAN_FAILED(zydis.ZydisDecoderDecodeInstruction(
                            &decoder, context, (const void *)pc,

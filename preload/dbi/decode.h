@@ -25,6 +25,7 @@ struct instruction {
     uintptr_t pc, next_pc;
     uintptr_t target; /* of a direct branch */
     enum flow flow;
+    bool is_followed; /* its trace goes on at the target */
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };

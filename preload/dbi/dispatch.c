@@ -7,6 +7,7 @@
 #include "preload/dbi/dbi.h"
 #include "preload/dbi/entry.h"
 #include "preload/dbi/host.h"
+#include "preload/dbi/hot_loops.h"
 #include "preload/dbi/stubs.h"
 #include "preload/dbi/syscalls.h"
 #include "preload/dbi/translate.h"
@@ -70,18 +71,24 @@ static void connect_fragment(struct engine *engine, const struct mark *request,
     struct assembler *code = &engine->cache.code;
 
     if (request->request == REQUEST_LINK) {
-        x86_link(code, request->link_site, fragment->offset);
-    } else if (!fragment->in_branch_table[request->mode]) {
+        x86_link(code, request->link_site, hot_loops_link_target(engine, request, fragment));
+    } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
         x86_link(code, write_target_check(engine, fragment->pc, request->mode), fragment->offset);
     }
     engine->continuation = engine_code(engine, fragment->offset);
 }
 
+static bool goes_on_recording(struct engine *engine, const struct mark *request)
+{
+    struct module module;
+
+    return (request->request == REQUEST_START_RECORDING || request->request == REQUEST_RECORD) &&
+           modules_find(engine->target, &module) && hot_loops_record(engine, request, &module);
+}
+
 static void go_to_target(struct engine *engine, struct mark request)
 {
-    struct fragment *fragment;
-
     /* Another thread may change code, and empty our branch table, while we add to it. */
     do {
         if (engine->generation != modules_generation() || !translate_has_room(engine)) {
@@ -89,11 +96,12 @@ static void go_to_target(struct engine *engine, struct mark request)
             request.request = REQUEST_LOOKUP; /* the jump to link has gone */
         }
         uint32_t old_size = engine->cache.code.offset;
-        fragment = find_or_translate(engine, request.mode);
+        struct fragment *fragment =
+            goes_on_recording(engine, &request) ? NULL : find_or_translate(engine, request.mode);
         if (fragment)
             connect_fragment(engine, &request, fragment);
         touch_new_code(engine, old_size);
-    } while (fragment && engine->generation != modules_generation());
+    } while (engine->translating && engine->generation != modules_generation());
 }
 
 /* The way out of the dispatcher and back in cannot be timed from inside. It takes no longer than

@@ -10,6 +10,13 @@
 
 enum { DISPATCHER_STACK_SIZE = 64 << 10, XSAVE_AREA_SIZE = 4096, SYSCALL_FILTER_SIZE = 256 };
 
+/* One iteration of a hot loop, as far as it has run. */
+struct recording {
+    struct fragment *head;
+    uint32_t link_site; /* of the jump whose countdown ran out */
+    struct trace path;
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): entry.S relies on this order. */
 struct engine {
     /* Slots that translated code and entry.S use. */
@@ -46,6 +53,7 @@ struct engine {
     _Alignas(4096) uint8_t xsave_area[XSAVE_AREA_SIZE];
     _Alignas(16) uint8_t stack[DISPATCHER_STACK_SIZE];
     struct trace trace;
+    struct recording recording;
     struct counters counters;
     struct cache cache;
 };

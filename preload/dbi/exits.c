@@ -46,9 +46,14 @@ void write_count(struct writer *writer, uintptr_t next_pc)
 
 static void write_link_request(struct writer *writer, uint32_t site, uintptr_t target)
 {
-    write_request(writer->engine,
-                  (struct mark){ .pc = target, .mode = writer->fragment->mode, .link_site = site },
-                  REQUEST_LINK);
+    const struct mark mark = {
+        .pc = target,
+        .mode = writer->fragment->mode,
+        .link_site = site,
+        .goes_back = writer->counts && target <= writer->fragment->pc,
+    };
+
+    write_request(writer->engine, mark, writer->exit_request);
 }
 
 void write_exit(struct writer *writer, uintptr_t target)

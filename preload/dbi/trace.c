@@ -24,6 +24,7 @@ void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
         if (flow == FLOW_NEXT || flow == FLOW_REPEAT)
             continue;
         trace->is_loop = (flow == FLOW_JUMP_IF || flow == FLOW_JUMP) && instruction->target == head;
+        instruction->is_followed = trace->is_loop;
         if (flow != FLOW_JUMP_IF || instruction->target < pc || ++side_exits == SIDE_EXITS_MAX)
             return;
     }

@@ -6,7 +6,7 @@
 #include "preload/dbi/modules.h"
 
 enum {
-    TRACE_LENGTH_MAX = 96,
+    TRACE_LENGTH_MAX = 112,
     /* A loop is copied until it is this long, so that one count covers several iterations. */
     UNROLLED_LENGTH = 64,
     /* The most instructions in a fragment, with an allowance for its entry and its end. */
@@ -15,7 +15,7 @@ enum {
 
 struct trace {
     size_t length; /* 0 if the first instruction is unsupported */
-    bool is_loop;  /* its last instruction branches to its first */
+    bool is_loop;  /* its last instruction leads to its first */
     struct instruction instructions[TRACE_LENGTH_MAX];
 };
 

@@ -25,16 +25,16 @@ bool translate_has_room(const struct engine *engine)
            counters_have_room(&engine->counters, 2 * TRACE_STEPS_MAX);
 }
 
-/* The jump that closes a loop is turned around, so that staying in the loop falls through. */
+/* A jump that the trace follows is turned around, so that staying on the trace falls through. */
 static void write_conditional_jump(struct writer *writer, const struct instruction *jump,
-                                   bool closes_loop, struct side_exits *exits)
+                                   struct side_exits *exits)
 {
-    uint8_t condition = (jump->decoded.opcode & CONDITION_MASK) ^ (closes_loop ? NEGATED : 0);
+    uint8_t condition = (jump->decoded.opcode & CONDITION_MASK) ^ (jump->is_followed ? NEGATED : 0);
 
     writer_mark(writer, mark_before(writer, jump->pc));
     exits->items[exits->count++] = (struct side_exit){
         .site = x86_jump_if(writer->code, condition),
-        .target = closes_loop ? jump->next_pc : jump->target,
+        .target = jump->is_followed ? jump->next_pc : jump->target,
         .path = writer->path,
     };
 }
@@ -45,15 +45,14 @@ static bool write_trace_once(struct writer *writer, const struct trace *trace,
 {
     for (size_t i = 0; i < trace->length; i++) {
         const struct instruction *instruction = &trace->instructions[i];
-        bool closes_loop = trace->is_loop && i + 1 == trace->length;
 
         if (instruction->flow == FLOW_NEXT || instruction->flow == FLOW_FAULT) {
             write_copy(writer, instruction);
         } else if (instruction->flow == FLOW_REPEAT) {
             write_repeat(writer, instruction);
         } else if (instruction->flow == FLOW_JUMP_IF) {
-            write_conditional_jump(writer, instruction, closes_loop, exits);
-        } else if (!closes_loop) {
+            write_conditional_jump(writer, instruction, exits);
+        } else if (!instruction->is_followed) {
             write_last(writer, instruction);
             return false;
         }
@@ -97,6 +96,22 @@ static void write_gate(struct writer *writer)
     x86_jump_through(writer->code, &writer->fragment->literal);
 }
 
+static struct writer start_writing(struct engine *engine, struct fragment *fragment,
+                                   const struct module *module)
+{
+    struct writer writer = {
+        .engine = engine,
+        .code = &engine->cache.code,
+        .module = module,
+        .fragment = fragment,
+        .counts = fragment->mode == MODE_COUNTED && module->kind != MODULE_RUNTIME,
+        .exit_request = REQUEST_LINK,
+    };
+
+    writer_mark(&writer, mark_before(&writer, fragment->pc));
+    return writer;
+}
+
 struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
                            const struct module *module)
 {
@@ -106,14 +121,7 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
     trace_read(&engine->trace, pc, module);
     if (engine->trace.length == 0)
         return NULL;
-    struct writer writer = {
-        .engine = engine,
-        .code = &engine->cache.code,
-        .module = module,
-        .fragment = cache_add(&engine->cache, pc, mode),
-        .counts = mode == MODE_COUNTED && module->kind != MODULE_RUNTIME,
-    };
-    writer_mark(&writer, mark_before(&writer, pc));
+    struct writer writer = start_writing(engine, cache_add(&engine->cache, pc, mode), module);
     if (pc == (uintptr_t)gate_call)
         write_gate(&writer);
     else if (handler != pc)
@@ -121,4 +129,27 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
     else
         write_trace(&writer, &engine->trace);
     return writer.fragment;
+}
+
+uint32_t translate_for_recording(struct engine *engine, const struct trace *block,
+                                 const struct module *module)
+{
+    struct fragment passing = { .pc = block->instructions[0].pc,
+                                .offset = engine->cache.code.offset };
+    struct writer writer = start_writing(engine, &passing, module);
+
+    writer.exit_request = REQUEST_RECORD;
+    write_trace(&writer, block);
+    return passing.offset;
+}
+
+void translate_again(struct engine *engine, struct fragment *fragment, const struct trace *loop,
+                     const struct module *module)
+{
+    struct assembler old_entry = engine->cache.code;
+    struct writer writer = start_writing(engine, fragment, module);
+
+    old_entry.offset = fragment->offset;
+    write_trace(&writer, loop);
+    x86_link(&old_entry, x86_jump(&old_entry), fragment->offset);
 }

@@ -23,6 +23,7 @@ struct writer {
     const struct module *module;
     struct fragment *fragment;
     bool counts;
+    enum request exit_request; /* what its direct exits ask for */
     struct path path;
 };
 

@@ -1,12 +1,16 @@
-/* One region for each kind of code, of some tens of milliseconds. Loop kernels are named loop_*. */
+/* Times each kind of code inside and outside a region, in turns of a few milliseconds, and prints
+ * its name and the best turn of each in ms. Under dbi those are its counted and its native time. */
+#include <cblas.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "common/base/clock.h"
 #include "include/carm.h"
 
 #define KERNEL static __attribute__((noinline)) void
 
-enum { LARGE = 1 << 23, SIDE = 512, ORDER = 192, ROWS = 20000, ROW_LENGTH_MAX = 16 };
+enum { TURNS = 60, LARGE = 1 << 23, SIDE = 512, ORDER = 192, ROWS = 20000, ROW_LENGTH_MAX = 16 };
 
 static double a[LARGE], b[LARGE], c[LARGE];
 static int row_start[ROWS + 1], column[ROWS * ROW_LENGTH_MAX];
@@ -45,6 +49,11 @@ KERNEL multiply(int order)
     }
 }
 
+KERNEL openblas(int n)
+{
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, b, n, c, n, 0, a, n);
+}
+
 KERNEL sparse(int rows)
 {
     for (int row = 0; row < rows; row++) {
@@ -53,6 +62,22 @@ KERNEL sparse(int rows)
         for (int at = row_start[row]; at < row_start[row + 1]; at++)
             sum += b[at] * c[column[at]];
         a[row] = sum;
+    }
+}
+
+/* The compiler keeps these branches, since their stores are conditional. */
+KERNEL branchy(int size)
+{
+    volatile double *out = a;
+
+    for (int i = 0; i < size; i++) {
+        double value = b[i] * c[i];
+
+        if (__builtin_expect_with_probability(value > 3.8, 1, 0.9))
+            out[i] = 3.8;
+        if (__builtin_expect_with_probability(b[i] < 0, 1, 0.9))
+            out[i + 1] = -value;
+        out[i + 2] += value;
     }
 }
 
@@ -73,15 +98,28 @@ KERNEL calls(int size)
         add_one(i);
 }
 
-static void measure(const char *name, void (*kernel)(int), int size, int repeats)
+static double milliseconds_of(void (*kernel)(int), int size, int repeats)
 {
     /* The compiler must not specialise the kernel for its size. */
     volatile int unknown_size = size;
+    uint64_t start_ns = monotonic_ns();
 
-    CARM_REGION_BEGIN(name);
     for (int i = 0; i < repeats; i++)
         kernel(unknown_size);
-    CARM_REGION_END(name);
+    return (double)(monotonic_ns() - start_ns) / (double)NS_PER_MS;
+}
+
+static void measure(const char *name, void (*kernel)(int), int size, int repeats)
+{
+    double inside = INFINITY, outside = INFINITY;
+
+    for (int turn = 0; turn < TURNS; turn++) {
+        outside = fmin(outside, milliseconds_of(kernel, size, repeats));
+        CARM_REGION_BEGIN(name);
+        inside = fmin(inside, milliseconds_of(kernel, size, repeats));
+        CARM_REGION_END(name);
+    }
+    printf("%s %.3f %.3f\n", name, inside, outside);
 }
 
 int main(void)
@@ -93,14 +131,17 @@ int main(void)
         for (int at = row_start[row]; at < row_start[row + 1]; at++)
             column[at] = (int)(random() % ROWS);
     }
-    measure("loop_triad_l1", triad, 1000, 200000);
-    measure("loop_triad_l2", triad, 16000, 8000);
-    measure("loop_triad_dram", triad, LARGE, 4);
-    measure("loop_dot", dot, 2000, 20000);
-    measure("loop_stencil", stencil, SIDE, 300);
-    measure("loop_matrix_multiply", multiply, ORDER, 30);
-    measure("loop_sparse_matrix", sparse, ROWS, 150);
-    measure("libm_calls", math, 1000, 2000);
-    measure("tiny_calls", calls, 1000, 20000);
+    openblas_set_num_threads(1);
+    measure("loop_triad_l1", triad, 1000, 10000);
+    measure("loop_triad_l2", triad, 16000, 400);
+    measure("loop_triad_dram", triad, LARGE, 1);
+    measure("loop_dot", dot, 2000, 1000);
+    measure("loop_stencil", stencil, SIDE, 15);
+    measure("loop_matrix_multiply", multiply, ORDER, 2);
+    measure("loop_openblas_dgemm", openblas, 2 * ORDER, 1);
+    measure("loop_sparse_matrix", sparse, ROWS, 8);
+    measure("loop_with_branches", branchy, 1000, 1000);
+    measure("libm_calls", math, 1000, 100);
+    measure("tiny_calls", calls, 1000, 1000);
     return 0;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # How the hardware backends are chosen, fail, and live with the program.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load helpers
 
 # papi_scenario PROGRAM NAME NUMBER: each piece of work is 8,000 FLOPs and 96,000 bytes.

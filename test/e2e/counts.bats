@@ -55,6 +55,11 @@ kernel_counts() {
     kernel_counts branches '{flops_f64_scalar: (1 / 2 + 3), bytes_loaded: (4 / 4)}'
 }
 
+@test "a hot loop counts on and off its usual path" {
+    kernel_counts hot_loop '{flops_f64_scalar: (64 / 8), flops_f32_scalar: (64 / 2),
+        bytes_loaded: (64 / 8 * 8), bytes_stored: (64 * 4)}'
+}
+
 @test "the flags and the red zone survive" {
     kernel_counts live_state '{bytes_loaded: (3 + 8 + 8), bytes_stored: (8 + 8)}'
 }

@@ -39,6 +39,13 @@ static __attribute__((noinline)) void run_loops(void)
         for (int k = 0; k < 24; k++)
             for (int j = 0; j < 24; j++)
                 product[i][j] += matrix[i][k] * matrix[k][j];
+    /* Long enough to become a hot loop, and then to change its usual path. */
+    for (int i = 0; i < 5000; i++) {
+        if (i > 3000 ? i % 7 : i % 97 == 0)
+            sink = b[i % N] / 3;
+        else if (i % 5)
+            sink = c[i % N];
+    }
     sink = sum + product[3][4];
 }
 

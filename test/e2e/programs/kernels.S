@@ -148,6 +148,24 @@ KERNEL branches
 3:
 END branches
 
+/* An inner loop that becomes hot. It adds in every eighth pass. In every other run of the loop it also
+ * multiplies, out of line. */
+KERNEL hot_loop
+	mov $64, %ecx
+1:	test $7, %cl
+	jnz 2f
+	addsd (%rbp), %xmm0
+2:	test $1, %bl
+	jz 4f
+3:	mov %ecx, (%r12)
+	dec %ecx
+	jnz 1b
+	jmp 5f
+4:	mulss %xmm1, %xmm1
+	jmp 3b
+5:
+END hot_loop
+
 returns_flags:
 	mov (%rbp), %al
 	cmp %rbx, %rbx

@@ -73,6 +73,10 @@ static long churn(long rounds, int with_regions)
             end("inner");
         if (i % 64 == 0)
             getppid();
+        for (volatile int turn = 0; i % 16 == 0 && turn < 20; turn++) {
+            if (turn % 8 == 0)
+                buffer[turn] = 1;
+        }
     }
     return value;
 }
