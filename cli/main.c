@@ -24,6 +24,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     { "profile", "measure the regions of a program as roofline points", profile_main },
+    { "doctor", "check what this machine can measure, and how well", doctor_main },
     { "--version", "print the version", show_version },
     { "--help", "show this help", show_help },
     { "-h", NULL, show_help },

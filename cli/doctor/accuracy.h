@@ -1,0 +1,9 @@
+/* Runs the known kernels through a backend, as `carm profile` would, and prints its errors. */
+#pragma once
+
+enum accuracy { ACCURACY_GOOD, ACCURACY_POOR, ACCURACY_UNKNOWN };
+
+void accuracy_print_heading(void);
+
+/* ACCURACY_UNKNOWN, after logging why, if the backend cannot run. */
+enum accuracy accuracy_check(const char *backend);
