@@ -5,7 +5,11 @@
  * a call that interrupts another on the same thread. */
 #pragma once
 
-#include <stddef.h>
+#include <errno.h>
+#include <stdint.h>
+
+#include "preload/dbi/dbi.h"
+#include "preload/guest.h"
 
 typedef void gate_task(const char *text, size_t length);
 
@@ -14,3 +18,29 @@ int gate_call(gate_task *task, const char *text, size_t length);
 
 /* The body of gate_call. Returns the code to go on in, or NULL to return to `caller` natively. */
 void *gate_run(gate_task *task, const char *text, size_t length, void *caller);
+
+/* Set once the process has a source that is not the counting engine. A hot hook can then save the
+ * cost of gate_call by using gate_run_inline, with `may_translate` false. */
+extern bool gate_never_translates;
+
+/* The stack frame of the call under way. A later call that is not deeper in the stack shows that
+ * a signal handler jumped out of that one. */
+extern THREAD_LOCAL volatile uintptr_t gate_active_frame;
+
+static ALWAYS_INLINE void *gate_run_inline(gate_task *task, const char *text, size_t length,
+                                           bool may_translate, void *caller)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+    if (frame < gate_active_frame)
+        return NULL;
+    int saved_errno = errno;
+    if (may_translate)
+        dbi_enter_runtime();
+    gate_active_frame = frame;
+    task(text, length);
+    gate_active_frame = 0;
+    void *continuation = may_translate ? dbi_leave_runtime(caller) : NULL;
+    errno = saved_errno;
+    return continuation;
+}

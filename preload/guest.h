@@ -9,6 +9,10 @@
 /* Reaching such a variable never calls the loader, so it is safe in a signal handler. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+/* For the way to a counter's read. A system call empties the CPU's return predictor, so each
+ * function that is on the stack across one costs about 15 ns. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* Zeroed memory that costs nothing until it is touched, and stays clear of the program's malloc.
  * NULL on failure. */
 static inline void *reserve_pages(void *hint, size_t size, int protection)

@@ -38,11 +38,12 @@ static struct {
     pid_t pid;
     uint64_t start_ns;
     int32_t rank;
-    bool sandboxed;
     bool forked_behind_libc; /* so libc's locks may be held by threads that are gone */
     const struct source *source;
     bool *measuring; /* in a page that the kernel wipes at a fork */
 } runtime;
+
+bool runtime_is_sandboxed;
 
 static const bool not_measuring;
 const volatile bool *runtime_measuring = &not_measuring;
@@ -122,10 +123,11 @@ static bool start_measuring(bool has_regions)
         ledger_add_notice(problem.kind, "", 0, problem.detail);
     runtime.pid = getpid();
     runtime.source = source;
+    gate_never_translates = source != &dbi_source;
     *runtime.measuring = true;
     if (!has_regions && source->whole_thread_counters)
         whole_threads_start(source->whole_thread_counters());
-    if (runtime.sandboxed || (runtime.forked_behind_libc && ledger_is_on_file()) ||
+    if (runtime_is_sandboxed || (runtime.forked_behind_libc && ledger_is_on_file()) ||
         !sender_start(settings.collector))
         whole_threads_forget();
     last_thread_guard();
@@ -171,7 +173,7 @@ void runtime_finish(const char *unused, size_t unused_length)
 
 bool runtime_belongs_to_this_process(void)
 {
-    return *runtime_measuring && (runtime.sandboxed || runtime.pid == getpid());
+    return *runtime_measuring && (runtime_is_sandboxed || runtime.pid == getpid());
 }
 
 void runtime_set_rank(int32_t rank)
@@ -186,12 +188,12 @@ void runtime_enter_sandbox(bool strict)
     const char *what = "a process that installs its own seccomp filter";
 
     dbi_retire(what);
-    if (*runtime_measuring && !runtime.sandboxed) {
+    if (*runtime_measuring && !runtime_is_sandboxed) {
         threads_prepare_for_sandbox();
         ledger_stop_growing();
         sender_stop();
     }
-    runtime.sandboxed = true;
+    runtime_is_sandboxed = true;
     if (strict && *runtime_measuring) {
         ledger_add_notice(NOTICE_STRICT_SECCOMP, "", 0, "");
         threads_record_progress();
@@ -201,11 +203,6 @@ void runtime_enter_sandbox(bool strict)
         runtime.source = NULL;
         settings.run_id = 0;
     }
-}
-
-bool runtime_is_sandboxed(void)
-{
-    return runtime.sandboxed;
 }
 
 /* The child has left the code cache and has one thread, so this needs no gate. */

@@ -27,4 +27,4 @@ void runtime_set_rank(int32_t rank);
  * it. From here on the runtime makes as few as it can; in strict mode, which also takes the clock
  * away, it stops. */
 void runtime_enter_sandbox(bool strict);
-bool runtime_is_sandboxed(void);
+extern bool runtime_is_sandboxed;

@@ -3,29 +3,28 @@
  * Every call succeeds. A mistake is reported by carm, and a program that stopped at an error code
  * would lose its other results. */
 #include "preload/regions/regions.h"
-#include "preload/gate.h"
 #include "preload/hooks/hooks.h"
 
 enum { PAPI_OK = 0 };
 
 REGION_HOOK void carm_region_begin(const char *name)
 {
-    gate_call(region_begin, name, NAME_IS_TERMINATED);
+    region_begin(name, NAME_IS_TERMINATED);
 }
 
 REGION_HOOK void carm_region_end(const char *name)
 {
-    gate_call(region_end, name, NAME_IS_TERMINATED);
+    region_end(name, NAME_IS_TERMINATED);
 }
 
 REGION_HOOK int PAPI_hl_region_begin(const char *name)
 {
-    return gate_call(region_begin, name, NAME_IS_TERMINATED);
+    return region_begin(name, NAME_IS_TERMINATED);
 }
 
 REGION_HOOK int PAPI_hl_region_end(const char *name)
 {
-    return gate_call(region_end, name, NAME_IS_TERMINATED);
+    return region_end(name, NAME_IS_TERMINATED);
 }
 
 /* An open region is reported all the time, so an intermediate read has nothing to add. */
@@ -55,13 +54,13 @@ static size_t without_padding(const char *name, int padded_length)
 REGION_HOOK void papif_hl_region_begin(const char *name, int *check, int length)
 {
     *check = PAPI_OK;
-    gate_call(region_begin, name, without_padding(name, length));
+    region_begin(name, without_padding(name, length));
 }
 
 REGION_HOOK void papif_hl_region_end(const char *name, int *check, int length)
 {
     *check = PAPI_OK;
-    gate_call(region_end, name, without_padding(name, length));
+    region_end(name, without_padding(name, length));
 }
 
 REGION_HOOK void papif_hl_read(const char *name, int *check, int length)

@@ -11,7 +11,7 @@
 #include "preload/sender/sender.h"
 
 /* For each region that the thread has; keeps probing under about 1% of its time. */
-#define PROBE_SPACING_NS (NS_PER_MS / 2)
+#define PROBE_SPACING_NS (2 * NS_PER_MS)
 
 /* The kernel books another thread's time a tick at a time, unless its clock is read. That takes a
  * walk over all threads, so only the first few handovers of a region get it. */
@@ -60,7 +60,7 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 
     /* The first pass has judged the regions of later ones already. */
     probe->active =
-        !others.any_in_region && !runtime_is_sandboxed() && ledger_header()->process.pass == 0;
+        !others.any_in_region && !runtime_is_sandboxed && ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
@@ -76,7 +76,7 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (evidence->next_probe_ns == UINT64_MAX)
         return false;
     evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->table.count;
-    if (!probe->active || runtime_is_sandboxed())
+    if (!probe->active || runtime_is_sandboxed)
         return false;
     struct thread_activity others = threads_activity_beside(thread);
     enum handover handover = handover_since(thread, &mark);

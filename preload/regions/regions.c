@@ -1,6 +1,7 @@
 #include "preload/regions/regions.h"
 
 #include "common/base/clock.h"
+#include "preload/gate.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
 #include "preload/runtime.h"
@@ -46,7 +47,8 @@ static void drop(struct thread *thread, enum notice_kind kind, struct region_nam
         notify_of_limit(thread, kind, name);
 }
 
-static void take_reading(struct thread *thread, uint64_t now_ns, struct reading *reading)
+static ALWAYS_INLINE void take_reading(struct thread *thread, uint64_t now_ns,
+                                       struct reading *reading)
 {
     thread->source->read(thread->counters, now_ns, reading);
     thread->overhead_ps += thread->source->boundary_cost_ps;
@@ -63,7 +65,7 @@ static uint64_t end_stall(struct thread *thread, uint64_t since_ns)
     return now_ns;
 }
 
-static void count_open_row(struct thread *thread, int change)
+static inline void count_open_row(struct thread *thread, int change)
 {
     uint32_t before = atomic_load_explicit(&thread->open_rows, memory_order_relaxed);
     uint32_t after = before + (uint32_t)change;
@@ -98,7 +100,7 @@ static struct region *add_row(struct thread *thread, struct region *region, stru
     return region;
 }
 
-static void open_row(struct thread *thread, struct frame *frame, uint64_t now_ns)
+static ALWAYS_INLINE void open_row(struct thread *thread, struct frame *frame, uint64_t now_ns)
 {
     struct region *region = frame->region;
     struct ledger_row *row = region->open_row = region->rows[thread->open_rows == 0];
@@ -119,19 +121,19 @@ static void open_row(struct thread *thread, struct frame *frame, uint64_t now_ns
     ledger_entry_end_change(&row->entry);
 }
 
-static void close_frame(struct thread *thread)
+static ALWAYS_INLINE void close_frame(struct thread *thread)
 {
     const struct frame *frame = &thread->frames[--thread->depth];
     struct region *region = frame->region;
-    struct reading end;
+    struct reading last;
 
     if (!frame->closes_row)
         return;
     struct ledger_row *row = region->open_row;
     uint64_t now_ns = monotonic_ns();
-    take_reading(thread, now_ns, &end);
+    take_reading(thread, now_ns, &last);
     ledger_entry_begin_change(&row->entry);
-    reading_add_interval(&row->totals, &row->start, &end);
+    reading_add_interval(&row->totals, &row->start, &last);
     row->last_ns = now_ns;
     row->open = false;
     ledger_entry_end_change(&row->entry);
@@ -171,7 +173,29 @@ static struct thread *accept_call(const char *text, size_t length, struct region
     return NULL;
 }
 
-void region_begin(const char *text, size_t length)
+static ALWAYS_INLINE void push_frame(struct thread *thread, struct region *region, uint64_t hash,
+                                     uint64_t now_ns)
+{
+    struct frame *frame = &thread->frames[thread->depth++];
+
+    frame->region = region;
+    frame->hash = hash;
+    frame->closes_row = frame->is_probed = false;
+    if (region && region->open_row) {
+        ledger_entry_begin_change(&region->open_row->entry);
+        region->open_row->calls++;
+        ledger_entry_end_change(&region->open_row->entry);
+    } else if (region) {
+        open_row(thread, frame, now_ns);
+    }
+}
+
+static bool has_row_for_now(const struct thread *thread, const struct region *region)
+{
+    return region && (region->open_row || region->rows[thread->open_rows == 0]);
+}
+
+__attribute__((noinline)) static void begin_by_lookup(const char *text, size_t length)
 {
     struct region_name name;
     struct thread *thread = accept_call(text, length, &name);
@@ -186,22 +210,24 @@ void region_begin(const char *text, size_t length)
     uint64_t hash = region_name_hash(name);
     struct region *region = region_table_find(&thread->table, name, hash);
     uint64_t now_ns = monotonic_ns();
-    if (!region || !(region->open_row || region->rows[thread->open_rows == 0])) {
+    if (!has_row_for_now(thread, region)) {
         region = add_row(thread, region, name, hash);
         now_ns = end_stall(thread, now_ns);
     }
+    *region_table_guess(&thread->table, text) = region;
+    push_frame(thread, region, hash, now_ns);
+}
 
-    struct frame *frame = &thread->frames[thread->depth++];
-    frame->region = region;
-    frame->hash = hash;
-    frame->closes_row = frame->is_probed = false;
-    if (region && region->open_row) {
-        ledger_entry_begin_change(&region->open_row->entry);
-        region->open_row->calls++;
-        ledger_entry_end_change(&region->open_row->entry);
-    } else if (region) {
-        open_row(thread, frame, now_ns);
-    }
+static void begin(const char *text, size_t length)
+{
+    struct thread *thread = *runtime_measuring ? current_thread : NULL;
+    struct region *region = thread ? *region_table_guess(&thread->table, text) : NULL;
+
+    if (region_is_named(region, text, length) && has_row_for_now(thread, region) &&
+        thread->depth < REGION_DEPTH_MAX)
+        push_frame(thread, region, region->hash, monotonic_ns());
+    else
+        begin_by_lookup(text, length);
 }
 
 static bool frame_matches(const struct frame *frame, struct region_name name)
@@ -238,7 +264,7 @@ static void close_out_of_order(struct thread *thread, uint32_t level, struct reg
     }
 }
 
-void region_end(const char *text, size_t length)
+__attribute__((noinline)) static void end_by_lookup(const char *text, size_t length)
 {
     struct region_name name;
     struct thread *thread = accept_call(text, length, &name);
@@ -262,4 +288,37 @@ void region_end(const char *text, size_t length)
         notify(NOTICE_OPEN_AT_FORK, name, "");
     else if (!end_was_expected(thread, hash))
         notify(NOTICE_END_WITHOUT_BEGIN, name, "");
+}
+
+static void end(const char *text, size_t length)
+{
+    struct thread *thread = *runtime_measuring ? current_thread : NULL;
+
+    if (thread && thread->depth > 0 && thread->excess_depth == 0 &&
+        region_is_named(thread->frames[thread->depth - 1].region, text, length))
+        close_frame(thread);
+    else
+        end_by_lookup(text, length);
+}
+
+__attribute__((noinline, flatten)) static int begin_natively(const char *text, size_t length)
+{
+    gate_run_inline(begin, text, length, false, NULL);
+    return 0;
+}
+
+__attribute__((noinline, flatten)) static int end_natively(const char *text, size_t length)
+{
+    gate_run_inline(end, text, length, false, NULL);
+    return 0;
+}
+
+int region_begin(const char *text, size_t length)
+{
+    return gate_never_translates ? begin_natively(text, length) : gate_call(begin, text, length);
+}
+
+int region_end(const char *text, size_t length)
+{
+    return gate_never_translates ? end_natively(text, length) : gate_call(end, text, length);
 }

@@ -1,4 +1,4 @@
-/* Begins and ends, as gate tasks. They take any name and any order, and report what is wrong. */
+/* Begins and ends. They take any name and any order, report what is wrong, and return 0. */
 #pragma once
 
 #include <stddef.h>
@@ -7,5 +7,6 @@
 /* As a length: the name is a C string. */
 #define NAME_IS_TERMINATED SIZE_MAX
 
-void region_begin(const char *text, size_t length);
-void region_end(const char *text, size_t length);
+/* These go through the gate themselves. */
+int region_begin(const char *text, size_t length);
+int region_end(const char *text, size_t length);

@@ -20,8 +20,12 @@ struct region {
     struct busy_evidence others;
 };
 
+enum { REGION_GUESSES = 251 };
+
 struct region_table {
     uint32_t count;
+    /* By the address at which a name was last passed. Only a guess, as programs reuse buffers. */
+    struct region *guesses[REGION_GUESSES];
     struct region regions[REGIONS_PER_THREAD_MAX];
     uint32_t slots[2 * REGIONS_PER_THREAD_MAX]; /* 1 + an index into regions, or 0 */
 };
@@ -29,6 +33,25 @@ struct region_table {
 static inline bool region_names_equal(struct region_name a, struct region_name b)
 {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+static inline struct region **region_table_guess(struct region_table *table, const char *text)
+{
+    return &table->guesses[(uint32_t)(uintptr_t)text % REGION_GUESSES];
+}
+
+/* Whether `text`, which ends at a NUL or after `limit` bytes, is the region's name. For a short
+ * name this loop is cheaper than measuring and comparing with libc. `region` may be NULL. */
+static inline bool region_is_named(const struct region *region, const char *text, size_t limit)
+{
+    if (!region || !text || limit < region->name.length)
+        return false;
+    size_t length = region->name.length;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] != region->name.text[i])
+            return false;
+    }
+    return limit == length || !text[length];
 }
 
 uint64_t region_name_hash(struct region_name name);

@@ -35,7 +35,8 @@ static bool has_codes(void)
 /* PAPI's sets are pinned, so on a hybrid CPU they could not say how long they were off. */
 static bool papi_can_count(void)
 {
-    if (hardware.list.is_hybrid || !hardware.pmu.is_known_to_libpfm || !papi_load())
+    if (hardware.list.count == 0 || hardware.list.is_hybrid || !hardware.pmu.is_known_to_libpfm ||
+        !papi_load())
         return false;
     int set = papi_set_open(&hardware);
     if (set != NO_PAPI_SET)
@@ -93,9 +94,9 @@ static bool descriptors_are_ours(const struct thread_counters *counters)
                                                                  : &counters->papi_guard);
 }
 
-static bool update(struct thread_counters *counters, uint64_t elapsed_ns)
+static ALWAYS_INLINE bool update(struct thread_counters *counters, uint64_t elapsed_ns)
 {
-    if (runtime_is_sandboxed()) {
+    if (runtime_is_sandboxed) {
         ledger_add_notice(
             NOTICE_CAVEAT, "", 0,
             "a process installed its own seccomp filter, and was only timed after that");
@@ -119,10 +120,10 @@ static void read_counters(void *opaque, uint64_t now_ns, struct reading *reading
         return;
     }
     uint64_t elapsed_ns = now_ns - counters->totals.time_ns;
-    if (!update(counters, elapsed_ns))
-        counters->totals.uncounted_ns += elapsed_ns;
     counters->totals.time_ns = now_ns;
     counters->totals.overhead_ps += counters->read_cost_ps;
+    if (!update(counters, elapsed_ns))
+        counters->totals.uncounted_ns += elapsed_ns;
     *reading = counters->totals;
 }
 
@@ -161,7 +162,7 @@ static void *thread_open(void)
     if (!counters)
         return own_counters = NULL;
     counters->papi_set = NO_PAPI_SET;
-    if (!runtime_is_sandboxed()) {
+    if (!runtime_is_sandboxed) {
         newest_counter_fd = -1;
         counters->papi_set = uses_papi ? papi_set_open(&hardware) : NO_PAPI_SET;
         counters->papi_guard = counter_guard_for(newest_counter_fd);
@@ -177,7 +178,7 @@ static void thread_close(void *opaque)
     struct thread_counters *counters = opaque;
 
     own_counters = NULL;
-    if (!counters || runtime_is_sandboxed())
+    if (!counters || runtime_is_sandboxed)
         return;
     if (counters->papi_set == NO_PAPI_SET)
         counter_group_close(&counters->group);

@@ -7,6 +7,7 @@
 #include "common/base/library.h"
 
 THREAD_LOCAL int newest_counter_fd;
+__typeof__(PAPI_read) *papi_read_function;
 
 /* These are the same in every PAPI 6 and 7. */
 static struct {
@@ -16,7 +17,6 @@ static struct {
     __typeof__(PAPI_create_eventset) *PAPI_create_eventset;
     __typeof__(PAPI_add_named_event) *PAPI_add_named_event;
     __typeof__(PAPI_start) *PAPI_start;
-    __typeof__(PAPI_read) *PAPI_read;
     __typeof__(PAPI_stop) *PAPI_stop;
     __typeof__(PAPI_cleanup_eventset) *PAPI_cleanup_eventset;
     __typeof__(PAPI_destroy_eventset) *PAPI_destroy_eventset;
@@ -29,16 +29,11 @@ static bool bind_library(void)
     static const char *const sonames[] = { "libpapi.so.7.2", "libpapi.so.7.1", "libpapi.so.7.0",
                                            "libpapi.so.6.0", "libpapi.so" };
     static const struct library_import imports[] = {
-        LIBRARY_IMPORT(papi, PAPI_get_opt),
-        LIBRARY_IMPORT(papi, PAPI_library_init),
-        LIBRARY_IMPORT(papi, PAPI_thread_init),
-        LIBRARY_IMPORT(papi, PAPI_create_eventset),
-        LIBRARY_IMPORT(papi, PAPI_add_named_event),
-        LIBRARY_IMPORT(papi, PAPI_start),
-        LIBRARY_IMPORT(papi, PAPI_read),
-        LIBRARY_IMPORT(papi, PAPI_stop),
-        LIBRARY_IMPORT(papi, PAPI_cleanup_eventset),
-        LIBRARY_IMPORT(papi, PAPI_destroy_eventset),
+        LIBRARY_IMPORT(papi, PAPI_get_opt),          LIBRARY_IMPORT(papi, PAPI_library_init),
+        LIBRARY_IMPORT(papi, PAPI_thread_init),      LIBRARY_IMPORT(papi, PAPI_create_eventset),
+        LIBRARY_IMPORT(papi, PAPI_add_named_event),  LIBRARY_IMPORT(papi, PAPI_start),
+        { "PAPI_read", &papi_read_function },        LIBRARY_IMPORT(papi, PAPI_stop),
+        LIBRARY_IMPORT(papi, PAPI_cleanup_eventset), LIBRARY_IMPORT(papi, PAPI_destroy_eventset),
     };
 
     /* A second libpapi beside the program's would mix their symbols, and crash. */
@@ -119,15 +114,4 @@ void papi_set_close(int set)
 
     papi.PAPI_stop(set, unused);
     destroy(set);
-}
-
-bool papi_set_read(int set, const struct counter_list *list, uint64_t events[EVENT_MAX])
-{
-    long long values[EVENT_MAX];
-
-    if (papi.PAPI_read(set, values) != PAPI_OK)
-        return false;
-    for (size_t i = 0; i < list->count; i++)
-        events[list->slots[i]] = (uint64_t)values[i];
-    return true;
 }

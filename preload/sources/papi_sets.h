@@ -24,5 +24,20 @@ bool papi_events_fit(const struct recipe_event *const *events, size_t count, voi
 int papi_set_open(const struct hardware *hardware);
 void papi_set_close(int set);
 
+extern int (*papi_read_function)(int set, long long *values);
+
 /* Stores the counts since the start in their slots of `events`. Returns false on failure. */
-bool papi_set_read(int set, const struct counter_list *list, uint64_t events[EVENT_MAX]);
+static ALWAYS_INLINE bool papi_set_read(int set, const struct counter_list *list,
+                                        uint64_t events[EVENT_MAX])
+{
+    long long values[EVENT_MAX];
+
+    /* Slots rise, so this says that they are the first ones, as they are in a single pass. */
+    if (list->slots[list->count - 1] == list->count - 1)
+        return papi_read_function(set, (long long *)events) == 0;
+    if (papi_read_function(set, values) != 0)
+        return false;
+    for (size_t i = 0; i < list->count; i++)
+        events[list->slots[i]] = (uint64_t)values[i];
+    return true;
+}

@@ -1,16 +1,16 @@
-/* Times each kind of code inside and outside a region, in turns of a few milliseconds, and prints
- * its name and the best turn of each in ms. Under dbi those are its counted and its native time. */
+/* Compares each kind of code inside a region with itself outside. Under dbi, that is counted time
+ * over native time. */
 #include <cblas.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/base/clock.h"
 #include "include/carm.h"
+#include "test/bench/turns.h"
 
 #define KERNEL static __attribute__((noinline)) void
 
-enum { TURNS = 60, LARGE = 1 << 23, SIDE = 512, ORDER = 192, ROWS = 20000, ROW_LENGTH_MAX = 16 };
+enum { LARGE = 1 << 23, SIDE = 512, ORDER = 192, ROWS = 20000, ROW_LENGTH_MAX = 16 };
 
 static double a[LARGE], b[LARGE], c[LARGE];
 static int row_start[ROWS + 1], column[ROWS * ROW_LENGTH_MAX];
@@ -111,15 +111,16 @@ static double milliseconds_of(void (*kernel)(int), int size, int repeats)
 
 static void measure(const char *name, void (*kernel)(int), int size, int repeats)
 {
-    double inside = INFINITY, outside = INFINITY;
+    double ratios[TURNS];
 
     for (int turn = 0; turn < TURNS; turn++) {
-        outside = fmin(outside, milliseconds_of(kernel, size, repeats));
+        double outside = milliseconds_of(kernel, size, repeats);
+
         CARM_REGION_BEGIN(name);
-        inside = fmin(inside, milliseconds_of(kernel, size, repeats));
+        ratios[turn] = milliseconds_of(kernel, size, repeats) / outside;
         CARM_REGION_END(name);
     }
-    printf("%s %.3f %.3f\n", name, inside, outside);
+    print_ratios(name, ratios);
 }
 
 int main(void)

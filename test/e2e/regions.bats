@@ -29,7 +29,8 @@ load helpers
 @test "names are compared by content" {
     scenario regions reused_buffer
     flops_are a 97
-    flops_are c 99
+    flops_are c 1099
+    flops_are cd 1
 }
 
 @test "carm.h does nothing outside carm, and works in any kind of executable" {

@@ -63,10 +63,12 @@ SCENARIO(both_apis)
 
 SCENARIO(reused_buffer)
 {
-    char name[2] = "";
+    char name[3] = "";
 
     for (name[0] = 'a'; name[0] <= 'c'; name[0]++)
         measure(name, name[0]);
+    measure(memcpy(name, "cd", 3), 1);
+    measure(memcpy(name, "c", 2), 1000);
 }
 
 SCENARIO(end_without_begin)
