@@ -7,19 +7,21 @@ PKG_CONFIG ?= pkg-config
 
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libzmq $(MSGPACK) json-c libsodium
+PACKAGES := libzmq $(MSGPACK) json-c libsodium hwloc cairo
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 # Objects are shared between the programs and the library, so all are built as the library needs.
 REQUIRED_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -fPIC -fvisibility=hidden -ffunction-sections \
-	$(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+	$(WARNINGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 
 sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 COMMON_SOURCES := $(call sources_in,common)
-CLI_SOURCES := $(call sources_in,cli)
+# carm holds the source of the benchmark's runner, and compiles it when it is needed.
+RUNNER_SOURCE := cli/bench/runner/main.c
+CLI_SOURCES := $(filter-out $(RUNNER_SOURCE),$(call sources_in,cli))
 DAEMON_SOURCES := $(call sources_in,daemon)
 PRELOAD_SOURCES := $(call sources_in,preload)
 
@@ -43,6 +45,8 @@ all: $(PRODUCT)
 $(BUILD)/obj/%.o: % Makefile
 	@mkdir -p $(@D)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(call objects_of,cli/bench/process/program.c): $(RUNNER_SOURCE)
 
 $(COMMON): $(call objects_of,$(COMMON_SOURCES))
 	rm -f $@

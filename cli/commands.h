@@ -1,4 +1,5 @@
 /* The commands of `carm`. argv[0] is the command's name; each returns the exit status. */
 #pragma once
 
+int benchmark_main(int argc, char **argv);
 int profile_main(int argc, char **argv);

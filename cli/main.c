@@ -23,6 +23,7 @@ static const struct command {
     const char *summary; /* NULL hides it */
     int (*run)(int argc, char **argv);
 } commands[] = {
+    { "benchmark", "measure the roofs of this machine", benchmark_main },
     { "profile", "measure the regions of a program as roofline points", profile_main },
     { "--version", "print the version", show_version },
     { "--help", "show this help", show_help },

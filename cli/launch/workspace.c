@@ -10,9 +10,9 @@
 #include "common/console/log.h"
 #include "common/wire/endpoint.h"
 
-static char *create_in(const char *parent)
+static char *create_in(const char *parent, const char *command)
 {
-    char *path = text_format("%s/carm-profile-XXXXXX", parent);
+    char *path = text_format("%s/carm-%s-XXXXXX", parent, command);
 
     if (path && mkdtemp(path))
         return path;
@@ -20,17 +20,17 @@ static char *create_in(const char *parent)
     return NULL;
 }
 
-char *workspace_create(void)
+char *workspace_create_for(const char *command)
 {
     const char *preferred = getenv("TMPDIR");
     char *path = NULL;
 
     /* The path goes into a socket address, and may go into LD_PRELOAD. */
     if (preferred && *preferred == '/' && !strpbrk(preferred, " :") &&
-        strlen(preferred) + strlen("/carm-profile-XXXXXX/collector") <= IPC_PATH_MAX)
-        path = create_in(preferred);
+        strlen(preferred) + strlen(command) + strlen("/carm--XXXXXX/collector") <= IPC_PATH_MAX)
+        path = create_in(preferred, command);
     if (!path)
-        path = create_in("/tmp");
+        path = create_in("/tmp", command);
     if (!path) {
         log_error("cannot make a temporary folder in /tmp: %s", strerror(errno));
         log_hint("set TMPDIR to a short, writable path without spaces");

@@ -176,7 +176,7 @@ static bool is_value_of(const struct cli_option *option, const char *word)
     if (!word || !option->arg)
         return false;
     if (option->implied)
-        return is_number(word);
+        return is_number(option->implied) ? is_number(word) : *word != '-';
     return !text_starts_with(word, option->list_size ? "-" : "--");
 }
 

@@ -16,7 +16,7 @@ struct cli_option {
     char letter;          /* of the short form, or 0 */
     const char *arg;      /* the value's name in the help; NULL for a switch */
     const char *fallback; /* parsed when the option is absent */
-    const char *implied;  /* makes a numeric value optional: this stands in for it */
+    const char *implied;  /* makes the value optional: this stands in; a number wants a number */
     const char *help;     /* NULL hides the option; may hold line breaks */
     cli_parser *parse;
     size_t offset; /* of the field in the command's configuration */

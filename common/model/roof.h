@@ -22,6 +22,11 @@ struct access_pattern {
     bool in_place; /* the stores go to what was just loaded */
 };
 
+static inline bool access_pattern_equal(struct access_pattern a, struct access_pattern b)
+{
+    return a.loads == b.loads && a.stores == b.stores && a.in_place == b.in_place;
+}
+
 enum { ACCESS_COUNT_MAX = 64 };
 
 /* Reads "L:S", or "N" for N:1, into loads and stores. Either may be 0, but not both, and neither

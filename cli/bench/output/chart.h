@@ -1,0 +1,40 @@
+/* A figure of log-log line charts, drawn with cairo. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+enum line_style { LINE_SOLID, LINE_DASHED, LINE_DOTTED, LINE_MARKED };
+
+enum { COLOUR_COUNT = 8, COLOUR_INK = COLOUR_COUNT, COLOUR_GREY };
+
+struct vertex {
+    double x, y; /* above 0 */
+};
+
+struct line {
+    char label[64];
+    unsigned colour; /* below COLOUR_COUNT, or one of the two named ones */
+    enum line_style style;
+    struct vertex *vertices;
+    size_t count;
+};
+
+struct chart {
+    char title[96];
+    const char *x_title, *y_title;
+    bool x_is_bytes;
+    struct line *lines;
+    size_t count;
+};
+
+/* Its charts share their axes' ranges, so that they can be compared. */
+struct figure {
+    const char *title; /* valid UTF-8 */
+    struct chart *charts;
+    size_t count;
+};
+
+/* Writes the `struct figure` at `context` as a PNG. Returns 0 or -errno. */
+int figure_write_png(FILE *file, const void *context);

@@ -1,0 +1,33 @@
+/* Lines that are gathered, and then appended to a results file all or none. */
+#pragma once
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/results/folder.h"
+
+struct lines {
+    FILE *file; /* print whole lines to it */
+    char *text;
+    size_t size;
+};
+
+static inline bool lines_open(struct lines *lines)
+{
+    *lines = (struct lines){ 0 };
+    lines->file = open_memstream(&lines->text, &lines->size);
+    return lines->file;
+}
+
+/* Closes them, and appends them unless `result` is already a failure. Returns 0 or -errno. */
+static inline int lines_append(struct lines *lines, const char *path, int result)
+{
+    if (fclose(lines->file) != 0)
+        result = -ENOMEM;
+    if (result == 0 && lines->size) {
+        lines->text[lines->size - 1] = '\0';
+        result = results_append_line(path, lines->text);
+    }
+    free(lines->text);
+    return result;
+}

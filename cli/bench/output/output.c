@@ -1,0 +1,118 @@
+#include "cli/bench/output/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/bench/output/progress.h"
+#include "common/base/text.h"
+#include "common/results/benchmarks.h"
+#include "common/results/folder.h"
+#include "common/results/store.h"
+
+static void set_timestamp(struct results *results)
+{
+    struct timespec now;
+    struct tm local;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(results->timestamp, sizeof(results->timestamp), "%Y-%m-%dT%H:%M:%S",
+                             localtime_r(&now.tv_sec, &local));
+    snprintf(results->timestamp + length, sizeof(results->timestamp) - length, ".%06ld",
+             now.tv_nsec / 1000);
+}
+
+static int explain(const char *path, int result)
+{
+    if (result == 0)
+        return 0;
+    report_error("cannot write %s: %s", path ?: "the results", strerror(-result));
+    log_hint("choose a writable folder with --output-dir");
+    return -1;
+}
+
+int output_prepare(struct results *results)
+{
+    const struct request *request = results->request;
+    struct machine_name derived;
+
+    machine_name_derive(results->machine, &derived);
+    /* A simulated CPU's roofs must not be taken for this machine's. */
+    bool is_foreign = patterns_of(results->jobs->items->kernel.isa)->family !=
+                      family_of_machine(results->machine->arch);
+    snprintf(results->name, sizeof(results->name), "%s%s",
+             is_foreign && !request->name ? "simulated-on-" : "", request->name ?: derived.folder);
+    set_timestamp(results);
+    if (request->formats == 1 << FORMAT_TABLE)
+        return 0;
+    results->root = results_prepare_root(request->output_dir, "--output-dir");
+    if (!results->root)
+        return -1;
+    results->folder = text_format("%s/%s", results->root, results->name);
+    int result = results->folder ? results_make_folder(results->folder) : -ENOMEM;
+    if (result == 0 && access(results->folder, W_OK | X_OK) != 0)
+        result = -errno;
+    return explain(results->folder, result);
+}
+
+/* Takes ownership of `path`. */
+static int write_file(const struct results *results, char *path,
+                      int (*write)(const struct results *results, const char *path))
+{
+    int result = -ENOMEM;
+
+    if (path) {
+        char *slash = strrchr(path, '/');
+
+        *slash = '\0';
+        result = results_make_folder(path);
+        *slash = '/';
+    }
+    result = explain(path, result ?: write(results, path));
+    if (result == 0)
+        log_info("wrote %s", path);
+    free(path);
+    return result;
+}
+
+static char *plot_path(const struct results *results)
+{
+    char moment[sizeof(results->timestamp)];
+
+    /* Some file systems and scp dislike colons. */
+    text_copy(moment, sizeof(moment), results->timestamp);
+    for (char *colon; (colon = strchr(moment, ':'));)
+        *colon = '-';
+    return text_format("%s/plots/%s_%.23s.png", results->folder, test_names[results->request->test],
+                       moment);
+}
+
+int output_write(const struct results *results)
+{
+    const struct request *request = results->request;
+    const char *test = test_names[request->test];
+    int result = 0;
+
+    if (set_has(request->formats, FORMAT_TABLE) && request->verbosity >= LOG_RESULTS)
+        output_print_table(results);
+    if (set_has(request->formats, FORMAT_JSONL)) {
+        result |= write_file(results, text_format("%s/" BENCHMARKS_FILE, results->folder),
+                             output_append_records);
+        result |= explain(results->folder, store_machine(results->folder, results->machine));
+    }
+    if (set_has(request->formats, FORMAT_CSV))
+        result |= write_file(
+            results, text_format("%s/%s/%s_%s.csv", results->root, test, results->name, test),
+            output_append_csv);
+    if (set_has(request->formats, FORMAT_PLOT))
+        result |= write_file(results, plot_path(results), output_draw_plot);
+    return result;
+}
+
+void output_free(struct results *results)
+{
+    free(results->root);
+    free(results->folder);
+}

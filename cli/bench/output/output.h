@@ -1,0 +1,38 @@
+/* Presents and stores finished measurements. */
+#pragma once
+
+#include "cli/bench/job.h"
+#include "cli/bench/machine/topology.h"
+#include "cli/bench/request.h"
+#include "common/machine/name.h"
+
+struct results {
+    const struct request *request;
+    const struct machine *machine;
+    const struct cpu *cpus; /* N threads ran on the first N */
+    const struct jobs *jobs;
+    uint64_t clock_limit_hz; /* cpufreq's, or 0 */
+    /* Set by output_prepare; the paths stay NULL if no file is wanted. */
+    char name[256], timestamp[40];
+    char *root, *folder;
+};
+
+/* These two return 0, or -1 after logging. */
+
+/* Dates the run, and checks that its files can be written before time is spent on it. */
+int output_prepare(struct results *results);
+
+/* In each format that was asked for; one that fails does not stop the others. */
+int output_write(const struct results *results);
+
+void output_free(struct results *results);
+
+/* On stdout. */
+void output_print_table(const struct results *results);
+void output_list_jobs(const struct request *request, const struct topology *topology,
+                      const struct jobs *jobs);
+
+/* Each returns 0 or -errno. */
+int output_append_records(const struct results *results, const char *path);
+int output_append_csv(const struct results *results, const char *path);
+int output_draw_plot(const struct results *results, const char *path);

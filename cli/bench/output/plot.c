@@ -1,0 +1,228 @@
+/* Chooses the charts and lines of each test's figure. */
+#include <math.h>
+#include <stdarg.h>
+
+#include "cli/bench/output/chart.h"
+#include "cli/bench/output/output.h"
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/results/folder.h"
+
+#define INTENSITY_TITLE "Arithmetic intensity (FLOP/Byte)"
+
+/* A ceiling less far above the usual one would only thicken its line. */
+#define VISIBLY_HIGHER 1.03
+
+struct plotter {
+    struct figure figure;
+    struct chart *chart; /* the one that lines are added to */
+    bool lacks_memory;
+};
+
+static const char *operation_unit(enum data_type type)
+{
+    return type >= TYPE_I8 ? "GOP/s" : "GFLOP/s";
+}
+
+/* Finds the chart of an ISA (which may be NULL), type and thread count, or starts it. */
+static void open_chart(struct plotter *plotter, struct chart chart, const char *isa,
+                       enum data_type type, uint32_t threads)
+{
+    struct figure *figure = &plotter->figure;
+    size_t i = 0;
+
+    snprintf(chart.title, sizeof(chart.title), "%s%s%s, %u thread%s", isa ?: "", isa ? ", " : "",
+             data_type_names[type], threads, threads > 1 ? "s" : "");
+    while (i < figure->count && strcmp(figure->charts[i].title, chart.title) != 0)
+        i++;
+    if (i == figure->count)
+        plotter->lacks_memory |= ARRAY_APPEND(figure->charts, figure->count, chart) != 0;
+    plotter->chart = plotter->lacks_memory ? NULL : &figure->charts[i];
+}
+
+/* Adds to the line with this one's label, or starts it. */
+static void add_vertex(struct plotter *plotter, struct line line, double x, double y)
+{
+    struct chart *chart = plotter->chart;
+    size_t i = 0;
+
+    if (!chart)
+        return;
+    while (i < chart->count && strcmp(chart->lines[i].label, line.label) != 0)
+        i++;
+    if (line.style == LINE_MARKED)
+        line.colour = i % COLOUR_COUNT;
+    if ((i == chart->count && ARRAY_APPEND(chart->lines, chart->count, line)) ||
+        ARRAY_APPEND(chart->lines[i].vertices, chart->lines[i].count, ((struct vertex){ x, y })))
+        plotter->lacks_memory = true;
+}
+
+__attribute__((format(printf, 3, 4))) static struct line
+new_line(unsigned colour, enum line_style style, const char *format, ...)
+{
+    struct line line = { .colour = colour, .style = style };
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(line.label, sizeof(line.label), format, arguments);
+    va_end(arguments);
+    return line;
+}
+
+static void plot_job(struct plotter *plotter, const struct job *job)
+{
+    const struct kernel *kernel = &job->kernel;
+    const char *isa = isa_names[kernel->isa], *unit = operation_unit(kernel->type);
+    struct line line = new_line(0, LINE_MARKED, "%s", job_title(job).text);
+    struct chart chart = { .x_title = "Operand width", .y_title = unit, .x_is_bytes = true };
+    double x = job->operand_bytes;
+
+    if (job_is_memory(job)) {
+        line = new_line(0, LINE_MARKED, "%s %u:%u%s", isa, kernel->pattern.loads,
+                        kernel->pattern.stores, kernel->pattern.in_place ? " in place" : "");
+        chart =
+            (struct chart){ .x_title = "Data per thread", .y_title = "GB/s", .x_is_bytes = true };
+        x = (double)job->size_bytes;
+    } else if (!job_is_arithmetic(job)) {
+        chart = (struct chart){ .x_title = INTENSITY_TITLE, .y_title = unit };
+        x = job_intensity(job);
+    }
+    open_chart(plotter, chart, chart.x_is_bytes ? NULL : isa, kernel->type, job->threads);
+    add_vertex(plotter, line, x, job_rate(job) / 1e9);
+}
+
+/* The intensities in view. */
+struct view {
+    double left, right;
+};
+
+static struct view view_of(const struct roofs *roofs)
+{
+    double least = INFINITY, most = 0;
+
+    for (const struct roof *roof = roofs->items; roof < roofs->items + roofs->count; roof++) {
+        for (size_t level = 0; level < LEVEL_COUNT; level++) {
+            if (roof->memory[level].usual.rate > 0) {
+                least = fmin(least, roof->compute.usual.rate / roof->memory[level].highest.rate);
+                most = fmax(most, roof->compute.highest.rate / roof->memory[level].usual.rate);
+            }
+        }
+    }
+    return (struct view){ exp2(floor(log2(least)) - 1), exp2(ceil(log2(most)) + 1) };
+}
+
+static void plot_peak(struct plotter *plotter, const struct roof *roof, struct view view,
+                      struct line line, double rate)
+{
+    double bandwidth = 0;
+
+    for (size_t level = 0; level < LEVEL_COUNT; level++)
+        bandwidth = fmax(bandwidth, roof->memory[level].highest.rate);
+    line = new_line(line.colour, line.style, "%s: %.4g %s", line.label,
+                    round(rate / 1e8) / 10 ?: rate / 1e9, operation_unit(roof->type));
+    add_vertex(plotter, line, fmax(rate / bandwidth, view.left), rate / 1e9);
+    add_vertex(plotter, line, view.right, rate / 1e9);
+}
+
+static void plot_slope(struct plotter *plotter, const struct roof *roof, struct view view,
+                       enum roof_level level, const struct ceiling *ceiling, enum line_style style)
+{
+    struct line line = new_line(level, style, "%s: %.1f GB/s", ceiling->name, ceiling->rate / 1e9);
+    double peak = roof->compute.highest.rate;
+
+    add_vertex(plotter, line, view.left, view.left * ceiling->rate / 1e9);
+    add_vertex(plotter, line, peak / ceiling->rate, peak / 1e9);
+}
+
+/* The highest roof of a type and thread count in full, over the peaks of the narrower ISAs. */
+static void plot_roof(struct plotter *plotter, const struct jobs *jobs, const struct roofs *roofs,
+                      const struct roof *roof)
+{
+    const struct ceilings *compute = &roof->compute;
+    struct view view = view_of(roofs);
+
+    if (compute->highest.rate > compute->usual.rate)
+        plot_peak(plotter, roof, view,
+                  new_line(COLOUR_INK, LINE_DASHED, "%s", compute->highest.name),
+                  compute->highest.rate);
+    plot_peak(plotter, roof, view, new_line(COLOUR_INK, LINE_SOLID, "%s", compute->usual.name),
+              compute->usual.rate);
+    for (const struct job *job = jobs->items; job < jobs_end(jobs); job++) {
+        if (job_is_arithmetic(job) && job->kernel.isa == roof->isa &&
+            job->kernel.type == roof->type && job->threads == roof->threads &&
+            job_rate(job) < compute->usual.rate)
+            plot_peak(plotter, roof, view,
+                      new_line(COLOUR_INK, LINE_DOTTED, "%s", job_title(job).text), job_rate(job));
+    }
+    for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
+        const struct ceilings *memory = &roof->memory[level];
+
+        if (memory->usual.rate > 0)
+            plot_slope(plotter, roof, view, level, &memory->usual, LINE_SOLID);
+        if (memory->highest.rate > VISIBLY_HIGHER * memory->usual.rate)
+            plot_slope(plotter, roof, view, level, &memory->highest, LINE_DASHED);
+    }
+    for (const struct roof *other = roofs->items + roofs->count; other-- > roofs->items;) {
+        if (other->type == roof->type && other->threads == roof->threads &&
+            other->compute.usual.rate * VISIBLY_HIGHER < compute->usual.rate)
+            plot_peak(plotter, roof, view,
+                      new_line(COLOUR_GREY, LINE_DASHED, "%s %s", isa_names[other->isa],
+                               other->compute.usual.name),
+                      other->compute.usual.rate);
+    }
+}
+
+static void plot_roofs(struct plotter *plotter, const struct jobs *jobs)
+{
+    struct roof_sample *samples = calloc(jobs->count, sizeof(*samples));
+    struct roofs roofs = { 0 };
+
+    for (size_t i = 0; samples && i < jobs->count; i++)
+        samples[i] = job_sample(&jobs->items[i]);
+    plotter->lacks_memory = !samples || roofs_build(samples, jobs->count, &roofs);
+    for (const struct job *job = jobs->items; job < jobs_end(jobs); job++) {
+        const struct roof *roof = roofs_nearest(&roofs, job->kernel.type, job->threads);
+
+        if (!roof)
+            continue;
+        open_chart(
+            plotter,
+            (struct chart){ .x_title = INTENSITY_TITLE, .y_title = operation_unit(roof->type) },
+            isa_names[roof->isa], roof->type, roof->threads);
+        if (plotter->chart && plotter->chart->count == 0)
+            plot_roof(plotter, jobs, &roofs, roof);
+    }
+    roofs_free(&roofs);
+    free(samples);
+}
+
+int output_draw_plot(const struct results *results, const char *path)
+{
+    struct plotter plotter = { 0 };
+    struct figure *figure = &plotter.figure;
+    char *name = text_for_terminal(results->name);
+    char *title = text_format("%s: %s", name ?: "", test_names[results->request->test]);
+
+    if (results->request->test == TEST_ROOFLINE)
+        plot_roofs(&plotter, results->jobs);
+    /* An interrupted run may have no whole roof. */
+    if (figure->count == 0) {
+        for (const struct job *job = results->jobs->items; job < jobs_end(results->jobs); job++) {
+            if (job_is_arithmetic(job) == job_is_arithmetic(results->jobs->items))
+                plot_job(&plotter, job);
+        }
+    }
+    figure->title = title;
+    int result = plotter.lacks_memory || !title
+                     ? -ENOMEM
+                     : results_write_file(path, figure_write_png, figure);
+    for (size_t i = 0; i < figure->count; i++) {
+        for (size_t j = 0; j < figure->charts[i].count; j++)
+            free(figure->charts[i].lines[j].vertices);
+        free(figure->charts[i].lines);
+    }
+    free(figure->charts);
+    free(title);
+    free(name);
+    return result;
+}

@@ -1,0 +1,203 @@
+#include "cli/bench/process/program.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cli/bench/output/progress.h"
+#include "cli/bench/process/spawn.h"
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+enum { SHOWN_LOG_LINES = 10 };
+
+__asm__(".pushsection .rodata\n"
+        "runner_source: .incbin \"cli/bench/runner/main.c\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char runner_source[] __attribute__((visibility("hidden")));
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static struct path path_of(const struct program *program, const char *name)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof(path.text), "%s/%s", program->folder, name);
+    return path;
+}
+
+/* Its output goes to the file `log_name`. Returns the wait status, or -errno. */
+static int run_compiler(const struct program *program, const char *log_name, const char **words)
+{
+    int log = open(path_of(program, log_name).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+    if (log < 0)
+        return -errno;
+    char *line = text_join(words, " ");
+    log_debug("running %s", line ?: "");
+    free(line);
+    pid_t pid = spawn((char *const *)words, (int[]){ -1, log, log });
+    close(log);
+    return pid < 0 ? pid : spawn_wait(pid);
+}
+
+const struct family_patterns *program_target(struct program *program)
+{
+    int status = run_compiler(program, "target.log",
+                              (const char *[]){ program->compiler, "-dumpmachine", NULL });
+    FILE *answer = fopen(path_of(program, "target.log").text, "re");
+    const struct family_patterns *family = NULL;
+    char machine[256] = "";
+    struct utsname host;
+
+    while (answer && !family && fgets(machine, sizeof(machine), answer))
+        family = family_of_machine(machine);
+    if (answer)
+        fclose(answer);
+    machine[strcspn(machine, "\n")] = '\0';
+    if (status == 0 && family) {
+        program->is_foreign = uname(&host) == 0 && family_of_machine(host.machine) != family;
+        return family;
+    }
+    if (status < 0)
+        report_error("cannot run the compiler %s: %s", program->compiler, strerror(-status));
+    else
+        report_error("%s is no compiler for x86-64, AArch64 or RV64: -dumpmachine gave '%s'",
+                     program->compiler, machine);
+    log_hint("install gcc, or name another C compiler with --compiler");
+    return NULL;
+}
+
+int program_add(struct program *program, char *assembly, const char *title, size_t *index)
+{
+    struct function function = { .assembly = assembly };
+
+    for (*index = 0; assembly && *index < program->count; ++*index) {
+        if (strcmp(program->functions[*index].assembly, assembly) == 0) {
+            free(assembly);
+            return 0;
+        }
+    }
+    text_copy(function.title, sizeof(function.title), title);
+    if (assembly && ARRAY_APPEND(program->functions, program->count, function) == 0)
+        return 0;
+    free(assembly);
+    report_error("out of memory");
+    return -1;
+}
+
+static void print_functions(FILE *file, const struct function *functions, size_t count)
+{
+    fputs("\t.text\n", file);
+    for (size_t i = 0; i < count; i++) {
+        if (!functions[i].is_rejected)
+            fprintf(file,
+                    "\n/* %s */\n\t.p2align 6\n\t.type kernel_%zu, %%function\nkernel_%zu:\n%s"
+                    "\t.size kernel_%zu, . - kernel_%zu\n",
+                    functions[i].title, i, i, functions[i].assembly, i, i);
+    }
+    fputs("\n\t.data\n\t.p2align 3\n\t.globl carm_kernels\ncarm_kernels:\n", file);
+    for (size_t i = 0; i < count; i++) {
+        if (functions[i].is_rejected)
+            fputs("\t.quad 0\n", file);
+        else
+            fprintf(file, "\t.quad kernel_%zu\n", i);
+    }
+    fputs("\t.section .note.GNU-stack, \"\", %progbits\n", file);
+}
+
+/* Without functions, it writes the runner's source. */
+static int write_source(const struct program *program, const char *name,
+                        const struct function *functions, size_t count)
+{
+    FILE *file = fopen(path_of(program, name).text, "we");
+
+    if (file) {
+        if (functions)
+            print_functions(file, functions, count);
+        else
+            fputs(runner_source, file);
+        bool failed = ferror(file);
+        if (fclose(file) == 0 && !failed)
+            return 0;
+    }
+    report_error("cannot write %s/%s: %s", program->folder, name, strerror(errno));
+    log_hint("set TMPDIR to a folder with room");
+    return -1;
+}
+
+int program_write(const struct program *program)
+{
+    return write_source(program, "kernels.s", program->functions, program->count)
+               ?: write_source(program, "runner.c", NULL, 0);
+}
+
+/* A static binary runs under a simulator that has none of the target's libraries. */
+static bool link_program(const struct program *program)
+{
+    struct path runner = path_of(program, "runner.c"), kernels = path_of(program, "kernels.s");
+    struct path binary = path_of(program, PROGRAM_BINARY);
+
+    return run_compiler(program, "compiler.log",
+                        (const char *[]){ program->compiler, "-std=gnu11", "-O1", "-pthread",
+                                          runner.text, kernels.text, "-o", binary.text,
+                                          program->is_foreign ? "-static" : NULL, NULL }) == 0;
+}
+
+static bool assembles(const struct program *program, const struct function *function)
+{
+    struct path source = path_of(program, "single.s"), object = path_of(program, "single.o");
+
+    return write_source(program, "single.s", function, 1) == 0 &&
+           run_compiler(program, "single.log",
+                        (const char *[]){ program->compiler, "-c", source.text, "-o", object.text,
+                                          NULL }) == 0;
+}
+
+/* Returns whether leaving some functions out can help. */
+static bool reject_unknown_instructions(struct program *program)
+{
+    bool found = false;
+
+    if (!assembles(program, &program->functions[0]))
+        return false;
+    for (size_t i = 1; i < program->count && !interrupt_signal(); i++) {
+        program->functions[i].is_rejected = !assembles(program, &program->functions[i]);
+        found |= program->functions[i].is_rejected;
+    }
+    return found;
+}
+
+static void explain_failure(const struct program *program)
+{
+    FILE *log = fopen(path_of(program, "compiler.log").text, "re");
+    char line[512];
+
+    report_error("%s cannot build the benchmark program", program->compiler);
+    for (int i = 0; log && i < SHOWN_LOG_LINES && fgets(line, sizeof(line), log); i++)
+        log_line(LOG_ERRORS, NULL, "  %.*s", (int)strcspn(line, "\n"), line);
+    if (log)
+        fclose(log);
+    log_hint("it needs the C library's development files; --keep-artifacts keeps the sources");
+}
+
+int program_build(struct program *program)
+{
+    if (link_program(program) || (reject_unknown_instructions(program) &&
+                                  program_write(program) == 0 && link_program(program)))
+        return 0;
+    if (!interrupt_signal())
+        explain_failure(program);
+    return -1;
+}
+
+void program_free(struct program *program)
+{
+    for (size_t i = 0; i < program->count; i++)
+        free(program->functions[i].assembly);
+    free(program->functions);
+}

@@ -1,0 +1,36 @@
+/* The benchmark program: its functions, its sources, and the compiler that builds it.
+ * Functions that return int return 0, or -1 after logging. */
+#pragma once
+
+#include "cli/bench/kernels/kernel.h"
+
+struct function {
+    char *assembly;
+    char title[96];
+    bool is_rejected; /* by the assembler, and so left out */
+};
+
+/* The runner takes function 0 for the clock's. */
+struct program {
+    const char *compiler, *folder;
+    bool is_foreign; /* built for another kind of CPU than carm */
+    struct function *functions;
+    size_t count;
+};
+
+#define PROGRAM_BINARY "benchmark"
+
+/* Asks the compiler what it builds for. NULL after logging. */
+const struct family_patterns *program_target(struct program *program);
+
+/* Takes ownership of `assembly`, which may be NULL for lack of memory, and sets `index`. Equal
+ * code is kept once. */
+int program_add(struct program *program, char *assembly, const char *title, size_t *index);
+
+/* Writes kernels.s and runner.c into the folder. */
+int program_write(const struct program *program);
+
+/* Builds PROGRAM_BINARY in the folder, without the functions that the assembler rejects. */
+int program_build(struct program *program);
+
+void program_free(struct program *program);

@@ -1,0 +1,25 @@
+/* Starts other programs, without a shell, and notes a request to stop. */
+#pragma once
+
+#include <sys/types.h>
+
+/* From now on SIGINT, SIGTERM and SIGHUP only interrupt what blocks, and SIGPIPE is ignored. */
+void interrupt_watch(void);
+
+/* The signal that came, or 0. */
+int interrupt_signal(void);
+
+/* The descriptors become the child's stdin, stdout and stderr; -1 leaves one as it is.
+ * Returns the child's id, or -errno. */
+pid_t spawn(char *const *words, const int descriptors[3]);
+
+/* The wait status. An interrupt kills the child first. */
+int spawn_wait(pid_t pid);
+
+/* Splits `line` at blanks, with a shell's quotes and backslashes but none of its expansions, then
+ * puts `binary` in place of each {binary}. Returns a NULL-terminated list for words_free, or NULL
+ * with errno EINVAL for an open quote, or ENOMEM. */
+char **words_split(const char *line, const char *binary);
+void words_free(char **words);
+
+#define BINARY_MARK "{binary}"

@@ -1,0 +1,117 @@
+/* A request meets the machine. */
+#include <inttypes.h>
+
+#include "cli/bench/output/progress.h"
+#include "cli/bench/plan.h"
+
+static int check_isas(const struct request *request, const struct family_patterns *family)
+{
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
+        if (!set_has(request->isas, isa))
+            continue;
+        if (!patterns_of(isa)) {
+            report_error("there are no kernels for %s, a draft that RVV 1.0 replaced",
+                         isa_names[isa]);
+            log_hint("choose --isa riscv_rvv or riscv");
+            return -1;
+        }
+        if (patterns_of(isa)->family != family) {
+            report_error("%s builds for %s, and %s is an ISA of %s", request->compiler,
+                         family->name, isa_names[isa], patterns_of(isa)->family->name);
+            log_hint("a run has one family; for another, give its --compiler and a --sim-cmd");
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int resolve_threads(struct number_list *threads, const struct topology *topology)
+{
+    if (threads->count == 0)
+        *threads =
+            (struct number_list){ { 1, topology->core_count }, topology->core_count > 1 ? 2 : 1 };
+    for (size_t i = 0; i < threads->count; i++) {
+        if (threads->items[i] > topology->cpu_count) {
+            report_error("%" PRIu64 " threads need as many CPUs, and this process may use %zu",
+                         threads->items[i], topology->cpu_count);
+            log_hint("choose fewer --threads, or start carm on a larger CPU set");
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int resolve_levels(struct number_list *levels, const struct topology *topology)
+{
+    const struct number_list asked = *levels;
+    uint32_t listed = 0;
+
+    levels->count = 0;
+    for (size_t i = 0; i < asked.count; i++) {
+        bool is_all = asked.items[i] == LEVEL_COUNT;
+
+        if (!is_all && !topology_has(topology, asked.items[i])) {
+            report_error("this machine reports no %s", roof_level_names[asked.items[i]]);
+            log_hint("leave it out of --mem-target, or describe it with --topology-config");
+            return -1;
+        }
+        for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
+            if ((is_all || level == asked.items[i]) && topology_has(topology, level) &&
+                !set_has(listed, level)) {
+                levels->items[levels->count++] = level;
+                listed |= 1U << level;
+            }
+        }
+    }
+    return 0;
+}
+
+static int check_lengths(const struct request *request, const struct topology *topology)
+{
+    const struct number_list *sizes = &request->sizes, *layouts = &request->layouts;
+
+    if (sizes->count && sizes->count != request->levels.count &&
+        !(sizes->count == 1 && sizes->items[0] == 0)) {
+        report_error("--mem-test-sizes needs a value for each selected level: %zu, not %zu",
+                     request->levels.count, sizes->count);
+        log_hint("write auto for some, or select fewer with --mem-target");
+        return -1;
+    }
+    if (layouts->count > 1 && layouts->count != topology->cache_count + 1) {
+        report_error("--mem-layouts needs one value, or one for each of the machine's %zu levels",
+                     topology->cache_count + 1);
+        return -1;
+    }
+    return 0;
+}
+
+static void warn_of_idle_options(const struct request *request, const struct topology *topology,
+                                 const struct family_patterns *family)
+{
+    if (request->set_frequency && request->frequency_hz == 0)
+        log_warning("--set-frequency does nothing without --frequency");
+    if (request->interleaved_cpus && !topology->is_declared)
+        log_info(
+            "--interleaved only renumbers a --topology-config; hwloc knows this machine's nodes");
+    if (request->vector.bytes && family == x86_scalar.family)
+        log_warning("--vector-length applies to arm_sve and riscv_rvv alone");
+    if (request->vector.grouping > 1 && family != riscv_rvv.family)
+        log_warning("--vector-lmul applies to riscv_rvv alone");
+    if (request->test == TEST_SWEEP && (request->patterns.count > 1 || request->sizes.count))
+        log_warning("memory_sweep takes the first --ld-st-ratio only, and sizes of its own");
+    if (topology->cache_count == 0 && request->test != TEST_ARITHMETIC) {
+        log_warning("this machine reports no cache sizes, so all data is labelled DRAM");
+        log_hint("-t memory_sweep shows the caches; describe them with --topology-config");
+    }
+}
+
+int plan_resolve(struct request *request, const struct topology *topology,
+                 const struct family_patterns *family)
+{
+    if (check_isas(request, family) || resolve_threads(&request->threads, topology) ||
+        resolve_levels(&request->levels, topology) || check_lengths(request, topology))
+        return -1;
+    warn_of_idle_options(request, topology, family);
+    request->set_frequency &= request->frequency_hz > 0;
+    return 0;
+}
