@@ -3,6 +3,8 @@
 
 #include "cli/bench/output/progress.h"
 #include "cli/bench/plan.h"
+#include "cli/bench/sizes.h"
+#include "cli/bench/units.h"
 
 static int check_isas(const struct request *request, const struct family_patterns *family)
 {
@@ -85,6 +87,28 @@ static int check_lengths(const struct request *request, const struct topology *t
     return 0;
 }
 
+/* The record would carry the level's name, and replace its true roof. */
+static void warn_of_misplaced_sizes(const struct request *request, const struct topology *topology)
+{
+    if (request->test == TEST_ARITHMETIC || request->test == TEST_SWEEP)
+        return;
+    for (size_t i = 0; i < request->sizes.count; i++) {
+        uint64_t bytes = request->sizes.items[i];
+
+        for (size_t team = 0; bytes && team < request->threads.count; team++) {
+            enum roof_level holder =
+                level_holding(topology, bytes, (uint32_t)request->threads.items[team]);
+
+            if (holder != request->levels.items[i]) {
+                log_warning("%s a thread sits in %s, but will be recorded as %s",
+                            size_format(bytes).text, roof_level_names[holder],
+                            roof_level_names[request->levels.items[i]]);
+                break;
+            }
+        }
+    }
+}
+
 static void warn_of_idle_options(const struct request *request, const struct topology *topology,
                                  const struct family_patterns *family)
 {
@@ -112,6 +136,7 @@ int plan_resolve(struct request *request, const struct topology *topology,
         resolve_levels(&request->levels, topology) || check_lengths(request, topology))
         return -1;
     warn_of_idle_options(request, topology, family);
+    warn_of_misplaced_sizes(request, topology);
     request->set_frequency &= request->frequency_hz > 0;
     return 0;
 }

@@ -74,7 +74,7 @@ bool size_exceeds_caches(const struct topology *topology, uint64_t bytes, uint32
     return topology->cache_count && bytes >= BEYOND_CACHE * last_share(topology, threads);
 }
 
-size_t first_on_plateau(const double *rates, size_t count)
+size_t curve_choose(const double *rates, size_t count)
 {
     double best = 0;
     size_t first = 0;
@@ -83,7 +83,9 @@ size_t first_on_plateau(const double *rates, size_t count)
         best = MAX(best, rates[i]);
     while (first + 1 < count && rates[first] < PLATEAU * best)
         first++;
-    return first;
+    /* A cache that holds less than it reports is shared with strangers, whose part varies. */
+    bool has_margin = first + 1 < count && rates[first + 1] >= PLATEAU * best;
+    return first + (rates[0] < MISREPORTED * best && has_margin);
 }
 
 static bool is_sized_by_carm(const struct job *job, enum roof_level level)
@@ -110,32 +112,49 @@ static void plan_curve(const struct topology *topology, const struct jobs *jobs,
     }
 }
 
-static void apply_curve(const struct topology *topology, const struct jobs *curve,
-                        struct jobs *jobs)
+static size_t choose_point(const struct jobs *curve)
 {
-    const struct job *largest = curve->items;
     double rates[CURVE_POINTS];
 
     for (size_t i = 0; i < curve->count; i++) {
         rates[i] = job_rate(&curve->items[i]);
-        log_debug("%s at %s: %.1f G/s", job_title(largest).text,
+        log_debug("%s at %s: %.1f G/s", job_title(curve->items).text,
                   size_format(curve->items[i].size_bytes).text, rates[i] / 1e9);
     }
-    size_t chosen = first_on_plateau(rates, curve->count);
-    uint64_t bytes = curve->items[chosen].size_bytes;
-    if (rates[0] < MISREPORTED * rates[chosen]) {
+    return curve_choose(rates, curve->count);
+}
+
+/* A spell of noise must not pass for a small cache, so a doubt gets a second round of visits. */
+static int measure_curve(struct runner *runner, struct jobs *curve, double cap_s)
+{
+    if (sampler_run(runner, curve, cap_s, NULL))
+        return -1;
+    if (choose_point(curve) == 0)
+        return 0;
+    for (struct job *point = curve->items; point < jobs_end(curve); point++)
+        point->timing.finished = false;
+    return sampler_run(runner, curve, 2 * cap_s, NULL);
+}
+
+static void apply_curve(const struct topology *topology, const struct jobs *curve,
+                        struct jobs *jobs)
+{
+    const struct job *largest = curve->items, *chosen = &curve->items[choose_point(curve)];
+    double kept = job_rate(largest) / job_rate(chosen);
+
+    if (kept < MISREPORTED) {
         progress_hide();
-        log_warning("%s is reported as %s a thread on %u thread%s, but is %.0f%% slower at %s than "
-                    "at %s, where it is measured",
+        log_warning("%s holds less than the %s a thread that is reported for %u thread%s: %s is "
+                    "%.0f%% slower than %s, so it is measured with that",
                     roof_level_names[largest->level],
                     size_format(topology_share(topology, largest->level, largest->threads)).text,
                     largest->threads, largest->threads > 1 ? "s" : "",
-                    100 * (1 - rates[0] / rates[chosen]), size_format(largest->size_bytes).text,
-                    size_format(bytes).text);
+                    size_format(largest->size_bytes).text, 100 * (1 - kept),
+                    size_format(chosen->size_bytes).text);
     }
     for (struct job *job = jobs->items; job < jobs_end(jobs); job++) {
         if (is_sized_by_carm(job, largest->level)) {
-            job->size_bytes = bytes;
+            job->size_bytes = chosen->size_bytes;
             job_fit_blocks(job, 0);
         }
     }
@@ -151,7 +170,7 @@ int sizes_check_against_curve(struct runner *runner, const struct topology *topo
         plan_curve(topology, jobs, level, &curve);
         if (curve.count < 2)
             continue;
-        if (sampler_run(runner, &curve, MIN(seconds_per_measurement, CURVE_POINT_SECONDS), NULL))
+        if (measure_curve(runner, &curve, MIN(seconds_per_measurement, CURVE_POINT_SECONDS)))
             return -1;
         apply_curve(topology, &curve, jobs);
     }

@@ -20,8 +20,8 @@ enum roof_level level_holding(const struct topology *topology, uint64_t bytes, u
 /* Whether a pass over `bytes` leaves next to nothing in the caches for the next one. */
 bool size_exceeds_caches(const struct topology *topology, uint64_t bytes, uint32_t threads);
 
-/* Of `count` bandwidths at halving sizes, the first that is on the plateau. */
-size_t first_on_plateau(const double *rates, size_t count);
+/* Of `count` bandwidths at halving sizes, the first that is safely on their plateau. */
+size_t curve_choose(const double *rates, size_t count);
 
 /* Measures bandwidth at several sizes in each cache, and shrinks the automatic sizes of `jobs` to
  * those that the cache really holds. The jobs must be the runner's present team's.

@@ -155,15 +155,12 @@ int topology_spread(struct topology *topology)
 
 uint64_t topology_share(const struct topology *topology, enum roof_level level, uint32_t threads)
 {
+    uint16_t users[CPU_COUNT_MAX] = { 0 };
     uint64_t least = 0;
 
     for (const struct cpu *cpu = topology->cpus; cpu < topology->cpus + threads; cpu++) {
-        struct crowding crowding = { 0 };
-
-        for (size_t other = 0; other < threads; other++)
-            add_neighbour(&crowding, cpu, &topology->cpus[other]);
-        if (crowding.cache[level]) {
-            uint64_t share = cpu->cache_bytes[level] / crowding.cache[level];
+        if (cpu->cache_bytes[level]) {
+            uint64_t share = cpu->cache_bytes[level] / ++users[cpu->cache[level] % CPU_COUNT_MAX];
 
             least = least ? MIN(least, share) : share;
         }

@@ -4,7 +4,7 @@
 #include "cli/bench/kernels/kernel.h"
 #include "common/machine/machine.h"
 
-enum { CACHE_LEVEL_COUNT = LEVEL_DRAM };
+enum { CACHE_LEVEL_COUNT = LEVEL_DRAM, CPU_COUNT_MAX = 8192 };
 
 /* CPUs with equal ids share that core, node or cache. */
 struct cpu {

@@ -11,7 +11,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 
-enum { CPU_COUNT_MAX = 8192, SIZE_LEAST = 1024 };
+enum { SIZE_LEAST = 1024 };
 
 struct declared_level {
     uint64_t instances, bytes;
@@ -240,8 +240,10 @@ int topology_write_template(const char *path, const struct machine *machine)
         for (size_t i = 0; i < machine->level_count; i++)
             write_level(file, &machine->levels[i]);
     }
-    if (file && fclose(file) == 0)
+    if (file && fclose(file) == 0) {
+        log_info("wrote %s; edit it, and pass it to --topology-config", path);
         return 0;
+    }
     report_error("cannot write %s: %s", path, strerror(errno));
     log_hint("name a new file in a writable folder: --emit-config FILE");
     return -1;

@@ -40,10 +40,9 @@ int output_prepare(struct results *results)
 
     machine_name_derive(results->machine, &derived);
     /* A simulated CPU's roofs must not be taken for this machine's. */
-    bool is_foreign = patterns_of(results->jobs->items->kernel.isa)->family !=
-                      family_of_machine(results->machine->arch);
     snprintf(results->name, sizeof(results->name), "%s%s",
-             is_foreign && !request->name ? "simulated-on-" : "", request->name ?: derived.folder);
+             request->simulator && !request->name ? "simulated-on-" : "",
+             request->name ?: derived.folder);
     set_timestamp(results);
     if (request->formats == 1 << FORMAT_TABLE)
         return 0;

@@ -32,7 +32,8 @@ extern kernel_function *const carm_kernels[];
 
 /* This byte, repeated, is an ordinary number in every data type. */
 enum { DATA_BYTE = 0x3f };
-enum { HUGE_PAGE = 2 << 20, OPERAND_MAX = 1 << 16, BLOCK_MAX = 128 * OPERAND_MAX };
+enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18 };
+enum { OPERAND_MAX = 1 << 16, BLOCK_MAX = 128 * OPERAND_MAX };
 
 struct worker {
     pthread_t thread;
@@ -91,29 +92,39 @@ static void wait_for_team(void)
         continue;
 }
 
+/* The first worker is this thread. Another is pinned before it starts, so that it never spins on
+ * the CPU of a thread that has work to do. */
+static void start_worker(struct worker *worker, void *(*work)(void *worker))
+{
+    size_t set_size = CPU_ALLOC_SIZE(worker->cpu + 1);
+    cpu_set_t *set = calloc(1, set_size);
+    pthread_attr_t attributes;
+    int error;
+
+    if (!set)
+        fail("start a thread on CPU", worker->cpu, ENOMEM);
+    CPU_SET_S(worker->cpu, set_size, set);
+    if (worker == team.workers) {
+        error = pthread_setaffinity_np(pthread_self(), set_size, set);
+    } else {
+        pthread_attr_init(&attributes);
+        pthread_attr_setstacksize(&attributes, STACK_BYTES);
+        error = pthread_attr_setaffinity_np(&attributes, set_size, set);
+        if (!error)
+            error = pthread_create(&worker->thread, &attributes, work, worker);
+        pthread_attr_destroy(&attributes);
+    }
+    free(set);
+    if (error)
+        fail("start a thread on CPU", worker->cpu, error);
+}
+
 static void run_team(void *(*work)(void *worker))
 {
-    for (struct worker *worker = team.workers; worker < team.workers + team.count; worker++) {
-        size_t set_size = CPU_ALLOC_SIZE(worker->cpu + 1);
-        cpu_set_t *set = calloc(1, set_size);
-        pthread_attr_t attributes;
-
-        if (!set)
-            fail("start a thread on CPU", worker->cpu, ENOMEM);
-        CPU_SET_S(worker->cpu, set_size, set);
-        /* A thread inherits its creator's CPU, so it never runs anywhere else. */
-        int error = sched_setaffinity(0, set_size, set) ? errno : 0;
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, 1 << 18);
-        if (!error && worker + 1 < team.workers + team.count)
-            error = pthread_create(&worker->thread, &attributes, work, worker);
-        if (error)
-            fail("start a thread on CPU", worker->cpu, error);
-        pthread_attr_destroy(&attributes);
-        free(set);
-    }
-    work(&team.workers[team.count - 1]);
-    for (size_t i = 0; i + 1 < team.count; i++)
+    for (size_t i = 0; i < team.count; i++)
+        start_worker(&team.workers[i], work);
+    work(team.workers);
+    for (size_t i = 1; i < team.count; i++)
         pthread_join(team.workers[i].thread, NULL);
 }
 
