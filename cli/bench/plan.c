@@ -49,9 +49,13 @@ static enum layout layout_for(const struct planner *planner, enum roof_level lev
     enum layout layout = asked->count ? asked->items[asked->count > 1 ? place : 0] : LAYOUT_AUTO;
     bool is_last = true;
 
+    layout = layout ?: planner->topology->layouts[level];
+    /* A change of layout would put a step into a sweep's curve that is no cache's. */
+    if (layout != LAYOUT_AUTO || planner->request->test == TEST_SWEEP)
+        return layout ?: LAYOUT_SPLIT;
     for (size_t i = 0; i < levels->count; i++)
         is_last &= levels->items[i] <= level;
-    return layout ?: planner->topology->layouts[level] ?: is_last ? LAYOUT_SPLIT : LAYOUT_SINGLE;
+    return is_last ? LAYOUT_SPLIT : LAYOUT_SINGLE;
 }
 
 static void give_data(const struct planner *planner, struct job *job, enum roof_level level,

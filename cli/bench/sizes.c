@@ -144,13 +144,14 @@ static void apply_curve(const struct topology *topology, const struct jobs *curv
 
     if (kept < MISREPORTED) {
         progress_hide();
-        log_warning("%s holds less than the %s a thread that is reported for %u thread%s: %s is "
-                    "%.0f%% slower than %s, so it is measured with that",
-                    roof_level_names[largest->level],
-                    size_format(topology_share(topology, largest->level, largest->threads)).text,
-                    largest->threads, largest->threads > 1 ? "s" : "",
-                    size_format(largest->size_bytes).text, 100 * (1 - kept),
-                    size_format(chosen->size_bytes).text);
+        log_warning(
+            "%s holds less than its reported %s a thread (%u thread%s): %s ran %.0f%% slower "
+            "than %s, which is used instead",
+            roof_level_names[largest->level],
+            size_format(topology_share(topology, largest->level, largest->threads)).text,
+            largest->threads, largest->threads > 1 ? "s" : "",
+            size_format(largest->size_bytes).text, 100 * (1 - kept),
+            size_format(chosen->size_bytes).text);
     }
     for (struct job *job = jobs->items; job < jobs_end(jobs); job++) {
         if (is_sized_by_carm(job, largest->level)) {

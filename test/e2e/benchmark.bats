@@ -108,6 +108,7 @@ plans() {
     one_roof --test memory_sweep
     equal "$(records '[length, (first, last | .memory_level_name, .size_per_thread_bytes, .cache_level)]')" \
         '[48,"sweep00",819,"L1","sweep47",2097152,"DRAM"]'
+    all_records memory '.layout_mode == "split"'
 }
 
 @test "each test has a PNG, and --output-fmt chooses the files" {

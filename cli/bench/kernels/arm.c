@@ -18,28 +18,39 @@ static const struct family_patterns arm = {
     .clock_step = "add x9, x9, x3",
 };
 
+/* clang-format off */
 #define MOVES(r) .load = "ldr " r "@d, [@p, @n]", .store = "str " r "@d, [@p, @n]"
 #define SCALAR(name, r) name " " r "@d, " r "@d, " r "@o"
 #define SCALAR_FUSED(name, r) name " " r "@d, " r "@o, " r "@o, " r "@d"
 #define SCALAR_FLOAT(r)                                                                            \
-    {                                                                                              \
-        MOVES(r), .operations = {                                                                  \
-            SCALAR("fadd", r),                                                                     \
-            SCALAR("fmul", r),                                                                     \
-            SCALAR("fdiv", r),                                                                     \
-            SCALAR_FUSED("fmadd", r),                                                              \
-            SCALAR_FUSED("fmadd", r) ";fadd " r "@s, " r "@o, " r "@o"                             \
-        }                                                                                          \
-    }
+    { MOVES(r),                                                                                    \
+      .operations = { SCALAR("fadd", r), SCALAR("fmul", r), SCALAR("fdiv", r),                     \
+                      SCALAR_FUSED("fmadd", r),                                                    \
+                      SCALAR_FUSED("fmadd", r) ";fadd " r "@s, " r "@o, " r "@o" } }
 #define SCALAR_INTEGER(r)                                                                          \
-    {                                                                                              \
-        MOVES(r), .operations = {                                                                  \
-            SCALAR("add", r),                                                                      \
-            SCALAR("mul", r),                                                                      \
-            SCALAR("sdiv", r),                                                                     \
-            SCALAR_FUSED("madd", r)                                                                \
-        }                                                                                          \
-    }
+    { MOVES(r),                                                                                    \
+      .operations = { SCALAR("add", r), SCALAR("mul", r), SCALAR("sdiv", r),                       \
+                      SCALAR_FUSED("madd", r) } }
+
+#define NEON(name, t) name " v@d." t ", v@d." t ", v@o." t
+#define NEON_FUSED(name, t) name " v@d." t ", v@o." t ", v@o." t
+#define NEON_FLOAT(t)                                                                              \
+    { MOVES("q"),                                                                                  \
+      .operations = { NEON("fadd", t), NEON("fmul", t), NEON("fdiv", t), NEON_FUSED("fmla", t),    \
+                      NEON_FUSED("fmla", t) ";fadd v@s." t ", v@o." t ", v@o." t } }
+#define NEON_INTEGER(t)                                                                            \
+    { MOVES("q"), .operations = { NEON("add", t), NEON("mul", t), NULL, NEON_FUSED("mla", t) } }
+
+#define SVE_MOVES .load = "ldr z@d, [@p, @k, mul vl]", .store = "str z@d, [@p, @k, mul vl]"
+#define SVE(name, t) name " z@d." t ", p0/m, z@d." t ", z@o." t
+#define SVE_FUSED(name, t) name " z@d." t ", p0/m, z@o." t ", z@o." t
+#define SVE_FLOAT(t)                                                                               \
+    { SVE_MOVES,                                                                                   \
+      .operations = { SVE("fadd", t), SVE("fmul", t), SVE("fdiv", t), SVE_FUSED("fmla", t),        \
+                      SVE_FUSED("fmla", t) ";fadd z@s." t ", z@o." t ", z@o." t } }
+#define SVE_INTEGER(t, divide)                                                                     \
+    { SVE_MOVES, .operations = { SVE("add", t), SVE("mul", t), (divide), SVE_FUSED("mla", t) } }
+/* clang-format on */
 
 const struct isa_patterns arm_scalar = {
     .family = &arm,
@@ -55,23 +66,6 @@ const struct isa_patterns arm_scalar = {
     },
 };
 
-#define NEON(name, t) name " v@d." t ", v@d." t ", v@o." t
-#define NEON_FUSED(name, t) name " v@d." t ", v@o." t ", v@o." t
-#define NEON_FLOAT(t)                                                                              \
-    {                                                                                              \
-        MOVES("q"), .operations = {                                                                \
-            NEON("fadd", t),                                                                       \
-            NEON("fmul", t),                                                                       \
-            NEON("fdiv", t),                                                                       \
-            NEON_FUSED("fmla", t),                                                                 \
-            NEON_FUSED("fmla", t) ";fadd v@s." t ", v@o." t ", v@o." t                             \
-        }                                                                                          \
-    }
-#define NEON_INTEGER(t)                                                                            \
-    {                                                                                              \
-        MOVES("q"), .operations = { NEON("add", t), NEON("mul", t), NULL, NEON_FUSED("mla", t) }   \
-    }
-
 const struct isa_patterns arm_neon = {
     .family = &arm,
     .probe = "movi v0.16b, 0",
@@ -81,31 +75,15 @@ const struct isa_patterns arm_neon = {
     .types = {
         [TYPE_F32] = NEON_FLOAT("4s"),
         [TYPE_F64] = NEON_FLOAT("2d"),
-        [TYPE_BF16] = { MOVES("q"), .operations[OP_FMA] = ".arch armv8.2-a+bf16;bfdot v@d.4s, v@o.8h, v@o.8h" },
+        [TYPE_BF16] = { MOVES("q"),
+                        .operations[OP_FMA] = ".arch armv8.2-a+bf16;"
+                                              "bfdot v@d.4s, v@o.8h, v@o.8h" },
         [TYPE_I8] = NEON_INTEGER("16b"),
         [TYPE_I16] = NEON_INTEGER("8h"),
         [TYPE_I32] = NEON_INTEGER("4s"),
         [TYPE_I64] = { MOVES("q"), .operations[OP_ADD] = NEON("add", "2d") },
     },
 };
-
-#define SVE_MOVES .load = "ldr z@d, [@p, @k, mul vl]", .store = "str z@d, [@p, @k, mul vl]"
-#define SVE(name, t) name " z@d." t ", p0/m, z@d." t ", z@o." t
-#define SVE_FUSED(name, t) name " z@d." t ", p0/m, z@o." t ", z@o." t
-#define SVE_FLOAT(t)                                                                               \
-    {                                                                                              \
-        SVE_MOVES, .operations = {                                                                 \
-            SVE("fadd", t),                                                                        \
-            SVE("fmul", t),                                                                        \
-            SVE("fdiv", t),                                                                        \
-            SVE_FUSED("fmla", t),                                                                  \
-            SVE_FUSED("fmla", t) ";fadd z@s." t ", z@o." t ", z@o." t                              \
-        }                                                                                          \
-    }
-#define SVE_INTEGER(t, divide)                                                                     \
-    {                                                                                              \
-        SVE_MOVES, .operations = { SVE("add", t), SVE("mul", t), (divide), SVE_FUSED("mla", t) }   \
-    }
 
 /* x9 holds the bytes of a vector. */
 const struct isa_patterns arm_sve = {
@@ -118,7 +96,9 @@ const struct isa_patterns arm_sve = {
     .types = {
         [TYPE_F32] = SVE_FLOAT("s"),
         [TYPE_F64] = SVE_FLOAT("d"),
-        [TYPE_BF16] = { SVE_MOVES, .operations[OP_FMA] = ".arch armv8.2-a+sve+bf16;bfdot z@d.s, z@o.h, z@o.h" },
+        [TYPE_BF16] = { SVE_MOVES,
+                        .operations[OP_FMA] = ".arch armv8.2-a+sve+bf16;"
+                                              "bfdot z@d.s, z@o.h, z@o.h" },
         [TYPE_I8] = SVE_INTEGER("b", NULL),
         [TYPE_I16] = SVE_INTEGER("h", NULL),
         [TYPE_I32] = SVE_INTEGER("s", SVE("sdiv", "s")),

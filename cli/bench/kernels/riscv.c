@@ -16,32 +16,38 @@ static const struct family_patterns riscv = {
     .clock_step = "add a6, a6, a3",
 };
 
+/* clang-format off */
 /* The callee-saved registers have the same numbers in both files. */
 #define EACH_SAVED(integer, real)                                                                  \
-    ".irp r,8,9,18,19,20,21,22,23,24,25,26,27;" integer " x\\r, 16*\\r(sp);" real                  \
-    " f\\r, 16*\\r+8(sp);.endr"
+    ".irp r,8,9,18,19,20,21,22,23,24,25,26,27;"                                                    \
+    integer " x\\r, 16*\\r(sp);" real " f\\r, 16*\\r+8(sp);.endr"
+
 #define MOVES(load_name, store_name, r)                                                            \
     .load = load_name " " r "@d, @n(@p)", .store = store_name " " r "@d, @n(@p)"
 #define SCALAR(name, r) name " " r "@d, " r "@d, " r "@o"
 #define SCALAR_FMA(t) "fmadd." t " f@d, f@o, f@o, f@d"
 #define SCALAR_FLOAT(size, t)                                                                      \
-    {                                                                                              \
-        MOVES("fl" size, "fs" size, "f"), .operations = {                                          \
-            SCALAR("fadd." t, "f"),                                                                \
-            SCALAR("fmul." t, "f"),                                                                \
-            SCALAR("fdiv." t, "f"),                                                                \
-            SCALAR_FMA(t),                                                                         \
-            SCALAR_FMA(t) ";fadd." t " f@s, f@o, f@o"                                              \
-        }                                                                                          \
-    }
+    { MOVES("fl" size, "fs" size, "f"),                                                            \
+      .operations = { SCALAR("fadd." t, "f"), SCALAR("fmul." t, "f"), SCALAR("fdiv." t, "f"),      \
+                      SCALAR_FMA(t), SCALAR_FMA(t) ";fadd." t " f@s, f@o, f@o" } }
 #define SCALAR_INTEGER(size, t)                                                                    \
-    {                                                                                              \
-        MOVES("l" size, "s" size, "x"), .operations = {                                            \
-            SCALAR("add" t, "x"),                                                                  \
-            SCALAR("mul" t, "x"),                                                                  \
-            SCALAR("div" t, "x")                                                                   \
-        }                                                                                          \
-    }
+    { MOVES("l" size, "s" size, "x"),                                                              \
+      .operations = { SCALAR("add" t, "x"), SCALAR("mul" t, "x"), SCALAR("div" t, "x") } }
+
+/* The setup leaves the bytes of an operand in a6. */
+#define VECTOR_TYPE(bits, shift)                                                                   \
+    .load = "vle" bits ".v v@d, (@p)", .store = "vse" bits ".v v@d, (@p)",                         \
+    .setup = "li a6, @e;vsetvli a6, a6, e" bits ", m@m, ta, ma;slli a6, a6, " shift
+#define VECTOR(name) name ".vv v@d, v@d, v@o"
+#define VECTOR_FUSED(name) name ".vv v@d, v@o, v@o"
+#define VECTOR_FLOAT(bits, shift)                                                                  \
+    { VECTOR_TYPE(bits, shift),                                                                    \
+      .operations = { VECTOR("vfadd"), VECTOR("vfmul"), VECTOR("vfdiv"), VECTOR_FUSED("vfmacc"),   \
+                      VECTOR_FUSED("vfmacc") ";vfadd.vv v@s, v@o, v@o" } }
+#define VECTOR_INTEGER(bits, shift)                                                                \
+    { VECTOR_TYPE(bits, shift),                                                                    \
+      .operations = { VECTOR("vadd"), VECTOR("vmul"), VECTOR("vdiv"), VECTOR_FUSED("vmacc") } }
+/* clang-format on */
 
 const struct isa_patterns riscv_scalar = {
     .family = &riscv,
@@ -58,32 +64,6 @@ const struct isa_patterns riscv_scalar = {
         [TYPE_I64] = SCALAR_INTEGER("d", ""),
     },
 };
-
-/* Leaves the bytes of an operand in a6. */
-#define VECTOR_TYPE(bits, shift)                                                                   \
-    .load = "vle" bits ".v v@d, (@p)", .store = "vse" bits ".v v@d, (@p)",                         \
-    .setup = "li a6, @e;vsetvli a6, a6, e" bits ", m@m, ta, ma;slli a6, a6, " shift
-#define VECTOR(name) name ".vv v@d, v@d, v@o"
-#define VECTOR_FUSED(name) name ".vv v@d, v@o, v@o"
-#define VECTOR_FLOAT(bits, shift)                                                                  \
-    {                                                                                              \
-        VECTOR_TYPE(bits, shift), .operations = {                                                  \
-            VECTOR("vfadd"),                                                                       \
-            VECTOR("vfmul"),                                                                       \
-            VECTOR("vfdiv"),                                                                       \
-            VECTOR_FUSED("vfmacc"),                                                                \
-            VECTOR_FUSED("vfmacc") ";vfadd.vv v@s, v@o, v@o"                                       \
-        }                                                                                          \
-    }
-#define VECTOR_INTEGER(bits, shift)                                                                \
-    {                                                                                              \
-        VECTOR_TYPE(bits, shift), .operations = {                                                  \
-            VECTOR("vadd"),                                                                        \
-            VECTOR("vmul"),                                                                        \
-            VECTOR("vdiv"),                                                                        \
-            VECTOR_FUSED("vmacc")                                                                  \
-        }                                                                                          \
-    }
 
 /* Its loads and stores take no offset, so each one moves its cursor on. */
 const struct isa_patterns riscv_rvv = {

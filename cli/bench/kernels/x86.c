@@ -18,53 +18,31 @@ static const struct family_patterns x86 = {
     .clock_step = "add %rcx, %rax",
 };
 
+/* clang-format off */
 #define ADVANCE "add $@n, @p"
 #define MOVES(move, r) .load = move " @n(@p), %" r "@d", .store = move " %" r "@d, @n(@p)"
 #define SSE(name) name " %xmm@o, %xmm@d"
 #define VEX(name, r) name " %" r "@o, %" r "@d, %" r "@d"
 #define FUSED(name, r) name " %" r "@o, %" r "@o, %" r "@d"
-#define FMAS(suffix, r)                                                                            \
-    [OP_FMA] = FUSED("vfmadd231" suffix, r), [OP_FMA_ADD] =                                        \
-                                                 FUSED("vfmadd231" suffix, r) ";vadd" suffix       \
-                                                                              " %" r "@o, %" r     \
-                                                                              "@o, %" r "@s"
+#define FMAS(t, r)                                                                                 \
+    [OP_FMA] = FUSED("vfmadd231" t, r),                                                            \
+    [OP_FMA_ADD] = FUSED("vfmadd231" t, r) ";vadd" t " %" r "@o, %" r "@o, %" r "@s"
 
-#define SSE_FLOAT(move, suffix)                                                                    \
-    {                                                                                              \
-        MOVES(move, "xmm"), .operations = {                                                        \
-            SSE("add" suffix),                                                                     \
-            SSE("mul" suffix),                                                                     \
-            SSE("div" suffix),                                                                     \
-            FMAS(suffix, "xmm")                                                                    \
-        }                                                                                          \
-    }
-#define VEX_FLOAT(suffix, r)                                                                       \
-    {                                                                                              \
-        MOVES("vmovups", r), .operations = {                                                       \
-            VEX("vadd" suffix, r),                                                                 \
-            VEX("vmul" suffix, r),                                                                 \
-            VEX("vdiv" suffix, r),                                                                 \
-            FMAS(suffix, r)                                                                        \
-        }                                                                                          \
-    }
-#define SSE_INTEGER(...)                                                                           \
-    {                                                                                              \
-        MOVES("movups", "xmm"), .operations = { __VA_ARGS__ }                                      \
-    }
-#define VEX_INTEGER(r, ...)                                                                        \
-    {                                                                                              \
-        MOVES("vmovups", r), .operations = { __VA_ARGS__ }                                         \
-    }
+#define SSE_FLOAT(move, t)                                                                         \
+    { MOVES(move, "xmm"),                                                                          \
+      .operations = { SSE("add" t), SSE("mul" t), SSE("div" t), FMAS(t, "xmm") } }
+#define VEX_FLOAT(t, r)                                                                            \
+    { MOVES("vmovups", r),                                                                         \
+      .operations = { VEX("vadd" t, r), VEX("vmul" t, r), VEX("vdiv" t, r), FMAS(t, r) } }
+#define SSE_INTEGER(...) { MOVES("movups", "xmm"), .operations = { __VA_ARGS__ } }
+#define VEX_INTEGER(r, ...) { MOVES("vmovups", r), .operations = { __VA_ARGS__ } }
 
 /* A narrow load is widened, so that it does not wait for the register's old value. */
-#define SCALAR_INTEGER(load_form, size, multiply, widen)                                           \
-    {                                                                                              \
-        .load = (load_form), .store = "mov %r@d" size ", @n(@p)", .operations = {                  \
-            "add %r@o" size ", %r@d" size,                                                         \
-            (multiply),                                                                            \
-            "mov %r@d, %rax;" widen ";idiv %r@o" size                                              \
-        }                                                                                          \
-    }
+#define SCALAR_INTEGER(widening_load, size, multiply, extend)                                      \
+    { .load = (widening_load), .store = "mov %r@d" size ", @n(@p)",                                \
+      .operations = { "add %r@o" size ", %r@d" size, (multiply),                                   \
+                      "mov %r@d, %rax;" extend ";idiv %r@o" size } }
+/* clang-format on */
 
 const struct isa_patterns x86_scalar = {
     .family = &x86,
@@ -75,7 +53,8 @@ const struct isa_patterns x86_scalar = {
     .types = {
         [TYPE_F32] = SSE_FLOAT("movss", "ss"),
         [TYPE_F64] = SSE_FLOAT("movsd", "sd"),
-        [TYPE_I8] = SCALAR_INTEGER("movzbl @n(@p), %r@dd", "b", "mov %r@d, %rax;imul %r@ob", "cbtw"),
+        [TYPE_I8] = SCALAR_INTEGER("movzbl @n(@p), %r@dd", "b", "mov %r@d, %rax;imul %r@ob",
+                                   "cbtw"),
         [TYPE_I16] = SCALAR_INTEGER("movzwl @n(@p), %r@dd", "w", "imul %r@ow, %r@dw", "cwtd"),
         [TYPE_I32] = SCALAR_INTEGER("mov @n(@p), %r@dd", "d", "imul %r@od, %r@dd", "cltd"),
         [TYPE_I64] = SCALAR_INTEGER("mov @n(@p), %r@d", "", "imul %r@o, %r@d", "cqto"),

@@ -88,7 +88,7 @@ static void fit_axes(struct frame *frame, const struct figure *figure)
          chart++) {
         for (const struct line *line = chart->lines; line < chart->lines + chart->count; line++) {
             for (size_t i = 0; i < line->count; i++) {
-                widen(&frame->x, line->vertices[i].x, line->style == LINE_MARKED ? 0.1 : 0);
+                widen(&frame->x, line->vertices[i].x, line->has_markers ? 0.1 : 0);
                 widen(&frame->y, line->vertices[i].y, 0.1);
             }
         }
@@ -149,19 +149,21 @@ static void draw_axes(const struct frame *frame, const struct chart *chart)
 
 static void stroke_as(cairo_t *cairo, const struct line *line)
 {
-    static const double dashes[] = { 6, 4 }, dots[] = { 1.5, 3 };
-    bool is_broken = line->style == LINE_DASHED || line->style == LINE_DOTTED;
+    static const double dashes[][4] = { [LINE_DASHED] = { 6, 4, 6, 4 },
+                                        [LINE_DOTTED] = { 1.5, 3, 1.5, 3 },
+                                        [LINE_DASH_DOTTED] = { 7, 3, 1.5, 3 } };
+    bool is_solid = line->style == LINE_SOLID;
 
     set_colour(cairo, line->colour);
-    cairo_set_line_width(cairo, line->style == LINE_SOLID ? 2.2 : 1.4);
-    cairo_set_dash(cairo, line->style == LINE_DASHED ? dashes : dots, is_broken ? 2 : 0, 0);
+    cairo_set_line_width(cairo, is_solid && !line->has_markers ? 2.2 : 1.4);
+    cairo_set_dash(cairo, dashes[line->style], is_solid ? 0 : 4, 0);
     cairo_stroke(cairo);
     cairo_set_dash(cairo, NULL, 0, 0);
 }
 
 static void draw_marker(cairo_t *cairo, const struct line *line, double x, double y)
 {
-    if (line->style != LINE_MARKED)
+    if (!line->has_markers)
         return;
     cairo_arc(cairo, x, y, 2.6, 0, 2 * M_PI);
     cairo_fill(cairo);

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-enum line_style { LINE_SOLID, LINE_DASHED, LINE_DOTTED, LINE_MARKED };
+enum line_style { LINE_SOLID, LINE_DASHED, LINE_DOTTED, LINE_DASH_DOTTED };
 
 enum { COLOUR_COUNT = 8, COLOUR_INK = COLOUR_COUNT, COLOUR_GREY };
 
@@ -17,6 +17,7 @@ struct line {
     char label[64];
     unsigned colour; /* below COLOUR_COUNT, or one of the two named ones */
     enum line_style style;
+    bool has_markers;
     struct vertex *vertices;
     size_t count;
 };

@@ -13,6 +13,8 @@
 /* A ceiling less far above the usual one would only thicken its line. */
 #define VISIBLY_HIGHER 1.03
 
+enum { NEXT_COLOUR = COLOUR_GREY + 1 };
+
 struct plotter {
     struct figure figure;
     struct chart *chart; /* the one that lines are added to */
@@ -24,15 +26,15 @@ static const char *operation_unit(enum data_type type)
     return type >= TYPE_I8 ? "GOP/s" : "GFLOP/s";
 }
 
-/* Finds the chart of an ISA (which may be NULL), type and thread count, or starts it. */
-static void open_chart(struct plotter *plotter, struct chart chart, const char *isa,
+/* Finds the chart of a subject (which may be NULL), type and thread count, or starts it. */
+static void open_chart(struct plotter *plotter, struct chart chart, const char *subject,
                        enum data_type type, uint32_t threads)
 {
     struct figure *figure = &plotter->figure;
     size_t i = 0;
 
-    snprintf(chart.title, sizeof(chart.title), "%s%s%s, %u thread%s", isa ?: "", isa ? ", " : "",
-             data_type_names[type], threads, threads > 1 ? "s" : "");
+    snprintf(chart.title, sizeof(chart.title), "%s%s%s, %u thread%s", subject ?: "",
+             subject ? ", " : "", data_type_names[type], threads, threads > 1 ? "s" : "");
     while (i < figure->count && strcmp(figure->charts[i].title, chart.title) != 0)
         i++;
     if (i == figure->count)
@@ -50,7 +52,7 @@ static void add_vertex(struct plotter *plotter, struct line line, double x, doub
         return;
     while (i < chart->count && strcmp(chart->lines[i].label, line.label) != 0)
         i++;
-    if (line.style == LINE_MARKED)
+    if (line.colour == NEXT_COLOUR)
         line.colour = i % COLOUR_COUNT;
     if ((i == chart->count && ARRAY_APPEND(chart->lines, chart->count, line)) ||
         ARRAY_APPEND(chart->lines[i].vertices, chart->lines[i].count, ((struct vertex){ x, y })))
@@ -71,23 +73,30 @@ new_line(unsigned colour, enum line_style style, const char *format, ...)
 
 static void plot_job(struct plotter *plotter, const struct job *job)
 {
+    static const enum line_style styles[OP_COUNT] = { LINE_DASHED, LINE_DOTTED, LINE_DASH_DOTTED };
     const struct kernel *kernel = &job->kernel;
-    const char *isa = isa_names[kernel->isa], *unit = operation_unit(kernel->type);
-    struct line line = new_line(0, LINE_MARKED, "%s", job_title(job).text);
+    const char *unit = operation_unit(kernel->type);
+    struct line line = new_line(NEXT_COLOUR, LINE_SOLID, "%s", job_title(job).text);
     struct chart chart = { .x_title = "Operand width", .y_title = unit, .x_is_bytes = true };
     double x = job->operand_bytes;
+    char accesses[48];
 
+    snprintf(accesses, sizeof(accesses), "%s %u:%u", isa_names[kernel->isa], kernel->pattern.loads,
+             kernel->pattern.stores);
     if (job_is_memory(job)) {
-        line = new_line(0, LINE_MARKED, "%s %u:%u%s", isa, kernel->pattern.loads,
-                        kernel->pattern.stores, kernel->pattern.in_place ? " in place" : "");
+        line = new_line(NEXT_COLOUR, kernel->pattern.in_place ? LINE_DASHED : LINE_SOLID, "%s%s",
+                        accesses, kernel->pattern.in_place ? " in place" : "");
         chart =
             (struct chart){ .x_title = "Data per thread", .y_title = "GB/s", .x_is_bytes = true };
         x = (double)job->size_bytes;
     } else if (!job_is_arithmetic(job)) {
+        line = new_line(job->level, styles[kernel->operation], "%s in %s",
+                        operation_titles[kernel->operation], roof_level_names[job->level]);
         chart = (struct chart){ .x_title = INTENSITY_TITLE, .y_title = unit };
         x = job_intensity(job);
     }
-    open_chart(plotter, chart, chart.x_is_bytes ? NULL : isa, kernel->type, job->threads);
+    line.has_markers = true;
+    open_chart(plotter, chart, chart.x_is_bytes ? NULL : accesses, kernel->type, job->threads);
     add_vertex(plotter, line, x, job_rate(job) / 1e9);
 }
 

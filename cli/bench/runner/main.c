@@ -32,7 +32,7 @@ extern kernel_function *const carm_kernels[];
 
 /* This byte, repeated, is an ordinary number in every data type. */
 enum { DATA_BYTE = 0x3f };
-enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18 };
+enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18, CLOCK_READINGS = 16 };
 enum { OPERAND_MAX = 1 << 16, BLOCK_MAX = 128 * OPERAND_MAX };
 
 struct worker {
@@ -182,6 +182,18 @@ static void keep_least(uint64_t *least, uint64_t value)
     *least = value < *least ? value : *least;
 }
 
+/* Right after a sample, the core still has the clock that it ran the kernel at. A disturbed
+ * reading would inflate every figure per cycle, so a few long samples get several each. */
+static void time_clock(char *data)
+{
+    for (uint64_t readings = 0; readings < CLOCK_READINGS; readings += timing.samples) {
+        uint64_t start_ns = now_ns();
+
+        carm_kernels[0](data, data, data, timing.clock_blocks, 1, ones);
+        keep_least(&timing.best_clock_ns, now_ns() - start_ns);
+    }
+}
+
 static void *take_samples(void *argument)
 {
     struct worker *worker = argument;
@@ -194,13 +206,10 @@ static void *take_samples(void *argument)
                       timing.blocks, timing.passes, ones);
         worker->end_ns = now_ns();
         wait_for_team();
-        if (worker != team.workers || sample < timing.warm_ups)
-            continue;
-        /* At once, while the core still has the clock that it ran the kernel at. */
-        uint64_t clock_start = now_ns();
-        carm_kernels[0](end, end, end, timing.clock_blocks, 1, ones);
-        keep_least(&timing.best_clock_ns, now_ns() - clock_start);
-        keep_least(&timing.best_ns, team_ns());
+        if (worker == team.workers && sample >= timing.warm_ups) {
+            time_clock(end);
+            keep_least(&timing.best_ns, team_ns());
+        }
     }
     return NULL;
 }
