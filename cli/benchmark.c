@@ -98,7 +98,7 @@ static const struct cli_option options[] = {
       FIELD(interleaved_cpus) },
     { .name = "test-time",
       .arg = "SECONDS",
-      .fallback = "0.25",
+      .fallback = "0.2",
       .help = "the most time for each measurement; it ends sooner once\nits best samples agree",
       .parse = parse_seconds,
       FIELD(seconds_per_measurement) },

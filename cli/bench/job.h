@@ -17,6 +17,7 @@ struct timing {
 
 struct job {
     struct kernel kernel;
+    uint32_t operand_bytes;
     size_t function; /* in the program */
     uint32_t threads;
     enum roof_level level;
@@ -24,8 +25,7 @@ struct job {
     bool size_is_auto, exceeds_caches, is_sweep;
     uint32_t point;   /* its place in a sweep or a mixed series */
     double intensity; /* asked for, in a mixed series */
-    uint32_t operand_bytes;
-    uint64_t blocks; /* in a pass */
+    uint64_t blocks;  /* in a pass */
     struct timing timing;
 };
 

@@ -85,7 +85,7 @@ size_t curve_choose(const double *rates, size_t count)
         first++;
     /* A cache that holds less than it reports is shared with strangers, whose part varies. */
     bool has_margin = first + 1 < count && rates[first + 1] >= PLATEAU * best;
-    return first + (rates[0] < MISREPORTED * best && has_margin);
+    return first + (has_margin && rates[0] < MISREPORTED * best);
 }
 
 static bool is_sized_by_carm(const struct job *job, enum roof_level level)

@@ -1,5 +1,6 @@
 /* Fills an ISA's patterns in. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "cli/bench/kernels/kernel.h"
 
@@ -79,7 +80,7 @@ static bool begin_function(struct writer *writer, const struct kernel *kernel)
     const struct isa_patterns *isa = patterns_of(kernel->isa);
     struct register_range range =
         kernel->type <= TYPE_BF16 ? isa->float_registers : isa->integer_registers;
-    unsigned step = isa->groups_registers ? kernel->vector.grouping : 1;
+    unsigned step = isa->groups_registers ? MAX(kernel->vector.grouping, 1) : 1;
 
     *writer = (struct writer){
         .kernel = kernel,
