@@ -1,5 +1,6 @@
 /* The commands of `carm`. argv[0] is the command's name; each returns the exit status. */
 #pragma once
 
+int benchmark_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
