@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libzmq $(MSGPACK) json-c libsodium hwloc cairo
+PACKAGES := libzmq $(MSGPACK) json-c libsodium libdw zlib hwloc cairo
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 # Objects are shared between the programs and the library, so all are built as the library needs.
@@ -54,6 +54,7 @@ $(COMMON): $(call objects_of,$(COMMON_SOURCES))
 
 $(BUILD)/bin/carm: $(call objects_of,$(CLI_SOURCES)) $(COMMON)
 $(BUILD)/bin/carmd: $(call objects_of,$(DAEMON_SOURCES)) $(COMMON)
+$(BUILD)/bin/carmd: private LIBS += -lcivetweb -pthread
 $(BUILD)/bin/carm $(BUILD)/bin/carmd:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections $^ $(LIBS) -o $@
@@ -75,5 +76,6 @@ examples:
 clean:
 	rm -rf $(BUILD)
 
+include web/embed.mk
 include $(sort $(wildcard test/*.mk))
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,11 +1,14 @@
 /* Answers the messages of launchers and runtimes, and keeps their runs. Not thread-safe. */
 #pragma once
 
+#include <pthread.h>
+
 #include "daemon/live_run.h"
 
 struct collector {
     void *socket;            /* a bound ROUTER; borrowed */
     const char *results_dir; /* borrowed */
+    pthread_mutex_t lock;    /* for the callers: held around any use of the runs */
     struct live_run **runs;
     size_t run_count;
 };

@@ -5,7 +5,6 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/machine/name.h"
 #include "common/model/budget.h"
 #include "common/model/labels.h"
 #include "common/results/folder.h"
@@ -96,6 +95,9 @@ static void store(const struct live_run *live, const struct run_metadata *metada
         int side_files = store_raw_rows(folder, metadata, &live->run)
                              ?: store_machine(folder, &live->request.machine);
 
+        /* The timeline has the first pass alone, whose times are not those of merged points. */
+        if (side_files == 0 && metadata->ending.passes == 1)
+            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
         if (!report->failure)
             result = store_record(path, metadata, &report->points);
         if (result == 0 && !report->failure)
@@ -108,15 +110,6 @@ static void store(const struct live_run *live, const struct run_metadata *metada
                         "choose another folder with --output-dir",
                         report->path ? "raw rows" : "result", folder, strerror(-result));
     free(path);
-}
-
-static char *machine_folder(const struct run_request *request, const char *results_dir)
-{
-    struct machine_name derived;
-
-    machine_name_derive(&request->machine, &derived);
-    return text_format("%s/%s", results_dir,
-                       *request->machine_name ? request->machine_name : derived.folder);
 }
 
 void live_run_finish(struct live_run *live, const struct run_closing *closing,
@@ -139,6 +132,8 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
 
     if (live->run.row_count == 0)
         return;
+    if (live->timeline.count)
+        live_run_extend_timeline(live);
 
     struct run_metadata metadata = {
         .app_name = request->app_name,
@@ -151,7 +146,8 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .row_kind = live->run.rows[0]->row.kind,
     };
     snprintf(metadata.run_id, sizeof(metadata.run_id), "%016" PRIx64, request->run_id);
-    char *folder = machine_folder(request, results_dir);
+    struct machine_name derived;
+    char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
     if ((make_points(live, &metadata, report) != 0 || !folder) && !report->failure)
         report->failure = strdup("carmd ran out of memory while it aggregated the run");
     metadata.warnings = report->warnings;

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/model/labels.h"
 
 struct live_run *live_run_new(const struct run_request *request, const struct peer *launcher)
 {
@@ -12,6 +14,7 @@ struct live_run *live_run_new(const struct run_request *request, const struct pe
 
     if (!live)
         return NULL;
+    live->opened_ns = monotonic_ns();
     live->launcher = *launcher;
     live->request = *request;
     live->request.app_name = strdup(request->app_name);
@@ -28,6 +31,7 @@ void live_run_free(struct live_run *live)
     if (!live)
         return;
     run_clear(&live->run);
+    timeline_clear(&live->timeline);
     free(live->request.app_name);
     free(live->request.command);
     free(live->request.machine_name);
@@ -48,6 +52,7 @@ void live_run_take_snapshot(struct live_run *live, const struct snapshot *snapsh
     }
     if (snapshot->sequence < process->sequence)
         return;
+    live->snapshots++;
     process->sequence = snapshot->sequence;
     process->info = snapshot->process;
     process->state = snapshot->state;
@@ -70,6 +75,14 @@ struct process_info *live_run_leading_process(const struct live_run *live)
     return chosen;
 }
 
+const char *live_run_machine(const struct live_run *live, struct machine_name *derived)
+{
+    if (*live->request.machine_name)
+        return live->request.machine_name;
+    machine_name_derive(&live->request.machine, derived);
+    return derived->folder;
+}
+
 struct run_progress live_run_progress(const struct live_run *live)
 {
     const struct process_info *leader = live_run_leading_process(live);
@@ -83,4 +96,26 @@ struct run_progress live_run_progress(const struct live_run *live)
     if (leader)
         text_copy(progress.backend, sizeof(progress.backend), leader->source);
     return progress;
+}
+
+int live_run_samples(struct live_run *live, struct samples *samples)
+{
+    *samples = (struct samples){ 0 };
+    run_keep_only_regions_if_any(&live->run);
+    return run_label(&live->run) ?: samples_from_run(&live->run, 1, samples);
+}
+
+void live_run_extend_timeline(struct live_run *live)
+{
+    struct samples samples;
+    struct marks regions = { 0 };
+
+    if (live->run.row_count && live->run.rows[0]->row.kind == ROW_INTERVAL)
+        return;
+    if (live_run_samples(live, &samples) == 0 &&
+        marks_from_samples(&samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)
+        timeline_sample(&live->timeline, &regions,
+                        (double)(monotonic_ns() - live->opened_ns) / NS_PER_S);
+    marks_free(&regions);
+    free(samples.items);
 }

@@ -1,6 +1,7 @@
-/* carmd: the collector. */
+/* carmd: the collector and, unless it is private, the dashboard. */
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -11,6 +12,7 @@
 #include "common/results/folder.h"
 #include "common/wire/endpoint.h"
 #include "daemon/collector.h"
+#include "daemon/dashboard.h"
 #include "daemon/listener.h"
 
 /* Messages served between two looks at the reasons to stop. */
@@ -19,10 +21,24 @@ enum { BURST = 1024 };
 struct daemon_config {
     const char *results_dir;
     const char *listen;
+    struct dashboard_options gui;
     bool private;
     bool version;
     enum log_level verbosity;
 };
+
+static int parse_port(const struct cli_option *option, const char *value, void *field)
+{
+    char *end;
+    long port = strtol(value, &end, 10);
+
+    if (end == value || *end || port < 0 || port > UINT16_MAX) {
+        log_error("--%s cannot be '%s'; give a number from 0 to 65535", option->name, value);
+        return -1;
+    }
+    *(int *)field = (int)port;
+    return 0;
+}
 
 #define FIELD(name) .offset = offsetof(struct daemon_config, name)
 
@@ -32,6 +48,22 @@ static const struct cli_option options[] = {
       .help = "where results go (default: ~/.local/share/carm)",
       .parse = cli_parse_path,
       FIELD(results_dir) },
+    { .name = "gui-host",
+      .arg = "ADDRESS",
+      .fallback = "0.0.0.0",
+      .help = "where the dashboard listens; 127.0.0.1 keeps it to\nthis machine",
+      .parse = cli_parse_path,
+      FIELD(gui.host) },
+    { .name = "gui-port",
+      .arg = "N",
+      .help =
+          "its port, or the next free one; 0 takes any\n(default: the last one used, else 8050)",
+      .parse = parse_port,
+      FIELD(gui.port) },
+    { .name = "gui-debug",
+      .help = "log each HTTP request",
+      .parse = cli_parse_switch,
+      FIELD(gui.debug) },
     { .name = "listen",
       .arg = "ENDPOINT",
       .help = "listen at ipc:///PATH, not where carm profile looks\nfor this folder's collector",
@@ -44,11 +76,13 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
-static const struct cli_command command = {
+static struct cli_command command = {
     .name = "carmd",
     .synopsis = "[options]",
-    .description = "Collect the measurements of carm profile, and store them. carm profile starts\n"
-                   "a collector of its own when none serves its results folder.",
+    .description =
+        "Serve the dashboard of a results folder, and collect the measurements of each\n"
+        "carm profile that stores there, so that it shows while it runs. The printed URL\n"
+        "holds a token that can start programs; $CARM_TOKEN presets it.",
     .options = options,
 };
 
@@ -67,19 +101,46 @@ static int watch_stop_signals(void)
     return signalfd(-1, &stopping, SFD_CLOEXEC);
 }
 
-static void serve(struct collector *collector, int stop_request)
+/* `dashboard` may be NULL. */
+static void serve(struct collector *collector, struct dashboard *dashboard, int stop_request)
 {
     zmq_pollitem_t items[] = {
         { .socket = collector->socket, .events = ZMQ_POLLIN },
         { .fd = stop_request, .events = ZMQ_POLLIN },
     };
+    long wait_ms = -1;
 
     while (!items[1].revents) {
-        zmq_poll(items, 2, -1);
+        zmq_poll(items, 2, wait_ms);
+        pthread_mutex_lock(&collector->lock);
         for (int served = 0; served < BURST && collector_serve_one(collector); served++)
             continue;
+        wait_ms = dashboard ? dashboard_sample_timelines(dashboard) : -1;
+        pthread_mutex_unlock(&collector->lock);
     }
+    pthread_mutex_lock(&collector->lock);
     collector_abandon_runs(collector);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+static int run_collector(const struct daemon_config *config, struct collector *collector,
+                         const char *endpoint, int stop_signals)
+{
+    struct dashboard dashboard;
+
+    log_info("collecting at %s into %s", endpoint, collector->results_dir);
+    if (config->private) {
+        dprintf(STDOUT_FILENO, "ready\n");
+        /* A batch system signals a whole job at its time limit. A private collector stays for the
+         * last snapshots, and ends when its launcher does. */
+        serve(collector, NULL, STDIN_FILENO);
+        return 0;
+    }
+    int result = dashboard_open(&dashboard, &config->gui, collector, endpoint);
+    if (result == 0)
+        serve(collector, &dashboard, stop_signals);
+    dashboard_close(&dashboard);
+    return result;
 }
 
 static int run_daemon(const struct daemon_config *config, const char *results_dir)
@@ -96,23 +157,34 @@ static int run_daemon(const struct daemon_config *config, const char *results_di
     }
     int result = listener_open(&listener, endpoint);
     if (result == 0) {
-        log_info("collecting at %s into %s", endpoint, results_dir);
-        if (config->private)
-            dprintf(STDOUT_FILENO, "ready\n");
-        /* A batch system signals a whole job at its time limit. A private collector stays for the
-         * last snapshots, and ends when its launcher does. */
-        serve(&(struct collector){ .socket = listener.socket, .results_dir = results_dir },
-              config->private ? STDIN_FILENO : stop_signals);
+        struct collector collector = { .socket = listener.socket,
+                                       .results_dir = results_dir,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER };
+
+        result = run_collector(config, &collector, endpoint, stop_signals);
+    } else if (usual_endpoint && listener.path && endpoint_is_served(listener.path)) {
+        dashboard_point_to_other(results_dir);
     }
     listener_close(&listener);
     free(usual_endpoint);
     return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/* Somebody else's results can be looked at without the right to add to them. */
+static char *find_results(const struct daemon_config *config)
+{
+    if (!config->private && config->results_dir && access(config->results_dir, R_OK | X_OK) == 0 &&
+        access(config->results_dir, W_OK) != 0)
+        return realpath(config->results_dir, NULL);
+    return results_prepare_root(config->results_dir, "--results-dir");
+}
+
 int main(int argc, char **argv)
 {
-    struct daemon_config config = { 0 };
+    struct daemon_config config = { .gui.port = PORT_NOT_CHOSEN };
 
+    if (argc > 0 && strcmp(argv[0], "carm gui") == 0)
+        command.name = argv[0];
     log_set_program(command.name);
     int rest = cli_parse(&command, argc, argv, &config);
     if (rest < 0)
@@ -127,7 +199,7 @@ int main(int argc, char **argv)
     }
     log_set_level(config.verbosity);
 
-    char *results_dir = results_prepare_root(config.results_dir, "--results-dir");
+    char *results_dir = find_results(&config);
     int status = results_dir ? run_daemon(&config, results_dir) : EXIT_FAILURE;
     free(results_dir);
     return status;

@@ -6,7 +6,7 @@
 #include "common/results/benchmarks.h"
 
 /* A roof is one host's, so a point on several is taken to be spread evenly. */
-static struct verdict_input input_from(const struct point *point)
+struct verdict_input verdict_input_from(const struct point *point)
 {
     const struct cache_traffic *traffic = &point->traffic;
     double hosts = point->hosts ? point->hosts : 1;
@@ -32,7 +32,7 @@ static struct verdict_input input_from(const struct point *point)
 static void judge(const struct roofs *roofs, struct points *points)
 {
     for (struct point *point = points->items; point < points->items + points->count; point++) {
-        struct verdict_input input = input_from(point);
+        struct verdict_input input = verdict_input_from(point);
 
         point->verdict_status = verdict_judge(roofs, &input, &point->verdict);
     }

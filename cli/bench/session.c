@@ -50,7 +50,7 @@ static int find_target(struct session *session)
 {
     const struct request *request = session->request;
 
-    session->workspace = workspace_create_for("benchmark");
+    session->workspace = workspace_create("benchmark");
     session->program =
         (struct program){ .compiler = request->compiler, .folder = session->workspace };
     if (!session->workspace || !(session->family = program_target(&session->program)))

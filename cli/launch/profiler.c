@@ -75,7 +75,7 @@ static int set_up(struct profiler *profiler)
 {
     const struct profile_plan *plan = profiler->plan;
 
-    profiler->workspace = workspace_create();
+    profiler->workspace = workspace_create("profile");
     if (!profiler->workspace)
         return -1;
     if (plan->output_dir || !plan->collector) {

@@ -20,7 +20,7 @@ static char *create_in(const char *parent, const char *command)
     return NULL;
 }
 
-char *workspace_create_for(const char *command)
+char *workspace_create(const char *command)
 {
     const char *preferred = getenv("TMPDIR");
     char *path = NULL;

@@ -22,14 +22,14 @@ bool access_pattern_parse(const char *ratio, struct access_pattern *pattern)
            stores <= ACCESS_COUNT_MAX && loads + stores > 0;
 }
 
-static int compare_roofs(const struct roof_sample *a, const struct roof_sample *b)
+int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b)
 {
     return COMPARE(a->isa, b->isa) ?: COMPARE(a->type, b->type) ?: COMPARE(a->threads, b->threads);
 }
 
-static int compare_subjects(const struct roof_sample *a, const struct roof_sample *b)
+int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b)
 {
-    int order = compare_roofs(a, b) ?: COMPARE(a->is_memory, b->is_memory);
+    int order = roof_sample_compare_roofs(a, b) ?: COMPARE(a->is_memory, b->is_memory);
 
     if (order || !a->is_memory)
         return order ?: COMPARE(a->operation, b->operation);
@@ -44,7 +44,7 @@ static int compare_indexes(const void *left, const void *right, void *context)
     const struct roof_sample *a = (const struct roof_sample *)context + *(const size_t *)left;
     const struct roof_sample *b = (const struct roof_sample *)context + *(const size_t *)right;
 
-    return compare_subjects(a, b) ?: strcmp(b->timestamp, a->timestamp) ?: COMPARE(a, b);
+    return roof_sample_compare(a, b) ?: strcmp(b->timestamp, a->timestamp) ?: COMPARE(a, b);
 }
 
 static bool is_usual(const struct roof_sample *sample)
@@ -117,9 +117,9 @@ int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *r
     for (size_t i = 0; i < count && result == 0; i++) {
         const struct roof_sample *sample = &samples[order[i]];
 
-        if (i == 0 || compare_subjects(&samples[order[i - 1]], sample))
+        if (i == 0 || roof_sample_compare(&samples[order[i - 1]], sample))
             add_sample(&roof, sample);
-        if (i + 1 == count || compare_roofs(sample, &samples[order[i + 1]])) {
+        if (i + 1 == count || roof_sample_compare_roofs(sample, &samples[order[i + 1]])) {
             result = keep_if_whole(roofs, &roof);
             roof = (struct roof){ 0 };
         }

@@ -46,6 +46,12 @@ struct roof_sample {
     char timestamp[40];            /* the greater string is the newer */
 };
 
+/* Orders samples by ISA, type and threads; 0 if they belong to one roof. */
+int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b);
+
+/* Orders them by roof, then by subject; 0 if they measure the same thing. */
+int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b);
+
 struct ceiling {
     char name[32]; /* "FMA", "DRAM", "DRAM in place", "L2 1:0" */
     double rate;   /* 0 if it was not measured */

@@ -11,18 +11,6 @@ struct samples {
     size_t count;
 };
 
-/* The index in `names` of the key's text, or -1. */
-static int get_choice(json_object *record, const char *key, const char *const *names)
-{
-    const char *text = json_get_text(record, key);
-
-    for (int i = 0; text && names[i]; i++) {
-        if (strcmp(text, names[i]) == 0)
-            return i;
-    }
-    return -1;
-}
-
 static bool is_sweep(json_object *record)
 {
     const char *name = json_get_text(record, "memory_level_name");
@@ -34,7 +22,7 @@ static bool is_sweep(json_object *record)
 static bool read_memory(json_object *record, struct roof_sample *sample)
 {
     const char *ratio = json_get_text(record, "load_store_ratio");
-    int level = get_choice(record, "cache_level", roof_level_names);
+    int level = json_get_choice(record, "cache_level", roof_level_names);
 
     sample->is_memory = true;
     sample->level = (enum roof_level)level;
@@ -44,7 +32,7 @@ static bool read_memory(json_object *record, struct roof_sample *sample)
 
 static bool read_arithmetic(json_object *record, struct roof_sample *sample)
 {
-    int operation = get_choice(record, "operation", operation_names);
+    int operation = json_get_choice(record, "operation", operation_names);
 
     sample->operation = (enum operation)operation;
     sample->rate = json_get_number(record, "performance_gops") * 1e9;
@@ -54,9 +42,10 @@ static bool read_arithmetic(json_object *record, struct roof_sample *sample)
 static bool read_roof_key(json_object *record, struct roof_sample *sample)
 {
     static const char *const scalar_alias[] = { "x86_scalar", NULL };
-    int isa = get_choice(record, "isa", scalar_alias) == 0 ? ISA_X86
-                                                           : get_choice(record, "isa", isa_names);
-    int type = get_choice(record, "data_type", data_type_names);
+    int isa = json_get_choice(record, "isa", scalar_alias) == 0
+                  ? ISA_X86
+                  : json_get_choice(record, "isa", isa_names);
+    int type = json_get_choice(record, "data_type", data_type_names);
     double threads = json_get_number(record, "num_threads");
 
     if (isa < 0 || type < 0 || !(threads >= 1 && threads <= INT32_MAX) || threads != floor(threads))
@@ -69,21 +58,36 @@ static bool read_roof_key(json_object *record, struct roof_sample *sample)
     return true;
 }
 
+enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample)
+{
+    enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE, MIXED };
+    static const char *const types[] = { "arithmetic", RECORD_COMBINED_ARITHMETIC,
+                                         "memory",     RECORD_IN_PLACE_MEMORY,
+                                         "mixed",      NULL };
+    int type = json_get_choice(record, "type", types);
+
+    *sample = (struct roof_sample){ .pattern.in_place = type == IN_PLACE };
+    if (type < 0)
+        return json_get_text(record, "type") ? BENCHMARK_UNKNOWN : BENCHMARK_INVALID;
+    bool valid = read_roof_key(record, sample) && (type < MEMORY || read_memory(record, sample));
+    if (type == MIXED)
+        return valid && read_arithmetic(record, sample) ? BENCHMARK_MIXED : BENCHMARK_UNKNOWN;
+    valid = valid && (type >= MEMORY || read_arithmetic(record, sample)) &&
+            isfinite(sample->rate) && sample->rate > 0;
+    if (is_sweep(record))
+        return valid && sample->is_memory ? BENCHMARK_SWEEP : BENCHMARK_UNKNOWN;
+    return valid ? BENCHMARK_CEILING : BENCHMARK_INVALID;
+}
+
 static int add_record(json_object *record, void *context)
 {
-    enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE };
-    static const char *const types[] = { "arithmetic", RECORD_COMBINED_ARITHMETIC, "memory",
-                                         RECORD_IN_PLACE_MEMORY, NULL };
     struct samples *samples = context;
-    int type = get_choice(record, "type", types);
-    struct roof_sample sample = { .pattern.in_place = type == IN_PLACE };
+    struct roof_sample sample;
+    enum benchmark_kind kind = benchmark_read(record, &sample);
 
-    if (type < 0 || is_sweep(record))
-        return json_get_text(record, "type") ? 0 : -EINVAL;
-    bool valid = type >= MEMORY ? read_memory(record, &sample) : read_arithmetic(record, &sample);
-    if (!valid || !read_roof_key(record, &sample) || !isfinite(sample.rate) || sample.rate <= 0)
-        return -EINVAL;
-    return ARRAY_APPEND(samples->items, samples->count, sample);
+    if (kind == BENCHMARK_CEILING)
+        return ARRAY_APPEND(samples->items, samples->count, sample);
+    return kind == BENCHMARK_INVALID ? -EINVAL : 0;
 }
 
 int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines)

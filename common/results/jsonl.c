@@ -37,35 +37,66 @@ static int visit_line(const char *line, size_t length, jsonl_visitor *visit, voi
     return result;
 }
 
-int jsonl_read(const char *path, jsonl_visitor *visit, void *context, size_t *bad_lines)
+int jsonl_read_on(FILE *file, struct jsonl_reader *reader)
 {
-    FILE *file = fopen(path, "re");
     char *text = NULL;
     size_t capacity = 0;
     ssize_t size;
     int result = 0;
 
-    if (!file)
-        return -errno;
     while (result == 0 && (size = getline(&text, &capacity, file)) > 0) {
-        const char *end = text + size - (text[size - 1] == '\n');
+        const char *line = text, *end = text + size - (text[size - 1] == '\n');
 
-        for (const char *line = text; result == 0 && line < end;) {
+        do {
             const char *line_end = memchr(line, '\r', (size_t)(end - line)) ?: end;
 
-            result = visit_line(line, (size_t)(line_end - line), visit, context);
+            reader->line++;
+            result = visit_line(line, (size_t)(line_end - line), reader->visit, reader->context);
             if (result == -EINVAL) {
-                ++*bad_lines;
+                if (reader->bad_lines < JSONL_BAD_LINES_NAMED)
+                    reader->first_bad_lines[reader->bad_lines] = reader->line;
+                reader->bad_lines++;
                 result = 0;
             }
             line = line_end + 1;
-        }
+        } while (result == 0 && line < end);
     }
     if (result == 0 && !feof(file))
         result = -errno;
     free(text);
+    return result;
+}
+
+int jsonl_read(const char *path, jsonl_visitor *visit, void *context, size_t *bad_lines)
+{
+    struct jsonl_reader reader = { .visit = visit, .context = context };
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return -errno;
+    int result = jsonl_read_on(file, &reader);
+    *bad_lines += reader.bad_lines;
     fclose(file);
     return result;
+}
+
+int json_get_choice(json_object *object, const char *key, const char *const *names)
+{
+    return choice_index(json_get_text(object, key), names);
+}
+
+int choice_index(const char *text, const char *const *names)
+{
+    for (int i = 0; text && names[i]; i++) {
+        if (strcmp(text, names[i]) == 0)
+            return i;
+    }
+    return -1;
+}
+
+size_t json_get_length(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
 const char *json_get_text(json_object *object, const char *key)

@@ -4,7 +4,7 @@
 load helpers
 
 start_collector() {
-    in_background "$CARMD" --verbose "$@" 2>carmd.log
+    in_background "$CARMD" --gui-host 127.0.0.1 --gui-port 0 --verbose "$@" 2>carmd.log
     collector=$job
     wait_until grep -q "collecting at" carmd.log
 }

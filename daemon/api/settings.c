@@ -1,0 +1,56 @@
+/* The plot's settings, in the file that carm-roofline uses. The page knows their meaning. */
+#include <math.h>
+#include <string.h>
+
+#include "daemon/api/api.h"
+#include "daemon/user_files.h"
+
+#define SETTINGS_FILE "gui-settings.json"
+
+/* Copies the keys that hold a flag, a text or a finite number. */
+static void copy_plain_values(json_object *from, json_object *to)
+{
+    json_object_object_foreach(from, key, value)
+    {
+        if (json_object_is_type(value, json_type_string))
+            json_put_text(to, key, json_object_get_string(value));
+        else if (json_object_is_type(value, json_type_boolean) ||
+                 isfinite(json_get_number(from, key)))
+            json_put(to, key, json_object_get(value));
+    }
+}
+
+json_object *api_settings(struct request *request)
+{
+    json_object *stored = user_file_read(USER_CONFIG, SETTINGS_FILE);
+    json_object *answer = stored ? json_object_new_object() : NULL;
+
+    (void)request;
+    if (answer)
+        copy_plain_values(stored, answer);
+    json_object_put(stored);
+    return answer;
+}
+
+json_object *api_change_settings(struct request *request)
+{
+    json_object *changes = json_tokener_parse(request->body);
+
+    if (!json_object_is_type(changes, json_type_object)) {
+        json_object_put(changes);
+        return request_fail(request, HTTP_BAD_REQUEST, "send the settings as one JSON object");
+    }
+    pthread_mutex_lock(&request->dashboard->lock);
+    json_object *settings = user_file_read(USER_CONFIG, SETTINGS_FILE);
+    copy_plain_values(changes, settings);
+    int result = user_file_write(USER_CONFIG, SETTINGS_FILE, settings);
+    pthread_mutex_unlock(&request->dashboard->lock);
+    json_object_put(settings);
+    json_object_put(changes);
+    if (result)
+        return request_fail(request, HTTP_SERVER_ERROR,
+                            "cannot save " SETTINGS_FILE ": %s; make ~/.config/carm writable, or "
+                            "set XDG_CONFIG_HOME",
+                            strerror(-result));
+    return api_settings(request);
+}

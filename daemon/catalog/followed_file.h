@@ -1,0 +1,26 @@
+/* A JSONL file that others append to, replace or remove. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "common/results/jsonl.h"
+
+struct followed_file {
+    char *path;
+    struct jsonl_reader reader;
+    void (*forget)(void *context); /* drops all that the reader's visitor has kept */
+    int error;                     /* errno of the last reading, or 0 */
+    struct stat seen;
+    off_t read_bytes;
+    char tail[128]; /* the last bytes read, which tell an append from an edit */
+};
+
+/* Reads what was appended, or all of it again after any other change. A missing file is an empty
+ * one. Returns whether anything changed. */
+bool followed_file_refresh(struct followed_file *file);
+
+/* Appends {file, line} to `problems` for each bad line that the reader names, and {file, message}
+ * for anything else. */
+void jsonl_put_problems(json_object *problems, const char *name, const struct jsonl_reader *reader,
+                        int error);

@@ -1,0 +1,31 @@
+/* The measurements of one machine's benchmarks.jsonl. */
+#pragma once
+
+#include "common/results/benchmarks.h"
+
+struct stored_benchmark {
+    enum benchmark_kind kind;
+    struct roof_sample sample;
+    double frequency_hz;     /* 0 if it was not recorded */
+    double bytes_per_thread; /* of a sweep's point */
+    json_object *points;     /* of a mixed series, as stored */
+};
+
+struct stored_benchmarks {
+    struct stored_benchmark *items; /* in the order of the file */
+    size_t count;
+};
+
+/* A jsonl_visitor. */
+int stored_benchmarks_add(json_object *record, void *benchmarks);
+
+void stored_benchmarks_clear(void *benchmarks);
+
+/* The roofs that `carm profile` judges by, for roofs_free. An `isa` or `threads` that is not
+ * negative narrows them. Returns 0 or -ENOMEM. */
+int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks, int isa, double threads,
+                            struct roofs *roofs);
+
+/* An array with an object for each ISA, type, thread count and frequency, which holds the newest
+ * of its peaks, bandwidths, mixed series and sweeps. NULL when out of memory. */
+json_object *stored_benchmarks_to_json(const struct stored_benchmarks *benchmarks);

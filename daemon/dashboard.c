@@ -1,0 +1,137 @@
+#include "daemon/dashboard.h"
+
+#include <arpa/inet.h>
+#include <civetweb.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/base/random.h"
+#include "common/console/log.h"
+#include "common/wire/environment.h"
+#include "daemon/digest.h"
+#include "daemon/http/server.h"
+#include "daemon/user_files.h"
+
+/* Twice the runtime's period, so that each step holds as many snapshots of every rank. */
+#define SAMPLE_PERIOD_NS (500 * NS_PER_MS)
+
+/* Sampling a run takes at most one part in this many of the collector's time. */
+enum { SAMPLING_SHARE = 20, DEFAULT_PORT = 8050 };
+
+/* The file in which a results folder's service remembers its token and port. */
+struct memory_name {
+    char text[48];
+};
+
+static struct memory_name memory_name_of(const char *results_dir)
+{
+    struct memory_name name;
+    char digest[17];
+
+    digest_texts((const char *[]){ results_dir, NULL }, digest, sizeof(digest));
+    snprintf(name.text, sizeof(name.text), "dashboard-%s.json", digest);
+    return name;
+}
+
+static int port_to_try(const struct dashboard_options *options, json_object *memory)
+{
+    double last = json_get_number(memory, "port");
+
+    if (options->port != PORT_NOT_CHOSEN)
+        return options->port;
+    return last >= 1 && last <= UINT16_MAX ? (int)last : DEFAULT_PORT;
+}
+
+static void announce(const struct dashboard *dashboard, const struct sockaddr_in *address,
+                     json_object *memory)
+{
+    const char *token = dashboard->tokens.owner;
+    bool is_everywhere = address->sin_addr.s_addr == htonl(INADDR_ANY);
+    unsigned port = ntohs(address->sin_port);
+    char url[TOKEN_MAX + 64], host[HOST_NAME_MAX + 1] = "";
+
+    snprintf(url, sizeof(url), "http://%s:%u/?token=%s",
+             is_everywhere ? "127.0.0.1" : inet_ntoa(address->sin_addr), port, token);
+    json_put_text(memory, "token", token);
+    json_put_count(memory, "port", port);
+    json_put_text(memory, "url", url);
+    int result =
+        user_file_write(USER_STATE, memory_name_of(dashboard->catalog.results_dir).text, memory);
+    if (result)
+        log_warning("the token will change at the next start, as ~/.local/state/carm cannot be "
+                    "written: %s; set XDG_STATE_HOME or CARM_TOKEN",
+                    strerror(-result));
+    if (is_everywhere && gethostname(host, sizeof(host) - 1) == 0) {
+        log_info("from another machine: http://%s:%u/?token=%s", host, port, token);
+        log_info("that is not encrypted; or tunnel first: ssh -L %u:127.0.0.1:%u %s", port, port,
+                 host);
+    }
+    printf("Dashboard: %s\n", url);
+    fflush(stdout);
+}
+
+int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
+                   struct collector *collector, const char *endpoint)
+{
+    json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text);
+    struct sockaddr_in address;
+
+    *dashboard = (struct dashboard){
+        .collector = collector,
+        .endpoint = endpoint,
+        .catalog = { .results_dir = collector->results_dir, .lock = PTHREAD_MUTEX_INITIALIZER },
+        .instance = random_id(),
+        .logs_requests = options->debug,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    /* A job's collector follows from its output folder. */
+    unsetenv(ENV_COLLECTOR);
+    if (tokens_choose(&dashboard->tokens, json_get_text(memory, "token")) == 0) {
+        catalog_refresh(&dashboard->catalog);
+        mg_init_library(0);
+        dashboard->server =
+            server_start(dashboard, options->host, port_to_try(options, memory), &address);
+    }
+    if (dashboard->server)
+        announce(dashboard, &address, memory);
+    json_object_put(memory);
+    return dashboard->server ? 0 : -1;
+}
+
+void dashboard_close(struct dashboard *dashboard)
+{
+    if (dashboard->server)
+        mg_stop(dashboard->server);
+    for (size_t kind = 0; kind < JOB_KIND_COUNT; kind++)
+        job_free(dashboard->jobs[kind]);
+    catalog_clear(&dashboard->catalog);
+}
+
+void dashboard_point_to_other(const char *results_dir)
+{
+    json_object *memory = user_file_read(USER_STATE, memory_name_of(results_dir).text);
+
+    if (json_get_text(memory, "url"))
+        log_hint("or use its dashboard: %s", json_get_text(memory, "url"));
+    json_object_put(memory);
+}
+
+long dashboard_sample_timelines(struct dashboard *dashboard)
+{
+    uint64_t next_ns = UINT64_MAX;
+
+    for (size_t i = 0; i < dashboard->collector->run_count; i++) {
+        struct live_run *live = dashboard->collector->runs[i];
+        struct timeline *timeline = &live->timeline;
+        uint64_t now_ns = monotonic_ns();
+
+        if (now_ns >= timeline->due_ns) {
+            live_run_extend_timeline(live);
+            timeline->due_ns = now_ns + MAX(SAMPLE_PERIOD_NS << timeline->halvings,
+                                            SAMPLING_SHARE * (monotonic_ns() - now_ns));
+        }
+        next_ns = MIN(next_ns, timeline->due_ns);
+    }
+    return next_ns == UINT64_MAX ? -1 : milliseconds_until(next_ns);
+}

@@ -1,0 +1,226 @@
+#include "daemon/view/mark.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/results/jsonl.h"
+#include "daemon/verdicts.h"
+
+/* Takes the point's label. */
+static struct mark mark_from_point(struct point *point)
+{
+    const struct cache_traffic *traffic = &point->traffic;
+    struct mark mark = {
+        .label = point->label,
+        .flops = point->flops,
+        .bytes = point->bytes,
+        .seconds = point->runtime_s,
+        .intensity = point_intensity(point),
+        .flops_per_second = point_flops_per_second(point),
+        .bytes_per_second = point_bytes_per_second(point),
+        .end_s = point->time_s,
+        .calls = (double)point->calls,
+        .ranks = point->ranks,
+        .threads = point->threads,
+        .busy_threads = (double)point->busy_threads * MAX(point->hosts, 1),
+        .line_utilization = point_line_utilization(point),
+        .quality = point->quality,
+        .verdict_input = verdict_input_from(point),
+    };
+
+    point->label = NULL;
+    if (cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) && point->bytes > 0)
+        mark.cache_levels = traffic->levels;
+    for (unsigned level = 0; mark.cache_levels && level <= mark.cache_levels; level++)
+        mark.residency[level] = traffic->served[level] / point->bytes;
+    return mark;
+}
+
+int marks_from_samples(struct samples *samples, enum aggregation mode, const char *app_name,
+                       struct marks *marks)
+{
+    struct points global = { 0 }, points = { 0 };
+    int result = aggregate(samples, AGGREGATE_GLOBAL, "", &global)
+                     ?: aggregate(samples, mode, app_name, &points);
+
+    *marks = (struct marks){ .items = calloc(points.count + 1, sizeof(struct mark)),
+                             .total_s = global.count ? global.items[0].runtime_s : NAN };
+    for (size_t i = 0; marks->items && i < points.count; i++)
+        marks->items[marks->count++] = mark_from_point(&points.items[i]);
+    points_free(&points);
+    points_free(&global);
+    return marks->items ? result : -ENOMEM;
+}
+
+/* NaN unless it is finite and not negative. */
+static double get_amount(json_object *object, const char *key)
+{
+    double amount = json_get_number(object, key);
+
+    return isfinite(amount) && amount >= 0 ? amount : NAN;
+}
+
+static double either(double preferred, double fallback)
+{
+    return isnan(preferred) ? fallback : preferred;
+}
+
+static uint32_t read_quality(json_object *words)
+{
+    uint32_t quality = 0;
+
+    for (size_t i = 0; i < json_get_length(words); i++) {
+        const char *word = json_object_get_string(json_object_array_get_idx(words, i));
+
+        for (size_t known = 0; word && known < QUALITY_WORD_COUNT; known++)
+            quality |= strcmp(word, quality_words[known].word) == 0 ? quality_words[known].flag : 0;
+    }
+    return quality;
+}
+
+static struct cache_traffic read_traffic(json_object *fractions, double bytes)
+{
+    json_object *shares = json_object_object_get(fractions, metric_names[METRIC_CACHE_RESIDENCY]);
+    struct cache_traffic traffic = { .levels = json_object_object_get(shares, "l3plus") ? 2 : 3 };
+
+    for (unsigned level = 0; level <= traffic.levels; level++) {
+        traffic.served[level] = bytes * get_amount(shares, cache_traffic_bucket(&traffic, level));
+        if (isnan(traffic.served[level]))
+            return (struct cache_traffic){ 0 };
+    }
+    return traffic;
+}
+
+/* A record that was converted from CSV has rates but no totals. */
+static struct mark mark_from_json(json_object *object, unsigned precision_bits)
+{
+    json_object *fractions = json_object_object_get(object, "optional_fractions");
+    double seconds = get_amount(object, "runtime_s"), threads = get_amount(object, "num_threads");
+    double flops = get_amount(object, "total_flops"), bytes = get_amount(object, "total_bytes");
+    struct point point = {
+        .label = strdup(json_get_text(object, "label") ?: ""),
+        .flops = either(flops, get_amount(object, "flops_per_second") * seconds),
+        .bytes = either(bytes, get_amount(object, "bandwidth") * seconds),
+        .runtime_s = seconds,
+        .time_s = get_amount(object, "time_s"),
+        .busy_threads = threads <= INT32_MAX ? (uint32_t)threads : 0,
+        .precision_bits = precision_bits,
+        .quality = read_quality(json_object_object_get(object, "quality")),
+    };
+
+    point.traffic = read_traffic(fractions, point.bytes);
+    struct mark mark = mark_from_point(&point);
+    mark.flops = flops;
+    mark.bytes = bytes;
+    /* carm-roofline writes 0 for a ratio whose divisor is 0. */
+    if (point.bytes != 0)
+        mark.intensity = either(get_amount(object, "arithmetic_intensity"), mark.intensity);
+    if (seconds != 0) {
+        mark.flops_per_second =
+            either(get_amount(object, "flops_per_second"), mark.flops_per_second);
+        mark.bytes_per_second = either(get_amount(object, "bandwidth"), mark.bytes_per_second);
+    }
+    mark.calls = either(get_amount(object, "calls"), get_amount(object, "num_regions"));
+    mark.ranks = get_amount(object, "num_ranks");
+    mark.threads = mark.busy_threads = threads;
+    mark.line_utilization = get_amount(
+        json_object_object_get(fractions, metric_names[METRIC_CACHE_LINE_UTILIZATION]), "value");
+    return mark;
+}
+
+/* A record has no total. Regions are taken to follow each other; ranks and threads, to overlap. */
+static double total_of_record(json_object *record, const struct marks *marks)
+{
+    int mode = json_get_choice(record, "aggregation", aggregation_names);
+    double threads = json_get_number(json_object_object_get(record, "metadata"), "total_threads");
+    double sum = 0, longest = 0;
+
+    for (size_t i = 0; i < marks->count; i++) {
+        sum += marks->items[i].seconds;
+        longest = fmax(longest, marks->items[i].seconds);
+    }
+    if (mode == AGGREGATE_REGION_MERGED || (mode == AGGREGATE_REGION_PER_THREAD && threads == 1))
+        return sum;
+    return mode < 0 || mode == AGGREGATE_REGION_PER_THREAD ? NAN : longest;
+}
+
+int marks_from_record(json_object *record, struct marks *marks)
+{
+    static const char *const single[] = { "f32", NULL };
+    json_object *points = json_object_object_get(record, "points");
+    json_object *metadata = json_object_object_get(record, "metadata");
+    unsigned precision_bits = json_get_choice(metadata, "precision", single) == 0 ? 32 : 0;
+    size_t count = json_get_length(points);
+
+    *marks = (struct marks){ .items = calloc(MAX(count, 1), sizeof(struct mark)) };
+    if (!marks->items)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        json_object *point = json_object_array_get_idx(points, i);
+
+        if (!json_object_is_type(point, json_type_object))
+            return -EINVAL;
+        marks->items[marks->count++] = mark_from_json(point, precision_bits);
+        if (!marks->items[i].label)
+            return -ENOMEM;
+    }
+    marks->total_s = total_of_record(record, marks);
+    return 0;
+}
+
+void marks_free(struct marks *marks)
+{
+    for (size_t i = 0; i < marks->count; i++)
+        free(marks->items[i].label);
+    free(marks->items);
+    *marks = (struct marks){ 0 };
+}
+
+json_object *mark_verdict_to_json(const struct mark *mark, const struct judge *judge)
+{
+    struct verdict_input input = mark->verdict_input;
+    struct verdict verdict;
+
+    input.precision_bits = input.precision_bits ?: judge->precision_bits;
+    if (verdict_judge(&judge->roofs, &input, &verdict) != VERDICT_GIVEN)
+        return NULL;
+    json_object *object = json_object_new_object();
+    json_put_text(object, "limit", verdict.limit);
+    json_put_real(object, "headroom", verdict.headroom);
+    json_put_text(object, "isa", isa_names[verdict.isa]);
+    json_put_text(object, "type", data_type_names[verdict.type]);
+    json_put_count(object, "threads", verdict.roof_threads);
+    json_put_flag(object, "scaled", verdict.scaled);
+    return object;
+}
+
+json_object *mark_to_json(const struct mark *mark, double total_s, const struct judge *judge)
+{
+    const struct cache_traffic traffic = { .levels = mark->cache_levels };
+    json_object *object = json_object_new_object();
+
+    json_put_text(object, "label", mark->label);
+    json_put_real(object, "intensity", mark->intensity);
+    json_put_real(object, "gflops", mark->flops_per_second / 1e9);
+    json_put_real(object, "gbps", mark->bytes_per_second / 1e9);
+    json_put_real(object, "flops", mark->flops);
+    json_put_real(object, "bytes", mark->bytes);
+    json_put_real(object, "seconds", mark->seconds);
+    json_put_real(object, "share", point_ratio(mark->seconds, total_s));
+    json_put_real(object, "calls", mark->calls);
+    json_put_real(object, "ranks", mark->ranks);
+    json_put_real(object, "threads", mark->threads);
+    json_put_real(object, "busy_threads", mark->busy_threads);
+    json_put_real(object, "line_utilization", mark->line_utilization);
+    json_put(object, "verdict", mark_verdict_to_json(mark, judge));
+    json_object *shares =
+        traffic.levels ? json_put(object, "residency", json_object_new_object()) : NULL;
+    for (unsigned level = 0; shares && level <= traffic.levels; level++)
+        json_put_real(shares, cache_traffic_bucket(&traffic, level), mark->residency[level]);
+    json_object *words = json_put(object, "quality", json_object_new_array());
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (mark->quality & quality_words[i].flag)
+            json_put_text(words, NULL, quality_words[i].word);
+    }
+    return object;
+}
