@@ -82,7 +82,7 @@ start_collector() {
     scenario regions simple
     flops_are a 1000
     grep -q "stored in" carmd.log
-    run --separate-stderr -1 "$CARMD"
+    run --separate-stderr -1 "$CARMD" --gui-host 127.0.0.1
     says "another carmd already listens"
     kill "$collector"
     wait "$collector"
@@ -104,7 +104,7 @@ start_collector() {
 
 @test "carmd does not replace a file with its socket" {
     echo precious >file
-    run --separate-stderr -1 "$CARMD" --listen "ipc://$PWD/file"
+    run --separate-stderr -1 "$CARMD" --gui-host 127.0.0.1 --listen "ipc://$PWD/file"
     equal "$(cat file)" precious
 }
 
