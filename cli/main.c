@@ -24,7 +24,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     { "benchmark", "measure the roofs of this machine", benchmark_main },
-    { "profile", "measure the regions of a program as roofline points", profile_main },
+    { "profile", "measure a program as roofline points", profile_main },
     { "gui", "serve the dashboard", gui_main },
     { "doctor", "check what this machine can measure, and how well", doctor_main },
     { "--version", "print the version", show_version },

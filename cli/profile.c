@@ -67,8 +67,8 @@ static const struct cli_option options[] = {
       FIELD(backend) },
     { .name = "aggregation",
       .arg = "MODE",
-      .help = "what a point stands for: global (the default), rank,\nthread, region_merged or "
-              "region_per_thread",
+      .help = "what a point stands for: global (the default), rank,\nthread, region_merged, "
+              "region_per_thread, function\nor loop",
       .parse = cli_parse_choice,
       .choices = aggregation_names,
       FIELD(aggregation) },
@@ -145,8 +145,9 @@ static const struct cli_command command = {
     .synopsis = "[options] -- COMMAND [ARGUMENT...]",
     .description =
         "Run COMMAND, and measure the regions that it marks with PAPI_hl_region_begin/end\n"
-        "or with carm.h. COMMAND may be threaded, a script, or mpirun. Results go to\n"
-        "stderr and to applications.jsonl; the exit status is the command's.",
+        "or with carm.h; or all of it, by function and loop, if it marks none. COMMAND may\n"
+        "be threaded, a script, or mpirun. Results go to stderr and to applications.jsonl;\n"
+        "the exit status is the command's.",
     .options = options,
 };
 
@@ -181,6 +182,21 @@ static int list_metrics(void)
     return EXIT_SUCCESS;
 }
 
+static bool choose_backend_for_code(struct profile_plan *plan)
+{
+    if (strcmp(plan->backend, "papi") == 0 || strcmp(plan->backend, "perf") == 0) {
+        log_error("--aggregation %s cannot work with --backend %s: hardware counters do not say "
+                  "which code they counted",
+                  aggregation_names[plan->aggregation], plan->backend);
+        log_hint("leave out --backend, or choose dbi");
+        return false;
+    }
+    if (strcmp(plan->backend, "auto") == 0)
+        plan->backend = "dbi";
+    plan->counters.ignores_regions = true;
+    return true;
+}
+
 static void apply_defaults(struct profile_plan *plan)
 {
     if (plan->perf_interval_ms && strcmp(plan->backend, "perf") != 0) {
@@ -213,6 +229,8 @@ int profile_main(int argc, char **argv)
     log_set_level(config.verbosity);
     config.plan.command = argv + first_word;
     apply_defaults(&config.plan);
+    if (aggregation_is_by_code(config.plan.aggregation) && !choose_backend_for_code(&config.plan))
+        return EXIT_USAGE;
     reserve_standard_streams();
     return profiler_run(&config.plan);
 }

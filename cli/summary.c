@@ -9,7 +9,7 @@
 #include "common/base/text.h"
 #include "common/console/log.h"
 
-enum { NAME_COLUMN_MAX = 40, GIGA = 1000000000 };
+enum { NAME_COLUMN_MAX = 48, REMARKS_MAX = 3, GIGA = 1000000000 };
 
 /* Returned by value, so that several fit in one printf. */
 struct cell {
@@ -125,36 +125,104 @@ static void print_point(const struct point *point)
                quality_cell(point->quality).text);
 }
 
-static void print_region_table(const struct run_report *report)
+/* Cuts a long C++ name at its parameters, and then in its middle. The caller frees it. */
+static char *shorten(const char *name, bool may_cut)
 {
-    const struct points *regions = &report->slowest_regions;
-    int column = (int)strlen("Region");
-    bool any_verdict = false;
+    enum { HEAD = 20, TAIL = NAME_COLUMN_MAX - HEAD - 3 };
+    const char *open = *name ? strchr(name + 1, '(') : NULL, *close = strrchr(name, ')');
 
-    for (size_t i = 0; i < regions->count; i++) {
-        column = MAX(column, MIN(name_width(regions->items[i].label), NAME_COLUMN_MAX));
-        any_verdict |= has_verdict(&regions->items[i]);
+    if (!may_cut || name_width(name) <= NAME_COLUMN_MAX)
+        return strdup(name);
+    char *bare = open && close > open ? text_format("%.*s%s", (int)(open - name), name, close + 1)
+                                      : strdup(name);
+    if (!bare || name_width(bare) <= NAME_COLUMN_MAX)
+        return bare;
+    char *cut = text_format("%.*s...%s", HEAD, bare, bare + strlen(bare) - TAIL);
+    free(bare);
+    return cut;
+}
+
+/* The largest of some parts of the mix, as in ", 94% scalar". */
+static struct cell largest_part(const struct point *point, enum mix_part first, enum mix_part last)
+{
+    enum mix_part largest = first;
+    struct cell cell = { "" };
+
+    for (enum mix_part part = first; part <= last; part++)
+        largest = point->mix[part] > point->mix[largest] ? part : largest;
+    if (isfinite(point->mix[largest]))
+        snprintf(cell.text, sizeof(cell.text), ", %.0f%% %s", 100 * point->mix[largest],
+                 mix_part_titles[largest]);
+    return cell;
+}
+
+static void print_code_details(const struct point *point)
+{
+    const struct code_place *place = &point->place;
+    char *details = text_format(
+        "%s%s%s%s%s%s%s%s", *place->source && !*place->loop ? ", " : "",
+        *place->loop ? "" : text_base_name(place->source), *place->inlined ? ", inlined from " : "",
+        place->inlined, largest_part(point, MIX_F32, MIX_F64).text,
+        largest_part(point, MIX_SCALAR, MIX_512).text, largest_part(point, MIX_FMA, MIX_FMA).text,
+        largest_part(point, MIX_LOADS, MIX_LOADS).text);
+
+    if (details && *details)
+        log_result("      %s", details + strlen(", "));
+    free(details);
+}
+
+static void print_hotspot(const struct run_report *report, const struct point *point,
+                          const char *name, int column, bool any_verdict)
+{
+    bool is_code = aggregation_is_by_code(report->hotspot_mode);
+
+    log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", name,
+               MAX(column - name_width(name), 0), "", time_cell(point->runtime_s).text,
+               report->total_s > 0 ? 100 * point->runtime_s / report->total_s : 0,
+               is_code ? point->samples : point->calls, point->threads,
+               number_cell(point_intensity(point)).text,
+               number_cell(point_flops_per_second(point) / GIGA).text,
+               number_cell(point_bytes_per_second(point) / GIGA).text,
+               verdict_cells(headroom_cell(point).text,
+                             has_verdict(point) ? point->verdict.limit : "n/a", any_verdict)
+                   .text,
+               quality_cell(point->quality).text);
+    if (is_code)
+        print_code_details(point);
+}
+
+static void print_hotspots(const struct run_report *report)
+{
+    const struct points *hotspots = &report->hotspots;
+    enum aggregation mode = report->hotspot_mode;
+    bool is_code = aggregation_is_by_code(mode), any_verdict = false;
+    const char *title = mode == AGGREGATE_LOOP ? "Loop" : is_code ? "Function" : "Region";
+    int column = (int)strlen(title);
+    char **names = calloc(hotspots->count + 1, sizeof(*names));
+
+    for (size_t i = 0; names && i < hotspots->count; i++) {
+        names[i] = shorten(hotspots->items[i].label, is_code);
+        column = MAX(column, MIN(name_width(names[i] ?: ""), NAME_COLUMN_MAX));
+        any_verdict |= has_verdict(&hotspots->items[i]);
     }
-    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, "Region", "Time", "Share", "Calls",
-               "Threads", "FLOP/Byte", "GFLOP/s", "GB/s",
+    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, title, "Time", "Share",
+               is_code ? "Samples" : "Calls", "Threads", "FLOP/Byte", "GFLOP/s", "GB/s",
                verdict_cells("Headroom", "Limit", any_verdict).text);
-    for (const struct point *region = regions->items; region < regions->items + regions->count;
-         region++)
-        log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", region->label,
-                   MAX(column - name_width(region->label), 0), "",
-                   time_cell(region->runtime_s).text,
-                   report->total_s > 0 ? 100 * region->runtime_s / report->total_s : 0,
-                   region->calls, region->threads, number_cell(point_intensity(region)).text,
-                   number_cell(point_flops_per_second(region) / GIGA).text,
-                   number_cell(point_bytes_per_second(region) / GIGA).text,
-                   verdict_cells(headroom_cell(region).text,
-                                 has_verdict(region) ? region->verdict.limit : "n/a", any_verdict)
-                       .text,
-                   quality_cell(region->quality).text);
-    if (report->region_count > regions->count)
-        log_result("  and %" PRIu64 " more; --aggregation region_merged lists them all",
-                   report->region_count - regions->count);
+    for (size_t i = 0; names && i < hotspots->count; i++)
+        print_hotspot(report, &hotspots->items[i], names[i] ?: "", column, any_verdict);
+    if (report->hotspot_count > hotspots->count)
+        log_result("  and %" PRIu64 " more; --aggregation %s lists them all",
+                   report->hotspot_count - hotspots->count, aggregation_names[mode]);
     log_result("%s", "");
+    for (size_t i = 0, remarks = 0; names && i < hotspots->count; i++) {
+        const struct point *point = &hotspots->items[i];
+
+        if (has_verdict(point) && *point->verdict.remark && (!is_code || *point->place.function) &&
+            remarks++ < REMARKS_MAX)
+            log_result("  %s: %s", names[i] ?: "", point->verdict.remark);
+        free(names[i]);
+    }
+    free(names);
 }
 
 static bool have_same_roof(const struct point *a, const struct point *b)
@@ -194,7 +262,7 @@ static bool print_roofs_used(const struct points *judged)
 /* Those whose verdicts are shown. */
 static const struct points *judged_points(const struct run_report *report)
 {
-    return report->region_count ? &report->slowest_regions : &report->points;
+    return report->hotspot_count ? &report->hotspots : &report->points;
 }
 
 const char *summary_missing_roof(const struct run_report *report)
@@ -219,18 +287,18 @@ static uint32_t quality_of_all(const struct points *points)
 
 void summary_print(const struct run_report *report)
 {
-    uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->slowest_regions);
+    uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->hotspots);
 
     for (size_t i = 0; i < report->points.count; i++) {
         print_point(&report->points.items[i]);
         print_metrics(&report->points.items[i], report->metrics);
-        if (!report->region_count && has_verdict(&report->points.items[i]))
+        if (!report->hotspot_count && has_verdict(&report->points.items[i]))
             log_result("    limit: %s; headroom: %s", report->points.items[i].verdict.limit,
                        headroom_cell(&report->points.items[i]).text);
     }
     log_result("%s", "");
-    if (report->region_count)
-        print_region_table(report);
+    if (report->hotspot_count)
+        print_hotspots(report);
     bool has_roofs = print_roofs_used(judged_points(report));
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (quality & quality_words[i].flag)

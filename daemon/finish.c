@@ -11,26 +11,26 @@
 #include "common/results/store.h"
 #include "daemon/verdicts.h"
 
-enum { SLOWEST_REGIONS_MAX = 15 };
+enum { HOTSPOTS_MAX = 15 };
 
-static int compare_slowest_first(const void *left, const void *right)
+static int find_hotspots(struct samples *samples, const struct run_metadata *metadata,
+                         struct run_report *report)
 {
-    const struct point *a = left, *b = right;
+    struct points *hotspots = &report->hotspots;
 
-    return COMPARE(b->runtime_s, a->runtime_s) ?: strcmp(a->label, b->label);
-}
-
-static int find_slowest_regions(struct samples *samples, struct run_report *report)
-{
-    struct points *regions = &report->slowest_regions;
-    int result = aggregate(samples, AGGREGATE_REGION_MERGED, "", regions);
-
+    report->hotspot_mode = metadata->row_kind == ROW_REGION          ? AGGREGATE_REGION_MERGED
+                           : metadata->aggregation == AGGREGATE_LOOP ? AGGREGATE_LOOP
+                                                                     : AGGREGATE_FUNCTION;
+    if (samples->count == 0 || !aggregation_is_possible(samples, report->hotspot_mode))
+        return 0;
+    int result = aggregate(samples, report->hotspot_mode, "", hotspots);
     if (result)
         return result;
-    report->region_count = regions->count;
-    qsort(regions->items, regions->count, sizeof(struct point), compare_slowest_first);
-    while (regions->count > SLOWEST_REGIONS_MAX)
-        free(regions->items[--regions->count].label);
+    report->hotspot_count = hotspots->count;
+    if (report->hotspot_mode == AGGREGATE_REGION_MERGED)
+        qsort(hotspots->items, hotspots->count, sizeof(struct point), points_compare_slowest_first);
+    while (hotspots->count > HOTSPOTS_MAX)
+        free(hotspots->items[--hotspots->count].label);
     return 0;
 }
 
@@ -65,17 +65,23 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
                        struct run_report *report)
 {
     struct samples samples = { 0 };
-    int result = run_label(&live->run);
+    int result = places_find(&live->places, &live->run, &report->warnings) ?: run_label(&live->run);
 
     if (result)
         return result;
+    run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
     result = samples_from_run(&live->run, metadata->ending.passes, &samples)
                  ?: aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
-                    ?: measure_extent(&samples, metadata, &report->total_s);
-    if (result == 0 && samples.count > 0 && metadata->row_kind == ROW_REGION)
-        result = find_slowest_regions(&samples, report);
+                    ?: measure_extent(&samples, metadata, &report->total_s)
+                    ?: find_hotspots(&samples, metadata, report);
+    const struct process_info *leader = live_run_leading_process(live);
+    if (leader && event_set_is_simulated(&leader->events) && samples.passes == 1)
+        warnings_add(&report->warnings,
+                     strdup("simulating the caches slowed the program several times over, so its "
+                            "times and rates are useless; add --merge-runs to take them from a "
+                            "native run"));
     if (samples.unmatched)
         report->failure = word_mismatch(samples.unmatched);
     free(samples.items);
@@ -164,5 +170,5 @@ void run_report_free(struct run_report *report)
     free(report->path);
     warnings_free(&report->warnings);
     points_free(&report->points);
-    points_free(&report->slowest_regions);
+    points_free(&report->hotspots);
 }

@@ -31,6 +31,7 @@ void live_run_free(struct live_run *live)
     if (!live)
         return;
     run_clear(&live->run);
+    place_finder_clear(&live->places);
     timeline_clear(&live->timeline);
     free(live->request.app_name);
     free(live->request.command);
@@ -102,7 +103,7 @@ int live_run_samples(struct live_run *live, struct samples *samples)
 {
     *samples = (struct samples){ 0 };
     run_keep_only_regions_if_any(&live->run);
-    return run_label(&live->run) ?: samples_from_run(&live->run, 1, samples);
+    return places_find(&live->places, &live->run, NULL) ?: run_label(&live->run) ?: samples_from_run(&live->run, 1, samples);
 }
 
 void live_run_extend_timeline(struct live_run *live)

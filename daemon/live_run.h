@@ -3,12 +3,14 @@
 
 #include "common/machine/name.h"
 #include "common/wire/socket.h"
+#include "daemon/symbols/places.h"
 #include "daemon/view/timeline.h"
 
 struct live_run {
     struct run_request request; /* its strings are owned */
     struct peer launcher;
     struct run run;
+    struct place_finder places;
     struct timeline timeline; /* empty unless a dashboard samples it */
     uint64_t opened_ns;       /* monotonic */
     uint64_t snapshots;       /* taken in so far */

@@ -13,12 +13,13 @@ struct verdict_input verdict_input_from(const struct point *point)
     struct verdict_input input = {
         .flops = point->flops / hosts,
         .bytes = point->bytes / hosts,
-        .seconds = point->runtime_s,
+        .seconds = point_trusted_seconds(point),
         .precision_bits = point->precision_bits,
         .threads = point->busy_threads,
         .last_level_is_open = traffic->levels < CACHE_LEVELS,
     };
 
+    memcpy(input.mix, point->mix, sizeof(input.mix));
     if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
         return input;
     for (unsigned level = 0; level <= traffic->levels; level++)
@@ -54,6 +55,6 @@ void report_add_verdicts(struct run_report *report, const char *machine_folder)
                                  "; the roofs come from the rest",
                                  bad_lines, bad_lines == 1 ? "" : "s", machine_folder));
     judge(&roofs, &report->points);
-    judge(&roofs, &report->slowest_regions);
+    judge(&roofs, &report->hotspots);
     roofs_free(&roofs);
 }

@@ -16,6 +16,7 @@
 #include "preload/host/identity.h"
 #include "preload/host/imports.h"
 #include "preload/ledger_writer.h"
+#include "preload/regions/followed_threads.h"
 #include "preload/regions/threads.h"
 #include "preload/regions/whole_threads.h"
 #include "preload/sender/last_thread.h"
@@ -43,7 +44,7 @@ static struct {
     bool *measuring; /* in a page that the kernel wipes at a fork */
 } runtime;
 
-bool runtime_is_sandboxed;
+bool runtime_is_sandboxed, runtime_ignores_regions;
 
 static const bool not_measuring;
 const volatile bool *runtime_measuring = &not_measuring;
@@ -66,6 +67,7 @@ static void read_settings(void)
     text_copy(settings.collector, sizeof(settings.collector), variable(ENV_COLLECTOR, ""));
     text_copy(settings.ledger_dir, sizeof(settings.ledger_dir), variable(ENV_LEDGER_DIR, ""));
     settings.counters = counter_request_import();
+    runtime_ignores_regions = settings.counters.ignores_regions;
     runtime.start_ns = clock_ns(CLOCK_REALTIME);
     runtime.rank = identity_rank_from_launcher();
 }
@@ -109,7 +111,8 @@ static bool start_measuring(bool has_regions)
         .rank = runtime.rank,
         .start_ns = runtime.start_ns,
     };
-    const struct source_request request = { settings.counters, settings.pass, has_regions, false };
+    const struct source_request request = { settings.counters, settings.pass, has_regions, false,
+                                            settings.ledger_dir };
     struct notice problem;
 
     gethostname(process.host, sizeof(process.host) - 1);
@@ -127,10 +130,15 @@ static bool start_measuring(bool has_regions)
     *runtime.measuring = true;
     if (!has_regions && source->whole_thread_counters)
         whole_threads_start(source->whole_thread_counters());
-    if (runtime_is_sandboxed || (runtime.forked_behind_libc && ledger_is_on_file()) ||
-        !sender_start(settings.collector))
+    bool has_sender = !runtime_is_sandboxed &&
+                      !(runtime.forked_behind_libc && ledger_is_on_file()) &&
+                      sender_start(settings.collector);
+    if (!has_sender)
         whole_threads_forget();
     last_thread_guard();
+    if (!has_regions && !source->whole_thread_counters && !runtime_is_sandboxed)
+        followed_threads_start(source == &dbi_source,
+                               source == &dbi_source || (!*problem.detail && dbi_can_sample()));
     return true;
 }
 
@@ -155,7 +163,7 @@ const struct source *runtime_start(void)
         forget_parent();
         runtime.forked_behind_libc = true;
     }
-    start_once(true);
+    start_once(!runtime_ignores_regions);
     return runtime.source;
 }
 
@@ -167,6 +175,7 @@ void runtime_finish(const char *unused, size_t unused_length)
         threads_record_progress();
     if (!runtime_belongs_to_this_process())
         return;
+    followed_threads_finish();
     atomic_store(&ledger_header()->exited, true);
     sender_stop();
 }
@@ -205,16 +214,23 @@ void runtime_enter_sandbox(bool strict)
     }
 }
 
-/* The child has left the code cache and has one thread, so this needs no gate. */
+static void start_whole(const char *unused, size_t unused_length)
+{
+    (void)unused;
+    (void)unused_length;
+    start_once(false);
+}
+
+/* The child has left the code cache and has one thread, so forgetting needs no gate. */
 static void on_fork_in_child(void)
 {
-    bool was_counted_whole = whole_threads_are_counted();
+    bool was_counted_whole = whole_threads_are_counted() || followed_threads_are_wanted();
     int saved_errno = errno;
 
     forget_parent();
-    if (was_counted_whole)
-        start_once(false);
     errno = saved_errno;
+    if (was_counted_whole)
+        gate_call(start_whole, NULL, 0);
 }
 
 /* Starting now, not at the first region, lets the collector tell a program that never reached its
@@ -228,14 +244,17 @@ static void start_at_load(const char *unused, size_t unused_length)
         return;
     pthread_atfork(NULL, NULL, on_fork_in_child);
     last_thread_watch_main();
-    bool has_regions = imports_bind_region_hooks();
+    bool has_regions = imports_bind_region_hooks() && !runtime_ignores_regions;
     if (has_regions || !identity_is_launcher())
         start_once(has_regions);
 }
 
-__attribute__((constructor)) static void on_load(void)
+__attribute__((constructor)) void runtime_load(void)
 {
-    gate_call(start_at_load, NULL, 0);
+    static _Atomic bool was_called;
+
+    if (!atomic_exchange(&was_called, true))
+        gate_call(start_at_load, NULL, 0);
 }
 
 __attribute__((destructor)) static void on_exit_of_process(void)

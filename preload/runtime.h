@@ -10,6 +10,13 @@
 /* Non-zero while this process measures. A fork of any kind clears it in the child. */
 extern const volatile bool *runtime_measuring;
 
+/* Set when the user has asked for whole programs. */
+extern bool runtime_ignores_regions;
+
+/* What the library's constructor does. Another's may come first and start threads, so the hooks for
+ * that call this too. It goes through the gate itself. */
+void runtime_load(void);
+
 /* Starts measuring if the process is part of a run and has not started yet.
  * Returns the counter source, or NULL if nothing is to be measured. */
 const struct source *runtime_start(void);

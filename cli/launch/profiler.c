@@ -222,10 +222,10 @@ static int run_passes(struct profiler *profiler)
 static bool counting_inflated_times(const struct profiler *profiler,
                                     const struct run_report *report)
 {
-    const struct points *regions = &report->slowest_regions;
+    const struct points *hotspots = &report->hotspots;
 
-    for (size_t i = 0; i < regions->count; i++) {
-        if (regions->items[i].quality & QUALITY_TIME_INFLATED)
+    for (size_t i = 0; i < hotspots->count; i++) {
+        if (hotspots->items[i].quality & QUALITY_TIME_INFLATED)
             return profiler->closing.ending.passes == 1 && strcmp(report->backend, "dbi") == 0;
     }
     return false;
@@ -254,6 +254,8 @@ static int present(const struct profiler *profiler, const struct run_report *rep
         explain_missing_regions(profiler->plan->command, report->processes > 0);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native run");
+    if (report->points.count && !report->hotspot_count && strcmp(report->backend, "papi") == 0)
+        log_info("--aggregation function shows which functions take the time");
     if (summary_missing_roof(report))
         suggest_benchmark(profiler->plan, summary_missing_roof(report));
     if (*report->path)

@@ -119,8 +119,9 @@ static bool explain_obstacle(const char *word)
 {
     switch (inspect_word(word)) {
     case OBSTACLE_STATIC_BINARY:
-        log_warning("no region was seen: %s is statically linked, so it cannot load carm's runtime",
-                    word);
+        log_warning(
+            "nothing was measured: %s is statically linked, so it cannot load carm's runtime",
+            word);
         log_hint("link it dynamically, without -static; or count all of it with --backend perf");
         return true;
     case OBSTACLE_STATIC_PAPI:
@@ -130,7 +131,7 @@ static bool explain_obstacle(const char *word)
         log_hint("link it to the shared library: -lpapi, not libpapi.a");
         return true;
     case OBSTACLE_SETUID:
-        log_warning("no region was seen: %s is set-user-ID, so the loader ignores LD_PRELOAD",
+        log_warning("nothing was measured: %s is set-user-ID, so the loader ignores LD_PRELOAD",
                     word);
         log_hint("profile a copy without that bit; put sudo before carm, not after it");
         return true;
@@ -165,8 +166,8 @@ void explain_missing_regions(char *const *command, bool any_process_reported)
                     "be measured");
         log_hint("check that this input reaches them");
     } else {
-        log_warning("no region was seen, so there is nothing to store");
-        log_hint("mark the code with PAPI_hl_region_begin/end, or with CARM_REGION_BEGIN/END from "
-                 "carm.h; a wrapper script must keep LD_PRELOAD and the CARM_ variables");
+        log_warning("nothing was measured, so there is nothing to store");
+        log_hint("shells, make and launchers are left out, so the command must start a program; a "
+                 "wrapper script must keep LD_PRELOAD and the CARM_ variables");
     }
 }

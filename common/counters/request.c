@@ -42,7 +42,8 @@ int counter_request_export(const struct counter_request *request)
     return export_set(ENV_ISA, request->isas, isa_names)
                ?: export_set(ENV_DATA_TYPE, request->data_types, data_type_names)
                ?: export_set(ENV_METRICS, request->metrics, metric_names)
-                  ?: export_set(ENV_MERGE_RUNS, request->merge_runs, yes);
+                  ?: export_set(ENV_MERGE_RUNS, request->merge_runs, yes)
+ ?: export_set(ENV_WHOLE, request->ignores_regions, yes);
 }
 
 struct counter_request counter_request_import(void)
@@ -52,5 +53,6 @@ struct counter_request counter_request_import(void)
         .data_types = import_set(ENV_DATA_TYPE, data_type_names),
         .metrics = import_set(ENV_METRICS, metric_names),
         .merge_runs = import_set(ENV_MERGE_RUNS, yes),
+        .ignores_regions = import_set(ENV_WHOLE, yes),
     };
 }

@@ -9,6 +9,7 @@ struct counter_request {
     uint32_t data_types; /* the bit of one enum data_type, or none */
     uint32_t metrics;    /* a bit for each enum metric */
     bool merge_runs;     /* the events may take several passes */
+    bool ignores_regions;
 };
 
 /* Returns 0 or -errno. */

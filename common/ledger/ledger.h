@@ -52,7 +52,8 @@ struct ledger_row {
     struct ledger_entry entry;
     uint32_t thread_offset; /* of its ledger_thread, from the header */
     uint8_t outermost, open, incomplete;
-    uint8_t is_whole, is_busy; /* for a thread without regions */
+    uint8_t kind;    /* enum row_kind */
+    uint8_t is_busy; /* for a whole row */
     uint64_t calls;
     uint64_t first_ns, last_ns; /* monotonic */
     struct reading totals;      /* of the calls that ended */

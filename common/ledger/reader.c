@@ -79,13 +79,14 @@ static bool read_row(const struct ledger_reader *reader, const struct ledger_ent
 
     *version = copy_entry(entry, &copy, sizeof(copy));
     const struct ledger_entry *owner = entry_at(reader, copy.thread_offset);
-    if (!owner || owner->kind != LEDGER_THREAD || copy.calls == 0 || !memchr(name, 0, name_room))
+    if (!owner || owner->kind != LEDGER_THREAD || copy.kind >= ROW_KIND_COUNT ||
+        (copy.calls == 0 && copy.kind != ROW_CODE) || !memchr(name, 0, name_room))
         return false;
     copy_entry(owner, &thread, sizeof(thread));
     *row = (struct row){
         .thread = thread.info,
         .name = (char *)name,
-        .kind = copy.is_whole ? ROW_WHOLE : ROW_REGION,
+        .kind = copy.kind,
         .busy_cores = copy.is_busy != 0,
         .outermost = copy.outermost,
         .open = copy.open,

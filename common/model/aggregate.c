@@ -6,11 +6,12 @@
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/model/code_points.h"
 #include "common/model/elapsed.h"
 #include "common/model/tally.h"
 
 const char *const aggregation_names[] = {
-    "global", "rank", "thread", "region_merged", "region_per_thread", NULL,
+    "global", "rank", "thread", "region_merged", "region_per_thread", "function", "loop", NULL,
 };
 
 /* What tells the points of a mode apart. */
@@ -111,10 +112,9 @@ static void make_point(const struct sample *samples, size_t count, const struct 
     tally_judge(&tally, point);
 }
 
-int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
-              struct points *points)
+static int aggregate_samples(struct samples *samples, struct grouping grouping,
+                             const char *app_name, struct points *points)
 {
-    struct grouping grouping = groupings[mode];
     struct sample *items = samples->items;
     struct span *spans = calloc(samples->count + 1, sizeof(*spans));
     int result = spans ? 0 : -ENOMEM;
@@ -134,6 +134,37 @@ int aggregate(struct samples *samples, enum aggregation mode, const char *app_na
     }
     free(spans);
     return result;
+}
+
+bool aggregation_is_possible(const struct samples *samples, enum aggregation mode)
+{
+    for (size_t i = 0; samples->run && i < samples->run->row_count; i++) {
+        if (samples->run->rows[i]->row.kind == ROW_CODE)
+            return true;
+    }
+    return !aggregation_is_by_code(mode);
+}
+
+int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
+              struct points *points)
+{
+    struct points global;
+
+    if (!aggregation_is_by_code(mode))
+        return aggregate_samples(samples, groupings[mode], app_name, points);
+    *points = (struct points){ 0 };
+    int result = aggregate_samples(samples, groupings[AGGREGATE_GLOBAL], "", &global);
+    if (result == 0 && global.count)
+        result = code_points_make(samples, global.items, mode == AGGREGATE_LOOP, app_name, points);
+    points_free(&global);
+    return result;
+}
+
+int points_compare_slowest_first(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+
+    return COMPARE(b->runtime_s, a->runtime_s) ?: strcmp(a->label, b->label);
 }
 
 void points_free(struct points *points)

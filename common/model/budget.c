@@ -56,9 +56,10 @@ uint32_t warn_of_missing_metrics(uint32_t metrics, const struct points *points, 
         if (metrics & ~present & 1U << metric)
             warnings_add(warnings,
                          text_format("the metric %s is missing: %s", metric_names[metric],
-                                     has_counters ? "its events were not all counted"
-                                                  : "it needs hardware counters, which 'carm "
-                                                    "doctor' looks for"));
+                                     has_counters
+                                         ? "its events were not all counted"
+                                         : "it needs hardware counters, or --backend dbi on "
+                                           "a machine that reports its caches"));
     }
     return present;
 }

@@ -20,6 +20,11 @@ static bool is_whole(const struct role_sum *sum)
     return sum->counted > 0 && sum->absent == 0;
 }
 
+static double whole_value(const struct role_sum *sum)
+{
+    return is_whole(sum) ? sum->value : NAN;
+}
+
 static void derive_flops(const struct event_set *set, const struct role_sum *flops,
                          struct derived *derived)
 {
@@ -59,6 +64,40 @@ static void derive_traffic(const struct role_sum misses[CACHE_LEVELS], struct de
         derived->traffic = cache_traffic_from_misses(derived->bytes, miss_bytes, levels);
 }
 
+static enum mix_part width_of(const struct event *event)
+{
+    return event->width_bits < 128   ? MIX_SCALAR
+           : event->width_bits < 256 ? MIX_128
+           : event->width_bits < 512 ? MIX_256
+                                     : MIX_512;
+}
+
+static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_MAX],
+                       const struct role_sum sums[EVENT_ROLE_COUNT], double mix[MIX_PART_COUNT])
+{
+    bool has_widths = is_whole(&sums[EVENT_FLOPS]), has_precisions = has_widths;
+
+    for (size_t i = 0; i < set->count; i++) {
+        const struct event *event = &set->events[i];
+        double flops = (double)counts[i] * event->weight;
+
+        if (event->role != EVENT_FLOPS)
+            continue;
+        has_widths &= event->width_bits && !event->is_estimate;
+        has_precisions &= event->precision_bits && !event->is_estimate;
+        mix[width_of(event)] += flops;
+        if (event->precision_bits == 32 || event->precision_bits == 64)
+            mix[event->precision_bits == 32 ? MIX_F32 : MIX_F64] += flops;
+    }
+    if (!has_precisions)
+        mix[MIX_F32] = mix[MIX_F64] = NAN;
+    if (!has_widths)
+        mix[MIX_SCALAR] = mix[MIX_128] = mix[MIX_256] = mix[MIX_512] = NAN;
+    mix[MIX_FMA] = whole_value(&sums[EVENT_FUSED_FLOPS]);
+    mix[MIX_LOADS] = whole_value(&sums[EVENT_BYTES_LOADED]);
+    mix[MIX_STORES] = whole_value(&sums[EVENT_BYTES_STORED]);
+}
+
 struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_MAX],
                       uint32_t passes)
 {
@@ -84,13 +123,15 @@ struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_M
         if (event->role == EVENT_FLOPS && (precision_bits == 32 || precision_bits == 64))
             *(precision_bits == 32 ? &derived.flops_f32 : &derived.flops_f64) += value;
         if (event->is_estimate)
-            derived.quality |= QUALITY_FLOPS_ESTIMATED;
+            derived.quality |=
+                event_counts_misses(event) ? QUALITY_SIMULATED : QUALITY_FLOPS_ESTIMATED;
     }
     if (sums[EVENT_UNPRICED_INSTRUCTIONS].value > 0)
         derived.quality |= QUALITY_PARTIAL;
     derive_flops(set, &sums[EVENT_FLOPS], &derived);
     derive_bytes(set, sums, widths, &derived);
     derive_traffic(&sums[EVENT_L1_MISSES], &derived);
+    derive_mix(set, counts, sums, derived.mix);
     return derived;
 }
 

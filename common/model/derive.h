@@ -3,10 +3,12 @@
 
 #include "common/model/measurement.h"
 #include "common/model/metrics.h"
+#include "common/model/mix.h"
 
 struct derived {
     double flops, bytes;
     double flops_f32, flops_f64; /* those whose precision is known */
+    double mix[MIX_PART_COUNT];  /* FLOPs or bytes; NaN when the events cannot tell */
     struct cache_traffic traffic;
     bool lacks_flop_events; /* some were dropped */
     uint32_t quality;       /* enum quality flags; a missing value is not to be used */

@@ -7,6 +7,11 @@ const char *const isa_names[] = {
     "arm_neon", "arm_sve", "riscv",   "riscv_rvv", "riscv_rvv_0_7_1", NULL,
 };
 
+const char *const isa_titles[ISA_COUNT] = {
+    "scalar", "SSE", "AVX",    "AVX2", "AVX-512",   "scalar",
+    "NEON",   "SVE", "scalar", "RVV",  "RVV 0.7.1",
+};
+
 const char *const data_type_names[] = { "f32", "f64", "bf16", "i8", "i16", "i32", "i64", NULL };
 
 int isa_vector_bytes(enum isa isa)

@@ -23,6 +23,9 @@ enum data_type { TYPE_F32, TYPE_F64, TYPE_BF16, TYPE_I8, TYPE_I16, TYPE_I32, TYP
 /* In the order of the enums, NULL-terminated. */
 extern const char *const isa_names[], *const data_type_names[];
 
+/* As people read them: "scalar", "AVX2". */
+extern const char *const isa_titles[ISA_COUNT];
+
 enum { WIDTH_OF_ELEMENT = 0, WIDTH_SET_BY_CPU = -1 };
 
 /* The bytes of an operand, or one of the two values above. */

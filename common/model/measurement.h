@@ -9,7 +9,7 @@ enum {
     REGION_NAME_MAX = 1024, /* bytes */
     REGION_DEPTH_MAX = 256,
     REGIONS_PER_THREAD_MAX = 65536,
-    EVENT_MAX = 16,
+    EVENT_MAX = 20,
     NOTICE_DETAIL_SIZE = 400,
     UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
 };
@@ -24,12 +24,13 @@ enum event_role {
     EVENT_L1_MISSES,
     EVENT_L2_MISSES,
     EVENT_L3_MISSES,
+    EVENT_FUSED_FLOPS, /* the part of the FLOPs that FMAs did */
     EVENT_OTHER,
     EVENT_ROLE_COUNT
 };
 
 /* A pass is one execution of the command, and there is only one without --merge-runs. */
-enum { PASS_MAX = EVENT_MAX, PASS_DROPPED = UINT8_MAX };
+enum { PASS_MAX = 16, PASS_DROPPED = UINT8_MAX };
 
 /* A counter and its meaning. The source announces these, so the collector knows no CPU. */
 struct event {
@@ -39,8 +40,13 @@ struct event {
     uint32_t precision_bits; /* of one lane; 0 if unknown or not FLOPs */
     uint32_t width_bits;     /* of the whole operand; 0 if unknown */
     uint8_t pass;            /* that counts it, or PASS_DROPPED */
-    bool is_estimate;
+    bool is_estimate;        /* for misses: they come from a simulation */
 };
+
+static inline bool event_counts_misses(const struct event *event)
+{
+    return event->role >= EVENT_L1_MISSES && event->role <= EVENT_L3_MISSES;
+}
 
 /* The events of all passes. In a reading, those of other passes are 0. */
 struct event_set {
@@ -52,6 +58,15 @@ struct event_set {
     uint32_t widest_access_bits;      /* 0: no limit */
     uint32_t declared_precision_bits; /* 0: none */
 };
+
+static inline bool event_set_is_simulated(const struct event_set *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->events[i].is_estimate && event_counts_misses(&set->events[i]))
+            return true;
+    }
+    return false;
+}
 
 /* The size of the accesses that move an operand. */
 static inline uint32_t event_set_access_bits(const struct event_set *set, uint32_t operand_bits)
@@ -93,6 +108,9 @@ enum row_kind {
     ROW_REGION,
     ROW_WHOLE,    /* all of a thread or command that has no regions */
     ROW_INTERVAL, /* one step of a time series */
+    /* The part of whole rows that ran at one site, on a thread and those that took over from it.
+     * Its name is the site's, its calls are the samples, and its times are theirs. */
+    ROW_CODE,
     ROW_KIND_COUNT
 };
 
@@ -143,6 +161,8 @@ enum notice_kind {
     NOTICE_OTHER_THREADS_BUSY,
     NOTICE_OPEN_AT_FORK,
     NOTICE_STRICT_SECCOMP,
+    NOTICE_UNSEEN_THREADS,
+    NOTICE_TOO_MUCH_CODE,
     NOTICE_RAN_NATIVELY,   /* detail: what the counting engine could not follow */
     NOTICE_CAVEAT,         /* detail: a weakness of the counters, and the remedy */
     NOTICE_BACKEND_FAILED, /* detail: cause and remedy; ends the command */

@@ -65,6 +65,12 @@ static char *word_notice(const struct notice *notice)
     case NOTICE_STRICT_SECCOMP:
         return strdup("a process entered strict seccomp mode, which leaves it no clock, so nothing "
                       "was measured after that; profile it with its sandbox off");
+    case NOTICE_UNSEEN_THREADS:
+        return strdup("a process used CPU time that no measured thread explains, so some of its "
+                      "threads were not started by libc; --backend perf counts those too");
+    case NOTICE_TOO_MUCH_CODE:
+        return strdup("a thread ran more functions and loops than there is room for, so the later "
+                      "ones are in the totals but in no point of their own; mark regions instead");
     case NOTICE_RAN_NATIVELY:
         return text_format("the counting engine cannot follow %s; that code ran natively, timed "
                            "but not counted",

@@ -69,16 +69,20 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
 {
     struct run_row **rows = calloc(run->row_count + 1, sizeof(void *));
     struct pass_rows by_pass[PASS_MAX] = { 0 };
+    size_t count = 0;
 
-    *samples = (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample)) };
+    *samples =
+        (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample)), .run = run };
     if (!rows || !samples->items) {
         free(rows);
         return -ENOMEM;
     }
-    for (size_t i = 0; i < run->row_count; i++)
-        rows[i] = run->rows[i];
-    qsort(rows, run->row_count, sizeof(void *), compare_for_pairing);
-    for (size_t i = run->row_count; i-- > 0;) {
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind != ROW_CODE)
+            rows[count++] = run->rows[i];
+    }
+    qsort(rows, count, sizeof(void *), compare_for_pairing);
+    for (size_t i = count; i-- > 0;) {
         struct pass_rows *pass = &by_pass[rows[i]->process->info.pass];
 
         *pass = (struct pass_rows){ rows + i, pass->count + 1 };

@@ -20,6 +20,7 @@ struct samples {
     /* A row that has no twin of the same rank, thread, name, calls and events in each other pass,
      * or NULL. If there is one, the samples hold the first pass alone. */
     const struct run_row *unmatched;
+    const struct run *run; /* for its code rows, which make no samples; NULL in a subset */
 };
 
 /* The run must be labelled. Returns 0 or -ENOMEM. */

@@ -6,19 +6,23 @@
 #include "common/model/measurement.h"
 #include "common/model/metrics.h"
 #include "common/model/quality.h"
+#include "common/model/site.h"
 #include "common/model/verdict.h"
 
 struct point {
     char *label;
     double flops, bytes; /* NaN when missing */
     double runtime_s;
-    double time_s; /* when its interval of a time series ended; else NaN */
-    uint64_t calls;
+    double time_s;           /* when its interval of a time series ended; else NaN */
+    uint64_t calls;          /* 0 for a function or loop, */
+    uint64_t samples;        /* which has these instead */
+    struct code_place place; /* borrowed from the run; zeroed for other points */
     uint32_t hosts, ranks, threads;
     uint32_t busy_threads;   /* the most that ran at the same time on one host */
     uint32_t precision_bits; /* of most of its FLOPs; 0 if unknown */
     struct cache_traffic traffic;
-    uint32_t quality; /* enum quality flags */
+    double mix[MIX_PART_COUNT]; /* shares; NaN when not known */
+    uint32_t quality;           /* enum quality flags */
     /* The counts behind flops and bytes; NULL if too much went uncounted or the events differ
      * between processes. Borrowed from the run. */
     const struct event_set *events;
@@ -44,14 +48,20 @@ static inline double point_intensity(const struct point *point)
     return point_ratio(point->flops, point->bytes);
 }
 
+/* The time, if it is known well enough to divide by. */
+static inline double point_trusted_seconds(const struct point *point)
+{
+    return point->quality & QUALITY_FEW_SAMPLES ? NAN : point->runtime_s;
+}
+
 static inline double point_flops_per_second(const struct point *point)
 {
-    return point_ratio(point->flops, point->runtime_s);
+    return point_ratio(point->flops, point_trusted_seconds(point));
 }
 
 static inline double point_bytes_per_second(const struct point *point)
 {
-    return point_ratio(point->bytes, point->runtime_s);
+    return point_ratio(point->bytes, point_trusted_seconds(point));
 }
 
 /* Above 1 when the program uses a line more than once. */

@@ -13,4 +13,7 @@ const struct quality_word quality_words[QUALITY_WORD_COUNT] = {
     { QUALITY_PARTIAL, "partial",
       "some code or kinds of instruction went uncounted, so counts are lower bounds" },
     { QUALITY_INCOMPLETE, "incomplete", "part of the work was not measured; see the warnings" },
+    { QUALITY_SIMULATED, "simulated", "cache traffic comes from a model of this machine's caches" },
+    { QUALITY_FEW_SAMPLES, "few-samples",
+      "the time is too short to sample, so there are no rates" },
 };

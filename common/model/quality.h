@@ -12,6 +12,8 @@ enum quality {
     QUALITY_MULTIPLEXED = 1 << 5,
     QUALITY_PARTIAL = 1 << 6,
     QUALITY_INCOMPLETE = 1 << 7,
+    QUALITY_SIMULATED = 1 << 8,
+    QUALITY_FEW_SAMPLES = 1 << 9,
 };
 
 struct quality_word {
@@ -20,5 +22,5 @@ struct quality_word {
     const char *meaning;
 };
 
-enum { QUALITY_WORD_COUNT = 8 };
+enum { QUALITY_WORD_COUNT = 10 };
 extern const struct quality_word quality_words[QUALITY_WORD_COUNT];

@@ -1,6 +1,7 @@
 #include "common/model/run.h"
 
 #include <search.h>
+#include <sys/param.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
@@ -28,6 +29,7 @@ static void free_row(void *item)
 {
     struct run_row *row = item;
 
+    code_place_free(&row->place);
     free(row->row.name);
     free(row);
 }
@@ -122,4 +124,34 @@ void run_keep_only_regions_if_any(struct run *run)
     }
     if (kept)
         run->row_count = kept;
+}
+
+static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
+{
+    return a->process == b->process && a->row.thread.serial == b->row.thread.serial;
+}
+
+void run_fold_unplaced_code(struct run *run)
+{
+    struct run_row *sum = NULL;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < run->row_count; i++) {
+        struct run_row *row = run->rows[i];
+        bool is_unplaced = row->row.kind == ROW_CODE && !row->place.function;
+
+        if (is_unplaced && sum && is_on_same_thread(sum, row)) {
+            reading_add_interval(&sum->row.totals, &(struct reading){ 0 }, &row->row.totals);
+            sum->row.calls += row->row.calls;
+            sum->row.first_ns = MIN(sum->row.first_ns, row->row.first_ns);
+            sum->row.last_ns = MAX(sum->row.last_ns, row->row.last_ns);
+            continue;
+        }
+        if (is_unplaced) {
+            sum = row;
+            *sum->row.name = '\0';
+        }
+        run->rows[kept++] = row;
+    }
+    run->row_count = kept;
 }

@@ -1,7 +1,7 @@
 /* Everything that the processes of one profiled command have reported. Not thread-safe. */
 #pragma once
 
-#include "common/model/measurement.h"
+#include "common/model/site.h"
 
 struct run_process {
     struct process_info info;
@@ -14,6 +14,8 @@ struct run_row {
     struct row row; /* the name is valid UTF-8 */
     struct run_process *process;
     uint32_t thread; /* the label; set by run_label */
+    /* Owned. Zeroed unless this is a code row of a function that was sampled often enough. */
+    struct code_place place;
 };
 
 struct run {
@@ -34,6 +36,10 @@ struct run_process *run_process(struct run *run, const struct process_info *info
 
 /* Once any process has regions, the points are made from regions alone. */
 void run_keep_only_regions_if_any(struct run *run);
+
+/* Adds up each thread's code rows that have no place. The run must be labelled, and no
+ * row may be put after this. */
+void run_fold_unplaced_code(struct run *run);
 
 /* Totals are cumulative, so `row` replaces an earlier one of its thread, name and nesting.
  * Both functions copy their argument and return 0 or -ENOMEM. */

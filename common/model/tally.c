@@ -6,30 +6,58 @@
 /* The kernel's two clocks for a counter can differ by this much without any sharing. */
 #define UNSHARED_SLACK 0.001
 
-static void add_derived(struct tally *tally, const struct derived *part)
+/* Threads that sleep must not outvote the one that works, on how much went uncounted. */
+#define IDLE_WEIGHT 0.01
+
+static void add_derived(struct tally *tally, const struct derived *addend)
 {
     struct derived *sum = &tally->sum;
 
     if (tally->counted_samples++ == 0) {
-        *sum = *part;
+        *sum = *addend;
         return;
     }
-    sum->flops += part->flops;
-    sum->bytes += part->bytes;
-    sum->flops_f32 += part->flops_f32;
-    sum->flops_f64 += part->flops_f64;
-    sum->quality |= part->quality;
-    sum->lacks_flop_events |= part->lacks_flop_events;
-    cache_traffic_add(&sum->traffic, &part->traffic);
+    sum->flops += addend->flops;
+    sum->bytes += addend->bytes;
+    sum->flops_f32 += addend->flops_f32;
+    sum->flops_f64 += addend->flops_f64;
+    for (size_t part = 0; part < MIX_PART_COUNT; part++)
+        sum->mix[part] += addend->mix[part];
+    sum->quality |= addend->quality;
+    sum->lacks_flop_events |= addend->lacks_flop_events;
+    cache_traffic_add(&sum->traffic, &addend->traffic);
+}
+
+void tally_add_counts(struct tally *tally, const struct event_set *events,
+                      const uint64_t counts[EVENT_MAX], struct point *point)
+{
+    struct derived derived = derive(events, counts, tally->passes);
+
+    if (!point->events)
+        point->events = events;
+    tally->events_differ |= !event_sets_equal(events, point->events);
+    for (size_t i = 0; i < events->count; i++)
+        point->counts[i] += counts[i];
+    add_derived(tally, &derived);
+}
+
+void tally_add_time(struct tally *tally, const struct run_row *timed)
+{
+    const struct event_set *events = &timed->process->info.events;
+
+    tally->timed_ns += (double)timed->row.totals.time_ns;
+    tally->overhead_ns += (double)timed->row.totals.overhead_ps / 1000;
+    tally->timed_a_simulation |= event_set_is_simulated(events);
 }
 
 void tally_add(struct tally *tally, const struct sample *sample, struct point *point)
 {
+    const struct row *row = &sample->counted->row;
     const struct event_set *events = &sample->counted->process->info.events;
-    double time_ns = (double)sample->counted->row.totals.time_ns;
+    bool is_idle = row->kind == ROW_WHOLE && row->busy_cores == 0;
+    double time_ns = (double)row->totals.time_ns * (is_idle ? IDLE_WEIGHT : 1);
 
-    tally->timed_ns += (double)sample->timed->row.totals.time_ns;
-    tally->overhead_ns += (double)sample->timed->row.totals.overhead_ps / 1000;
+    tally_add_time(tally, sample->timed);
     if (events->count == 0) {
         tally->uncounted_ns += time_ns;
         return;
@@ -37,14 +65,7 @@ void tally_add(struct tally *tally, const struct sample *sample, struct point *p
     tally->uncounted_ns += time_ns * sample->uncounted_share;
     tally->counted_ns += time_ns * (1 - sample->uncounted_share);
     tally->scaled_ns += time_ns * sample->scaled_share;
-    if (!point->events)
-        point->events = events;
-    tally->events_differ |= !event_sets_equal(events, point->events);
-    for (size_t i = 0; i < events->count; i++)
-        point->counts[i] += sample->counts[i];
-
-    struct derived derived = derive(events, sample->counts, tally->passes);
-    add_derived(tally, &derived);
+    tally_add_counts(tally, events, sample->counts, point);
 }
 
 void tally_judge(const struct tally *tally, struct point *point)
@@ -62,8 +83,9 @@ void tally_judge(const struct tally *tally, struct point *point)
         quality |= QUALITY_PARTIAL;
     if (tally->scaled_ns > UNSHARED_SLACK * tally->counted_ns)
         quality |= QUALITY_MULTIPLEXED;
-    if (tally->timed_ns > 0 &&
-        tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns))
+    if (tally->timed_a_simulation ||
+        (tally->timed_ns > 0 &&
+         tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns)))
         quality |= QUALITY_TIME_INFLATED;
     if (too_little_counted)
         quality |= QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
@@ -76,11 +98,14 @@ void tally_judge(const struct tally *tally, struct point *point)
     else
         point->flops = sum->flops;
     if (quality & QUALITY_BYTES_MISSING) {
-        quality &= ~QUALITY_BYTES_ESTIMATED;
+        quality &= ~(QUALITY_BYTES_ESTIMATED | QUALITY_SIMULATED);
     } else {
         point->bytes = sum->bytes;
         point->traffic = sum->traffic;
     }
+    for (size_t part = 0; part < MIX_PART_COUNT; part++)
+        point->mix[part] =
+            point_ratio(sum->mix[part], part < MIX_LOADS ? point->flops : point->bytes);
     point->precision_bits = sum->flops_f32 > sum->flops_f64 ? 32 : sum->flops_f64 > 0 ? 64 : 0;
     point->quality |= quality;
 }

@@ -12,11 +12,16 @@ struct tally {
     size_t counted_samples;
     double counted_ns, uncounted_ns, scaled_ns;
     double timed_ns, overhead_ns;
-    bool events_differ;
+    bool events_differ, timed_a_simulation;
 };
 
 /* Also adds the raw counts to `point`. */
 void tally_add(struct tally *tally, const struct sample *sample, struct point *point);
+
+/* Two parts of that, for rows whose counts and times do not come in pairs. */
+void tally_add_counts(struct tally *tally, const struct event_set *events,
+                      const uint64_t counts[EVENT_MAX], struct point *point);
+void tally_add_time(struct tally *tally, const struct run_row *timed);
 
 /* Fills in the point's FLOPs, bytes, traffic and quality. */
 void tally_judge(const struct tally *tally, struct point *point);

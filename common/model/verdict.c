@@ -62,6 +62,53 @@ static bool has_numbers(const struct verdict_input *point)
            point->threads > 0;
 }
 
+static const struct roof *roof_of_width(const struct roofs *roofs, const struct roof *like,
+                                        int vector_bytes)
+{
+    const struct roof *best = NULL;
+
+    for (const struct roof *roof = roofs->items; roof < roofs->items + roofs->count; roof++) {
+        if (roof->type == like->type && roof->threads == like->threads &&
+            isa_vector_bytes(roof->isa) == vector_bytes &&
+            (!best || roof->compute.usual.rate > best->compute.usual.rate))
+            best = roof;
+    }
+    return best;
+}
+
+static int decimals_for(double gflops)
+{
+    return gflops < 9.95;
+}
+
+static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
+                            const struct verdict_input *point, struct verdict *verdict)
+{
+    enum mix_part width = MIX_SCALAR;
+
+    while (width <= MIX_512 && !(point->mix[width] > 0.5))
+        width++;
+    int roof_bytes = isa_vector_bytes(roof->isa);
+    if (width > MIX_512 || mix_vector_bytes(width) >= (roof_bytes < 0 ? 1 : roof_bytes))
+        return;
+    const struct roof *narrow = roof_of_width(roofs, roof, mix_vector_bytes(width));
+    double scale = 1e-9 * point->threads / roof->threads;
+    double wide_gflops = roof->compute.usual.rate * scale;
+    double narrow_gflops = narrow ? narrow->compute.usual.rate * scale : 0;
+    size_t used =
+        (size_t)snprintf(verdict->remark, sizeof(verdict->remark), "%.0f%% of FLOPs are %s; ",
+                         100 * point->mix[width], mix_part_titles[width]);
+    if (narrow)
+        snprintf(verdict->remark + used, sizeof(verdict->remark) - used,
+                 "the %s roof is %.*f GFLOP/s and the %s roof %.*f", isa_titles[narrow->isa],
+                 decimals_for(narrow_gflops), narrow_gflops, isa_titles[roof->isa],
+                 decimals_for(wide_gflops), wide_gflops);
+    else
+        snprintf(verdict->remark + used, sizeof(verdict->remark) - used,
+                 "the roof of %.*f GFLOP/s needs %s", decimals_for(wide_gflops), wide_gflops,
+                 isa_titles[roof->isa]);
+}
+
 enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
                                   struct verdict *verdict)
 {
@@ -93,5 +140,6 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     verdict->isa = roof->isa;
     verdict->roof_threads = roof->threads;
     verdict->scaled = roof->threads != point->threads;
+    remark_on_width(roofs, roof, point, verdict);
     return VERDICT_GIVEN;
 }

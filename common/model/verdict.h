@@ -1,6 +1,7 @@
 /* Which roof limits a point, and how much faster the point could run under it. */
 #pragma once
 
+#include "common/model/mix.h"
 #include "common/model/roof.h"
 
 struct verdict_input {
@@ -10,6 +11,7 @@ struct verdict_input {
     /* The bytes that each level served; all 0 without cache residency. */
     double level_bytes[LEVEL_COUNT];
     bool last_level_is_open; /* the last level with bytes includes all beyond it, as l3plus does */
+    double mix[MIX_PART_COUNT]; /* shares; 0 or NaN when not known */
 };
 
 enum verdict_status {
@@ -27,6 +29,8 @@ struct verdict {
     enum data_type type;
     uint32_t roof_threads;
     bool scaled; /* linearly, from roof_threads to the point's threads */
+    /* If most FLOPs are narrower than the roof's: how many, and what that costs. Else empty. */
+    char remark[120];
 };
 
 /* Sets verdict->type whatever it returns, and the rest with VERDICT_GIVEN. */

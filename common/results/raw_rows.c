@@ -9,6 +9,13 @@
 
 enum { RAW_ROWS_VERSION = 1 };
 
+const char *const event_role_names[EVENT_ROLE_COUNT + 1] = {
+    "flops",     "bytes_loaded", "bytes_stored", "unpriced_instructions", "accesses", "operands",
+    "l1_misses", "l2_misses",    "l3_misses",    "fused_flops",           "other",
+};
+
+const char *const row_kind_names[ROW_KIND_COUNT + 1] = { "region", "whole", "interval", "code" };
+
 struct contents {
     const struct run_metadata *metadata;
     const struct run *run;
@@ -35,11 +42,6 @@ static json_object *header_line(const struct run_metadata *metadata)
 static json_object *process_line(const struct run_process *process)
 {
     static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited" };
-    static const char *const roles[EVENT_ROLE_COUNT] = { "flops",        "bytes_loaded",
-                                                         "bytes_stored", "unpriced_instructions",
-                                                         "accesses",     "operands",
-                                                         "l1_misses",    "l2_misses",
-                                                         "l3_misses",    "other" };
     const struct process_info *info = &process->info;
     json_object *line = new_line("process");
     char id[17];
@@ -62,7 +64,7 @@ static json_object *process_line(const struct run_process *process)
         json_object *object = json_put(events, NULL, json_object_new_object());
 
         json_put_text(object, "name", event->name);
-        json_put_text(object, "role", roles[event->role]);
+        json_put_text(object, "role", event_role_names[event->role]);
         json_put(object, "weight", json_object_new_int(event->weight));
         json_put_count(object, "precision_bits", event->precision_bits);
         json_put_count(object, "width_bits", event->width_bits);
@@ -75,7 +77,6 @@ static json_object *process_line(const struct run_process *process)
 
 static json_object *row_line(const struct run_row *labelled)
 {
-    static const char *const kinds[ROW_KIND_COUNT] = { "region", "whole", "interval" };
     const struct row *row = &labelled->row;
     const struct process_info *process = &labelled->process->info;
     json_object *line = new_line("row");
@@ -85,7 +86,8 @@ static json_object *row_line(const struct run_row *labelled)
     json_put_count(line, "thread", labelled->thread);
     json_put_count(line, "thread_serial", row->thread.serial);
     json_put_text(line, "region", row->name);
-    json_put_text(line, "kind", kinds[row->kind]);
+    json_put_text(line, "kind", row_kind_names[row->kind]);
+    code_place_put(line, &labelled->place);
     if (row->kind != ROW_REGION)
         json_put_count(line, "busy_cores", row->busy_cores);
     json_put_flag(line, "outermost", row->outermost);

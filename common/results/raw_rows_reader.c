@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
+#include "common/results/store.h"
 
 enum { KNOWN_VERSION = 1 };
 
@@ -24,14 +25,22 @@ static bool get_flag(json_object *object, const char *key)
     return json_object_get_boolean(json_object_object_get(object, key));
 }
 
+struct code_place code_place_get(json_object *parent)
+{
+    json_object *code = json_object_object_get(parent, "code");
+
+    return (struct code_place){
+        .function = (char *)json_get_text(code, "function"),
+        .module = (char *)json_get_text(code, "module"),
+        .source = (char *)json_get_text(code, "source"),
+        .loop = (char *)json_get_text(code, "loop"),
+        .inlined = (char *)json_get_text(code, "inlined"),
+    };
+}
+
 static bool read_event(json_object *object, struct event *event)
 {
-    static const char *const roles[EVENT_ROLE_COUNT + 1] = {
-        "flops",     "bytes_loaded", "bytes_stored", "unpriced_instructions",
-        "accesses",  "operands",     "l1_misses",    "l2_misses",
-        "l3_misses", "other",
-    };
-    int role = json_get_choice(object, "role", roles);
+    int role = json_get_choice(object, "role", event_role_names);
 
     text_copy(event->name, sizeof(event->name), json_get_text(object, "name") ?: "");
     event->role = (enum event_role)role;
@@ -73,9 +82,8 @@ static int read_process(json_object *line, struct loader *loader)
 
 static int read_row(json_object *line, struct loader *loader)
 {
-    static const char *const kinds[ROW_KIND_COUNT + 1] = { "region", "whole", "interval" };
     json_object *counts = json_object_object_get(line, "counts");
-    int kind = json_get_choice(line, "kind", kinds);
+    int kind = json_get_choice(line, "kind", row_kind_names);
     struct row row = {
         .thread.serial = get_count(line, "thread_serial"),
         .name = (char *)json_get_text(line, "region"),
@@ -97,10 +105,13 @@ static int read_row(json_object *line, struct loader *loader)
         return -EBADMSG;
     for (size_t i = 0; i < loader->process->info.events.count; i++)
         row.totals.events[i] = json_object_get_uint64(json_object_array_get_idx(counts, i));
+    size_t index = loader->run->row_count;
     int result = run_put_row(loader->run, loader->process, &row);
-    if (result == 0)
-        loader->run->rows[loader->run->row_count - 1]->thread = get_count(line, "thread");
-    return result;
+    if (result || loader->run->row_count == index)
+        return result ? result : -EBADMSG;
+    struct code_place place = code_place_get(line);
+    loader->run->rows[index]->thread = get_count(line, "thread");
+    return place.function ? code_place_copy(&place, &loader->run->rows[index]->place) : 0;
 }
 
 static int read_line(json_object *line, void *context)

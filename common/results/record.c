@@ -86,12 +86,45 @@ static void put_metrics(json_object *object, const struct point *point, uint32_t
         put_residency(bytes, fractions, point);
 }
 
+static void put_mix(json_object *object, const struct point *point)
+{
+    json_object *mix = NULL;
+
+    for (size_t part = 0; part < MIX_PART_COUNT; part++) {
+        if (!isfinite(point->mix[part]))
+            continue;
+        mix = mix ? mix : put_object(object, "mix");
+        json_put_real(mix, mix_part_names[part], point->mix[part]);
+    }
+}
+
+static void put_unless_empty(json_object *object, const char *key, const char *text)
+{
+    if (*text)
+        json_put_text(object, key, text);
+}
+
+void code_place_put(json_object *parent, const struct code_place *place)
+{
+    json_object *object = place->function ? put_object(parent, "code") : NULL;
+
+    if (!object)
+        return;
+    json_put_text(object, "function", place->function);
+    put_unless_empty(object, "inlined", place->inlined);
+    put_unless_empty(object, "loop", place->loop);
+    put_unless_empty(object, "module", place->module);
+    put_unless_empty(object, "source", place->source);
+}
+
 static void put_point(json_object *object, const struct point *point, uint32_t metrics)
 {
     json_put_real(object, "arithmetic_intensity", point_intensity(point));
     if (point->bytes > 0)
         json_put_real(object, "bandwidth", point_bytes_per_second(point));
-    json_put_count(object, "calls", point->calls);
+    if (point->calls)
+        json_put_count(object, "calls", point->calls);
+    code_place_put(object, &point->place);
     json_object *counts = point->events ? put_object(object, "counts") : NULL;
     for (size_t i = 0; counts && i < point->events->count; i++) {
         if (point->counts[i])
@@ -99,6 +132,7 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     }
     json_put_real(object, "flops_per_second", point_flops_per_second(point));
     json_put_text(object, "label", point->label);
+    put_mix(object, point);
     json_put_count(object, "num_ranks", point->ranks);
     json_put_count(object, "num_regions", point->calls);
     json_put_count(object, "num_threads", point->threads);
@@ -109,6 +143,8 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
             json_put_text(quality, NULL, quality_words[i].word);
     }
     json_put_real(object, "runtime_s", point->runtime_s);
+    if (point->samples)
+        json_put_count(object, "samples", point->samples);
     json_put_real(object, "time_s", point->time_s);
     json_put_real(object, "total_bytes", point->bytes);
     json_put_real(object, "total_flops", point->flops);

@@ -22,6 +22,15 @@ struct run_metadata {
 /* The object that a run's record and its raw rows both start with. */
 json_object *run_metadata_to_json(const struct run_metadata *metadata);
 
+/* Adds the member "code", unless the place is zeroed. */
+void code_place_put(json_object *parent, const struct code_place *place);
+
+/* The strings of that member, borrowed; NULL where there is none. */
+struct code_place code_place_get(json_object *parent);
+
+/* As raw rows spell them, in the order of the enums, NULL-terminated. */
+extern const char *const event_role_names[], *const row_kind_names[];
+
 /* Appends one line to applications.jsonl at `path`. */
 int store_record(const char *path, const struct run_metadata *metadata,
                  const struct points *points);

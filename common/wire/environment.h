@@ -10,6 +10,7 @@
 #define ENV_DATA_TYPE "CARM_DATA_TYPE"
 #define ENV_METRICS "CARM_METRICS"
 #define ENV_MERGE_RUNS "CARM_MERGE_RUNS" /* 1 if the command runs once for each pass */
+#define ENV_WHOLE "CARM_WHOLE"           /* 1 to count whole programs, even those with regions */
 
 /* The user's own: names the counter recipe, in place of the CPU's. */
 #define ENV_PMU "CARM_PMU"

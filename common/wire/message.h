@@ -61,10 +61,12 @@ struct run_report {
     uint64_t processes;
     struct warnings warnings;
     struct points points;
-    struct points slowest_regions; /* labelled with the bare region name */
-    uint64_t region_count;         /* 0, with no slowest ones, if the program has no regions */
-    uint32_t metrics;              /* that were asked for, and that some point has */
-    double total_s;                /* the time of the global point */
+    /* The slowest regions, functions or loops, labelled without the application's name. */
+    struct points hotspots;
+    uint64_t hotspot_count; /* before the list was cut short; 0 if the run has none */
+    enum aggregation hotspot_mode;
+    uint32_t metrics; /* that were asked for, and that some point has */
+    double total_s;   /* the time of the global point */
 };
 
 enum message_type {

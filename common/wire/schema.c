@@ -113,7 +113,9 @@ static const struct field point[] = {
     { VALUE_FIXED_ARRAY, AT(traffic.served), CACHE_LEVELS + 1, .children = &one_double },
     UNSIGNED(busy_threads), UP_TO(verdict_status, VERDICT_NO_NUMBERS), TEXT(verdict.limit),
     DOUBLE(verdict.headroom), UP_TO(verdict.isa, ISA_COUNT - 1), UP_TO(verdict.type, TYPE_COUNT - 1),
-    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled),
+    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled), TEXT(verdict.remark),
+    { VALUE_FIXED_ARRAY, AT(mix), MIX_PART_COUNT, .children = &one_double },
+    UNSIGNED(samples), STRING(place.function), STRING(place.source), STRING(place.loop), STRING(place.inlined),
 };
 #undef TYPE
 
@@ -122,8 +124,8 @@ static const struct field report[] = {
     STRING(failure), STRING(path), STRING(backend), STRING(backend_reason), UNSIGNED(processes),
     LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
     LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, point)),
-    LIST(slowest_regions.items, slowest_regions.count, UINT32_MAX, STRUCTS(points.items, point)),
-    UNSIGNED(region_count), UNSIGNED(metrics), DOUBLE(total_s),
+    LIST(hotspots.items, hotspots.count, UINT32_MAX, STRUCTS(points.items, point)),
+    UNSIGNED(hotspot_count), UP_TO(hotspot_mode, AGGREGATION_COUNT - 1), UNSIGNED(metrics), DOUBLE(total_s),
 };
 #undef TYPE
 /* clang-format on */

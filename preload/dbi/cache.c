@@ -6,8 +6,8 @@
 #include "preload/dbi/kernel.h"
 #include "preload/dbi/trace.h"
 
-/* Generous bounds on what one of the program's instructions becomes. */
-enum { CODE_PER_STEP_MAX = 128, MARKS_PER_STEP_MAX = 8 };
+/* Generous bounds on what two of the program's instructions become. */
+enum { CODE_PER_STEP_MAX = 1536, MARKS_PER_STEP_MAX = 48 };
 
 /* Remapping zero bytes of a shared mapping makes a second view of it. That needs no descriptor,
  * and no page ever gains the right to execute, which hardened systems refuse. */
@@ -33,6 +33,7 @@ bool cache_has_room(const struct cache *cache)
 {
     return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE &&
            cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <= MARK_CAPACITY &&
+           cache->literal_count + 2 * TRACE_STEPS_MAX <= LITERAL_CAPACITY &&
            cache->fragment_count < FRAGMENT_CAPACITY;
 }
 
@@ -52,7 +53,7 @@ void cache_flush(struct cache *cache)
 {
     cache->code.offset = cache->stubs_size;
     cache->mark_count = cache->stub_mark_count;
-    cache->fragment_count = cache->countdown_count = 0;
+    cache->fragment_count = cache->link_count = cache->literal_count = 0;
     memset(cache->fragment_buckets, 0, sizeof(cache->fragment_buckets));
     cache_forget_branches(cache);
 }
@@ -84,12 +85,38 @@ struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
     return fragment;
 }
 
+/* A link that there is no room to note goes through the old entry. */
+void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment)
+{
+    x86_link(&cache->code, site, fragment->offset);
+    if (!fragment->is_cold || cache->link_count == LINK_CAPACITY)
+        return;
+    cache->links[cache->link_count++] = (struct link){ site, fragment->first_link };
+    fragment->first_link = cache->link_count;
+}
+
+void cache_move_links(struct cache *cache, struct fragment *fragment)
+{
+    for (uint32_t link = fragment->first_link; link; link = cache->links[link - 1].next)
+        x86_link(&cache->code, cache->links[link - 1].site, fragment->offset);
+}
+
+const uint64_t *cache_literal(struct cache *cache, uint64_t value)
+{
+    cache->literals[cache->literal_count] = value;
+    return &cache->literals[cache->literal_count++];
+}
+
+/* The count rises last, since another thread may be looking up a sample. */
 void cache_mark(struct cache *cache, struct mark mark)
 {
+    uint32_t index = cache->mark_count;
+
     mark.offset = cache->code.offset;
-    if (cache->mark_count > 0 && cache->marks[cache->mark_count - 1].offset == mark.offset)
-        cache->mark_count--;
-    cache->marks[cache->mark_count++] = mark;
+    if (index > 0 && cache->marks[index - 1].offset == mark.offset)
+        index--;
+    cache->marks[index] = mark;
+    __atomic_store_n(&cache->mark_count, index + 1, __ATOMIC_RELEASE);
 }
 
 const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset)

@@ -11,7 +11,8 @@ enum {
     CODE_SIZE = 8 << 20,
     MARK_CAPACITY = 1 << 19,
     FRAGMENT_CAPACITY = 1 << 16,
-    COUNTDOWN_CAPACITY = 1 << 14,
+    LINK_CAPACITY = 1 << 17,
+    LITERAL_CAPACITY = 1 << 16,
     FRAGMENT_BUCKETS = 1 << 13,
     BRANCH_TABLE_SIZE = 1 << 16, /* indexed by the low word of the target */
 };
@@ -25,8 +26,10 @@ enum request {
     REQUEST_LOOKUP,
     REQUEST_LINK,
     REQUEST_SYSCALL,
-    REQUEST_START_RECORDING, /* of a loop that has become hot */
+    REQUEST_START_RECORDING, /* at a fragment that has become hot */
     REQUEST_RECORD,
+    REQUEST_SIMULATE,        /* the log of accesses is full */
+    REQUEST_SIMULATE_REPEAT, /* before a long string instruction */
 };
 
 enum pc_source {
@@ -40,27 +43,29 @@ enum pc_source {
 struct mark {
     uint32_t offset;
     union {
-        cost_id pending; /* of what has run since a counter was last bumped */
+        charge_id pending; /* of what has run since a counter was last bumped */
         uint32_t link_site;
     };
     uint64_t pc;
-    uint16_t spilled; /* a bit for each register whose value is in its slot */
+    account_id account; /* for a sample of the time */
+    uint16_t spilled;   /* a bit for each register whose value is in its slot */
     uint8_t pc_source : 2;
     uint8_t mode : 1;
     uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
     uint8_t is_request : 1; /* nothing is pending, and link_site is valid for a link */
     uint8_t request : 3;
-    bool goes_back; /* the jump to link may close a loop */
 } __attribute__((packed));
 
 struct fragment {
     uintptr_t pc;
-    uint64_t literal; /* a value that its code reads */
+    uint64_t countdown; /* of its entries, until it is hot */
     uint32_t offset;
     uint32_t next; /* in its bucket; 1 + an index, or 0 */
     enum mode mode;
     bool in_branch_table[MODE_COUNT];
-    bool is_hot; /* its loop has been recorded, or could not be */
+    bool is_cold;        /* it counts down, and will get new code */
+    bool is_loop;        /* that code leads back to its start */
+    uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
 };
 
 /* The offsets of the code that outlasts a flush. */
@@ -74,20 +79,23 @@ struct cache {
     struct assembler code;
     struct stubs stubs[MODE_COUNT];
     uint32_t stubs_size, stub_mark_count;
-    uint32_t mark_count, fragment_count, countdown_count;
+    uint32_t mark_count, fragment_count, link_count, literal_count;
     uint32_t fragment_buckets[FRAGMENT_BUCKETS];
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
      * miss stub. So zero is a miss, and zeroing the table is safe from any thread. */
     _Alignas(4096) uint32_t branch_tables[MODE_COUNT][BRANCH_TABLE_SIZE];
     struct fragment fragments[FRAGMENT_CAPACITY];
-    uint64_t countdowns[COUNTDOWN_CAPACITY];
+    struct link {
+        uint32_t site, next;
+    } links[LINK_CAPACITY];
+    uint64_t literals[LITERAL_CAPACITY];
     struct mark marks[MARK_CAPACITY];
 };
 
 /* Maps the code at `address`, which is reserved already. Returns false on failure. */
 bool cache_map(struct cache *cache, void *address);
 
-/* Whether the largest fragment would fit. */
+/* Whether the largest hot fragment would fit, and a cold one after it. */
 bool cache_has_room(const struct cache *cache);
 void cache_flush(struct cache *cache);
 
@@ -96,6 +104,13 @@ void cache_forget_branches(struct cache *cache);
 
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
 struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);
+
+/* Points the jump at `site` to the fragment, and later to the fragment's new code. */
+void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment);
+void cache_move_links(struct cache *cache, struct fragment *fragment);
+
+/* Where code can read `value`. */
+const uint64_t *cache_literal(struct cache *cache, uint64_t value);
 
 /* Applies `mark` from the next instruction that is written. */
 void cache_mark(struct cache *cache, struct mark mark);

@@ -26,13 +26,14 @@ static uint8_t *copy_bytes(struct assembler *code, const struct instruction *ins
     return copy;
 }
 
-/* Turns the copy's RIP-relative operand into [base + 0], which has the same length. */
-static void rebase(uint8_t *copy, const ZydisDecodedInstruction *decoded, enum reg base)
+/* Turns the copy's RIP-relative operand into [base + displacement], of the same length. */
+static void rebase(uint8_t *copy, const ZydisDecodedInstruction *decoded, enum reg base,
+                   int32_t displacement)
 {
     uint8_t *modrm = &copy[decoded->raw.modrm.offset];
 
     *modrm = (uint8_t)(MODRM_WITH_DISPLACEMENT | (*modrm & MODRM_REGISTER_FIELD) | base);
-    memset(copy + decoded->raw.disp.offset, 0, sizeof(int32_t));
+    memcpy(copy + decoded->raw.disp.offset, &displacement, sizeof(displacement));
     /* RIP ignores the bit that extends the base register; `base` does not. */
     if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
         copy[decoded->raw.evex.offset + 1] |= INVERTED_B;
@@ -45,50 +46,60 @@ static void rebase(uint8_t *copy, const ZydisDecodedInstruction *decoded, enum r
         copy[decoded->raw.rex.offset] &= (uint8_t)~REX_B;
 }
 
-/* The operand is out of the cache's reach, so a register that the instruction leaves alone holds
- * its address for a moment. No instruction uses all three. */
+static bool is_within_reach(uintptr_t address, uintptr_t from)
+{
+    intptr_t distance = (intptr_t)(address - from);
+
+    return distance == (int32_t)distance;
+}
+
+/* The operand is out of the cache's reach, so a borrowed register holds an address near it. */
 static void write_far_copy(struct writer *writer, const struct instruction *instruction,
                            uintptr_t address)
 {
-    enum reg base = !instruction_uses_register(instruction, RSI)   ? RSI
-                    : !instruction_uses_register(instruction, RDI) ? RDI
-                                                                   : RBX;
-    struct mark mark = mark_before(writer, instruction->pc);
+    enum { WITHOUT_EXTENSION_BIT = 0xff };
+    struct loans *loans = &writer->loans;
 
-    write_spill(writer->engine, REGISTER_BIT(base));
-    mark.spilled = (uint16_t)REGISTER_BIT(base);
-    writer_mark(writer, mark);
-    x86_set(writer->code, base, address);
-    rebase(copy_bytes(writer->code, instruction), &instruction->decoded, base);
-    writer_charge(writer, instruction);
-    writer->path.overhead_ps += OVERHEAD_FAR_OPERAND_PS;
-
-    mark = mark_before(writer, instruction->next_pc);
-    mark.spilled = (uint16_t)REGISTER_BIT(base);
-    writer_mark(writer, mark);
-    write_restore(writer->engine, REGISTER_BIT(base));
+    if (loans->far_base == NO_REGISTER || !is_within_reach(address, loans->far_address)) {
+        if (loans->far_base == NO_REGISTER)
+            loans->far_base = writer_borrow_any(writer, WITHOUT_EXTENSION_BIT);
+        loans->far_address = address;
+        x86_set(writer->code, loans->far_base, address);
+    }
+    rebase(copy_bytes(writer->code, instruction), &instruction->decoded, loans->far_base,
+           (int32_t)(address - loans->far_address));
 }
 
 void write_copy(struct writer *writer, const struct instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     uintptr_t address = instruction_relative_address(instruction);
-    intptr_t distance = (intptr_t)(address - (uintptr_t)x86_here(writer->code) - decoded->length);
-    int32_t displacement = (int32_t)distance;
 
-    writer_mark(writer, mark_before(writer, instruction->pc));
+    if (writer->logs)
+        write_log_of_accesses(writer, instruction);
+    uintptr_t end_of_copy = (uintptr_t)x86_here(writer->code) + decoded->length;
     if (!address) {
         copy_bytes(writer->code, instruction);
-    } else if (distance == displacement) {
+    } else if (is_within_reach(address, end_of_copy)) {
+        int32_t displacement = (int32_t)(address - end_of_copy);
+
         memcpy(copy_bytes(writer->code, instruction) + decoded->raw.disp.offset, &displacement,
                sizeof(displacement));
     } else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
         x86_set(writer->code, instruction->operands[0].reg.value - ZYDIS_REGISTER_RAX, address);
     } else {
         write_far_copy(writer, instruction, address);
-        return;
     }
     writer_charge(writer, instruction);
+}
+
+static void mark_as_repeating(struct writer *writer, unsigned spilled)
+{
+    struct mark mark = writer_state(writer);
+
+    mark.repeating = true;
+    mark.spilled = (uint16_t)spilled;
+    cache_mark(&writer->engine->cache, mark);
 }
 
 /* It gets a counter of its own, which rises by as much as RCX falls. */
@@ -97,28 +108,29 @@ void write_repeat(struct writer *writer, const struct instruction *instruction)
     struct engine *engine = writer->engine;
     struct counters *counters = &engine->counters;
     struct assembler *code = writer->code;
-    struct mark mark = mark_before(writer, instruction->pc);
     struct cost each = { 0 };
 
     if (!writer->counts) {
         write_copy(writer, instruction);
         return;
     }
+    if (writer->logs)
+        write_log_of_repeat(writer);
+    writer_give_back(writer, ALL_REGISTERS);
+    writer->loans.saved = 0;
     cost_add_instruction(&each, instruction);
-    uint32_t counter = counters_add(counters, counters_intern(counters, &each), 0);
+    uint32_t counter = counters_add(
+        counters, counters_add_charge(counters, NO_CHARGE, writer->path.account, &each, 0));
 
-    writer_mark(writer, mark);
     x86_store(code, &engine->repeat_start, RCX);
     x86_store_dword(code, &engine->repeat_counter, counter);
-    mark.repeating = true;
-    writer_mark(writer, mark);
+    mark_as_repeating(writer, 0);
     copy_bytes(code, instruction);
 
-    mark.pc = instruction->next_pc;
-    writer_mark(writer, mark);
+    writer->pc = instruction->next_pc;
+    mark_as_repeating(writer, 0);
     write_spill(engine, BRANCH_REGISTERS);
-    mark.spilled = BRANCH_REGISTERS;
-    writer_mark(writer, mark);
+    mark_as_repeating(writer, BRANCH_REGISTERS);
     x86_not(code, RCX); /* -RCX - 1 */
     x86_load(code, RAX, &engine->repeat_start);
     x86_add(code, RAX, RAX, RCX, 1);
@@ -127,9 +139,9 @@ void write_repeat(struct writer *writer, const struct instruction *instruction)
     x86_store_byte(code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
     x86_store(code, &counters->values[counter], RAX);
 
-    mark.repeating = false;
-    writer_mark(writer, mark);
-    write_restore(engine, BRANCH_REGISTERS);
+    writer->loans.taken = BRANCH_REGISTERS;
+    writer_mark(writer);
+    writer_give_back(writer, BRANCH_REGISTERS);
 }
 
 static void write_prefix_if(struct assembler *code, bool wanted, uint8_t prefix)
@@ -138,25 +150,30 @@ static void write_prefix_if(struct assembler *code, bool wanted, uint8_t prefix)
         x86_bytes(code, &prefix, 1);
 }
 
-/* A `mov` to RAX takes the branch's operand as it is encoded. */
-void write_load_of_target(struct writer *writer, const struct instruction *branch)
+/* A `mov` takes the branch's operand as it is encoded. */
+void write_load_of_target(struct writer *writer, const struct instruction *branch, enum reg to)
 {
     const ZydisDecodedInstruction *decoded = &branch->decoded;
     const uint8_t *operand = (const uint8_t *)branch->pc + decoded->raw.modrm.offset;
     uintptr_t address = instruction_relative_address(branch);
     struct assembler *code = writer->code;
 
+    if (branch->flow == FLOW_RETURN) {
+        x86_load_through(code, to, RSP);
+        return;
+    }
     if (address)
-        x86_set(code, RAX, address);
+        x86_set(code, to, address);
     write_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS, PREFIX_FS);
     write_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS, PREFIX_GS);
     write_prefix_if(code, decoded->address_width == 32, PREFIX_ADDRESS_SIZE);
     if (address) {
-        x86_load_through(code, RAX, RAX);
+        x86_load_through(code, to, to);
         return;
     }
     const uint8_t start[] = { (uint8_t)(REX_W | decoded->raw.rex.X << 1 | decoded->raw.rex.B),
-                              MOVE_TO_REGISTER, (uint8_t)(*operand & ~MODRM_REGISTER_FIELD) };
+                              MOVE_TO_REGISTER,
+                              (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to << 3) };
     x86_bytes(code, start, sizeof(start));
     x86_bytes(code, operand + 1, branch->next_pc - (uintptr_t)(operand + 1));
 }

@@ -80,9 +80,11 @@ static void add_flops(struct cost *cost, const ZydisDecodedInstruction *decoded,
     unsigned lanes = width_bits(kind->precision, width) / lane_bits(kind->precision);
 
     cost->events[COST_FLOPS(kind->precision, width)] += lanes * kind->flops_per_lane;
+    if (kind->flops_per_lane > 1)
+        cost->events[COST_FUSED_FLOPS] += lanes * kind->flops_per_lane;
 }
 
-static bool only_names_an_address(const ZydisDecodedInstruction *decoded)
+bool cost_only_names_an_address(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->meta.category) {
     case ZYDIS_CATEGORY_NOP:
@@ -102,7 +104,7 @@ static bool only_names_an_address(const ZydisDecodedInstruction *decoded)
 
 /* A gather or scatter has as many elements as its wider side fits in the vector. The last bit of
  * its opcode selects 64-bit indices. */
-static unsigned element_count(const ZydisDecodedInstruction *decoded, unsigned element_bits)
+unsigned cost_gather_count(const ZydisDecodedInstruction *decoded, unsigned element_bits)
 {
     return vector_bits(decoded) / MAX(element_bits, decoded->opcode & 1 ? 64U : 32U);
 }
@@ -116,7 +118,7 @@ static void add_bytes(struct cost *cost, const struct instruction *instruction)
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
             continue;
         if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
-            bytes *= element_count(&instruction->decoded, operand->size);
+            bytes *= cost_gather_count(&instruction->decoded, operand->size);
         else if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM)
             continue;
         if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
@@ -138,7 +140,7 @@ void cost_add_instruction(struct cost *cost, const struct instruction *instructi
         cost->events[COST_FLOPS_X87] += kind->flops_per_lane;
     else if (kind->shape != NOT_ARITHMETIC)
         add_flops(cost, &instruction->decoded, kind);
-    if (!only_names_an_address(&instruction->decoded))
+    if (!cost_only_names_an_address(&instruction->decoded))
         add_bytes(cost, instruction);
 }
 
@@ -165,5 +167,6 @@ void cost_describe_events(struct event_set *set)
     events[COST_BYTES_STORED] = (struct event){ "bytes_stored", EVENT_BYTES_STORED, .weight = 1 };
     events[COST_UNPRICED] =
         (struct event){ "unpriced_instructions", EVENT_UNPRICED_INSTRUCTIONS, .weight = 1 };
+    events[COST_FUSED_FLOPS] = (struct event){ "fused_flops", EVENT_FUSED_FLOPS, .weight = 1 };
     set->count = COST_EVENT_COUNT;
 }

@@ -15,10 +15,10 @@ enum {
     COST_BYTES_LOADED,
     COST_BYTES_STORED,
     COST_UNPRICED,
-    COST_EVENT_COUNT
+    COST_FUSED_FLOPS,
+    COST_EVENT_COUNT,
+    FIRST_MISS_EVENT = COST_EVENT_COUNT /* those of the simulation follow */
 };
-
-_Static_assert((int)COST_EVENT_COUNT == (int)EVENT_MAX, "a cost is added to a reading as a whole");
 
 /* Of an instruction or of a fragment, which is short enough never to overflow it. */
 struct cost {
@@ -27,5 +27,11 @@ struct cost {
 
 /* For a repeated string instruction, this adds one repetition. */
 void cost_add_instruction(struct cost *cost, const struct instruction *instruction);
+
+/* How many elements of `element_bits` a gather or scatter has. */
+unsigned cost_gather_count(const ZydisDecodedInstruction *decoded, unsigned element_bits);
+
+/* Whether the memory operand is neither loaded nor stored, as by a prefetch. */
+bool cost_only_names_an_address(const ZydisDecodedInstruction *decoded);
 
 void cost_describe_events(struct event_set *set);

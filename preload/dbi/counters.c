@@ -6,9 +6,15 @@
 void counters_reset(struct counters *counters)
 {
     counters->resets++;
-    counters_harvest(counters);
+    if (counters->accounts) {
+        counters_collect(counters);
+        memset(counters->values, 0, counters->count * sizeof(uint64_t));
+        memset(counters->collected, 0, counters->count * sizeof(uint64_t));
+    } else {
+        counters_harvest(counters);
+    }
     counters->count = 0;
-    counters->cost_count = NO_COST + 1;
+    counters->cost_count = counters->charge_count = 1;
     memset(counters->buckets, 0, sizeof(counters->buckets));
     counters->resets++;
 }
@@ -16,10 +22,12 @@ void counters_reset(struct counters *counters)
 bool counters_have_room(const struct counters *counters, uint32_t needed)
 {
     return counters->count + needed <= COUNTER_CAPACITY &&
-           counters->cost_count + needed <= COST_CAPACITY;
+           counters->cost_count + needed <= COST_CAPACITY &&
+           counters->charge_count + 4 * needed <= CHARGE_CAPACITY;
 }
 
-cost_id counters_intern(struct counters *counters, const struct cost *cost)
+/* Index 0 is no cost at all. */
+static uint16_t intern(struct counters *counters, const struct cost *cost)
 {
     uint32_t hash = 0, any = 0;
 
@@ -28,23 +36,36 @@ cost_id counters_intern(struct counters *counters, const struct cost *cost)
         any |= cost->events[i];
     }
     if (!any)
-        return NO_COST;
-    cost_id *bucket = &counters->buckets[(hash * 0x9e3779b1U >> 16) % COST_BUCKETS];
-    for (cost_id id = *bucket; id != NO_COST; id = counters->costs[id].next) {
+        return 0;
+    uint16_t *bucket = &counters->buckets[(hash * 0x9e3779b1U >> 16) % COST_BUCKETS];
+    for (uint16_t id = *bucket; id; id = counters->costs[id].next) {
         if (memcmp(&counters->costs[id].cost, cost, sizeof(*cost)) == 0)
             return id;
     }
-    cost_id id = counters->cost_count++;
+    uint16_t id = (uint16_t)counters->cost_count++;
     counters->costs[id].cost = *cost;
     counters->costs[id].next = *bucket;
     return *bucket = id;
 }
 
-uint32_t counters_add(struct counters *counters, cost_id cost, uint32_t overhead_ps)
+charge_id counters_add_charge(struct counters *counters, charge_id earlier, account_id account,
+                              const struct cost *cost, uint32_t overhead_ps)
 {
-    counters->prices[counters->count].cost = cost;
-    counters->prices[counters->count].overhead_ps = overhead_ps;
-    return counters->count++;
+    struct charge charge = { intern(counters, cost), account, overhead_ps, earlier };
+
+    if (!charge.cost && !overhead_ps)
+        return earlier;
+    counters->charges[counters->charge_count] = charge;
+    return counters->charge_count++;
+}
+
+uint32_t counters_add(struct counters *counters, charge_id price)
+{
+    uint32_t index = atomic_load_explicit(&counters->count, memory_order_relaxed);
+
+    counters->prices[index] = price;
+    atomic_store_explicit(&counters->count, index + 1, memory_order_release);
+    return index;
 }
 
 static void add_cost(struct reading *restrict reading, const struct cost *restrict cost,
@@ -60,16 +81,46 @@ static void add_cost(struct reading *restrict reading, const struct cost *restri
         reading->events[i] += times * cost->events[i];
 }
 
-void counters_charge(struct counters *counters, cost_id cost, uint64_t times)
+static void add_charge(const struct counters *counters, const struct charge *charge, uint64_t times,
+                       struct reading *reading)
 {
-    add_cost(&counters->totals, &counters->costs[cost].cost, times);
+    add_cost(reading, &counters->costs[charge->cost].cost, times);
+    reading->overhead_ps += times * charge->overhead_ps;
 }
 
+void counters_charge(struct counters *counters, charge_id price, uint64_t times)
+{
+    for (; price != NO_CHARGE; price = counters->charges[price].earlier) {
+        const struct charge *charge = &counters->charges[price];
+        struct ledger_row *row =
+            counters->accounts ? accounts_row(counters->accounts, charge->account) : NULL;
+
+        add_charge(counters, charge, times, &counters->totals);
+        if (!row)
+            continue;
+        ledger_entry_begin_change(&row->entry);
+        add_charge(counters, charge, times, &row->totals);
+        ledger_entry_end_change(&row->entry);
+    }
+}
+
+void counters_collect(struct counters *counters)
+{
+    for (uint32_t i = 0, count = counters->count; i < count; i++) {
+        uint64_t value = __atomic_load_n(&counters->values[i], __ATOMIC_RELAXED);
+
+        if (value == counters->collected[i])
+            continue;
+        counters_charge(counters, counters->prices[i], value - counters->collected[i]);
+        counters->collected[i] = value;
+    }
+}
+
+/* Without accounts, a price is a single charge. */
 static void add_counter(const struct counters *counters, uint32_t index, uint64_t value,
                         struct reading *reading)
 {
-    add_cost(reading, &counters->costs[counters->prices[index].cost].cost, value);
-    reading->overhead_ps += value * counters->prices[index].overhead_ps;
+    add_charge(counters, &counters->charges[counters->prices[index]], value, reading);
 }
 
 static void harvest_card(struct counters *counters, uint32_t card)
@@ -89,7 +140,9 @@ static void harvest_card(struct counters *counters, uint32_t card)
 
 void counters_harvest(struct counters *counters)
 {
-    for (uint32_t card = 0; card * COUNTERS_PER_CARD < counters->count; card += sizeof(uint64_t)) {
+    uint32_t count = counters->count;
+
+    for (uint32_t card = 0; card * COUNTERS_PER_CARD < count; card += sizeof(uint64_t)) {
         uint64_t eight_cards;
 
         memcpy(&eight_cards, counters->cards + card, sizeof(eight_cards));

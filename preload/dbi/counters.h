@@ -1,57 +1,73 @@
 /* A thread's counters. Translated code bumps one on each way out of a fragment, and each has the
- * fixed cost of the path that leads there. Only the thread itself changes them. */
+ * fixed price of the path that leads there. Only the thread itself changes them.
+ *
+ * For regions, the thread harvests them at each begin and end. A thread that is followed whole has
+ * accounts: then the counters only rise, and any thread collects what they have gained. */
 #pragma once
 
 #include "preload/dbi/cost.h"
+#include "preload/dbi/sites/accounts.h"
 
 enum {
     COUNTER_CAPACITY = 1 << 17,
     COUNTERS_PER_CARD = 16,
     COST_CAPACITY = 1 << 16,
     COST_BUCKETS = 1 << 12,
+    CHARGE_CAPACITY = 1 << 19,
 };
 
-/* Costs are kept once each, and known by their index. */
-typedef uint32_t cost_id;
-enum { NO_COST = 0 };
+/* The price of a path is a chain of charges, one for each stretch of it at one site. */
+typedef uint32_t charge_id;
+enum { NO_CHARGE = 0 };
 
 struct counters {
-    struct reading totals; /* the events and overhead that have been harvested */
-    uint32_t count;
-    uint32_t cost_count;
+    struct reading totals;     /* the events and overhead that have been harvested or collected */
+    struct accounts *accounts; /* borrowed; NULL for regions */
+    _Atomic uint32_t count;
+    uint32_t cost_count, charge_count;
     _Atomic uint32_t resets; /* odd during one */
 
-    /* Code sets a card before it bumps one of the card's counters. So a harvest reads a byte for
-     * sixteen counters, and the counters only of the code that ran. */
+    /* For regions, code sets a card before it bumps one of the card's counters. So a harvest reads
+     * a byte for sixteen counters, and the counters only of the code that ran. */
     _Alignas(64) uint8_t cards[COUNTER_CAPACITY / COUNTERS_PER_CARD];
     uint64_t values[COUNTER_CAPACITY];
-    struct {
-        cost_id cost;
-        uint32_t overhead_ps;
-    } prices[COUNTER_CAPACITY];
+    uint64_t collected[COUNTER_CAPACITY];
+    charge_id prices[COUNTER_CAPACITY];
 
-    cost_id buckets[COST_BUCKETS];
+    struct charge {
+        uint16_t cost; /* an index; each cost is kept once */
+        account_id account;
+        uint32_t overhead_ps;
+        charge_id earlier;
+    } charges[CHARGE_CAPACITY];
+    uint16_t buckets[COST_BUCKETS];
     struct {
         struct cost cost;
-        cost_id next;
+        uint16_t next;
     } costs[COST_CAPACITY];
 };
 
-/* Harvests, then forgets every counter and cost. Also the way to start with zeroed memory. */
+/* With accounts, these three need the lane's lock. */
+
+/* Takes in what the counters hold, then forgets them and every charge. Also the way to start with
+ * zeroed memory. */
 void counters_reset(struct counters *counters);
+/* Adds a price that no counter has recorded. */
+void counters_charge(struct counters *counters, charge_id price, uint64_t times);
+void counters_collect(struct counters *counters);
 
 bool counters_have_room(const struct counters *counters, uint32_t needed);
 
-cost_id counters_intern(struct counters *counters, const struct cost *cost);
+/* Returns `earlier` if there is nothing to add to it. */
+charge_id counters_add_charge(struct counters *counters, charge_id earlier, account_id account,
+                              const struct cost *cost, uint32_t overhead_ps);
 
 /* Returns the new counter's index. */
-uint32_t counters_add(struct counters *counters, cost_id cost, uint32_t overhead_ps);
+uint32_t counters_add(struct counters *counters, charge_id price);
 
-/* Adds a cost that no counter has recorded. */
-void counters_charge(struct counters *counters, cost_id cost, uint64_t times);
-
-/* Moves what the counters hold into the totals. */
+/* For regions: moves what the counters hold into the totals. */
 void counters_harvest(struct counters *counters);
 
-/* From another thread: the totals and what the counters hold. May be too low, never too high. */
+/* For regions, from another thread: the totals and what the counters hold. May be too low, never
+ * too high. */
 void counters_peek(const struct counters *counters, struct reading *reading);

@@ -7,7 +7,10 @@
 #include "preload/dbi/dispatch.h"
 #include "preload/dbi/handlers.h"
 #include "preload/dbi/host.h"
+#include "preload/dbi/lane.h"
 #include "preload/dbi/signals.h"
+#include "preload/dbi/simulation/caches.h"
+#include "preload/dbi/simulation/log.h"
 #include "preload/ledger_writer.h"
 
 /* Audits take one part in this many of a thread's time, after an allowance that covers every
@@ -32,7 +35,8 @@ static enum source_readiness start_once(const char **obstacle)
     return *obstacle ? SOURCE_UNAVAILABLE : SOURCE_READY;
 }
 
-enum source_readiness dbi_start(struct event_set *events, const char **obstacle)
+enum source_readiness dbi_start(const struct source_request *request, struct event_set *events,
+                                const char **obstacle)
 {
     static bool was_started; /* here, or in the process that forked this one */
     enum source_readiness readiness = was_started ? SOURCE_READY : start_once(obstacle);
@@ -40,6 +44,8 @@ enum source_readiness dbi_start(struct event_set *events, const char **obstacle)
     if (readiness != SOURCE_READY)
         return readiness;
     was_started = true;
+    if (request->counters.metrics)
+        simulation_start(request->shared_folder);
     if (!host_retirement()) {
         struct engine *first = engine_acquire();
 
@@ -52,6 +58,7 @@ enum source_readiness dbi_start(struct event_set *events, const char **obstacle)
         handlers_start();
     }
     cost_describe_events(events);
+    simulation_describe_events(events);
     return SOURCE_READY;
 }
 
@@ -73,16 +80,6 @@ void dbi_thread_close(void *counters)
     }
 }
 
-static void fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading)
-{
-    uint64_t native_since_ns = engine->native_since_ns;
-
-    reading->time_ns = now_ns - engine->stalled_ns;
-    reading->uncounted_ns = engine->uncounted_ns;
-    if (native_since_ns && native_since_ns < now_ns)
-        reading->uncounted_ns += now_ns - native_since_ns;
-}
-
 void dbi_peek(void *counters, uint64_t now_ns, struct reading *reading)
 {
     struct engine *engine = counters;
@@ -92,7 +89,7 @@ void dbi_peek(void *counters, uint64_t now_ns, struct reading *reading)
         return;
     }
     counters_peek(&engine->counters, reading);
-    fill_times(engine, now_ns, reading);
+    engine_fill_times(engine, now_ns, reading);
 }
 
 void dbi_read(void *counters, uint64_t now_ns, struct reading *reading)
@@ -103,11 +100,12 @@ void dbi_read(void *counters, uint64_t now_ns, struct reading *reading)
         dbi_peek(engine, now_ns, reading);
         return;
     }
+    if (engine->log)
+        access_log_simulate(engine);
     counters_harvest(&engine->counters);
     *reading = engine->counters.totals;
-    fill_times(engine, now_ns, reading);
-    engine->uncounted_ns = reading->uncounted_ns;
-    engine->native_since_ns = 0;
+    engine_end_native_stretch(engine, now_ns);
+    engine_fill_times(engine, now_ns, reading);
     engine->last_read_ns = now_ns;
 }
 
@@ -172,15 +170,28 @@ void *dbi_leave_runtime(void *caller)
         return NULL;
     if (engine->in_region && !engine->translating && !host_retirement())
         audit_if_due(engine);
-    if (engine->in_region && host_retirement())
+    if (engine->in_region && host_retirement()) {
         dispatch_let_go(engine, host_retirement());
-    else
+    } else {
         engine->translating = engine->in_region;
+        if (engine->native_since_ns)
+            engine_end_native_stretch(engine, monotonic_ns());
+    }
     if (engine->translating)
         return (void *)engine_resume_at(engine, (uintptr_t)caller, MODE_COUNTED);
     engine->state = STATE_OUTSIDE;
     signals_release(engine);
     return NULL;
+}
+
+bool dbi_sees_system_calls(void)
+{
+    return dbi_engine && dbi_engine->translating;
+}
+
+bool dbi_follows_new_threads(void)
+{
+    return dbi_sees_system_calls() && dbi_engine->lane;
 }
 
 void dbi_code_may_have_changed(uintptr_t start, size_t size)
@@ -192,5 +203,6 @@ void dbi_code_may_have_changed(uintptr_t start, size_t size)
 void dbi_forget_parent(void)
 {
     engines_forget_parent();
+    lanes_forget_parent();
     modules_forget_parent();
 }

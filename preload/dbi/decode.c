@@ -111,6 +111,40 @@ static void decode_without_operands(uintptr_t pc, uintptr_t limit, ZydisDecoderC
     instruction->flow = classify(decoded);
 }
 
+void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
+{
+    decode_without_operands(pc, limit, NULL, instruction);
+}
+
+static uint16_t bit_of(ZydisRegister part)
+{
+    if (part < ZYDIS_REGISTER_AL || part > ZYDIS_REGISTER_R15)
+        return 0;
+    return (
+        uint16_t)(1U << (zydis.ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part) -
+                         ZYDIS_REGISTER_RAX));
+}
+
+static uint16_t registers_of(const struct instruction *instruction)
+{
+    uint16_t registers = 0;
+
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            registers |= bit_of(operand->reg.value);
+        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            registers |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
+    }
+    /* What a system call or a privileged instruction uses depends on values. */
+    ZydisInstructionCategory category = instruction->decoded.meta.category;
+    return category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSTEM ||
+                   category == ZYDIS_CATEGORY_VTX || category == ZYDIS_CATEGORY_IO
+               ? UINT16_MAX
+               : registers;
+}
+
 void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
 {
     ZydisDecoderContext context;
@@ -123,6 +157,8 @@ void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
                                                      instruction->decoded.operand_count)) ||
         (instruction_relative_address(instruction) && instruction->decoded.address_width != 64))
         instruction->flow = FLOW_UNSUPPORTED;
+    else
+        instruction->registers = registers_of(instruction);
 }
 
 uintptr_t instruction_relative_address(const struct instruction *instruction)
@@ -133,21 +169,6 @@ uintptr_t instruction_relative_address(const struct instruction *instruction)
         decoded->raw.modrm.rm != 5 || decoded->raw.disp.size != 32)
         return 0;
     return instruction->next_pc + (uintptr_t)decoded->raw.disp.value;
-}
-
-bool instruction_uses_register(const struct instruction *instruction, unsigned number)
-{
-    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-        ZydisRegister used = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value
-                             : operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? operand->mem.base
-                                                                          : ZYDIS_REGISTER_NONE;
-
-        if (zydis.ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, used) ==
-            ZYDIS_REGISTER_RAX + number)
-            return true;
-    }
-    return false;
 }
 
 /* A shift by zero and a repeat of zero leave the flags as they were. A flag that the manuals call
@@ -170,7 +191,7 @@ bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
     struct instruction instruction;
 
     for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {
-        decode_without_operands(pc, limit, NULL, &instruction);
+        decode_flow(pc, limit, &instruction);
         if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CALL) {
             pc = instruction.target;
             continue;

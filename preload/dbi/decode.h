@@ -23,9 +23,10 @@ enum flow {
 
 struct instruction {
     uintptr_t pc, next_pc;
-    uintptr_t target; /* of a direct branch */
+    uintptr_t target; /* of a direct branch, or of an indirect one that is followed */
     enum flow flow;
-    bool is_followed; /* its trace goes on at the target */
+    bool is_followed;   /* its trace goes on at the target */
+    uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -36,11 +37,11 @@ bool decoder_load(void);
 /* Reads no byte at or past `limit`. Only pc and flow are set for an unsupported instruction. */
 void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
 
+/* As decode, but quicker, as it leaves out the operands. */
+void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
+
 /* The address of its RIP-relative operand, or 0 if it has none. */
 uintptr_t instruction_relative_address(const struct instruction *instruction);
-
-/* `number` is a general register's number in the encoding, and covers all its parts. */
-bool instruction_uses_register(const struct instruction *instruction, unsigned number);
 
 /* Whether the code at `pc` overwrites the flags that `inc` changes before anything can read them.
  * It looks a short way ahead, within [start, limit). */

@@ -7,14 +7,13 @@
 #include "preload/dbi/dbi.h"
 #include "preload/dbi/entry.h"
 #include "preload/dbi/host.h"
-#include "preload/dbi/hot_loops.h"
+#include "preload/dbi/hot_traces.h"
+#include "preload/dbi/lane.h"
+#include "preload/dbi/simulation/log.h"
 #include "preload/dbi/stubs.h"
 #include "preload/dbi/syscalls.h"
 #include "preload/dbi/translate.h"
 #include "preload/ledger_writer.h"
-
-/* What a dispatch leaves in a region's time: saving registers, and cold caches afterwards. */
-enum { OVERHEAD_DISPATCH_PS = 400000 };
 
 void dispatch_let_go(struct engine *engine, const char *what)
 {
@@ -24,6 +23,30 @@ void dispatch_let_go(struct engine *engine, const char *what)
         engine->native_since_ns = monotonic_ns();
     if (what)
         ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0, what);
+    if (engine->lane && !host_retirement())
+        sampler_start_timer(&engine->lane->sampler);
+}
+
+/* The runtime never calls the program's own code, so a thread that is there is in no hook. */
+void dispatch_rejoin(ucontext_t *context)
+{
+    struct engine *engine = dbi_engine;
+    greg_t *registers = context->uc_mcontext.gregs;
+    struct module module;
+
+    if (!engine || !engine->native_since_ns || engine->translating ||
+        engine->state != STATE_INSIDE || host_retirement() || (registers[REG_EFL] & TRAP_FLAG) ||
+        cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP]))
+        return;
+    int saved_errno = errno;
+    if (modules_find((uintptr_t)registers[REG_RIP], &module) && module.kind == MODULE_PROGRAM) {
+        dbi_adopt_handlers();
+        engine_end_native_stretch(engine, monotonic_ns());
+        engine->translating = true;
+        registers[REG_RIP] =
+            (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], MODE_COUNTED);
+    }
+    errno = saved_errno;
 }
 
 static enum mode mode_in(const struct module *module, enum mode callers)
@@ -68,23 +91,23 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
 static void connect_fragment(struct engine *engine, const struct mark *request,
                              struct fragment *fragment)
 {
-    struct assembler *code = &engine->cache.code;
+    struct cache *cache = &engine->cache;
 
     if (request->request == REQUEST_LINK) {
-        x86_link(code, request->link_site, hot_loops_link_target(engine, request, fragment));
+        cache_link(cache, request->link_site, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
-        x86_link(code, write_target_check(engine, fragment->pc, request->mode), fragment->offset);
+        account_id account = cache_mark_at(cache, fragment->offset)->account;
+        cache_link(cache, write_target_check(engine, fragment->pc, request->mode, account),
+                   fragment);
     }
     engine->continuation = engine_code(engine, fragment->offset);
 }
 
 static bool goes_on_recording(struct engine *engine, const struct mark *request)
 {
-    struct module module;
-
     return (request->request == REQUEST_START_RECORDING || request->request == REQUEST_RECORD) &&
-           modules_find(engine->target, &module) && hot_loops_record(engine, request, &module);
+           hot_traces_record(engine, request);
 }
 
 static void go_to_target(struct engine *engine, struct mark request)
@@ -112,7 +135,7 @@ static void stall_for_crossing(struct engine *engine, uint64_t now_ns)
         engine->crossing_ns = MIN(engine->crossing_ns, now_ns - engine->last_dispatch_ns);
         engine->stalled_ns += engine->crossing_ns;
     }
-    engine->counters.totals.overhead_ps += OVERHEAD_DISPATCH_PS;
+    engine->dispatches++;
 }
 
 void dispatch(struct engine *engine)
@@ -129,8 +152,12 @@ void dispatch(struct engine *engine)
     if (request->pc_source == PC_IN_MARK)
         engine->target = request->pc;
 
+    if (engine->log && access_log_is_full(engine))
+        access_log_simulate(engine);
     if (is_syscall)
         syscalls_inspect(engine, request);
+    else if (request->request == REQUEST_SIMULATE_REPEAT)
+        access_log_simulate_repeat(engine, request);
     else if (host_retirement())
         dispatch_let_go(engine, host_retirement());
     else

@@ -3,8 +3,11 @@
 #include <sys/auxv.h>
 #include <sys/param.h>
 
+#include "common/base/clock.h"
 #include "preload/dbi/entry.h"
+#include "preload/dbi/lane.h"
 #include "preload/dbi/modules.h"
+#include "preload/dbi/simulation/log.h"
 #include "preload/dbi/stubs.h"
 #include "preload/dbi/syscalls.h"
 
@@ -12,6 +15,8 @@ enum {
     MAPPING_SIZE = sizeof(struct engine) + CODE_SIZE,
     ENGINES_NEAR_EXECUTABLE = 32,
     LONGEST_CROSSING_NS = 500,
+    /* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
+    OVERHEAD_DISPATCH_PS = 400000,
 };
 
 THREAD_LOCAL struct engine *dbi_engine;
@@ -40,7 +45,7 @@ static struct engine *engine_new(void)
 
     if (!engine)
         return NULL;
-    if (!cache_map(&engine->cache, engine + 1)) {
+    if (!cache_map(&engine->cache, engine + 1) || !access_log_open(engine)) {
         munmap(engine, MAPPING_SIZE);
         return NULL;
     }
@@ -52,7 +57,7 @@ static struct engine *engine_new(void)
     engine->generation = modules_generation();
     engine->crossing_ns = LONGEST_CROSSING_NS;
     engine->in_use = true;
-    syscalls_fill_filter(engine->syscall_filter);
+    syscalls_fill_filter(engine->syscall_filter, true);
     counters_reset(&engine->counters);
     stubs_write(engine);
 
@@ -71,19 +76,63 @@ struct engine *engine_acquire(void)
     return engine_new();
 }
 
-void engine_release(struct engine *engine)
+void engine_leave(struct engine *engine)
 {
     engine->state = STATE_OUTSIDE;
     engine->in_region = engine->translating = false;
-    engine->native_since_ns = 0;
+    engine_end_native_stretch(engine, monotonic_ns());
+}
+
+void engine_release(struct engine *engine)
+{
+    engine_leave(engine);
     engine->in_use = false;
+}
+
+void engine_attach(struct engine *engine, struct lane *lane)
+{
+    engine_flush(engine);
+    engine->lane = lane;
+    engine->counters.accounts = &lane->accounts;
+    syscalls_fill_filter(engine->syscall_filter, false);
+}
+
+void engine_charge(struct engine *engine, charge_id price, uint64_t times)
+{
+    lane_lock(engine->lane);
+    counters_charge(&engine->counters, price, times);
+    lane_unlock(engine->lane);
+}
+
+void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading)
+{
+    uint64_t native_since_ns = engine->native_since_ns;
+
+    reading->time_ns = now_ns - engine->stalled_ns;
+    reading->overhead_ps += engine->dispatches * OVERHEAD_DISPATCH_PS;
+    reading->uncounted_ns = engine->uncounted_ns;
+    if (native_since_ns && native_since_ns < now_ns)
+        reading->uncounted_ns += now_ns - native_since_ns;
+}
+
+void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
+{
+    uint64_t since_ns = engine->native_since_ns;
+
+    engine->native_since_ns = 0;
+    if (since_ns && since_ns < now_ns)
+        engine->uncounted_ns += now_ns - since_ns;
 }
 
 void engine_flush(struct engine *engine)
 {
     engine->generation = modules_generation();
+    lane_lock(engine->lane);
+    if (engine->lane)
+        lane_collect(engine->lane);
     counters_reset(&engine->counters);
     cache_flush(&engine->cache);
+    lane_unlock(engine->lane);
 }
 
 void engines_interrupt(void)

@@ -8,12 +8,11 @@
 #include "preload/dbi/trace.h"
 #include "preload/guest.h"
 
-enum { DISPATCHER_STACK_SIZE = 64 << 10, XSAVE_AREA_SIZE = 4096, SYSCALL_FILTER_SIZE = 256 };
+enum { DISPATCHER_STACK_SIZE = 192 << 10, XSAVE_AREA_SIZE = 4096, SYSCALL_FILTER_SIZE = 256 };
 
-/* One iteration of a hot loop, as far as it has run. */
+/* The path from a hot fragment, as far as it has run. */
 struct recording {
     struct fragment *head;
-    uint32_t link_site; /* of the jump whose countdown ran out */
     struct trace path;
 };
 
@@ -27,6 +26,8 @@ struct engine {
     void (*dispatcher)(void); /* dbi_switch */
     void *dispatcher_stack;
     uint64_t registers[REGISTER_COUNT];
+    uint64_t *log_cursor; /* NULL unless caches are simulated */
+    uint8_t gather_indexes[64];
     uint64_t repeat_start; /* RCX before a string instruction */
     uint32_t repeat_counter;
     uint32_t request_mark;     /* the index of the one that describes the request */
@@ -39,7 +40,9 @@ struct engine {
 
     struct engine *next; /* in the process's list, which only grows */
     _Atomic bool in_use;
-    bool in_region;
+    struct lane *lane;        /* that it belongs to for good; NULL if it counts regions */
+    struct access_log *log;   /* NULL unless caches are simulated */
+    bool in_region;           /* or followed whole */
     bool translating;         /* the thread runs from the cache whenever it runs the program */
     uint32_t generation;      /* of the modules, when the cache was last empty */
     uint64_t stalled_ns;      /* in the dispatcher */
@@ -47,6 +50,7 @@ struct engine {
     uint64_t native_since_ns; /* 0 unless such a stretch is under way */
     uint64_t last_read_ns, last_dispatch_ns;
     uint64_t crossing_ns; /* out of the dispatcher and back in */
+    uint64_t dispatches;
     uint64_t handovers;
     uint64_t next_audit_ns;
 
@@ -63,13 +67,28 @@ _Static_assert(offsetof(struct engine, target) == ENGINE_TARGET, "layout.h");
 _Static_assert(offsetof(struct engine, after_clone) == ENGINE_AFTER_CLONE, "layout.h");
 _Static_assert(offsetof(struct engine, xsave_area) == ENGINE_XSAVE_AREA, "layout.h");
 
-/* NULL on a thread that has begun no region. */
+/* NULL on a thread that has begun no region, and is not followed whole. */
 extern THREAD_LOCAL struct engine *dbi_engine;
 
 /* An engine that an exited thread left, with its translations, or else a new one. NULL if it
  * cannot be mapped. */
 struct engine *engine_acquire(void);
 void engine_release(struct engine *engine);
+
+/* Has an acquired engine count for the lane's accounts, and so keeps it from others. */
+void engine_attach(struct engine *engine, struct lane *lane);
+
+/* Its thread has no more use for it. Part of engine_release. */
+void engine_leave(struct engine *engine);
+
+/* Adds a price that no counter has recorded. */
+void engine_charge(struct engine *engine, charge_id price, uint64_t times);
+
+/* From any thread: completes a reading that has the counters' totals. */
+void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading);
+
+/* Books the time since the thread was let go, if it was. */
+void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);
 
 /* Throws the translations away, and keeps the counts. */
 void engine_flush(struct engine *engine);

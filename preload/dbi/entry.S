@@ -141,10 +141,33 @@ FUNCTION dbi_clone_stubs
 	LOAD_ENGINE %rcx
 	mov %r11, ENGINE_TARGET(%rcx)
 	jmp *ENGINE_AFTER_CLONE(%rcx)
-1:	jmp *%r11
+1:
+	.if number < FIRST_FOLLOWING_STUB
+	jmp *%r11
+	.else
+	jmp follow_new_thread
+	.endif
 	.balign CLONE_STUB_SIZE
 	.set number, number + 1
 	.endr
 	.size dbi_clone_stubs, . - dbi_clone_stubs
+
+/* The thread has run nothing yet, and libc has all its signals blocked. R11 has its first pc. */
+FUNCTION follow_new_thread
+	.irp register, rdx, rsi, rdi, r8, r9, r10, rbp
+	push %\register
+	.endr
+	mov %rsp, %rbp
+	and $-16, %rsp
+	mov %r11, %rdi
+	call thread_started
+	mov %rax, %r11
+	mov %rbp, %rsp
+	.irp register, rbp, r10, r9, r8, rdi, rsi, rdx
+	pop %\register
+	.endr
+	xor %eax, %eax
+	jmp *%r11
+	.size follow_new_thread, . - follow_new_thread
 
 	.section .note.GNU-stack, "", @progbits

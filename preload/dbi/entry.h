@@ -30,3 +30,7 @@ const void *signal_arrived(int number, siginfo_t *info, ucontext_t *context, sig
  * start after its parent has flushed the cache or exited, so the stubs lie outside it. */
 extern const char dbi_clone_stubs[];
 extern _Atomic uintptr_t dbi_clone_returns[CLONE_STUB_COUNT];
+
+/* The child of a stub from FIRST_FOLLOWING_STUB on calls this first, and goes on in what it
+ * returns. */
+const void *thread_started(void *pc);

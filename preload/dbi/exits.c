@@ -1,20 +1,29 @@
-/* The ways out of a fragment. Return addresses on the stack stay the program's own, so exceptions,
- * longjmp and backtraces work as they do natively. */
+/* Branches, and the ways out of a fragment. Return addresses on the stack stay the program's own,
+ * so exceptions, longjmp and backtraces work as they do natively. */
 #include "preload/dbi/writer.h"
 
-static uint32_t write_card(struct writer *writer, cost_id cost, uint32_t overhead_ps)
+/* A path that has cost only overhead is not worth a counter. */
+static bool has_cost(struct writer *writer)
 {
-    struct counters *counters = &writer->engine->counters;
-    uint32_t counter = counters_add(counters, cost, writer->path.overhead_ps + overhead_ps);
-
-    x86_store_byte(writer->code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
-    return counter;
+    return writer_state(writer).pending != NO_CHARGE;
 }
 
-/* Leaves the flags alone, but needs RCX spilled. */
-static void write_count_through_rcx(struct writer *writer, cost_id cost, uint32_t overhead_ps)
+static uint64_t *write_card(struct writer *writer)
 {
-    uint64_t *value = &writer->engine->counters.values[write_card(writer, cost, overhead_ps)];
+    struct counters *counters = &writer->engine->counters;
+
+    writer_add_overhead(writer, OVERHEAD_COUNT_PS);
+    writer->path.has_grown = true;
+    uint32_t counter = counters_add(counters, writer_state(writer).pending);
+    if (!counters->accounts)
+        x86_store_byte(writer->code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
+    return &counters->values[counter];
+}
+
+/* Leaves the flags alone, but needs RCX borrowed. */
+static void write_count_through_rcx(struct writer *writer)
+{
+    uint64_t *value = write_card(writer);
 
     x86_load(writer->code, RCX, value);
     x86_add_constant(writer->code, RCX, RCX, 1);
@@ -23,35 +32,24 @@ static void write_count_through_rcx(struct writer *writer, cost_id cost, uint32_
 
 void write_count(struct writer *writer, uintptr_t next_pc)
 {
-    struct mark mark = mark_before(writer, next_pc);
-    cost_id cost = mark.pending;
-
-    writer_mark(writer, mark);
-    if (cost == NO_COST)
-        return;
-    if (flags_are_dead_at(next_pc, writer->module->start, writer->module->end)) {
-        uint32_t counter = write_card(writer, cost, OVERHEAD_COUNT_PS);
-
-        x86_increment_changing_flags(writer->code, &writer->engine->counters.values[counter]);
-    } else {
-        write_spill(writer->engine, REGISTER_BIT(RCX));
-        mark.spilled = REGISTER_BIT(RCX);
-        writer_mark(writer, mark);
-        write_count_through_rcx(writer, cost, OVERHEAD_COUNT_PS + OVERHEAD_KEEP_FLAGS_PS);
+    writer_move_to(writer, next_pc);
+    if (has_cost(writer)) {
+        if (writer->is_hot &&
+            flags_are_dead_at(next_pc, writer->module.start, writer->module.end)) {
+            x86_increment_changing_flags(writer->code, write_card(writer));
+        } else {
+            writer_borrow(writer, RCX);
+            write_count_through_rcx(writer);
+        }
+        writer->path = (struct path){ .account = writer->path.account };
+        writer_mark(writer);
     }
-    mark.pending = NO_COST;
-    writer_mark(writer, mark);
-    write_restore(writer->engine, mark.spilled);
+    writer_give_back(writer, ALL_REGISTERS);
 }
 
 static void write_link_request(struct writer *writer, uint32_t site, uintptr_t target)
 {
-    const struct mark mark = {
-        .pc = target,
-        .mode = writer->fragment->mode,
-        .link_site = site,
-        .goes_back = writer->counts && target <= writer->fragment->pc,
-    };
+    const struct mark mark = { .pc = target, .mode = writer->mode, .link_site = site };
 
     write_request(writer->engine, mark, writer->exit_request);
 }
@@ -65,58 +63,102 @@ void write_exit(struct writer *writer, uintptr_t target)
 void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target)
 {
     x86_link(writer->code, site, writer->code->offset);
-    if (mark_before(writer, target).pending == NO_COST)
-        write_link_request(writer, site, target);
-    else
+    if (has_cost(writer) || writer->loans.taken)
         write_exit(writer, target);
+    else
+        write_link_request(writer, site, target);
 }
 
-static void write_push(struct writer *writer, uintptr_t return_address)
+static void write_stack_change(struct writer *writer, const struct instruction *branch)
 {
-    writer->fragment->literal = return_address;
-    if (return_address <= INT32_MAX)
+    uintptr_t return_address = branch->next_pc;
+
+    if (branch->flow == FLOW_RETURN)
+        x86_add_constant(writer->code, RSP, RSP, 8 + (uint16_t)branch->decoded.raw.imm[0].value.u);
+    else if (branch->flow != FLOW_CALL && branch->flow != FLOW_CALL_INDIRECT)
+        return;
+    else if (return_address <= INT32_MAX)
         x86_push_constant(writer->code, (int32_t)return_address);
     else
-        x86_push_from(writer->code, &writer->fragment->literal);
+        x86_push_from(writer->code, cache_literal(&writer->engine->cache, return_address));
+}
+
+void write_followed(struct writer *writer, const struct instruction *branch)
+{
+    write_stack_change(writer, branch);
+    writer_charge(writer, branch);
+}
+
+/* A comparison would change the flags, so the target is subtracted, a half at a time. */
+uint32_t write_guard(struct writer *writer, const struct instruction *branch)
+{
+    struct assembler *code = writer->code;
+    int32_t minus_low = (int32_t)(0 - (uint32_t)branch->target);
+    uint64_t rest = __builtin_bswap64(branch->target + (uint64_t)(int64_t)minus_low);
+
+    writer_borrow(writer, RCX);
+    writer_add_overhead(writer, OVERHEAD_GUARD_PS);
+    write_load_of_target(writer, branch, RCX);
+    x86_add_constant(code, RCX, RCX, minus_low);
+    if (rest)
+        x86_swap_bytes(code, RCX);
+    for (uint64_t step; rest; rest -= step) {
+        step = rest < INT32_MAX ? rest : INT32_MAX;
+        x86_add_constant(code, RCX, RCX, -(int32_t)step);
+    }
+    uint32_t matched = x86_skip_if_rcx_is_zero(code);
+    uint32_t site = x86_jump(code);
+    x86_land(code, matched);
+    return site;
+}
+
+static void mark_at_target(struct writer *writer)
+{
+    struct mark mark = writer_state(writer);
+
+    mark.pc_source = PC_IN_TARGET;
+    cache_mark(&writer->engine->cache, mark);
 }
 
 /* Whatever can fault comes before the stack pointer moves, so the branch happens all at once. */
 static void write_indirect(struct writer *writer, const struct instruction *branch)
 {
     struct engine *engine = writer->engine;
-    struct mark mark = mark_before(writer, branch->pc);
 
-    write_spill(engine, BRANCH_REGISTERS);
-    mark.spilled = BRANCH_REGISTERS;
-    writer_mark(writer, mark);
-    if (branch->flow == FLOW_RETURN)
-        x86_load_through(writer->code, RAX, RSP);
-    else
-        write_load_of_target(writer, branch);
+    writer_give_back(writer, ~(BRANCH_REGISTERS & ~branch->registers));
+    writer_give_back(writer, REGISTER_BIT(writer->loans.log_cursor));
+    writer_borrow(writer, RAX);
+    writer_borrow(writer, RCX);
+    write_load_of_target(writer, branch, RAX);
     x86_store(writer->code, &engine->target, RAX);
-    if (branch->flow == FLOW_RETURN)
-        x86_add_constant(writer->code, RSP, RSP, 8 + (uint16_t)branch->decoded.raw.imm[0].value.u);
-    else if (branch->flow == FLOW_CALL_INDIRECT)
-        write_push(writer, branch->next_pc);
-    writer_charge(writer, branch);
-
-    mark = mark_before(writer, 0);
-    mark.pc_source = PC_IN_TARGET;
-    mark.spilled = BRANCH_REGISTERS;
-    writer_mark(writer, mark);
-    if (mark.pending != NO_COST)
-        write_count_through_rcx(writer, mark.pending, OVERHEAD_INDIRECT_BRANCH_PS);
-    write_branch_lookup(engine, writer->fragment->mode);
+    write_followed(writer, branch);
+    mark_at_target(writer);
+    if (has_cost(writer)) {
+        writer_add_overhead(writer, OVERHEAD_INDIRECT_BRANCH_PS);
+        write_count_through_rcx(writer);
+    }
+    if (writer->exit_request != REQUEST_RECORD) {
+        write_branch_lookup(engine, writer->mode, writer->path.account);
+        return;
+    }
+    writer->path = (struct path){ 0 };
+    mark_at_target(writer);
+    write_restore(engine, BRANCH_REGISTERS);
+    write_request(engine, (struct mark){ .pc_source = PC_IN_TARGET }, REQUEST_RECORD);
 }
 
-/* The copy's short displacement is changed to skip the exit for the path that falls through. */
+/* The copy's short displacement is changed to skip a jump to the exit for falling through. */
 static void write_jump_on_rcx(struct writer *writer, const struct instruction *branch)
 {
     x86_bytes(writer->code, (const void *)branch->pc, branch->decoded.length);
     uint32_t taken = writer->code->offset;
-    write_exit(writer, branch->next_pc);
+    struct writer not_taken = *writer;
+
+    writer_move_to(writer, branch->next_pc);
+    uint32_t site = x86_jump(writer->code);
     x86_land(writer->code, taken);
     write_exit(writer, branch->target);
+    write_side_exit(&not_taken, site, branch->next_pc);
 }
 
 /* The instruction overwrites RCX and R11, so they are free. The dispatcher makes an inspected call
@@ -124,17 +166,16 @@ static void write_jump_on_rcx(struct writer *writer, const struct instruction *b
 static void write_syscall(struct writer *writer, const struct instruction *instruction)
 {
     struct assembler *code = writer->code;
-    struct mark mark = mark_before(writer, instruction->pc);
 
     x86_take_low_byte(code, RCX, RAX);
     x86_load_address(code, R11, writer->engine->syscall_filter);
     x86_load_dword_element(code, RCX, R11, RCX, 0);
     uint32_t ordinary = x86_skip_if_rcx_is_zero(code);
-    write_request(writer->engine, mark, REQUEST_SYSCALL);
+    write_request(writer->engine, writer_state(writer), REQUEST_SYSCALL);
     x86_land(code, ordinary);
-    writer_mark(writer, mark);
+    writer_mark(writer);
     x86_syscall(code);
-    writer_mark(writer, mark_before(writer, instruction->next_pc));
+    writer_move_to(writer, instruction->next_pc);
     x86_set(code, RCX, instruction->next_pc);
     write_exit(writer, instruction->next_pc);
 }
@@ -143,12 +184,10 @@ void write_last(struct writer *writer, const struct instruction *instruction)
 {
     enum flow flow = instruction->flow;
     /* Reaching a hook is the runtime's work, not the program's. */
-    uintptr_t hook = trace_hook_behind(instruction, writer->module);
+    uintptr_t hook = trace_hook_behind(instruction, &writer->module);
 
-    writer_mark(writer, mark_before(writer, instruction->pc));
     if (hook || flow == FLOW_JUMP || flow == FLOW_CALL) {
-        if (flow == FLOW_CALL || flow == FLOW_CALL_INDIRECT)
-            write_push(writer, instruction->next_pc);
+        write_stack_change(writer, instruction);
         if (!hook)
             writer_charge(writer, instruction);
         write_exit(writer, hook ? hook : instruction->target);

@@ -4,6 +4,7 @@
 
 #include "preload/dbi/dbi.h"
 #include "preload/dbi/entry.h"
+#include "preload/dbi/sites/sampler.h"
 
 enum { LAST_SIGNAL = 64 };
 
@@ -44,7 +45,8 @@ static void adopt(int number)
 {
     struct kernel_sigaction expected = { 0 }, wrapped, replaced = { 0 };
 
-    if (kernel_sigaction(number, NULL, &expected) != 0)
+    if ((number == SAMPLER_SIGNAL && sampler_reclaim_signal()) ||
+        kernel_sigaction(number, NULL, &expected) != 0)
         return;
     wrapped = expected;
     wrapped.handler = dbi_wrap_handler(expected.handler);
@@ -96,12 +98,16 @@ long handlers_change_action(const long arguments[6])
     long result = KERNEL_CALL(SYS_rt_sigaction, arguments[0], action, arguments[2], arguments[3]);
     if (result == 0)
         unwrap_old_action(arguments);
+    if (arguments[0] == SAMPLER_SIGNAL)
+        sampler_reclaim_signal();
     return result;
 }
 
 void handlers_action_was_changed(const long arguments[6])
 {
     unwrap_old_action(arguments);
+    if (arguments[0] == SAMPLER_SIGNAL)
+        sampler_reclaim_signal();
     if (wrapping && arguments[1])
         adopt((int)arguments[0]);
 }

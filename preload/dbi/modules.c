@@ -9,7 +9,7 @@
 #include "preload/dbi/kernel.h"
 #include "preload/guest.h"
 
-enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, TEXT_SIZE = 8192 };
+enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, TEXT_SIZE = 8192, PATHS_SIZE = 1 << 19 };
 
 static struct {
     spinlock lock;
@@ -17,6 +17,8 @@ static struct {
     size_t count;
     struct module modules[MODULE_CAPACITY];
     char text[TEXT_SIZE];
+    size_t paths_size;
+    char paths[PATHS_SIZE]; /* each one that was ever seen, once */
 } map;
 
 static _Atomic uint32_t generation = 1;
@@ -62,9 +64,25 @@ static char *skip_word(char *text)
     return text + strspn(text, " ");
 }
 
+static const char *keep_path(const char *path)
+{
+    size_t size = strlen(path) + 1;
+
+    for (const char *kept = map.paths; kept < map.paths + map.paths_size;
+         kept += strlen(kept) + 1) {
+        if (strcmp(kept, path) == 0)
+            return kept;
+    }
+    if (map.paths_size + size > PATHS_SIZE)
+        return NULL;
+    map.paths_size += size;
+    return memcpy(map.paths + map.paths_size - size, path, size);
+}
+
 /* What a line of the mappings has to know of the one before it. */
 struct previous_line {
     unsigned long inode;
+    const void *header;
     struct module *unconfirmed; /* code that is a module if more of its file follows */
     enum module_kind kind;
 };
@@ -84,14 +102,20 @@ static void read_line(char *line, struct previous_line *previous)
 
     if (previous->unconfirmed && continues_file)
         previous->unconfirmed->kind = previous->kind;
-    *previous = (struct previous_line){ .inode = inode };
+    bool starts_file = *permissions == 'r' && strtoul(skip_word(permissions), NULL, 16) == 0;
+    *previous = (struct previous_line){ .inode = inode,
+                                        .header = starts_file      ? (const void *)start
+                                                  : continues_file ? previous->header
+                                                                   : NULL };
     if (strnlen(permissions, 4) < 4 || permissions[2] != 'x' || map.count == MODULE_CAPACITY)
         return;
 
     struct module *module = &map.modules[map.count++];
-    *module = (struct module){ start, end, MODULE_GENERATED };
+    *module = (struct module){ .start = start, .end = end, .kind = MODULE_GENERATED };
     if (!text_starts_with(permissions, "r-xp") || text_starts_with(path, "/memfd:"))
         return;
+    module->path = keep_path(path);
+    module->header = previous->header;
     bool is_ours = (uintptr_t)read_line >= start && (uintptr_t)read_line < end;
     previous->kind = is_ours ? MODULE_RUNTIME : module_kind_of(path);
     previous->unconfirmed = module;
@@ -191,7 +215,7 @@ bool modules_note_change(uintptr_t start, size_t size)
         }
     }
     /* Nothing was translated from there, but the map may list it as it was. */
-    __atomic_store_n(&map.generation, 0, __ATOMIC_RELAXED);
+    modules_read_again();
     return false;
 }
 
@@ -199,4 +223,9 @@ void modules_forget_parent(void)
 {
     map.lock = false;
     generation++;
+}
+
+void modules_read_again(void)
+{
+    __atomic_store_n(&map.generation, 0, __ATOMIC_RELAXED);
 }

@@ -17,13 +17,15 @@ enum module_kind {
 struct module {
     uintptr_t start, end;
     enum module_kind kind;
+    const char *path;   /* lasts as long as the process; NULL if there was no room for it */
+    const void *header; /* its ELF header, or NULL */
 };
 
 /* By the file's name. */
 enum module_kind module_kind_of(const char *path);
 
 /* Returns false if `pc` is not executable, or the process's mappings cannot be read. It takes a
- * lock, so only the dispatcher and the engine's start call it. */
+ * lock, so the program's own code must not be on the way to it. */
 bool modules_find(uintptr_t pc, struct module *module);
 
 /* Rises whenever code that was found may have changed. Translations from before are stale. */
@@ -31,5 +33,8 @@ uint32_t modules_generation(void);
 
 /* Raises the generation if any code in the range was ever found, and returns whether it did. */
 bool modules_note_change(uintptr_t start, size_t size);
+
+/* Has the next modules_find look at the mappings as they are then. */
+void modules_read_again(void);
 
 void modules_forget_parent(void);

@@ -8,14 +8,12 @@
 #include "preload/dbi/entry.h"
 #include "preload/dbi/stubs.h"
 
-enum { TRAP_FLAG = 0x100 };
-
 /* Kept in a word of the context that the kernel neither writes nor reads. */
 #define WAS_QUIET UINT64_C(0x7465697571626463)
 
 static const int context_index[REGISTER_COUNT] = {
-    [RAX] = REG_RAX, [RCX] = REG_RCX, [RDX] = REG_RDX, [RBX] = REG_RBX,
-    [RSI] = REG_RSI, [RDI] = REG_RDI, [R10] = REG_R10, [R11] = REG_R11,
+    REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 };
 
 /* Also counts the part of the fragment that has run. Returns the mode that the code was in. */
@@ -23,7 +21,6 @@ static enum mode recover_from_cache(struct engine *engine, greg_t *registers)
 {
     uint32_t offset = (uint32_t)((uintptr_t)registers[REG_RIP] - (uintptr_t)engine_code(engine, 0));
     const struct mark *mark = cache_mark_at(&engine->cache, offset);
-    struct counters *counters = &engine->counters;
 
     for (enum reg reg = RAX; reg < REGISTER_COUNT; reg++) {
         if (mark->spilled & REGISTER_BIT(reg))
@@ -32,10 +29,10 @@ static enum mode recover_from_cache(struct engine *engine, greg_t *registers)
     if (mark->pc_source == PC_IN_REQUEST)
         mark = &engine->cache.marks[engine->request_mark];
     if (!mark->is_request)
-        counters_charge(counters, mark->pending, 1);
+        engine_charge(engine, mark->pending, 1);
     if (mark->repeating)
-        counters_charge(counters, counters->prices[engine->repeat_counter].cost,
-                        engine->repeat_start - (uint64_t)registers[REG_RCX]);
+        engine_charge(engine, engine->counters.prices[engine->repeat_counter],
+                      engine->repeat_start - (uint64_t)registers[REG_RCX]);
     registers[REG_RIP] = (greg_t)(mark->pc_source == PC_IN_TARGET ? engine->target : mark->pc);
     return mark->mode;
 }

@@ -29,6 +29,14 @@ static struct mark at_target(enum mode mode, unsigned spilled)
     return (struct mark){ .pc_source = PC_IN_TARGET, .mode = mode, .spilled = (uint16_t)spilled };
 }
 
+static void mark_branch_under_way(struct engine *engine, enum mode mode, account_id account)
+{
+    struct mark mark = at_target(mode, BRANCH_REGISTERS);
+
+    mark.account = account;
+    cache_mark(&engine->cache, mark);
+}
+
 void write_request(struct engine *engine, struct mark mark, enum request request)
 {
     struct assembler *code = &engine->cache.code;
@@ -40,12 +48,12 @@ void write_request(struct engine *engine, struct mark mark, enum request request
     x86_link(code, x86_jump(code), engine->cache.stubs[mark.mode].dispatcher);
 }
 
-void write_branch_lookup(struct engine *engine, enum mode mode)
+void write_branch_lookup(struct engine *engine, enum mode mode, account_id account)
 {
     struct assembler *code = &engine->cache.code;
     const uint8_t *miss = engine_code(engine, engine->cache.stubs[mode].miss);
 
-    cache_mark(&engine->cache, at_target(mode, BRANCH_REGISTERS));
+    mark_branch_under_way(engine, mode, account);
     x86_take_low_word(code, RCX, RAX);
     x86_load_address(code, RAX, miss);
     x86_load_dword_element(code, RCX, RAX, RCX,
@@ -54,13 +62,13 @@ void write_branch_lookup(struct engine *engine, enum mode mode)
     x86_jump_to_register(code, RAX);
 }
 
-uint32_t write_target_check(struct engine *engine, uintptr_t pc, enum mode mode)
+uint32_t write_target_check(struct engine *engine, uintptr_t pc, enum mode mode, account_id account)
 {
     struct assembler *code = &engine->cache.code;
     uint32_t *chain = &engine->cache.branch_tables[mode][pc % BRANCH_TABLE_SIZE];
     uint32_t miss = engine->cache.stubs[mode].miss, start = code->offset;
 
-    cache_mark(&engine->cache, at_target(mode, BRANCH_REGISTERS));
+    mark_branch_under_way(engine, mode, account);
     x86_load(code, RCX, &engine->target);
     x86_set(code, RAX, -pc);
     x86_add(code, RCX, RCX, RAX, 0);
@@ -134,7 +142,7 @@ static void write_resume_stub(struct engine *engine, enum mode mode)
     x86_link(code, x86_jump(code), engine->cache.stubs[mode].miss);
     x86_land(code, none_postponed);
     x86_load(code, RAX, &engine->target);
-    write_branch_lookup(engine, mode);
+    write_branch_lookup(engine, mode, NO_ACCOUNT);
 }
 
 void stubs_write(struct engine *engine)

@@ -19,7 +19,8 @@ void write_restore(struct engine *engine, unsigned registers);
 void write_request(struct engine *engine, struct mark mark, enum request request);
 
 /* Writes the end of an indirect branch, whose registers are as above. */
-void write_branch_lookup(struct engine *engine, enum mode mode);
+void write_branch_lookup(struct engine *engine, enum mode mode, account_id account);
 
 /* Makes indirect branches in `mode` find `pc`. Returns the site of the jump to its fragment. */
-uint32_t write_target_check(struct engine *engine, uintptr_t pc, enum mode mode);
+uint32_t write_target_check(struct engine *engine, uintptr_t pc, enum mode mode,
+                            account_id account);

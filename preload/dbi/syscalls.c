@@ -11,7 +11,9 @@
 #include "preload/dbi/handlers.h"
 #include "preload/dbi/host.h"
 #include "preload/dbi/signals.h"
+#include "preload/gate.h"
 #include "preload/host/seccomp.h"
+#include "preload/regions/followed_threads.h"
 #include "preload/regions/threads.h"
 #include "preload/runtime.h"
 
@@ -46,14 +48,32 @@ static void on_sigreturn(const struct call *call)
     signals_return(call->engine);
 }
 
+/* Only a thread that pthread_create starts has thread-local storage that the runtime can use. The
+ * hook for that does not see those of libc's own, as for SIGEV_THREAD. */
+static bool starts_thread_to_follow(const struct call *call)
+{
+    const uint64_t of_pthread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_SIGHAND |
+                                CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID |
+                                CLONE_CHILD_CLEARTID;
+    struct module module;
+
+    if (!call->engine->lane || !modules_find(call->engine->target, &module) ||
+        module.kind != MODULE_SUPPORT)
+        return false;
+    if (call->number == CLONE3)
+        return *(const uint64_t *)call->arguments[0] == of_pthread;
+    return call->number == SYS_clone && (uint64_t)call->arguments[0] == of_pthread;
+}
+
 static void on_clone(const struct call *call)
 {
     struct engine *engine = call->engine;
     uintptr_t return_pc = engine->target + SYSCALL_LENGTH;
+    size_t first = starts_thread_to_follow(call) ? FIRST_FOLLOWING_STUB : 0;
 
     engine->handed_over = true;
     engine->after_clone = engine_code(engine, engine->cache.stubs[call->mode].resume);
-    for (size_t i = 0; i < CLONE_STUB_COUNT; i++) {
+    for (size_t i = first; i < (first ? CLONE_STUB_COUNT : FIRST_FOLLOWING_STUB); i++) {
         uintptr_t taken_by = 0;
 
         if (atomic_compare_exchange_strong(&dbi_clone_returns[i], &taken_by, return_pc) ||
@@ -63,6 +83,11 @@ static void on_clone(const struct call *call)
         }
     }
     dispatch_let_go(engine, "so many different calls that create a thread or process");
+}
+
+const void *thread_started(void *pc)
+{
+    return gate_run(followed_thread_begin, NULL, 0, pc) ?: pc;
 }
 
 /* A pool's threads are woken this way. Those of MPI and OpenMP libraries only wait on one. */
@@ -152,10 +177,11 @@ static const struct inspector {
     { SYS_arch_prctl, on_process_control },
 };
 
-void syscalls_fill_filter(uint32_t filter[SYSCALL_FILTER_SIZE])
+void syscalls_fill_filter(uint32_t filter[SYSCALL_FILTER_SIZE], bool for_regions)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(inspectors); i++)
         filter[inspectors[i].number % SYSCALL_FILTER_SIZE] = true;
+    filter[SYS_futex] = for_regions;
 }
 
 void syscalls_inspect(struct engine *engine, const struct mark *request)
@@ -180,8 +206,7 @@ void dbi_native_syscall_done(long number, const long arguments[6])
 {
     const char *obstacle = obstacle_from_arch_prctl(number, arguments);
 
-    /* In a region, the dispatcher has seen the call itself. */
-    if (dbi_engine && dbi_engine->translating)
+    if (dbi_sees_system_calls())
         return;
     if (number == SYS_rt_sigaction)
         handlers_action_was_changed(arguments);

@@ -3,7 +3,7 @@
 #include "preload/host/imports.h"
 
 /* Each one makes it less likely that the code behind it ever runs. */
-enum { SIDE_EXITS_MAX = 6 };
+enum { SIDE_EXITS_MAX = 3 };
 
 void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
 {
@@ -11,7 +11,6 @@ void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
     unsigned side_exits = 0;
 
     trace->length = 0;
-    trace->is_loop = false;
     while (trace->length < TRACE_LENGTH_MAX) {
         struct instruction *instruction = &trace->instructions[trace->length];
 
@@ -23,8 +22,6 @@ void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
         pc = instruction->next_pc;
         if (flow == FLOW_NEXT || flow == FLOW_REPEAT)
             continue;
-        trace->is_loop = (flow == FLOW_JUMP_IF || flow == FLOW_JUMP) && instruction->target == head;
-        instruction->is_followed = trace->is_loop;
         if (flow != FLOW_JUMP_IF || instruction->target < pc || ++side_exits == SIDE_EXITS_MAX)
             return;
     }

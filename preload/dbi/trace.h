@@ -1,23 +1,29 @@
-/* The run of the program's instructions that becomes one fragment. It has one entry. It goes on
- * through forward branches that are not taken, and ends at any other branch. */
+/* The run of the program's instructions that becomes one fragment. It has one entry. At first it
+ * goes on only through forward branches that are not taken; a hot one follows the path that was
+ * seen, through calls and returns too. */
 #pragma once
 
 #include "preload/dbi/decode.h"
 #include "preload/dbi/modules.h"
 
 enum {
-    TRACE_LENGTH_MAX = 112,
+    TRACE_LENGTH_MAX = 256,
     /* A loop is copied until it is this long, so that one count covers several iterations. */
     UNROLLED_LENGTH = 64,
     /* The most instructions in a fragment, with an allowance for its entry and its end. */
-    TRACE_STEPS_MAX = 2 * UNROLLED_LENGTH + 8,
+    TRACE_STEPS_MAX = TRACE_LENGTH_MAX + 8,
 };
 
 struct trace {
     size_t length; /* 0 if the first instruction is unsupported */
-    bool is_loop;  /* its last instruction leads to its first */
     struct instruction instructions[TRACE_LENGTH_MAX];
 };
+
+/* Where control goes on the trace after an instruction that does not end it. */
+static inline uintptr_t trace_next_pc(const struct instruction *instruction)
+{
+    return instruction->is_followed ? instruction->target : instruction->next_pc;
+}
 
 /* A system call is a trace by itself. */
 void trace_read(struct trace *trace, uintptr_t pc, const struct module *module);

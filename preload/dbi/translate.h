@@ -3,7 +3,7 @@
 
 #include "preload/dbi/engine.h"
 
-/* Whether the cache and the counters can take one more fragment. */
+/* Whether the cache and the counters can take what one visit to the dispatcher writes. */
 bool translate_has_room(const struct engine *engine);
 
 /* Writes the fragment for `pc`, which lies in `module`. NULL if its instruction is unsupported. */
@@ -14,6 +14,6 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
 uint32_t translate_for_recording(struct engine *engine, const struct trace *block,
                                  const struct module *module);
 
-/* Gives the fragment new code, for a loop that starts at it. Its old entry leads there. */
-void translate_again(struct engine *engine, struct fragment *fragment, const struct trace *loop,
+/* Gives a cold fragment new code, for a path that starts at it in `module`. */
+void translate_again(struct engine *engine, struct fragment *fragment, const struct trace *path,
                      const struct module *module);

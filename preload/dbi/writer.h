@@ -1,62 +1,95 @@
 /* The state of a fragment while it is written, shared by the files that write its parts. */
 #pragma once
 
+#include "preload/dbi/sites/sites.h"
 #include "preload/dbi/stubs.h"
 
-/* Rough costs of the code that the engine adds, for the time-inflated flag. */
+/* What the added code costs, for the time-inflated flag. docs/performance.md has the calibration.
+ */
 enum {
     OVERHEAD_COUNT_PS = 250,
-    OVERHEAD_KEEP_FLAGS_PS = 250,
-    OVERHEAD_FAR_OPERAND_PS = 200,
+    OVERHEAD_BORROW_PS = 200,
+    OVERHEAD_COUNTDOWN_PS = 1000,
+    OVERHEAD_GUARD_PS = 200,
     OVERHEAD_INDIRECT_BRANCH_PS = 1800,
 };
 
 /* What the path from the fragment's entry to some point in it has cost. */
 struct path {
+    charge_id earlier; /* at other sites */
+    account_id account;
     struct cost cost;
     uint32_t overhead_ps;
+    charge_id price; /* of it all, unless the cost has grown since */
+    bool has_grown;
+};
+
+/* The program's registers that the added code uses. One is given back only when the program needs
+ * it or the fragment ends, so a run of instructions pays for it once. */
+struct loans {
+    uint16_t taken; /* a bit for each one whose value is only in its slot */
+    uint16_t saved; /* a bit for each one whose slot has its value */
+    enum reg far_base, log_cursor, log_address; /* NO_REGISTER unless taken for that */
+    uintptr_t far_address;                      /* in far_base */
+    int32_t logged_bytes;                       /* past log_cursor */
 };
 
 struct writer {
     struct engine *engine;
     struct assembler *code;
-    const struct module *module;
-    struct fragment *fragment;
-    bool counts;
-    enum request exit_request; /* what its direct exits ask for */
+    enum mode mode;
+    bool counts, logs;
+    bool is_hot;               /* worth slower translation */
+    enum request exit_request; /* what its exits ask for */
+
+    uintptr_t pc; /* the program's state is that before this instruction */
+    struct module module;
+    uintptr_t site_start, site_end;
     struct path path;
+    struct loans loans;
+    /* From the instruction in hand to the trace's end. */
+    const struct instruction *ahead, *ahead_end;
 };
 
-/* The mark for the program's state just before `pc`, with the path so far not yet counted. */
-static inline struct mark mark_before(struct writer *writer, uintptr_t pc)
-{
-    return (struct mark){ .pc = pc,
-                          .mode = writer->fragment->mode,
-                          .pending =
-                              counters_intern(&writer->engine->counters, &writer->path.cost) };
-}
+/* writer.c: the position, the path and the loans. Each keeps the marks up to date. */
 
-static inline void writer_mark(struct writer *writer, struct mark mark)
-{
-    cache_mark(&writer->engine->cache, mark);
-}
+/* Makes the instruction the one in hand, and gives back the registers that it uses. */
+void writer_begin(struct writer *writer, const struct instruction *instruction);
+void writer_move_to(struct writer *writer, uintptr_t pc);
+struct mark writer_state(struct writer *writer);
+void writer_mark(struct writer *writer);
 
-static inline void writer_charge(struct writer *writer, const struct instruction *instruction)
-{
-    if (writer->counts)
-        cost_add_instruction(&writer->path.cost, instruction);
-}
+/* The caller marks, or moves on. */
+void writer_charge(struct writer *writer, const struct instruction *instruction);
+void writer_add_overhead(struct writer *writer, uint32_t overhead_ps);
+
+void writer_borrow(struct writer *writer, enum reg reg);
+/* Borrows the one of a set of bits that the program needs last. RCX and RSP are never chosen. */
+enum reg writer_borrow_any(struct writer *writer, unsigned registers);
+void writer_give_back(struct writer *writer, unsigned registers);
+#define ALL_REGISTERS UINT16_MAX
 
 /* copy.c: an instruction that passes control to the next one. */
 void write_copy(struct writer *writer, const struct instruction *instruction);
 void write_repeat(struct writer *writer, const struct instruction *instruction);
-/* The target of an indirect jump or call, into RAX. */
-void write_load_of_target(struct writer *writer, const struct instruction *branch);
+/* The target of an indirect jump, call or return. The register is borrowed already. */
+void write_load_of_target(struct writer *writer, const struct instruction *branch, enum reg to);
 
-/* exits.c: the ways out, each of which counts the path. */
+/* exits.c: branches, and the ways out, each of which counts the path. */
+
+/* Leaves the path empty, and no register borrowed. */
 void write_count(struct writer *writer, uintptr_t next_pc);
 void write_exit(struct writer *writer, uintptr_t target);
 /* Where the conditional jump at `site` leads. */
 void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target);
 /* Any instruction that ends a trace, other than a conditional jump on the flags. */
 void write_last(struct writer *writer, const struct instruction *instruction);
+/* Before an indirect branch that is followed. Returns the site of a jump that is taken if its
+ * target is another, and that must lead to write_last. */
+uint32_t write_guard(struct writer *writer, const struct instruction *branch);
+/* What a followed jump, call or return does to the stack. */
+void write_followed(struct writer *writer, const struct instruction *branch);
+
+/* simulation/logging.c: the addresses that an instruction accesses. */
+void write_log_of_accesses(struct writer *writer, const struct instruction *instruction);
+void write_log_of_repeat(struct writer *writer);

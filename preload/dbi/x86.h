@@ -2,10 +2,16 @@
  * flags, except where its name says so. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, REGISTER_COUNT = 16 };
+
+enum { TRAP_FLAG = 0x100 };
+
+/* Stands for none, as the encoding has it for an index. */
+#define NO_REGISTER RSP
 
 /* Code is written through one mapping and runs from another, so no page is both writable and
  * executable. An `address` must be within 2 GB of the code; a `site` is the offset of a jump's
@@ -30,7 +36,7 @@ void x86_store_byte(struct assembler *code, volatile void *address, uint8_t valu
 void x86_store_dword(struct assembler *code, volatile void *address, uint32_t value);
 void x86_load_address(struct assembler *code, enum reg to, const volatile void *address);
 void x86_set(struct assembler *code, enum reg to, uint64_t value);
-void x86_move(struct assembler *code, enum reg to, enum reg from);
+void x86_swap_bytes(struct assembler *code, enum reg reg);
 void x86_not(struct assembler *code, enum reg reg);
 void x86_increment_changing_flags(struct assembler *code, void *address);
 
@@ -39,9 +45,27 @@ void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_
 void x86_add(struct assembler *code, enum reg to, enum reg base, enum reg index,
              int32_t displacement);
 
+struct x86_address {
+    bool has_base;
+    enum reg base, index;
+    unsigned scale_shift;
+    int32_t displacement;
+};
+
+void x86_compute(struct assembler *code, enum reg to, const struct x86_address *address);
+
+void x86_load_signed_dword(struct assembler *code, enum reg to, const volatile void *address);
+void x86_store_through(struct assembler *code, enum reg pointer, int32_t displacement,
+                       enum reg from);
+void x86_store_word_through(struct assembler *code, enum reg pointer, int32_t displacement,
+                            uint16_t value);
+/* All of a YMM or ZMM register. */
+void x86_store_vector(struct assembler *code, void *address, unsigned number, bool is_512_bits);
+
 /* These zero-extend. The first two take RAX to RBX as `from`. */
 void x86_take_low_byte(struct assembler *code, enum reg to, enum reg from);
 void x86_take_low_word(struct assembler *code, enum reg to, enum reg from);
+void x86_load_byte(struct assembler *code, enum reg to, const volatile void *address);
 void x86_load_dword_element(struct assembler *code, enum reg to, enum reg base, enum reg index,
                             int32_t displacement);
 
@@ -62,3 +86,6 @@ void x86_link(struct assembler *code, uint32_t site, uint32_t target_offset);
 /* A short forward jump: x86_land takes what it returns, and makes it arrive here. */
 uint32_t x86_skip_if_rcx_is_zero(struct assembler *code);
 void x86_land(struct assembler *code, uint32_t after_jump);
+
+/* The target lies at most 126 bytes before it. */
+void x86_jump_back_if_rcx_is_zero(struct assembler *code, uint32_t target_offset);

@@ -1,7 +1,9 @@
 /* Learns the process's rank. Built without mpi.h, so that one binary serves Open MPI and the MPICH
  * family. Their Fortran bindings enter through the PMPI_ names only. */
 #include "common/base/library.h"
+#include "preload/gate.h"
 #include "preload/hooks/hooks.h"
+#include "preload/regions/followed_threads.h"
 #include "preload/runtime.h"
 
 enum { MPI_SUCCESS = 0, MPI_FAILURE = 1, MPICH_COMM_WORLD = 0x44000000 };
@@ -12,8 +14,17 @@ static void *find(const void *caller, const char *name)
     return library_symbol(RTLD_DEFAULT, name) ?: library_symbol_near(caller, name);
 }
 
+/* Nothing in MPI counts, and its start runs a lot of code once and rewrites some of libc's. */
+static THREAD_LOCAL unsigned init_depth;
+
+static void begin_init(void)
+{
+    if (init_depth++ == 0 && followed_threads_are_wanted())
+        gate_call(followed_thread_pause, NULL, true);
+}
+
 /* With an MPI of another ABI, the rank stays the one from the launcher's variables. */
-static int note_rank(int status, const void *caller)
+static int end_init(int status, const void *caller)
 {
     int (*comm_rank)(uintptr_t, int *) = find(caller, "PMPI_Comm_rank");
     uintptr_t world = (uintptr_t)find(caller, "ompi_mpi_comm_world");
@@ -23,6 +34,8 @@ static int note_rank(int status, const void *caller)
         world = MPICH_COMM_WORLD;
     if (status == MPI_SUCCESS && comm_rank && world && comm_rank(world, &rank) == MPI_SUCCESS)
         runtime_set_rank(rank);
+    if (--init_depth == 0 && followed_threads_are_wanted())
+        gate_call(followed_thread_pause, NULL, false);
     return status;
 }
 
@@ -30,7 +43,8 @@ static int init(const char *name, const void *caller, int *argc, char ***argv)
 {
     int (*next)(int *, char ***) = find_hidden(caller, name);
 
-    return next ? note_rank(next(argc, argv), caller) : MPI_FAILURE;
+    begin_init();
+    return end_init(next ? next(argc, argv) : MPI_FAILURE, caller);
 }
 
 static int init_thread(const char *name, const void *caller, int *argc, char ***argv, int required,
@@ -38,7 +52,8 @@ static int init_thread(const char *name, const void *caller, int *argc, char ***
 {
     int (*next)(int *, char ***, int, int *) = find_hidden(caller, name);
 
-    return next ? note_rank(next(argc, argv, required, provided), caller) : MPI_FAILURE;
+    begin_init();
+    return end_init(next ? next(argc, argv, required, provided) : MPI_FAILURE, caller);
 }
 
 HOOK int MPI_Init(int *argc, char ***argv)

@@ -22,7 +22,8 @@ HOOK int dlclose(void *handle)
 {
     int result = next_dlclose()(handle);
 
-    dbi_code_may_have_changed(0, SIZE_MAX);
+    if (!dbi_sees_system_calls())
+        dbi_code_may_have_changed(0, SIZE_MAX);
     return result;
 }
 

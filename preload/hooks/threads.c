@@ -1,9 +1,11 @@
-/* New threads of a program that is counted whole wait for their counters. Others pass through. */
+/* New threads of a program that is counted whole get their counters first. Others pass through. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <threads.h>
 
+#include "preload/gate.h"
 #include "preload/hooks/hooks.h"
+#include "preload/regions/followed_threads.h"
 #include "preload/regions/whole_threads.h"
 #include "preload/runtime.h"
 #include "preload/sender/sender.h"
@@ -20,8 +22,12 @@ struct start {
 /* NULL if the thread is not to be counted. */
 static struct start *wrap(struct start start)
 {
+    if (starts_background_threads)
+        return NULL;
+    runtime_load();
     bool is_counted =
-        *runtime_measuring && whole_threads_are_counted() && !starts_background_threads;
+        *runtime_measuring && (whole_threads_are_counted() ||
+                               (followed_threads_are_wanted() && !dbi_follows_new_threads()));
     struct start *copy = is_counted ? malloc(sizeof(*copy)) : NULL;
 
     if (copy)
@@ -34,7 +40,10 @@ static struct start unwrap(struct start *wrapped)
     struct start start = *wrapped;
 
     free(wrapped);
-    whole_threads_add_current();
+    if (whole_threads_are_counted())
+        whole_threads_add_current();
+    else
+        gate_call(followed_thread_begin, NULL, 0);
     return start;
 }
 

@@ -159,7 +159,7 @@ static struct thread *accept_call(const char *text, size_t length, struct region
             text, strnlen(text, length > REGION_NAME_MAX ? REGION_NAME_MAX + 1 : length)
         };
     if (!thread || !*runtime_measuring) {
-        if (!runtime_start())
+        if (!runtime_start() || runtime_ignores_regions)
             return NULL;
         thread = threads_add_current();
         if (!thread)
@@ -315,10 +315,14 @@ __attribute__((noinline, flatten)) static int end_natively(const char *text, siz
 
 int region_begin(const char *text, size_t length)
 {
+    if (runtime_ignores_regions)
+        return 0;
     return gate_never_translates ? begin_natively(text, length) : gate_call(begin, text, length);
 }
 
 int region_end(const char *text, size_t length)
 {
+    if (runtime_ignores_regions)
+        return 0;
     return gate_never_translates ? end_natively(text, length) : gate_call(end, text, length);
 }

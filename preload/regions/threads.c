@@ -6,6 +6,7 @@
 #include "preload/gate.h"
 #include "preload/host/identity.h"
 #include "preload/ledger_writer.h"
+#include "preload/regions/followed_threads.h"
 #include "preload/regions/whole_threads.h"
 #include "preload/runtime.h"
 
@@ -48,6 +49,7 @@ void threads_record_progress(void)
     for (struct thread *thread = registry.first; thread; thread = thread->next)
         record_progress(thread);
     spinlock_release(&registry.lock);
+    followed_threads_record();
 }
 
 static void remove_current(const char *unused, size_t unused_length)
@@ -95,6 +97,7 @@ struct thread *threads_add_current(void)
     if (!thread)
         return NULL;
     whole_threads_stop();
+    followed_threads_yield_to_regions();
     thread->entry = ledger_add_thread(&info);
     if (!thread->entry || pthread_setspecific(exit_key, thread) != 0) {
         munmap(thread, sizeof(*thread));
@@ -129,7 +132,7 @@ struct thread_activity threads_activity_beside(const struct thread *thread)
 
 void threads_prepare_for_sandbox(void)
 {
-    if (!current_thread)
+    if (!followed_threads_prepare_for_sandbox() && !current_thread)
         threads_add_current();
 }
 
@@ -143,6 +146,7 @@ void threads_forget_parent(void)
             open_at_fork[i] = thread->frames[i].hash;
         munmap(thread, sizeof(*thread));
     }
+    followed_threads_forget_parent();
     current_thread = NULL;
     registry = (struct registry){ 0 };
 }

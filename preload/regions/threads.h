@@ -42,7 +42,7 @@ bool threads_start(const struct source *source);
 /* Makes current_thread. NULL when out of memory. */
 struct thread *threads_add_current(void);
 
-/* From any thread: notes in the ledger how far each open region has come. */
+/* From any thread: notes in the ledger how far each open region and followed thread has come. */
 void threads_record_progress(void);
 
 struct thread_activity {

@@ -14,9 +14,6 @@
 /* A process that calls exec sooner than this was only a wrapper, and leaves no row. */
 #define FIRST_READ_AFTER_NS (100 * NS_PER_MS)
 
-/* A thread that has used less than one part in this many of its time keeps no core busy. */
-enum { IDLE_RATIO = 10 };
-
 struct whole_thread {
     struct whole_thread *next;
     pid_t id;
@@ -115,7 +112,7 @@ static void open_thread(struct whole_thread *thread, const struct counter_list *
         return;
     }
     counter_group_open(&thread->group, list, GROUP_THREAD, thread->id);
-    thread->row->is_whole = true;
+    thread->row->kind = ROW_WHOLE;
     thread->row->first_ns = thread->row->last_ns = monotonic_ns();
 }
 
@@ -136,7 +133,8 @@ static void read_thread(struct whole_thread *thread, uint64_t until_ns, bool is_
     row->calls = 1;
     row->last_ns += elapsed_ns;
     row->totals = thread->totals;
-    row->is_busy = counter_group_cpu_ns(&thread->group) > thread->totals.time_ns / IDLE_RATIO;
+    row->is_busy =
+        whole_thread_is_busy(counter_group_cpu_ns(&thread->group), thread->totals.time_ns);
     row->incomplete = !is_last || thread->started_uncounted;
     ledger_entry_end_change(&row->entry);
 }

@@ -4,6 +4,12 @@
 
 #include "common/counters/group.h"
 
+/* A thread that has used less than a tenth of its time keeps no core busy. */
+static inline bool whole_thread_is_busy(uint64_t cpu_ns, uint64_t lived_ns)
+{
+    return cpu_ns > lived_ns / 10;
+}
+
 /* Before the sender starts. `list` must outlive the process. */
 void whole_threads_start(const struct counter_list *list);
 bool whole_threads_are_counted(void);

@@ -28,8 +28,7 @@ const struct source *source_choose(const char *backend, struct source_request re
     *problem = (struct notice){ 0 };
     for (size_t i = 0; i < ARRAY_LENGTH(sources); i++) {
         const struct source *source = sources[i];
-        bool is_wanted = (!request.by_name || strcmp(backend, source->name) == 0) &&
-                         (request.has_regions || source->whole_thread_counters);
+        bool is_wanted = !request.by_name || strcmp(backend, source->name) == 0;
         /* The clock stands in for a source that cannot start, to carry the news. */
         bool stands_in = source == &clock_source && *problem->detail;
         struct source_verdict verdict = { "", "" };

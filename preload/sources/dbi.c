@@ -6,10 +6,10 @@
 static enum source_readiness start(const struct source_request *request,
                                    struct process_info *process, struct source_verdict *verdict)
 {
-    (void)request;
 #if DBI_SUPPORTED
-    enum source_readiness readiness = dbi_start(&process->events, &verdict->obstacle);
+    enum source_readiness readiness = dbi_start(request, &process->events, &verdict->obstacle);
 #else
+    (void)request;
     enum source_readiness readiness = SOURCE_UNAVAILABLE;
     verdict->obstacle = "the counting engine needs an x86-64 CPU; --backend clock gives times";
 #endif

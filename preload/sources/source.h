@@ -14,7 +14,8 @@ struct source_request {
     struct counter_request counters;
     uint32_t pass;
     bool has_regions;
-    bool by_name; /* the user asked for this source */
+    bool by_name;              /* the user asked for this source */
+    const char *shared_folder; /* for files of the run's processes; may be empty */
 };
 
 /* Static strings of the form "cause; remedy". */
@@ -47,14 +48,15 @@ struct source {
     void (*set_in_region)(void *counters, bool in_region);
     /* Judges the time since `*mark` was set by an earlier call, and sets it again. */
     enum handover (*handover_since)(void *counters, uint64_t *mark);
-    /* What to count on each thread of a program without regions. */
+    /* What to count on each thread of a program without regions. Without this, they are followed.
+     */
     const struct counter_list *(*whole_thread_counters)(void);
 };
 
 extern const struct source papi_source, dbi_source, clock_source;
 
 /* Starts the backend that was asked for or, failing that, the next best one, and describes it in
- * `process`. `problem` has an empty detail unless the user must be told something. NULL if there is
- * nothing to measure in a process without regions. */
+ * `process`. `problem` has an empty detail unless the user must be told something. NULL for a name
+ * that is no source's. */
 const struct source *source_choose(const char *backend, struct source_request request,
                                    struct process_info *process, struct notice *problem);

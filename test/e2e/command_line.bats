@@ -89,10 +89,10 @@ load helpers
     nothing_is_stored
 }
 
-@test "a program without regions keeps its status, and the user learns how to add them" {
+@test "a command that measures nothing keeps its status, and the user learns why" {
     run --separate-stderr -7 "$CARM" profile -- sh -c 'exit 7'
-    says "no region was seen"
-    says "PAPI_hl_region_begin"
+    says "nothing was measured"
+    says "must start a program"
     run --separate-stderr -0 "$CARM" profile -- "$PROGRAMS/regions" nothing
     says "has region calls, but began none"
     nothing_is_stored

@@ -26,12 +26,12 @@ kernel_counts() {
 @test "AVX2, with FMA and a gather" {
     needs_cpu_flag avx2
     kernel_counts avx2 '{flops_f64_256: (4 * 2), flops_f32_scalar: 2, flops_f32_256: 8,
-        bytes_loaded: (32 + 32 + 8 + 4 * 8), bytes_stored: 32}'
+        fused_flops: (4 * 2 + 2), bytes_loaded: (32 + 32 + 8 + 4 * 8), bytes_stored: 32}'
 }
 
 @test "AVX-512, with a mask, a broadcast and a scatter" {
     needs_cpu_flag avx512f
-    kernel_counts avx512 '{flops_f64_512: (8 * 2), flops_f32_512: 16,
+    kernel_counts avx512 '{flops_f64_512: (8 * 2), flops_f32_512: 16, fused_flops: (8 * 2),
         bytes_loaded: (64 + 8), bytes_stored: (8 * 8 + 64)}'
 }
 

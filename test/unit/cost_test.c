@@ -37,6 +37,8 @@ static void expect_cost(const char *text, uintptr_t address, int event, uint16_t
     expected.events[event] = count;
     expected.events[COST_BYTES_LOADED] = loaded;
     expected.events[COST_BYTES_STORED] = stored;
+    if (strstr(text, "fm") || strstr(text, "fnm") || strstr(text, "vdp"))
+        expected.events[COST_FUSED_FLOPS] = count;
     for (int i = 0; i < COST_EVENT_COUNT; i++) {
         if (cost.events[i] != expected.events[i])
             fail_msg("%s: event %d is %d, not %d", text, i, cost.events[i], expected.events[i]);

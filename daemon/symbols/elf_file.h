@@ -1,0 +1,22 @@
+/* The names and source lines in an ELF file, or in its separate debug file. Not thread-safe. */
+#pragma once
+
+#include <stdint.h>
+
+struct elf_file;
+
+/* NULL if it cannot be read, or is no longer the file that had `build_id`. */
+struct elf_file *elf_file_open(const char *path, uint64_t build_id);
+void elf_file_close(struct elf_file *file);
+
+/* Addresses are the file's own. The caller frees each string, which is NULL if it is not known. */
+
+/* Demangled. A part or a specialised copy that the compiler made has the name of the original. */
+char *elf_file_function(struct elf_file *file, uint32_t address);
+
+/* As file:line: where the function that holds the address is declared, and the address's line. */
+char *elf_file_function_source(struct elf_file *file, uint32_t address);
+char *elf_file_line(struct elf_file *file, uint32_t address);
+
+/* The innermost function that was inlined at the address. */
+char *elf_file_inlined(struct elf_file *file, uint32_t address);

@@ -1,0 +1,186 @@
+#include "daemon/symbols/places.h"
+
+#include <inttypes.h>
+#include <search.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/model/code_points.h"
+#include "daemon/symbols/elf_file.h"
+
+/* The entries of all three trees start with their key, which they own. */
+struct file {
+    char *key;
+    uint64_t samples;
+    struct elf_file *elf;
+    bool was_opened, was_warned_of;
+};
+
+struct function {
+    char *key; /* its name and its file's key */
+    uint64_t samples;
+};
+
+struct known_site {
+    char *key;        /* the name of its rows */
+    struct site site; /* borrows from the key */
+    struct file *file;
+    struct function *function; /* NULL until its file is worth opening */
+    struct code_place place;   /* has only the function's name until that is worth more */
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Finds the entry or adds a zeroed one, and takes ownership of `key`. NULL when out of memory. */
+static void *entry_for(void **tree, char *key, size_t size)
+{
+    void **found = key ? tfind(&key, tree, compare_keys) : NULL;
+    char **entry = key && !found ? calloc(1, size) : NULL;
+
+    if (entry) {
+        *entry = key;
+        if (tsearch(entry, tree, compare_keys))
+            return entry;
+    }
+    free(entry);
+    free(key);
+    return found ? *found : NULL;
+}
+
+static struct known_site *site_of(struct place_finder *finder, const struct run_row *row)
+{
+    struct known_site *known = entry_for(&finder->sites, strdup(row->row.name), sizeof(*known));
+
+    if (!known || known->file)
+        return known;
+    if (!site_parse(known->key, &known->site))
+        known->site = (struct site){ .path = "" };
+    known->file = entry_for(&finder->files,
+                            text_format("%" PRIx64 " %s", known->site.build_id, known->site.path),
+                            sizeof(struct file));
+    return known->file ? known : NULL;
+}
+
+static int find_function(struct place_finder *finder, struct known_site *known)
+{
+    const struct site *site = &known->site;
+    struct file *file = known->file;
+
+    if (!file->was_opened && *site->path == '/')
+        file->elf = elf_file_open(site->path, site->build_id);
+    file->was_opened = true;
+    free(known->place.function);
+    known->place.function = file->elf ? elf_file_function(file->elf, site->function) : NULL;
+    if (!known->place.function)
+        known->place.function =
+            *site->path ? text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function)
+                        : strdup("(MPI and OpenMP libraries)");
+    if (known->place.function)
+        known->function =
+            entry_for(&finder->functions, text_format("%s %s", known->place.function, file->key),
+                      sizeof(struct function));
+    return known->function ? 0 : -ENOMEM;
+}
+
+static void find_lines(struct known_site *known)
+{
+    const struct site *site = &known->site;
+    struct elf_file *elf = known->file->elf;
+    struct code_place *place = &known->place;
+
+    place->module = strdup(text_base_name(site->path));
+    place->source = elf ? elf_file_function_source(elf, site->function) : NULL;
+    if (!site->loop)
+        return;
+    place->loop =
+        (elf ? elf_file_line(elf, site->loop) : NULL) ?: text_format("0x%" PRIx32, site->loop);
+    place->inlined = elf ? elf_file_inlined(elf, site->loop) : NULL;
+}
+
+static void warn_of_unusable_file(const struct known_site *known, struct warnings *warnings)
+{
+    struct file *file = known->file;
+
+    if (!warnings || file->elf || file->was_warned_of || *known->site.path != '/')
+        return;
+    file->was_warned_of = true;
+    warnings_add(warnings, text_format("%s has changed since it ran, or cannot be read on the "
+                                       "collector's host, so its functions have addresses for "
+                                       "names; keep it in place until the run is stored",
+                                       known->site.path));
+}
+
+static int find_functions(struct place_finder *finder, struct run *run, struct known_site **sites)
+{
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind != ROW_CODE)
+            continue;
+        if (!(sites[i] = site_of(finder, run->rows[i])))
+            return -ENOMEM;
+        sites[i]->file->samples = 0;
+    }
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (sites[i])
+            sites[i]->file->samples += run->rows[i]->row.calls;
+    }
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (sites[i] && sites[i]->file->samples < CODE_SAMPLES_MIN)
+            sites[i] = NULL;
+        if (sites[i] && !sites[i]->function && find_function(finder, sites[i]))
+            return -ENOMEM;
+        if (sites[i])
+            sites[i]->function->samples = 0;
+    }
+    return 0;
+}
+
+int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings)
+{
+    struct known_site **sites = calloc(run->row_count + 1, sizeof(void *));
+    int result = sites ? find_functions(finder, run, sites) : -ENOMEM;
+
+    for (size_t i = 0; result == 0 && i < run->row_count; i++) {
+        if (sites[i])
+            sites[i]->function->samples += run->rows[i]->row.calls;
+    }
+    for (size_t i = 0; result == 0 && i < run->row_count; i++) {
+        if (!sites[i] || sites[i]->function->samples < CODE_SAMPLES_MIN)
+            continue;
+        if (!sites[i]->place.module)
+            find_lines(sites[i]);
+        if (!run->rows[i]->place.function)
+            result = code_place_copy(&sites[i]->place, &run->rows[i]->place);
+        warn_of_unusable_file(sites[i], warnings);
+    }
+    free(sites);
+    return result;
+}
+
+static void free_entry(void *entry)
+{
+    free(*(char **)entry);
+    free(entry);
+}
+
+static void free_file(void *file)
+{
+    elf_file_close(((struct file *)file)->elf);
+    free_entry(file);
+}
+
+static void free_site(void *site)
+{
+    code_place_free(&((struct known_site *)site)->place);
+    free_entry(site);
+}
+
+void place_finder_clear(struct place_finder *finder)
+{
+    tdestroy(finder->sites, free_site);
+    tdestroy(finder->functions, free_entry);
+    tdestroy(finder->files, free_file);
+    *finder = (struct place_finder){ 0 };
+}

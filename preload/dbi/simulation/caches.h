@@ -1,0 +1,43 @@
+/* A model of this machine's data caches: least recently used lines go first, and nothing is
+ * prefetched.
+ *
+ * To be quick, it follows one line in sixteen through caches of a sixteenth of the size. A hash
+ * picks the lines and their sets, so no stride can dodge it, and it has no conflict misses. Each
+ * thread has its own L1 and L2. An L3 is shared by all processes of the run that use its CPUs. */
+#pragma once
+
+#include "common/model/measurement.h"
+#include "common/model/metrics.h"
+
+enum {
+    LINE_SHIFT = 6,
+    SAMPLING_SHIFT = 4,
+    PRIVATE_TAGS_MAX = 1 << 14, /* of a cache of 16 MB */
+};
+
+/* Once per process. Without the sizes of L1 and L2, nothing is simulated. */
+void simulation_start(const char *shared_folder);
+bool simulation_is_on(void);
+
+/* Adds an event for the misses of each level, if it is on. */
+void simulation_describe_events(struct event_set *set);
+
+/* A line is followed if this is below FOLLOWED_HASHES. It ignores the address's top bits. */
+static inline uint32_t line_hash(uint64_t address)
+{
+    return (uint32_t)(address >> LINE_SHIFT) * 0x9e3779b9U;
+}
+
+enum { FOLLOWED_HASHES = 1 << (32 - SAMPLING_SHIFT) };
+
+/* Zeroed when empty. */
+struct thread_caches {
+    uint32_t tags[2][PRIVATE_TAGS_MAX];
+    uint32_t *shared_tags;
+};
+
+/* Connects them to the L3 of the CPU that the thread is on. */
+void thread_caches_locate(struct thread_caches *caches);
+
+/* Returns how many levels a followed line missed. Neither allocates nor locks. */
+unsigned thread_caches_access(struct thread_caches *caches, uint32_t hash);
