@@ -2,6 +2,8 @@
 #include "preload/dbi/cost.h"
 #include "test/unit/unit.h"
 
+#include <string.h>
+
 #define F16(width) COST_FLOPS(PRECISION_F16, WIDTH_##width)
 #define F32(width) COST_FLOPS(PRECISION_F32, WIDTH_##width)
 #define F64(width) COST_FLOPS(PRECISION_F64, WIDTH_##width)
