@@ -4,4 +4,5 @@
 int benchmark_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int gui_main(int argc, char **argv);
+int paraver_main(int argc, char **argv);
 int profile_main(int argc, char **argv);

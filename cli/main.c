@@ -26,6 +26,7 @@ static const struct command {
     { "benchmark", "measure the roofs of this machine", benchmark_main },
     { "profile", "measure the regions of a program as roofline points", profile_main },
     { "gui", "serve the dashboard", gui_main },
+    { "paraver", "place the bursts of a Paraver trace on the roofline", paraver_main },
     { "doctor", "check what this machine can measure, and how well", doctor_main },
     { "--version", "print the version", show_version },
     { "--help", "show this help", show_help },

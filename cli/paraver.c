@@ -1,0 +1,176 @@
+/* carm paraver: its options. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/paraver/analysis.h"
+#include "common/console/log.h"
+#include "common/paraver/trace.h"
+
+struct paraver_config {
+    struct trace_plan plan;
+    enum log_level verbosity;
+};
+
+static const char *const format_names[] = { "text", "json", NULL };
+
+static int parse_amount(const struct cli_option *option, const char *value, void *field)
+{
+    char *end;
+    double amount = strtod(value, &end);
+
+    if (end == value || *end || !isfinite(amount) || amount < 0) {
+        log_error("--%s cannot be '%s'; give a number from 0, such as 0.5, without a unit",
+                  option->name, value);
+        return -EINVAL;
+    }
+    *(double *)field = amount;
+    return 0;
+}
+
+static int parse_only_member(const struct cli_option *option, const char *value, void *field)
+{
+    *(uint32_t *)field = 0;
+    return cli_parse_member(option, value, field);
+}
+
+#define FIELD(name) .offset = offsetof(struct paraver_config, plan.name)
+
+static const struct cli_option options[] = {
+    { .name = "window-csv",
+      .arg = "FILE",
+      .help = "a window of the trace that Paraver saved; it labels\nthe bursts",
+      .parse = cli_parse_path,
+      FIELD(window_path) },
+    { .name = "use-semantic-window",
+      .help = "keep only bursts whose window value is above 0",
+      .parse = cli_parse_switch,
+      FIELD(only_painted) },
+    { .name = "export",
+      .help = "write carm_*.csv windows beside the trace",
+      .parse = cli_parse_switch,
+      FIELD(exports) },
+    { .name = "format",
+      .arg = "FORMAT",
+      .fallback = "text",
+      .help = "text or json",
+      .parse = cli_parse_choice,
+      .choices = format_names,
+      FIELD(format) },
+    { .name = "from",
+      .arg = "SECONDS",
+      .help = "keep bursts that start then or later",
+      .parse = parse_amount,
+      FIELD(from_s) },
+    { .name = "to",
+      .arg = "SECONDS",
+      .help = "keep bursts that start then or earlier",
+      .parse = parse_amount,
+      FIELD(to_s) },
+    { .name = "min-ai",
+      .arg = "AI",
+      .help = "keep bursts of that many FLOP/byte (default: 1e-5)",
+      .parse = parse_amount,
+      FIELD(min_intensity) },
+    { .name = "min-duration-us",
+      .arg = "US",
+      .help = "keep bursts that last that long (default: 100)",
+      .parse = parse_amount,
+      FIELD(min_duration_us) },
+    { .name = "isa",
+      .arg = "ISA...",
+      .help = "the program's instruction sets: they pick the roof,\nand size accesses where the "
+              "counters give no width",
+      .parse = cli_parse_isa_member,
+      .list_size = sizeof(uint32_t),
+      .choices = isa_names,
+      FIELD(roof.declared.isas) },
+    { .name = "data-type",
+      .arg = "TYPE",
+      .help = "its data type, likewise",
+      .parse = parse_only_member,
+      .choices = data_type_names,
+      FIELD(roof.declared.data_types) },
+    { .name = "results-dir",
+      .arg = "DIR",
+      .help = "where the roofs are (default: ~/.local/share/carm)",
+      .parse = cli_parse_path,
+      FIELD(roof.results_dir) },
+    { .name = "machine-name",
+      .arg = "NAME",
+      .help = "its subfolder (default: the first with a roof)",
+      .parse = cli_parse_path,
+      FIELD(roof.machine_name) },
+    { .name = "threads",
+      .arg = "N",
+      .help = "the roof's threads (default: the fewest)",
+      .parse = cli_parse_count,
+      FIELD(roof.threads) },
+    { .name = "normalize-by-threads",
+      .help = "divide the roof by its threads",
+      .parse = cli_parse_switch,
+      FIELD(normalizes) },
+    CLI_VERBOSE_OPTION(struct paraver_config),
+    { 0 },
+};
+
+static const struct cli_command command = {
+    .name = "carm paraver",
+    .synopsis = "TRACE [options]",
+    .description =
+        "Place the bursts of a Paraver trace on the roofline. TRACE is X.prv or X.prv.gz,\n"
+        "with X.pcf beside it. Totals and exports hold every burst; the filters apply\n"
+        "to the tables.",
+    .options = options,
+};
+
+/* The trace may stand anywhere among the options. Takes it out of argv; NULL if none is evident. */
+static const char *take_trace(int *argc, char **argv)
+{
+    for (int i = 1; i < *argc; i++) {
+        const char *word = argv[i];
+        bool is_value = i > 1 && strcmp(argv[i - 1], "--window-csv") == 0;
+
+        if (*word != '-' && !is_value && (i == 1 || word[prv_stem_length(word)])) {
+            memmove(&argv[i], &argv[i + 1], (size_t)((*argc)-- - i) * sizeof(*argv));
+            return word;
+        }
+    }
+    return NULL;
+}
+
+static bool is_consistent(const struct trace_plan *plan, const char *extra_word)
+{
+    if (!plan->trace_path)
+        log_error("there is no trace to read; name it first: carm paraver app.prv");
+    else if (extra_word)
+        log_error("'%s' is one word too many; name one trace, and a window with --window-csv",
+                  extra_word);
+    else if (plan->only_painted && !plan->window_path)
+        log_error("--use-semantic-window needs a window; name it with --window-csv");
+    else if (plan->from_s > plan->to_s)
+        log_error("--from is later than --to; swap them");
+    else
+        return true;
+    return false;
+}
+
+int paraver_main(int argc, char **argv)
+{
+    struct paraver_config config = {
+        .plan = { .from_s = NAN, .to_s = NAN, .min_intensity = NAN, .min_duration_us = NAN },
+    };
+
+    config.plan.trace_path = take_trace(&argc, argv);
+    int next = cli_parse(&command, argc, argv, &config);
+    if (next < 0)
+        return next == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+    if (!config.plan.trace_path && next < argc)
+        config.plan.trace_path = argv[next++];
+    if (!is_consistent(&config.plan, next < argc ? argv[next] : NULL))
+        return EXIT_USAGE;
+    log_set_level(config.verbosity);
+    config.plan.shows_progress = config.verbosity >= LOG_RESULTS;
+    return trace_analysis_run(&config.plan);
+}

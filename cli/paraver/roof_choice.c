@@ -1,0 +1,106 @@
+#include "cli/paraver/roof_choice.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+
+#include "common/base/array.h"
+#include "common/results/benchmarks.h"
+#include "common/results/folder.h"
+
+static bool lacks(uint32_t declared, unsigned member)
+{
+    return declared && !(declared & 1U << member);
+}
+
+static int misses(const struct roof_wish *wish, const struct roof *roof)
+{
+    return lacks(wish->declared.isas, roof->isa) + lacks(wish->declared.data_types, roof->type);
+}
+
+static bool comes_before(const struct roof_wish *wish, const struct roof *a, const struct roof *b)
+{
+    int order = misses(wish, a) - misses(wish, b);
+
+    order = order ?: strcmp(isa_names[a->isa], isa_names[b->isa]);
+    order = order ?: strcmp(data_type_names[a->type], data_type_names[b->type]);
+    return (order ?: COMPARE(a->threads, b->threads)) < 0;
+}
+
+static void try_machine(const char *root, const char *name, const struct roof_wish *wish,
+                        struct roof_choice *choice, struct prv_messages *messages)
+{
+    char *folder = text_format("%s/%s", root, name);
+    struct roofs roofs = { 0 };
+    const struct roof *best = NULL;
+    size_t bad_lines = 0;
+    int result = folder ? benchmarks_load_roofs(folder, &roofs, &bad_lines) : -ENOMEM;
+
+    if (result && result != -ENOTDIR)
+        PRV_WARN(messages, "cannot read %s/%s/" BENCHMARKS_FILE ": %s; check its permissions", root,
+                 name, strerror(-result));
+    else if (bad_lines)
+        PRV_WARN(messages,
+                 "%s/%s/" BENCHMARKS_FILE " has unusable lines (%zu); its roofs come "
+                 "from the rest",
+                 root, name, bad_lines);
+    for (size_t i = 0; i < roofs.count; i++) {
+        const struct roof *roof = &roofs.items[i];
+
+        if ((!wish->threads || roof->threads == wish->threads) &&
+            (!best || comes_before(wish, roof, best)))
+            best = roof;
+    }
+    if (best)
+        *choice = (struct roof_choice){ strdup(name), *best };
+    roofs_free(&roofs);
+    free(folder);
+}
+
+static int search_folder(const char *root, const struct roof_wish *wish, struct roof_choice *choice,
+                         struct prv_messages *messages)
+{
+    struct dirent **entries;
+    int count = scandir(root, &entries, NULL, alphasort);
+
+    if (count < 0)
+        return PRV_FAIL(messages, -ENOENT,
+                        "cannot read the results folder %s: %s; name another with --results-dir",
+                        root, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+
+        if (!choice->machine_name && results_name_is_safe(name) &&
+            (!wish->machine_name || strcmp(name, wish->machine_name) == 0))
+            try_machine(root, name, wish, choice, messages);
+        free(entries[i]);
+    }
+    free(entries);
+    if (!choice->machine_name && wish->threads)
+        return PRV_FAIL(messages, -ENOENT,
+                        "%s/%s has no roof on %" PRIu32 " threads; measure it with 'carm "
+                        "benchmark', or leave out --threads",
+                        root, wish->machine_name ?: "", wish->threads);
+    if (!choice->machine_name && wish->machine_name)
+        return PRV_FAIL(messages, -ENOENT,
+                        "%s has no roof of a machine '%s'; give --machine-name one of its folders",
+                        root, wish->machine_name);
+    return 0;
+}
+
+int roof_choose(const struct roof_wish *wish, struct roof_choice *choice,
+                struct prv_messages *messages)
+{
+    char *root =
+        wish->results_dir ? strdup(wish->results_dir) : results_prepare_root(NULL, "--results-dir");
+
+    *choice = (struct roof_choice){ 0 };
+    int result = root ? search_folder(root, wish, choice, messages) : 0;
+    if (choice->machine_name && misses(wish, &choice->roof))
+        PRV_WARN(messages,
+                 "%s has no roof of that --isa and --data-type, so its %s %s roof is used; measure "
+                 "the right one with 'carm benchmark'",
+                 choice->machine_name, isa_names[choice->roof.isa],
+                 data_type_names[choice->roof.type]);
+    free(root);
+    return result;
+}

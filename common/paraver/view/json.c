@@ -1,0 +1,209 @@
+#include "common/paraver/view/json.h"
+
+#include <stdlib.h>
+
+#include "common/paraver/read/counters.h"
+
+static json_object *put_array(json_object *parent, const char *key)
+{
+    return json_put(parent, key, json_object_new_array());
+}
+
+static json_object *put_object(json_object *parent, const char *key)
+{
+    return json_put(parent, key, json_object_new_object());
+}
+
+static void put_color(json_object *parent, const char *key, uint32_t color)
+{
+    char text[16];
+
+    snprintf(text, sizeof(text), "#%06x", color);
+    json_put_text(parent, key, text);
+}
+
+static void put_totals(json_object *object, const struct prv_trace *trace)
+{
+    json_put_text(object, "trace", trace->path);
+    json_put_count(object, "duration_ns", trace->duration_ns);
+    json_put_count(object, "threads", trace->layout.thread_count);
+    json_put_count(object, "bursts", trace->burst_count);
+    json_put_real(object, "total_flops", trace->total_flops);
+    json_put_real(object, "total_bytes", trace->total_bytes);
+    json_put_count(object, "threads_with_bursts", trace->thread_count);
+    json_put_count(object, "bursts_with_flop_counters", trace->bursts_with_flops);
+    json_put_count(object, "bursts_with_memory_counters", trace->bursts_with_bytes);
+    json_put_count(object, "state_lines", trace->state_lines);
+    json_put_count(object, "event_lines", trace->event_lines);
+    json_put_count(object, "message_lines", trace->message_lines);
+    json_put_count(object, "counter_set_events", trace->counter_set_events);
+    if (trace->assumed_access_bytes)
+        json_put_count(object, "assumed_access_bytes", trace->assumed_access_bytes);
+
+    json_object *counters = put_array(object, "counters"), *quality = put_array(object, "quality");
+    for (int i = 0; i < PRV_COUNTER_COUNT; i++) {
+        if (trace->counters_used >> i & 1)
+            json_put_text(counters, NULL, prv_counter_name(i));
+    }
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (trace->quality & quality_words[i].flag)
+            json_put_text(quality, NULL, quality_words[i].word);
+    }
+}
+
+json_object *prv_trace_to_json(const struct prv_trace *trace, const struct prv_messages *messages)
+{
+    json_object *object = json_object_new_object();
+
+    if (trace)
+        put_totals(object, trace);
+    json_object *warnings = put_array(object, "warnings");
+    for (size_t i = 0; i < messages->warnings.count; i++)
+        json_put_text(warnings, NULL, messages->warnings.items[i]);
+    if (messages->error)
+        json_put_text(object, "error", messages->error);
+    return object;
+}
+
+json_object *prv_filter_to_json(const struct prv_filter *filter)
+{
+    json_object *object = json_object_new_object();
+
+    json_put_real(object, "from_s", (double)filter->from_ns / 1e9);
+    json_put_real(object, "to_s", (double)filter->to_ns / 1e9);
+    json_put_real(object, "min_intensity", filter->min_intensity);
+    json_put_real(object, "min_duration_s", filter->min_duration_ns / 1e9);
+    json_put_flag(object, "use_semantic_window", filter->only_painted);
+    return object;
+}
+
+static void put_legend(json_object *legend, const struct prv_view *view, enum prv_coloring coloring)
+{
+    struct prv_color_key key;
+
+    prv_color_key_make(view, coloring, &key);
+    json_put_text(legend, "title", prv_coloring_titles[coloring]);
+    json_put_flag(legend, "is_scale", key.is_scale);
+    json_put_count(legend, "left_out", key.left_out);
+    put_color(legend, "no_data_color", PRV_NO_DATA_COLOR);
+    json_object *entries = put_array(legend, "entries");
+    for (size_t i = 0; i < key.count; i++) {
+        json_object *entry = put_object(entries, NULL);
+
+        json_put_text(entry, "label", key.entries[i].label);
+        put_color(entry, "color", key.entries[i].color);
+    }
+}
+
+static void put_place(json_object *object, const struct prv_burst *burst, uint32_t id)
+{
+    json_put_count(object, "burst", id);
+    json_put_real(object, "intensity", prv_burst_intensity(burst));
+    json_put_real(object, "gflops", prv_burst_gflops(burst));
+    json_put_real(object, "duration_s", prv_burst_ns(burst) / 1e9);
+}
+
+json_object *prv_plot_to_json(const struct prv_view *view, const struct prv_filter *filter,
+                              enum prv_coloring coloring, size_t marks_limit)
+{
+    struct prv_marks marks;
+
+    if (prv_view_marks(view, filter, marks_limit, &marks))
+        return NULL;
+    json_object *plot = json_object_new_object();
+    json_put_count(plot, "selected", marks.selected);
+    json_put_count(plot, "plotted", view->plotted_count);
+    put_legend(put_object(plot, "legend"), view, coloring);
+    json_object *list = put_array(plot, "marks");
+    for (const struct prv_mark *mark = marks.items; mark < marks.items + marks.count; mark++) {
+        const struct prv_thread *thread = prv_trace_thread_of(view->trace, mark->burst);
+        json_object *object = put_object(list, NULL);
+
+        put_place(object, &thread->bursts[mark->burst - thread->first_burst], mark->burst);
+        json_put_count(object, "count", mark->count);
+        put_color(object, "color", prv_burst_color(view, coloring, mark->burst));
+    }
+    free(marks.items);
+    return plot;
+}
+
+/* Four numbers for each run of cells with one burst: flat, since there may be 100,000 runs. */
+static void put_runs(json_object *runs, const struct prv_view *view, enum prv_coloring coloring,
+                     const uint32_t *cells, size_t columns)
+{
+    for (size_t first = 0, end = 0; first < columns; first = end) {
+        while (end < columns && cells[end] == cells[first])
+            end++;
+        if (cells[first] == PRV_NO_BURST)
+            continue;
+        json_put_count(runs, NULL, first);
+        json_put_count(runs, NULL, end - first);
+        json_put_count(runs, NULL, prv_burst_color(view, coloring, cells[first]));
+        json_put_count(runs, NULL, cells[first]);
+    }
+}
+
+json_object *prv_timeline_to_json(const struct prv_view *view, const struct prv_filter *filter,
+                                  enum prv_coloring coloring, struct prv_timeline shape)
+{
+    if (prv_view_timeline(view, filter, &shape))
+        return NULL;
+    json_object *timeline = json_object_new_object();
+    json_put_real(timeline, "from_s", (double)shape.from_ns / 1e9);
+    json_put_real(timeline, "to_s", (double)shape.to_ns / 1e9);
+    json_put_count(timeline, "columns", shape.columns);
+    json_object *rows = put_array(timeline, "rows");
+    for (size_t index = 0; index < shape.rows; index++) {
+        size_t first = prv_timeline_row_start(&shape, index);
+        json_object *row = put_object(rows, NULL);
+
+        json_put_text(row, "thread", prv_thread_label(&view->trace->threads[first]).text);
+        json_put_count(row, "first_thread", first);
+        json_put_count(row, "last_thread", prv_timeline_row_start(&shape, index + 1) - 1);
+        put_runs(put_array(row, "runs"), view, coloring, &shape.cells[index * shape.columns],
+                 shape.columns);
+    }
+    free(shape.cells);
+    return timeline;
+}
+
+static void put_window_value(json_object *object, const struct prv_window *window, uint32_t id)
+{
+    const struct prv_legend_entry *entry = prv_legend_find(&window->legend, window->values[id]);
+
+    json_put_real(object, "window_value", window->values[id]);
+    if (entry)
+        json_put_text(object, "window_label", entry->label);
+}
+
+json_object *prv_burst_to_json(const struct prv_view *view, uint64_t id)
+{
+    if (id >= view->trace->burst_count)
+        return NULL;
+    const struct prv_thread *thread = prv_trace_thread_of(view->trace, (uint32_t)id);
+    const struct prv_burst *burst = &thread->bursts[id - thread->first_burst];
+    json_object *object = json_object_new_object();
+
+    put_place(object, burst, (uint32_t)id);
+    json_put_text(object, "thread", prv_thread_label(thread).text);
+    json_put_count(object, "thread_index", (uint64_t)(thread - view->trace->threads));
+    if (thread->name)
+        json_put_text(object, "thread_name", thread->name);
+    if (view->window)
+        put_window_value(object, view->window, (uint32_t)id);
+    json_put_real(object, "start_s", (double)burst->start_ns / 1e9);
+    json_put_real(object, "gb_per_s", point_ratio(burst->bytes, prv_burst_ns(burst)));
+    json_put_real(object, "flops", burst->flops);
+    json_put_real(object, "bytes", burst->bytes);
+    json_put_real(object, "load_percent", 100 * burst->load_share);
+    json_put_real(object, "store_percent", 100 * (1 - burst->load_share));
+    json_object *isas = put_object(object, "isa_percent");
+    for (size_t isa = 0; isa < PRV_ISA_COUNT; isa++) {
+        double percent = 100.0 * burst->isa_shares[isa] / PRV_WHOLE_SHARE;
+
+        /* The shares are not kept more finely than this. */
+        if (percent > 0.1)
+            json_put_real(isas, prv_isa_names[isa], round(percent * 100) / 100);
+    }
+    return object;
+}
