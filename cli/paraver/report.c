@@ -99,7 +99,7 @@ void trace_report_print_text(const struct trace_report *report)
     const struct prv_filter *filter = &report->filter;
 
     print_trace(report->trace);
-    if (!report->trace->bursts_with_both)
+    if (!report->trace->knows_both)
         return;
     printf(
         "\nOn the roofline: %" PRIu32 " bursts, of which %" PRIu32 " pass the filters\n"

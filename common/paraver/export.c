@@ -212,11 +212,11 @@ const char *prv_export_obstacle(const struct prv_export_request *request, enum p
 {
     const struct prv_roofline *roofline = request->roofline;
 
-    if (!request->trace->bursts_with_flops)
+    if (!request->trace->knows_flops)
         return "the trace has no FLOP counters; trace again with them";
-    if (export != PRV_EXPORT_GFLOPS && !request->trace->bursts_with_both)
+    if (export != PRV_EXPORT_GFLOPS && !request->trace->knows_both)
         return "no burst has both FLOPs and bytes; trace again with both in one counter set";
-    if (export == PRV_EXPORT_LOAD_PERCENT && !request->trace->bursts_with_load_share)
+    if (export == PRV_EXPORT_LOAD_PERCENT && !request->trace->knows_load_share)
         return "loads and stores were not counted apart; trace again with a counter for each";
     if (export >= PRV_EXPORT_ROOFS && !roofline)
         return "there is no roof; run 'carm benchmark' where the trace was made, and name its "

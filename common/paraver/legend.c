@@ -62,6 +62,21 @@ static int read_entry(const struct prv_lines *lines, const char *at, struct prv_
     return -ENOMEM;
 }
 
+/* A spreadsheet takes all up to the first comma for one cell, and quotes it. */
+static const char *without_cell_quotes(char *text)
+{
+    char *out = text;
+
+    if (*text != '"')
+        return text;
+    for (const char *in = text + 1; *in; in++) {
+        if (*in != '"' || (in[1] == '"' && in++))
+            *out++ = *in;
+    }
+    *out = '\0';
+    return text;
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct prv_legend_entry *a = left, *b = right;
@@ -95,7 +110,7 @@ int prv_legend_read(const char *path, struct prv_legend *legend, struct prv_mess
         return PRV_FAIL(messages, result, "cannot read %s: %s; check the file's permissions", path,
                         strerror(-result));
     while ((result = prv_lines_next(&lines)) > 0) {
-        const char *text = lines.text + strspn(lines.text, GAPS);
+        const char *text = without_cell_quotes(lines.text + strspn(lines.text, GAPS));
 
         if (*text && *text != '#' && (result = read_entry(&lines, text, legend)))
             break;

@@ -37,21 +37,21 @@ static char *absolute_path(const char *path)
 
 static int check_counters(struct prv_trace *trace, const char *path, struct prv_messages *messages)
 {
-    if (!trace->bursts_with_flops) {
+    if (!trace->knows_flops) {
         trace->total_flops = NAN;
         trace->quality |= QUALITY_FLOPS_MISSING;
     }
-    if (!trace->bursts_with_bytes) {
+    if (!trace->knows_bytes) {
         trace->total_bytes = NAN;
         trace->quality |= QUALITY_BYTES_MISSING;
     }
-    if (!trace->bursts_with_flops)
+    if (!trace->knows_flops)
         return PRV_FAIL(messages, -ENODATA,
                         "%s has no floating-point (FP) counters; trace again with "
                         "FP_ARITH_INST_RETIRED events, RETIRED_SSE_AVX_FLOPS:ANY or PAPI_DP_OPS in "
                         "one Extrae counter set with the loads and stores",
                         path);
-    if (trace->bursts_with_both)
+    if (trace->knows_both)
         return 0;
     if (trace->counters_used & prv_memory_counters())
         PRV_WARN(messages,
@@ -106,10 +106,11 @@ int prv_trace_load(const char *path, const struct prv_load_options *options,
     }
     *trace = loaded;
     if (loaded->quality & QUALITY_INCOMPLETE)
-        result = PRV_FAIL(messages, -ENODATA,
-                          "%s is truncated: it ends inside line %zu, so only the bursts before "
-                          "that were read; copy or merge the trace again",
-                          path, lines.number);
+        result = PRV_FAIL(
+            messages, -ENODATA,
+            "%s is truncated: it ends inside line %zu, so only the bursts before "
+            "that were read; copy or merge the trace again, or add a final newline if it is whole",
+            path, lines.number);
     return check_counters(loaded, path, messages) ?: result;
 }
 

@@ -51,9 +51,10 @@ struct prv_trace {
     uint32_t burst_count;
 
     uint64_t state_lines, event_lines, message_lines, counter_set_events;
-    double total_flops, total_bytes; /* NaN when no burst has them */
-    uint32_t bursts_with_flops, bursts_with_bytes, bursts_with_both; /* counted, even if 0 */
-    uint32_t bursts_with_load_share;
+    double total_flops, total_bytes;               /* NaN when no burst has them */
+    uint32_t bursts_with_flops, bursts_with_bytes; /* more than 0 of them */
+    /* Whether any burst knows these, be they 0. */
+    bool knows_flops, knows_bytes, knows_both, knows_load_share;
     uint64_t counters_used;        /* a bit for each index of prv_counter_name */
     uint32_t assumed_access_bytes; /* 0 if all widths came from the counters */
     uint32_t quality;              /* enum quality flags */

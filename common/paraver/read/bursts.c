@@ -90,24 +90,42 @@ static const struct prv_formula *formula_for(struct prv_builder *builder, uint64
 static void add_to_totals(struct prv_trace *trace, const struct prv_burst *burst)
 {
     trace->burst_count++;
-    trace->bursts_with_load_share += !isnan(burst->load_share);
-    if (!isnan(burst->flops)) {
+    trace->knows_flops |= !isnan(burst->flops);
+    trace->knows_bytes |= !isnan(burst->bytes);
+    trace->knows_both |= !isnan(burst->flops + burst->bytes);
+    trace->knows_load_share |= !isnan(burst->load_share);
+    if (burst->flops > 0) {
         trace->bursts_with_flops++;
         trace->total_flops += burst->flops;
     }
-    if (!isnan(burst->bytes)) {
+    if (burst->bytes > 0) {
         trace->bursts_with_bytes++;
         trace->total_bytes += burst->bytes;
-        trace->bursts_with_both += !isnan(burst->flops);
     }
+}
+
+/* Readings of counters that lose to those in use must not cut a burst of those in two. */
+static bool is_outranked(uint64_t read, const struct prv_formula *formula)
+{
+    struct prv_formula with_them;
+
+    prv_formula_make(&with_them, formula->active | read, 0, 0);
+    return with_them.used == formula->used;
 }
 
 static int end_burst(struct prv_builder *builder, struct prv_open_thread *open)
 {
     struct prv_thread *thread = &open->thread;
 
-    if (!open->has_readings || open->time_ns == 0)
+    if (!open->read || open->time_ns == 0)
         return 0;
+    const struct prv_formula *formula = formula_for(builder, open->counted);
+    if (!(open->read & formula->used)) {
+        if (is_outranked(open->read, formula))
+            return 0;
+        /* The set that left was not read, so what it counted is lost. */
+        formula = formula_for(builder, 0);
+    }
     if (builder->trace->burst_count == UINT32_MAX - 1)
         return -EOVERFLOW;
     if (array_make_room(&thread->bursts, thread->burst_count, sizeof(*thread->bursts)))
@@ -115,7 +133,7 @@ static int end_burst(struct prv_builder *builder, struct prv_open_thread *open)
     struct prv_burst *burst = &thread->bursts[thread->burst_count++];
     burst->start_ns = open->start_ns;
     burst->end_ns = open->start_ns = open->time_ns;
-    prv_formula_apply(formula_for(builder, open->counted), open->counts, burst);
+    prv_formula_apply(formula, open->counts, burst);
     add_to_totals(builder->trace, burst);
     return 0;
 }
@@ -128,7 +146,8 @@ int prv_builder_advance(struct prv_builder *builder, struct prv_open_thread *ope
         open->counts[__builtin_ctzll(left)] = 0;
     open->time_ns = time_ns;
     open->counted = open->active;
-    open->has_readings = open->changed_set = false;
+    open->read = 0;
+    open->changed_set = false;
     return result;
 }
 

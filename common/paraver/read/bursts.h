@@ -12,7 +12,8 @@ struct prv_open_thread {
     uint64_t active;  /* the counters of the set that is now active, as far as they were seen */
     uint64_t counted; /* those that were active before time_ns */
     uint64_t set;     /* Extrae's number for the active set; 0 before the first */
-    bool has_readings, changed_set; /* at time_ns */
+    uint64_t read;    /* at time_ns */
+    bool changed_set; /* at time_ns */
     uint64_t counts[PRV_COUNTER_COUNT];
 };
 
@@ -48,7 +49,7 @@ static inline void prv_thread_read_counter(struct prv_open_thread *open, int cou
 {
     uint64_t bit = UINT64_C(1) << counter;
 
-    open->has_readings = true;
+    open->read |= bit;
     open->active |= bit;
     open->counts[counter] += count;
     /* A zero after a change of set only marks where the counter starts. */

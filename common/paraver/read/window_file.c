@@ -118,6 +118,9 @@ static int read_numbers(struct reader *reader, const char *at, double numbers[PR
             return -EINVAL;
         if (column != PRV_COLUMN_VALUE && number.value < 0)
             return PRV_BAD_LINE(&reader->lines, "a time is negative; save the window again");
+        if (reader->lines.lacks_newline && !*at && number.decimals < *decimals)
+            return PRV_BAD_LINE(&reader->lines,
+                                "the file is truncated inside a number; save the window again");
         numbers[column] = number.value;
         *decimals = MAX(*decimals, MIN(number.decimals, PRV_DECIMALS_MAX));
     }

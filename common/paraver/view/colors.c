@@ -69,11 +69,11 @@ static uint32_t window_color(const struct prv_window *window, uint32_t id)
 static uint32_t thread_color(const struct prv_thread *thread)
 {
     const double brightest = 215, darkest = 55;
-    double hue = 6 * fmod(thread->ordinal * 0.6180339887498949 + 0.58, 1);
+    double hue = 6 * 0x1p-32 * ((thread->ordinal + 1) * 0x9e3779b9U);
     uint32_t color = 0;
 
     for (int offset = 5; offset > 0; offset -= 2) {
-        double sector = fmod(offset + hue, 6);
+        double sector = offset + hue < 6 ? offset + hue : offset + hue - 6;
         double depth = MAX(MIN(MIN(sector, 4 - sector), 1), 0);
 
         color = color << 8 | (uint32_t)(brightest - (brightest - darkest) * depth);

@@ -1,6 +1,7 @@
 #include "common/paraver/view/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/paraver/read/counters.h"
 
@@ -31,8 +32,8 @@ static void put_totals(json_object *object, const struct prv_trace *trace)
     json_put_real(object, "total_flops", trace->total_flops);
     json_put_real(object, "total_bytes", trace->total_bytes);
     json_put_count(object, "threads_with_bursts", trace->thread_count);
-    json_put_count(object, "bursts_with_flop_counters", trace->bursts_with_flops);
-    json_put_count(object, "bursts_with_memory_counters", trace->bursts_with_bytes);
+    json_put_count(object, "bursts_with_flops", trace->bursts_with_flops);
+    json_put_count(object, "bursts_with_bytes", trace->bursts_with_bytes);
     json_put_count(object, "state_lines", trace->state_lines);
     json_put_count(object, "event_lines", trace->event_lines);
     json_put_count(object, "message_lines", trace->message_lines);
@@ -127,20 +128,46 @@ json_object *prv_plot_to_json(const struct prv_view *view, const struct prv_filt
     return plot;
 }
 
-/* Four numbers for each run of cells with one burst: flat, since there may be 100,000 runs. */
-static void put_runs(json_object *runs, const struct prv_view *view, enum prv_coloring coloring,
-                     const uint32_t *cells, size_t columns)
+static char *append_number(char *out, size_t number)
 {
+    char digits[20];
+    size_t count = 0;
+
+    do
+        digits[count++] = (char)('0' + number % 10);
+    while (number /= 10);
+    while (count)
+        *out++ = digits[--count];
+    *out++ = ',';
+    return out;
+}
+
+/* Four numbers for each run of cells with one burst. A timeline may have 100,000 runs, and an
+ * object for each number would take longer than the query, so the array holds only its text. */
+static json_object *runs_to_json(const struct prv_view *view, enum prv_coloring coloring,
+                                 const uint32_t *cells, size_t columns)
+{
+    char *text = malloc(columns * sizeof("4096,4096,16777215,4294967295") + sizeof("[]"));
+    json_object *runs = text ? json_object_new_array() : NULL;
+
+    if (!runs) {
+        free(text);
+        return NULL;
+    }
+    char *out = stpcpy(text, "[");
     for (size_t first = 0, end = 0; first < columns; first = end) {
         while (end < columns && cells[end] == cells[first])
             end++;
         if (cells[first] == PRV_NO_BURST)
             continue;
-        json_put_count(runs, NULL, first);
-        json_put_count(runs, NULL, end - first);
-        json_put_count(runs, NULL, prv_burst_color(view, coloring, cells[first]));
-        json_put_count(runs, NULL, cells[first]);
+        out = append_number(append_number(out, first), end - first);
+        out = append_number(out, prv_burst_color(view, coloring, cells[first]));
+        out = append_number(out, cells[first]);
     }
+    memcpy(out[-1] == ',' ? out - 1 : out, "]", sizeof("]"));
+    json_object_set_serializer(runs, json_object_userdata_to_json_string, text,
+                               json_object_free_userdata);
+    return runs;
 }
 
 json_object *prv_timeline_to_json(const struct prv_view *view, const struct prv_filter *filter,
@@ -160,8 +187,8 @@ json_object *prv_timeline_to_json(const struct prv_view *view, const struct prv_
         json_put_text(row, "thread", prv_thread_label(&view->trace->threads[first]).text);
         json_put_count(row, "first_thread", first);
         json_put_count(row, "last_thread", prv_timeline_row_start(&shape, index + 1) - 1);
-        put_runs(put_array(row, "runs"), view, coloring, &shape.cells[index * shape.columns],
-                 shape.columns);
+        json_put(row, "runs",
+                 runs_to_json(view, coloring, &shape.cells[index * shape.columns], shape.columns));
     }
     free(shape.cells);
     return timeline;

@@ -14,7 +14,8 @@ json_object *prv_filter_to_json(const struct prv_filter *filter);
 json_object *prv_plot_to_json(const struct prv_view *view, const struct prv_filter *filter,
                               enum prv_coloring coloring, size_t marks_limit);
 
-/* {from_s, to_s, columns, rows}. `shape` is what prv_view_timeline takes. */
+/* {from_s, to_s, columns, rows}. `shape` is what prv_view_timeline takes. The rows' runs
+ * show only once the object is written as text. */
 json_object *prv_timeline_to_json(const struct prv_view *view, const struct prv_filter *filter,
                                   enum prv_coloring coloring, struct prv_timeline shape);
 

@@ -4,78 +4,85 @@
 #include "common/base/array.h"
 #include "common/paraver/view/selection.h"
 
-/* About two pixels a cell, and small enough for the last-level cache. */
-enum { FINE_SIDE = 512, FINE_CELLS = FINE_SIDE * FINE_SIDE };
+/* A cell is smaller than a mark on the screen, and the cells in use fit in L2. */
+enum { FINE_SIDE = 256, FINE_CELLS = FINE_SIDE * FINE_SIDE };
 
 struct cell {
-    struct prv_mark mark;
-    float duration_ns; /* of the mark's burst */
+    uint64_t claim; /* by duration */
+    uint32_t count;
 };
 
-/* The bits of a positive float rise with its logarithm, near enough for a grid, and cost nothing.
- */
+enum { BATCH = 512 };
+
+struct located {
+    uint64_t claim;
+    size_t cell;
+};
+
 struct axis {
     uint32_t least_bits;
     uint64_t cells_per_bit; /* with 40 bits of fraction */
 };
 
-static uint32_t bits_of(float number)
+static struct axis axis_over(struct prv_bounds bounds)
 {
-    uint32_t bits;
-
-    memcpy(&bits, &number, sizeof(bits));
-    return bits;
-}
-
-static struct axis axis_over(float least, float most)
-{
-    uint64_t span = least < most ? bits_of(most) - bits_of(least) : 0;
-
-    return (struct axis){ bits_of(least), ((uint64_t)FINE_SIDE << 40) / (span + 2) };
+    return (struct axis){ bounds.least, ((uint64_t)FINE_SIDE << 40) / ((uint64_t)bounds.span + 1) };
 }
 
 static size_t cell_on(struct axis axis, float number)
 {
-    return (bits_of(number) - axis.least_bits) * axis.cells_per_bit >> 40;
+    return (prv_bits_of(number) - axis.least_bits) * axis.cells_per_bit >> 40;
 }
 
 static void merge(struct cell *cell, struct cell part)
 {
-    cell->mark.count += part.mark.count;
-    if (part.duration_ns > cell->duration_ns) {
-        cell->duration_ns = part.duration_ns;
-        cell->mark.burst = part.mark.burst;
-    }
+    cell->count += part.count;
+    cell->claim = MAX(cell->claim, part.claim);
 }
 
-/* Also gives the first `limit` bursts a mark each, in case there are no more. */
+/* Returns how many bursts of the range, which is at most a batch, are kept. */
+static size_t locate(const struct prv_selection *selection, const struct prv_thread *thread,
+                     struct prv_id_range range, struct located *restrict batch)
+{
+    struct axis x = axis_over(selection->intensity), y = axis_over(selection->gflops);
+    size_t count = 0;
+
+    for (uint32_t id = range.first; id < range.end; id++) {
+        const struct prv_spot *spot = &selection->view->spots[id];
+
+        if (prv_selection_keeps(selection, thread, id))
+            batch[count++] = (struct located){ prv_claim(spot->duration_ns, id),
+                                               cell_on(y, spot->gflops) * FINE_SIDE +
+                                                   cell_on(x, spot->intensity) };
+    }
+    return count;
+}
+
+/* Also gives the first `limit` bursts a mark each, in case there are no more. Working in batches
+ * keeps the scan from waiting for the scattered writes to the grid. */
 static void fill_grid(struct prv_selection selection, struct cell *grid, size_t limit,
                       struct prv_marks *marks)
 {
-    const struct prv_view *view = selection.view;
-    struct axis x = axis_over(MAX(selection.least_intensity, (float)view->extent.least_intensity),
-                              MIN(selection.most_intensity, (float)view->extent.most_intensity));
-    struct axis y = axis_over(MAX(selection.least_gflops, (float)view->extent.least_gflops),
-                              MIN(selection.most_gflops, (float)view->extent.most_gflops));
-    uint32_t selected = 0;
+    struct located batch[BATCH];
 
     for (size_t t = selection.first_thread; t < selection.end_thread; t++) {
-        const struct prv_thread *thread = &view->trace->threads[t];
-        struct prv_id_range range = prv_selection_range(&selection, thread);
+        const struct prv_thread *thread = &selection.view->trace->threads[t];
+        struct prv_id_range left = prv_selection_range(&selection, thread);
 
-        for (uint32_t id = range.first; id < range.end; id++) {
-            const struct prv_spot *spot = &view->spots[id];
+        while (left.first < left.end) {
+            struct prv_id_range next = { left.first,
+                                         left.first + MIN(left.end - left.first, BATCH) };
+            size_t count = locate(&selection, thread, next, batch);
 
-            if (!prv_selection_keeps(&selection, thread, id))
-                continue;
-            if (selected < limit)
-                marks->items[selected] = (struct prv_mark){ id, 1 };
-            selected++;
-            merge(&grid[cell_on(y, spot->gflops) * FINE_SIDE + cell_on(x, spot->intensity)],
-                  (struct cell){ { id, 1 }, spot->duration_ns });
+            for (size_t i = 0; i < count; i++)
+                merge(&grid[batch[i].cell], (struct cell){ batch[i].claim, 1 });
+            for (size_t i = 0; i < count && marks->selected + i < limit; i++)
+                marks->items[marks->selected + i] =
+                    (struct prv_mark){ prv_claimant(batch[i].claim), 1 };
+            marks->selected += (uint32_t)count;
+            left.first = next.end;
         }
     }
-    marks->selected = selected;
 }
 
 /* False if that side needs more than `limit` marks. `slots` has room for the fine grid. */
@@ -85,7 +92,7 @@ static bool coarsen(const struct cell *grid, size_t side, uint32_t *slots, struc
     memset(slots, 0, side * side * sizeof(*slots));
     *count = 0;
     for (size_t i = 0; i < FINE_CELLS; i++) {
-        if (grid[i].mark.count == 0)
+        if (grid[i].count == 0)
             continue;
         uint32_t *slot =
             &slots[i / FINE_SIDE * side / FINE_SIDE * side + i % FINE_SIDE * side / FINE_SIDE];
@@ -110,7 +117,7 @@ static int marks_from_grid(const struct cell *grid, size_t limit, struct prv_mar
         for (size_t side = FINE_SIDE; !coarsen(grid, side, slots, merged, limit, &marks->count);)
             side = side * 4 / 5;
         for (size_t i = 0; i < marks->count; i++)
-            marks->items[i] = merged[i].mark;
+            marks->items[i] = (struct prv_mark){ prv_claimant(merged[i].claim), merged[i].count };
     }
     free(merged);
     free(slots);

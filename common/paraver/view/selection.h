@@ -1,12 +1,43 @@
 /* A filter in the form that the queries' inner loops apply. */
 #pragma once
 
+#include <string.h>
+
 #include "common/paraver/view/view.h"
+
+/* The bits of a positive float are in its order, and rise with its logarithm: near enough for a
+ * grid, and at no cost. */
+static inline uint32_t prv_bits_of(float number)
+{
+    uint32_t bits;
+
+    memcpy(&bits, &number, sizeof(bits));
+    return bits;
+}
+
+/* A burst's claim to stand for a cell, as one number, so that the best of many is found without a
+ * branch. The greater weight wins, then the earlier burst; 0 is no claim. */
+static inline uint64_t prv_claim(float weight, uint32_t id)
+{
+    return (uint64_t)prv_bits_of(weight) << 32 | ~id;
+}
+
+/* PRV_NO_BURST for no claim. */
+static inline uint32_t prv_claimant(uint64_t claim)
+{
+    return ~(uint32_t)claim;
+}
+
+/* From `least` to `least + span`, in such bits, so that one comparison tests both ends. */
+struct prv_bounds {
+    uint32_t least, span;
+};
 
 struct prv_selection {
     const struct prv_view *view;
     const struct prv_filter *filter;
-    float least_intensity, most_intensity, least_gflops, most_gflops, least_duration_ns;
+    struct prv_bounds intensity, gflops; /* inside the view's extent */
+    uint32_t least_duration;
     uint32_t flags;
     size_t first_thread, end_thread;
 };
@@ -31,16 +62,14 @@ static inline bool prv_selection_keeps(const struct prv_selection *selection,
                                        const struct prv_thread *thread, uint32_t id)
 {
     const struct prv_spot *spot = &selection->view->spots[id];
+    uint32_t intensity = prv_bits_of(spot->intensity) - selection->intensity.least;
+    uint32_t gflops = prv_bits_of(spot->gflops) - selection->gflops.least;
+    uint32_t duration = prv_bits_of(spot->duration_ns);
 
-    /* One branch for all the tests, since each is as good as random. */
-    if (!(((spot->flags & selection->flags) == selection->flags) &
-          (spot->duration_ns >= selection->least_duration_ns) &
-          (spot->intensity >= selection->least_intensity) &
-          (spot->intensity <= selection->most_intensity) &
-          (spot->gflops >= selection->least_gflops) & (spot->gflops <= selection->most_gflops)))
+    if (duration < selection->least_duration || intensity > selection->intensity.span ||
+        gflops > selection->gflops.span || (selection->flags & ~spot->flags))
         return false;
-    if (spot->duration_ns != selection->least_duration_ns &&
-        spot->intensity != selection->least_intensity)
+    if (__builtin_expect(duration != selection->least_duration && intensity != 0, true))
         return true;
     /* Rounding to float may have made the tie. */
     const struct prv_burst *burst = &thread->bursts[id - thread->first_burst];

@@ -4,59 +4,67 @@
 #include "common/base/array.h"
 #include "common/paraver/view/selection.h"
 
-struct lane {
-    uint32_t *cells;
-    float *filled; /* the share of each cell that its burst fills */
-};
-
 size_t prv_timeline_row_start(const struct prv_timeline *timeline, size_t row)
 {
     return timeline->first_thread + row * timeline->thread_count / MAX(timeline->rows, 1);
 }
 
 /* `from` and `to` are in columns, and inside the timeline. */
-static void paint(struct lane row, uint32_t id, double from, double to)
+static void paint(uint64_t *claims, uint32_t id, double from, double to)
 {
-    for (int64_t column = (int64_t)from; (double)column < to; column++) {
-        float share = (float)(MIN(to, (double)(column + 1)) - MAX(from, (double)column));
+    for (int column = (int)from; column < to; column++) {
+        uint64_t claim = prv_claim((float)(MIN(to, column + 1) - MAX(from, column)), id);
 
-        if (share > row.filled[column]) {
-            row.filled[column] = share;
-            row.cells[column] = id;
-        }
+        claims[column] = MAX(claims[column], claim);
     }
 }
 
 static void paint_thread(struct prv_selection selection, const struct prv_timeline *timeline,
-                         const struct prv_thread *thread, struct lane row)
+                         const struct prv_thread *thread, uint64_t *claims)
 {
     const struct prv_view *view = selection.view;
     struct prv_id_range range = prv_selection_range(&selection, thread);
-    uint32_t first = prv_first_start_after(view, thread, timeline->from_ns) - 1;
-    uint32_t end = prv_first_start_after(view, thread, timeline->to_ns - 1);
+    uint32_t first = MAX(range.first, prv_first_start_after(view, thread, timeline->from_ns) - 1);
+    uint32_t end = MIN(range.end, prv_first_start_after(view, thread, timeline->to_ns - 1));
     uint32_t last = thread->first_burst + thread->burst_count - 1;
     double columns = (double)timeline->columns;
     double span_ns = (double)(timeline->to_ns - timeline->from_ns);
-    int64_t origin_ns = (int64_t)timeline->from_ns;
+    float columns_per_ns = (float)(columns / span_ns);
+    /* The column in which the last painted burst ended, when it ends, and the best burst since. */
+    size_t column = 0;
+    uint64_t edge_ns = 0, best = 0;
 
-    for (uint32_t id = MAX(first, range.first); id < MIN(end, range.end); id++) {
+    for (uint32_t id = first; id < end; id++) {
+        const struct prv_spot *spot = &view->spots[id];
+
         if (!prv_selection_keeps(&selection, thread, id))
             continue;
-        uint64_t end_ns = id < last ? view->spots[id + 1].start_ns
-                                    : thread->bursts[thread->burst_count - 1].end_ns;
-        /* Dividing last keeps a burst that ends on a column's edge out of the next column. */
-        double from = (double)((int64_t)view->spots[id].start_ns - origin_ns) * columns / span_ns;
-        double to = (double)((int64_t)end_ns - origin_ns) * columns / span_ns;
+        uint64_t end_ns =
+            id < last ? spot[1].start_ns : thread->bursts[id - thread->first_burst].end_ns;
+        if (end_ns <= edge_ns) {
+            uint64_t claim = prv_claim(spot->duration_ns * columns_per_ns, id);
 
-        paint(row, id, MAX(from, 0), MIN(to, columns));
+            best = MAX(best, claim);
+            continue;
+        }
+        claims[column] = MAX(claims[column], best);
+        best = 0;
+        /* Dividing last keeps a burst that ends on a column's edge out of the next column. */
+        double from = (double)(int64_t)(spot->start_ns - timeline->from_ns) * columns / span_ns;
+        double to = (double)(int64_t)(end_ns - timeline->from_ns) * columns / span_ns;
+        to = MIN(MAX(to, 0), columns);
+        paint(claims, id, MAX(from, 0), to);
+        column = (size_t)MIN(to, columns - 1);
+        edge_ns = timeline->from_ns + (uint64_t)((double)(column + 1) * span_ns / columns);
     }
+    claims[column] = MAX(claims[column], best);
 }
 
 int prv_view_timeline(const struct prv_view *view, const struct prv_filter *filter,
                       struct prv_timeline *timeline)
 {
     struct prv_selection selection = prv_selection_of(view, filter);
-    float filled[PRV_TIMELINE_SIDE_MAX];
+    uint64_t claims[PRV_TIMELINE_SIDE_MAX];
 
     timeline->to_ns = MAX(MIN(timeline->to_ns, view->trace->end_ns), 1);
     timeline->from_ns = MIN(timeline->from_ns, timeline->to_ns - 1);
@@ -69,15 +77,12 @@ int prv_view_timeline(const struct prv_view *view, const struct prv_filter *filt
     if (!timeline->cells)
         return -ENOMEM;
     for (size_t index = 0; index < timeline->rows; index++) {
-        struct lane row = { &timeline->cells[index * timeline->columns], filled };
-
-        for (size_t column = 0; column < timeline->columns; column++) {
-            row.cells[column] = PRV_NO_BURST;
-            row.filled[column] = 0;
-        }
+        memset(claims, 0, timeline->columns * sizeof(*claims));
         for (size_t t = prv_timeline_row_start(timeline, index);
              t < prv_timeline_row_start(timeline, index + 1); t++)
-            paint_thread(selection, timeline, &view->trace->threads[t], row);
+            paint_thread(selection, timeline, &view->trace->threads[t], claims);
+        for (size_t column = 0; column < timeline->columns; column++)
+            timeline->cells[index * timeline->columns + column] = prv_claimant(claims[column]);
     }
     return 0;
 }

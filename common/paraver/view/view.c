@@ -1,5 +1,6 @@
 #include <float.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "common/paraver/view/selection.h"
@@ -26,10 +27,23 @@ static void extend(struct prv_view *view, const struct prv_spot *spot)
     view->last_start_ns = MAX(view->last_start_ns, spot->start_ns);
 }
 
+/* Every query scans them, and huge pages spare it most faults and TLB misses. */
+static struct prv_spot *allocate_spots(size_t count)
+{
+    const size_t huge_page = 2 << 20, size = (count + 1) * sizeof(struct prv_spot);
+    void *spots;
+
+    if (posix_memalign(&spots, size < huge_page ? sizeof(void *) : huge_page, size))
+        return NULL;
+    if (size >= huge_page)
+        madvise(spots, size, MADV_HUGEPAGE);
+    return spots;
+}
+
 struct prv_view *prv_view_new(const struct prv_trace *trace, const struct prv_window *window)
 {
     struct prv_view *view = calloc(1, sizeof(*view));
-    struct prv_spot *spots = calloc((size_t)trace->burst_count + 1, sizeof(*spots));
+    struct prv_spot *spots = allocate_spots(trace->burst_count);
 
     if (!view || !spots) {
         free(spots);
@@ -43,7 +57,7 @@ struct prv_view *prv_view_new(const struct prv_trace *trace, const struct prv_wi
         for (uint32_t i = 0, id = thread->first_burst; i < thread->burst_count; i++, id++) {
             const struct prv_burst *burst = &thread->bursts[i];
 
-            spots[id].start_ns = burst->start_ns;
+            spots[id] = (struct prv_spot){ .start_ns = burst->start_ns };
             if (!is_plotted(window, burst, id))
                 continue;
             spots[id].intensity = (float)prv_burst_intensity(burst);
@@ -84,28 +98,42 @@ uint64_t prv_seconds_to_ns(double seconds)
     return seconds > 0 ? (uint64_t)MIN(round(seconds * 1e9), 0x1p63) : 0;
 }
 
-static float as_bound(double bound)
+static uint32_t bits_of_bound(double bound)
 {
-    return (float)MIN(MAX(bound, 0), FLT_MAX);
+    return bound > 0 ? prv_bits_of((float)MIN(bound, FLT_MAX)) : 0;
+}
+
+/* Where a range meets the extent. False if it does not. */
+static bool overlap(double least, double most, double extent_least, double extent_most,
+                    struct prv_bounds *bounds)
+{
+    uint32_t low = bits_of_bound(MAX(least, extent_least));
+    uint32_t high = bits_of_bound(MIN(most, extent_most));
+
+    *bounds = (struct prv_bounds){ low, high - low };
+    return low <= high;
 }
 
 struct prv_selection prv_selection_of(const struct prv_view *view, const struct prv_filter *filter)
 {
+    const struct prv_box *box = &filter->box, *extent = &view->extent;
     size_t threads = view->trace->thread_count;
     size_t end_thread = filter->last_thread < threads ? filter->last_thread + 1 : threads;
-
-    return (struct prv_selection){
+    struct prv_selection selection = {
         .view = view,
         .filter = filter,
-        .least_intensity = as_bound(MAX(filter->min_intensity, filter->box.least_intensity)),
-        .most_intensity = as_bound(filter->box.most_intensity),
-        .least_gflops = as_bound(filter->box.least_gflops),
-        .most_gflops = as_bound(filter->box.most_gflops),
-        .least_duration_ns = as_bound(filter->min_duration_ns),
+        .least_duration = bits_of_bound(filter->min_duration_ns),
         .flags = PRV_SPOT_PLOTTED | (filter->only_painted ? PRV_SPOT_PAINTED : 0),
         .first_thread = MIN(filter->first_thread, end_thread),
         .end_thread = end_thread,
     };
+
+    if (!overlap(MAX(filter->min_intensity, box->least_intensity), box->most_intensity,
+                 extent->least_intensity, extent->most_intensity, &selection.intensity) ||
+        !overlap(box->least_gflops, box->most_gflops, extent->least_gflops, extent->most_gflops,
+                 &selection.gflops))
+        selection.least_duration = UINT32_MAX; /* which keeps nothing */
+    return selection;
 }
 
 uint32_t prv_first_start_after(const struct prv_view *view, const struct prv_thread *thread,
