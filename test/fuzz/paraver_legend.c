@@ -1,0 +1,6 @@
+#include "test/fuzz/paraver.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_file("phases.legend.csv", data, size);
+}
