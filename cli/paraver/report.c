@@ -112,7 +112,7 @@ void trace_report_print_text(const struct trace_report *report)
     if (groups->all.bursts && report->choice.machine_name)
         print_groups("Lowest roof above", groups->by_roof, PRV_ABOVE_L1, &groups->all);
     else if (groups->all.bursts && !groups->label_count)
-        print_groups("Of", &groups->all, 1, &groups->all);
+        print_groups("Selection", &groups->all, 1, &groups->all);
     print_roof(report);
 }
 

@@ -17,6 +17,7 @@ struct job {
     enum prv_level level;            /* of a proximity */
     const struct prv_legend *legend; /* NULL unless the values are codes */
     struct prv_window_format format;
+    size_t *rounded_away; /* counts the values that are written as 0, and are not */
 };
 
 /* Paraver paints no 0, so a burst of stores alone gets the least value that it does paint. */
@@ -124,6 +125,7 @@ static int write_window(FILE *file, const void *context)
 {
     const struct job *job = context;
     const struct prv_trace *trace = job->request->trace;
+    double least_shown = 0.5 / pow(10, job->format.decimals[PRV_COLUMN_VALUE]);
 
     write_header(file, job);
     for (size_t t = 0; t < trace->thread_count && !ferror(file); t++) {
@@ -131,9 +133,13 @@ static int write_window(FILE *file, const void *context)
         struct prv_thread_label label = prv_thread_label(thread);
         uint64_t last_ns = thread->bursts[thread->burst_count - 1].end_ns;
 
-        for (uint32_t i = 0; i < thread->burst_count; i++)
+        for (uint32_t i = 0; i < thread->burst_count; i++) {
+            double value = value_of(job, thread, i);
+
+            *job->rounded_away += value > 0 && value < least_shown;
             write_row(file, job, label.text, thread->bursts[i].start_ns, thread->bursts[i].end_ns,
-                      value_of(job, thread, i));
+                      value);
+        }
         /* Paraver would paint the last value on to the end of the trace. */
         if (last_ns < trace->duration_ns)
             write_row(file, job, label.text, last_ns, trace->duration_ns, 0);
@@ -183,7 +189,13 @@ static int run_job(const struct job *job, const char *suffix, struct prv_exporte
         result = write_file(legend_path, write_legend, job->legend, messages);
         free(legend_path);
     }
+    *job->rounded_away = 0;
     result = result ?: write_file(path, write_window, job, messages);
+    if (result == 0 && *job->rounded_away && job->request->window)
+        PRV_WARN(messages,
+                 "%s shows %zu small values as 0, since it copies the window's %u decimals; export "
+                 "without the window, or save it with more",
+                 text_base_name(path), *job->rounded_away, job->format.decimals[PRV_COLUMN_VALUE]);
     if (result == 0 && job->request->protocol) {
         fprintf(job->request->protocol, "PARAVER_PROTOCOL open_csv %s\n%s\n", path, path);
         fflush(job->request->protocol);
@@ -232,7 +244,11 @@ int prv_export_write(const struct prv_export_request *request, enum prv_export e
 {
     static const char *const level_suffixes[] = { "_l1", "_l2", "_l3", "_dram" };
     const char *obstacle = prv_export_obstacle(request, export);
-    struct job job = { .request = request, .export = export, .format = format_for(request) };
+    size_t rounded_away;
+    struct job job = { .request = request,
+                       .export = export,
+                       .format = format_for(request),
+                       .rounded_away = &rounded_away };
     int result = 0;
 
     if (obstacle)

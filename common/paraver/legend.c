@@ -74,7 +74,7 @@ static const char *without_cell_quotes(char *text)
             *out++ = *in;
     }
     *out = '\0';
-    return text;
+    return prv_trim(text);
 }
 
 static int compare_entries(const void *left, const void *right)

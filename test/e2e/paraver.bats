@@ -193,6 +193,13 @@ END
     column_is ai 4 "0.00 2.00 0.00"
 }
 
+@test "values that the window's decimals round to 0 get a warning" {
+    write_trace "PAPI_FP_OPS PAPI_LST_INS" 1:1000000:2:50000000 1:1000000:2:1
+    printf '#0:CSV:RUNAPP:t.prv\n1.1.1\t0.00\t2000.00\t1.00\n' >w.csv
+    summary t.prv --window-csv w.csv --export
+    reports '[.warnings[] | scan("carm_.* as 0")]' '["carm_ai.csv shows 1 small values as 0"]'
+}
+
 @test "the roof is the first by name with the fewest threads, unless flags choose" {
     copy_fixture
     store_roofs b x86 f32 1 1 1 1 1 1

@@ -59,13 +59,13 @@ resave() {
 @test "a truncated trace gives its whole bursts, flagged, and no exports" {
     copy_fixture
     # Inside the last number, where the line would still parse.
-    head -c -3 solver.prv >cut && mv cut solver.prv
+    head -c -3 solver.prv >part && mv part solver.prv
     paraver solver.prv --format json --export
     fails_with "solver.prv is truncated: it ends inside line 14"
     reports '[.total_flops, .quality, .exports]' '[171004000,["bytes-estimated","incomplete"],[]]'
     # Between two lines of one reading, the first of which must not pass for all of it.
     copy_fixture
-    { head -n 9 solver.prv && printf 2:2:1; } >cut && mv cut solver.prv
+    { head -n 9 solver.prv && printf 2:2:1; } >part && mv part solver.prv
     paraver solver.prv --format json
     reports '[.bursts, .total_flops]' '[1,1000000]'
     copy_fixture
@@ -156,7 +156,7 @@ s/\.00/,00/g|s/\.00/,00/g
 s/\t/,/g|1!G;h;$!d
 s/[^\t]*/"&"/g|1i # comment
 1!s/\.00//g; s/Microseconds/MICROSECONDS/|s/\.000000//g
-2{h;d};$G|s/"/""/g; s/^.*"" [0-9]*/"&"/
+2{h;d};$G|s/"/""/g; s/^.*"" [0-9]*/" & "/
 s/Microseconds.*//|
 END
 }
@@ -181,7 +181,7 @@ s/./&\x00/g||UTF-16
 |s/^1.000000/1,000/|w.legend.csv, line 2: the comma in the code may mark decimals or thousands
 |s/^1.000000/1-2/|has two entries for code 2
 END
-    head -c -3 phases.csv >w.csv
+    head -c -2 phases.csv >w.csv
     paraver solver.prv --window-csv w.csv
     fails_with "w.csv, line 7: the file is truncated inside a number"
 }

@@ -18,7 +18,7 @@ TEST(digits_read_as_strtoull_reads_them)
             char text[40] = "";
             const char *at = text;
             char *end;
-            uint64_t number;
+            uint64_t number = 0;
 
             memcpy(text, digits, length);
             text[length] = (char)next;
