@@ -208,13 +208,14 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
     qsort(kept.rows, kept.count, sizeof(void *), sort_by_thread);
     add_times(maker, kept, &(struct tally){ 0 }, &others);
     struct point point = make_point(maker, rest);
+    bool was_sampled = has_enough_samples(maker, &point);
     double seconds = MAX(point.runtime_s, global->runtime_s - others.runtime_s);
     /* Then it holds what could not be counted, or it is everything. */
     if ((global->quality & QUALITY_FLOPS_MISSING) || kept.count == 0)
         point = *global;
     point.calls = 0;
     point.runtime_s = kept.count ? seconds : global->runtime_s;
-    if (kept.count && !has_enough_samples(maker, &point))
+    if (kept.count && !was_sampled)
         point.quality |= QUALITY_FEW_SAMPLES;
     point.label = make_label(app_name, REMAINDER_NAME, "");
     return append(points, &point);

@@ -98,15 +98,38 @@ KERNEL calls(int size)
         add_one(i);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
+KERNEL descend(int depth)
+{
+    if (depth > 1) {
+        descend(depth - 1);
+        descend(depth - 2);
+    }
+    a[depth] += b[depth];
+}
+
+static int compare_columns(const void *left, const void *right)
+{
+    return COMPARE(*(const int *)left, *(const int *)right);
+}
+
+KERNEL sort(int size)
+{
+    static int copy[ROWS];
+
+    memcpy(copy, column, size * sizeof(int));
+    qsort(copy, size, sizeof(int), compare_columns);
+}
+
 static double milliseconds_of(void (*kernel)(int), int size, int repeats)
 {
     /* The compiler must not specialise the kernel for its size. */
     volatile int unknown_size = size;
-    uint64_t start_ns = monotonic_ns();
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
     for (int i = 0; i < repeats; i++)
         kernel(unknown_size);
-    return (double)(monotonic_ns() - start_ns) / (double)NS_PER_MS;
+    return (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / (double)NS_PER_MS;
 }
 
 static void measure(const char *name, void (*kernel)(int), int size, int repeats)
@@ -142,7 +165,9 @@ int main(void)
     measure("loop_openblas_dgemm", openblas, 2 * ORDER, 1);
     measure("loop_sparse_matrix", sparse, ROWS, 8);
     measure("loop_with_branches", branchy, 1000, 1000);
-    measure("libm_calls", math, 1000, 100);
-    measure("tiny_calls", calls, 1000, 1000);
+    measure("calls_to_libm", math, 1000, 100);
+    measure("calls_of_one_line", calls, 1000, 1000);
+    measure("calls_by_recursion", descend, 27, 1);
+    measure("calls_from_qsort", sort, ROWS, 1);
     return 0;
 }

@@ -21,7 +21,7 @@ static bool is_conditional(enum flow flow)
     return flow == FLOW_JUMP_IF || flow == FLOW_JUMP_RCX;
 }
 
-static uintptr_t skip_padding(uintptr_t pc, uintptr_t limit)
+uintptr_t skip_padding(uintptr_t pc, uintptr_t limit)
 {
     struct instruction next;
 

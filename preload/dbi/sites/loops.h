@@ -33,6 +33,9 @@ struct loop_finder {
     uint32_t by_entry[FUNCTION_BLOCKS_MAX + 1], pending[FUNCTION_BLOCKS_MAX + 1];
 };
 
+/* The first instruction from `pc` on that is not there only for alignment, or `limit`. */
+uintptr_t skip_padding(uintptr_t pc, uintptr_t limit);
+
 /* Reads the function at `start`, and returns its end: `limit`, or with `find_end` the first place
  * past which nothing jumps or falls. Leaves no blocks if it has no loops, or is too large. */
 uintptr_t loops_find(struct loop_finder *finder, uintptr_t start, uintptr_t limit, bool find_end);

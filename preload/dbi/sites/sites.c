@@ -44,8 +44,9 @@ static void add_piece(struct known_extent *known, struct piece piece)
 static void read_extent(struct known_extent *known, struct extent extent, uintptr_t bias)
 {
     struct loop_finder *finder = &tables->finder;
+    uintptr_t start = extent.is_gap ? skip_padding(extent.start, extent.end) : extent.start;
 
-    for (uintptr_t start = extent.start, end; start < extent.end; start = end) {
+    for (uintptr_t end; start < extent.end; start = end) {
         uint32_t function = (uint32_t)(start - bias);
 
         end = loops_find(finder, start, extent.end, extent.is_gap);
@@ -123,7 +124,7 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
     if (!tables)
         tables = reserve_pages(NULL, sizeof(*tables), PROT_READ | PROT_WRITE);
     const struct known_extent *known = tables ? know(&range.site, extent, object.bias) : NULL;
-    if (known)
+    if (known && known->piece_count)
         narrow_to_piece(known, object.bias, pc, &range);
     spinlock_release(&lock);
     return range;
