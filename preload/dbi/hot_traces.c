@@ -77,6 +77,20 @@ static void note_way_taken(struct instruction *branch, uintptr_t pc, bool may_fo
     }
 }
 
+/* The last pass of a loop is not its usual one, so a later pass is recorded instead. */
+static bool tries_again(struct recording *recording)
+{
+    enum { ATTEMPTS_MAX = 6, ENTRIES_BETWEEN = 7 };
+    const struct instruction *last = &recording->path.instructions[recording->path.length - 1];
+    struct fragment *head = recording->head;
+
+    if (last->flow != FLOW_JUMP_IF || last->is_followed || last->target != head->pc ||
+        head->attempts == ATTEMPTS_MAX)
+        return false;
+    head->countdown = ENTRIES_BETWEEN + head->attempts++;
+    return true;
+}
+
 /* A signal drops a recording, because its handler returns to an ordinary fragment. */
 bool hot_traces_record(struct engine *engine, const struct mark *request)
 {
@@ -91,6 +105,8 @@ bool hot_traces_record(struct engine *engine, const struct mark *request)
         path->length = 0;
     } else {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
+        if (tries_again(recording))
+            return false;
         goes_on = goes_on && !ends_before(engine, pc);
     }
     if (goes_on && read_block(engine, &module)) {
