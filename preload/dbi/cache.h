@@ -65,7 +65,7 @@ struct fragment {
     bool in_branch_table[MODE_COUNT];
     bool is_cold;        /* it counts down, and will get new code */
     bool is_loop;        /* that code leads back to its start */
-    uint8_t attempts; /* to record its path */
+    uint8_t attempts;    /* to record its path */
     uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
 };
 

@@ -3,6 +3,8 @@
 #include "preload/dbi/host.h"
 #include "preload/dbi/translate.h"
 
+enum { ATTEMPTS_MAX = 7, ENTRIES_BETWEEN_ATTEMPTS = 7 };
+
 static bool is_direct_jump(const struct instruction *instruction)
 {
     return instruction->flow == FLOW_JUMP_IF || instruction->flow == FLOW_JUMP;
@@ -77,21 +79,23 @@ static void note_way_taken(struct instruction *branch, uintptr_t pc, bool may_fo
     }
 }
 
-/* The last pass of a loop is not its usual one, so a later pass is recorded instead. */
-static bool tries_again(struct recording *recording)
+/* The last pass of a loop is not its usual one. */
+static bool leaves_own_loop(const struct recording *recording)
 {
-    enum { ATTEMPTS_MAX = 6, ENTRIES_BETWEEN = 7 };
     const struct instruction *last = &recording->path.instructions[recording->path.length - 1];
-    struct fragment *head = recording->head;
 
-    if (last->flow != FLOW_JUMP_IF || last->is_followed || last->target != head->pc ||
-        head->attempts == ATTEMPTS_MAX)
-        return false;
-    head->countdown = ENTRIES_BETWEEN + head->attempts++;
-    return true;
+    return last->flow == FLOW_JUMP_IF && !last->is_followed && last->target == recording->head->pc;
 }
 
-/* A signal drops a recording, because its handler returns to an ordinary fragment. */
+static void start_recording(struct recording *recording, struct fragment *head)
+{
+    recording->head = head;
+    recording->path.length = 0;
+    head->countdown = ENTRIES_BETWEEN_ATTEMPTS + head->attempts++;
+}
+
+/* A signal drops a recording, because its handler returns to an ordinary fragment. So that frequent
+ * ones cannot keep code cold for good, the last attempt takes one block and records nothing. */
 bool hot_traces_record(struct engine *engine, const struct mark *request)
 {
     struct recording *recording = &engine->recording;
@@ -101,15 +105,14 @@ bool hot_traces_record(struct engine *engine, const struct mark *request)
     bool goes_on = find_counted_module(pc, &module);
 
     if (request->request == REQUEST_START_RECORDING) {
-        recording->head = cache_find(&engine->cache, pc, MODE_COUNTED);
-        path->length = 0;
+        start_recording(recording, cache_find(&engine->cache, pc, MODE_COUNTED));
     } else {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
-        if (tries_again(recording))
+        if (leaves_own_loop(recording) && recording->head->attempts < ATTEMPTS_MAX - 1)
             return false;
         goes_on = goes_on && !ends_before(engine, pc);
     }
-    if (goes_on && read_block(engine, &module)) {
+    if (goes_on && read_block(engine, &module) && recording->head->attempts < ATTEMPTS_MAX) {
         engine->continuation =
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;

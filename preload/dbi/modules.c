@@ -13,7 +13,8 @@ enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, TEXT_SIZE = 8192, PATHS_SI
 
 static struct {
     spinlock lock;
-    uint32_t generation; /* at which it was read */
+    uint32_t generation;       /* at which it was read */
+    _Atomic uint32_t readings; /* odd during one */
     size_t count;
     struct module modules[MODULE_CAPACITY];
     char text[TEXT_SIZE];
@@ -188,7 +189,9 @@ bool modules_find(uintptr_t pc, struct module *module)
     spinlock_take(&map.lock);
     const struct module *found = map.generation == generation ? search_map(pc) : NULL;
     if (!found) {
+        map.readings++;
         read_map();
+        map.readings++;
         found = search_map(pc);
     }
     if (found) {
@@ -204,6 +207,18 @@ uint32_t modules_generation(void)
     return generation;
 }
 
+/* Hooks can take no lock, so a map that is being read counts as listing everything. */
+static bool map_may_list(uintptr_t start, uintptr_t end)
+{
+    uint32_t readings = map.readings;
+
+    for (size_t i = 0; i < map.count; i++) {
+        if (map.modules[i].start < end && start < map.modules[i].end)
+            return true;
+    }
+    return readings % 2 || readings != map.readings;
+}
+
 bool modules_note_change(uintptr_t start, size_t size)
 {
     uintptr_t end = size > UINTPTR_MAX - start ? UINTPTR_MAX : start + size;
@@ -215,13 +230,15 @@ bool modules_note_change(uintptr_t start, size_t size)
         }
     }
     /* Nothing was translated from there, but the map may list it as it was. */
-    modules_read_again();
+    if (map_may_list(start, end))
+        modules_read_again();
     return false;
 }
 
 void modules_forget_parent(void)
 {
     map.lock = false;
+    map.readings = 0;
     generation++;
 }
 

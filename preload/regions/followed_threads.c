@@ -122,7 +122,7 @@ void followed_thread_begin(const char *unused, size_t unused_length)
         entry ? ledger_add_row(entry, WHOLE_ROW_NAME, sizeof(WHOLE_ROW_NAME) - 1, true) : NULL;
     if (row && pthread_setspecific(end_key, &end_key) == 0)
         self = reserve_pages(NULL, sizeof(*self), PROT_READ | PROT_WRITE);
-    if (!self) {
+    if (!row || !self) {
         ledger_add_notice(NOTICE_OUT_OF_MEMORY, WHOLE_ROW_NAME, sizeof(WHOLE_ROW_NAME) - 1, "");
         return;
     }

@@ -25,6 +25,13 @@ is_timed_but_not_counted() {
     counts_exactly - signals storm 1
 }
 
+@test "nor do signals in hot library code, with or without the cache simulation" {
+    needs_engine
+    scenario signals storm_in_library
+    profile --metrics cache-residency -- "$PROGRAMS/signals" storm_in_library
+    equal "$status" 0
+}
+
 @test "handlers see the program's own addresses, however they were installed" {
     for way in 0 1 2 3; do
         counts_exactly - signals program_counter "$way"
@@ -108,9 +115,10 @@ is_timed_but_not_counted() {
 }
 
 @test "a library that another thread replaces is translated again" {
+    needs_engine
     for from_a_region in 0 1; do
-        counts_exactly 1000 code_changes reload_library "$from_a_region" \
-            "$PROGRAMS/plugin1.so" "$PROGRAMS/plugin2.so"
+        scenario code_changes reload_library "$from_a_region" "$PROGRAMS"/plugin{1,2}.so
+        flops_are a 1000
     done
 }
 

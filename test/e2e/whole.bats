@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Programs without regions, and their functions and loops.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load helpers
 
 # by MODE [OPTION...] -- SCENARIO [NUMBER]
@@ -22,6 +22,7 @@ counts_are() {
     equal "$(counts_of "$1")" "$(jq -ncS "$2")"
 }
 
+# shellcheck disable=SC2034
 without_perf() {
     under=("$PROGRAMS/sandbox" in_container)
 }

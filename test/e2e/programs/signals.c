@@ -2,6 +2,7 @@
 #include <asm/prctl.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <math.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -104,6 +105,31 @@ SCENARIO(storm)
     CHECK(value == expected);
     CHECK(handled > 10);
     printf("%ld\n", 2 * rounds + 1000 * handled);
+}
+
+static double wave(long rounds)
+{
+    double sum = 0;
+
+    for (long i = 0; i < rounds; i++)
+        sum += exp(-(double)(i % 50)) * sin((double)i * 0.001);
+    return sum;
+}
+
+/* libm's constants are out of the code cache's reach, so registers stay borrowed for long. */
+SCENARIO(storm_in_library)
+{
+    volatile long rounds = 5000000;
+    volatile double expected = wave(rounds);
+
+    install(SIGALRM, count_signal, 0);
+    begin("a");
+    set_timer(ITIMER_REAL, 50);
+    double sum = wave(rounds);
+    set_timer(ITIMER_REAL, 0);
+    end("a");
+    CHECK(sum == expected);
+    CHECK(handled > 10);
 }
 
 /* `number` picks when and how the handler is installed. */

@@ -38,14 +38,14 @@ SCENARIO(shares)
 {
     kernel *const kernels[] = { scalar_adds, packed_multiplies, nested_loops };
     const long rounds[] = { 7000000, 2000000, 50000 };
-    long spent[3] = { 0 }, total = 0;
+    long spent[3] = { 0 }, total = 1;
 
     for (int turn = 0; total < number * 1000000; turn = (turn + 1) % 3) {
         long start = cpu_ns();
 
         kernels[turn](rounds[turn] + random() % rounds[turn]);
         spent[turn] += cpu_ns() - start;
-        total = spent[0] + spent[1] + spent[2];
+        total = 1 + spent[0] + spent[1] + spent[2];
     }
     printf("{\"scalar_adds\": %ld, \"packed_multiplies\": %ld, \"nested_loops\": %ld}\n",
            spent[0] * 100 / total, spent[1] * 100 / total, spent[2] * 100 / total);
@@ -208,7 +208,7 @@ SCENARIO(after_generated_code)
 
 static void on_any_signal(int signal_number)
 {
-    CHECK(!signal_number);
+    _exit(signal_number);
 }
 
 static void *wait_for_end(void *unused)
