@@ -119,6 +119,7 @@ is_timed_but_not_counted() {
     for from_a_region in 0 1; do
         scenario code_changes reload_library "$from_a_region" "$PROGRAMS"/plugin{1,2}.so
         flops_are a 1000
+        holds 'point("a").quality | index("partial") == null'
     done
 }
 
