@@ -1,5 +1,7 @@
 /* The routes that list what there is, and the import that adds to it. */
 #include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
 #include "common/base/version.h"
@@ -20,9 +22,11 @@ json_object *api_about(struct request *request)
 {
     json_object *answer = json_object_new_object();
     json_object *quality = json_put(answer, "quality", json_object_new_object());
+    char folder[PATH_MAX];
 
     json_put_text(answer, "version", CARM_VERSION);
     json_put_text(answer, "results_dir", request->dashboard->catalog.results_dir);
+    json_put_text(answer, "working_dir", getcwd(folder, sizeof(folder)) ?: "");
     json_put_flag(answer, "is_owner", request->access == ACCESS_OWNER);
     json_put_text(answer, "read_only_token", request->dashboard->tokens.reader);
     json_put_count(answer, "import_limit_bytes", IMPORT_LIMIT);

@@ -60,25 +60,37 @@ static bool put_marks(json_object *answer, struct request *request, const struct
                                    request_number(request, "y_min") * 1e9,
                                    request_number(request, "y_max") * 1e9 };
     json_object *points = json_put(answer, "points", json_object_new_array());
-    uint32_t *weights = marks_bin(marks, &window);
+    bool is_binned = marks->count > MARKS_SHOWN_MAX && request_number(request, "all") != 1;
+    uint32_t *weights = is_binned ? marks_bin(marks, &window) : NULL;
 
-    if (!weights)
+    if (is_binned && !weights)
         return false;
     for (size_t i = 0; i < marks->count; i++) {
-        if (!weights[i])
+        if (is_binned && !weights[i])
             continue;
         json_object *point =
             json_put(points, NULL, mark_to_json(&marks->items[i], marks->total_s, judge));
         json_put_count(point, "index", i);
-        if (weights[i] > 1)
+        if (is_binned && weights[i] > 1)
             json_put_count(point, "stands_for", weights[i]);
     }
     free(weights);
     json_put_count(answer, "total", marks->count);
-    json_put_flag(answer, "binned", marks->count > MARKS_SHOWN_MAX);
+    json_put_flag(answer, "binned", is_binned);
     if (marks->count)
         json_put(answer, "roof", mark_verdict_to_json(longest_mark(marks), judge));
     return true;
+}
+
+/* What the page may offer for this run, so that it need know no mode by name. */
+static void put_choices(json_object *answer, bool has_rows, int mode)
+{
+    json_object *modes = json_put(answer, "aggregations", json_object_new_array());
+
+    for (size_t other = 0; has_rows && other < AGGREGATION_COUNT; other++)
+        json_put_text(modes, NULL, aggregation_names[other]);
+    if (has_rows && (mode == AGGREGATE_GLOBAL || mode == AGGREGATE_REGION_MERGED))
+        json_put_text(answer, "breakdown", mode == AGGREGATE_GLOBAL ? "run" : "region");
 }
 
 /* Raw rows are preferred even for the recorded mode: they know the precision and the busy threads,
@@ -103,7 +115,7 @@ static json_object *answer_points(struct request *request, struct subject *subje
     json_object *answer = json_object_new_object();
     json_put(answer, "run", stored ? stored_run_to_json(stored) : live_run_to_json(subject->live));
     json_put_text(answer, "aggregation", has_rows ? aggregation_names[mode] : recorded);
-    json_put_flag(answer, "has_raw_rows", has_rows);
+    put_choices(answer, has_rows, mode);
     if (subject->samples_error && subject->samples_error != -ENOENT)
         json_put_text(answer, "raw_rows_error", strerror(-subject->samples_error));
     if (!put_marks(answer, request, has_rows || !stored ? marks : &stored->recorded,
@@ -170,14 +182,15 @@ static json_object *answer_timeline(struct request *request, struct subject *sub
 
 static int choose_judge(struct request *request, struct subject *subject)
 {
-    int isa = choice_index(request_text(request, "isa"), isa_names);
+    const struct roof_filter filter = { choice_index(request_text(request, "isa"), isa_names),
+                                        request_number(request, "threads"),
+                                        request_number(request, "frequency_hz") };
 
     if (choice_index(request_text(request, "type"), data_type_names) == TYPE_F32)
         subject->judge.precision_bits = 32;
     if (!subject->machine)
         return 0;
-    return stored_benchmarks_roofs(&subject->machine->benchmarks, isa,
-                                   request_number(request, "threads"), &subject->judge.roofs);
+    return stored_benchmarks_roofs(&subject->machine->benchmarks, &filter, &subject->judge.roofs);
 }
 
 static struct live_run *find_live(const struct collector *collector, const char *id)

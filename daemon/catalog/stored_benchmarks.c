@@ -38,8 +38,15 @@ void stored_benchmarks_clear(void *context)
     *benchmarks = (struct stored_benchmarks){ 0 };
 }
 
-int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks, int isa, double threads,
-                            struct roofs *roofs)
+static bool passes(const struct stored_benchmark *benchmark, const struct roof_filter *filter)
+{
+    return (filter->isa < 0 || filter->isa == (int)benchmark->sample.isa) &&
+           (!(filter->threads >= 0) || filter->threads == benchmark->sample.threads) &&
+           (!(filter->frequency_hz >= 0) || filter->frequency_hz == benchmark->frequency_hz);
+}
+
+int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
+                            const struct roof_filter *filter, struct roofs *roofs)
 {
     struct roof_sample *samples = calloc(benchmarks->count + 1, sizeof(*samples));
     size_t count = 0;
@@ -48,11 +55,8 @@ int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks, int isa,
     if (!samples)
         return -ENOMEM;
     for (size_t i = 0; i < benchmarks->count; i++) {
-        const struct roof_sample *sample = &benchmarks->items[i].sample;
-
-        if (benchmarks->items[i].kind == BENCHMARK_CEILING &&
-            (isa < 0 || isa == (int)sample->isa) && (!(threads >= 0) || threads == sample->threads))
-            samples[count++] = *sample;
+        if (benchmarks->items[i].kind == BENCHMARK_CEILING && passes(&benchmarks->items[i], filter))
+            samples[count++] = benchmarks->items[i].sample;
     }
     int result = roofs_build(samples, count, roofs);
     free(samples);

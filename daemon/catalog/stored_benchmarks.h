@@ -21,10 +21,15 @@ int stored_benchmarks_add(json_object *record, void *benchmarks);
 
 void stored_benchmarks_clear(void *benchmarks);
 
-/* The roofs that `carm profile` judges by, for roofs_free. An `isa` or `threads` that is not
- * negative narrows them. Returns 0 or -ENOMEM. */
-int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks, int isa, double threads,
-                            struct roofs *roofs);
+/* A field that is negative or NaN excludes nothing. */
+struct roof_filter {
+    int isa;
+    double threads, frequency_hz;
+};
+
+/* The roofs that `carm profile` judges by, narrowed, for roofs_free. Returns 0 or -ENOMEM. */
+int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
+                            const struct roof_filter *filter, struct roofs *roofs);
 
 /* An array with an object for each ISA, type, thread count and frequency, which holds the newest
  * of its peaks, bandwidths, mixed series and sweeps. NULL when out of memory. */

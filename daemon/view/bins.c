@@ -107,9 +107,7 @@ uint32_t *marks_bin(const struct marks *marks, const struct window *window)
     for (size_t i = 0; weights && cloud.places && i < marks->count; i++) {
         const struct mark *mark = &marks->items[i];
 
-        if (marks->count <= MARKS_SHOWN_MAX)
-            weights[i] = 1;
-        else if (!mark_is_plotted(mark))
+        if (!mark_is_plotted(mark))
             weights[i] = unplotted++ < UNPLOTTED_SHOWN_MAX;
         else if (is_inside(mark, window))
             cloud_add(&cloud, i, mark);

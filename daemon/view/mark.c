@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/results/jsonl.h"
 #include "daemon/verdicts.h"
 
@@ -91,8 +92,30 @@ static struct cache_traffic read_traffic(json_object *fractions, double bytes)
     return traffic;
 }
 
+/* What a record's metadata says of all its points. */
+struct provenance {
+    unsigned precision_bits;
+    bool used_hardware;
+};
+
+/* carm-roofline writes no quality. Its hardware methods estimate bytes, and it writes 0 for what it
+ * did not count. */
+static void add_implied_quality(struct mark *mark, const struct provenance *provenance)
+{
+    if (mark->flops == 0) {
+        mark->flops = mark->flops_per_second = mark->intensity = mark->verdict_input.flops = NAN;
+        mark->quality |= QUALITY_FLOPS_MISSING;
+    }
+    if (mark->bytes == 0) {
+        mark->bytes = mark->bytes_per_second = mark->intensity = mark->verdict_input.bytes = NAN;
+        mark->quality |= QUALITY_BYTES_MISSING;
+    } else if (provenance->used_hardware) {
+        mark->quality |= QUALITY_BYTES_ESTIMATED;
+    }
+}
+
 /* A record that was converted from CSV has rates but no totals. */
-static struct mark mark_from_json(json_object *object, unsigned precision_bits)
+static struct mark mark_from_json(json_object *object, const struct provenance *provenance)
 {
     json_object *fractions = json_object_object_get(object, "optional_fractions");
     double seconds = get_amount(object, "runtime_s"), threads = get_amount(object, "num_threads");
@@ -104,7 +127,7 @@ static struct mark mark_from_json(json_object *object, unsigned precision_bits)
         .runtime_s = seconds,
         .time_s = get_amount(object, "time_s"),
         .busy_threads = threads <= INT32_MAX ? (uint32_t)threads : 0,
-        .precision_bits = precision_bits,
+        .precision_bits = provenance->precision_bits,
         .quality = read_quality(json_object_object_get(object, "quality")),
     };
 
@@ -125,6 +148,8 @@ static struct mark mark_from_json(json_object *object, unsigned precision_bits)
     mark.threads = mark.busy_threads = threads;
     mark.line_utilization = get_amount(
         json_object_object_get(fractions, metric_names[METRIC_CACHE_LINE_UTILIZATION]), "value");
+    if (!json_object_object_get(object, "quality"))
+        add_implied_quality(&mark, provenance);
     return mark;
 }
 
@@ -149,7 +174,12 @@ int marks_from_record(json_object *record, struct marks *marks)
     static const char *const single[] = { "f32", NULL };
     json_object *points = json_object_object_get(record, "points");
     json_object *metadata = json_object_object_get(record, "metadata");
-    unsigned precision_bits = json_get_choice(metadata, "precision", single) == 0 ? 32 : 0;
+    const char *method = json_get_text(metadata, "method") ?: "";
+    const struct provenance provenance = {
+        .precision_bits = json_get_choice(metadata, "precision", single) == 0 ? 32 : 0,
+        .used_hardware = text_starts_with(method, "PAPI") || text_starts_with(method, "perf") ||
+                         strcmp(method, "PMU") == 0,
+    };
     size_t count = json_get_length(points);
 
     *marks = (struct marks){ .items = calloc(MAX(count, 1), sizeof(struct mark)) };
@@ -160,7 +190,7 @@ int marks_from_record(json_object *record, struct marks *marks)
 
         if (!json_object_is_type(point, json_type_object))
             return -EINVAL;
-        marks->items[marks->count++] = mark_from_json(point, precision_bits);
+        marks->items[marks->count++] = mark_from_json(point, &provenance);
         if (!marks->items[i].label)
             return -ENOMEM;
     }

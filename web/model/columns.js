@@ -1,0 +1,54 @@
+// The table's columns: what each shows, and how it sorts.
+
+import * as format from './format.js';
+
+/**
+ * @typedef {object} Column
+ * @property {string} key in the URL
+ * @property {string} title
+ * @property {string} help
+ * @property {(point: Point) => number | string | undefined} value
+ * @property {(value: any) => string} [text] of a number
+ */
+
+/** @type {Column[]} */
+export const COLUMNS = [
+  { key: 'name', title: 'Point', help: 'Click a row to select its point', value: (p) => p.label },
+  { key: 'share', title: 'Time share', help: 'Of the run’s measured time; nested and parallel parts can add up to over 100%', value: (p) => p.share, text: format.percent },
+  { key: 'seconds', title: 'Time', help: 'That of the slowest thread', value: (p) => p.seconds, text: format.duration },
+  { key: 'calls', title: 'Calls', help: 'Over all ranks and threads', value: (p) => p.calls, text: format.count },
+  { key: 'intensity', title: 'FLOP/B', help: 'Arithmetic intensity: FLOPs per byte that the core loads and stores', value: (p) => p.intensity, text: format.number },
+  { key: 'gflops', title: 'GFLOP/s', help: 'Over all its threads', value: (p) => p.gflops, text: format.number },
+  { key: 'gbps', title: 'GB/s', help: 'Bytes that the cores loaded and stored, per second', value: (p) => p.gbps, text: format.number },
+  { key: 'headroom', title: 'Headroom', help: 'How much faster it would run at its limit', value: (p) => p.verdict?.headroom, text: format.times },
+  { key: 'limit', title: 'Limit', help: 'The roof that limits it. “At most” marks a bound: the lowest roof above it', value: (p) => p.verdict?.limit },
+  { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
+];
+
+const collator = new Intl.Collator('en', { numeric: true });
+
+/** A sort is a column's key, after a minus if it descends. @param {string} [sort] */
+export function readSort(sort = '') {
+  const column = COLUMNS.find(({ key }) => key === sort.replace(/^-/, ''));
+  return column ? { column, direction: sort.startsWith('-') ? -1 : 1 } : { column: COLUMNS[2], direction: -1 };
+}
+
+/** Numbers descend first, and texts ascend. @param {string | undefined} sort @param {Column} clicked */
+export function nextSort(sort, clicked) {
+  const { column, direction } = readSort(sort);
+  const descends = column === clicked ? direction > 0 : Boolean(clicked.text);
+  return (descends ? '-' : '') + clicked.key;
+}
+
+/**
+ * Unknown values come last in either direction.
+ * @template {{point: Point}} T @param {T[]} rows @param {string} [sort]
+ */
+export function sortRows(rows, sort) {
+  const { column, direction } = readSort(sort);
+  return [...rows].sort((first, second) => {
+    const [a, b] = [column.value(first.point), column.value(second.point)];
+    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
+    return direction * (column.text ? Number(a) - Number(b) : collator.compare(String(a), String(b)));
+  });
+}

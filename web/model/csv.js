@@ -1,0 +1,38 @@
+// The points of a scene as CSV, at full precision. An unknown value is an empty cell.
+
+/** @import { Mark } from './scene.js' */
+
+/** @type {Record<string, (mark: Mark) => string | number | undefined>} */
+const COLUMNS = {
+  machine: ({ series }) => series.machine,
+  run: ({ series }) => series.data.run.name,
+  date: ({ series }) => series.data.run.date,
+  aggregation: ({ series }) => series.data.aggregation,
+  label: ({ point }) => point.label,
+  seconds: ({ point }) => point.seconds,
+  time_share: ({ point }) => point.share,
+  calls: ({ point }) => point.calls,
+  ranks: ({ point }) => point.ranks,
+  threads: ({ point }) => point.threads,
+  flops: ({ point }) => point.flops,
+  bytes: ({ point }) => point.bytes,
+  flops_per_byte: ({ point }) => point.intensity,
+  gflops: ({ point }) => point.gflops,
+  gbps: ({ point }) => point.gbps,
+  limit: ({ point }) => point.verdict?.limit,
+  headroom: ({ point }) => point.verdict?.headroom,
+  quality: ({ point }) => point.quality.join(' '),
+};
+
+/** An apostrophe keeps a spreadsheet from running text as a formula. @param {string | number} [value] */
+export function csvCell(value = '') {
+  if (typeof value === 'number') return String(value);
+  const text = /^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** @param {Mark[]} marks */
+export function marksToCsv(marks) {
+  const rows = marks.map((mark) => Object.values(COLUMNS).map((read) => csvCell(read(mark))));
+  return [Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('');
+}

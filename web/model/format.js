@@ -1,0 +1,74 @@
+// Numbers and names as people read them. What is not known reads "n/a".
+
+export const MISSING = 'n/a';
+
+/** Three significant digits, or all those before the point. @param {number} [value] */
+export function number(value) {
+  if (value === undefined || !Number.isFinite(value)) return MISSING;
+  if (value === 0) return '0';
+  if (Math.abs(value) >= 99.95) return Math.round(value).toLocaleString('en-US');
+  return Math.abs(value) < 1e-4 ? value.toExponential(2) : value.toPrecision(3);
+}
+
+/** @param {number | undefined} value @param {string} unit */
+export const withUnit = (value, unit) => (value === undefined ? MISSING : `${number(value)} ${unit}`);
+
+/** @param {number} [value] */
+export const count = (value) => value?.toLocaleString('en-US') ?? MISSING;
+
+/** @param {number} value @param {string} noun */
+export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
+
+/** @param {number} [share] */
+export const percent = (share) => (share === undefined ? MISSING : `${(share * 100).toFixed(1)}%`);
+
+/** @param {number} [ratio] */
+export const times = (ratio) => (ratio === undefined ? MISSING : `${number(ratio)}×`);
+
+/** @param {number} [seconds] */
+export function duration(seconds) {
+  if (seconds === undefined || seconds === 0 || seconds >= 0.9995) return withUnit(seconds, 's');
+  return seconds >= 0.9995e-3 ? withUnit(seconds * 1e3, 'ms') : withUnit(seconds * 1e6, 'µs');
+}
+
+/** With a decimal prefix. @param {number | undefined} value @param {string} unit */
+export function amount(value, unit) {
+  if (value === undefined) return MISSING;
+  const power = Math.min(Math.max(Math.floor(Math.log10(value / 0.9995) / 3), 0), 6);
+  return withUnit(value / 1000 ** power, ['', 'k', 'M', 'G', 'T', 'P', 'E'][power] + unit);
+}
+
+/** @param {number} bytes */
+export function binarySize(bytes) {
+  const power = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 0), 4);
+  return `${Number((bytes / 1024 ** power).toPrecision(4))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
+}
+
+/** @param {string} text @param {number} length */
+export function shorten(text, length) {
+  const characters = [...text];
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
+}
+
+/** Without the hash that ends a folder's name. @param {string} name */
+export const machineName = (name) => name.replace(/(?<=.)_[0-9a-f]{8}$/, '');
+
+/** @param {BenchmarkSet} set */
+export const setName = ({ isa, threads, type }) => `${isa}, ${counted(threads, 'thread')}, ${type}`;
+
+/** @param {Run} run */
+export const runName = (run) => run.name || run.command || 'unnamed';
+
+/** @param {Run} run */
+export const runDate = (run) => run.date.replace('T', ' ');
+
+/** A label without the application's name, which the run already shows. @param {Run} run @param {Point} point */
+export function pointName(run, { label }) {
+  return run.name && label.startsWith(`${run.name}_`) ? label.slice(run.name.length + 1) : label;
+}
+
+/** "l3plus" is "L3+DRAM". @param {string} bucket */
+export const bucketName = (bucket) => bucket.replace('plus', '+dram').toUpperCase();
+
+/** @param {Problem} problem */
+export const problemText = ({ file, line, message }) => `${file}${line ? `:${line}` : ''}: ${message}`;

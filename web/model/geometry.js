@@ -1,0 +1,106 @@
+// Where the lines of a roofline lie, in the units of its axes.
+
+/** @import { Mark, Roof, Scene } from './scene.js' */
+
+/** @param {Roof} roof */
+export const fastestSlope = (roof) => Math.max(...roof.slopes.map(({ gbps }) => gbps));
+
+/** @param {Roof} roof */
+const slowestSlope = (roof) => Math.min(...roof.slopes.map(({ gbps }) => gbps));
+
+/** The intensities between which it depends on the level what bounds a point. @param {Roof[]} roofs */
+export function mixedRegion(roofs) {
+  const peaks = roofs.flatMap((roof) => roof.peaks.map(({ gflops }) => gflops));
+  return {
+    from: Math.min(...peaks) / Math.max(...roofs.map(fastestSlope)),
+    to: Math.max(...peaks) / Math.min(...roofs.map(slowestSlope)),
+  };
+}
+
+/** @param {number} value */
+const octaveBelow = (value) => 2 ** Math.floor(Math.log2(value));
+/** @param {number} value */
+const octaveAbove = (value) => 2 ** Math.ceil(Math.log2(value));
+
+/** Whole octaves around values, so that the axes stay still while live points move. @param {number[]} values */
+export function octavesAround(values) {
+  const least = values.reduce((a, b) => Math.min(a, b), Infinity);
+  const most = values.reduce((a, b) => Math.max(a, b), 0);
+  return most ? [octaveBelow(least / 1.3), octaveAbove(most * 1.3)] : [1 / 16, 16];
+}
+
+/** A range that holds every ridge and every point. @param {Scene} scene @returns {Bounds} */
+export function fullRange({ roofs, marks }) {
+  const plotted = marks.filter(({ isPlotted }) => isPlotted);
+  const mixed = roofs.flatMap((roof) => roof.mixed.flatMap(({ points }) => points));
+  const xs = [...plotted.map(({ x }) => x), ...mixed.map(({ intensity }) => intensity)];
+  const ys = [...plotted.map(({ y }) => y), ...mixed.map(({ gflops }) => gflops)];
+  for (const roof of roofs) {
+    const peak = roof.peaks[0].gflops;
+    xs.push(peak / fastestSlope(roof) / 8, (peak / slowestSlope(roof)) * 3);
+    ys.push(...roof.peaks.map(({ gflops }) => gflops));
+  }
+  const [left, right] = octavesAround(xs);
+  const [bottom, top] = octavesAround([...ys, ...roofs.map((roof) => slowestSlope(roof) * left * 2)]);
+  return [left, right, bottom, top];
+}
+
+/**
+ * The drawn ceilings straight above a mark, from the lowest.
+ * @param {Roof[]} roofs @param {Pick<Mark, 'x' | 'y'>} mark
+ */
+export function ceilingsAbove(roofs, { x, y }) {
+  return roofs
+    .flatMap((roof) => [
+      ...roof.slopes
+        .map(({ name, gbps }) => ({ roof, name, gflops: gbps * x }))
+        .filter(({ gflops }) => gflops <= roof.peaks[0].gflops),
+      ...roof.peaks
+        .map(({ name, gflops }) => ({ roof, name, gflops }))
+        .filter(({ gflops }) => gflops <= fastestSlope(roof) * x),
+    ])
+    .filter(({ gflops }) => gflops > y)
+    .sort((a, b) => a.gflops - b.gflops);
+}
+
+const LEVELS = ['l1', 'l2', 'l3', 'l4', 'dram'];
+
+/**
+ * The share of a point's bytes that a level served. A "plus" bucket covers all levels from its own.
+ * @param {Record<string, number>} residency @param {string} level
+ */
+export function levelShare(residency, level) {
+  const position = LEVELS.indexOf(level.toLowerCase());
+  const open = LEVELS.slice(0, position + 1).find((first) => `${first}plus` in residency);
+  return residency[open ? `${open}plus` : LEVELS[position]] ?? 0;
+}
+
+/**
+ * Ticks for a logarithmic axis: powers of two, or round numbers once zoomed in between those.
+ * @param {number} min @param {number} max @param {number} most how many fit
+ */
+export function logTicks(min, max, most) {
+  const first = Math.ceil(Math.log2(min) - 1e-9);
+  const last = Math.floor(Math.log2(max) + 1e-9);
+  if (last - first >= 2) {
+    const step = Math.ceil((last - first + 1) / Math.max(most, 2));
+    const powers = Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    return powers.filter((power) => power % step === 0).map((power) => 2 ** power);
+  }
+  const rough = (max - min) / Math.min(Math.max(most, 2), 5);
+  const decade = 10 ** Math.floor(Math.log10(rough));
+  const step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);
+  const start = Math.ceil(min / step);
+  const length = Math.floor(max / step) - start + 1;
+  return Array.from({ length }, (_, i) => Number(((start + i) * step).toPrecision(12)));
+}
+
+/** @param {number} value @param {boolean} asPower */
+export function tickLabel(value, asPower) {
+  const power = Math.log2(value);
+  if (!Number.isInteger(power)) return String(value);
+  if (asPower || Math.abs(power) > 16) {
+    return `2${[...String(power)].map((digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(digit)] ?? '⁻').join('')}`;
+  }
+  return power < 0 ? `1/${1 / value}` : String(value);
+}

@@ -1,0 +1,155 @@
+// Turns layers into what the plot and the table show: roofs and marks, in the units of the axes.
+
+import { machineName, pointName, runDate, runName, setName } from './format.js';
+import { USUAL_RATIO } from './roof-choice.js';
+
+/** Up to this many points of a lone run get a colour each. */
+const COLOURED_POINTS_MAX = 8;
+
+/**
+ * @typedef {{name: string, level: string, gbps: number, isExtra: boolean}} Slope
+ * @typedef {{name: string, gflops: number}} Peak
+ * @typedef {{palette: 'roofs' | 'regions', index: number}} Tint a colour of either theme
+ *
+ * @typedef {object} Roof
+ * @property {number} layer
+ * @property {string} title
+ * @property {number} threads
+ * @property {Slope[]} slopes from L1 outwards
+ * @property {Peak[]} peaks the highest first
+ * @property {MixedSeries[]} mixed
+ *
+ * @typedef {object} Series the points of one run, on one card
+ * @property {number} layer
+ * @property {string} title
+ * @property {string} machine
+ * @property {RunPoints} data
+ * @property {number} symbol
+ * @property {Tint} tint
+ * @property {boolean} isMotley each of its points has a colour of its own
+ * @property {Roof} [roof]
+ *
+ * @typedef {object} Mark
+ * @property {string} key stays the same while a live run gains points
+ * @property {string} name
+ * @property {Point} point
+ * @property {Series} series
+ * @property {Tint} tint
+ * @property {number} x FLOP/B
+ * @property {number} y GFLOP/s, per thread if the plot is normalized
+ * @property {boolean} isPlotted
+ * @property {boolean} threadsDiffer from the roof's, and the plot does not make up for it
+ *
+ * @typedef {{roofs: Roof[], series: Series[], marks: Mark[], unit: string}} Scene
+ */
+
+/** @param {Layer} layer */
+export function layerTitle({ machine, choice }) {
+  return machineName(machine.name) + (choice ? ` (${setName(choice.set)})` : '');
+}
+
+/** As a verdict spells it. @param {{level: string, ratio: string}} bandwidth */
+function ceilingName({ level, ratio }) {
+  if (ratio === USUAL_RATIO) return level;
+  return `${level} ${ratio.endsWith('in place') ? 'in place' : ratio}`;
+}
+
+/** @param {Layer} layer @param {BenchmarkSet} set */
+function limitingCeilings({ runs }, set) {
+  const names = new Set();
+  for (const { verdict } of runs.flatMap(({ points }) => points)) {
+    if (verdict?.isa === set.isa && verdict.type === set.type && verdict.threads === set.threads) {
+      names.add(verdict.limit.replace(/^(at most|above) /, ''));
+    }
+  }
+  return names;
+}
+
+/**
+ * Unless the user chose otherwise, a ceiling that a verdict names is drawn too.
+ * @param {Layer} layer @param {number} index @param {Settings} settings @returns {Roof | undefined}
+ */
+function roofOf(layer, index, settings) {
+  if (!layer.choice) return undefined;
+  const { set, ratio, operations, chosen } = layer.choice;
+  const divisor = settings.normalize_by_threads ? set.threads : 1;
+  const limiting = limitingCeilings(layer, set);
+  /** Several ratios share the name "in place". @param {BenchmarkSet['bandwidths'][0]} b */
+  const isBestOfName = (b) => !set.bandwidths.some((o) => ceilingName(o) === ceilingName(b) && o.gbps > b.gbps);
+  const mixed = settings.show_mixed_benchmarks ? set.mixed.filter((s) => s.ratio === ratio) : [];
+  return {
+    layer: index,
+    title: layerTitle(layer),
+    threads: set.threads,
+    slopes: set.bandwidths
+      .filter((b) => b.ratio === ratio || (!chosen.ratio && limiting.has(ceilingName(b)) && isBestOfName(b)))
+      .map((b) => ({ name: ceilingName(b), level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
+    peaks: set.peaks
+      .filter((p) => operations.includes(p.operation) || (!chosen.operations && limiting.has(p.title)))
+      .map(({ title, gflops }) => ({ name: title, gflops: gflops / divisor }))
+      .sort((a, b) => b.gflops - a.gflops),
+    mixed: mixed.map((series) => ({
+      ...series,
+      points: series.points.map((point) => ({ ...point, gflops: point.gflops / divisor })),
+    })),
+  };
+}
+
+/** @param {Series} series @param {Settings} settings @returns {Mark[]} */
+function marksOf(series, { normalize_by_threads }) {
+  const { run, points, binned } = series.data;
+  /** @type {Map<string, number>} */
+  const repeats = new Map();
+  return points.map((point) => {
+    const repeat = repeats.get(point.label) ?? 0;
+    repeats.set(point.label, repeat + 1);
+    const threads = point.busy_threads;
+    const x = point.intensity ?? NaN;
+    const y = (point.gflops ?? NaN) / (normalize_by_threads ? threads || NaN : 1);
+    return {
+      key: `${series.layer}:${run.id}:${binned ? point.index : repeat}:${point.label}`,
+      name: pointName(run, point),
+      point,
+      series,
+      tint: series.isMotley ? { palette: 'regions', index: point.index } : series.tint,
+      x,
+      y,
+      isPlotted: x > 0 && y > 0,
+      threadsDiffer: !normalize_by_threads && !!threads && !!series.roof && threads !== series.roof.threads,
+    };
+  });
+}
+
+/** @param {Layer[]} layers @param {Settings} settings @returns {Scene} */
+export function buildScene(layers, settings) {
+  /** @type {Scene} */
+  const scene = {
+    roofs: [],
+    series: [],
+    marks: [],
+    unit: settings.normalize_by_threads ? 'GFLOP/s per thread' : 'GFLOP/s',
+  };
+  const isAlone = layers.length === 1 && layers[0].runs.length === 1;
+  let symbol = 0;
+  layers.forEach((layer, index) => {
+    const roof = roofOf(layer, index, settings);
+    const firstSymbol = symbol;
+    symbol += layer.runs.length;
+    if (layer.card.hidden) return;
+    if (roof) scene.roofs.push(roof);
+    layer.runs.forEach((data, i) => {
+      scene.series.push({
+        layer: index,
+        title: `${runName(data.run)} — ${runDate(data.run)}`,
+        machine: layer.machine.name,
+        data,
+        symbol: firstSymbol + i,
+        tint: layers.length === 1 ? { palette: 'regions', index: i } : { palette: 'roofs', index },
+        isMotley: isAlone && data.total > 1 && data.total <= COLOURED_POINTS_MAX,
+        roof,
+      });
+    });
+  });
+  scene.marks = scene.series.flatMap((series) => marksOf(series, settings));
+  return scene;
+}

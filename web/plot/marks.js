@@ -1,0 +1,127 @@
+// Paints the points of runs, their labels, and the guide above one of them.
+
+import { shorten, times } from '../model/format.js';
+import { ceilingsAbove } from '../model/geometry.js';
+import { lineBox } from './space.js';
+import { colourOf, roofTint } from './theme.js';
+import { guideTip } from './tips.js';
+
+/**
+ * @import { Mark, Scene } from '../model/scene.js'
+ * @import { Frame, Target } from './chart.js'
+ * @import { Pixel } from './pen.js'
+ * @import { Space } from './space.js'
+ * @typedef {{mark: Mark, centre: Pixel, radius: number}} Spot a mark that is in view
+ */
+
+/** With more marks in view than this, they shrink, and lose their outlines and labels. */
+const CROWD = 80;
+const LABELS_MAX = 16;
+const LABEL_DISTANCES = [5, 16, 30, 48, 70];
+const LABEL_DIRECTIONS = 16;
+const GUIDE_RADIUS = 4;
+
+/** The longest-running first. A spot's area grows in proportion to its time. @param {Frame} frame @param {Mark[]} marks @returns {Spot[]} */
+export function placeMarks({ at, range: [left, right, bottom, top], settings }, marks) {
+  const longest = marks.reduce((most, { point, isPlotted }) => Math.max(most, (isPlotted && point.seconds) || 0), 0);
+  const inView = marks.filter(({ x, y }) => x >= left && x <= right && y >= bottom && y <= top);
+  const shrinking = Math.max(Math.min(CROWD / inView.length, 1), 0.08);
+  return inView
+    .map((mark) => {
+      const weight = (mark.point.seconds ?? 0) / longest || 0;
+      const area = settings.marker_base_size + 5 * settings.marker_scale_factor * weight;
+      return { mark, centre: at(mark.x, mark.y), radius: Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5) };
+    })
+    .sort((a, b) => b.radius - a.radius);
+}
+
+/** @param {Frame} frame @param {Spot[]} spots @param {Space} space @param {Mark} [selected] */
+export function paintMarks({ pen, theme }, spots, space, selected) {
+  const isCrowded = spots.length > CROWD;
+  const edge = isCrowded ? undefined : { colour: theme.paper, width: 1.25 };
+  for (const { mark, centre, radius } of spots) {
+    const opacity = isCrowded ? 0.55 : selected && selected !== mark ? 0.5 : 0.9;
+    pen.marker(centre, radius, { symbol: mark.series.symbol, fill: colourOf(theme, mark.tint), opacity, edge });
+    space.take({ centre, width: 2 * radius, height: 2 * radius });
+  }
+  for (const { mark, centre, radius } of spots) {
+    if (mark === selected) pen.marker(centre, radius + 3, { edge: { colour: theme.ink, width: 2 } });
+    if (!mark.threadsDiffer || isCrowded) continue;
+    /** @type {Pixel} */
+    const corner = [centre[0] + radius + 2, centre[1] - radius - 1];
+    pen.text('!', corner, { colour: theme.alert, size: 13, weight: 800, halo: theme.paper });
+    space.take({ centre: corner, width: 5, height: 11 });
+  }
+}
+
+/** @param {Spot} spot @param {number} width @param {number} height */
+function labelPlaces({ centre: [x, y], radius }, width, height) {
+  return LABEL_DISTANCES.flatMap((distance) =>
+    Array.from({ length: LABEL_DIRECTIONS }, (_, i) => {
+      const [dx, dy] = [Math.cos, Math.sin].map((f) => f((2 * Math.PI * i) / LABEL_DIRECTIONS));
+      /** @param {number} reach @returns {Pixel} */
+      const out = (reach) => [x + dx * (radius + reach), y + dy * (radius + reach)];
+      /** @param {number} part */
+      const side = (part) => Math.max(Math.min(part * 3, 1), -1) / 2;
+      const anchor = out(distance);
+      return {
+        centre: /** @type {Pixel} */ ([anchor[0] + side(dx) * width, anchor[1] + (dy * height) / 2]),
+        width,
+        height,
+        leader: distance > LABEL_DISTANCES[0] ? [out(1), out(distance - 2)] : undefined,
+        clearance: lineBox(out(4), out(distance)),
+        penalty: distance / 260 + (1 - dx) / 200 + Math.abs(dy) / 100,
+      };
+    }),
+  );
+}
+
+/** A label that finds no room is left out; the table and the tooltip have it. @param {Frame} frame @param {Spot[]} spots @param {Space} space */
+export function labelMarks({ pen, theme, settings }, spots, space) {
+  if (spots.length > CROWD) return;
+  const style = { colour: theme.ink, size: settings.axis_tick_font_size, weight: 500, halo: theme.paper };
+  for (const spot of spots.slice(0, LABELS_MAX)) {
+    const text = shorten(spot.mark.name, 28);
+    const places = labelPlaces(spot, pen.measure(text, style), style.size + 1);
+    // Beside a neighbour, a label without a leader could be taken for the neighbour's.
+    const isHuddled = spots.some((other) => other !== spot &&
+      Math.hypot(other.centre[0] - spot.centre[0], other.centre[1] - spot.centre[1]) < spot.radius + other.radius + 8);
+    for (const place of places) {
+      if (place.leader) place.penalty += Math.min(space.cost(place.clearance), 1) === 1 ? 0.3 : 0;
+      else if (isHuddled) place.penalty += 0.15;
+    }
+    const place = space.place(places);
+    if (!place) continue;
+    if (place.leader) {
+      pen.line(place.leader, { colour: colourOf(theme, spot.mark.tint) });
+      space.take(place.clearance);
+    }
+    pen.text(text, place.centre, style);
+  }
+}
+
+/**
+ * A vertical line through a mark, with a circle on each ceiling above it.
+ * @param {Frame} frame @param {Scene} scene @param {Mark} mark
+ * @param {Space} [space] with it, each circle gets its ratio where there is room
+ * @returns {Target[]}
+ */
+export function paintGuide({ pen, at, area, theme, settings }, { roofs, unit }, mark, space) {
+  const [x] = at(mark.x, mark.y);
+  pen.line([[x, area.top], [x, area.bottom]], { colour: theme.muted, dash: [3, 4], opacity: 0.8 });
+  space?.takeLine([x, area.top], [x, area.bottom]);
+  return ceilingsAbove(roofs, mark).map((ceiling) => {
+    const centre = at(mark.x, ceiling.gflops);
+    const edge = { colour: colourOf(theme, roofTint(ceiling.roof.layer)), width: 1.75 };
+    pen.marker(centre, GUIDE_RADIUS, { fill: theme.paper, edge });
+    if (space) {
+      const style = { colour: theme.ink, size: settings.axis_tick_font_size - 1, halo: theme.paper };
+      const text = times(ceiling.gflops / mark.y);
+      space.take({ centre, width: 2 * GUIDE_RADIUS, height: 2 * GUIDE_RADIUS });
+      const places = labelPlaces({ mark, centre, radius: GUIDE_RADIUS }, pen.measure(text, style), style.size);
+      const place = space.place(places.filter(({ leader }) => !leader));
+      if (place) pen.text(text, place.centre, style);
+    }
+    return { centre, radius: GUIDE_RADIUS, tip: () => guideTip(ceiling, mark, unit) };
+  });
+}

@@ -1,0 +1,77 @@
+// What the tooltips of the roofline say.
+
+import * as format from '../model/format.js';
+
+/** @import { Mark, Peak, Roof, Slope } from '../model/scene.js' */
+/** @import { Tip } from './chart.js' */
+
+/** @param {Verdict} verdict */
+export function verdictBasis({ isa, type, threads, scaled }) {
+  const roof = `the roof of ${isa}, ${format.counted(threads, 'thread')}, ${type}`;
+  return scaled ? `${roof}, scaled to the point's threads` : roof;
+}
+
+/** @param {Mark} mark @param {string} unit @param {Record<string, string>} meanings of quality words @returns {Tip} */
+export function markTip({ name, point, series, y, threadsDiffer }, unit, meanings) {
+  /** @type {[string, string | false | undefined][]} */
+  const rows = [
+    ['Intensity', format.withUnit(point.intensity, 'FLOP/B')],
+    ['Performance', format.withUnit(point.gflops, 'GFLOP/s')],
+    ['Plotted at', y !== point.gflops && format.withUnit(y, unit)],
+    ['Bandwidth', format.withUnit(point.gbps, 'GB/s')],
+    ['Duration', format.duration(point.seconds)],
+    ['Work', `${format.amount(point.flops, 'FLOP')}, ${format.amount(point.bytes, 'B')}`],
+    ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
+    ['Calls', format.count(point.calls)],
+    ...Object.entries(point.residency ?? {}).map(
+      ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, format.percent(share)]),
+    ),
+    ['Cache-line use', point.line_utilization !== undefined && format.percent(point.line_utilization)],
+    ['Limit', point.verdict?.limit],
+    ['Headroom', point.verdict && format.times(point.verdict.headroom) + (point.verdict.scaled ? ' (roof scaled)' : '')],
+    ['Stands for', !!point.stands_for && format.counted(point.stands_for, 'point')],
+  ];
+  const warnings = point.quality.map((word) => `${word}: ${meanings[word]}`);
+  if (threadsDiffer) {
+    const own = format.counted(point.busy_threads ?? 0, 'thread');
+    warnings.unshift(`It ran on ${own} at a time, and the roof on ${series.roof?.threads}.`);
+  }
+  const known = /** @type {[string, string][]} */ (rows.filter(([, value]) => value));
+  return { title: name, subtitle: series.title, rows: known, warnings };
+}
+
+/** @param {Roof} roof @param {Peak} peak @param {Slope} slope @param {string} unit @returns {Tip} */
+export function ridgeTip(roof, peak, slope, unit) {
+  return {
+    title: `Ridge of ${slope.name} and ${peak.name}`,
+    subtitle: roof.title,
+    rows: [
+      ['Intensity', format.withUnit(peak.gflops / slope.gbps, 'FLOP/B')],
+      ['Performance', format.withUnit(peak.gflops, unit)],
+      ['Bandwidth', format.withUnit(slope.gbps, unit.replace('GFLOP', 'GB'))],
+    ],
+  };
+}
+
+/** @param {Roof} roof @param {MixedSeries} series @param {MixedSeries['points'][0]} point @param {string} unit @returns {Tip} */
+export function mixedTip(roof, series, point, unit) {
+  return {
+    title: `Mixed benchmark: ${series.title}, ${series.level}`,
+    subtitle: roof.title,
+    rows: [
+      ['Intensity', format.withUnit(point.intensity, 'FLOP/B')],
+      ['Performance', format.withUnit(point.gflops, unit)],
+    ],
+    ending: point.name,
+  };
+}
+
+/** @param {{roof: Roof, name: string, gflops: number}} ceiling @param {Mark} mark @param {string} unit @returns {Tip} */
+export function guideTip({ roof, name, gflops }, mark, unit) {
+  return {
+    title: format.withUnit(gflops, unit),
+    subtitle: roof.title,
+    rows: [],
+    ending: `${format.times(gflops / mark.y)} ${mark.name} @${name}`,
+  };
+}

@@ -1,0 +1,176 @@
+// The answers of the API (docs/api.md), and what the page makes of them. A number that is not known
+// is absent.
+
+declare const Chart: typeof import('chart.js').Chart & { BasicPlatform: any };
+
+interface About {
+  version: string;
+  results_dir: string;
+  working_dir: string;
+  is_owner: boolean;
+  read_only_token: string;
+  import_limit_bytes: number;
+  isas: string[];
+  data_types: string[];
+  aggregations: string[];
+  metrics: string[];
+  quality: Record<string, string>;
+}
+
+interface Run {
+  id: string;
+  name: string;
+  date: string;
+  command: string;
+  aggregation: string;
+  method: string;
+  incomplete: boolean;
+  warnings?: string[];
+  live?: boolean;
+  machine?: string;
+  snapshots?: number;
+}
+
+interface Sweep {
+  ratio: string;
+  points: { bytes_per_thread: number; gbps: number; level: string }[];
+}
+
+interface MixedSeries {
+  ratio: string;
+  level: string;
+  title: string;
+  points: { name: string; intensity: number; gflops: number }[];
+}
+
+interface BenchmarkSet {
+  isa: string;
+  type: string;
+  threads: number;
+  frequency_hz: number;
+  peaks: { operation: string; title: string; gflops: number }[];
+  bandwidths: { ratio: string; level: string; gbps: number }[];
+  mixed: MixedSeries[];
+  sweeps: Sweep[];
+}
+
+interface Machine {
+  name: string;
+  benchmarks: BenchmarkSet[];
+  run_count: number;
+  newest_run?: Run;
+}
+
+interface Problem {
+  file: string;
+  line?: number;
+  message: string;
+}
+
+interface Verdict {
+  limit: string;
+  headroom: number;
+  isa: string;
+  type: string;
+  threads: number;
+  scaled: boolean;
+}
+
+interface Point {
+  label: string;
+  index: number;
+  intensity?: number;
+  gflops?: number;
+  gbps?: number;
+  flops?: number;
+  bytes?: number;
+  seconds?: number;
+  share?: number;
+  calls?: number;
+  ranks?: number;
+  threads?: number;
+  busy_threads?: number;
+  line_utilization?: number;
+  stands_for?: number;
+  residency?: Record<string, number>;
+  verdict?: Verdict;
+  quality: string[];
+}
+
+interface RunPoints {
+  run: Run;
+  aggregation: string;
+  aggregations: string[];
+  breakdown?: 'run' | 'region';
+  raw_rows_error?: string;
+  points: Point[];
+  total: number;
+  binned: boolean;
+  roof?: Verdict;
+}
+
+interface Breakdown {
+  ranks: { rank: number; point?: Point; imbalance?: number; threads: { thread: number; point?: Point }[] }[];
+  rank_imbalance?: number;
+  thread_imbalance?: number;
+}
+
+interface Timeline {
+  kind: 'sampled' | 'intervals' | 'means' | 'none';
+  series: { name: string; steps: { from_s: number; to_s: number; gflops: number }[] }[];
+}
+
+interface Job {
+  id?: string;
+  command: string;
+  state: 'running' | 'succeeded' | 'failed' | 'cancelled';
+  exit_status?: number;
+  elapsed_s: number;
+  output: string;
+  output_was_cut: boolean;
+  next_offset: number;
+  stage: string;
+  completed: number;
+  total: number;
+}
+
+type Query = Record<string, string | number | undefined>;
+type Source = import('./data/source.js').Source;
+type Session = import('./data/session.js').Session;
+type Settings = typeof import('./model/settings.js').DEFAULT_SETTINGS;
+type Theme = typeof import('./plot/theme.js').LIGHT;
+
+/** What the user chose on a roof's card. An absent field is chosen for them. */
+interface Card {
+  machine?: string;
+  isa?: string;
+  type?: string;
+  threads?: number;
+  frequency_hz?: number;
+  ratio?: string;
+  operations?: string[];
+  runs?: string[];
+  hidden?: boolean;
+}
+
+/** x from, x to, y from, y to. */
+type Bounds = [number, number, number, number];
+
+/** All that the URL holds. */
+interface View {
+  page: string;
+  cards: Card[];
+  aggregation?: string;
+  zoom?: Bounds;
+  selected?: string;
+  sort?: string;
+}
+
+/** A card with every field decided, and its runs loaded. */
+interface Layer {
+  card: Card;
+  machine: Machine;
+  choice?: import('./model/roof-choice.js').RoofChoice;
+  runs: RunPoints[];
+  queries: Query[];
+}

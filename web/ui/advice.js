@@ -1,0 +1,69 @@
+// What the roofline page says besides its data: how to get some, how to use it, and what is amiss.
+
+import { count, counted, machineName, runName } from '../model/format.js';
+import { HOME_PAGE } from '../model/view.js';
+import { h } from './dom.js';
+
+/** @import { Shell } from './shell.js' */
+
+/** @param {Shell} shell */
+export function firstSteps(shell) {
+  /** @param {string} title @param {string} text @param {string} command @param {string} page */
+  const step = (title, text, command, page) =>
+    h('li', { class: 'card' }, h('h3', {}, title), h('p', { class: 'muted' }, text), h('pre', {}, command),
+      h('a', { class: 'button', href: shell.linkTo(page) }, `Open the ${page} page`));
+  return [
+    h('img', { src: 'icon.svg', alt: '' }),
+    h('h1', {}, 'No results yet'),
+    h('p', { class: 'muted' }, 'Whatever is stored in ', h('code', {}, shell.session.about.results_dir), ' appears here by itself.'),
+    h('ol', {},
+      step('1. Measure the roofs', 'The peaks of this machine’s cores, caches and memory.', 'carm benchmark', 'benchmark'),
+      step('2. Profile a program', 'Its points show here while it runs.', 'carm profile -- ./app', 'profile')),
+    h('p', { class: 'muted' }, 'Or drop a results folder from another machine on this page.'),
+  ];
+}
+
+/** @param {Shell} shell */
+export function welcome(shell) {
+  const onclick = () => shell.changeSettings({ show_welcome_panel: false });
+  return shell.session.settings.show_welcome_panel && h('section', { class: 'card welcome' },
+    h('h3', {}, 'Reading the roofline'),
+    h('p', {}, 'Slopes are the bandwidths of the memory levels, and flat lines the peaks of arithmetic. ',
+      'The gap above a point is its headroom, and its size is its time.'),
+    h('p', {}, 'Click a point to compare it with each roof. Drag or scroll to zoom, Shift-drag to pan, double-click to reset.'),
+    h('button', { type: 'button', class: 'link', onclick }, 'Don’t show this again'));
+}
+
+/** @param {RunPoints} data @param {import('../model/scene.js').Mark[]} marks its own @param {string} [wantedMode] */
+function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, marks, wantedMode) {
+  const unplotted = marks.filter(({ isPlotted }) => !isPlotted).length;
+  return [
+    run.incomplete && 'Part of this run’s work was not measured.',
+    ...(run.warnings ?? []),
+    raw_rows_error && `Its raw rows cannot be read (${raw_rows_error}), so these are the stored points.`,
+    wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}, so its points are by ${aggregation}.`,
+    binned && `${count(points.length)} marks stand for its ${count(total)} points, outliers included. Zoom in for more detail.`,
+    unplotted > 0 && `Only the table has ${counted(unplotted, 'point')}, for lack of FLOPs, bytes or time.`,
+    total === 0 && (run.live ? 'Waiting for its first region.' : 'It has no points.'),
+  ].filter(Boolean);
+}
+
+/** @param {Shell} shell @param {import('../model/scene.js').Scene} scene */
+export function sceneNotes(shell, { series, marks }) {
+  const { session } = shell;
+  const { layers, live, view } = session;
+  const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
+  /** @param {Run} run */
+  const watch = ({ id, machine }) =>
+    session.changeView({ page: HOME_PAGE, cards: [{ machine, runs: [id] }], zoom: undefined, selected: undefined });
+  return [
+    unseen.map((run) => h('li', { class: 'news' },
+      `${runName(run)} is running. `, h('button', { type: 'button', class: 'link', onclick: () => watch(run) }, 'Watch it'))),
+    layers.filter(({ choice }) => !choice).map(({ machine }) => h('li', {},
+      `${machineName(machine.name)} has no complete roof yet. Run `,
+      h('a', { href: shell.linkTo('benchmark') }, 'carm benchmark'), ' on it.')),
+    series.map((one) =>
+      runNotes(one.data, marks.filter((mark) => mark.series === one), view.aggregation)
+        .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),
+  ];
+}

@@ -1,0 +1,134 @@
+// The main page: the cards, the roofline, the side figure and the table, linked to each other.
+
+import { counted, runDate, runName } from '../model/format.js';
+import { buildScene, layerTitle } from '../model/scene.js';
+import { encodeView, HOME_PAGE, pinnedCards } from '../model/view.js';
+import { Figure } from '../plot/figure.js';
+import { rooflineDrawing } from '../plot/roofline.js';
+import { firstSteps, sceneNotes, welcome } from './advice.js';
+import { h, part, render } from './dom.js';
+import { pictureDownloads, tableDownload } from './downloads.js';
+import { RoofCards } from './roof-cards.js';
+import { SideFigure } from './side-figure.js';
+import { PointTable } from './table.js';
+import { downloadMenu, iconButton, select } from './widgets.js';
+
+/** @import { Mark, Scene } from '../model/scene.js' */
+
+const KEYS_HELP =
+  'Roofline. N and P step through its points, Enter selects one, arrows pan, plus and minus zoom, 0 resets.';
+
+export class RooflinePage {
+  name = HOME_PAGE;
+  title = 'CARM View';
+  help = 'The roofline, with the profiled programs on it';
+  element = document.createElement('div');
+
+  /** @param {import('./shell.js').Shell} shell */
+  constructor(shell) {
+    this.shell = shell;
+    const session = (this.session = shell.session);
+    render(this.element, [
+      h('div', { class: 'first-steps', hidden: true }),
+      h('div', { class: 'with-sidebar roofline-page', hidden: true },
+        h('div', { class: 'results' },
+          h('section', { id: 'roofline', class: 'card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
+          h('section', { id: 'side-figure', class: 'card', hidden: true }),
+          h('section', { id: 'points', class: 'card', 'aria-label': 'Points' })),
+        h('aside', { class: 'sidebar', 'aria-label': 'Roofs and runs' })),
+    ]);
+    /** @param {string} [selected] */
+    const onSelect = (selected) => session.changeView({ selected });
+    /** @type {PointTable} */
+    this.table = new PointTable(part(this.element, '#points'), {
+      onSelect,
+      onSort: (sort) => session.changeView({ sort }),
+      onHover: (key) => this.figure.highlight(key),
+      onOpen: (mark) => this.#toggleBreakdown(mark),
+    });
+    /** @type {Figure} */
+    this.figure = new Figure(part(this.element, '#roofline .figure'), KEYS_HELP, {
+      onSelect,
+      onZoom: (zoom) => session.changeView({ zoom }),
+      onHover: (key) => this.table.highlight(key),
+    });
+    this.cards = new RoofCards(shell);
+    this.side = new SideFigure(shell, part(this.element, '#side-figure'));
+  }
+
+  update() {
+    const { session, shell, element } = this;
+    const { layers, settings, view, about, breakdowns, isLoaded } = session;
+    part(element, '.first-steps').hidden = !isLoaded || layers.length > 0;
+    part(element, '.roofline-page').hidden = !layers.length;
+    render(part(element, '.first-steps'), layers.length ? [] : firstSteps(shell));
+    if (!layers.length) return;
+
+    const scene = buildScene(layers, settings);
+    const look = { theme: shell.theme, meanings: about.quality };
+    render(part(element, '.sidebar'), [this.cards.nodes(), welcome(shell)]);
+    render(part(element, '#roofline header'), [this.#heading(scene), this.#toolbar(scene)]);
+    render(part(element, '.notes'), sceneNotes(shell, scene));
+    this.table.host.hidden = !scene.marks.length;
+    this.table.show({ ...look, scene, breakdowns, sort: view.sort, selected: view.selected });
+    this.side.show(scene);
+
+    const legend = layers.map((layer, index) => ({
+      title: layerTitle(layer),
+      isHidden: Boolean(layer.card.hidden),
+      toggle: () => session.changeCard(index, { hidden: !layer.card.hidden }),
+    }));
+    const selected = scene.marks.find(({ key }) => key === view.selected);
+    this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, layers: legend }), view.zoom);
+  }
+
+  /** @param {Mark} mark */
+  #toggleBreakdown({ key, name, series: { layer, data } }) {
+    const region = data.breakdown === 'region' ? name : undefined;
+    this.session.toggleBreakdown(key, { layer, run: data.run.id, region });
+  }
+
+  /** @param {Scene} scene */
+  #heading({ series, roofs }) {
+    const runs = series.map(({ data }) => data.run);
+    const [run] = runs;
+    const title = [...new Set(runs.map(runName))].join(', ') || 'Roofs';
+    const detail = runs.length === 1
+      ? [runDate(run), run.command, run.method].filter(Boolean).join(' · ')
+      : `${counted(runs.length, 'run')} under ${counted(roofs.length, 'roof')}`;
+    return h('div', { class: 'heading' },
+      h('h1', {}, h('span', {}, title), runs.some(({ live }) => live) && h('span', { class: 'tag live' }, 'live')),
+      h('p', { class: 'muted', title: detail }, detail));
+  }
+
+  /** @param {Scene} scene */
+  #toolbar({ series }) {
+    const { session, shell } = this;
+    const modes = [...new Set(series.flatMap(({ data }) => data.aggregations))];
+    const shown = [...new Set(series.map(({ data }) => data.aggregation))];
+    const recorded = [...new Set(series.map(({ data }) => data.run.aggregation))];
+    const options = [...new Set([...modes, ...shown])].map((mode) => [mode]);
+    /** @param {string} mode */
+    const choose = (mode) => {
+      session.opened.clear();
+      session.changeView({ aggregation: mode && mode !== recorded.join() ? mode : undefined, selected: undefined });
+    };
+    const canChoose = modes.length > 0 || session.view.aggregation !== undefined;
+    return h('div', { class: 'toolbar' },
+      session.view.zoom && iconButton('reset', 'Reset zoom', { onclick: () => this.figure.resetZoom() }),
+      canChoose && series.length > 0 && h('label', { class: 'inline', title: 'What one point stands for. Changing it needs no new run' },
+        h('span', {}, 'Points by'),
+        select('Aggregation', shown.length === 1 ? shown[0] : '',
+          recorded.length > 1 || shown.length > 1 || !modes.length ? [['', 'as recorded'], ...options] : options, choose)),
+      iconButton('link', 'Share', { title: 'Copy a read-only link to this view', onclick: () => this.#share() }),
+      downloadMenu('Export the roofline', { ...pictureDownloads(shell, this.figure, 'roofline'), ...tableDownload(shell) }));
+  }
+
+  async #share() {
+    const link = new URL(location.href);
+    link.hash = encodeView({ ...this.session.view, cards: pinnedCards(this.session.layers) });
+    // Browsers keep the clipboard from a page that came over plain HTTP from another host.
+    const isCopied = await navigator.clipboard?.writeText(link.href).then(() => true, () => false);
+    this.shell.say({ text: `${isCopied ? 'Copied' : 'Copy'} this read-only link to the view:`, details: [link.href] });
+  }
+}

@@ -1,0 +1,76 @@
+// A card's list of runs. carmd does the searching, as there may be thousands.
+
+import { count, runDate, runName } from '../model/format.js';
+import { h, inputOf } from './dom.js';
+
+const RUNS_LISTED = 30;
+
+export class RunPicker {
+  #search = '';
+  #asked = '';
+  /** @type {{runs: Run[], total: number, machine?: string}} */
+  #found = { runs: [], total: 0 };
+
+  /** @param {import('./shell.js').Shell} shell */
+  constructor(shell) {
+    this.shell = shell;
+  }
+
+  /** @param {string} machine */
+  async #refresh(machine) {
+    const { source, revision } = this.shell.session;
+    const question = JSON.stringify([machine, this.#search, revision]);
+    if (question === this.#asked) return;
+    this.#asked = question;
+    // The session reports a lost connection, and its next revision asks again.
+    const found = await source.runs({ machine, search: this.#search, limit: RUNS_LISTED }).catch(() => undefined);
+    if (!found || question !== this.#asked) return;
+    this.#found = { ...found, machine };
+    this.shell.update();
+  }
+
+  /** @param {Layer} layer @param {number} index */
+  nodes({ machine, card, runs }, index) {
+    const { session } = this.shell;
+    this.#refresh(machine.name);
+    const found = this.#found.machine === machine.name ? this.#found : { runs: [], total: 0 };
+    const shown = runs.map(({ run }) => run);
+    const listed = [...session.live.filter((run) => run.machine === machine.name), ...found.runs];
+    const rows = [...shown.filter(({ id }) => !listed.some((run) => run.id === id)), ...listed];
+    const ids = session.view.cards[index]?.runs ?? shown.map(({ id }) => id);
+    /** @param {string[] | undefined} next */
+    const choose = (next) => session.changeCard(index, { runs: next, machine: next ? machine.name : card.machine });
+
+    return h('fieldset', { class: 'field runs' },
+      h('legend', { title: 'The profiled runs of this machine to plot under this roof' },
+        'Applications',
+        index === 0 && (card.runs
+          ? h('button', { type: 'button', class: 'link', onclick: () => choose(undefined) }, 'follow the newest')
+          : h('span', { class: 'muted' }, 'following the newest'))),
+      machine.run_count > 0 && h('input', {
+        type: 'search',
+        placeholder: `Search ${count(machine.run_count)} ${machine.run_count === 1 ? 'run' : 'runs'}`,
+        'aria-label': 'Search runs',
+        value: this.#search,
+        oninput: (/** @type {Event} */ event) => {
+          this.#search = inputOf(event).value;
+          this.#refresh(machine.name);
+        },
+      }),
+      h('div', { class: 'run-list' },
+        rows.map((run) => h('div', { class: 'run' },
+          h('input', {
+            type: 'checkbox',
+            checked: ids.includes(run.id),
+            'aria-label': `Plot ${runName(run)} ${runDate(run)}`,
+            title: 'Plot it beside the others',
+            onchange: () => choose(ids.includes(run.id) ? ids.filter((id) => id !== run.id) : [...ids, run.id]),
+          }),
+          h('button', { type: 'button', title: `Plot only this run\n${run.command}`, onclick: () => choose([run.id]) },
+            h('b', {}, runName(run), run.live && h('span', { class: 'tag live' }, 'live')),
+            h('small', {}, `${runDate(run).slice(0, 16)} · ${run.aggregation}`)))),
+        !rows.length && h('p', { class: 'muted' }, machine.run_count ? 'No run matches.' : 'None yet. Run carm profile.'),
+        found.total > found.runs.length &&
+          h('p', { class: 'muted' }, `${count(found.total - found.runs.length)} more; search to find them.`)));
+  }
+}

@@ -1,0 +1,149 @@
+// The table of a scene's points. It is told what to show, and asks nobody for data.
+
+import { COLUMNS, nextSort, readSort, sortRows } from '../model/columns.js';
+import { count, counted, MISSING, percent } from '../model/format.js';
+import { colourOf } from '../plot/theme.js';
+import { verdictBasis } from '../plot/tips.js';
+import { h, render } from './dom.js';
+import { icon, swatch } from './widgets.js';
+
+/**
+ * @import { Mark, Scene } from '../model/scene.js'
+ *
+ * @typedef {object} TableState
+ * @property {Scene} scene
+ * @property {Theme} theme
+ * @property {Record<string, string>} meanings of the quality words
+ * @property {Map<string, Breakdown>} breakdowns of the open rows, by mark key
+ * @property {string} [sort]
+ * @property {string} [selected]
+ *
+ * @typedef {object} TableEvents
+ * @property {(sort: string) => void} onSort
+ * @property {(key: string | undefined) => void} onSelect
+ * @property {(key: string | undefined) => void} onHover
+ * @property {(mark: Mark) => void} onOpen
+ */
+
+const PAGE_ROWS = 50;
+const BREAKDOWN_ROWS_MAX = 256;
+
+/** @param {Point} point @param {Record<string, string>} meanings */
+function valueCells(point, meanings) {
+  const { verdict, share, quality } = point;
+  /** @type {Record<string, unknown>} */
+  const special = {
+    share: share !== undefined && [
+      h('span', { class: 'bar' }, h('span', { style: { width: percent(Math.min(share, 1)) } })),
+      h('span', { class: 'share' }, percent(share)),
+    ],
+    limit: verdict && h('span', { title: `By ${verdictBasis(verdict)}` },
+      verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled')),
+    quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : quality.map((word) => h('span', { class: 'tag caution', title: meanings[word] }, word)),
+  };
+  return COLUMNS.slice(1).map(({ key, value, text }) =>
+    h('td', { class: text ? 'number' : key }, special[key] || (text?.(value(point)) ?? value(point) ?? MISSING)));
+}
+
+/** @param {Breakdown} breakdown @param {Record<string, string>} meanings */
+function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, meanings) {
+  /** @param {string} kind @param {unknown} name @param {Point} [point] */
+  const row = (kind, name, point) =>
+    point ? [h('tr', { class: `part ${kind}` }, h('td', {}, name), valueCells(point, meanings))] : [];
+  const rows = ranks.flatMap(({ rank, point, imbalance, threads }) => {
+    const spread = threads.length > 1 ? `imbalance ${percent(imbalance)}` : `thread ${threads[0]?.thread}`;
+    return [
+      ...row('rank', [`rank ${rank}`, h('small', {}, spread)], point),
+      ...(threads.length > 1 ? threads : []).flatMap((own) => row('thread', `thread ${own.thread}`, own.point)),
+    ];
+  });
+  const threadCount = ranks.reduce((sum, { threads }) => sum + threads.length, 0);
+  const summary = [
+    'Imbalance: ', h('b', {}, percent(rank_imbalance)), ` over ${counted(ranks.length, 'rank')}, `,
+    h('b', {}, percent(thread_imbalance)), ` over ${counted(threadCount, 'thread')} (how far the slowest is above the mean time)`,
+    rows.length > BREAKDOWN_ROWS_MAX && `. The first ${BREAKDOWN_ROWS_MAX} of ${count(rows.length)} rows follow.`,
+  ];
+  return [h('tr', { class: 'part imbalance' }, h('td', { colspan: COLUMNS.length }, summary)), rows.slice(0, BREAKDOWN_ROWS_MAX)];
+}
+
+export class PointTable {
+  #rowsShown = PAGE_ROWS;
+  /** @type {string | undefined} */
+  #selected;
+
+  /** @param {HTMLElement} host @param {TableEvents} events */
+  constructor(host, events) {
+    this.host = host;
+    this.events = events;
+  }
+
+  /** @param {TableState} state */
+  show(state) {
+    const sorted = sortRows(state.scene.marks, state.sort);
+    const shown = sorted.filter(({ key }, i) => i < this.#rowsShown || key === state.selected);
+    const showMore = () => {
+      this.#rowsShown *= 4;
+      this.show(state);
+    };
+    render(this.host, [
+      h('table', { onpointerleave: () => this.events.onHover(undefined) },
+        h('thead', {}, h('tr', {}, COLUMNS.map((column) => this.#heading(column, state.sort)))),
+        h('tbody', {}, shown.map((mark) => {
+          const breakdown = state.breakdowns.get(mark.key);
+          return [this.#row(mark, state), breakdown ? breakdownRows(breakdown, state.meanings) : []];
+        }))),
+      shown.length < sorted.length && h('p', { class: 'more' },
+        `${count(shown.length)} of ${count(sorted.length)} rows. `,
+        h('button', { type: 'button', class: 'link', onclick: showMore }, 'Show more')),
+    ]);
+    if (state.selected !== this.#selected) this.#scrollToSelected();
+    this.#selected = state.selected;
+  }
+
+  /** scrollIntoView would also scroll a narrow page away from the plot. */
+  #scrollToSelected() {
+    const row = this.host.querySelector('.selected')?.getBoundingClientRect();
+    const { top, bottom, height } = this.host.getBoundingClientRect();
+    if (row && (row.top < top + row.height || row.bottom > bottom)) this.host.scrollBy(0, row.top - top - height / 2);
+  }
+
+  /** @param {string} [key] */
+  highlight(key) {
+    for (const row of this.host.querySelectorAll('tr')) row.toggleAttribute('data-hovered', !!key && row.dataset.key === key);
+  }
+
+  /** @param {import('../model/columns.js').Column} column @param {string} [sort] */
+  #heading(column, sort) {
+    const current = readSort(sort);
+    const order = current.direction > 0 ? 'ascending' : 'descending';
+    const onclick = () => this.events.onSort(nextSort(sort, column));
+    return h('th', { class: column.text ? 'number' : column.key, 'aria-sort': current.column === column ? order : undefined },
+      h('button', { type: 'button', title: column.help, onclick }, column.title));
+  }
+
+  /** @param {Mark} mark @param {TableState} state */
+  #row(mark, { scene, theme, meanings, breakdowns, selected }) {
+    const { key, name, point, series } = mark;
+    const { onSelect, onHover, onOpen } = this.events;
+    const isSelected = key === selected;
+    /** @param {Event} event */
+    const open = (event) => [event.stopPropagation(), onOpen(mark)];
+    const props = {
+      class: isSelected ? 'point selected' : 'point',
+      'data-key': key,
+      onclick: () => onSelect(isSelected ? undefined : key),
+      onpointerenter: () => onHover(key),
+    };
+    return h('tr', props,
+      h('td', {}, h('div', { class: 'name' },
+        series.data.breakdown && h('button', {
+          type: 'button', class: 'opener', onclick: open, title: 'Ranks and threads',
+          'aria-label': `Ranks and threads of ${name}`, 'aria-expanded': breakdowns.has(key),
+        }, icon('chevron')),
+        swatch({ colour: colourOf(theme, mark.tint), symbol: series.symbol }),
+        h('button', { type: 'button', class: 'label', title: point.label, 'aria-pressed': isSelected, onfocus: () => onHover(key) }, name),
+        scene.series.length > 1 && h('small', { title: series.roof?.title }, series.title),
+        !!point.stands_for && h('small', {}, `and ${count(point.stands_for - 1)} nearby`))),
+      valueCells(point, meanings));
+  }
+}
