@@ -74,7 +74,8 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
                    struct collector *collector, const char *endpoint)
 {
-    json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text);
+    json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text)
+                              ?: json_object_new_object();
     struct sockaddr_in address;
 
     *dashboard = (struct dashboard){

@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "common/base/text.h"
+#include "common/console/log.h"
 #include "common/results/folder.h"
+#include "common/results/jsonl.h"
 
 static char *folder_path(enum user_folder folder)
 {
@@ -19,18 +22,35 @@ static char *folder_path(enum user_folder folder)
     return text_format("%s/%s/carm", home, folder == USER_CONFIG ? ".config" : ".local/state");
 }
 
+static json_object *read_object(FILE *file, const char *path)
+{
+    char *text = NULL;
+    size_t capacity = 0;
+    ssize_t size = getdelim(&text, &capacity, '\0', file);
+    const char *start = size > 0 ? text : "{}";
+    json_object *object = json_tokener_parse(
+        start + (text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+
+    free(text);
+    if (json_object_is_type(object, json_type_object))
+        return object;
+    log_warning("%s is not used, as it holds no JSON object in UTF-8; repair or remove it", path);
+    json_object_put(object);
+    return NULL;
+}
+
 json_object *user_file_read(enum user_folder folder, const char *name)
 {
     char *parent = folder_path(folder);
     char *path = parent ? text_format("%s/%s", parent, name) : NULL;
-    json_object *object = path ? json_object_from_file(path) : NULL;
+    FILE *file = path ? fopen(path, "re") : NULL;
+    json_object *object = file ? read_object(file, path) : json_object_new_object();
 
+    if (file)
+        fclose(file);
     free(path);
     free(parent);
-    if (json_object_is_type(object, json_type_object))
-        return object;
-    json_object_put(object);
-    return json_object_new_object();
+    return object;
 }
 
 static int write_object(FILE *file, const void *object)

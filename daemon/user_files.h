@@ -8,7 +8,7 @@ enum user_folder {
     USER_STATE,  /* $XDG_STATE_HOME/carm, which only the user can enter */
 };
 
-/* The caller puts it. Empty if the file is missing or holds no object; NULL without memory. */
+/* The caller puts it. Empty if the file is missing; NULL, after a warning, if it is damaged. */
 json_object *user_file_read(enum user_folder folder, const char *name);
 
 /* Replaces the file as a whole. Returns 0 or -errno. */

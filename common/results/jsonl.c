@@ -9,8 +9,6 @@
 
 #include "common/base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static int visit_line(const char *line, size_t length, jsonl_visitor *visit, void *context)
 {
     const char *end = line + length;

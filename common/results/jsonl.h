@@ -4,6 +4,8 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Gets each object, borrowed. Returns 0, -EINVAL to have the line counted as bad, or another
  * -errno to stop the reading. */
 typedef int jsonl_visitor(json_object *object, void *context);

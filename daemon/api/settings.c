@@ -1,4 +1,5 @@
 /* The plot's settings, in the file that carm-roofline uses. The page knows their meaning. */
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -23,10 +24,10 @@ static void copy_plain_values(json_object *from, json_object *to)
 json_object *api_settings(struct request *request)
 {
     json_object *stored = user_file_read(USER_CONFIG, SETTINGS_FILE);
-    json_object *answer = stored ? json_object_new_object() : NULL;
+    json_object *answer = json_object_new_object();
 
     (void)request;
-    if (answer)
+    if (stored)
         copy_plain_values(stored, answer);
     json_object_put(stored);
     return answer;
@@ -43,10 +44,14 @@ json_object *api_change_settings(struct request *request)
     pthread_mutex_lock(&request->dashboard->lock);
     json_object *settings = user_file_read(USER_CONFIG, SETTINGS_FILE);
     copy_plain_values(changes, settings);
-    int result = user_file_write(USER_CONFIG, SETTINGS_FILE, settings);
+    int result = settings ? user_file_write(USER_CONFIG, SETTINGS_FILE, settings) : -EBADMSG;
     pthread_mutex_unlock(&request->dashboard->lock);
     json_object_put(settings);
     json_object_put(changes);
+    if (result == -EBADMSG)
+        return request_fail(request, HTTP_CONFLICT,
+                            "the setting was not saved, as " SETTINGS_FILE " in ~/.config/carm "
+                            "holds no JSON object; repair or remove it");
     if (result)
         return request_fail(request, HTTP_SERVER_ERROR,
                             "cannot save " SETTINGS_FILE ": %s; make ~/.config/carm writable, or "

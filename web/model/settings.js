@@ -14,7 +14,7 @@ export const DEFAULT_SETTINGS = {
   axis_tick_font_size: 12,
   tooltip_font_size: 12,
   legend_font_size: 12,
-  legend_label_length: 48,
+  legend_label_length: 64,
   show_welcome_panel: true,
 };
 

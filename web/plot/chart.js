@@ -15,6 +15,7 @@ import { FONT } from './theme.js';
  * @property {(x: number, y: number) => Pixel} at
  * @property {Theme} theme
  * @property {Settings} settings
+ * @property {number} labelSize of text inside the plot
  *
  * @typedef {object} Tip
  * @property {string} title
@@ -50,6 +51,8 @@ import { FONT } from './theme.js';
  * @property {Theme} theme
  * @property {Settings} settings
  */
+
+const NARROW_PLOT = 450; // pixels
 
 /** @param {Drawing} drawing @param {'x' | 'y'} name @param {number} min @param {number} max */
 function scaleOptions(drawing, name, min, max) {
@@ -113,6 +116,7 @@ export function paintInside(chart, context, { theme, settings }, paint) {
     at: (x, y) => [scales.x.getPixelForValue(x), scales.y.getPixelForValue(y)],
     theme,
     settings,
+    labelSize: settings.axis_tick_font_size - (area.width < NARROW_PLOT ? 2 : 0),
   });
   context.restore();
   return result;
@@ -129,10 +133,11 @@ export function chartConfig(options, hooks) {
     plugins: [{ id: 'drawing', ...hooks }],
     options: {
       animation: false,
+      responsive: false,
       maintainAspectRatio: false,
       events: [],
       layout: { padding: { top: 8, right: 14 } },
-      plugins: { legend: false, tooltip: false },
+      plugins: { legend: false, tooltip: false, zoom: false },
       ...options,
     },
   };

@@ -1,6 +1,6 @@
 // The drawings beside the roofline: a run's timeline, and memory sweeps.
 
-import { binarySize, duration, number, setName, withUnit } from '../model/format.js';
+import { binarySize, duration, machineName, number, setName, withUnit } from '../model/format.js';
 import { octavesAround } from '../model/geometry.js';
 import { LEVEL_DASHES } from './roofs.js';
 import { colourOf, roofTint } from './theme.js';
@@ -68,15 +68,15 @@ export function timelineDrawing({ series }, tints, theme, settings) {
 export function sweepsOf(layers) {
   return layers.flatMap(({ card, machine, choice }, layer) => {
     const sets = choice?.set.sweeps.length ? [choice.set] : machine.benchmarks;
-    return card.hidden ? [] : sets.flatMap((set) => set.sweeps.map((sweep) => ({ ...sweep, set, layer })));
+    return card.hidden ? [] : sets.flatMap((set) => set.sweeps.map((sweep) => ({ ...sweep, set, layer, machine })));
   }).filter((sweep, i, all) => all.findIndex(({ points }) => points === sweep.points) === i);
 }
 
 /** @param {ReturnType<typeof sweepsOf>} sweeps @param {Theme} theme @param {Settings} settings @returns {Drawing} */
 export function sweepDrawing(sweeps, theme, settings) {
   const unit = settings.normalize_by_threads ? 'GB/s per thread' : 'GB/s';
-  const curves = sweeps.map(({ set, ratio, points, layer }, i) => ({
-    text: `${setName(set)}, ${ratio}`,
+  const curves = sweeps.map(({ set, ratio, points, layer, machine }, i) => ({
+    text: `${machineName(machine.name)} (${setName(set)}, ${ratio})`,
     colour: colourOf(theme, roofTint(layer)),
     dash: DASHES[sweeps.slice(0, i).filter((other) => other.layer === layer).length % DASHES.length],
     points: points.map((point) => ({ ...point, gbps: point.gbps / (settings.normalize_by_threads ? set.threads : 1) })),

@@ -53,7 +53,7 @@ async function draw(drawing, range, canvas, scale, read) {
   const { height } = layout;
   Object.assign(canvas, { width: WIDTH, height });
   const padding = { top: MARGIN, left: MARGIN / 2, right: MARGIN * 1.5, bottom: height - PLOT_HEIGHT };
-  const options = { scales: scalesOf(drawing, range), responsive: false, devicePixelRatio: scale, layout: { padding } };
+  const options = { scales: scalesOf(drawing, range), devicePixelRatio: scale, layout: { padding } };
   const config = chartConfig(options, {
     beforeDraw: (/** @type {any} */ { ctx }) => {
       ctx.save();

@@ -51,6 +51,16 @@ export class Figure {
     this.legend = part(host, '.legend');
     this.tooltip = part(host, '.tooltip');
     this.#listen();
+    this.frame = part(host, '.canvases');
+    new ResizeObserver(() => this.#fit()).observe(this.frame);
+  }
+
+  /** Chart.js would take a fractional size, which blurs the text. */
+  #fit() {
+    const { clientWidth: width, clientHeight: height } = this.frame;
+    if (!width || !this.#chart) return;
+    Object.assign(this.overlay.style, { width: `${width}px`, height: `${height}px` });
+    this.#chart.resize(width, height);
   }
 
   /** @param {Drawing} drawing @param {Bounds} [zoom] */
@@ -68,7 +78,8 @@ export class Figure {
     }
     const plugins = { legend: false, tooltip: false, zoom: this.#zoomOptions() };
     const hooks = { beforeDatasetsDraw: (/** @type {any} */ chart) => this.#paint(chart) };
-    new Chart(this.canvas, chartConfig({ scales, plugins }, hooks));
+    this.#chart = new Chart(this.canvas, chartConfig({ scales, plugins }, hooks));
+    this.#fit();
   }
 
   /** Marks a target as hovering does, for a table that is linked to the figure. @param {string} [key] */
@@ -108,8 +119,7 @@ export class Figure {
 
   /** @param {any} chart */
   #paint(chart) {
-    this.#chart = chart;
-    if (!this.drawing || !(chart.chartArea.width > 0 && chart.chartArea.height > 0)) return;
+    if (!this.#chart || !this.drawing || !(chart.chartArea.width > 0 && chart.chartArea.height > 0)) return;
     this.#targets = paintInside(chart, chart.ctx, this.drawing, this.drawing.paint);
     this.#hover(this.#findHovered, this.#hasTooltip);
   }

@@ -40,9 +40,10 @@ export function paintMarks({ pen, theme }, spots, space, selected) {
   const isCrowded = spots.length > CROWD;
   const edge = isCrowded ? undefined : { colour: theme.paper, width: 1.25 };
   for (const { mark, centre, radius } of spots) {
-    const opacity = isCrowded ? 0.55 : selected && selected !== mark ? 0.5 : 0.9;
+    const opacity = isCrowded ? 0.55 : selected && selected !== mark ? 0.65 : 0.9;
     pen.marker(centre, radius, { symbol: mark.series.symbol, fill: colourOf(theme, mark.tint), opacity, edge });
-    space.take({ centre, width: 2 * radius, height: 2 * radius });
+    const side = 2 * radius + (mark === selected ? 8 : 0);
+    space.take({ centre, width: side, height: side });
   }
   for (const { mark, centre, radius } of spots) {
     if (mark === selected) pen.marker(centre, radius + 3, { edge: { colour: theme.ink, width: 2 } });
@@ -69,28 +70,36 @@ function labelPlaces({ centre: [x, y], radius }, width, height) {
         width,
         height,
         leader: distance > LABEL_DISTANCES[0] ? [out(1), out(distance - 2)] : undefined,
-        clearance: lineBox(out(4), out(distance)),
+        clearance: lineBox(out(radius / 2 + 5), out(distance)),
         penalty: distance / 260 + (1 - dx) / 200 + Math.abs(dy) / 100,
       };
     }),
   );
 }
 
-/** A label that finds no room is left out; the table and the tooltip have it. @param {Frame} frame @param {Spot[]} spots @param {Space} space */
-export function labelMarks({ pen, theme, settings }, spots, space) {
+/** @param {Spot} spot @param {import('./space.js').Box} box */
+function gapTo({ centre: [x, y], radius }, { centre, width, height }) {
+  const [dx, dy] = [Math.abs(x - centre[0]) - width / 2, Math.abs(y - centre[1]) - height / 2];
+  return Math.hypot(Math.max(dx, 0), Math.max(dy, 0)) - radius;
+}
+
+/** A label that finds no room is left out; the table and the tooltip have it. @param {Frame} frame @param {Spot[]} spots @param {Space} space @param {Mark} [selected] */
+export function labelMarks({ pen, theme, labelSize }, spots, space, selected) {
   if (spots.length > CROWD) return;
-  const style = { colour: theme.ink, size: settings.axis_tick_font_size, weight: 500, halo: theme.paper };
+  const style = { colour: theme.ink, size: labelSize, weight: 500, halo: theme.paper };
   for (const spot of spots.slice(0, LABELS_MAX)) {
     const text = shorten(spot.mark.name, 28);
-    const places = labelPlaces(spot, pen.measure(text, style), style.size + 1);
-    // Beside a neighbour, a label without a leader could be taken for the neighbour's.
-    const isHuddled = spots.some((other) => other !== spot &&
-      Math.hypot(other.centre[0] - spot.centre[0], other.centre[1] - spot.centre[1]) < spot.radius + other.radius + 8);
-    for (const place of places) {
-      if (place.leader) place.penalty += Math.min(space.cost(place.clearance), 1) === 1 ? 0.3 : 0;
-      else if (isHuddled) place.penalty += 0.15;
+    const ring = spot.mark === selected ? 4 : 0;
+    const places = labelPlaces({ ...spot, radius: spot.radius + ring }, pen.measure(text, style), style.size + 1);
+    const others = spots.filter((other) => other !== spot);
+    const isHuddled = others.some((other) => gapTo(other, { centre: spot.centre, width: 0, height: 0 }) < spot.radius + 6);
+    const fitting = places.filter(({ leader, clearance }) => !leader || space.cost(clearance) < Infinity);
+    // Close to a neighbour, a label could be taken for the neighbour's.
+    for (const place of fitting) {
+      if (others.some((other) => gapTo(other, place) < 9)) place.penalty += 0.3;
+      if (isHuddled && !place.leader) place.penalty += 0.08;
     }
-    const place = space.place(places);
+    const place = space.place(fitting);
     if (!place) continue;
     if (place.leader) {
       pen.line(place.leader, { colour: colourOf(theme, spot.mark.tint) });
@@ -106,7 +115,7 @@ export function labelMarks({ pen, theme, settings }, spots, space) {
  * @param {Space} [space] with it, each circle gets its ratio where there is room
  * @returns {Target[]}
  */
-export function paintGuide({ pen, at, area, theme, settings }, { roofs, unit }, mark, space) {
+export function paintGuide({ pen, at, area, theme, labelSize }, { roofs, unit }, mark, space) {
   const [x] = at(mark.x, mark.y);
   pen.line([[x, area.top], [x, area.bottom]], { colour: theme.muted, dash: [3, 4], opacity: 0.8 });
   space?.takeLine([x, area.top], [x, area.bottom]);
@@ -115,7 +124,7 @@ export function paintGuide({ pen, at, area, theme, settings }, { roofs, unit }, 
     const edge = { colour: colourOf(theme, roofTint(ceiling.roof.layer)), width: 1.75 };
     pen.marker(centre, GUIDE_RADIUS, { fill: theme.paper, edge });
     if (space) {
-      const style = { colour: theme.ink, size: settings.axis_tick_font_size - 1, halo: theme.paper };
+      const style = { colour: theme.ink, size: labelSize - 1, halo: theme.paper };
       const text = times(ceiling.gflops / mark.y);
       space.take({ centre, width: 2 * GUIDE_RADIUS, height: 2 * GUIDE_RADIUS });
       const places = labelPlaces({ mark, centre, radius: GUIDE_RADIUS }, pen.measure(text, style), style.size);

@@ -34,7 +34,7 @@ function paint(frame, scene, { selected, meanings }) {
   paintMarks(frame, spots, space, selected);
   const guide = selected?.isPlotted ? paintGuide(frame, scene, selected, space) : [];
   if (settings.show_roof_labels) lines.forEach((line) => labelCeiling(frame, line, space));
-  if (settings.show_point_labels) labelMarks(frame, spots, space);
+  if (settings.show_point_labels) labelMarks(frame, spots, space, selected);
 
   const points = spots.map(({ mark, centre, radius }) => ({
     centre,

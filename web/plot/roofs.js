@@ -59,7 +59,7 @@ export function paintBands(frame, roofs, selected) {
 }
 
 /** @param {Frame} frame @param {Roof[]} roofs @param {Space} space */
-export function paintBoundRegions({ pen, area, at, theme, settings }, roofs, space) {
+export function paintBoundRegions({ pen, area, at, theme, labelSize }, roofs, space) {
   const { from, to } = mixedRegion(roofs);
   const borders = [from, to].map((x) => Math.min(Math.max(at(x, 1)[0], area.left), area.right));
   const edges = [area.left, ...borders, area.right];
@@ -67,7 +67,7 @@ export function paintBoundRegions({ pen, area, at, theme, settings }, roofs, spa
     const [left, right] = edges.slice(i);
     if (right <= left) return;
     pen.area([[left, area.top], [right, area.top], [right, area.bottom], [left, area.bottom]], theme.bound[i], 0.1);
-    const style = { colour: theme.bound[i], size: settings.axis_tick_font_size, weight: 600 };
+    const style = { colour: theme.bound[i], size: labelSize, weight: 600 };
     const width = pen.measure(caption, style);
     const isUpright = width + 8 > right - left;
     if (style.size + 4 > right - left) return;
@@ -142,8 +142,8 @@ export function paintMixed({ pen, at, theme }, roof, space, unit) {
  * peak. Where the rate does not fit, the name stands alone.
  * @param {Frame} frame @param {Line} line @param {Space} space
  */
-export function labelCeiling({ pen, settings }, { ends, texts, colour, isFlat }, space) {
-  const style = { colour, size: settings.axis_tick_font_size, weight: 600 };
+export function labelCeiling({ pen, settings, labelSize }, { ends, texts, colour, isFlat }, space) {
+  const style = { colour, size: labelSize, weight: 600 };
   const { width: length, angle = 0 } = lineBox(ends[0], ends[1]);
   const lift = style.size / 2 + settings.line_width + 3.5;
   const candidates = texts.flatMap((text, shortness) => {

@@ -1,0 +1,35 @@
+/* Works when told to, so that a test knows what a live run has done so far. Each line of input,
+ * "REGION ADDS", is one call of that region, which loads a million doubles and adds each ADDS
+ * times. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "include/carm.h"
+
+enum { LOADS = 1000000 };
+
+int main(void)
+{
+    static volatile double term = 1;
+    double sum = 0;
+    char line[256];
+
+    while (fgets(line, sizeof(line), stdin)) {
+        char *space = strchr(line, ' ');
+
+        if (!space)
+            return EXIT_FAILURE;
+        *space = '\0';
+        long adds = strtol(space + 1, NULL, 10);
+        CARM_REGION_BEGIN(line);
+        for (int i = 0; i < LOADS; i++) {
+            double loaded = term;
+
+            for (long j = 0; j < adds; j++)
+                sum += loaded;
+        }
+        CARM_REGION_END(line);
+    }
+    return sum < 0;
+}
