@@ -2,19 +2,21 @@
 
 WEB_LIBRARIES := node_modules/chart.js/dist/chart.umd.min.js node_modules/hammerjs/hammer.min.js \
 	node_modules/chartjs-plugin-zoom/dist/chartjs-plugin-zoom.min.js
-WEB_FILES := $(sort $(shell find web -name '*.js' -o -name '*.css' -o -name '*.html' -o -name '*.svg'))
+WEB_STYLES := $(sort $(wildcard web/style/*.css))
+WEB_FILES := $(sort $(shell find web -name '*.js' -o -name '*.html' -o -name '*.svg'))
 WEB_OBJECT := $(BUILD)/obj/web/assets.o
 
-web_path = $(if $(filter web/%,$(1)),$(1:web/%=/%),/lib/$(notdir $(1)))
+# $(call web_asset,PATH,FILES) serves the files as one, since each request delays the first plot.
+web_asset = printf '.asciz "%s"\n' $(1); printf '.incbin "%s"\n.byte 10\n' $(2); echo '.byte 0';
 
 $(BUILD)/bin/carmd: $(WEB_OBJECT)
 
 # The folders are prerequisites so that a removed file is noticed.
-$(WEB_OBJECT): $(WEB_LIBRARIES) $(WEB_FILES) $(shell find web -type d) web/embed.mk
+$(WEB_OBJECT): $(WEB_LIBRARIES) $(WEB_STYLES) $(WEB_FILES) $(shell find web -type d) web/embed.mk
 	@mkdir -p $(@D)
 	@{ printf '.section .note.GNU-stack,"",%%progbits\n.section .rodata\n.globl web_assets\nweb_assets:\n'; \
-		printf '.asciz "%s"\n.incbin "%s"\n.byte 0\n' \
-			$(foreach file,$(WEB_FILES) $(WEB_LIBRARIES),$(call web_path,$(file)) $(file)); \
+		$(foreach file,$(WEB_FILES),$(call web_asset,$(file:web/%=/%),$(file))) \
+		$(call web_asset,/style.css,$(WEB_STYLES)) $(call web_asset,/libraries.js,$(WEB_LIBRARIES)) \
 		echo '.byte 0'; } >$(@:.o=.s)
 	$(CC) -c $(@:.o=.s) -o $@
 

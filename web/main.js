@@ -2,12 +2,8 @@
 
 import { Session } from './data/session.js';
 import { connect } from './data/source.js';
-import { BENCHMARK_FORM } from './jobs/benchmark-form.js';
-import { JobPage } from './jobs/job-page.js';
-import { PROFILE_FORM } from './jobs/profile-form.js';
-import { decodeView } from './model/view.js';
+import { decodeView, HOME_PAGE } from './model/view.js';
 import { h, render, sleep } from './ui/dom.js';
-import { Importer } from './ui/importer.js';
 import { loadSettings } from './ui/preferences.js';
 import { RooflinePage } from './ui/roofline-page.js';
 import { Shell } from './ui/shell.js';
@@ -23,15 +19,28 @@ async function keepPolling(session) {
   }
 }
 
+/** What the first plot need not wait for. @param {Shell} shell */
+async function addTools(shell) {
+  const [{ Importer }, { JobPage }, { BENCHMARK_FORM }, { PROFILE_FORM }] = await Promise.all([
+    import('./ui/importer.js'),
+    import('./jobs/job-page.js'),
+    import('./jobs/benchmark-form.js'),
+    import('./jobs/profile-form.js'),
+  ]);
+  const importer = new Importer(shell);
+  shell.actions.push(() => importer.button());
+  shell.addPage(new JobPage(shell, BENCHMARK_FORM));
+  shell.addPage(new JobPage(shell, PROFILE_FORM));
+}
+
 async function start() {
   const { source, about } = await connect();
   const session = new Session(source, about, decodeView(location.hash), await loadSettings(source, about));
   const shell = new Shell(session);
-  const importer = new Importer(shell);
-  shell.actions.push(() => importer.button());
   shell.addPage(new RooflinePage(shell));
-  shell.addPage(new JobPage(shell, BENCHMARK_FORM));
-  shell.addPage(new JobPage(shell, PROFILE_FORM));
+  if (session.view.page === HOME_PAGE) await session.poll();
+  await addTools(shell);
+  shell.update();
   keepPolling(session);
 }
 

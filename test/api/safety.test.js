@@ -11,7 +11,7 @@ import { APP, BOX, lines } from './records.js';
 import { CARM, eventually, serve, Service } from './service.js';
 
 const api = (method, routes) => routes.map((route) => [method, `/api/v1/${route}`]);
-const READS = [['GET', '/'], ['GET', '/main.js'], ['GET', '/lib/chart.umd.min.js'],
+const READS = [['GET', '/'], ['GET', '/main.js'], ['GET', '/libraries.js'],
   ...api('GET', ['about', 'status', 'machines', 'runs', 'points', 'breakdown', 'timeline', 'settings'])];
 const OWNER_ONLY = [
   ['PATCH', '/api/v1/settings', '{"line_width": 3}'],

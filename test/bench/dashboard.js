@@ -1,4 +1,5 @@
-// Takes the figures that test/bench/dashboard reports. Prints a name and a number on each line.
+// Takes the figures that test/bench/dashboard reports. Each line has a name, and its least, median and
+// greatest value.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { BOX, cloud, lines, point, run } from '../api/records.js';
@@ -8,8 +9,10 @@ import { launchChromium } from '../browser/chromium.js';
 const ROUNDS = Number(process.env.ROUNDS);
 const browser = await launchChromium();
 
-const print = (name, value) => console.log(name, Math.round(value));
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+function print(name, values) {
+  const sorted = values.map(Math.round).sort((a, b) => a - b);
+  console.log(name, sorted[0], sorted[sorted.length >> 1], sorted.at(-1));
+}
 
 async function rounds(measure) {
   const values = [];
@@ -40,18 +43,20 @@ function addTimer() {
 }
 
 async function open(service) {
+  // Lets the browser finish starting, or closing the last tab.
+  await sleep(1000);
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(addTimer);
   await page.goto(service.url.href);
   return { page, firstPlot: await page.evaluate(() => window.firstPlot) };
 }
 
-async function firstPlots(service) {
-  return median(await rounds(async () => {
+function firstPlots(service) {
+  return rounds(async () => {
     const { page, firstPlot } = await open(service);
     await page.close();
     return firstPlot;
-  }));
+  });
 }
 
 /** From the browser's stamp on the input event, until each of the page's `readings` has changed. */
@@ -76,37 +81,37 @@ const points = (name) => Array.from({ length: 6 }, (_, i) => point(`${name}_regi
 const many = Array.from({ length: 10_000 }, (_, i) => run(`app${i}`, points(`app${i}`)));
 
 await withService(many, async (service, startMs) => {
-  print('start', startMs);
+  print('start', [startMs]);
   print('first_plot', await firstPlots(service));
   const { page } = await open(service);
   const profile = service.profilePaced();
   await page.locator('h1 .live').waitFor();
-  print('live', Math.max(...(await rounds(async (round) => {
+  print('live', await rounds(async (round) => {
     await sleep(Math.random() * 500);
     const before = performance.now();
     profile.stdin.write('work 1\n');
     await page.evaluate((calls) => window.shown(() => document.querySelector('.point td:nth-child(4)')?.textContent === calls), String(round + 1));
     return performance.now() - before;
-  }))));
+  }));
   await page.close();
 });
 
 await withService([cloud(100_000)], async (service) => {
-  print('marks', (await service.newestPoints('box')).points.length);
+  print('marks', [(await service.newestPoints('box')).points.length]);
   print('large_plot', await firstPlots(service));
   const { page } = await open(service);
   const box = await page.locator('#roofline canvas').first().boundingBox();
   const [x, y] = await page.evaluate(() => [window.roofline().scales.x.getPixelForValue(0.5), window.roofline().scales.y.getPixelForValue(4)]);
   const hover = (round) => reactions(page, 'pointermove', ['tooltip'], () => page.mouse.move(box.x + x + 8 * (round % 5), box.y + y));
-  print('hover', median((await rounds(hover)).flat()));
+  print('hover', (await rounds(hover)).flat());
   // Each round goes from the whole cloud, where there is most to draw, to a part of it.
   const zooms = await rounds(async (round) => {
     await page.goto(`${page.url().split('#')[0]}#zoom=0.125,2,1,${16 + round}`);
     await sleep(1000);
     return reactions(page, 'wheel', ['range', 'bins'], () => page.mouse.wheel(0, -100));
   });
-  print('zoom', median(zooms.map(([redrawn]) => redrawn)));
-  print('detail', median(zooms.map(([, detailed]) => detailed)));
+  print('zoom', zooms.map(([redrawn]) => redrawn));
+  print('detail', zooms.map(([, detailed]) => detailed));
 });
 
 await browser.close();

@@ -108,7 +108,7 @@ export function browserTest(name, files, body, { skip } = {}) {
       const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
       opened.push(new Dashboard(page, service));
       await page.goto(url);
-      await page.locator('h1:visible').waitFor();
+      await page.getByRole('link', { name: 'Profile', exact: true }).waitFor();
       return opened.at(-1);
     };
     try {

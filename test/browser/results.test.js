@@ -79,6 +79,7 @@ browserTest('a shared link shows the same view later, and can change nothing', h
   await guest.shows('#points .selected', /^rank0/);
   await guest.click('Don’t show this again');
   await guest.page.reload();
+  await guest.shows('#roofline h1', /heat/);
   await guest.shows('#top', /read-only/);
   assert.deepEqual([await guest.page.locator('.welcome').count(), await service.get('settings')], [0, {}]);
   await guest.click('Profile');

@@ -144,6 +144,7 @@ browserTest('the theme follows the system or the button, and nothing sticks out 
   const light = await background(board);
   await board.click('Dark theme');
   await board.page.reload();
+  await board.shows('#roofline h1', /app/);
   assert.equal((await board.drawn()).find(({ tag }) => tag === 'path').fill, '#161b23');
   const phone = await open(undefined, { colorScheme: 'dark', viewport: { width: 360, height: 740 } });
   assert.notEqual(await background(phone), light);

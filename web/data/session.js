@@ -1,5 +1,6 @@
 // The page's state: the view that the user chose, and the data that it needs. No DOM.
 
+import { compareNames } from '../model/format.js';
 import { chooseRoof } from '../model/roof-choice.js';
 import { readSettings } from '../model/settings.js';
 import { Answers } from './answers.js';
@@ -111,8 +112,8 @@ export class Session {
   newestRun(machine) {
     const stored = this.machines
       .flatMap(({ name, newest_run }) => (newest_run ? [{ ...newest_run, machine: name }] : []))
-      .sort((a, b) => b.date.localeCompare(a.date));
-    const live = [...this.live].sort((a, b) => b.date.localeCompare(a.date));
+      .sort((a, b) => compareNames(b.date, a.date));
+    const live = [...this.live].sort((a, b) => compareNames(b.date, a.date));
     return [...live, ...stored].find((run) => machine === undefined || run.machine === machine);
   }
 
@@ -122,7 +123,7 @@ export class Session {
     const unsaved = [...new Set(this.live.map((run) => run.machine ?? ''))]
       .filter((name) => !machines.some((machine) => machine.name === name))
       .map((name) => ({ name, benchmarks: [], run_count: 0 }));
-    this.machines = [...machines, ...unsaved].sort((a, b) => a.name.localeCompare(b.name));
+    this.machines = [...machines, ...unsaved].sort((a, b) => compareNames(a.name, b.name));
     this.problems = problems;
 
     /** @type {string[]} */

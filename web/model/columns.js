@@ -25,8 +25,6 @@ export const COLUMNS = [
   { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
 ];
 
-const collator = new Intl.Collator('en', { numeric: true });
-
 /** A sort is a column's key, after a minus if it descends. @param {string} [sort] */
 export function readSort(sort = '') {
   const column = COLUMNS.find(({ key }) => key === sort.replace(/^-/, ''));
@@ -49,6 +47,6 @@ export function sortRows(rows, sort) {
   return [...rows].sort((first, second) => {
     const [a, b] = [column.value(first.point), column.value(second.point)];
     if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
-    return direction * (column.text ? Number(a) - Number(b) : collator.compare(String(a), String(b)));
+    return direction * (column.text ? Number(a) - Number(b) : format.compareNames(String(a), String(b)));
   });
 }

@@ -6,15 +6,15 @@ export const MISSING = 'n/a';
 export function number(value) {
   if (value === undefined || !Number.isFinite(value)) return MISSING;
   if (value === 0) return '0';
-  if (Math.abs(value) >= 99.95) return Math.round(value).toLocaleString('en-US');
+  if (Math.abs(value) >= 99.95) return count(Math.round(value));
   return Math.abs(value) < 1e-4 ? value.toExponential(2) : value.toPrecision(3);
 }
 
 /** @param {number | undefined} value @param {string} unit */
 export const withUnit = (value, unit) => (value === undefined ? MISSING : `${number(value)} ${unit}`);
 
-/** @param {number} [value] */
-export const count = (value) => value?.toLocaleString('en-US') ?? MISSING;
+/** Not by Intl, whose first use takes tens of milliseconds. @param {number} [value] */
+export const count = (value) => value?.toString().replace(/(?<=^\d+)(?=(\d{3})+$)/g, ',') ?? MISSING;
 
 /** @param {number} value @param {string} noun */
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
@@ -72,3 +72,12 @@ export const bucketName = (bucket) => bucket.replace('plus', '+dram').toUpperCas
 
 /** @param {Problem} problem */
 export const problemText = ({ file, line, message }) => `${file}${line ? `:${line}` : ''}: ${message}`;
+
+/** @param {string} name */
+const sortKey = (name) => name.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, '0'));
+
+/** Puts rank9 before rank10. @param {string} first @param {string} second */
+export function compareNames(first, second) {
+  const [a, b] = [sortKey(first), sortKey(second)];
+  return Number(a > b) - Number(a < b);
+}

@@ -1,5 +1,7 @@
 // Decides the fields that a roof's card leaves open, and what each of its lists may offer.
 
+import { compareNames } from './format.js';
+
 const KEYS = /** @type {const} */ (['isa', 'type', 'threads', 'frequency_hz']);
 export const USUAL_RATIO = '2:1';
 const USUAL_OPERATIONS = ['fma', 'add'];
@@ -21,7 +23,7 @@ const matches = (set, wanted) => KEYS.every((key) => [undefined, set[key]].inclu
 
 /** @param {(string | number)[]} values */
 const sortedOnce = (values) =>
-  [...new Set(values)].sort((a, b) => String(a).localeCompare(String(b), 'en', { numeric: true }));
+  [...new Set(values)].sort((a, b) => compareNames(String(a), String(b)));
 
 /** Earlier entries outweigh later ones, and more is better. @param {BenchmarkSet} set @param {Verdict} [hint] */
 function merits(set, hint) {

@@ -61,6 +61,8 @@ function scaleOptions(drawing, name, min, max) {
   const spacing = settings.axis_tick_font_size * (name === 'y' ? 2.2 : format ? 5.5 : 3.8);
   /** @param {number} value */
   const logLabel = (value) => format?.(value) ?? tickLabel(value, settings.power2_ticks);
+  /** @param {number} value */
+  const linearLabel = (value) => String(Number(value.toPrecision(10)));
   return {
     type: isLinear ? 'linear' : 'logarithmic',
     min,
@@ -78,7 +80,7 @@ function scaleOptions(drawing, name, min, max) {
       font: { family: FONT, size: settings.axis_tick_font_size },
       padding: 4,
       maxRotation: 0,
-      ...(isLinear ? { maxTicksLimit: 7, includeBounds: false } : { autoSkip: false, callback: logLabel }),
+      ...(isLinear ? { maxTicksLimit: 7, includeBounds: false, callback: linearLabel } : { autoSkip: false, callback: logLabel }),
     },
     /** @param {import('chart.js').Scale} scale */
     afterBuildTicks(scale) {

@@ -46,9 +46,9 @@ function paintLegend(pen, { rows, style, lineHeight }) {
 /**
  * Draws, and returns what `read` makes of the result before Chart.js clears it.
  * @param {Drawing} drawing @param {Bounds} range @param {any} canvas @param {number} scale
- * @param {(height: number) => Blob | Promise<any>} read @returns {Promise<Blob>}
+ * @param {(height: number) => Blob} read
  */
-async function draw(drawing, range, canvas, scale, read) {
+function draw(drawing, range, canvas, scale, read) {
   const layout = layOutLegend(drawing);
   const { height } = layout;
   Object.assign(canvas, { width: WIDTH, height });
@@ -65,16 +65,19 @@ async function draw(drawing, range, canvas, scale, read) {
   });
   const chart = new Chart(canvas, { ...config, platform: Chart.BasicPlatform });
   try {
-    return await read(height);
+    return read(height);
   } finally {
     chart.destroy();
   }
 }
 
-/** @param {Drawing} drawing @param {Bounds} range @returns {Promise<Blob>} */
+/** Not by toBlob, which can wait seconds for the browser to be idle. @param {Drawing} drawing @param {Bounds} range */
 export function drawingToPng(drawing, range) {
   const { canvas } = newContext();
-  return draw(drawing, range, canvas, PNG_SCALE, () => new Promise((resolve) => canvas.toBlob(resolve)));
+  return draw(drawing, range, canvas, PNG_SCALE, () => {
+    const bytes = atob(canvas.toDataURL().split(',')[1]);
+    return new Blob([Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))], { type: 'image/png' });
+  });
 }
 
 /** @param {Drawing} drawing @param {Bounds} range */

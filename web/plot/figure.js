@@ -34,6 +34,7 @@ export class Figure {
   /** @type {string | undefined} */
   #hoveredKey;
   #zoomTimer = 0;
+  #size = '';
 
   /** @param {HTMLElement} host @param {string} description @param {FigureEvents} [events] */
   constructor(host, description, events = {}) {
@@ -58,7 +59,8 @@ export class Figure {
   /** Chart.js would take a fractional size, which blurs the text. */
   #fit() {
     const { clientWidth: width, clientHeight: height } = this.frame;
-    if (!width || !this.#chart) return;
+    if (!width || !this.#chart || this.#size === `${width} ${height}`) return;
+    this.#size = `${width} ${height}`;
     Object.assign(this.overlay.style, { width: `${width}px`, height: `${height}px` });
     this.#chart.resize(width, height);
   }

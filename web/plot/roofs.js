@@ -149,7 +149,7 @@ export function labelCeiling({ pen, settings, labelSize }, { ends, texts, colour
   const candidates = texts.flatMap((text, shortness) => {
     const width = pen.measure(text, style);
     const places = [];
-    for (let inset = width / 2 + 14; inset + width / 2 < length; inset += 10) {
+    for (let inset = width / 2 + 14; inset + width / 2 < length; inset += 16) {
       const [x, y] = between(ends[0], ends[1], isFlat ? 1 - inset / length : inset / length);
       for (const side of [1, -1]) {
         /** @param {number} away @returns {Pixel} */

@@ -8,14 +8,15 @@ const CELL = 3; // pixels
 const LINE = 1;
 const SOLID = 255;
 
-/** Calls `visit` with points that cover a box. @param {Box} box @param {(x: number, y: number) => void} visit */
+/** Calls `visit` with points that cover a box, until it says to stop. @param {Box} box @param {(x: number, y: number) => boolean | void} visit */
 function cover({ centre, width, height, angle = 0 }, visit) {
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  const [columns, rows] = [width, height].map((length) => Math.ceil((length * 1.5) / CELL) || 1);
+  const [columns, rows] = [width, height].map((length) => Math.ceil((length * (angle ? 1.5 : 1)) / CELL) || 1);
   for (let column = 0; column <= columns; column++) {
     for (let row = 0; row <= rows; row++) {
-      const [along, across] = [(column / columns - 0.5) * width, (row / rows - 0.5) * height];
-      visit(centre[0] + along * cos - across * sin, centre[1] + along * sin + across * cos);
+      const along = (column / columns - 0.5) * width;
+      const across = (row / rows - 0.5) * height;
+      if (visit(centre[0] + along * cos - across * sin, centre[1] + along * sin + across * cos)) return;
     }
   }
 }
@@ -75,6 +76,7 @@ export class Space {
       const weight = this.cells[this.#cellAt(x, y)] ?? SOLID;
       sum += weight === SOLID ? Infinity : weight;
       samples++;
+      return weight === SOLID;
     });
     return sum / samples;
   }
@@ -85,8 +87,9 @@ export class Space {
    */
   place(candidates) {
     let [best, least] = [/** @type {T | undefined} */ (undefined), Infinity];
-    for (const candidate of candidates) {
-      const cost = candidate.penalty < least ? this.cost(candidate) + candidate.penalty : Infinity;
+    for (const candidate of [...candidates].sort((a, b) => a.penalty - b.penalty)) {
+      if (candidate.penalty >= least) break;
+      const cost = this.cost(candidate) + candidate.penalty;
       if (cost < least) [best, least] = [candidate, cost];
     }
     if (best) this.take({ ...best, width: best.width + 4 });

@@ -8,9 +8,9 @@ import { drawingToPng, drawingToSvg } from '../plot/export.js';
 
 const KEEP_URL_MS = 60_000;
 
-/** @param {string} name @param {Promise<Blob>} content */
-async function save(name, content) {
-  const href = URL.createObjectURL(await content);
+/** @param {string} name @param {() => Blob | Promise<Blob>} make */
+async function save(name, make) {
+  const href = URL.createObjectURL(await make());
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEEP_URL_MS);
 }
@@ -20,7 +20,7 @@ export function pictureDownloads(shell, figure, name) {
   /** @param {string} suffix @param {typeof drawingToPng} convert */
   const download = (suffix, convert) => () => {
     const { drawing, zoom } = figure;
-    if (drawing) shell.attempt(save(`${name}.${suffix}`, convert(drawing, zoom ?? drawing.range)));
+    if (drawing) shell.attempt(save(`${name}.${suffix}`, () => convert(drawing, zoom ?? drawing.range)));
   };
   return { 'SVG figure': download('svg', drawingToSvg), 'PNG image': download('png', drawingToPng) };
 }
@@ -36,5 +36,5 @@ async function allPointsAsCsv({ source, layers, settings }) {
 
 /** @param {Shell} shell */
 export function tableDownload(shell) {
-  return { 'CSV table': () => void shell.attempt(save('roofline.csv', allPointsAsCsv(shell.session))) };
+  return { 'CSV table': () => void shell.attempt(save('roofline.csv', () => allPointsAsCsv(shell.session))) };
 }

@@ -23,6 +23,8 @@ export class RooflinePage {
   title = 'CARM View';
   help = 'The roofline, with the profiled programs on it';
   element = document.createElement('div');
+  /** A notice or a search changes none of these, and draws nothing again. @type {unknown[]} */
+  #drawnFrom = [];
 
   /** @param {import('./shell.js').Shell} shell */
   constructor(shell) {
@@ -58,15 +60,24 @@ export class RooflinePage {
 
   update() {
     const { session, shell, element } = this;
-    const { layers, settings, view, about, breakdowns, isLoaded } = session;
+    const { layers, isLoaded } = session;
     part(element, '.first-steps').hidden = !isLoaded || layers.length > 0;
     part(element, '.roofline-page').hidden = !layers.length;
     render(part(element, '.first-steps'), layers.length ? [] : firstSteps(shell));
     if (!layers.length) return;
 
+    render(part(element, '.sidebar'), [this.cards.nodes(), welcome(shell)]);
+    const inputs = [layers, session.view, session.settings, shell.theme];
+    if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
+    this.#drawnFrom = inputs;
+    this.#draw();
+  }
+
+  #draw() {
+    const { session, shell, element } = this;
+    const { layers, settings, view, about, breakdowns } = session;
     const scene = buildScene(layers, settings);
     const look = { theme: shell.theme, meanings: about.quality };
-    render(part(element, '.sidebar'), [this.cards.nodes(), welcome(shell)]);
     render(part(element, '#roofline header'), [this.#heading(scene), this.#toolbar(scene)]);
     render(part(element, '.notes'), sceneNotes(shell, scene));
     this.table.host.hidden = !scene.marks.length;

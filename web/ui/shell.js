@@ -89,7 +89,7 @@ export class Shell {
 
     render(part(document, '#top'), this.#topBar(current));
     render(part(document, '#notices'), this.#notices());
-    render(this.#settings, settingsNodes(this));
+    render(this.#settings, this.#settings.hidden ? [] : settingsNodes(this));
     for (const page of this.pages) page.element.hidden = page !== current;
     current.update();
   }

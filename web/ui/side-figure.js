@@ -16,6 +16,7 @@ const TIMELINE_CAPTIONS = {
 
 export class SideFigure {
   #chosen = '';
+  #frame = 0;
 
   /** @param {import('./shell.js').Shell} shell @param {HTMLElement} host */
   constructor(shell, host) {
@@ -67,6 +68,8 @@ export class SideFigure {
       downloadMenu(`Export the ${current.title.toLowerCase()}`, pictureDownloads(this.shell, this.figure, current.name)),
     ]);
     render(part(this.host, '.caption'), current.caption);
-    this.figure.show(current.draw());
+    // The roofline gets its frame first.
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => setTimeout(() => this.figure.show(current.draw())));
   }
 }

@@ -35,14 +35,14 @@ function valueCells(point, meanings) {
   const special = {
     share: share !== undefined && [
       h('span', { class: 'bar' }, h('span', { style: { width: percent(Math.min(share, 1)) } })),
-      h('span', { class: 'share' }, percent(share)),
+      h('span', { class: 'percent' }, percent(share)),
     ],
     limit: verdict && h('span', { title: `By ${verdictBasis(verdict)}` },
       verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled')),
     quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : quality.map((word) => h('span', { class: 'tag caution', title: meanings[word] }, word)),
   };
   return COLUMNS.slice(1).map(({ key, value, text }) =>
-    h('td', { class: text ? 'number' : key }, special[key] || (text?.(value(point)) ?? value(point) ?? MISSING)));
+    h('td', { class: text ? `number ${key}` : key }, special[key] || (text?.(value(point)) ?? value(point) ?? MISSING)));
 }
 
 /** @param {Breakdown} breakdown @param {Record<string, string>} meanings */
@@ -117,7 +117,7 @@ export class PointTable {
     const current = readSort(sort);
     const order = current.direction > 0 ? 'ascending' : 'descending';
     const onclick = () => this.events.onSort(nextSort(sort, column));
-    return h('th', { class: column.text ? 'number' : column.key, 'aria-sort': current.column === column ? order : undefined },
+    return h('th', { class: column.text ? `number ${column.key}` : column.key, 'aria-sort': current.column === column ? order : undefined },
       h('button', { type: 'button', title: column.help, onclick }, column.title));
   }
 
