@@ -2,6 +2,8 @@
 #include "preload/dbi/cost.h"
 #include "test/unit/unit.h"
 
+#include <string.h>
+
 #define F16(width) COST_FLOPS(PRECISION_F16, WIDTH_##width)
 #define F32(width) COST_FLOPS(PRECISION_F32, WIDTH_##width)
 #define F64(width) COST_FLOPS(PRECISION_F64, WIDTH_##width)
@@ -37,6 +39,8 @@ static void expect_cost(const char *text, uintptr_t address, int event, uint16_t
     expected.events[event] = count;
     expected.events[COST_BYTES_LOADED] = loaded;
     expected.events[COST_BYTES_STORED] = stored;
+    if (strstr(text, "fm") || strstr(text, "fnm") || strstr(text, "vdp"))
+        expected.events[COST_FUSED_FLOPS] = count;
     for (int i = 0; i < COST_EVENT_COUNT; i++) {
         if (cost.events[i] != expected.events[i])
             fail_msg("%s: event %d is %d, not %d", text, i, cost.events[i], expected.events[i]);
