@@ -76,7 +76,7 @@ int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *
 {
     json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text)
                               ?: json_object_new_object();
-    struct sockaddr_in address;
+    struct sockaddr_in address = { 0 };
 
     *dashboard = (struct dashboard){
         .collector = collector,

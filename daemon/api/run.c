@@ -77,7 +77,7 @@ static bool put_marks(json_object *answer, struct request *request, const struct
     free(weights);
     json_put_count(answer, "total", marks->count);
     json_put_flag(answer, "binned", is_binned);
-    if (marks->count)
+    if (marks->items && marks->count)
         json_put(answer, "roof", mark_verdict_to_json(longest_mark(marks), judge));
     return true;
 }

@@ -16,10 +16,10 @@ struct stored_benchmarks {
     size_t count;
 };
 
-/* A jsonl_visitor. */
-int stored_benchmarks_add(json_object *record, void *benchmarks);
+/* A jsonl_visitor of a struct stored_benchmarks. */
+int stored_benchmarks_add(json_object *record, void *context);
 
-void stored_benchmarks_clear(void *benchmarks);
+void stored_benchmarks_clear(void *context);
 
 /* A field that is negative or NaN excludes nothing. */
 struct roof_filter {

@@ -27,10 +27,10 @@ struct stored_runs {
  * is no run. */
 bool stored_run_identify(json_object *record, char id[RUN_ID_SIZE]);
 
-/* A jsonl_visitor. A record replaces an earlier one of the same id. */
-int stored_runs_add(json_object *record, void *runs);
+/* A jsonl_visitor of a struct stored_runs. A record replaces an earlier one of the same id. */
+int stored_runs_add(json_object *record, void *context);
 
-void stored_runs_clear(void *runs);
+void stored_runs_clear(void *context);
 void stored_runs_sort_newest_first(struct stored_runs *runs);
 
 /* Borrowed until the next add or clear; NULL if there is none. */

@@ -13,7 +13,7 @@ struct tokens {
 
 /* The owner's token is $CARM_TOKEN, which is then unset; else `remembered`, unless that is NULL;
  * else a new one. Returns 0, or -1 after logging the cause and the remedy. */
-int tokens_choose(struct tokens *tokens, const char *remembered);
+int tokens_choose(struct tokens *tokens, const char *remembered) __attribute__((nonnull(1)));
 
 enum access access_of(const struct tokens *tokens, struct request *request);
 

@@ -1,9 +1,11 @@
 // The numbers of a run: its points, verdicts, breakdown, bins and timeline.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import test from 'node:test';
 
 import { BOX, cloud, HEAT_ID, heatFiles, lines, point, roof, run } from './records.js';
-import { eventually, lacksEngine, near, serve } from './service.js';
+import { BUILD, CARM, eventually, lacksEngine, near, serve } from './service.js';
 
 const HEAT = { machine: 'box', run: HEAT_ID };
 
@@ -101,4 +103,19 @@ test('a run shows while it lasts, and keeps its id, counts and timeline once sto
   assert.deepEqual([(await service.get('status')).live, await flops()], [[], [['paced_sum', 5e6]]]);
   const timeline = await service.get('timeline', query);
   assert.deepEqual([timeline.kind, timeline.series[0].name, timeline.series[0].steps.length], ['sampled', 'sum', 2]);
+});
+
+test('the timeline of --perf-interval adds up to the program\'s FLOPs', { skip: process.arch !== 'x64' && 'the stand-in PMU needs x86-64' }, async (t) => {
+  const service = await serve(t);
+  const env = {
+    ...service.env, CARM_PMU: undefined, LD_PRELOAD: join(BUILD, 'test/fake_pmu.so'), LIBPFM_FORCE_PMU: 'icx',
+    FAKE_CPU: 'icx', FAKE_PMU_COUNTERS: '8', FAKE_PMU_TABLE: join(service.home, 'counters'),
+  };
+  // 8 rounds of 1,000 FMAs on 4 lanes.
+  execFileSync(CARM, ['profile', '--output-dir', service.results, '--machine-name', 'box', '--backend', 'perf', '--perf-interval', '50',
+    '--', join(BUILD, 'test/counted'), 'slowly', '8', 'f64x4:1000'], { env, stdio: 'pipe', timeout: 60_000 });
+  const { kind, series: [{ steps }] } = await service.get('timeline', { machine: 'box', run: (await service.newestPoints('box')).run.id });
+  assert.equal(kind, 'intervals');
+  assert.ok(steps.length > 1 && steps.every((step, i) => i === 0 || step.to_s > steps[i - 1].to_s));
+  near(steps.reduce((flops, { from_s, to_s, gflops }) => flops + gflops * 1e9 * (to_s - from_s), 0), 8 * 1000 * 4 * 2, 1e-6);
 });
