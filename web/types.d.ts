@@ -92,6 +92,9 @@ interface Point {
   busy_threads?: number;
   line_utilization?: number;
   stands_for?: number;
+  source?: string;
+  samples?: number;
+  mix?: Record<string, number>;
   residency?: Record<string, number>;
   verdict?: Verdict;
   quality: string[];

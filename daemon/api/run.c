@@ -14,6 +14,7 @@ struct subject {
     struct judge judge;
     struct run raw_rows;
     struct samples samples;
+    bool has_tried_samples;
     int samples_error;
 };
 
@@ -21,6 +22,9 @@ static bool load_samples(struct subject *subject)
 {
     uint32_t passes = 0;
 
+    if (subject->has_tried_samples)
+        return subject->samples_error == 0;
+    subject->has_tried_samples = true;
     if (subject->live) {
         subject->samples_error = live_run_samples(subject->live, &subject->samples);
         return subject->samples_error == 0;
@@ -41,15 +45,16 @@ static json_object *refuse_without_rows(struct request *request, const struct su
                         strerror(-subject->samples_error));
 }
 
-static const struct mark *longest_mark(const struct marks *marks)
+/* Not the longest-running one, which may be start-up code on other threads. */
+static const struct mark *busiest_mark(const struct marks *marks)
 {
-    const struct mark *longest = marks->items;
+    const struct mark *busiest = marks->items;
 
     for (size_t i = 1; i < marks->count; i++) {
-        if (marks->items[i].seconds > longest->seconds)
-            longest = &marks->items[i];
+        if (marks->items[i].flops > busiest->flops || isnan(busiest->flops))
+            busiest = &marks->items[i];
     }
-    return longest;
+    return busiest;
 }
 
 static bool put_marks(json_object *answer, struct request *request, const struct marks *marks,
@@ -78,18 +83,46 @@ static bool put_marks(json_object *answer, struct request *request, const struct
     json_put_count(answer, "total", marks->count);
     json_put_flag(answer, "binned", is_binned);
     if (marks->items && marks->count)
-        json_put(answer, "roof", mark_verdict_to_json(longest_mark(marks), judge));
+        json_put(answer, "roof", mark_verdict_to_json(busiest_mark(marks), judge));
     return true;
 }
 
-/* What the page may offer for this run, so that it need know no mode by name. */
-static void put_choices(json_object *answer, bool has_rows, int mode)
+/* A bit for each mode that the raw rows give. A stored run remembers them. */
+static uint32_t possible_modes(struct subject *subject)
 {
-    json_object *modes = json_put(answer, "aggregations", json_object_new_array());
+    uint32_t modes = subject->stored ? subject->stored->possible_modes : 0;
 
-    for (size_t other = 0; has_rows && other < AGGREGATION_COUNT; other++)
-        json_put_text(modes, NULL, aggregation_names[other]);
-    if (has_rows && (mode == AGGREGATE_GLOBAL || mode == AGGREGATE_REGION_MERGED))
+    if (modes || !load_samples(subject))
+        return modes;
+    for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
+        modes |= (uint32_t)aggregation_is_possible(&subject->samples, mode) << mode;
+    if (subject->stored)
+        subject->stored->possible_modes = modes;
+    return modes;
+}
+
+/* The first of these that the raw rows give, or -1. */
+static int choose_mode(const struct subject *subject, uint32_t modes, int wanted, int recorded)
+{
+    const int candidates[] = { wanted, recorded, subject->live ? AGGREGATE_GLOBAL : -1 };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(candidates); i++) {
+        if (candidates[i] >= 0 && modes >> candidates[i] & 1)
+            return candidates[i];
+    }
+    return -1;
+}
+
+/* What the page may offer for this run, so that it need know no mode by name. */
+static void put_choices(json_object *answer, uint32_t modes, int mode)
+{
+    json_object *names = json_put(answer, "aggregations", json_object_new_array());
+
+    for (size_t other = 0; other < AGGREGATION_COUNT; other++) {
+        if (modes >> other & 1)
+            json_put_text(names, NULL, aggregation_names[other]);
+    }
+    if (mode == AGGREGATE_GLOBAL || mode == AGGREGATE_REGION_MERGED)
         json_put_text(answer, "breakdown", mode == AGGREGATE_GLOBAL ? "run" : "region");
 }
 
@@ -101,12 +134,14 @@ static json_object *answer_points(struct request *request, struct subject *subje
     const char *recorded =
         stored ? stored->aggregation : aggregation_names[subject->live->request.aggregation];
     const char *wanted = request_text(request, "aggregation");
-    int mode = choice_index(wanted ?: recorded, aggregation_names);
-    struct marks fresh = { 0 }, *marks = stored && mode >= 0 ? &stored->by_mode[mode] : &fresh;
 
-    if (wanted && mode < 0)
+    if (wanted && choice_index(wanted, aggregation_names) < 0)
         return request_fail(request, HTTP_BAD_REQUEST,
                             "'%s' is no aggregation; /api/v1/about lists them", wanted);
+    uint32_t modes = possible_modes(subject);
+    int mode = choose_mode(subject, modes, choice_index(wanted, aggregation_names),
+                           choice_index(recorded, aggregation_names));
+    struct marks fresh = { 0 }, *marks = stored && mode >= 0 ? &stored->by_mode[mode] : &fresh;
     if (mode >= 0 && !marks->items && load_samples(subject) &&
         marks_from_samples(&subject->samples, (enum aggregation)mode,
                            stored ? stored->name : subject->live->request.app_name, marks))
@@ -115,7 +150,7 @@ static json_object *answer_points(struct request *request, struct subject *subje
     json_object *answer = json_object_new_object();
     json_put(answer, "run", stored ? stored_run_to_json(stored) : live_run_to_json(subject->live));
     json_put_text(answer, "aggregation", has_rows ? aggregation_names[mode] : recorded);
-    put_choices(answer, has_rows, mode);
+    put_choices(answer, modes, has_rows ? mode : -1);
     if (subject->samples_error && subject->samples_error != -ENOENT)
         json_put_text(answer, "raw_rows_error", strerror(-subject->samples_error));
     if (!put_marks(answer, request, has_rows || !stored ? marks : &stored->recorded,

@@ -14,6 +14,7 @@ struct stored_run {
     json_object *warnings; /* an array of texts, or NULL */
     bool is_incomplete;
     struct marks recorded;
+    uint32_t possible_modes; /* a bit for each that its raw rows give; 0 until they are read */
     struct marks by_mode[AGGREGATION_COUNT]; /* made from the raw rows, once asked for */
 };
 

@@ -5,6 +5,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
+#include "common/results/store.h"
 #include "daemon/verdicts.h"
 
 /* Takes the point's label. */
@@ -20,7 +21,9 @@ static struct mark mark_from_point(struct point *point)
         .flops_per_second = point_flops_per_second(point),
         .bytes_per_second = point_bytes_per_second(point),
         .end_s = point->time_s,
-        .calls = (double)point->calls,
+        .source = point->place.source ? strdup(point->place.source) : NULL,
+        .calls = point->calls ? (double)point->calls : NAN,
+        .samples = point->samples ? (double)point->samples : NAN,
         .ranks = point->ranks,
         .threads = point->threads,
         .busy_threads = (double)point->busy_threads * MAX(point->hosts, 1),
@@ -30,6 +33,7 @@ static struct mark mark_from_point(struct point *point)
     };
 
     point->label = NULL;
+    memcpy(mark.mix, point->mix, sizeof(mark.mix));
     if (cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) && point->bytes > 0)
         mark.cache_levels = traffic->levels;
     for (unsigned level = 0; mark.cache_levels && level <= mark.cache_levels; level++)
@@ -125,12 +129,15 @@ static struct mark mark_from_json(json_object *object, const struct provenance *
         .flops = either(flops, get_amount(object, "flops_per_second") * seconds),
         .bytes = either(bytes, get_amount(object, "bandwidth") * seconds),
         .runtime_s = seconds,
+        .place = code_place_get(object),
         .time_s = get_amount(object, "time_s"),
         .busy_threads = threads <= INT32_MAX ? (uint32_t)threads : 0,
         .precision_bits = provenance->precision_bits,
         .quality = read_quality(json_object_object_get(object, "quality")),
     };
 
+    for (size_t part = 0; part < MIX_PART_COUNT; part++)
+        point.mix[part] = get_amount(json_object_object_get(object, "mix"), mix_part_names[part]);
     point.traffic = read_traffic(fractions, point.bytes);
     struct mark mark = mark_from_point(&point);
     mark.flops = flops;
@@ -143,7 +150,10 @@ static struct mark mark_from_json(json_object *object, const struct provenance *
             either(get_amount(object, "flops_per_second"), mark.flops_per_second);
         mark.bytes_per_second = either(get_amount(object, "bandwidth"), mark.bytes_per_second);
     }
-    mark.calls = either(get_amount(object, "calls"), get_amount(object, "num_regions"));
+    /* Functions and loops have samples, and a num_regions of 0. */
+    double calls = either(get_amount(object, "calls"), get_amount(object, "num_regions"));
+    mark.calls = calls > 0 ? calls : NAN;
+    mark.samples = get_amount(object, "samples");
     mark.ranks = get_amount(object, "num_ranks");
     mark.threads = mark.busy_threads = threads;
     mark.line_utilization = get_amount(
@@ -166,7 +176,8 @@ static double total_of_record(json_object *record, const struct marks *marks)
     }
     if (mode == AGGREGATE_REGION_MERGED || (mode == AGGREGATE_REGION_PER_THREAD && threads == 1))
         return sum;
-    return mode < 0 || mode == AGGREGATE_REGION_PER_THREAD ? NAN : longest;
+    return mode == AGGREGATE_GLOBAL || mode == AGGREGATE_RANK || mode == AGGREGATE_THREAD ? longest
+                                                                                          : NAN;
 }
 
 int marks_from_record(json_object *record, struct marks *marks)
@@ -200,8 +211,10 @@ int marks_from_record(json_object *record, struct marks *marks)
 
 void marks_free(struct marks *marks)
 {
-    for (size_t i = 0; i < marks->count; i++)
+    for (size_t i = 0; i < marks->count; i++) {
         free(marks->items[i].label);
+        free(marks->items[i].source);
+    }
     free(marks->items);
     *marks = (struct marks){ 0 };
 }
@@ -224,6 +237,21 @@ json_object *mark_verdict_to_json(const struct mark *mark, const struct judge *j
     return object;
 }
 
+static void put_code(json_object *object, const struct mark *mark)
+{
+    json_object *mix = NULL;
+
+    if (mark->source)
+        json_put_text(object, "source", mark->source);
+    json_put_real(object, "samples", mark->samples);
+    for (size_t part = 0; part < MIX_PART_COUNT; part++) {
+        if (!(mark->mix[part] > 0))
+            continue;
+        mix = mix ?: json_put(object, "mix", json_object_new_object());
+        json_put_real(mix, mix_part_names[part], mark->mix[part]);
+    }
+}
+
 json_object *mark_to_json(const struct mark *mark, double total_s, const struct judge *judge)
 {
     const struct cache_traffic traffic = { .levels = mark->cache_levels };
@@ -242,6 +270,7 @@ json_object *mark_to_json(const struct mark *mark, double total_s, const struct 
     json_put_real(object, "threads", mark->threads);
     json_put_real(object, "busy_threads", mark->busy_threads);
     json_put_real(object, "line_utilization", mark->line_utilization);
+    put_code(object, mark);
     json_put(object, "verdict", mark_verdict_to_json(mark, judge));
     json_object *shares =
         traffic.levels ? json_put(object, "residency", json_object_new_object()) : NULL;

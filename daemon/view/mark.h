@@ -7,6 +7,9 @@
 /* Every number is NaN when it is not known. */
 struct mark {
     char *label;
+    char *source; /* FILE:LINE of a function or loop; else NULL */
+    double samples;
+    double mix[MIX_PART_COUNT]; /* shares */
     double flops, bytes, seconds;
     double intensity, flops_per_second, bytes_per_second;
     double end_s; /* when its interval of a time series ended */

@@ -119,3 +119,24 @@ test('the timeline of --perf-interval adds up to the program\'s FLOPs', { skip: 
   assert.ok(steps.length > 1 && steps.every((step, i) => i === 0 || step.to_s > steps[i - 1].to_s));
   near(steps.reduce((flops, { from_s, to_s, gflops }) => flops + gflops * 1e9 * (to_s - from_s), 0), 8 * 1000 * 4 * 2, 1e-6);
 });
+
+test('a mode is offered only if the run has its rows', { skip: lacksEngine }, async (t) => {
+  const service = await serve(t, heatFiles());
+  const regions = await service.get('points', { ...HEAT, aggregation: 'loop' });
+  assert.deepEqual([regions.aggregation, regions.total, regions.aggregations.includes('loop')], ['global', 1, false]);
+  const profile = service.profilePaced('function');
+  profile.stdin.write('sum 2\n');
+  const query = await eventually(async () => ({ machine: 'box', run: (await service.get('status')).live[0].id }));
+  await eventually(async () => assert.equal((await service.get('points', query)).points[0].flops, 2e6));
+  profile.stdin.end();
+  await profile.ended;
+  const { aggregation, aggregations, points } = await service.get('points', query);
+  assert.deepEqual([aggregation, aggregations.includes('loop')], ['function', true]);
+  assert.equal(points.reduce((sum, { flops }) => sum + flops, 0), 2e6);
+  assert.ok(points.every(({ calls }) => calls === undefined));
+});
+
+test('stored functions get no time share, as their record has no total', async (t) => {
+  const service = await serve(t, { 'box/applications.jsonl': lines([run('app', [point('f', 1, 1, 3), point('g', 1, 1, 1)], {}, 'function')]) });
+  assert.deepEqual((await service.newestPoints('box')).points.map(({ share }) => share), [undefined, undefined]);
+});

@@ -85,8 +85,8 @@ export class Service {
   }
 
   /** A carm profile of `paced`, which does what is written to its stdin. */
-  profilePaced() {
-    return this.#spawn(['profile', '--output-dir', this.results, '--machine-name', 'box', '--aggregation', 'region_merged', '--', PACED]);
+  profilePaced(aggregation = 'region_merged') {
+    return this.#spawn(['profile', '--output-dir', this.results, '--machine-name', 'box', '--aggregation', aggregation, '--', PACED]);
   }
 
   /** Unlike fetch, it sends any header and path as given. `token: null` sends none. */

@@ -125,3 +125,14 @@ browserTest('an empty dashboard says what to do, and takes folders by picker and
   assert.deepEqual(readdirSync(service.results), ['box', 'second']);
   assert.equal(readFileSync(join(service.results, 'second/applications.jsonl'), 'utf8'), lines([APP]));
 });
+
+const FUNCTIONS = run('app', [
+  point('app_(other)', 1, 0.25, 4, { num_regions: 0, num_threads: 4 }),
+  point('app_solve', 2, 8, 1, { num_regions: 0, samples: 990, code: { function: 'solve', source: '/src/solve.c:12' }, mix: { f64: 1, f32: 0, fma: 0.5 } }),
+], {}, 'function');
+
+browserTest('a function has its source and mix but no calls, and the roof follows the FLOPs', { ...BOX, 'box/applications.jsonl': lines([FUNCTIONS]) }, async (board) => {
+  await board.hasColumn('Calls', ['n/a', 'n/a']);
+  await board.shows('#roofline .legend', /1 thread, f64/);
+  await board.hasTooltip(2, 8, /Samples 990 Source solve.c:12 Mix 100.0% f64, 50.0% fma/);
+});

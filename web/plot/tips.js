@@ -22,7 +22,9 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
     ['Duration', format.duration(point.seconds)],
     ['Work', `${format.amount(point.flops, 'FLOP')}, ${format.amount(point.bytes, 'B')}`],
     ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
-    ['Calls', format.count(point.calls)],
+    point.samples ? ['Samples', format.count(point.samples)] : ['Calls', format.count(point.calls)],
+    ['Source', point.source?.split('/').pop()],
+    ['Mix', Object.entries(point.mix ?? {}).map(([part, share]) => `${format.percent(share)} ${part}`).join(', ')],
     ...Object.entries(point.residency ?? {}).map(
       ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, format.percent(share)]),
     ),

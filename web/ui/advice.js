@@ -41,7 +41,7 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, m
     run.incomplete && 'Part of this run’s work was not measured.',
     ...(run.warnings ?? []),
     raw_rows_error && `Its raw rows cannot be read (${raw_rows_error}), so these are the stored points.`,
-    wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}, so its points are by ${aggregation}.`,
+    wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}${run.live ? ' yet' : ''}, so its points are by ${aggregation}.`,
     binned && `${count(points.length)} marks stand for its ${count(total)} points, outliers included. Zoom in for more detail.`,
     unplotted > 0 && `Only the table has ${counted(unplotted, 'point')}, for lack of FLOPs, bytes or time.`,
     total === 0 && (run.live ? 'Waiting for its first region.' : 'It has no points.'),
