@@ -3,16 +3,9 @@
 
 #include "daemon/catalog/catalog.h"
 #include "daemon/collector.h"
+#include "daemon/dashboard_options.h"
 #include "daemon/http/access.h"
 #include "daemon/jobs/job.h"
-
-enum { PORT_NOT_CHOSEN = -1 };
-
-struct dashboard_options {
-    const char *host;
-    int port;
-    bool debug;
-};
 
 enum job_kind { JOB_BENCHMARK, JOB_PROFILE, JOB_KIND_COUNT };
 

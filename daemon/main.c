@@ -27,19 +27,6 @@ struct daemon_config {
     enum log_level verbosity;
 };
 
-static int parse_port(const struct cli_option *option, const char *value, void *field)
-{
-    char *end;
-    long port = strtol(value, &end, 10);
-
-    if (end == value || *end || port < 0 || port > UINT16_MAX) {
-        log_error("--%s cannot be '%s'; give a number from 0 to 65535", option->name, value);
-        return -1;
-    }
-    *(int *)field = (int)port;
-    return 0;
-}
-
 #define FIELD(name) .offset = offsetof(struct daemon_config, name)
 
 static const struct cli_option options[] = {
@@ -48,22 +35,7 @@ static const struct cli_option options[] = {
       .help = "where results go (default: ~/.local/share/carm)",
       .parse = cli_parse_path,
       FIELD(results_dir) },
-    { .name = "gui-host",
-      .arg = "ADDRESS",
-      .fallback = "0.0.0.0",
-      .help = "where the dashboard listens; 127.0.0.1 keeps it to\nthis machine",
-      .parse = cli_parse_path,
-      FIELD(gui.host) },
-    { .name = "gui-port",
-      .arg = "N",
-      .help =
-          "its port, or the next free one; 0 takes any\n(default: the last one used, else 8050)",
-      .parse = parse_port,
-      FIELD(gui.port) },
-    { .name = "gui-debug",
-      .help = "log each HTTP request",
-      .parse = cli_parse_switch,
-      FIELD(gui.debug) },
+    DASHBOARD_OPTIONS(struct daemon_config, gui),
     { .name = "listen",
       .arg = "ENDPOINT",
       .help = "listen at ipc:///PATH, not where carm profile looks\nfor this folder's collector",

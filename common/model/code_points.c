@@ -208,8 +208,8 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
     qsort(kept.rows, kept.count, sizeof(void *), sort_by_thread);
     add_times(maker, kept, &(struct tally){ 0 }, &others);
     struct point point = make_point(maker, rest);
-    bool was_sampled = has_enough_samples(maker, &point);
     double seconds = MAX(point.runtime_s, global->runtime_s - others.runtime_s);
+    bool was_sampled = has_enough_samples(maker, &point) && point.runtime_s > seconds / 2;
     /* Then it holds what could not be counted, or it is everything. */
     if ((global->quality & QUALITY_FLOPS_MISSING) || kept.count == 0)
         point = *global;

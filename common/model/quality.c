@@ -14,6 +14,5 @@ const struct quality_word quality_words[QUALITY_WORD_COUNT] = {
       "some code or kinds of instruction went uncounted, so counts are lower bounds" },
     { QUALITY_INCOMPLETE, "incomplete", "part of the work was not measured; see the warnings" },
     { QUALITY_SIMULATED, "simulated", "cache traffic comes from a model of this machine's caches" },
-    { QUALITY_FEW_SAMPLES, "few-samples",
-      "the time is too short to sample, so there are no rates" },
+    { QUALITY_FEW_SAMPLES, "few-samples", "too little of the time was sampled to give rates" },
 };
