@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/paraver/analysis.h"
 #include "common/console/log.h"
+#include "common/paraver/options.h"
 #include "common/paraver/trace.h"
 
 struct paraver_config {
@@ -27,12 +28,6 @@ static int parse_amount(const struct cli_option *option, const char *value, void
     }
     *(double *)field = amount;
     return 0;
-}
-
-static int parse_only_member(const struct cli_option *option, const char *value, void *field)
-{
-    *(uint32_t *)field = 0;
-    return cli_parse_member(option, value, field);
 }
 
 #define FIELD(name) .offset = offsetof(struct paraver_config, plan.name)
@@ -78,20 +73,7 @@ static const struct cli_option options[] = {
       .help = "keep bursts that last that long (default: 100)",
       .parse = parse_amount,
       FIELD(min_duration_us) },
-    { .name = "isa",
-      .arg = "ISA...",
-      .help = "the program's instruction sets: they pick the roof,\nand size accesses where the "
-              "counters give no width",
-      .parse = cli_parse_isa_member,
-      .list_size = sizeof(uint32_t),
-      .choices = isa_names,
-      FIELD(roof.declared.isas) },
-    { .name = "data-type",
-      .arg = "TYPE",
-      .help = "its data type, likewise",
-      .parse = parse_only_member,
-      .choices = data_type_names,
-      FIELD(roof.declared.data_types) },
+    PRV_DECLARED_OPTIONS(struct paraver_config, plan.roof.declared),
     { .name = "results-dir",
       .arg = "DIR",
       .help = "where the roofs are (default: ~/.local/share/carm)",

@@ -1,7 +1,6 @@
 #include "daemon/dashboard.h"
 
 #include <arpa/inet.h>
-#include <civetweb.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -11,6 +10,7 @@
 #include "common/wire/environment.h"
 #include "daemon/digest.h"
 #include "daemon/http/server.h"
+#include "daemon/http/tls.h"
 #include "daemon/user_files.h"
 
 /* Twice the runtime's period, so that each step holds as many snapshots of every rank. */
@@ -47,11 +47,12 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
                      json_object *memory)
 {
     const char *token = dashboard->tokens.owner;
+    const char *scheme = dashboard->tls ? "https" : "http";
     bool is_everywhere = address->sin_addr.s_addr == htonl(INADDR_ANY);
     unsigned port = ntohs(address->sin_port);
     char url[TOKEN_MAX + 64], host[HOST_NAME_MAX + 1] = "";
 
-    snprintf(url, sizeof(url), "http://%s:%u/?token=%s",
+    snprintf(url, sizeof(url), "%s://%s:%u/?token=%s", scheme,
              is_everywhere ? "127.0.0.1" : inet_ntoa(address->sin_addr), port, token);
     json_put_text(memory, "token", token);
     json_put_count(memory, "port", port);
@@ -63,12 +64,27 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
                     "written: %s; set XDG_STATE_HOME or CARM_TOKEN",
                     strerror(-result));
     if (is_everywhere && gethostname(host, sizeof(host) - 1) == 0) {
-        log_info("from another machine: http://%s:%u/?token=%s", host, port, token);
-        log_info("that is not encrypted; or tunnel first: ssh -L %u:127.0.0.1:%u %s", port, port,
-                 host);
+        log_info("from another machine: %s://%s:%u/?token=%s", scheme, host, port, token);
+        if (!dashboard->tls)
+            log_info("that is not encrypted; or tunnel first: ssh -L %u:127.0.0.1:%u %s", port,
+                     port, host);
     }
     printf("Dashboard: %s\n", url);
     fflush(stdout);
+}
+
+/* All that requests need. Returns 0, or -1 after logging the cause and the remedy. */
+static int prepare(struct dashboard *dashboard, const struct dashboard_options *options,
+                   json_object *memory)
+{
+    if (!dashboard_options_agree(options) ||
+        tokens_choose(&dashboard->tokens, json_get_text(memory, "token")))
+        return -1;
+    if (options->certificate_path &&
+        !(dashboard->tls = tls_new(options->certificate_path, options->key_path)))
+        return -1;
+    catalog_refresh(&dashboard->catalog);
+    return served_trace_open(&options->paraver, &dashboard->trace);
 }
 
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
@@ -88,24 +104,21 @@ int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *
     };
     /* A job's collector follows from its output folder. */
     unsetenv(ENV_COLLECTOR);
-    if (tokens_choose(&dashboard->tokens, json_get_text(memory, "token")) == 0) {
-        catalog_refresh(&dashboard->catalog);
-        mg_init_library(0);
-        dashboard->server =
-            server_start(dashboard, options->host, port_to_try(options, memory), &address);
-    }
-    if (dashboard->server)
+    int result =
+        prepare(dashboard, options, memory)
+            ?: server_start(dashboard, options->host, port_to_try(options, memory), &address);
+    if (result == 0)
         announce(dashboard, &address, memory);
     json_object_put(memory);
-    return dashboard->server ? 0 : -1;
+    return result;
 }
 
 void dashboard_close(struct dashboard *dashboard)
 {
-    if (dashboard->server)
-        mg_stop(dashboard->server);
+    server_stop(dashboard);
     for (size_t kind = 0; kind < JOB_KIND_COUNT; kind++)
         job_free(dashboard->jobs[kind]);
+    served_trace_free(dashboard->trace);
     catalog_clear(&dashboard->catalog);
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/catalog/catalog.h"
 #include "daemon/collector.h"
 #include "daemon/dashboard_options.h"
+#include "daemon/dashboard_trace.h"
 #include "daemon/http/access.h"
 #include "daemon/jobs/job.h"
 
@@ -17,9 +18,11 @@ struct dashboard {
     struct tokens tokens;
     uint64_t instance; /* tells the page of a restart */
     bool logs_requests;
+    struct served_trace *trace;       /* NULL outside Paraver mode */
     pthread_mutex_t lock;             /* guards the jobs and the settings file */
     struct job *jobs[JOB_KIND_COUNT]; /* the latest of each kind, or NULL */
     struct mg_context *server;
+    struct tls *tls; /* NULL for plain HTTP */
 };
 
 /* Starts to serve, and prints the URL. Returns 0, or -1 after logging the cause and the remedy.

@@ -4,15 +4,27 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/console/options.h"
+#include "common/paraver/options.h"
 
 enum { PORT_NOT_CHOSEN = -1 };
+
+struct paraver_options {
+    const char *trace_path; /* NULL outside Paraver mode */
+    const char *window_path;
+    bool uses_semantic_window;
+    struct counter_request declared;
+};
 
 struct dashboard_options {
     const char *host;
     int port;
     bool debug;
+    const char *certificate_path, *key_path; /* NULL without TLS; the first may hold both */
+    struct paraver_options paraver;
 };
+
+/* False after logging which option needs another. */
+bool dashboard_options_agree(const struct dashboard_options *options);
 
 cli_parser dashboard_parse_port;
 
@@ -27,5 +39,22 @@ cli_parser dashboard_parse_port;
               "(default: the last one used, else 8050)", \
       .parse = dashboard_parse_port, .offset = offsetof(type, member.port) }, \
     { .name = "gui-debug", .help = "log each HTTP request", \
-      .parse = cli_parse_switch, .offset = offsetof(type, member.debug) }
+      .parse = cli_parse_switch, .offset = offsetof(type, member.debug) }, \
+    { .name = "gui-tls-cert", .arg = "FILE", \
+      .help = "serve HTTPS with this PEM certificate, or chain", \
+      .parse = cli_parse_path, .offset = offsetof(type, member.certificate_path) }, \
+    { .name = "gui-tls-key", .arg = "FILE", \
+      .help = "its private key (default: in the same file)", \
+      .parse = cli_parse_path, .offset = offsetof(type, member.key_path) }, \
+    { .name = "paraver-trace", .arg = "FILE", \
+      .help = "plot the bursts of this .prv or .prv.gz trace", \
+      .parse = cli_parse_path, .offset = offsetof(type, member.paraver.trace_path) }, \
+    { .name = "paraver-window-csv", .arg = "FILE", \
+      .help = "a window of the trace that Paraver saved; it colours\nthe bursts", \
+      .parse = cli_parse_path, .offset = offsetof(type, member.paraver.window_path) }, \
+    { .name = "paraver-use-semantic-window", \
+      .help = "start with the window's times, and the bursts it paints", \
+      .parse = cli_parse_switch, \
+      .offset = offsetof(type, member.paraver.uses_semantic_window) }, \
+    PRV_DECLARED_OPTIONS(type, member.paraver.declared)
 /* clang-format on */

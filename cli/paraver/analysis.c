@@ -47,12 +47,11 @@ static int load_trace(const struct trace_plan *plan, struct trace_report *report
     return result;
 }
 
-static int choose_roof(const struct trace_plan *plan, struct trace_report *report)
+static void choose_roof(const struct trace_plan *plan, struct trace_report *report)
 {
-    int result = roof_choose(&plan->roof, &report->choice, &report->messages);
-
     if (!report->choice.machine_name)
-        return result;
+        return;
+    roof_choose(&plan->roof, report->trace, &report->choice, &report->messages);
     report->roof_is_per_thread = plan->normalizes;
     report->roofline = prv_roofline_of(&report->choice.roof, plan->normalizes);
     if (report->choice.roof.threads > 1 && !plan->normalizes)
@@ -60,7 +59,6 @@ static int choose_roof(const struct trace_plan *plan, struct trace_report *repor
                  "the roof is that of %" PRIu32 " threads, but a burst is one thread's; "
                  "--normalize-by-threads divides the roof",
                  report->choice.roof.threads);
-    return 0;
 }
 
 static const struct prv_roofline *roofline_of(const struct trace_report *report)
@@ -115,10 +113,12 @@ static int export_all(const struct trace_plan *plan, struct trace_report *report
 /* A window that fails still leaves the trace's totals, but exports would ignore what was asked. */
 static int analyse(const struct trace_plan *plan, struct trace_report *report)
 {
-    int result = choose_roof(plan, report) ?: load_trace(plan, report);
+    int result = roof_choose_machine(&plan->roof, &report->choice, &report->messages)
+                     ?: load_trace(plan, report);
 
     if (!report->trace)
         return result;
+    choose_roof(plan, report);
     if (plan->window_path && result == 0)
         result =
             prv_window_load(plan->window_path, report->trace, &report->window, &report->messages);
@@ -146,7 +146,7 @@ int trace_analysis_run(const struct trace_plan *plan)
         log_error("%s", prv_error_text(&report.messages, result));
     prv_messages_clear(&report.messages);
     prv_exported_clear(&report.exported);
-    free(report.choice.machine_name);
+    roof_choice_clear(&report.choice);
     free(report.groups.by_label);
     prv_view_free(report.view);
     prv_window_free(report.window);

@@ -1,37 +1,20 @@
 #include "cli/paraver/roof_choice.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "common/base/array.h"
+#include "common/paraver/placement.h"
 #include "common/results/benchmarks.h"
 #include "common/results/folder.h"
-
-static bool lacks(uint32_t declared, unsigned member)
-{
-    return declared && !(declared & 1U << member);
-}
-
-static int misses(const struct roof_wish *wish, const struct roof *roof)
-{
-    return lacks(wish->declared.isas, roof->isa) + lacks(wish->declared.data_types, roof->type);
-}
-
-static bool comes_before(const struct roof_wish *wish, const struct roof *a, const struct roof *b)
-{
-    int order = misses(wish, a) - misses(wish, b);
-
-    order = order ?: strcmp(isa_names[a->isa], isa_names[b->isa]);
-    order = order ?: strcmp(data_type_names[a->type], data_type_names[b->type]);
-    return (order ?: COMPARE(a->threads, b->threads)) < 0;
-}
 
 static void try_machine(const char *root, const char *name, const struct roof_wish *wish,
                         struct roof_choice *choice, struct prv_messages *messages)
 {
     char *folder = text_format("%s/%s", root, name);
     struct roofs roofs = { 0 };
-    const struct roof *best = NULL;
     size_t bad_lines = 0;
     int result = folder ? benchmarks_load_roofs(folder, &roofs, &bad_lines) : -ENOMEM;
 
@@ -43,16 +26,12 @@ static void try_machine(const char *root, const char *name, const struct roof_wi
                  "%s/%s/" BENCHMARKS_FILE " has unusable lines (%zu); its roofs come "
                  "from the rest",
                  root, name, bad_lines);
-    for (size_t i = 0; i < roofs.count; i++) {
-        const struct roof *roof = &roofs.items[i];
-
-        if ((!wish->threads || roof->threads == wish->threads) &&
-            (!best || comes_before(wish, roof, best)))
-            best = roof;
-    }
-    if (best)
-        *choice = (struct roof_choice){ strdup(name), *best };
-    roofs_free(&roofs);
+    if (prv_roof_for(NULL, &roofs, &wish->declared, wish->threads))
+        choice->machine_name = strdup(name);
+    if (choice->machine_name)
+        choice->candidates = roofs;
+    else
+        roofs_free(&roofs);
     free(folder);
 }
 
@@ -87,20 +66,34 @@ static int search_folder(const char *root, const struct roof_wish *wish, struct 
     return 0;
 }
 
-int roof_choose(const struct roof_wish *wish, struct roof_choice *choice,
-                struct prv_messages *messages)
+int roof_choose_machine(const struct roof_wish *wish, struct roof_choice *choice,
+                        struct prv_messages *messages)
 {
     char *root =
         wish->results_dir ? strdup(wish->results_dir) : results_prepare_root(NULL, "--results-dir");
 
     *choice = (struct roof_choice){ 0 };
     int result = root ? search_folder(root, wish, choice, messages) : 0;
-    if (choice->machine_name && misses(wish, &choice->roof))
-        PRV_WARN(messages,
-                 "%s has no roof of that --isa and --data-type, so its %s %s roof is used; measure "
-                 "the right one with 'carm benchmark'",
-                 choice->machine_name, isa_names[choice->roof.isa],
-                 data_type_names[choice->roof.type]);
     free(root);
     return result;
+}
+
+void roof_choose(const struct roof_wish *wish, const struct prv_trace *trace,
+                 struct roof_choice *choice, struct prv_messages *messages)
+{
+    choice->roof = *prv_roof_for(trace, &choice->candidates, &wish->declared, wish->threads);
+    if (!prv_roof_suits(trace, &choice->roof, &wish->declared))
+        PRV_WARN(messages,
+                 "%s has no roof of %s, so its %s %s roof is used; measure the right one with "
+                 "'carm benchmark'",
+                 choice->machine_name,
+                 wish->declared.isas || wish->declared.data_types ? "that --isa and --data-type"
+                                                                  : "the trace's precision",
+                 isa_names[choice->roof.isa], data_type_names[choice->roof.type]);
+}
+
+void roof_choice_clear(struct roof_choice *choice)
+{
+    free(choice->machine_name);
+    roofs_free(&choice->candidates);
 }

@@ -52,6 +52,7 @@ struct prv_trace {
 
     uint64_t state_lines, event_lines, message_lines, counter_set_events;
     double total_flops, total_bytes;               /* NaN when no burst has them */
+    double flops_f32, flops_f64;                   /* those whose counters tell the precision */
     uint32_t bursts_with_flops, bursts_with_bytes; /* more than 0 of them */
     /* Whether any burst knows these, be they 0. */
     bool knows_flops, knows_bytes, knows_both, knows_load_share;

@@ -29,6 +29,7 @@ json_object *api_about(struct request *request)
     json_put_text(answer, "working_dir", getcwd(folder, sizeof(folder)) ?: "");
     json_put_flag(answer, "is_owner", request->access == ACCESS_OWNER);
     json_put_text(answer, "read_only_token", request->dashboard->tokens.reader);
+    json_put_flag(answer, "has_trace", request->dashboard->trace != NULL);
     json_put_count(answer, "import_limit_bytes", IMPORT_LIMIT);
     put_names(answer, "isas", isa_names);
     put_names(answer, "data_types", data_type_names);

@@ -215,11 +215,16 @@ static json_object *answer_timeline(struct request *request, struct subject *sub
     return timeline_answer("none", json_object_new_array());
 }
 
+struct roof_filter request_roof_filter(struct request *request)
+{
+    return (struct roof_filter){ choice_index(request_text(request, "isa"), isa_names),
+                                 request_number(request, "threads"),
+                                 request_number(request, "frequency_hz") };
+}
+
 static int choose_judge(struct request *request, struct subject *subject)
 {
-    const struct roof_filter filter = { choice_index(request_text(request, "isa"), isa_names),
-                                        request_number(request, "threads"),
-                                        request_number(request, "frequency_hz") };
+    const struct roof_filter filter = request_roof_filter(request);
 
     if (choice_index(request_text(request, "type"), data_type_names) == TYPE_F32)
         subject->judge.precision_bits = 32;

@@ -9,6 +9,7 @@
 #include "common/console/log.h"
 #include "daemon/api/api.h"
 #include "daemon/http/assets.h"
+#include "daemon/http/tls.h"
 
 enum { PORTS_TRIED = 100 };
 
@@ -31,6 +32,12 @@ static const struct route {
     { "GET", "/api/v1/job", ACCESS_OWNER, 0, api_job },
     { "POST", "/api/v1/job", ACCESS_OWNER, BODY_LIMIT, api_start_job },
     { "DELETE", "/api/v1/job", ACCESS_OWNER, 0, api_cancel_job },
+    { "GET", "/api/v1/paraver", ACCESS_READER, 0, api_trace },
+    { "GET", "/api/v1/paraver/plot", ACCESS_READER, 0, api_trace_plot },
+    { "GET", "/api/v1/paraver/timeline", ACCESS_READER, 0, api_trace_timeline },
+    { "GET", "/api/v1/paraver/burst", ACCESS_READER, 0, api_trace_burst },
+    { "GET", "/api/v1/paraver/roof", ACCESS_READER, 0, api_trace_roof },
+    { "POST", "/api/v1/paraver/export", ACCESS_OWNER, 0, api_trace_export },
 };
 
 static json_object *route(struct request *request)
@@ -64,8 +71,8 @@ static void send_asset(struct request *request, const char *type, const char *te
 
     if (strcmp(type, "text/html") == 0)
         snprintf(cookie, sizeof(cookie),
-                 "Set-Cookie: %s=%s; Path=/; Max-Age=2592000; HttpOnly; SameSite=Strict\r\n",
-                 tokens->cookie_name, tokens->reader);
+                 "Set-Cookie: %s=%s; Path=/; Max-Age=2592000; HttpOnly; SameSite=Strict%s\r\n",
+                 tokens->cookie_name, tokens->reader, request->dashboard->tls ? "; Secure" : "");
     request_send(request, type, cookie, text);
 }
 
@@ -114,18 +121,22 @@ static int log_civetweb(const struct mg_connection *connection, const char *mess
     return 1;
 }
 
-/* civetweb does not tell why it cannot listen. Returns 0 or errno. */
-static int try_address(const struct sockaddr_in *address)
+/* Binds a socket, and sets the port that it got. Returns it, or -errno. */
+static int bind_to(struct sockaddr_in *address)
 {
     const int on = 1;
-    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    socklen_t size = sizeof(*address);
+    int bound = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-    if (probe < 0)
-        return errno;
-    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-    int error = bind(probe, (const struct sockaddr *)address, sizeof(*address)) ? errno : 0;
-    close(probe);
-    return error;
+    if (bound < 0)
+        return -errno;
+    setsockopt(bound, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    if (bind(bound, (struct sockaddr *)address, size) == 0 &&
+        getsockname(bound, (struct sockaddr *)address, &size) == 0)
+        return bound;
+    int error = errno;
+    close(bound);
+    return -error;
 }
 
 /* No request waits for an event and no connection is kept, so open tabs hold no worker. */
@@ -134,22 +145,47 @@ static struct mg_context *start_at(struct dashboard *dashboard, struct sockaddr_
     const struct mg_callbacks callbacks = { .begin_request = serve_request,
                                             .log_message = log_civetweb };
     struct mg_server_port bound;
-    char endpoint[32];
+    char endpoint[32], workers[8], patience_ms[16];
     const char *options[] = {
-        "listening_ports", endpoint,      "num_threads", "64", "request_timeout_ms",
-        "10000",           "tcp_nodelay", "1",           NULL
+        "listening_ports", endpoint,      "num_threads", workers, "request_timeout_ms",
+        patience_ms,       "tcp_nodelay", "1",           NULL
     };
 
     snprintf(endpoint, sizeof(endpoint), "%s:%u", inet_ntoa(address->sin_addr),
              ntohs(address->sin_port));
+    snprintf(workers, sizeof(workers), "%d", SERVER_WORKERS);
+    snprintf(patience_ms, sizeof(patience_ms), "%d", 1000 * SERVER_PATIENCE_S);
+    mg_init_library(0);
     struct mg_context *server = mg_start(&callbacks, dashboard, options);
     if (server && mg_get_server_ports(server, 1, &bound) == 1)
         address->sin_port = htons((uint16_t)bound.port);
     return server;
 }
 
-struct mg_context *server_start(struct dashboard *dashboard, const char *host, int port,
-                                struct sockaddr_in *address)
+/* Takes `bound` over. Without TLS it only found the port, since civetweb does not tell why it
+ * cannot listen. Returns NULL, or the reason for a failure. */
+static const char *start_on(struct dashboard *dashboard, int bound, struct sockaddr_in *address,
+                            bool takes_any_port)
+{
+    struct sockaddr_in inner = { .sin_family = AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+
+    if (dashboard->tls)
+        dashboard->server = start_at(dashboard, &inner);
+    if (dashboard->server) {
+        int error = tls_start(dashboard->tls, bound, &inner);
+
+        return error ? strerror(error) : NULL;
+    }
+    close(bound);
+    if (takes_any_port)
+        address->sin_port = 0;
+    if (!dashboard->tls)
+        dashboard->server = start_at(dashboard, address);
+    return dashboard->server ? NULL : "the server did not start; --verbose says why";
+}
+
+int server_start(struct dashboard *dashboard, const char *host, int port,
+                 struct sockaddr_in *address)
 {
     struct addrinfo *found;
     int error = getaddrinfo(host, NULL, &(struct addrinfo){ .ai_family = AF_INET }, &found);
@@ -157,23 +193,30 @@ struct mg_context *server_start(struct dashboard *dashboard, const char *host, i
     if (error) {
         log_error("cannot listen at %s: %s", host, gai_strerror(error));
         log_hint("give --gui-host an IPv4 address of this machine, such as 127.0.0.1");
-        return NULL;
+        return -1;
     }
     memcpy(address, found->ai_addr, sizeof(*address));
     freeaddrinfo(found);
-    error = EADDRINUSE;
-    for (int next = port; error == EADDRINUSE && next < port + PORTS_TRIED && next <= UINT16_MAX;
+    int bound = -EADDRINUSE;
+    for (int next = port; bound == -EADDRINUSE && next < port + PORTS_TRIED && next <= UINT16_MAX;
          next++) {
         address->sin_port = htons((uint16_t)next);
-        error = try_address(address);
+        bound = bind_to(address);
     }
-    struct mg_context *server = error ? NULL : start_at(dashboard, address);
-    if (!server) {
-        log_error("cannot listen at %s:%d: %s", host, port,
-                  error ? strerror(error) : "the server did not start; --verbose says why");
+    const char *failure =
+        bound < 0 ? strerror(-bound) : start_on(dashboard, bound, address, port == 0);
+    if (failure) {
+        log_error("cannot listen at %s:%d: %s", host, port, failure);
         log_hint("choose another address with --gui-host, or another port with --gui-port");
     } else if (port && port != ntohs(address->sin_port)) {
         log_info("port %d is busy; using %u", port, ntohs(address->sin_port));
     }
-    return server;
+    return failure ? -1 : 0;
+}
+
+void server_stop(struct dashboard *dashboard)
+{
+    if (dashboard->server)
+        mg_stop(dashboard->server);
+    tls_free(dashboard->tls);
 }

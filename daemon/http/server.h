@@ -5,7 +5,14 @@
 
 struct dashboard;
 
-/* Listens at `host`, on `port` or the next free one, and sets `address` to where. The caller calls
- * mg_stop. NULL after logging the cause and the remedy. */
-struct mg_context *server_start(struct dashboard *dashboard, const char *host, int port,
-                                struct sockaddr_in *address);
+/* The requests that it serves at once, and how long it waits for a silent client. */
+enum { SERVER_WORKERS = 64, SERVER_PATIENCE_S = 10 };
+
+/* Listens at `host`, on `port` or the next free one, and sets `address` to where. It speaks HTTPS
+ * if the dashboard has a `tls`. Returns 0, or -1 after logging the cause and the remedy. Either way
+ * the caller calls server_stop. */
+int server_start(struct dashboard *dashboard, const char *host, int port,
+                 struct sockaddr_in *address);
+
+/* Also frees the dashboard's `tls`. */
+void server_stop(struct dashboard *dashboard);

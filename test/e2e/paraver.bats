@@ -200,12 +200,13 @@ END
     reports '[.warnings[] | scan("carm_.* as 0")]' '["carm_ai.csv shows 1 small values as 0"]'
 }
 
-@test "the roof is the first by name with the fewest threads, unless flags choose" {
+@test "the roof has the trace's precision, the fewest threads and the highest peak, unless flags choose" {
     copy_fixture
-    store_roofs b x86 f32 1 1 1 1 1 1
-    store_roofs a x86_avx2 f64 1 2 1 1 1 1
-    store_roofs a x86 f64 1 3 1 1 1 1
-    store_roofs a x86 f32 4 40 1 1 1 1
+    store_roofs b x86 f64 1 1 1 1 1 1
+    store_roofs a x86 f64 1 2 1 1 1 1
+    store_roofs a x86_avx2 f64 1 3 1 1 1 1
+    store_roofs a x86_sse f64 1 2.5 1 1 1 1
+    store_roofs a x86 f64 4 40 1 1 1 1
     store_roofs a x86 f32 1 5 1 1 1 1
     mv data/carm results
     touch results/README
@@ -214,12 +215,21 @@ END
         summary solver.prv --results-dir results $options
         reports '[.roof.peak_gflops, .warnings]' "[$peak,[]]"
     done <<'END'
-5
+3
 1 --machine-name b
-2 --isa x86_avx2
-3 --data-type f64
+2 --isa x86
+5 --data-type f32
 10 --threads 4 --normalize-by-threads
 END
+    # 3 instructions of 4 single lanes outweigh 11 scalar doubles, but not 13.
+    for case in 11:5 13:3; do
+        write_trace "FP_ARITH_INST_RETIRED:SCALAR_DOUBLE FP_ARITH_INST_RETIRED:128B_PACKED_SINGLE" "1:${case%:*}:2:3"
+        summary t.prv --results-dir results
+        reports .roof.peak_gflops "${case#*:}"
+    done
+    write_trace "PAPI_DP_OPS PAPI_SP_OPS" 1:1:2:2
+    summary t.prv --results-dir results --machine-name b
+    says "no roof of the trace's precision, so its x86 f64 roof is used"
     summary solver.prv --results-dir results --threads 4
     says "the roof is that of 4 threads"
     summary solver.prv --results-dir results --isa arm

@@ -133,7 +133,7 @@ static int end_burst(struct prv_builder *builder, struct prv_open_thread *open)
     struct prv_burst *burst = &thread->bursts[thread->burst_count++];
     burst->start_ns = open->start_ns;
     burst->end_ns = open->start_ns = open->time_ns;
-    prv_formula_apply(formula, open->counts, burst);
+    prv_formula_apply(formula, open->counts, burst, builder->trace);
     add_to_totals(builder->trace, burst);
     return 0;
 }

@@ -24,15 +24,17 @@ enum access { ANY_ACCESS, LOADS, STORES };
 /* clang-format off */
 #define INTEL(umask, type, precision, width) \
     { "FP_ARITH_INST_RETIRED:" umask, type, FLOPS_INTEL, precision, width, ANY_ACCESS }
-#define FLOPS_OF(family, name, type) { name, type, family, 0, 0, ANY_ACCESS }
-#define ZEN1(umask) FLOPS_OF(FLOPS_ZEN1, "RETIRED_SSE_AVX_OPERATIONS:" umask "_FLOPS", 0)
+#define FLOPS_OF(family, name, type, precision) { name, type, family, precision, 0, ANY_ACCESS }
+#define ZEN1(umask, precision) \
+    FLOPS_OF(FLOPS_ZEN1, "RETIRED_SSE_AVX_OPERATIONS:" umask "_FLOPS", 0, precision)
 #define MEMORY(family, name, type, access) { name, type, family, 0, 0, access }
 
 static const struct counter {
     const char *name;
     uint32_t usual_type;
     enum family family;
-    uint32_t precision_bits, width_bits; /* 0 if it counts FLOPs and not instructions */
+    uint32_t precision_bits; /* 0 if it counts both */
+    uint32_t width_bits;     /* 0 if it counts FLOPs and not instructions */
     enum access access;
 } counters[] = {
     INTEL("SCALAR_DOUBLE",      44548973, 64, 64),
@@ -43,12 +45,12 @@ static const struct counter {
     INTEL("256B_PACKED_SINGLE", 44784441, 32, 256),
     INTEL("512B_PACKED_DOUBLE", 44021956, 64, 512),
     INTEL("512B_PACKED_SINGLE", 44447523, 32, 512),
-    FLOPS_OF(FLOPS_AMD, "RETIRED_SSE_AVX_FLOPS:ANY", 0),
-    ZEN1("DP_MULT_ADD"), ZEN1("DP_ADD_SUB"), ZEN1("DP_MULT"), ZEN1("DP_DIV"),
-    ZEN1("SP_MULT_ADD"), ZEN1("SP_ADD_SUB"), ZEN1("SP_MULT"), ZEN1("SP_DIV"),
-    FLOPS_OF(FLOPS_BY_PRECISION, "PAPI_DP_OPS", 42000104),
-    FLOPS_OF(FLOPS_BY_PRECISION, "PAPI_SP_OPS", 42000103),
-    FLOPS_OF(FLOPS_PRESET, "PAPI_FP_OPS", 42000102),
+    FLOPS_OF(FLOPS_AMD, "RETIRED_SSE_AVX_FLOPS:ANY", 0, 0),
+    ZEN1("DP_MULT_ADD", 64), ZEN1("DP_ADD_SUB", 64), ZEN1("DP_MULT", 64), ZEN1("DP_DIV", 64),
+    ZEN1("SP_MULT_ADD", 32), ZEN1("SP_ADD_SUB", 32), ZEN1("SP_MULT", 32), ZEN1("SP_DIV", 32),
+    FLOPS_OF(FLOPS_BY_PRECISION, "PAPI_DP_OPS", 42000104, 64),
+    FLOPS_OF(FLOPS_BY_PRECISION, "PAPI_SP_OPS", 42000103, 32),
+    FLOPS_OF(FLOPS_PRESET, "PAPI_FP_OPS", 42000102, 0),
     MEMORY(MEMORY_INTEL, "MEM_INST_RETIRED:ALL_LOADS",  44723342, LOADS),
     MEMORY(MEMORY_INTEL, "MEM_INST_RETIRED:ALL_STORES", 44604811, STORES),
     MEMORY(MEMORY_INTEL, "MEM_INST_RETIRED:ALL", 0, ANY_ACCESS),
@@ -170,6 +172,7 @@ static void use_counter(struct prv_formula *formula, int index, enum event_role 
         .role = role,
         .weight =
             counter->width_bits ? (int32_t)(counter->width_bits / counter->precision_bits) : 1,
+        .precision_bits = counter->precision_bits,
         .width_bits = counter->width_bits,
     };
 }
@@ -228,7 +231,7 @@ static enum prv_isa isa_of_width(uint32_t bits)
 }
 
 void prv_formula_apply(const struct prv_formula *formula, const uint64_t counts[PRV_COUNTER_COUNT],
-                       struct prv_burst *burst)
+                       struct prv_burst *burst, struct prv_trace *trace)
 {
     uint64_t event_counts[EVENT_MAX];
     double isa_flops[PRV_ISA_COUNT] = { 0 };
@@ -245,6 +248,8 @@ void prv_formula_apply(const struct prv_formula *formula, const uint64_t counts[
     burst->flops = derived.quality & QUALITY_FLOPS_MISSING ? NAN : derived.flops;
     burst->bytes = lacks_bytes ? NAN : derived.bytes;
     burst->load_share = load_share(formula, counts);
+    trace->flops_f32 += derived.flops_f32;
+    trace->flops_f64 += derived.flops_f64;
     double scale = derived.flops > 0 ? PRV_WHOLE_SHARE / derived.flops : 0;
     for (size_t isa = 0; isa < PRV_ISA_COUNT; isa++)
         burst->isa_shares[isa] = (uint16_t)lrint(isa_flops[isa] * scale);

@@ -35,6 +35,6 @@ uint32_t prv_assumed_access_bits(const struct counter_request *declared);
 void prv_formula_make(struct prv_formula *formula, uint64_t active, uint64_t in_trace,
                       uint32_t assumed_access_bits);
 
-/* Sets all of the burst but its times. */
+/* Sets all of the burst but its times, and adds its FLOPs to the trace's sums by precision. */
 void prv_formula_apply(const struct prv_formula *formula, const uint64_t counts[PRV_COUNTER_COUNT],
-                       struct prv_burst *burst);
+                       struct prv_burst *burst, struct prv_trace *trace);
