@@ -9,32 +9,45 @@
 /* Generous bounds on what two of the program's instructions become. */
 enum { CODE_PER_STEP_MAX = 1536, MARKS_PER_STEP_MAX = 48 };
 
+void cache_place_tables(struct cache *cache, struct table_space *space)
+{
+    cache->scale = space->scale;
+    cache->marks = table_space_take(space, MARK_CAPACITY * sizeof(struct mark));
+    cache->links = table_space_take(space, LINK_CAPACITY * sizeof(struct link));
+    cache->fragment_buckets = table_space_take(space, FRAGMENT_BUCKETS * sizeof(uint32_t));
+    cache->fragments = table_space_take(space, FRAGMENT_CAPACITY * sizeof(struct fragment));
+    cache->literals = table_space_take(space, LITERAL_CAPACITY * sizeof(uint64_t));
+}
+
 /* Remapping zero bytes of a shared mapping makes a second view of it. That needs no descriptor,
  * and no page ever gains the right to execute, which hardened systems refuse. */
 bool cache_map(struct cache *cache, void *address)
 {
-    if (mmap(address, CODE_SIZE, PROT_READ | PROT_EXEC,
+    size_t size = (size_t)CODE_SIZE * cache->scale;
+
+    if (mmap(address, size, PROT_READ | PROT_EXEC,
              MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
         return false;
-    void *view = mremap(address, 0, CODE_SIZE, MREMAP_MAYMOVE);
+    void *view = mremap(address, 0, size, MREMAP_MAYMOVE);
     if (view == MAP_FAILED)
         return false;
-    if (KERNEL_CALL(SYS_mprotect, view, CODE_SIZE, PROT_READ | PROT_WRITE) != 0) {
-        munmap(view, CODE_SIZE);
+    if (KERNEL_CALL(SYS_mprotect, view, size, PROT_READ | PROT_WRITE) != 0) {
+        munmap(view, size);
         return false;
     }
-    madvise(address, CODE_SIZE, MADV_DONTFORK);
-    madvise(view, CODE_SIZE, MADV_DONTFORK);
+    madvise(address, size, MADV_DONTFORK);
+    madvise(view, size, MADV_DONTFORK);
     cache->code = (struct assembler){ .writable = view, .executable = address };
     return true;
 }
 
 bool cache_has_room(const struct cache *cache)
 {
-    return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE &&
-           cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <= MARK_CAPACITY &&
-           cache->literal_count + 2 * TRACE_STEPS_MAX <= LITERAL_CAPACITY &&
-           cache->fragment_count < FRAGMENT_CAPACITY;
+    return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE * cache->scale &&
+           cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <=
+               MARK_CAPACITY * cache->scale &&
+           cache->literal_count + 2 * TRACE_STEPS_MAX <= LITERAL_CAPACITY * cache->scale &&
+           cache->fragment_count < FRAGMENT_CAPACITY * cache->scale;
 }
 
 void cache_forget_branches(struct cache *cache)
@@ -54,13 +67,14 @@ void cache_flush(struct cache *cache)
     cache->code.offset = cache->stubs_size;
     cache->mark_count = cache->stub_mark_count;
     cache->fragment_count = cache->link_count = cache->literal_count = 0;
-    memset(cache->fragment_buckets, 0, sizeof(cache->fragment_buckets));
+    memset(cache->fragment_buckets, 0, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
     cache_forget_branches(cache);
 }
 
 static uint32_t *bucket_of(struct cache *cache, uintptr_t pc)
 {
-    return &cache->fragment_buckets[(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) % FRAGMENT_BUCKETS];
+    return &cache->fragment_buckets[(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) &
+                                    (FRAGMENT_BUCKETS * cache->scale - 1)];
 }
 
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode)
@@ -89,7 +103,7 @@ struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
 void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment)
 {
     x86_link(&cache->code, site, fragment->offset);
-    if (!fragment->is_cold || cache->link_count == LINK_CAPACITY)
+    if (!fragment->is_cold || cache->link_count == LINK_CAPACITY * cache->scale)
         return;
     cache->links[cache->link_count++] = (struct link){ site, fragment->first_link };
     fragment->first_link = cache->link_count;

@@ -7,13 +7,17 @@
 #include "preload/dbi/counters.h"
 #include "preload/dbi/x86.h"
 
+/* At scale 1. */
 enum {
-    CODE_SIZE = 8 << 20,
+    CODE_SIZE = 4 << 20,
     MARK_CAPACITY = 1 << 19,
-    FRAGMENT_CAPACITY = 1 << 16,
-    LINK_CAPACITY = 1 << 17,
-    LITERAL_CAPACITY = 1 << 16,
-    FRAGMENT_BUCKETS = 1 << 13,
+    FRAGMENT_CAPACITY = 1 << 15,
+    LINK_CAPACITY = 1 << 15,
+    LITERAL_CAPACITY = 1 << 14,
+    FRAGMENT_BUCKETS = 1 << 12,
+};
+
+enum {
     BRANCH_TABLE_SIZE = 1 << 16, /* indexed by the low word of the target */
 };
 
@@ -81,17 +85,26 @@ struct cache {
     struct stubs stubs[MODE_COUNT];
     uint32_t stubs_size, stub_mark_count;
     uint32_t mark_count, fragment_count, link_count, literal_count;
-    uint32_t fragment_buckets[FRAGMENT_BUCKETS];
+    uint32_t scale; /* a power of two */
+    uint32_t *fragment_buckets;
+    struct fragment *fragments;
+    struct link {
+        uint32_t site, next;
+    } * links;
+    uint64_t *literals;
+    struct mark *marks;
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
      * miss stub. So zero is a miss, and zeroing the table is safe from any thread. */
     _Alignas(4096) uint32_t branch_tables[MODE_COUNT][BRANCH_TABLE_SIZE];
-    struct fragment fragments[FRAGMENT_CAPACITY];
-    struct link {
-        uint32_t site, next;
-    } links[LINK_CAPACITY];
-    uint64_t literals[LITERAL_CAPACITY];
-    struct mark marks[MARK_CAPACITY];
 };
+
+/* What cache_place_tables takes at scale 1. */
+#define CACHE_TABLES_SIZE                                                                          \
+    (MARK_CAPACITY * sizeof(struct mark) + LINK_CAPACITY * sizeof(struct link) +                   \
+     FRAGMENT_BUCKETS * sizeof(uint32_t) + FRAGMENT_CAPACITY * sizeof(struct fragment) +           \
+     LITERAL_CAPACITY * sizeof(uint64_t))
+
+void cache_place_tables(struct cache *cache, struct table_space *space);
 
 /* Maps the code at `address`, which is reserved already. Returns false on failure. */
 bool cache_map(struct cache *cache, void *address);

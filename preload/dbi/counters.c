@@ -3,6 +3,16 @@
 #include <stdatomic.h>
 #include <string.h>
 
+void counters_place_tables(struct counters *counters, struct table_space *space)
+{
+    counters->scale = space->scale;
+    counters->charges = table_space_take(space, CHARGE_CAPACITY * sizeof(struct charge));
+    counters->prices = table_space_take(space, COUNTER_CAPACITY * sizeof(charge_id));
+    counters->collected = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
+    counters->values = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
+    counters->cards = table_space_take(space, COUNTER_CAPACITY / COUNTERS_PER_CARD);
+}
+
 void counters_reset(struct counters *counters)
 {
     counters->resets++;
@@ -21,9 +31,9 @@ void counters_reset(struct counters *counters)
 
 bool counters_have_room(const struct counters *counters, uint32_t needed)
 {
-    return counters->count + needed <= COUNTER_CAPACITY &&
+    return counters->count + needed <= COUNTER_CAPACITY * counters->scale &&
            counters->cost_count + needed <= COST_CAPACITY &&
-           counters->charge_count + 4 * needed <= CHARGE_CAPACITY;
+           counters->charge_count + 4 * needed <= CHARGE_CAPACITY * counters->scale;
 }
 
 /* Index 0 is no cost at all. */

@@ -7,14 +7,10 @@
 
 #include "preload/dbi/cost.h"
 #include "preload/dbi/sites/accounts.h"
+#include "preload/dbi/tables.h"
 
-enum {
-    COUNTER_CAPACITY = 1 << 17,
-    COUNTERS_PER_CARD = 16,
-    COST_CAPACITY = 1 << 16,
-    COST_BUCKETS = 1 << 12,
-    CHARGE_CAPACITY = 1 << 19,
-};
+enum { COUNTER_CAPACITY = 1 << 16, CHARGE_CAPACITY = 1 << 17 }; /* at scale 1 */
+enum { COUNTERS_PER_CARD = 16, COST_CAPACITY = 1 << 16, COST_BUCKETS = 1 << 12 };
 
 /* The price of a path is a chain of charges, one for each stretch of it at one site. */
 typedef uint32_t charge_id;
@@ -24,28 +20,35 @@ struct counters {
     struct reading totals;     /* the events and overhead that have been harvested or collected */
     struct accounts *accounts; /* borrowed; NULL for regions */
     _Atomic uint32_t count;
-    uint32_t cost_count, charge_count;
+    uint32_t cost_count, charge_count, scale;
     _Atomic uint32_t resets; /* odd during one */
 
     /* For regions, code sets a card before it bumps one of the card's counters. So a harvest reads
      * a byte for sixteen counters, and the counters only of the code that ran. */
-    _Alignas(64) uint8_t cards[COUNTER_CAPACITY / COUNTERS_PER_CARD];
-    uint64_t values[COUNTER_CAPACITY];
-    uint64_t collected[COUNTER_CAPACITY];
-    charge_id prices[COUNTER_CAPACITY];
+    uint8_t *cards;
+    uint64_t *values, *collected;
+    charge_id *prices;
 
     struct charge {
         uint16_t cost; /* an index; each cost is kept once */
         account_id account;
         uint32_t overhead_ps;
         charge_id earlier;
-    } charges[CHARGE_CAPACITY];
+    } * charges;
     uint16_t buckets[COST_BUCKETS];
     struct {
         struct cost cost;
         uint16_t next;
     } costs[COST_CAPACITY];
 };
+
+/* What counters_place_tables takes at scale 1. */
+#define COUNTER_TABLES_SIZE                                                                        \
+    (CHARGE_CAPACITY * sizeof(struct charge) +                                                     \
+     COUNTER_CAPACITY * (sizeof(charge_id) + 2 * sizeof(uint64_t)) +                               \
+     COUNTER_CAPACITY / COUNTERS_PER_CARD)
+
+void counters_place_tables(struct counters *counters, struct table_space *space);
 
 /* With accounts, these three need the lane's lock. */
 

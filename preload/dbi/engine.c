@@ -2,6 +2,7 @@
 
 #include <sys/auxv.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "common/base/clock.h"
 #include "preload/dbi/entry.h"
@@ -12,43 +13,74 @@
 #include "preload/dbi/syscalls.h"
 
 enum {
-    MAPPING_SIZE = sizeof(struct engine) + CODE_SIZE,
-    ENGINES_NEAR_EXECUTABLE = 32,
+    /* One run of a C compiler fills two thirds of the largest. */
+    FIRST_THREAD_SCALE = 16,
+    OTHER_THREAD_SCALE = 4,
+    SMALLEST_SCALE = 2,
+    SPACE_NEAR_EXECUTABLE = 1600 << 20,
     LONGEST_CROSSING_NS = 500,
     /* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
     OVERHEAD_DISPATCH_PS = 400000,
 };
 
+#define ADDRESS_SPACE_PER_SCALE ((size_t)CACHE_TABLES_SIZE + COUNTER_TABLES_SIZE + CODE_SIZE)
+
 THREAD_LOCAL struct engine *dbi_engine;
 
 static struct engine *_Atomic engines;
-static _Atomic unsigned engine_count;
+static _Atomic uint64_t space_taken;
 
 /* Within 2 GB of the executable, its RIP-relative operands need no extra instructions. The space
  * below a position-independent one is free; a fixed one is low, and its heap grows from it. */
-static void *preferred_address(void)
+static void *preferred_address(size_t size)
 {
     const uintptr_t top_of_low_memory = 0x7f000000;
     uintptr_t executable = getauxval(AT_PHDR) & ~(uintptr_t)0x1fffff;
     uintptr_t top = executable > top_of_low_memory ? executable : top_of_low_memory;
-    unsigned number = ++engine_count;
+    uint64_t distance = space_taken += roundup(size, 1 << 20);
 
-    if (number > ENGINES_NEAR_EXECUTABLE)
+    return distance <= SPACE_NEAR_EXECUTABLE ? (void *)(top - distance) : NULL;
+}
+
+static struct engine *map_engine(unsigned scale)
+{
+    size_t size = scale * ADDRESS_SPACE_PER_SCALE + sizeof(struct engine);
+    struct engine *engine = reserve_pages(preferred_address(size), size, PROT_READ | PROT_WRITE);
+
+    if (!engine)
         return NULL;
-    return (void *)(top - (uintptr_t)number * roundup(MAPPING_SIZE, 1 << 20));
+    struct table_space space = { scale, (uintptr_t)(engine + 1) };
+    cache_place_tables(&engine->cache, &space);
+    counters_place_tables(&engine->counters, &space);
+    if (!cache_map(&engine->cache, (void *)space.next) || !access_log_open(engine)) {
+        munmap(engine, size);
+        return NULL;
+    }
+    madvise(engine + 1, size - sizeof(*engine), MADV_DONTFORK);
+    return engine;
+}
+
+/* Under a limit on address space, most of that must stay the program's. 0 if none fits. */
+static unsigned choose_scale(void)
+{
+    struct rlimit limit;
+    unsigned scale = engines ? OTHER_THREAD_SCALE : FIRST_THREAD_SCALE;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return scale;
+    while (scale > SMALLEST_SCALE &&
+           scale * ADDRESS_SPACE_PER_SCALE > limit.rlim_cur / (engines ? 256 : 16))
+        scale /= 2;
+    return scale * ADDRESS_SPACE_PER_SCALE <= limit.rlim_cur / 4 ? scale : 0;
 }
 
 static struct engine *engine_new(void)
 {
-    struct engine *engine =
-        reserve_pages(preferred_address(), MAPPING_SIZE, PROT_READ | PROT_WRITE);
+    unsigned scale = choose_scale();
+    struct engine *engine = scale ? map_engine(scale) ?: map_engine(SMALLEST_SCALE) : NULL;
 
     if (!engine)
         return NULL;
-    if (!cache_map(&engine->cache, engine + 1) || !access_log_open(engine)) {
-        munmap(engine, MAPPING_SIZE);
-        return NULL;
-    }
     /* A forked child has no cache, and finds the thread outside any region. */
     madvise(engine, sizeof(*engine), MADV_WIPEONFORK);
     engine->dispatcher = dbi_switch;

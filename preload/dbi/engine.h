@@ -1,5 +1,5 @@
-/* One thread's engine. Its code cache lies right behind it, so that translated code reaches all of
- * it relative to RIP and needs no register or segment of the program's. */
+/* One thread's engine. Its tables and code lie right behind it, so that translated code reaches all
+ * of it relative to RIP and needs no register or segment of the program's. */
 #pragma once
 
 #include "preload/dbi/cache.h"

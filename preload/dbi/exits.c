@@ -47,17 +47,25 @@ void write_count(struct writer *writer, uintptr_t next_pc)
     writer_give_back(writer, ALL_REGISTERS);
 }
 
-static void write_link_request(struct writer *writer, uint32_t site, uintptr_t target)
+static void write_link(struct writer *writer, uint32_t site, uintptr_t target)
 {
     const struct mark mark = { .pc = target, .mode = writer->mode, .link_site = site };
+    struct cache *cache = &writer->engine->cache;
+    /* In another module, the mode may be another. */
+    bool may_link = writer->exit_request == REQUEST_LINK && target >= writer->module.start &&
+                    target < writer->module.end;
+    struct fragment *known = may_link ? cache_find(cache, target, writer->mode) : NULL;
 
-    write_request(writer->engine, mark, writer->exit_request);
+    if (known)
+        cache_link(cache, site, known);
+    else
+        write_request(writer->engine, mark, writer->exit_request);
 }
 
 void write_exit(struct writer *writer, uintptr_t target)
 {
     write_count(writer, target);
-    write_link_request(writer, x86_jump(writer->code), target);
+    write_link(writer, x86_jump(writer->code), target);
 }
 
 void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target)
@@ -66,7 +74,7 @@ void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target)
     if (has_cost(writer) || writer->loans.taken)
         write_exit(writer, target);
     else
-        write_link_request(writer, site, target);
+        write_link(writer, site, target);
 }
 
 static void write_stack_change(struct writer *writer, const struct instruction *branch)

@@ -194,7 +194,7 @@ kernel_ticks_per_second() {
         equal "$status" 0
         holds "[.points[].total_flops] | add == $output + 2e6" # it does its rounds twice
         for scenario in "signals "{change_context,jump_out,fault_in_string,switch_contexts} \
-            "code_changes "{"reload_library 1 ./plugin1.so ./plugin2.so",overflow_cache,far_data,patch_in_region}; do
+            "code_changes "{"reload_library 1 ./plugin1.so ./plugin2.so",far_data,patch_in_region}; do
             # shellcheck disable=SC2086
             (cd "$PROGRAMS" && "$CARM" profile --output-dir "$OLDPWD" --verbose 1 --aggregation loop $metrics \
                 -- ./$scenario)

@@ -147,7 +147,7 @@ SCENARIO(reload_library)
     pthread_join(thread, NULL);
 }
 
-/* More fragments, and more code, than a cache holds. */
+/* More fragments than the smallest cache holds. */
 __asm__(".text\nlong_code: .rept 100000\n addsd %xmm0, %xmm0\n jmp 1f\n1:\n.endr\nret");
 void long_code(void);
 
