@@ -2,7 +2,11 @@
 #pragma once
 
 int benchmark_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
+int convert_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int gui_main(int argc, char **argv);
 int paraver_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int runs_main(int argc, char **argv);

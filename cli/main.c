@@ -25,6 +25,10 @@ static const struct command {
 } commands[] = {
     { "benchmark", "measure the roofs of this machine", benchmark_main },
     { "profile", "measure a program as roofline points", profile_main },
+    { "runs", "list the stored runs", runs_main },
+    { "report", "say what limits a run, and what to try", report_main },
+    { "compare", "show what changed between two runs", compare_main },
+    { "convert", "convert the CSV files of the first CARM tool", convert_main },
     { "gui", "serve the dashboard", gui_main },
     { "paraver", "place the bursts of a Paraver trace on the roofline", paraver_main },
     { "doctor", "check what this machine can measure, and how well", doctor_main },
