@@ -16,15 +16,20 @@ struct stored_benchmarks {
     size_t count;
 };
 
-/* A jsonl_visitor. */
-int stored_benchmarks_add(json_object *record, void *benchmarks);
+/* A jsonl_visitor of a struct stored_benchmarks. */
+int stored_benchmarks_add(json_object *record, void *context);
 
-void stored_benchmarks_clear(void *benchmarks);
+void stored_benchmarks_clear(void *context);
 
-/* The roofs that `carm profile` judges by, for roofs_free. An `isa` or `threads` that is not
- * negative narrows them. Returns 0 or -ENOMEM. */
-int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks, int isa, double threads,
-                            struct roofs *roofs);
+/* A field that is negative or NaN excludes nothing. */
+struct roof_filter {
+    int isa;
+    double threads, frequency_hz;
+};
+
+/* The roofs that `carm profile` judges by, narrowed, for roofs_free. Returns 0 or -ENOMEM. */
+int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
+                            const struct roof_filter *filter, struct roofs *roofs);
 
 /* An array with an object for each ISA, type, thread count and frequency, which holds the newest
  * of its peaks, bandwidths, mixed series and sweeps. NULL when out of memory. */

@@ -14,6 +14,7 @@ struct stored_run {
     json_object *warnings; /* an array of texts, or NULL */
     bool is_incomplete;
     struct marks recorded;
+    uint32_t possible_modes; /* a bit for each that its raw rows give; 0 until they are read */
     struct marks by_mode[AGGREGATION_COUNT]; /* made from the raw rows, once asked for */
 };
 
@@ -27,10 +28,10 @@ struct stored_runs {
  * is no run. */
 bool stored_run_identify(json_object *record, char id[RUN_ID_SIZE]);
 
-/* A jsonl_visitor. A record replaces an earlier one of the same id. */
-int stored_runs_add(json_object *record, void *runs);
+/* A jsonl_visitor of a struct stored_runs. A record replaces an earlier one of the same id. */
+int stored_runs_add(json_object *record, void *context);
 
-void stored_runs_clear(void *runs);
+void stored_runs_clear(void *context);
 void stored_runs_sort_newest_first(struct stored_runs *runs);
 
 /* Borrowed until the next add or clear; NULL if there is none. */

@@ -3,6 +3,8 @@
 #include "preload/dbi/host.h"
 #include "preload/dbi/translate.h"
 
+enum { ATTEMPTS_MAX = 7, ENTRIES_BETWEEN_ATTEMPTS = 7 };
+
 static bool is_direct_jump(const struct instruction *instruction)
 {
     return instruction->flow == FLOW_JUMP_IF || instruction->flow == FLOW_JUMP;
@@ -77,7 +79,23 @@ static void note_way_taken(struct instruction *branch, uintptr_t pc, bool may_fo
     }
 }
 
-/* A signal drops a recording, because its handler returns to an ordinary fragment. */
+/* The last pass of a loop is not its usual one. */
+static bool leaves_own_loop(const struct recording *recording)
+{
+    const struct instruction *last = &recording->path.instructions[recording->path.length - 1];
+
+    return last->flow == FLOW_JUMP_IF && !last->is_followed && last->target == recording->head->pc;
+}
+
+static void start_recording(struct recording *recording, struct fragment *head)
+{
+    recording->head = head;
+    recording->path.length = 0;
+    head->countdown = ENTRIES_BETWEEN_ATTEMPTS + head->attempts++;
+}
+
+/* A signal drops a recording, because its handler returns to an ordinary fragment. So that frequent
+ * ones cannot keep code cold for good, the last attempt takes one block and records nothing. */
 bool hot_traces_record(struct engine *engine, const struct mark *request)
 {
     struct recording *recording = &engine->recording;
@@ -87,13 +105,14 @@ bool hot_traces_record(struct engine *engine, const struct mark *request)
     bool goes_on = find_counted_module(pc, &module);
 
     if (request->request == REQUEST_START_RECORDING) {
-        recording->head = cache_find(&engine->cache, pc, MODE_COUNTED);
-        path->length = 0;
+        start_recording(recording, cache_find(&engine->cache, pc, MODE_COUNTED));
     } else {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
+        if (leaves_own_loop(recording) && recording->head->attempts < ATTEMPTS_MAX - 1)
+            return false;
         goes_on = goes_on && !ends_before(engine, pc);
     }
-    if (goes_on && read_block(engine, &module)) {
+    if (goes_on && read_block(engine, &module) && recording->head->attempts < ATTEMPTS_MAX) {
         engine->continuation =
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
