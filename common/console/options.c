@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -82,6 +83,20 @@ int cli_parse_count(const struct cli_option *option, const char *value, void *fi
     return 0;
 }
 
+int cli_parse_amount(const struct cli_option *option, const char *value, void *field)
+{
+    char *end;
+    double amount = strtod(value, &end);
+
+    if (end == value || *end || !isfinite(amount) || amount < 0) {
+        log_error("--%s cannot be '%s'; give a number from 0, such as 2.5, without a unit",
+                  option->name, value);
+        return -EINVAL;
+    }
+    *(double *)field = amount;
+    return 0;
+}
+
 size_t cli_distance(const char *typed, const char *name)
 {
     size_t length = strnlen(name, LONGEST_NAME);
@@ -132,6 +147,23 @@ static void print_help(const struct cli_command *command)
     }
     print_option_help(
         &(struct cli_option){ .name = "help", .letter = 'h', .help = "show this help" });
+}
+
+/* For the shells' completion, in scripts/packaging. A line has an option's name, its letter, its
+ * value's name, its choices and its help. No field is empty, since `read` would merge two tabs. */
+static void list_options(const struct cli_command *command)
+{
+    for (const struct cli_option *option = command->options; option->name; option++) {
+        if (!option->help)
+            continue;
+        char *choices = option->choices ? text_join(option->choices, " ") : NULL;
+        printf("%s\t%c\t%s\t%s\t", option->name, option->letter ?: '-', option->arg ?: "-",
+               choices ?: "-");
+        for (const char *c = option->help; *c; c++)
+            putchar(*c == '\n' ? ' ' : *c);
+        putchar('\n');
+        free(choices);
+    }
 }
 
 static void report_unknown(const struct cli_command *command, const char *word, const char *name)
@@ -204,19 +236,24 @@ static int parse_option(const struct cli_command *command, char **words, void *c
     return result ? -EINVAL : taken;
 }
 
-int cli_parse(const struct cli_command *command, int argc, char **argv, void *config)
+static void apply_fallbacks(const struct cli_command *command, void *config)
 {
-    int next = 1;
-
     for (const struct cli_option *option = command->options; option->name; option++) {
         if (option->fallback)
             option->parse(option, option->fallback, (char *)config + option->offset);
     }
-    while (next < argc && argv[next][0] == '-' && argv[next][1]) {
-        if (strcmp(argv[next], "--") == 0)
-            return next + 1;
+}
+
+/* As cli_parse, but from argv[next] on, and it stops at "--" instead of after it. */
+static int parse_options(const struct cli_command *command, int next, char **argv, void *config)
+{
+    while (argv[next] && argv[next][0] == '-' && argv[next][1] && strcmp(argv[next], "--") != 0) {
         if (strcmp(argv[next], "--help") == 0 || strcmp(argv[next], "-h") == 0) {
             print_help(command);
+            return CLI_HELP_SHOWN;
+        }
+        if (strcmp(argv[next], "--list-options") == 0) {
+            list_options(command);
             return CLI_HELP_SHOWN;
         }
         int taken = parse_option(command, argv + next, config);
@@ -227,4 +264,35 @@ int cli_parse(const struct cli_command *command, int argc, char **argv, void *co
         next += taken;
     }
     return next;
+}
+
+int cli_parse(const struct cli_command *command, int argc, char **argv, void *config)
+{
+    apply_fallbacks(command, config);
+    int next = parse_options(command, 1, argv, config);
+    return next > 0 && next < argc && strcmp(argv[next], "--") == 0 ? next + 1 : next;
+}
+
+int cli_parse_with_operands(const struct cli_command *command, int argc, char **argv, void *config)
+{
+    bool options_ended = false;
+    int count = 0;
+
+    apply_fallbacks(command, config);
+    for (int next = 1; next < argc; next++) {
+        if (!options_ended && (next = parse_options(command, next, argv, config)) < 0)
+            return next;
+        if (next < argc && !options_ended && strcmp(argv[next], "--") == 0)
+            options_ended = true;
+        else if (next < argc)
+            argv[++count] = argv[next];
+    }
+    if (count >= command->fewest_operands && count <= command->most_operands)
+        return count;
+    if (count > command->most_operands)
+        log_error("'%s' is one word too many", argv[command->most_operands + 1]);
+    else
+        log_error("%s needs more arguments", command->name);
+    log_hint("usage: %s %s", command->name, command->synopsis);
+    return CLI_USAGE_ERROR;
 }

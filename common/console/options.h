@@ -31,12 +31,14 @@ struct cli_command {
     const char *synopsis;
     const char *description;
     const struct cli_option *options;
+    int fewest_operands, most_operands; /* for cli_parse_with_operands */
 };
 
 cli_parser cli_parse_switch; /* bool */
 cli_parser cli_parse_text;   /* const char *, borrowed from argv */
 cli_parser cli_parse_path;   /* as text, but not empty */
 cli_parser cli_parse_count;  /* uint32_t, at least 1 */
+cli_parser cli_parse_amount; /* double, finite and at least 0 */
 cli_parser cli_parse_member; /* uint32_t: sets the bit of the index in `choices` */
 cli_parser cli_parse_choice; /* an enum: the index in `choices` */
 
@@ -57,6 +59,16 @@ enum { CLI_HELP_SHOWN = -1, CLI_USAGE_ERROR = -2 };
 /* Fills `config` from argv[1..], up to "--" or the first word that is no option. Returns the index
  * of the first word left over, CLI_HELP_SHOWN, or CLI_USAGE_ERROR after logging it. */
 int cli_parse(const struct cli_command *command, int argc, char **argv, void *config);
+
+/* As cli_parse, but options may also follow the other words. Moves those to argv[1..], and returns
+ * how many there are. */
+int cli_parse_with_operands(const struct cli_command *command, int argc, char **argv, void *config);
+
+/* The exit status for a negative result of those two. */
+static inline int cli_exit_status(int result)
+{
+    return result == CLI_HELP_SHOWN ? 0 : EXIT_USAGE;
+}
 
 /* How far `typed` is from `name`: 0 if it abbreviates it, else the number of edits. */
 size_t cli_distance(const char *typed, const char *name);
