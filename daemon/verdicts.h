@@ -3,7 +3,5 @@
 
 #include "common/wire/message.h"
 
-struct verdict_input verdict_input_from(const struct point *point);
-
 /* Sets the verdict of each point and region. Trouble with the roofs becomes a warning. */
 void report_add_verdicts(struct run_report *report, const char *machine_folder);

@@ -161,3 +161,17 @@ const struct roof *roofs_nearest(const struct roofs *roofs, enum data_type type,
     }
     return best;
 }
+
+const struct roof *roofs_of_width(const struct roofs *roofs, const struct roof *like,
+                                  int vector_bytes)
+{
+    const struct roof *best = NULL;
+
+    for (const struct roof *roof = roofs->items; roof < roofs->items + roofs->count; roof++) {
+        if (roof->type == like->type && roof->threads == like->threads &&
+            isa_vector_bytes(roof->isa) == vector_bytes &&
+            (!best || roof->compute.usual.rate > best->compute.usual.rate))
+            best = roof;
+    }
+    return best;
+}

@@ -85,3 +85,7 @@ void roofs_free(struct roofs *roofs);
 /* The roof of `type` with the nearest thread count (the smaller on a tie), and among those the
  * highest peak. Borrowed; NULL if there is none of that type. */
 const struct roof *roofs_nearest(const struct roofs *roofs, enum data_type type, uint32_t threads);
+
+/* The highest roof with the type and threads of `like`, and that isa_vector_bytes; or NULL. */
+const struct roof *roofs_of_width(const struct roofs *roofs, const struct roof *like,
+                                  int vector_bytes);

@@ -4,10 +4,14 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+
+#include "common/model/point.h"
 
 struct limit {
     const struct ceiling *ceiling; /* NULL if there is none yet */
     double seconds;
+    enum roof_level level; /* of a bandwidth */
 };
 
 /* Of two limits, the lowest that is not below the point; failing that, the highest. */
@@ -24,8 +28,18 @@ static struct limit limit_of(const struct ceilings *ceilings, double work, doubl
 {
     if (ceilings->usual.rate == 0)
         return (struct limit){ 0 };
-    return nearer((struct limit){ &ceilings->usual, work / ceilings->usual.rate },
-                  (struct limit){ &ceilings->highest, work / ceilings->highest.rate }, seconds);
+    const struct ceiling *usual = &ceilings->usual, *highest = &ceilings->highest;
+    return nearer((struct limit){ .ceiling = usual, .seconds = work / usual->rate },
+                  (struct limit){ .ceiling = highest, .seconds = work / highest->rate }, seconds);
+}
+
+static struct limit limit_of_level(const struct roof *roof, enum roof_level level, double bytes,
+                                   double seconds)
+{
+    struct limit limit = limit_of(&roof->memory[level], bytes, seconds);
+
+    limit.level = level;
+    return limit;
 }
 
 static struct limit lowest_level_above(const struct roof *roof, double bytes, double seconds)
@@ -33,7 +47,7 @@ static struct limit lowest_level_above(const struct roof *roof, double bytes, do
     struct limit lowest = { 0 };
 
     for (size_t level = 0; level < LEVEL_COUNT; level++)
-        lowest = nearer(lowest, limit_of(&roof->memory[level], bytes, seconds), seconds);
+        lowest = nearer(lowest, limit_of_level(roof, level, bytes, seconds), seconds);
     return lowest;
 }
 
@@ -46,7 +60,7 @@ static struct limit slowest_level(const struct roof *roof, const double *level_b
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
         if (!(level_bytes[level] > 0))
             continue;
-        struct limit limit = limit_of(&roof->memory[level], level_bytes[level], seconds);
+        struct limit limit = limit_of_level(roof, level, level_bytes[level], seconds);
         if (!limit.ceiling)
             return limit;
         if (limit.seconds > slowest.seconds)
@@ -62,23 +76,24 @@ static bool has_numbers(const struct verdict_input *point)
            point->threads > 0;
 }
 
-static const struct roof *roof_of_width(const struct roofs *roofs, const struct roof *like,
-                                        int vector_bytes)
-{
-    const struct roof *best = NULL;
-
-    for (const struct roof *roof = roofs->items; roof < roofs->items + roofs->count; roof++) {
-        if (roof->type == like->type && roof->threads == like->threads &&
-            isa_vector_bytes(roof->isa) == vector_bytes &&
-            (!best || roof->compute.usual.rate > best->compute.usual.rate))
-            best = roof;
-    }
-    return best;
-}
-
 static int decimals_for(double gflops)
 {
     return gflops < 9.95;
+}
+
+/* Where the narrow roof was not measured, its rates are taken to fall with the width. */
+static double narrow_seconds(const struct roof *roof, const struct roof *narrow,
+                             enum mix_part width, const struct verdict_input *point)
+{
+    const struct roof *used = narrow ?: roof;
+    double bandwidth = used->memory[LEVEL_L1].usual.rate;
+    double seconds =
+        fmax(point->flops / used->compute.usual.rate, bandwidth > 0 ? point->bytes / bandwidth : 0);
+    /* A vector whose length the CPU sets has at least 16 bytes. */
+    double lost_lanes = fmax(isa_vector_bytes(roof->isa), 16) /
+                        (mix_vector_bytes(width) ?: (int)data_type_bytes(roof->type));
+
+    return narrow ? seconds : seconds * lost_lanes;
 }
 
 static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
@@ -91,7 +106,10 @@ static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
     int roof_bytes = isa_vector_bytes(roof->isa);
     if (width > MIX_512 || mix_vector_bytes(width) >= (roof_bytes < 0 ? 1 : roof_bytes))
         return;
-    const struct roof *narrow = roof_of_width(roofs, roof, mix_vector_bytes(width));
+    const struct roof *narrow = roofs_of_width(roofs, roof, mix_vector_bytes(width));
+    verdict->width = width;
+    verdict->narrow_share = narrow_seconds(roof, narrow, width, point) /
+                            (point->seconds * point->threads / roof->threads);
     double scale = 1e-9 * point->threads / roof->threads;
     double wide_gflops = roof->compute.usual.rate * scale;
     double narrow_gflops = narrow ? narrow->compute.usual.rate * scale : 0;
@@ -127,6 +145,7 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     struct limit memory = slowest_level(roof, point->level_bytes, seconds);
     /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
     bool is_bound = !memory.ceiling || point->last_level_is_open;
+    verdict->has_residency = memory.ceiling;
     if (!memory.ceiling)
         memory = lowest_level_above(roof, point->bytes, seconds);
     struct limit limit = compute.seconds > memory.seconds ? compute : memory;
@@ -134,6 +153,10 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
         return VERDICT_NO_ROOF;
 
     verdict->headroom = seconds / limit.seconds;
+    verdict->compute_share = compute.seconds / seconds;
+    verdict->memory_share = memory.seconds / seconds;
+    verdict->level = memory.level;
+    verdict->ceiling = limit.ceiling;
     const char *wording = is_bound ? "at most " : "";
     snprintf(verdict->limit, sizeof(verdict->limit), "%s%s",
              verdict->headroom < 1 ? "above " : wording, limit.ceiling->name);
@@ -142,4 +165,29 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     verdict->scaled = roof->threads != point->threads;
     remark_on_width(roofs, roof, point, verdict);
     return VERDICT_GIVEN;
+}
+
+/* A roof is one host's, so a point on several is taken to be spread evenly. */
+struct verdict_input verdict_input_from(const struct point *point)
+{
+    const struct cache_traffic *traffic = &point->traffic;
+    double hosts = point->hosts ? point->hosts : 1;
+    struct verdict_input input = {
+        .flops = point->flops / hosts,
+        .bytes = point->bytes / hosts,
+        .seconds = point_trusted_seconds(point),
+        .precision_bits = point->precision_bits,
+        .threads = point->busy_threads,
+        .last_level_is_open = traffic->levels < CACHE_LEVELS,
+    };
+
+    memcpy(input.mix, point->mix, sizeof(input.mix));
+    if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
+        return input;
+    for (unsigned level = 0; level <= traffic->levels; level++)
+        input.level_bytes[level == CACHE_LEVELS ? LEVEL_DRAM : level] =
+            traffic->served[level] / hosts;
+    /* The model takes the last level with bytes for the open one. */
+    input.last_level_is_open &= traffic->served[traffic->levels] > 0;
+    return input;
 }

@@ -31,7 +31,26 @@ struct verdict {
     bool scaled; /* linearly, from roof_threads to the point's threads */
     /* If most FLOPs are narrower than the roof's: how many, and what that costs. Else empty. */
     char remark[120];
+
+    /* The rest is for reports, and is not sent on the wire. A share is the part of
+     * the point's time that its work would take at a roof. */
+    const struct ceiling *ceiling; /* that `limit` names; borrowed from the roofs */
+    double compute_share, memory_share;
+    enum roof_level level; /* that memory_share is about */
+    bool has_residency;    /* else that level is the lowest one above the point */
+    enum mix_part width;   /* that the remark is about */
+    double narrow_share;   /* at that width, with all data in L1; 0 without a remark */
 };
+
+struct point;
+
+struct verdict_input verdict_input_from(const struct point *point);
+
+/* The seconds that the point would save at its roof. */
+static inline double verdict_saving(const struct verdict *verdict, double seconds)
+{
+    return verdict->headroom > 1 ? seconds - seconds / verdict->headroom : 0;
+}
 
 /* Sets verdict->type whatever it returns, and the rest with VERDICT_GIVEN. */
 enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,

@@ -1,4 +1,4 @@
-#include "daemon/catalog/stored_benchmarks.h"
+#include "common/results/stored_benchmarks.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/view/mark.h"
+#include "common/view/mark.h"
 
 #include <sys/param.h>
 
@@ -6,7 +6,15 @@
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
 #include "common/results/store.h"
-#include "daemon/verdicts.h"
+
+static const struct marks unknown_totals = {
+    .total_s = NAN, .total_flops = NAN, .total_bytes = NAN, .busy_threads = NAN
+};
+
+static double busy_threads_of(const struct point *point)
+{
+    return (double)point->busy_threads * MAX(point->hosts, 1);
+}
 
 /* Takes the point's label. */
 static struct mark mark_from_point(struct point *point)
@@ -21,18 +29,20 @@ static struct mark mark_from_point(struct point *point)
         .flops_per_second = point_flops_per_second(point),
         .bytes_per_second = point_bytes_per_second(point),
         .end_s = point->time_s,
-        .source = point->place.source ? strdup(point->place.source) : NULL,
         .calls = point->calls ? (double)point->calls : NAN,
         .samples = point->samples ? (double)point->samples : NAN,
         .ranks = point->ranks,
         .threads = point->threads,
-        .busy_threads = (double)point->busy_threads * MAX(point->hosts, 1),
+        .busy_threads = busy_threads_of(point),
         .line_utilization = point_line_utilization(point),
         .quality = point->quality,
         .verdict_input = verdict_input_from(point),
     };
 
     point->label = NULL;
+    /* Without memory the mark does without its place. */
+    if (point->place.function)
+        (void)code_place_copy(&point->place, &mark.place);
     memcpy(mark.mix, point->mix, sizeof(mark.mix));
     if (cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) && point->bytes > 0)
         mark.cache_levels = traffic->levels;
@@ -48,8 +58,14 @@ int marks_from_samples(struct samples *samples, enum aggregation mode, const cha
     int result = aggregate(samples, AGGREGATE_GLOBAL, "", &global)
                      ?: aggregate(samples, mode, app_name, &points);
 
-    *marks = (struct marks){ .items = calloc(points.count + 1, sizeof(struct mark)),
-                             .total_s = global.count ? global.items[0].runtime_s : NAN };
+    *marks = unknown_totals;
+    marks->items = calloc(points.count + 1, sizeof(struct mark));
+    if (global.count) {
+        marks->total_s = global.items->runtime_s;
+        marks->total_flops = global.items->flops;
+        marks->total_bytes = global.items->bytes;
+        marks->busy_threads = busy_threads_of(global.items);
+    }
     for (size_t i = 0; marks->items && i < points.count; i++)
         marks->items[marks->count++] = mark_from_point(&points.items[i]);
     points_free(&points);
@@ -139,6 +155,8 @@ static struct mark mark_from_json(json_object *object, const struct provenance *
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         point.mix[part] = get_amount(json_object_object_get(object, "mix"), mix_part_names[part]);
     point.traffic = read_traffic(fractions, point.bytes);
+    if (point.mix[MIX_F32] > point.mix[MIX_F64])
+        point.precision_bits = 32;
     struct mark mark = mark_from_point(&point);
     mark.flops = flops;
     mark.bytes = bytes;
@@ -180,6 +198,20 @@ static double total_of_record(json_object *record, const struct marks *marks)
                                                                                           : NAN;
 }
 
+/* Regions may nest, and then a sum would count some work twice. */
+static void add_up_work(json_object *record, struct marks *marks)
+{
+    int mode = json_get_choice(record, "aggregation", aggregation_names);
+
+    if (mode < 0 || mode == AGGREGATE_REGION_MERGED || mode == AGGREGATE_REGION_PER_THREAD)
+        return;
+    marks->total_flops = marks->total_bytes = 0;
+    for (size_t i = 0; i < marks->count; i++) {
+        marks->total_flops += marks->items[i].flops;
+        marks->total_bytes += marks->items[i].bytes;
+    }
+}
+
 int marks_from_record(json_object *record, struct marks *marks)
 {
     static const char *const single[] = { "f32", NULL };
@@ -193,7 +225,8 @@ int marks_from_record(json_object *record, struct marks *marks)
     };
     size_t count = json_get_length(points);
 
-    *marks = (struct marks){ .items = calloc(MAX(count, 1), sizeof(struct mark)) };
+    *marks = unknown_totals;
+    marks->items = calloc(MAX(count, 1), sizeof(struct mark));
     if (!marks->items)
         return -ENOMEM;
     for (size_t i = 0; i < count; i++) {
@@ -206,6 +239,7 @@ int marks_from_record(json_object *record, struct marks *marks)
             return -ENOMEM;
     }
     marks->total_s = total_of_record(record, marks);
+    add_up_work(record, marks);
     return 0;
 }
 
@@ -213,10 +247,32 @@ void marks_free(struct marks *marks)
 {
     for (size_t i = 0; i < marks->count; i++) {
         free(marks->items[i].label);
-        free(marks->items[i].source);
+        code_place_free(&marks->items[i].place);
     }
     free(marks->items);
     *marks = (struct marks){ 0 };
+}
+
+const char *mark_name(const struct mark *mark, const char *app_name)
+{
+    size_t length = strlen(app_name);
+
+    if (strcmp(mark->label, length ? app_name : aggregation_names[AGGREGATE_GLOBAL]) == 0)
+        return WHOLE_RUN_NAME;
+    bool has_prefix =
+        length && text_starts_with(mark->label, app_name) && mark->label[length] == '_';
+    return mark->label + (has_prefix ? length + 1 : 0);
+}
+
+json_object *quality_to_json(uint32_t quality)
+{
+    json_object *words = json_object_new_array();
+
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (quality & quality_words[i].flag)
+            json_put_text(words, NULL, quality_words[i].word);
+    }
+    return words;
 }
 
 json_object *mark_verdict_to_json(const struct mark *mark, const struct judge *judge)
@@ -241,8 +297,8 @@ static void put_code(json_object *object, const struct mark *mark)
 {
     json_object *mix = NULL;
 
-    if (mark->source)
-        json_put_text(object, "source", mark->source);
+    if (mark->place.function && *mark->place.source)
+        json_put_text(object, "source", mark->place.source);
     json_put_real(object, "samples", mark->samples);
     for (size_t part = 0; part < MIX_PART_COUNT; part++) {
         if (!(mark->mix[part] > 0))
@@ -276,10 +332,6 @@ json_object *mark_to_json(const struct mark *mark, double total_s, const struct 
         traffic.levels ? json_put(object, "residency", json_object_new_object()) : NULL;
     for (unsigned level = 0; shares && level <= traffic.levels; level++)
         json_put_real(shares, cache_traffic_bucket(&traffic, level), mark->residency[level]);
-    json_object *words = json_put(object, "quality", json_object_new_array());
-    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
-        if (mark->quality & quality_words[i].flag)
-            json_put_text(words, NULL, quality_words[i].word);
-    }
+    json_put(object, "quality", quality_to_json(mark->quality));
     return object;
 }

@@ -1,10 +1,7 @@
-#include "daemon/view/breakdown.h"
+#include "common/view/breakdown.h"
 
 #include "common/base/array.h"
-
-struct spread {
-    double longest_s, sum_s, count;
-};
+#include "common/model/spread.h"
 
 struct breakdown {
     enum aggregation mode; /* that makes one point of any part of the samples */
@@ -13,18 +10,6 @@ struct breakdown {
     struct spread ranks, threads;
     bool failed;
 };
-
-static void spread_add(struct spread *spread, double seconds)
-{
-    spread->longest_s = fmax(spread->longest_s, seconds);
-    spread->sum_s += seconds;
-    spread->count++;
-}
-
-static double imbalance(const struct spread *spread)
-{
-    return point_ratio(spread->longest_s * spread->count, spread->sum_s) - 1;
-}
 
 static int compare_ranks(const struct sample *a, const struct sample *b)
 {
@@ -84,7 +69,7 @@ static void put_rank(json_object *rank, struct samples samples, struct breakdown
         spread_add(&own, seconds);
         spread_add(&breakdown->threads, seconds);
     }
-    json_put_real(rank, "imbalance", imbalance(&own));
+    json_put_real(rank, "imbalance", spread_imbalance(&own));
     spread_add(&breakdown->ranks, put_point(rank, &samples, breakdown));
 }
 
@@ -110,8 +95,8 @@ json_object *breakdown_to_json(struct samples *samples, const char *region,
     for (struct samples rest = *samples; rest.count;)
         put_rank(json_put(ranks, NULL, json_object_new_object()), take_group(&rest, compare_ranks),
                  &breakdown);
-    json_put_real(object, "rank_imbalance", imbalance(&breakdown.ranks));
-    json_put_real(object, "thread_imbalance", imbalance(&breakdown.threads));
+    json_put_real(object, "rank_imbalance", spread_imbalance(&breakdown.ranks));
+    json_put_real(object, "thread_imbalance", spread_imbalance(&breakdown.threads));
     if (!breakdown.failed)
         return object;
     json_object_put(object);

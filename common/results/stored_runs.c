@@ -1,11 +1,11 @@
-#include "daemon/catalog/stored_runs.h"
+#include "common/results/stored_runs.h"
 
 #include <search.h>
 
 #include "common/base/array.h"
+#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
-#include "daemon/digest.h"
 
 static const char *text_or_empty(json_object *object, const char *key)
 {
@@ -40,6 +40,7 @@ static void free_run(void *item)
     free(run->command);
     free(run->aggregation);
     free(run->method);
+    free(run->backend);
     json_object_put(run->warnings);
     marks_free(&run->recorded);
     for (size_t mode = 0; mode < AGGREGATION_COUNT; mode++)
@@ -68,10 +69,14 @@ static int read_run(json_object *record, struct stored_run *run)
     run->date = strdup(text_or_empty(metadata, "date"));
     run->command = strdup(text_or_empty(metadata, "command"));
     run->method = strdup(text_or_empty(metadata, "method"));
+    run->backend = strdup(json_get_text(metadata, "backend") ?: text_or_empty(metadata, "method"));
+    run->threads = json_get_number(metadata, "total_threads");
+    run->exit_status = json_object_get_int(json_object_object_get(metadata, "exit_status"));
     run->aggregation = strdup(text_or_empty(record, "aggregation"));
     run->warnings = copy_texts(json_object_object_get(metadata, "warnings"));
     run->is_incomplete = complete && !json_object_get_boolean(complete);
-    if (!run->name || !run->date || !run->command || !run->method || !run->aggregation)
+    if (!run->name || !run->date || !run->command || !run->method || !run->backend ||
+        !run->aggregation)
         return -ENOMEM;
     return marks_from_record(record, &run->recorded);
 }
@@ -117,11 +122,14 @@ void stored_runs_clear(void *context)
     *runs = (struct stored_runs){ 0 };
 }
 
+int stored_run_compare_newest_first(const struct stored_run *a, const struct stored_run *b)
+{
+    return strcmp(b->date, a->date) ?: COMPARE(b->order, a->order);
+}
+
 static int compare_newest_first(const void *left, const void *right)
 {
-    const struct stored_run *a = *(void *const *)left, *b = *(void *const *)right;
-
-    return strcmp(b->date, a->date) ?: COMPARE(b->order, a->order);
+    return stored_run_compare_newest_first(*(void *const *)left, *(void *const *)right);
 }
 
 void stored_runs_sort_newest_first(struct stored_runs *runs)

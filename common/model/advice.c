@@ -1,0 +1,217 @@
+#include "common/model/advice.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* From here on, an even split would save a fifth of the time. */
+#define IMBALANCE_MIN 0.25
+
+/* A loop that streams uses all of each line; one that skips every second element, half. */
+#define STRIDED_UTILIZATION_MAX 0.55
+
+/* With more headroom, neither bandwidth nor arithmetic explains most of the time. */
+#define LATENCY_HEADROOM_MIN 4.0
+
+/* A compiler that may not reorder a sum vectorises its multiplies alone, which are half. */
+#define SCALAR_SHARE_MIN 0.4
+
+/* Roofs and programs are timed at different moments, so a point can pass its roof by a little. */
+#define LOW_ROOF_HEADROOM_MAX 0.9
+
+const struct cause_words cause_words[] = {
+    [CAUSE_L1] = { "l1", "L1 bandwidth",
+                   "Keep values in registers: unroll and jam outer loops, fuse loops that read the "
+                   "same data, and mark pointers restrict." },
+    [CAUSE_L2] = { "l2", "L2 bandwidth",
+                   "Block the loops so that the data they reuse fits in L1, and fuse loops over "
+                   "the same arrays." },
+    [CAUSE_L3] = { "l3", "L3 bandwidth",
+                   "Block the loops so that the data they reuse fits in L2, fuse loops over the "
+                   "same arrays, or use smaller types." },
+    [CAUSE_L4] = { "l4", "L4 bandwidth",
+                   "Block the loops so that the data they reuse fits in L3, or use smaller "
+                   "types." },
+    [CAUSE_DRAM] = { "dram", "DRAM bandwidth",
+                     "Move fewer bytes: fuse passes over the same arrays, block for the caches, "
+                     "or use smaller types. Faster arithmetic will not help." },
+    [CAUSE_OUTER_MEMORY] = { "l3plus", "L3 or DRAM bandwidth",
+                             "Move fewer bytes: fuse passes over the same arrays, block for L2, or "
+                             "use smaller types." },
+    [CAUSE_LOW_INTENSITY] = { "low_intensity", "low intensity",
+                              "Do more with each byte that is loaded. To learn whether a level "
+                              "limits it, and which, "
+                              "profile with --metrics cache-residency --merge-runs." },
+    [CAUSE_COMPUTE] = { "compute", "compute",
+                        "Do fewer FLOPs, let the compiler fuse multiplies and adds "
+                        "(-ffp-contract=fast), or use a lower precision." },
+    [CAUSE_SCALAR] = { "scalar", "scalar code",
+                       "Vectorise it: build with -O3 -march=native, ask the compiler what stops "
+                       "it (-fopt-info-vec-missed), and give sums '#pragma omp simd reduction'." },
+    [CAUSE_NARROW_VECTORS] = { "narrow_vectors", "narrow vectors",
+                               "Build for this CPU's widest vectors: -march=native, and for "
+                               "AVX-512 -mprefer-vector-width=512." },
+    [CAUSE_STRIDED] = { "strided", "strided access",
+                        "Make the innermost loop walk memory in order: swap the loops, transpose "
+                        "the data, or turn an array of structures into a structure of arrays." },
+    [CAUSE_IMBALANCE] = { "imbalance", "imbalance",
+                          "Share the work evenly: use schedule(dynamic) or smaller chunks, or "
+                          "split the domain by cost." },
+    [CAUSE_UNEVEN_SPEED] = { "uneven_speed", "uneven speed",
+                             "Pin the threads (OMP_PROC_BIND=true), let each touch its own data "
+                             "first, and look for waiting or for other load on the cores." },
+    [CAUSE_SERIAL] = { "serial", "serial code",
+                       "Run it in parallel, or overlap it with other work." },
+    [CAUSE_LATENCY] = { "latency", "latency",
+                        "Look for chains of dependent operations, divisions, unpredictable "
+                        "branches, indirect accesses, page faults and waiting." },
+    [CAUSE_LOW_ROOF] = { "low_roof", "roof too low",
+                         "Run 'carm benchmark' again on an idle machine, with this many "
+                         "--threads." },
+};
+
+__attribute__((format(printf, 3, 4))) static void find(struct advice *advice, enum cause cause,
+                                                       const char *format, ...)
+{
+    va_list arguments;
+
+    if (advice->count == FINDINGS_MAX)
+        return;
+    struct finding *finding = &advice->findings[advice->count++];
+    finding->cause = cause;
+    va_start(arguments, format);
+    vsnprintf(finding->evidence, sizeof(finding->evidence), format, arguments);
+    va_end(arguments);
+}
+
+/* Threads that wait inside a region all take the same time, so FLOPs are the better witness. */
+static void look_at_balance(const struct balance *balance, struct advice *advice)
+{
+    double work = balance->work_imbalance, time = balance->time_imbalance;
+
+    if (work >= IMBALANCE_MIN)
+        find(advice, CAUSE_IMBALANCE,
+             "The busiest of %.0f threads does %.2f times the mean FLOPs; an even split would "
+             "take up to %.0f%% less time.",
+             balance->threads, 1 + work, 100 * work / (1 + work));
+    else if (time >= IMBALANCE_MIN)
+        find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED,
+             "The slowest of %.0f threads takes %.2f times the mean time%s.", balance->threads,
+             1 + time, isnan(work) ? "" : ", though their FLOPs are about even");
+}
+
+/* Whether it moves lines that it mostly does not use, and moving them outlasts its arithmetic. */
+static bool is_strided(const struct evidence *evidence)
+{
+    const struct verdict *verdict = evidence->verdict;
+
+    return evidence->line_utilization > 0 && evidence->line_utilization < STRIDED_UTILIZATION_MAX &&
+           (!verdict || verdict->memory_share / evidence->line_utilization >=
+                            fmax(verdict->compute_share, verdict->narrow_share));
+}
+
+/* Without residency the memory's share is only a bound, so the width must explain the time. */
+static bool width_limits(const struct verdict *verdict)
+{
+    if (verdict->narrow_share == 0)
+        return false;
+    if (verdict->compute_share > verdict->memory_share)
+        return true;
+    return verdict->narrow_share > (verdict->has_residency ? verdict->memory_share : 0.5);
+}
+
+static void look_at_memory(const struct evidence *evidence, struct advice *advice)
+{
+    const struct verdict *verdict = evidence->verdict;
+    const struct verdict_input *point = evidence->point;
+    const char *level = roof_level_names[verdict->level];
+    double served = 100 * point->level_bytes[verdict->level] / point->bytes;
+    bool is_open = point->last_level_is_open;
+
+    for (size_t beyond = verdict->level + 1; beyond < LEVEL_COUNT; beyond++)
+        is_open &= !(point->level_bytes[beyond] > 0);
+    if (!verdict->has_residency)
+        find(advice, CAUSE_LOW_INTENSITY,
+             "At %.3g FLOP/byte it lies under the slope of %s, and reaches %.0f%% of that.",
+             point->flops / point->bytes, level, 100 * verdict->memory_share);
+    else if (is_open)
+        find(advice, CAUSE_OUTER_MEMORY,
+             "%.0f%% of its bytes come from %s or beyond, which these counters cannot tell apart.",
+             served, level);
+    else
+        find(advice, (enum cause)verdict->level,
+             "%s serves %.0f%% of its bytes, which at that roof takes %.0f%% of its time.", level,
+             served, 100 * verdict->memory_share);
+}
+
+static void look_at_compute(const struct evidence *evidence, struct advice *advice)
+{
+    const struct verdict_input *point = evidence->point;
+    char fused[48] = "";
+
+    /* A mix that is not known has no width either. */
+    if (point->mix[MIX_SCALAR] + point->mix[MIX_128] + point->mix[MIX_256] + point->mix[MIX_512] >
+            0 &&
+        point->mix[MIX_FMA] >= 0)
+        snprintf(fused, sizeof(fused), ", and %.0f%% of its FLOPs are FMAs",
+                 100 * point->mix[MIX_FMA]);
+    find(advice, CAUSE_COMPUTE, "It reaches %.0f%% of the arithmetic peak%s.",
+         100 * evidence->verdict->compute_share, fused);
+}
+
+static void find_width(const struct verdict *verdict, struct advice *advice)
+{
+    find(advice, verdict->width == MIX_SCALAR ? CAUSE_SCALAR : CAUSE_NARROW_VECTORS, "%s.",
+         verdict->remark);
+}
+
+/* Where the roof does not explain the time, the width may, though it cannot be shown. */
+static void suspect_width(const struct evidence *evidence, struct advice *advice)
+{
+    if (*evidence->verdict->remark)
+        find_width(evidence->verdict, advice);
+    else if (evidence->point->mix[MIX_SCALAR] >= SCALAR_SHARE_MIN &&
+             evidence->point->mix[MIX_SCALAR] <= 0.5)
+        find(advice, CAUSE_SCALAR, "%.0f%% of FLOPs are scalar, as in a sum that keeps its order.",
+             100 * evidence->point->mix[MIX_SCALAR]);
+}
+
+static void look_at_roof(const struct evidence *evidence, struct advice *advice)
+{
+    const struct verdict *verdict = evidence->verdict;
+    bool is_compute = verdict->compute_share > verdict->memory_share;
+    bool is_far = verdict->headroom > LATENCY_HEADROOM_MIN && advice->count == 0;
+
+    if (width_limits(verdict)) {
+        find_width(verdict, advice);
+        return;
+    }
+    if (is_far)
+        find(advice, CAUSE_LATENCY, "Its bytes and FLOPs explain only %.0f%% of its time.",
+             100 / verdict->headroom);
+    if (is_compute)
+        look_at_compute(evidence, advice);
+    else if (verdict->has_residency || verdict->headroom >= LOW_ROOF_HEADROOM_MAX)
+        look_at_memory(evidence, advice);
+    if (is_far || !(is_compute || verdict->has_residency))
+        suspect_width(evidence, advice);
+}
+
+void advice_give(const struct evidence *evidence, struct advice *advice)
+{
+    *advice = (struct advice){ 0 };
+    look_at_balance(&evidence->balance, advice);
+    if (is_strided(evidence))
+        find(advice, CAUSE_STRIDED,
+             "It uses %.0f%% of each cache line that it brings into L1, so %.1f times its bytes "
+             "are moved.",
+             100 * evidence->line_utilization, 1 / evidence->line_utilization);
+    else if (evidence->verdict)
+        look_at_roof(evidence, advice);
+    if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)
+        find(advice, CAUSE_LOW_ROOF, "It runs %.2f times as fast as the roof should allow.",
+             1 / evidence->verdict->headroom);
+    if (evidence->balance.threads == 1 && evidence->balance.run_threads > 1)
+        find(advice, CAUSE_SERIAL, "It keeps 1 of the run's %.0f threads busy.",
+             evidence->balance.run_threads);
+}
