@@ -1,6 +1,6 @@
 # Builds or cleans every example. README.md lists the variables.
 
-EXAMPLES = triad stencil dgemm dot-fortran cache-line-utilization sedov-papi
+EXAMPLES = triad stencil power dgemm dot-fortran cache-line-utilization sedov-papi
 
 .PHONY: all clean $(EXAMPLES)
 all: $(EXAMPLES)

@@ -1,15 +1,17 @@
-# Embeds the page and its npm libraries in carmd. daemon/http/assets.c describes the layout.
+# Embeds the page and its npm libraries in carmd, and in carm for HTML reports.
+# daemon/http/assets.c describes the layout.
 
 WEB_LIBRARIES := node_modules/chart.js/dist/chart.umd.min.js node_modules/hammerjs/hammer.min.js \
 	node_modules/chartjs-plugin-zoom/dist/chartjs-plugin-zoom.min.js
 WEB_STYLES := $(sort $(wildcard web/style/*.css))
-WEB_FILES := $(sort $(shell find web -name '*.js' -o -name '*.html' -o -name '*.svg'))
+WEB_FILES := $(sort $(shell find web -name '*.js' -o -name '*.html' -o -name '*.svg' \
+	-o -path 'web/report/*.css'))
 WEB_OBJECT := $(BUILD)/obj/web/assets.o
 
 # $(call web_asset,PATH,FILES) serves the files as one, since each request delays the first plot.
 web_asset = printf '.asciz "%s"\n' $(1); printf '.incbin "%s"\n.byte 10\n' $(2); echo '.byte 0';
 
-$(BUILD)/bin/carmd: $(WEB_OBJECT)
+$(BUILD)/bin/carm $(BUILD)/bin/carmd: $(WEB_OBJECT)
 
 # The folders are prerequisites so that a removed file is noticed.
 $(WEB_OBJECT): $(WEB_LIBRARIES) $(WEB_STYLES) $(WEB_FILES) $(shell find web -type d) web/embed.mk

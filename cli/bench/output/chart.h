@@ -1,13 +1,7 @@
 /* A figure of log-log line charts, drawn with cairo. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-
-enum line_style { LINE_SOLID, LINE_DASHED, LINE_DOTTED, LINE_DASH_DOTTED };
-
-enum { COLOUR_COUNT = 8, COLOUR_INK = COLOUR_COUNT, COLOUR_GREY };
+#include "cli/figure/canvas.h"
 
 struct vertex {
     double x, y; /* above 0 */
@@ -15,7 +9,7 @@ struct vertex {
 
 struct line {
     char label[64];
-    unsigned colour; /* below COLOUR_COUNT, or one of the two named ones */
+    unsigned colour;
     enum line_style style;
     bool has_markers;
     struct vertex *vertices;

@@ -8,12 +8,10 @@
 #include "common/base/text.h"
 #include "common/results/folder.h"
 
-#define INTENSITY_TITLE "Arithmetic intensity (FLOP/Byte)"
-
 /* A ceiling less far above the usual one would only thicken its line. */
 #define VISIBLY_HIGHER 1.03
 
-enum { NEXT_COLOUR = COLOUR_GREY + 1 };
+enum { NEXT_COLOUR = COLOUR_PAPER + 1 };
 
 struct plotter {
     struct figure figure;

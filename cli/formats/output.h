@@ -1,0 +1,15 @@
+/* Where a command's result goes. */
+#pragma once
+
+#include <json-c/json.h>
+#include <stdio.h>
+
+/* Returns 0 or -errno. */
+typedef int output_writer(FILE *file, const void *context);
+
+/* Writes to `path`, or to stdout if that is NULL or "-". A file that exists is replaced only by a
+ * whole one. Returns an exit status, after logging a failure. */
+int output_deliver(const char *path, output_writer *write, const void *context);
+
+/* Indented. Frees the object. Returns 0 or -ENOMEM. */
+int output_json(FILE *file, json_object *object);

@@ -1,0 +1,34 @@
+/* What a report's figure shows: the roof of the point that takes longest, and its notes. */
+#pragma once
+
+#include "cli/figure/canvas.h"
+#include "cli/formats/table.h"
+#include "cli/report/analysis.h"
+
+/* The peaks are the usual one, the highest and the scalar one. */
+enum { NOTES_MAX = 4, PEAKS_MAX = 3 };
+
+/* Rates are in units of 10^9, for as many threads as the leading point kept busy. */
+struct roof_line {
+    char name[48];
+    double rate;
+    unsigned colour;
+    enum line_style style;
+};
+
+struct scene {
+    const struct analysis *analysis;
+    const struct ranked_point *leader; /* NULL without a roof */
+    struct roof_line slopes[2 * LEVEL_COUNT], peaks[PEAKS_MAX];
+    size_t slope_count, peak_count;
+    double top_slope, top_peak;
+    double longest_s; /* of the points that are drawn */
+    struct words notes[NOTES_MAX];
+    size_t note_count;
+};
+
+/* It borrows the analysis. */
+void scene_compose(const struct analysis *analysis, struct scene *scene);
+
+/* Whether the roof that is drawn is the one that judged the point. */
+bool scene_shows_roof_of(const struct scene *scene, const struct ranked_point *point);

@@ -1,0 +1,57 @@
+// The dashboard's main page, with what to fix in the place of its choice of roofs and runs.
+
+import { counted, duration, percent, times } from '../model/format.js';
+import { buildScene } from '../model/scene.js';
+import { h, part, render } from '../ui/dom.js';
+import { RooflinePage } from '../ui/roofline-page.js';
+
+export class ReportPage extends RooflinePage {
+  /** @override */
+  title = 'Report';
+  #findings = Object.assign(document.createElement('aside'), { id: 'findings', ariaLabel: 'What to fix' });
+
+  /** @param {import('../ui/shell.js').Shell} shell @param {import('./stored-source.js').StoredSource} source */
+  constructor(shell, source) {
+    super(shell);
+    this.source = source;
+    part(this.element, '.roofline-page').append(this.#findings);
+  }
+
+  /** @override */
+  update() {
+    super.update();
+    const { layers, settings, view } = this.session;
+    const { points } = this.source.analysis(layers[0]?.runs[0]?.aggregation);
+    const keys = new Map(buildScene(layers, settings).marks.map(({ point, key }) => [point.index, key]));
+    const cards = points.flatMap((point, rank) => {
+      const key = keys.get(point.index);
+      return rank < this.source.data.top || (key && key === view.selected) ? [this.#card(point, rank, key)] : [];
+    });
+    render(this.#findings, [
+      h('h2', {}, 'What to fix'),
+      h('p', { class: 'muted' }, 'By the time that reaching the roof would save.'),
+      cards,
+      cards.length < points.length &&
+        h('p', { class: 'muted' }, `${counted(points.length - cards.length, 'more point')}; select one to see its advice.`),
+    ]);
+  }
+
+  /** @param {RankedPoint} point @param {number} rank from 0 @param {string} [key] of its mark */
+  #card({ name, source, seconds, share, saving_seconds, verdict, findings, quality }, rank, key) {
+    const { session } = this;
+    const isSelected = !!key && key === session.view.selected;
+    const onclick = () => session.changeView({ selected: isSelected ? undefined : key });
+    return h('section', { class: isSelected ? 'card advice selected' : 'card advice' },
+      h('button', { type: 'button', 'aria-pressed': isSelected, title: 'Compare it with each roof', onclick },
+        h('span', { class: 'rank' }, rank + 1),
+        h('b', {}, name),
+        verdict && h('span', { class: 'saving' }, `${duration(saving_seconds)} to save`)),
+      h('p', { class: 'muted' },
+        [source, duration(seconds), share !== undefined && `${percent(share)} of the run`,
+          verdict ? `${times(verdict.headroom)} to its limit, ${verdict.limit}` : 'no verdict'].filter(Boolean).join(' · '),
+        quality.map((word) => h('span', { class: 'tag caution', title: session.about.quality[word] }, word))),
+      findings.map(({ title, evidence, remedy }) => h('div', { class: 'finding' },
+        h('p', {}, h('b', { class: 'cause' }, title), ' ', evidence),
+        h('p', { class: 'remedy' }, remedy))));
+  }
+}

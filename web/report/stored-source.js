@@ -1,0 +1,54 @@
+// Stands in for carmd, with the answers that the report carries.
+
+import { ApiError, Source } from '../data/source.js';
+
+const NOT_FOUND = 404;
+
+export class StoredSource extends Source {
+  /** @param {ReportData} data */
+  constructor(data) {
+    super('');
+    this.data = data;
+    // To the page, the report's own aggregation is the one that the run was recorded with.
+    this.run = { ...data.analyses[0].run, aggregation: data.analyses[0].aggregation };
+  }
+
+  /** @param {unknown} [aggregation] */
+  analysis(aggregation) {
+    const { analyses } = this.data;
+    return analyses.find((one) => one.aggregation === aggregation) ?? analyses[0];
+  }
+
+  /** @param {Query} query @returns {RunPoints} */
+  #points({ aggregation }) {
+    const analysis = this.analysis(aggregation);
+    return {
+      ...analysis,
+      run: this.run,
+      aggregations: this.data.analyses.map((one) => one.aggregation),
+      points: [...analysis.points].sort((a, b) => a.index - b.index),
+      total: analysis.points.length,
+      binned: false,
+    };
+  }
+
+  /** @override @param {string} _method @param {string} route @param {Query} [query] @returns {Promise<any>} */
+  async call(_method, route, query = {}) {
+    const { data: { version, quality, benchmarks, analyses }, run } = this;
+    /** @type {Record<string, () => unknown>} */
+    const answers = {
+      about: () => ({ version, quality, is_owner: false, aggregations: analyses.map((one) => one.aggregation) }),
+      status: () => ({ live: [], revision: run.id }),
+      machines: () => ({ machines: [{ name: run.machine, benchmarks, run_count: 1, newest_run: run }], problems: [] }),
+      runs: () => ({ runs: [run], total: 1 }),
+      points: () => this.#points(query),
+      breakdown: () =>
+        this.analysis(query.aggregation).points.find(({ name }) => name === (query.region ?? name))?.breakdown,
+      timeline: () => ({ kind: 'none', series: [] }),
+      settings: () => ({}),
+    };
+    const answer = answers[route]?.();
+    if (!answer) throw new ApiError(`a report has no such ${route}; open the run with carm gui`, NOT_FOUND);
+    return answer;
+  }
+}

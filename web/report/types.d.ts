@@ -1,0 +1,26 @@
+// What cli/report/html.c puts into an HTML report. docs/reports.md describes an analysis.
+
+interface RankedPoint extends Point {
+  name: string;
+  saving_seconds?: number;
+  findings: { cause: string; title: string; evidence: string; remedy: string }[];
+  breakdown?: Breakdown;
+}
+
+interface Analysis {
+  run: Run & { machine: string };
+  aggregation: string;
+  roof?: Verdict;
+  breakdown?: 'run' | 'region';
+  /** The largest saving first. */
+  points: RankedPoint[];
+}
+
+interface ReportData {
+  version: string;
+  top: number;
+  quality: Record<string, string>;
+  benchmarks: BenchmarkSet[];
+  /** The one that was asked for first. */
+  analyses: Analysis[];
+}
