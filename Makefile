@@ -1,5 +1,5 @@
-# make builds the product into $(BUILD). The other goals: examples, test, lint, format, bench, clean.
-# None of them installs a package; scripts/setup does that.
+# make builds the product into $(BUILD). The other goals: examples, test, lint, format, bench, clean,
+# install, uninstall, dist, deb. None of them installs a package; scripts/setup does that.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -78,4 +78,5 @@ clean:
 
 include web/embed.mk
 include $(sort $(wildcard test/*.mk))
+include scripts/packaging/packaging.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
