@@ -2,7 +2,7 @@
 
 import { Session } from './data/session.js';
 import { connect } from './data/source.js';
-import { decodeView, HOME_PAGE } from './model/view.js';
+import { decodeView } from './model/view.js';
 import { h, render, sleep } from './ui/dom.js';
 import { loadSettings } from './ui/preferences.js';
 import { RooflinePage } from './ui/roofline-page.js';
@@ -35,10 +35,12 @@ async function addTools(shell) {
 
 async function start() {
   const { source, about } = await connect();
-  const session = new Session(source, about, decodeView(location.hash), await loadSettings(source, about));
+  const view = decodeView(location.hash || (about.has_trace ? 'page=paraver' : ''));
+  const session = new Session(source, about, view, await loadSettings(source, about));
   const shell = new Shell(session);
   shell.addPage(new RooflinePage(shell));
-  if (session.view.page === HOME_PAGE) await session.poll();
+  if (about.has_trace) shell.addPage(new (await import('./paraver/page.js')).ParaverPage(shell));
+  if (shell.pages.some(({ name }) => name === view.page)) await session.poll();
   await addTools(shell);
   shell.update();
   keepPolling(session);

@@ -9,6 +9,7 @@ interface About {
   working_dir: string;
   is_owner: boolean;
   read_only_token: string;
+  has_trace: boolean;
   import_limit_bytes: number;
   isas: string[];
   data_types: string[];
@@ -74,6 +75,7 @@ interface Verdict {
   type: string;
   threads: number;
   scaled: boolean;
+  remark?: string;
 }
 
 interface Point {
@@ -104,6 +106,7 @@ interface RunPoints {
   run: Run;
   aggregation: string;
   aggregations: string[];
+  usual_aggregation?: string;
   breakdown?: 'run' | 'region';
   raw_rows_error?: string;
   points: Point[];
@@ -121,6 +124,31 @@ interface Breakdown {
 interface Timeline {
   kind: 'sampled' | 'intervals' | 'means' | 'none';
   series: { name: string; steps: { from_s: number; to_s: number; gflops: number }[] }[];
+}
+
+type Quantity = 'seconds' | 'flops' | 'bytes' | 'intensity';
+
+interface ComparedSide extends Partial<Record<Quantity, number>> {
+  index?: number;
+  quality: string[];
+}
+
+interface Change {
+  name: string;
+  status: 'kept' | 'added' | 'removed';
+  base?: ComparedSide;
+  new?: ComparedSide;
+  growth: Partial<Record<Quantity, number>>;
+}
+
+interface Comparison {
+  base: Run;
+  new: Run;
+  aggregation: string;
+  total: Change;
+  changes: Change[];
+  change_count: number;
+  warnings: string[];
 }
 
 interface Job {
@@ -167,6 +195,9 @@ interface View {
   zoom?: Bounds;
   selected?: string;
   sort?: string;
+  /** Which of the two plotted runs is the base of their comparison. */
+  base?: 'older' | 'newer';
+  bursts?: BurstView;
 }
 
 /** A card with every field decided, and its runs loaded. */

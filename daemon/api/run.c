@@ -1,41 +1,8 @@
 /* The routes that look into one run, be it live or stored. */
 #include "common/base/array.h"
-#include "common/base/text.h"
-#include "common/results/raw_rows_reader.h"
-#include "daemon/api/api.h"
+#include "common/view/breakdown.h"
+#include "daemon/api/subject.h"
 #include "daemon/view/bins.h"
-#include "daemon/view/breakdown.h"
-
-/* The run that a request names. Either `live` or `stored` is set. */
-struct subject {
-    struct live_run *live;
-    struct stored_run *stored;
-    struct stored_machine *machine; /* NULL if a live run's machine has no folder yet */
-    struct judge judge;
-    struct run raw_rows;
-    struct samples samples;
-    bool has_tried_samples;
-    int samples_error;
-};
-
-static bool load_samples(struct subject *subject)
-{
-    uint32_t passes = 0;
-
-    if (subject->has_tried_samples)
-        return subject->samples_error == 0;
-    subject->has_tried_samples = true;
-    if (subject->live) {
-        subject->samples_error = live_run_samples(subject->live, &subject->samples);
-        return subject->samples_error == 0;
-    }
-    char *path = text_format("%s/runs/%s.jsonl", subject->machine->folder, subject->stored->id);
-    subject->samples_error = path ? raw_rows_load(path, &subject->raw_rows, &passes) : -ENOMEM;
-    if (subject->samples_error == 0)
-        subject->samples_error = samples_from_run(&subject->raw_rows, passes, &subject->samples);
-    free(path);
-    return subject->samples_error == 0;
-}
 
 static json_object *refuse_without_rows(struct request *request, const struct subject *subject)
 {
@@ -57,6 +24,16 @@ static const struct mark *busiest_mark(const struct marks *marks)
     return busiest;
 }
 
+static void put_remark(json_object *object, const struct mark *mark, const struct judge *judge)
+{
+    struct verdict_input input = mark->verdict_input;
+    struct verdict verdict;
+
+    input.precision_bits = input.precision_bits ?: judge->precision_bits;
+    if (verdict_judge(&judge->roofs, &input, &verdict) == VERDICT_GIVEN && *verdict.remark)
+        json_put_text(object, "remark", verdict.remark);
+}
+
 static bool put_marks(json_object *answer, struct request *request, const struct marks *marks,
                       const struct judge *judge)
 {
@@ -76,6 +53,7 @@ static bool put_marks(json_object *answer, struct request *request, const struct
         json_object *point =
             json_put(points, NULL, mark_to_json(&marks->items[i], marks->total_s, judge));
         json_put_count(point, "index", i);
+        put_remark(json_object_object_get(point, "verdict"), &marks->items[i], judge);
         if (is_binned && weights[i] > 1)
             json_put_count(point, "stands_for", weights[i]);
     }
@@ -87,41 +65,31 @@ static bool put_marks(json_object *answer, struct request *request, const struct
     return true;
 }
 
-/* A bit for each mode that the raw rows give. A stored run remembers them. */
-static uint32_t possible_modes(struct subject *subject)
+/* The first of these that the raw rows give. */
+static int choose_mode(struct subject *subject, int wanted)
 {
-    uint32_t modes = subject->stored ? subject->stored->possible_modes : 0;
-
-    if (modes || !load_samples(subject))
-        return modes;
-    for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
-        modes |= (uint32_t)aggregation_is_possible(&subject->samples, mode) << mode;
-    if (subject->stored)
-        subject->stored->possible_modes = modes;
-    return modes;
-}
-
-/* The first of these that the raw rows give, or -1. */
-static int choose_mode(const struct subject *subject, uint32_t modes, int wanted, int recorded)
-{
-    const int candidates[] = { wanted, recorded, subject->live ? AGGREGATE_GLOBAL : -1 };
+    const int candidates[] = { wanted, subject_usual_mode(subject),
+                               subject->live ? AGGREGATE_GLOBAL : NO_MODE };
 
     for (size_t i = 0; i < ARRAY_LENGTH(candidates); i++) {
-        if (candidates[i] >= 0 && modes >> candidates[i] & 1)
+        if (subject_rows_give(subject, candidates[i]))
             return candidates[i];
     }
-    return -1;
+    return NO_MODE;
 }
 
 /* What the page may offer for this run, so that it need know no mode by name. */
-static void put_choices(json_object *answer, uint32_t modes, int mode)
+static void put_choices(json_object *answer, struct subject *subject, int mode)
 {
     json_object *names = json_put(answer, "aggregations", json_object_new_array());
+    int usual = subject_usual_mode(subject);
 
-    for (size_t other = 0; other < AGGREGATION_COUNT; other++) {
-        if (modes >> other & 1)
+    for (int other = 0; other < AGGREGATION_COUNT; other++) {
+        if (subject_rows_give(subject, other))
             json_put_text(names, NULL, aggregation_names[other]);
     }
+    if (usual != NO_MODE)
+        json_put_text(answer, "usual_aggregation", aggregation_names[usual]);
     if (mode == AGGREGATE_GLOBAL || mode == AGGREGATE_REGION_MERGED)
         json_put_text(answer, "breakdown", mode == AGGREGATE_GLOBAL ? "run" : "region");
 }
@@ -130,41 +98,31 @@ static void put_choices(json_object *answer, uint32_t modes, int mode)
  * so the verdicts are those that carm profile printed. */
 static json_object *answer_points(struct request *request, struct subject *subject)
 {
-    struct stored_run *stored = subject->stored;
-    const char *recorded =
-        stored ? stored->aggregation : aggregation_names[subject->live->request.aggregation];
-    const char *wanted = request_text(request, "aggregation");
+    const struct stored_run *stored = subject->stored;
+    const struct marks none = { 0 };
+    json_object *answer = NULL;
+    int wanted = request_aggregation(request, &answer);
 
-    if (wanted && choice_index(wanted, aggregation_names) < 0)
-        return request_fail(request, HTTP_BAD_REQUEST,
-                            "'%s' is no aggregation; /api/v1/about lists them", wanted);
-    uint32_t modes = possible_modes(subject);
-    int mode = choose_mode(subject, modes, choice_index(wanted, aggregation_names),
-                           choice_index(recorded, aggregation_names));
-    struct marks fresh = { 0 }, *marks = stored && mode >= 0 ? &stored->by_mode[mode] : &fresh;
-    if (mode >= 0 && !marks->items && load_samples(subject) &&
-        marks_from_samples(&subject->samples, (enum aggregation)mode,
-                           stored ? stored->name : subject->live->request.app_name, marks))
-        marks_free(marks);
-    bool has_rows = marks->items != NULL;
-    json_object *answer = json_object_new_object();
+    if (request->status != HTTP_OK)
+        return answer;
+    int mode = choose_mode(subject, wanted);
+    const struct marks *marks = subject_marks(subject, mode);
+    answer = json_object_new_object();
     json_put(answer, "run", stored ? stored_run_to_json(stored) : live_run_to_json(subject->live));
-    json_put_text(answer, "aggregation", has_rows ? aggregation_names[mode] : recorded);
-    put_choices(answer, modes, has_rows ? mode : -1);
+    json_put_text(answer, "aggregation",
+                  marks ? aggregation_names[mode] : subject_recorded_name(subject));
+    put_choices(answer, subject, marks ? mode : NO_MODE);
     if (subject->samples_error && subject->samples_error != -ENOENT)
         json_put_text(answer, "raw_rows_error", strerror(-subject->samples_error));
-    if (!put_marks(answer, request, has_rows || !stored ? marks : &stored->recorded,
-                   &subject->judge)) {
-        json_object_put(answer);
-        answer = NULL;
-    }
-    marks_free(&fresh);
-    return answer;
+    if (put_marks(answer, request, marks ?: stored ? &stored->recorded : &none, &subject->judge))
+        return answer;
+    json_object_put(answer);
+    return NULL;
 }
 
 static json_object *answer_breakdown(struct request *request, struct subject *subject)
 {
-    if (!load_samples(subject))
+    if (!subject_load_samples(subject))
         return refuse_without_rows(request, subject);
     return breakdown_to_json(&subject->samples, request_text(request, "region"), &subject->judge);
 }
@@ -202,7 +160,7 @@ static json_object *answer_timeline(struct request *request, struct subject *sub
 
     if (sampled)
         return timeline_answer("sampled", sampled);
-    if (load_samples(subject))
+    if (subject_load_samples(subject))
         return timeline_from_samples(subject);
     if (!stored)
         return refuse_without_rows(request, subject);
@@ -263,16 +221,13 @@ static json_object *with_subject(struct request *request,
     if (!subject.live && subject.machine)
         subject.stored = stored_runs_find(&subject.machine->runs, id);
     if (!subject.live && !subject.stored)
-        answer = request_fail(request, HTTP_NOT_FOUND,
-                              "that machine has no run '%s'; /api/v1/runs lists its runs", id);
+        answer = refuse_unknown_run(request, id);
     else if (choose_judge(request, &subject) == 0)
         answer = answer_for(request, &subject);
     if (subject.live)
         pthread_mutex_unlock(&collector->lock);
     pthread_mutex_unlock(&catalog->lock);
-    roofs_free(&subject.judge.roofs);
-    free(subject.samples.items);
-    run_clear(&subject.raw_rows);
+    subject_clear(&subject);
     return answer;
 }
 

@@ -4,8 +4,8 @@
 #include <pthread.h>
 
 #include "daemon/catalog/followed_file.h"
-#include "daemon/catalog/stored_benchmarks.h"
-#include "daemon/catalog/stored_runs.h"
+#include "common/results/stored_benchmarks.h"
+#include "common/results/stored_runs.h"
 
 struct stored_machine {
     char *name; /* of its folder, as valid UTF-8 */

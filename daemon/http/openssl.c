@@ -1,19 +1,32 @@
 #include "daemon/http/openssl.h"
 
-#include <dlfcn.h>
+#include "common/base/array.h"
+#include "common/base/library.h"
 
 struct openssl openssl;
 
-#define FIND(name) (openssl.name = dlsym(library, #name))
+static const struct library_import imports[] = {
+    LIBRARY_IMPORT(openssl, TLS_server_method),
+    LIBRARY_IMPORT(openssl, SSL_CTX_new),
+    LIBRARY_IMPORT(openssl, SSL_CTX_free),
+    LIBRARY_IMPORT(openssl, SSL_CTX_ctrl),
+    LIBRARY_IMPORT(openssl, SSL_CTX_set_default_passwd_cb),
+    LIBRARY_IMPORT(openssl, SSL_CTX_use_certificate_chain_file),
+    LIBRARY_IMPORT(openssl, SSL_CTX_use_PrivateKey_file),
+    LIBRARY_IMPORT(openssl, SSL_CTX_check_private_key),
+    LIBRARY_IMPORT(openssl, SSL_new),
+    LIBRARY_IMPORT(openssl, SSL_free),
+    LIBRARY_IMPORT(openssl, SSL_set_fd),
+    LIBRARY_IMPORT(openssl, SSL_accept),
+    LIBRARY_IMPORT(openssl, SSL_read),
+    LIBRARY_IMPORT(openssl, SSL_write),
+    LIBRARY_IMPORT(openssl, SSL_shutdown),
+    LIBRARY_IMPORT(openssl, ERR_get_error),
+    LIBRARY_IMPORT(openssl, ERR_reason_error_string),
+};
 
 bool openssl_load(void)
 {
-    void *library = dlopen("libssl.so.3", RTLD_NOW) ?: dlopen("libssl.so.1.1", RTLD_NOW);
-
-    return library && FIND(TLS_server_method) && FIND(SSL_CTX_new) && FIND(SSL_CTX_free) &&
-           FIND(SSL_CTX_ctrl) && FIND(SSL_CTX_set_default_passwd_cb) &&
-           FIND(SSL_CTX_use_certificate_chain_file) && FIND(SSL_CTX_use_PrivateKey_file) &&
-           FIND(SSL_CTX_check_private_key) && FIND(SSL_new) && FIND(SSL_free) && FIND(SSL_set_fd) &&
-           FIND(SSL_accept) && FIND(SSL_read) && FIND(SSL_write) && FIND(SSL_shutdown) &&
-           FIND(ERR_get_error) && FIND(ERR_reason_error_string);
+    return library_load("libssl.so.3", imports, ARRAY_LENGTH(imports)) ||
+           library_load("libssl.so.1.1", imports, ARRAY_LENGTH(imports));
 }

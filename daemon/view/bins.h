@@ -1,7 +1,7 @@
 /* Thins a run to as many marks as a browser draws quickly. */
 #pragma once
 
-#include "daemon/view/mark.h"
+#include "common/view/mark.h"
 
 enum { MARKS_SHOWN_MAX = 5000 };
 

@@ -2,7 +2,7 @@
  * {from_s, to_s, gflops}. Not thread-safe. */
 #pragma once
 
-#include "daemon/view/mark.h"
+#include "common/view/mark.h"
 
 enum { TIMELINE_SERIES_MAX = 32 };
 

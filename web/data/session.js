@@ -5,7 +5,18 @@ import { chooseRoof } from '../model/roof-choice.js';
 import { readSettings } from '../model/settings.js';
 import { Answers } from './answers.js';
 
-const NOT_FOUND = 404;
+const [NOT_FOUND, CONFLICT] = [404, 409];
+
+/** @param {Layer[]} layers */
+const shownRuns = (layers) =>
+  layers.flatMap(({ card, machine, runs }) => (card.hidden ? [] : runs.map(({ run }) => ({ machine: machine.name, run }))));
+
+/** The plotted runs, the older first, if they are two stored ones. @param {Layer[]} layers */
+export function comparablePair(layers) {
+  const shown = shownRuns(layers).sort((a, b) => compareNames(a.run.date, b.run.date));
+  const isPair = shown.length === 2 && shown[0].run.id !== shown[1].run.id && !shown.some(({ run }) => run.live);
+  return isPair ? shown : undefined;
+}
 
 export class Session {
   /** @type {Machine[]} */
@@ -24,6 +35,8 @@ export class Session {
   opened = new Map();
   /** @type {Map<string, Breakdown>} */
   breakdowns = new Map();
+  /** Of the two plotted runs, if the view asks for it; or why there is none. @type {{comparison?: Comparison, refusal?: string}} */
+  compared = {};
   revision = '';
   error = '';
   isLoaded = false;
@@ -129,15 +142,19 @@ export class Session {
     /** @type {string[]} */
     const missing = [];
     const cards = this.machines.length ? this.view.cards : [];
-    const layers = await Promise.all(cards.map((card, i) => this.#loadLayer(card, i, missing)));
+    /** @param {string | undefined} mode @param {string[]} absent */
+    const layersBy = (mode, absent) => Promise.all(cards.map((card, i) => this.#loadLayer(card, i, mode, absent)));
+    let layers = await layersBy(this.about.aggregations.find((mode) => mode === this.view.aggregation), missing);
+    const compared = await this.#loadComparison(layers);
+    if (compared.comparison) layers = await layersBy(compared.comparison.aggregation, []);
     const [course, breakdowns] = await Promise.all([
       this.#loadCourse(layers),
       this.#loadBreakdowns(layers),
     ]);
-    Object.assign(this, { layers, course, breakdowns, missing });
+    Object.assign(this, { layers, course, breakdowns, compared, missing });
   }
 
-  /** @template {'points' | 'breakdown' | 'timeline'} R @param {R} route @param {Query} query */
+  /** @template {'points' | 'breakdown' | 'timeline' | 'comparison'} R @param {R} route @param {Query} query */
   #ask(route, query) {
     const snapshots = this.live.find((run) => run.id === query.run)?.snapshots;
     const ask = () => /** @type {Promise<any>} */ (this.source[route](query));
@@ -167,15 +184,14 @@ export class Session {
     return { runs: loaded.filter((run) => !!run), queries: queries.filter((_, i) => loaded[i]) };
   }
 
-  /** @param {Card} card @param {number} index @param {string[]} missing @returns {Promise<Layer>} */
-  async #loadLayer(card, index, missing) {
+  /** @param {Card} card @param {number} index @param {string | undefined} aggregation @param {string[]} missing @returns {Promise<Layer>} */
+  async #loadLayer(card, index, aggregation, missing) {
     const named = this.machines.find(({ name }) => name === (card.machine ?? this.newestRun()?.machine));
     const machine = named ?? this.machines[0];
     if (card.machine !== undefined && !named) missing.push(`machine ${card.machine}`);
 
     const newest = index === 0 ? this.newestRun(machine.name) : undefined;
     const ids = card.runs ?? (newest ? [newest.id] : []);
-    const aggregation = this.about.aggregations.find((mode) => mode === this.view.aggregation);
     /** @param {Card} roof @param {string[]} absent */
     const judgedBy = ({ isa, type, threads, frequency_hz }, absent) => {
       const query = { machine: machine.name, aggregation, isa, type, threads, frequency_hz };
@@ -189,11 +205,22 @@ export class Session {
     return { card, machine, choice, ...loaded };
   }
 
+  /** @param {Layer[]} layers @returns {Promise<Session['compared']>} */
+  async #loadComparison(layers) {
+    const pair = comparablePair(layers);
+    if (!this.view.base || !pair) return {};
+    const [base, next] = this.view.base === 'older' ? pair : pair.reverse();
+    const { aggregation } = layers.flatMap(({ queries }) => queries)[0];
+    const query = { base_machine: base.machine, base_run: base.run.id, machine: next.machine, run: next.run.id, aggregation };
+    return this.#ask('comparison', query).then((comparison) => ({ comparison }), (error) => {
+      if (error.status !== CONFLICT) throw error;
+      return { refusal: error.message };
+    });
+  }
+
   /** The timeline of the selected point's run, else of the first one shown. @param {Layer[]} layers */
   async #loadCourse(layers) {
-    const shown = layers.flatMap(({ card, machine, runs }) =>
-      card.hidden ? [] : runs.map(({ run }) => ({ machine: machine.name, run })),
-    );
+    const shown = shownRuns(layers);
     const subject = shown.find(({ run }) => this.view.selected?.includes(run.id)) ?? shown[0];
     if (!subject) return undefined;
     const timeline = await this.#ask('timeline', { machine: subject.machine, run: subject.run.id });

@@ -61,6 +61,27 @@ export class Source {
   /** @param {Query} query @returns {Promise<Timeline>} */
   timeline = (query) => this.call('GET', 'timeline', query);
 
+  /** @param {Query} query @returns {Promise<Comparison>} */
+  comparison = (query) => this.call('GET', 'comparison', query);
+
+  /** @returns {Promise<Trace>} */
+  trace = () => this.call('GET', 'paraver');
+
+  /** @param {Query} query @returns {Promise<BurstPlot>} */
+  tracePlot = (query) => this.call('GET', 'paraver/plot', query);
+
+  /** @param {Query} query @returns {Promise<BurstTimeline>} */
+  traceTimeline = (query) => this.call('GET', 'paraver/timeline', query);
+
+  /** @param {number} burst @returns {Promise<Burst>} */
+  traceBurst = (burst) => this.call('GET', 'paraver/burst', { burst });
+
+  /** @param {Query} query @returns {Promise<TraceRoof>} */
+  traceRoof = (query) => this.call('GET', 'paraver/roof', query);
+
+  /** @param {Query} query @returns {Promise<{files: string[], warnings: string[]}>} */
+  exportTrace = (query) => this.call('POST', 'paraver/export', query);
+
   /** @returns {Promise<Record<string, unknown>>} */
   settings = () => this.call('GET', 'settings');
 

@@ -9,6 +9,7 @@ export const PROFILE_FORM = {
   help: 'Run a program on the machine that serves this page, and plot it',
   guide: [
     ['The command', 'Quotes group words as in a shell, but no shell runs it: there are no pipes, redirections or variables. It may start with mpirun, or with env NAME=value.'],
+    ['Functions and loops', 'Any program will do, unchanged. One without regions opens on its functions; choose loop for its loops. Built with -g, they get source lines.'],
     ['Regions', 'Mark the code with carm.h or with PAPI’s high-level calls, and choose region_merged for a point each.'],
     ['Backends', 'auto takes the best that works here. papi reads hardware counters by region, and perf for the whole command. dbi counts exactly, without counters. clock only times.'],
     ['Meanwhile', 'CARM View shows the points while the program runs.'],

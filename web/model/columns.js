@@ -17,6 +17,7 @@ export const COLUMNS = [
   { key: 'share', title: 'Time share', help: 'Of the run’s measured time; nested and parallel parts can add up to over 100%', value: (p) => p.share, text: format.percent },
   { key: 'seconds', title: 'Time', help: 'That of the slowest thread', value: (p) => p.seconds, text: format.duration },
   { key: 'calls', title: 'Calls', help: 'Over all ranks and threads', value: (p) => p.calls, text: format.count },
+  { key: 'samples', title: 'Samples', help: 'Its time comes from these; few make it uncertain', value: (p) => p.samples, text: format.count },
   { key: 'intensity', title: 'FLOP/B', help: 'Arithmetic intensity: FLOPs per byte that the core loads and stores', value: (p) => p.intensity, text: format.number },
   { key: 'gflops', title: 'GFLOP/s', help: 'Over all its threads', value: (p) => p.gflops, text: format.number },
   { key: 'gbps', title: 'GB/s', help: 'Bytes that the cores loaded and stored, per second', value: (p) => p.gbps, text: format.number },
@@ -24,6 +25,12 @@ export const COLUMNS = [
   { key: 'limit', title: 'Limit', help: 'The roof that limits it. “At most” marks a bound: the lowest roof above it', value: (p) => p.verdict?.limit },
   { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
 ];
+
+/** Functions and loops have samples in the place of calls. @param {Point[]} points */
+export function columnsFor(points) {
+  const isSampled = points.some(({ samples }) => samples) && !points.some(({ calls }) => calls);
+  return COLUMNS.filter(({ key }) => key !== (isSampled ? 'calls' : 'samples'));
+}
 
 /** A sort is a column's key, after a minus if it descends. @param {string} [sort] */
 export function readSort(sort = '') {

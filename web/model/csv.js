@@ -1,5 +1,7 @@
 // The points of a scene as CSV, at full precision. An unknown value is an empty cell.
 
+import { mixParts } from './format.js';
+
 /** @import { Mark } from './scene.js' */
 
 /** @type {Record<string, (mark: Mark) => string | number | undefined>} */
@@ -22,6 +24,9 @@ const COLUMNS = {
   limit: ({ point }) => point.verdict?.limit,
   headroom: ({ point }) => point.verdict?.headroom,
   quality: ({ point }) => point.quality.join(' '),
+  source: ({ point }) => point.source,
+  mix: ({ point }) => mixParts(point.mix).join(', '),
+  remark: ({ point }) => point.verdict?.remark,
 };
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. @param {string | number} [value] */

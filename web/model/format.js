@@ -22,6 +22,9 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 /** @param {number} [share] */
 export const percent = (share) => (share === undefined ? MISSING : `${(share * 100).toFixed(1)}%`);
 
+/** With its sign. @param {number} [share] */
+export const growth = (share) => percent(share).replace(/^(?=\d)/, '+').replace('-', '−').replace(/^.0\.0%/, '0.0%');
+
 /** @param {number} [ratio] */
 export const times = (ratio) => (ratio === undefined ? MISSING : `${number(ratio)}×`);
 
@@ -49,6 +52,33 @@ export function shorten(text, length) {
   const characters = [...text];
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
 }
+
+/** Keeps both ends, as a loop's name ends with its place. @param {string} text @param {number} length */
+export function shortenInside(text, length) {
+  const characters = [...text];
+  const tail = Math.floor(length / 2);
+  return characters.length > length ? `${characters.slice(0, length - tail - 1).join('')}…${characters.slice(-tail).join('')}` : text;
+}
+
+/** @type {Record<string, string>[]} */
+const MIX_GROUPS = [
+  { f64: 'f64', f32: 'f32' },
+  { scalar: 'scalar', vector_128: '128-bit', vector_256: '256-bit', vector_512: '512-bit' },
+  { fma: 'FMA' },
+  { loads: 'loads', stores: 'stores' },
+];
+
+/** A text for each of precision, width, FMA and accesses that is known. @param {Record<string, number>} [mix] */
+export function mixParts(mix = {}) {
+  return MIX_GROUPS.map((titles) => Object.keys(titles)
+    .filter((part) => mix[part] >= 0.005)
+    .sort((a, b) => mix[b] - mix[a])
+    .map((part) => `${Math.round(mix[part] * 100)}% ${titles[part]}`)
+    .join(', ')).filter(Boolean);
+}
+
+/** FILE:LINE without the folders. @param {string} [source] */
+export const sourceName = (source) => source?.split('/').pop();
 
 /** Without the hash that ends a folder's name. @param {string} name */
 export const machineName = (name) => name.replace(/(?<=.)_[0-9a-f]{8}$/, '');

@@ -29,9 +29,9 @@ export function octavesAround(values) {
   return most ? [octaveBelow(least / 1.3), octaveAbove(most * 1.3)] : [1 / 16, 16];
 }
 
-/** A range that holds every ridge and every point. @param {Scene} scene @returns {Bounds} */
-export function fullRange({ roofs, marks }) {
-  const plotted = marks.filter(({ isPlotted }) => isPlotted);
+/** A range that holds every ridge and every point. @param {Scene} scene @param {{x: number, y: number}[]} [others] @returns {Bounds} */
+export function fullRange({ roofs, marks }, others = []) {
+  const plotted = [...marks.filter(({ isPlotted }) => isPlotted), ...others];
   const mixed = roofs.flatMap((roof) => roof.mixed.flatMap(({ points }) => points));
   const xs = [...plotted.map(({ x }) => x), ...mixed.map(({ intensity }) => intensity)];
   const ys = [...plotted.map(({ y }) => y), ...mixed.map(({ gflops }) => gflops)];
@@ -87,7 +87,12 @@ export function logTicks(min, max, most) {
     const powers = Array.from({ length: last - first + 1 }, (_, i) => first + i);
     return powers.filter((power) => power % step === 0).map((power) => 2 ** power);
   }
-  const rough = (max - min) / Math.min(Math.max(most, 2), 5);
+  return roundTicks(min, max, Math.min(Math.max(most, 2), 5));
+}
+
+/** Round numbers that divide a range into at most that many parts. @param {number} min @param {number} max @param {number} parts */
+export function roundTicks(min, max, parts) {
+  const rough = (max - min) / parts;
   const decade = 10 ** Math.floor(Math.log10(rough));
   const step = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);
   const start = Math.ceil(min / step);

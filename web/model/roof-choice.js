@@ -7,6 +7,8 @@ export const USUAL_RATIO = '2:1';
 const USUAL_OPERATIONS = ['fma', 'add'];
 
 /**
+ * @typedef {Pick<Verdict, 'isa' | 'type' | 'threads'>} Hint
+ *
  * @typedef {object} RoofChoice
  * @property {BenchmarkSet} set
  * @property {string} ratio
@@ -25,7 +27,7 @@ const matches = (set, wanted) => KEYS.every((key) => [undefined, set[key]].inclu
 const sortedOnce = (values) =>
   [...new Set(values)].sort((a, b) => compareNames(String(a), String(b)));
 
-/** Earlier entries outweigh later ones, and more is better. @param {BenchmarkSet} set @param {Verdict} [hint] */
+/** Earlier entries outweigh later ones, and more is better. @param {BenchmarkSet} set @param {Hint} [hint] */
 function merits(set, hint) {
   return [
     set.type === (hint?.type ?? 'f64'),
@@ -36,7 +38,7 @@ function merits(set, hint) {
   ].map(Number);
 }
 
-/** @param {BenchmarkSet[]} sets @param {Verdict} [hint] */
+/** @param {BenchmarkSet[]} sets @param {Hint} [hint] */
 function bestOf(sets, hint) {
   return sets.reduce((best, set) => {
     const held = merits(best, hint);
@@ -53,7 +55,7 @@ function measuredOperations(set, wanted) {
 
 /**
  * @param {BenchmarkSet[]} benchmarks of one machine @param {Card} card
- * @param {Verdict} [hint] the roof that the daemon judged the card's run by
+ * @param {Hint} [hint] the roof that the daemon judged the card's run by
  * @returns {RoofChoice | undefined} nothing if the machine has no complete roof
  */
 export function chooseRoof(benchmarks, card, hint) {

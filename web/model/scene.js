@@ -1,10 +1,12 @@
 // Turns layers into what the plot and the table show: roofs and marks, in the units of the axes.
 
+import { shortCodeNames } from './code-names.js';
 import { machineName, pointName, runDate, runName, setName } from './format.js';
 import { USUAL_RATIO } from './roof-choice.js';
 
 /** Up to this many points of a lone run get a colour each. */
 const COLOURED_POINTS_MAX = 8;
+const CODE_AGGREGATIONS = ['function', 'loop'];
 
 /**
  * @typedef {{name: string, level: string, gbps: number, isExtra: boolean}} Slope
@@ -32,6 +34,7 @@ const COLOURED_POINTS_MAX = 8;
  * @typedef {object} Mark
  * @property {string} key stays the same while a live run gains points
  * @property {string} name
+ * @property {string} shortName for the plot and the table
  * @property {Point} point
  * @property {Series} series
  * @property {Tint} tint
@@ -97,10 +100,12 @@ function roofOf(layer, index, settings) {
 
 /** @param {Series} series @param {Settings} settings @returns {Mark[]} */
 function marksOf(series, { normalize_by_threads }) {
-  const { run, points, binned } = series.data;
+  const { run, points, binned, aggregation } = series.data;
   /** @type {Map<string, number>} */
   const repeats = new Map();
-  return points.map((point) => {
+  const names = points.map((point) => pointName(run, point));
+  const shortNames = CODE_AGGREGATIONS.includes(aggregation) ? shortCodeNames(names) : names;
+  return points.map((point, i) => {
     const repeat = repeats.get(point.label) ?? 0;
     repeats.set(point.label, repeat + 1);
     const threads = point.busy_threads;
@@ -108,7 +113,8 @@ function marksOf(series, { normalize_by_threads }) {
     const y = (point.gflops ?? NaN) / (normalize_by_threads ? threads || NaN : 1);
     return {
       key: `${series.layer}:${run.id}:${binned ? point.index : repeat}:${point.label}`,
-      name: pointName(run, point),
+      name: names[i],
+      shortName: shortNames[i],
       point,
       series,
       tint: series.isMotley ? { palette: 'regions', index: point.index } : series.tint,

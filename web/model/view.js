@@ -3,14 +3,18 @@
 const TEXT_FIELDS = /** @type {const} */ (['machine', 'isa', 'type', 'ratio']);
 const NUMBER_FIELDS = /** @type {const} */ (['threads', 'frequency_hz']);
 const LIST_FIELDS = /** @type {const} */ (['operations', 'runs']);
+const BURST_NUMBERS = /** @type {const} */ (['from_s', 'to_s', 'min_intensity', 'min_duration_s', 'semantic', 'burst']);
 export const CARDS_MAX = 10;
 export const HOME_PAGE = 'roofline';
 
 /** A card's fields are `isa` for the first, `isa2` for the second, and so on. @param {number} index */
 const suffixOf = (index) => (index ? String(index + 1) : '');
 
+/** @param {Bounds} [zoom] */
+const roundZoom = (zoom) => zoom?.map((bound) => Number(bound.toPrecision(6)));
+
 /** @param {View} view */
-export function encodeView({ page, cards, aggregation, zoom, selected, sort }) {
+export function encodeView({ page, cards, aggregation, zoom, selected, sort, base, bursts = {} }) {
   const fields = new URLSearchParams();
   /** @param {string} key @param {unknown} value */
   const put = (key, value) => value !== undefined && fields.set(key, String(value));
@@ -24,9 +28,13 @@ export function encodeView({ page, cards, aggregation, zoom, selected, sort }) {
     put(`hidden${suffixOf(index)}`, card.hidden ? 1 : undefined);
   });
   put('aggregation', aggregation);
-  put('zoom', zoom?.map((bound) => Number(bound.toPrecision(6))));
+  put('zoom', roundZoom(zoom));
   put('selected', selected);
   put('sort', sort);
+  put('base', base);
+  for (const field of BURST_NUMBERS) put(field, bursts[field]);
+  put('coloring', bursts.coloring);
+  put('burst_zoom', roundZoom(bursts.zoom));
   return fields.toString().replaceAll('%2C', ',').replaceAll('%3A', ':');
 }
 
@@ -57,6 +65,15 @@ function decodeZoom(text) {
   return isValid ? [left, right, bottom, top] : undefined;
 }
 
+/** @param {URLSearchParams} fields @returns {BurstView | undefined} */
+function decodeBursts(fields) {
+  const numbers = BURST_NUMBERS.map((field) => /** @type {const} */ ([field, parseFloat(fields.get(field) ?? '')]))
+    .filter(([field, number]) => number >= 0 && number < Infinity && (field !== 'burst' || Number.isInteger(number)));
+  const others = Object.entries({ coloring: fields.get('coloring'), zoom: decodeZoom(fields.get('burst_zoom')) });
+  const given = [...numbers, ...others.filter(([, value]) => value)];
+  return given.length ? Object.fromEntries(given) : undefined;
+}
+
 /** @param {string} fragment @returns {View} */
 export function decodeView(fragment) {
   const fields = new URLSearchParams(fragment.replace(/^#/, ''));
@@ -68,6 +85,8 @@ export function decodeView(fragment) {
     zoom: decodeZoom(fields.get('zoom')),
     selected: fields.get('selected') ?? undefined,
     sort: fields.get('sort') ?? undefined,
+    base: /** @type {const} */ (['older', 'newer']).find((which) => which === fields.get('base')),
+    bursts: decodeBursts(fields),
   };
 }
 

@@ -37,6 +37,7 @@ import { FONT } from './theme.js';
  * @property {number} [symbol] else it is a line, unless it has a glyph
  * @property {number[]} [dash]
  * @property {string} [glyph]
+ * @property {string[]} [ramp] the stops of a colour scale
  * @property {boolean} [isOff]
  * @property {() => void} [toggle]
  *

@@ -33,9 +33,10 @@ function layOutLegend({ legend, settings, theme }) {
 function paintLegend(pen, { rows, style, lineHeight }) {
   rows.forEach(({ width, entries }, row) => {
     const y = PLOT_HEIGHT + (row + 0.6) * lineHeight;
-    for (const { entry: { text, colour, symbol, glyph, dash }, offset } of entries) {
+    for (const { entry: { text, colour, symbol, glyph, dash, ramp }, offset } of entries) {
       const x = Math.max((WIDTH - width + GAP) / 2, 0) + offset;
-      if (glyph) pen.text(glyph, [x + 14, y], { ...style, colour, weight: 800 });
+      if (ramp) ramp.forEach((stop, i) => pen.marker([x + 3 + (14 * i) / (ramp.length - 1), y], 4.5, { symbol: 3, fill: stop }));
+      else if (glyph) pen.text(glyph, [x + 14, y], { ...style, colour, weight: 800 });
       else if (symbol === undefined) pen.line([[x, y], [x + 20, y]], { colour, dash, width: 2 });
       else pen.marker([x + 14, y], 4.5, { symbol, fill: colour });
       pen.text(text, [x + SWATCH, y], { ...style, align: 'left' });

@@ -24,6 +24,8 @@ export class Figure {
   drawing;
   /** @type {Bounds | undefined} */
   zoom;
+  /** @type {string | undefined} */
+  hoveredKey;
   /** @type {any} */
   #chart;
   /** @type {Target[]} */
@@ -31,8 +33,6 @@ export class Figure {
   /** Finds the hovered target anew after each redraw. @type {() => Target | undefined} */
   #findHovered = () => undefined;
   #hasTooltip = true;
-  /** @type {string | undefined} */
-  #hoveredKey;
   #zoomTimer = 0;
   #size = '';
 
@@ -89,6 +89,18 @@ export class Figure {
     this.#hover(() => this.#targets.find((target) => key && target.key === key), false);
   }
 
+  /** Rings a place that may have no target of its own. @param {[number, number]} [place] by the axes */
+  pointAt(place) {
+    const { x, y } = this.#chart?.scales ?? {};
+    const tip = () => ({ title: '', rows: [] });
+    this.#hover(() => place && x && { centre: [x.getPixelForValue(place[0]), y.getPixelForValue(place[1])], radius: 6, tip }, false);
+  }
+
+  /** For a tooltip whose text has come since. */
+  refreshHover() {
+    this.#hover(this.#findHovered, this.#hasTooltip);
+  }
+
   #zoomOptions() {
     if (!this.events.onZoom) return false;
     const changed = () => this.#zoomChanged();
@@ -123,7 +135,7 @@ export class Figure {
   #paint(chart) {
     if (!this.#chart || !this.drawing || !(chart.chartArea.width > 0 && chart.chartArea.height > 0)) return;
     this.#targets = paintInside(chart, chart.ctx, this.drawing, this.drawing.paint);
-    this.#hover(this.#findHovered, this.#hasTooltip);
+    this.refreshHover();
   }
 
   /** @param {number} x @param {number} y */
@@ -156,7 +168,7 @@ export class Figure {
     }
     this.canvas.style.cursor = target?.key ? 'pointer' : '';
     showTooltip(this.tooltip, hasTooltip ? target : undefined, this.canvas);
-    if (target?.key !== this.#hoveredKey) this.events.onHover?.((this.#hoveredKey = target?.key));
+    if (target?.key !== this.hoveredKey) this.events.onHover?.((this.hoveredKey = target?.key));
   }
 
   /** @param {number} step */

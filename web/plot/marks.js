@@ -1,6 +1,6 @@
 // Paints the points of runs, their labels, and the guide above one of them.
 
-import { shorten, times } from '../model/format.js';
+import { shortenInside, times } from '../model/format.js';
 import { ceilingsAbove } from '../model/geometry.js';
 import { lineBox } from './space.js';
 import { colourOf, roofTint } from './theme.js';
@@ -17,6 +17,7 @@ import { guideTip } from './tips.js';
 /** With more marks in view than this, they shrink, and lose their outlines and labels. */
 const CROWD = 80;
 const LABELS_MAX = 16;
+const LABEL_LENGTH = 36;
 const LABEL_DISTANCES = [5, 16, 30, 48, 70];
 const LABEL_DIRECTIONS = 16;
 const GUIDE_RADIUS = 4;
@@ -55,7 +56,7 @@ export function paintMarks({ pen, theme }, spots, space, selected) {
   }
 }
 
-/** @param {Spot} spot @param {number} width @param {number} height */
+/** @param {Omit<Spot, 'mark'>} spot @param {number} width @param {number} height */
 function labelPlaces({ centre: [x, y], radius }, width, height) {
   return LABEL_DISTANCES.flatMap((distance) =>
     Array.from({ length: LABEL_DIRECTIONS }, (_, i) => {
@@ -83,12 +84,12 @@ function gapTo({ centre: [x, y], radius }, { centre, width, height }) {
   return Math.hypot(Math.max(dx, 0), Math.max(dy, 0)) - radius;
 }
 
-/** A label that finds no room is left out; the table and the tooltip have it. @param {Frame} frame @param {Spot[]} spots @param {Space} space @param {Mark} [selected] */
-export function labelMarks({ pen, theme, labelSize }, spots, space, selected) {
+/** A label that finds no room is left out; the table and the tooltip have it. @param {Frame} frame @param {Spot[]} spots @param {Space} space @param {Mark} [selected] @param {Set<Mark | undefined>} [nameless] */
+export function labelMarks({ pen, theme, labelSize }, spots, space, selected, nameless) {
   if (spots.length > CROWD) return;
   const style = { colour: theme.ink, size: labelSize, weight: 500, halo: theme.paper };
-  for (const spot of spots.slice(0, LABELS_MAX)) {
-    const text = shorten(spot.mark.name, 28);
+  for (const spot of spots.filter(({ mark }) => !nameless?.has(mark)).slice(0, LABELS_MAX)) {
+    const text = shortenInside(spot.mark.shortName, LABEL_LENGTH);
     const ring = spot.mark === selected ? 4 : 0;
     const places = labelPlaces({ ...spot, radius: spot.radius + ring }, pen.measure(text, style), style.size + 1);
     const others = spots.filter((other) => other !== spot);
@@ -111,7 +112,7 @@ export function labelMarks({ pen, theme, labelSize }, spots, space, selected) {
 
 /**
  * A vertical line through a mark, with a circle on each ceiling above it.
- * @param {Frame} frame @param {Scene} scene @param {Mark} mark
+ * @param {Frame} frame @param {Scene} scene @param {Pick<Mark, 'x' | 'y' | 'shortName'>} mark
  * @param {Space} [space] with it, each circle gets its ratio where there is room
  * @returns {Target[]}
  */
@@ -127,7 +128,7 @@ export function paintGuide({ pen, at, area, theme, labelSize }, { roofs, unit },
       const style = { colour: theme.ink, size: labelSize - 1, halo: theme.paper };
       const text = times(ceiling.gflops / mark.y);
       space.take({ centre, width: 2 * GUIDE_RADIUS, height: 2 * GUIDE_RADIUS });
-      const places = labelPlaces({ mark, centre, radius: GUIDE_RADIUS }, pen.measure(text, style), style.size);
+      const places = labelPlaces({ centre, radius: GUIDE_RADIUS }, pen.measure(text, style), style.size);
       const place = space.place(places.filter(({ leader }) => !leader));
       if (place) pen.text(text, place.centre, style);
     }

@@ -1,6 +1,7 @@
 // The roofline, as a drawing of a scene.
 
 import { fullRange } from '../model/geometry.js';
+import { paintArrows } from './arrows.js';
 import { labelMarks, paintGuide, paintMarks, placeMarks } from './marks.js';
 import { labelCeiling, paintBands, paintBoundRegions, paintCeilings, paintMixed, paintRidges } from './roofs.js';
 import { Space } from './space.js';
@@ -17,10 +18,17 @@ import { markTip } from './tips.js';
  * @property {Record<string, string>} meanings of the quality words
  * @property {{title: string, isHidden: boolean, toggle: () => void}[]} layers for the legend
  * @property {Mark} [selected]
+ * @property {ReturnType<typeof import('./arrows.js').marksOfChanges>} [pairs] of a comparison
+ * @property {Extra} [extra]
+ *
+ * @typedef {object} Extra marks that are no points of a run
+ * @property {{x: number, y: number}[]} places that the axes must hold
+ * @property {LegendEntry[]} legend
+ * @property {(frame: Frame, space: Space) => Target[]} paint
  */
 
 /** @param {Frame} frame @param {Scene} scene @param {RooflineOptions} options @returns {Target[]} */
-function paint(frame, scene, { selected, meanings }) {
+function paint(frame, scene, { selected, meanings, pairs = [], extra }) {
   const { settings, area } = frame;
   const { roofs, unit } = scene;
   const space = new Space(area);
@@ -32,9 +40,13 @@ function paint(frame, scene, { selected, meanings }) {
   const mixed = roofs.flatMap((roof) => paintMixed(frame, roof, space, unit));
   const spots = placeMarks(frame, scene.marks);
   paintMarks(frame, spots, space, selected);
+  paintArrows(frame, space, spots, pairs);
+  const extras = extra?.paint(frame, space) ?? [];
   const guide = selected?.isPlotted ? paintGuide(frame, scene, selected, space) : [];
   if (settings.show_roof_labels) lines.forEach((line) => labelCeiling(frame, line, space));
-  if (settings.show_point_labels) labelMarks(frame, spots, space, selected);
+  // The head of an arrow has the name.
+  const tails = new Set(pairs.filter(({ next }) => next?.isPlotted).map(({ base }) => base));
+  if (settings.show_point_labels) labelMarks(frame, spots, space, selected, tails);
 
   const points = spots.map(({ mark, centre, radius }) => ({
     centre,
@@ -43,14 +55,14 @@ function paint(frame, scene, { selected, meanings }) {
     tip: () => markTip(mark, unit, meanings),
     paintHover: (/** @type {Frame} */ overlay) => mark !== selected && paintGuide(overlay, scene, mark),
   }));
-  const others = [...guide, ...mixed, ...ridges].filter(
+  const others = [...extras, ...guide, ...mixed, ...ridges].filter(
     ({ centre: [x, y] }) => x >= area.left && x <= area.right && y >= area.top && y <= area.bottom,
   );
   return [...points, ...others];
 }
 
 /** @param {Scene} scene @param {RooflineOptions} options */
-function legendOf({ roofs, series, marks }, { layers, theme }) {
+function legendOf({ roofs, series, marks }, { layers, theme, pairs, extra }) {
   /** @type {LegendEntry[]} */
   const entries = layers.flatMap(({ title, isHidden, toggle }, layer) => {
     const colour = colourOf(theme, roofTint(layer));
@@ -69,7 +81,8 @@ function legendOf({ roofs, series, marks }, { layers, theme }) {
   if (marks.some((mark) => mark.threadsDiffer && mark.isPlotted)) {
     entries.push({ text: 'thread count differs from the roof’s', colour: theme.alert, glyph: '!' });
   }
-  return entries;
+  if (pairs) entries.push({ text: 'from the base run to the new one', colour: theme.ink, glyph: '→' });
+  return [...entries, ...(extra?.legend ?? [])];
 }
 
 /** @param {Scene} scene @param {RooflineOptions} options @returns {Drawing} */
@@ -77,7 +90,7 @@ export function rooflineDrawing(scene, options) {
   return {
     x: { title: 'Arithmetic intensity (FLOP/byte)' },
     y: { title: `Performance (${scene.unit})` },
-    range: fullRange(scene),
+    range: fullRange(scene, options.extra?.places),
     legend: legendOf(scene, options),
     paint: (frame) => paint(frame, scene, options),
     theme: options.theme,

@@ -5,6 +5,8 @@ import * as format from '../model/format.js';
 /** @import { Mark, Peak, Roof, Slope } from '../model/scene.js' */
 /** @import { Tip } from './chart.js' */
 
+const [TITLE_LENGTH, NAME_LENGTH] = [240, 60];
+
 /** @param {Verdict} verdict */
 export function verdictBasis({ isa, type, threads, scaled }) {
   const roof = `the roof of ${isa}, ${format.counted(threads, 'thread')}, ${type}`;
@@ -23,8 +25,8 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
     ['Work', `${format.amount(point.flops, 'FLOP')}, ${format.amount(point.bytes, 'B')}`],
     ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
     point.samples ? ['Samples', format.count(point.samples)] : ['Calls', format.count(point.calls)],
-    ['Source', point.source?.split('/').pop()],
-    ['Mix', Object.entries(point.mix ?? {}).map(([part, share]) => `${format.percent(share)} ${part}`).join(', ')],
+    ['Source', format.sourceName(point.source)],
+    ...format.mixParts(point.mix).map((text, i) => /** @type {[string, string]} */ ([i ? '' : 'Mix', text])),
     ...Object.entries(point.residency ?? {}).map(
       ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, format.percent(share)]),
     ),
@@ -34,12 +36,13 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
     ['Stands for', !!point.stands_for && format.counted(point.stands_for, 'point')],
   ];
   const warnings = point.quality.map((word) => `${word}: ${meanings[word]}`);
+  if (point.verdict?.remark) warnings.unshift(point.verdict.remark);
   if (threadsDiffer) {
     const own = format.counted(point.busy_threads ?? 0, 'thread');
     warnings.unshift(`It ran on ${own} at a time, and the roof on ${series.roof?.threads}.`);
   }
   const known = /** @type {[string, string][]} */ (rows.filter(([, value]) => value));
-  return { title: name, subtitle: series.title, rows: known, warnings };
+  return { title: format.shortenInside(name, TITLE_LENGTH), subtitle: series.title, rows: known, warnings };
 }
 
 /** @param {Roof} roof @param {Peak} peak @param {Slope} slope @param {string} unit @returns {Tip} */
@@ -68,12 +71,12 @@ export function mixedTip(roof, series, point, unit) {
   };
 }
 
-/** @param {{roof: Roof, name: string, gflops: number}} ceiling @param {Mark} mark @param {string} unit @returns {Tip} */
+/** @param {{roof: Roof, name: string, gflops: number}} ceiling @param {Pick<Mark, 'y' | 'shortName'>} mark @param {string} unit @returns {Tip} */
 export function guideTip({ roof, name, gflops }, mark, unit) {
   return {
     title: format.withUnit(gflops, unit),
     subtitle: roof.title,
     rows: [],
-    ending: `${format.times(gflops / mark.y)} ${mark.name} @${name}`,
+    ending: `${format.times(gflops / mark.y)} ${format.shortenInside(mark.shortName, NAME_LENGTH)} @${name}`,
   };
 }

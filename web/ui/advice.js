@@ -51,7 +51,7 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, m
 /** @param {Shell} shell @param {import('../model/scene.js').Scene} scene */
 export function sceneNotes(shell, { series, marks }) {
   const { session } = shell;
-  const { layers, live, view } = session;
+  const { layers, live, view, compared: { comparison, refusal } } = session;
   const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
   /** @param {Run} run */
   const watch = ({ id, machine }) =>
@@ -59,6 +59,8 @@ export function sceneNotes(shell, { series, marks }) {
   return [
     unseen.map((run) => h('li', { class: 'news' },
       `${runName(run)} is running. `, h('button', { type: 'button', class: 'link', onclick: () => watch(run) }, 'Watch it'))),
+    refusal && h('li', {}, `No comparison: ${refusal}.`),
+    comparison?.warnings.map((warning) => h('li', {}, `Compare with care: ${warning}.`)),
     layers.filter(({ choice }) => !choice).map(({ machine }) => h('li', {},
       `${machineName(machine.name)} has no complete roof yet. Run `,
       h('a', { href: shell.linkTo('benchmark') }, 'carm benchmark'), ' on it.')),

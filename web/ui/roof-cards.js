@@ -1,6 +1,7 @@
 // The sidebar: a card for each roof, with the runs that are plotted under it.
 
 import { machineName, number, setName } from '../model/format.js';
+import { layerTitle } from '../model/scene.js';
 import { CARDS_MAX } from '../model/view.js';
 import { colourOf, roofTint } from '../plot/theme.js';
 import { h } from './dom.js';
@@ -17,18 +18,27 @@ const FIELDS = {
   ratio: ['Load:store ratio', 'The mix of loads and stores that the bandwidths were measured with'],
 };
 
+/** The roofs' entries of a legend, which hide and show them. @param {Session} session @param {Layer[]} layers */
+export const layerLegend = (session, layers) => layers.map((layer, index) => ({
+  title: layerTitle(layer),
+  isHidden: Boolean(layer.card.hidden),
+  toggle: () => session.changeCard(index, { hidden: !layer.card.hidden }),
+}));
+
 export class RoofCards {
   /** @type {RunPicker[]} */
   #pickers = [];
 
-  /** @param {import('./shell.js').Shell} shell */
-  constructor(shell) {
+  /** @param {import('./shell.js').Shell} shell @param {boolean} listsRuns */
+  constructor(shell, listsRuns) {
+    this.listsRuns = listsRuns;
     this.shell = shell;
     this.session = shell.session;
   }
 
-  nodes() {
-    const { layers, view } = this.session;
+  /** @param {Layer[]} layers */
+  nodes(layers) {
+    const { view } = this.session;
     const onclick = () => this.session.changeView({ cards: [...view.cards, { machine: layers[0].machine.name }] });
     return [
       h('div', { class: 'cards' }, layers.map((layer, index) => this.#card(layer, index))),
@@ -56,7 +66,7 @@ export class RoofCards {
       h('div', { class: 'fields' },
         this.#machineField(layer, index),
         choice && this.#roofFields(choice, index),
-        this.#pickers[index].nodes(layer, index)));
+        this.listsRuns && this.#pickers[index].nodes(layer, index)));
   }
 
   /** @param {Layer} layer @param {number} index */

@@ -1,14 +1,17 @@
 // The main page: the cards, the roofline, the side figure and the table, linked to each other.
 
 import { counted, runDate, runName } from '../model/format.js';
-import { buildScene, layerTitle } from '../model/scene.js';
+import { buildScene } from '../model/scene.js';
 import { encodeView, HOME_PAGE, pinnedCards } from '../model/view.js';
+import { marksOfChanges } from '../plot/arrows.js';
 import { Figure } from '../plot/figure.js';
 import { rooflineDrawing } from '../plot/roofline.js';
 import { firstSteps, sceneNotes, welcome } from './advice.js';
+import { changeTable } from './change-table.js';
+import { compareButtons } from './compare-buttons.js';
 import { h, part, render } from './dom.js';
 import { pictureDownloads, tableDownload } from './downloads.js';
-import { RoofCards } from './roof-cards.js';
+import { layerLegend, RoofCards } from './roof-cards.js';
 import { SideFigure } from './side-figure.js';
 import { PointTable } from './table.js';
 import { downloadMenu, iconButton, select } from './widgets.js';
@@ -34,7 +37,7 @@ export class RooflinePage {
       h('div', { class: 'first-steps', hidden: true }),
       h('div', { class: 'with-sidebar roofline-page', hidden: true },
         h('div', { class: 'results' },
-          h('section', { id: 'roofline', class: 'card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
+          h('section', { id: 'roofline', class: 'card plot-card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
           h('section', { id: 'side-figure', class: 'card', hidden: true }),
           h('section', { id: 'points', class: 'card', 'aria-label': 'Points' })),
         h('aside', { class: 'sidebar', 'aria-label': 'Roofs and runs' })),
@@ -54,7 +57,7 @@ export class RooflinePage {
       onZoom: (zoom) => session.changeView({ zoom }),
       onHover: (key) => this.table.highlight(key),
     });
-    this.cards = new RoofCards(shell);
+    this.cards = new RoofCards(shell, true);
     this.side = new SideFigure(shell, part(this.element, '#side-figure'));
   }
 
@@ -66,7 +69,7 @@ export class RooflinePage {
     render(part(element, '.first-steps'), layers.length ? [] : firstSteps(shell));
     if (!layers.length) return;
 
-    render(part(element, '.sidebar'), [this.cards.nodes(), welcome(shell)]);
+    render(part(element, '.sidebar'), [this.cards.nodes(layers), welcome(shell)]);
     const inputs = [layers, session.view, session.settings, shell.theme];
     if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
     this.#drawnFrom = inputs;
@@ -75,22 +78,20 @@ export class RooflinePage {
 
   #draw() {
     const { session, shell, element } = this;
-    const { layers, settings, view, about, breakdowns } = session;
+    const { layers, settings, view, about, breakdowns, compared: { comparison } } = session;
     const scene = buildScene(layers, settings);
     const look = { theme: shell.theme, meanings: about.quality };
     render(part(element, '#roofline header'), [this.#heading(scene), this.#toolbar(scene)]);
     render(part(element, '.notes'), sceneNotes(shell, scene));
     this.table.host.hidden = !scene.marks.length;
-    this.table.show({ ...look, scene, breakdowns, sort: view.sort, selected: view.selected });
+    const pairs = comparison && marksOfChanges(scene, comparison);
+    const state = { ...look, scene, breakdowns, sort: view.sort, selected: view.selected };
+    if (pairs) render(this.table.host, changeTable(comparison, pairs, state, this.table.events));
+    else this.table.show(state);
     this.side.show(scene);
 
-    const legend = layers.map((layer, index) => ({
-      title: layerTitle(layer),
-      isHidden: Boolean(layer.card.hidden),
-      toggle: () => session.changeCard(index, { hidden: !layer.card.hidden }),
-    }));
     const selected = scene.marks.find(({ key }) => key === view.selected);
-    this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, layers: legend }), view.zoom);
+    this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, pairs, layers: layerLegend(session, layers) }), view.zoom);
   }
 
   /** @param {Mark} mark */
@@ -104,9 +105,10 @@ export class RooflinePage {
     const runs = series.map(({ data }) => data.run);
     const [run] = runs;
     const title = [...new Set(runs.map(runName))].join(', ') || 'Roofs';
-    const detail = runs.length === 1
-      ? [runDate(run), run.command, run.method].filter(Boolean).join(' · ')
-      : `${counted(runs.length, 'run')} under ${counted(roofs.length, 'roof')}`;
+    const { comparison } = this.session.compared;
+    let detail = `${counted(runs.length, 'run')} under ${counted(roofs.length, 'roof')}`;
+    if (runs.length === 1) detail = [runDate(run), run.command, run.method].filter(Boolean).join(' · ');
+    if (comparison) detail = [comparison.base, comparison.new].map((one) => `${runName(one)} ${runDate(one)}`).join(' → ');
     return h('div', { class: 'heading' },
       h('h1', {}, h('span', {}, title), runs.some(({ live }) => live) && h('span', { class: 'tag live' }, 'live')),
       h('p', { class: 'muted', title: detail }, detail));
@@ -117,12 +119,13 @@ export class RooflinePage {
     const { session, shell } = this;
     const modes = [...new Set(series.flatMap(({ data }) => data.aggregations))];
     const shown = [...new Set(series.map(({ data }) => data.aggregation))];
-    const recorded = [...new Set(series.map(({ data }) => data.run.aggregation))];
+    const recorded = [...new Set(series.map(({ data }) => data.usual_aggregation ?? data.run.aggregation))];
     const options = [...new Set([...modes, ...shown])].map((mode) => [mode]);
     /** @param {string} mode */
     const choose = (mode) => {
       session.opened.clear();
-      session.changeView({ aggregation: mode && mode !== recorded.join() ? mode : undefined, selected: undefined });
+      const isUsual = !mode || (mode === recorded.join() && !session.compared.comparison);
+      session.changeView({ aggregation: isUsual ? undefined : mode, selected: undefined });
     };
     const canChoose = modes.length > 0 || session.view.aggregation !== undefined;
     return h('div', { class: 'toolbar' },
@@ -131,6 +134,7 @@ export class RooflinePage {
         h('span', {}, 'Points by'),
         select('Aggregation', shown.length === 1 ? shown[0] : '',
           recorded.length > 1 || shown.length > 1 || !modes.length ? [['', 'as recorded'], ...options] : options, choose)),
+      compareButtons(shell),
       iconButton('link', 'Share', { title: 'Copy a read-only link to this view', onclick: () => this.#share() }),
       downloadMenu('Export the roofline', { ...pictureDownloads(shell, this.figure, 'roofline'), ...tableDownload(shell) }));
   }

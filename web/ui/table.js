@@ -1,13 +1,14 @@
 // The table of a scene's points. It is told what to show, and asks nobody for data.
 
-import { COLUMNS, nextSort, readSort, sortRows } from '../model/columns.js';
-import { count, counted, MISSING, percent } from '../model/format.js';
+import { columnsFor, nextSort, readSort, sortRows } from '../model/columns.js';
+import { count, counted, MISSING, mixParts, percent, shortenInside, sourceName } from '../model/format.js';
 import { colourOf } from '../plot/theme.js';
 import { verdictBasis } from '../plot/tips.js';
 import { h, render } from './dom.js';
-import { icon, swatch } from './widgets.js';
+import { icon, qualityTags, swatch } from './widgets.js';
 
 /**
+ * @import { Column } from '../model/columns.js'
  * @import { Mark, Scene } from '../model/scene.js'
  *
  * @typedef {object} TableState
@@ -26,10 +27,11 @@ import { icon, swatch } from './widgets.js';
  */
 
 const PAGE_ROWS = 50;
+const NAME_LENGTH = 60;
 const BREAKDOWN_ROWS_MAX = 256;
 
-/** @param {Point} point @param {Record<string, string>} meanings */
-function valueCells(point, meanings) {
+/** @param {Point} point @param {Column[]} columns @param {Record<string, string>} meanings */
+function valueCells(point, columns, meanings) {
   const { verdict, share, quality } = point;
   /** @type {Record<string, unknown>} */
   const special = {
@@ -39,17 +41,26 @@ function valueCells(point, meanings) {
     ],
     limit: verdict && h('span', { title: `By ${verdictBasis(verdict)}` },
       verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled')),
-    quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : quality.map((word) => h('span', { class: 'tag caution', title: meanings[word] }, word)),
+    quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : qualityTags(quality, meanings),
   };
-  return COLUMNS.slice(1).map(({ key, value, text }) =>
+  return columns.slice(1).map(({ key, value, text }) =>
     h('td', { class: text ? `number ${key}` : key }, special[key] || (text?.(value(point)) ?? value(point) ?? MISSING)));
 }
 
-/** @param {Breakdown} breakdown @param {Record<string, string>} meanings */
-function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, meanings) {
+/** What a row's second line says. @param {Point} point */
+function codeDetails({ source, mix, verdict }) {
+  return [
+    source && h('code', { title: source }, sourceName(source)),
+    ...mixParts(mix).map((text) => h('span', {}, text)),
+    verdict?.remark && h('span', { class: 'remark' }, verdict.remark),
+  ].filter(Boolean);
+}
+
+/** @param {Breakdown} breakdown @param {Column[]} columns @param {Record<string, string>} meanings */
+function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, columns, meanings) {
   /** @param {string} kind @param {unknown} name @param {Point} [point] */
   const row = (kind, name, point) =>
-    point ? [h('tr', { class: `part ${kind}` }, h('td', {}, name), valueCells(point, meanings))] : [];
+    point ? [h('tr', { class: `part ${kind}` }, h('td', {}, name), valueCells(point, columns, meanings))] : [];
   const rows = ranks.flatMap(({ rank, point, imbalance, threads }) => {
     const spread = threads.length > 1 ? `imbalance ${percent(imbalance)}` : `thread ${threads[0]?.thread}`;
     return [
@@ -63,7 +74,7 @@ function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, meanings) {
     h('b', {}, percent(thread_imbalance)), ` over ${counted(threadCount, 'thread')} (how far the slowest is above the mean time)`,
     rows.length > BREAKDOWN_ROWS_MAX && `. The first ${BREAKDOWN_ROWS_MAX} of ${count(rows.length)} rows follow.`,
   ];
-  return [h('tr', { class: 'part imbalance' }, h('td', { colspan: COLUMNS.length }, summary)), rows.slice(0, BREAKDOWN_ROWS_MAX)];
+  return [h('tr', { class: 'part imbalance' }, h('td', { colspan: columns.length }, summary)), rows.slice(0, BREAKDOWN_ROWS_MAX)];
 }
 
 export class PointTable {
@@ -81,16 +92,17 @@ export class PointTable {
   show(state) {
     const sorted = sortRows(state.scene.marks, state.sort);
     const shown = sorted.filter(({ key }, i) => i < this.#rowsShown || key === state.selected);
+    const columns = columnsFor(sorted.map(({ point }) => point));
     const showMore = () => {
       this.#rowsShown *= 4;
       this.show(state);
     };
     render(this.host, [
       h('table', { onpointerleave: () => this.events.onHover(undefined) },
-        h('thead', {}, h('tr', {}, COLUMNS.map((column) => this.#heading(column, state.sort)))),
+        h('thead', {}, h('tr', {}, columns.map((column) => this.#heading(column, state.sort)))),
         h('tbody', {}, shown.map((mark) => {
           const breakdown = state.breakdowns.get(mark.key);
-          return [this.#row(mark, state), breakdown ? breakdownRows(breakdown, state.meanings) : []];
+          return [this.#rows(mark, columns, state), breakdown ? breakdownRows(breakdown, columns, state.meanings) : []];
         }))),
       shown.length < sorted.length && h('p', { class: 'more' },
         `${count(shown.length)} of ${count(sorted.length)} rows. `,
@@ -112,7 +124,7 @@ export class PointTable {
     for (const row of this.host.querySelectorAll('tr')) row.toggleAttribute('data-hovered', !!key && row.dataset.key === key);
   }
 
-  /** @param {import('../model/columns.js').Column} column @param {string} [sort] */
+  /** @param {Column} column @param {string} [sort] */
   #heading(column, sort) {
     const current = readSort(sort);
     const order = current.direction > 0 ? 'ascending' : 'descending';
@@ -121,29 +133,33 @@ export class PointTable {
       h('button', { type: 'button', title: column.help, onclick }, column.title));
   }
 
-  /** @param {Mark} mark @param {TableState} state */
-  #row(mark, { scene, theme, meanings, breakdowns, selected }) {
-    const { key, name, point, series } = mark;
+  /** @param {Mark} mark @param {Column[]} columns @param {TableState} state */
+  #rows(mark, columns, { scene, theme, meanings, breakdowns, selected }) {
+    const { key, name, shortName, point, series } = mark;
     const { onSelect, onHover, onOpen } = this.events;
     const isSelected = key === selected;
     /** @param {Event} event */
     const open = (event) => [event.stopPropagation(), onOpen(mark)];
     const props = {
-      class: isSelected ? 'point selected' : 'point',
       'data-key': key,
       onclick: () => onSelect(isSelected ? undefined : key),
       onpointerenter: () => onHover(key),
     };
-    return h('tr', props,
+    const details = codeDetails(point);
+    const look = `${isSelected ? ' selected' : ''}${details.length ? ' joined' : ''}`;
+    const values = h('tr', { ...props, class: `point${look}` },
       h('td', {}, h('div', { class: 'name' },
         series.data.breakdown && h('button', {
           type: 'button', class: 'opener', onclick: open, title: 'Ranks and threads',
           'aria-label': `Ranks and threads of ${name}`, 'aria-expanded': breakdowns.has(key),
         }, icon('chevron')),
         swatch({ colour: colourOf(theme, mark.tint), symbol: series.symbol }),
-        h('button', { type: 'button', class: 'label', title: point.label, 'aria-pressed': isSelected, onfocus: () => onHover(key) }, name),
+        h('button', { type: 'button', class: 'label', title: point.label, 'aria-pressed': isSelected, onfocus: () => onHover(key) },
+          shortenInside(shortName, NAME_LENGTH)),
         scene.series.length > 1 && h('small', { title: series.roof?.title }, series.title),
         !!point.stands_for && h('small', {}, `and ${count(point.stands_for - 1)} nearby`))),
-      valueCells(point, meanings));
+      valueCells(point, columns, meanings));
+    if (!details.length) return values;
+    return [values, h('tr', { ...props, class: `details${look}` }, h('td', { colspan: columns.length }, h('div', {}, details)))];
   }
 }

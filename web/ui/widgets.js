@@ -4,6 +4,7 @@ import { symbolCorners } from '../plot/pen.js';
 import { h, inputOf } from './dom.js';
 
 const ICONS = {
+  arrow: 'M3 13 13 3M6.5 3H13v6.5',
   chevron: 'M6 3.5 10.5 8 6 12.5',
   close: 'm4 4 8 8m0-8-8 8',
   download: 'M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10',
@@ -13,6 +14,7 @@ const ICONS = {
   plus: 'M8 3v10M3 8h10',
   reset: 'M2.5 6V2.5H6m4 0h3.5V6m0 4v3.5H10m-4 0H2.5V10',
   sliders: 'M2 4.5h12M2 11.5h12M6 2.5v4m4.5 3v4',
+  swap: 'M2.5 5.5h11l-3-3m3 8h-11l3 3',
   sun: 'M8 5.3a2.7 2.7 0 1 0 .01 0M8 1v1.5m0 11V15M1 8h1.5m11 0H15M3 3l1 1m8 8 1 1M3 13l1-1m8-8 1-1',
 };
 
@@ -25,7 +27,8 @@ export const iconButton = (name, text, props) =>
   h('button', { type: 'button', 'aria-label': text, title: text, ...props }, icon(name), h('span', { class: 'text' }, text));
 
 /** A sample of a plot's marker or line. @param {Omit<import('../plot/chart.js').LegendEntry, 'text'>} look */
-export function swatch({ colour, symbol, dash, glyph }) {
+export function swatch({ colour, symbol, dash, glyph, ramp }) {
+  if (ramp) return h('span', { class: 'ramp', style: { background: `linear-gradient(to right, ${ramp})` } });
   if (glyph) return h('b', { class: 'glyph', style: { color: colour } }, glyph);
   if (symbol === undefined) {
     const dashes = dash?.map((length) => length * 1.5).join(' ');
@@ -46,6 +49,9 @@ export function select(label, value, options, choose) {
   return h('select', { 'aria-label': label, value, onchange },
     options.map(([option, text]) => h('option', { value: option }, text ?? option)));
 }
+
+/** @param {string[]} words @param {Record<string, string>} meanings */
+export const qualityTags = (words, meanings) => words.map((word) => h('span', { class: 'tag caution', title: meanings[word] }, word));
 
 /** @param {string} label @param {string} help @param {unknown} control */
 export const field = (label, help, control) => h('label', { class: 'field', title: help }, h('span', {}, label), control);

@@ -1,0 +1,163 @@
+// The state of the Paraver page: its controls, and what carmd answered for them. No DOM.
+
+import { Answers } from '../data/answers.js';
+import { chooseRoof } from '../model/roof-choice.js';
+
+const TIMELINE_SHAPE = { columns: 1000, rows: 64 };
+const DETAILS_KEPT = 1000;
+
+export class Bursts {
+  /** @type {Trace | undefined} */
+  trace;
+  /** @type {BurstPlot | undefined} */
+  plot;
+  /** @type {BurstTimeline | undefined} */
+  timeline;
+  /** The cards, without runs. @type {Layer[]} */
+  layers = [];
+  /** The first card's roof as carmd knows it, and the query that names it. @type {TraceRoof & {query: Query}} */
+  placing = { exports: [], query: {} };
+  /** The seconds that the timeline spans, if not the whole trace. @type {[number, number] | undefined} */
+  span;
+  /** The places that the axes must hold. They only grow while time or zoom change, so the axes stay still. @type {{x: number, y: number}[]} */
+  corners = [];
+
+  #answers = new Answers();
+  /** @type {Map<number, Burst | undefined>} */
+  #details = new Map();
+  #cornersKey = '';
+  #instance = '';
+  #isLoading = false;
+  #isStale = false;
+
+  /** @param {Session} session @param {() => void} onChange */
+  constructor(session, onChange) {
+    this.session = session;
+    this.onChange = onChange;
+  }
+
+  /** Every control's value. */
+  get controls() {
+    const { filter, window_filter, use_semantic_window, colorings = {} } = this.trace ?? {};
+    const chosen = this.session.view.bursts ?? {};
+    const isSemantic = !!window_filter && Boolean(chosen.semantic ?? use_semantic_window);
+    const usual = /** @type {TraceFilter} */ (isSemantic ? window_filter : filter);
+    const to_s = Math.min(chosen.to_s ?? usual?.to_s, filter?.to_s ?? 0);
+    return {
+      from_s: Math.min(chosen.from_s ?? usual?.from_s, to_s),
+      to_s,
+      min_intensity: chosen.min_intensity ?? usual?.min_intensity,
+      min_duration_s: chosen.min_duration_s ?? usual?.min_duration_s,
+      semantic: Number(isSemantic),
+      // Without a window, Paraver's colours are all the grey of "no data".
+      coloring: Object.hasOwn(colorings, chosen.coloring ?? '') ? chosen.coloring : window_filter ? 'paraver' : 'thread',
+    };
+  }
+
+  /**
+   * A slider that is being dragged leaves the URL alone, as browsers limit how often that may change.
+   * @param {BurstView} changes @param {boolean} [isFinal]
+   */
+  change(changes, isFinal = true) {
+    const { session } = this;
+    session.view = { ...session.view, bursts: { ...session.view.bursts, ...changes } };
+    this.load();
+    if (isFinal) session.notify();
+    else this.onChange();
+  }
+
+  /** Nothing until it has come; then `onArrival` is called. @param {number} id @param {() => void} onArrival */
+  details(id, onArrival) {
+    if (this.#details.has(id)) return this.#details.get(id);
+    if (this.#details.size > DETAILS_KEPT) this.#details.clear();
+    this.#details.set(id, undefined);
+    this.session.source.traceBurst(id).then((burst) => {
+      this.#details.set(id, burst);
+      onArrival();
+    }, () => this.#details.delete(id));
+    return undefined;
+  }
+
+  /** Loads never overlap, and each one is shown, so a drag redraws as often as carmd can answer. */
+  async load() {
+    this.#isStale = true;
+    if (this.#isLoading) return;
+    this.#isLoading = true;
+    while (this.#isStale) {
+      this.#isStale = false;
+      // The session reports a lost connection, and its return loads again.
+      await this.#loadOnce().then(this.onChange, () => {});
+    }
+    this.#isLoading = false;
+  }
+
+  async #loadOnce() {
+    const { source, revision } = this.session;
+    const [instance] = revision.split('-');
+    this.#answers.beginLoad();
+    if (instance !== this.#instance || !this.trace || this.trace.progress !== undefined) {
+      this.trace = await source.trace();
+      this.#instance = instance;
+      this.#details.clear();
+    }
+    await Promise.all([this.#loadRoofs(), this.#loadBursts()]);
+  }
+
+  async #loadBursts() {
+    const { source, view } = this.session;
+    if (!this.trace?.filter) {
+      this.plot = this.timeline = undefined;
+      return;
+    }
+    const { controls } = this;
+    const [x_min, x_max, y_min, y_max] = view.bursts?.zoom ?? [];
+    const shown = { ...controls, x_min, x_max, y_min, y_max };
+    // The timeline keeps all times, and the page dims those outside the window.
+    const [span_from_s, span_to_s] = this.span ?? [];
+    const strip = { ...shown, from_s: 0, to_s: this.trace.filter.to_s, span_from_s, span_to_s, ...TIMELINE_SHAPE };
+    [this.plot, this.timeline] = await Promise.all([
+      this.#answers.get([this.#instance, shown], () => source.tracePlot(shown)),
+      this.#answers.get([this.#instance, strip], () => source.traceTimeline(strip)),
+    ]);
+    this.#holdInView(this.plot.marks, JSON.stringify([this.#instance, controls.min_intensity, controls.min_duration_s, controls.semantic]));
+  }
+
+  /** @param {BurstMark[]} marks @param {string} key of the filters that may shrink the axes */
+  #holdInView(marks, key) {
+    const places = [...(key === this.#cornersKey ? this.corners : []), ...marks.map(({ intensity, gflops }) => ({ x: intensity, y: gflops }))];
+    this.#cornersKey = key;
+    this.corners = places.length
+      ? [Math.min, Math.max].map((end) => ({ x: end(...places.map(({ x }) => x)), y: end(...places.map(({ y }) => y)) }))
+      : [];
+  }
+
+  /** @param {Query} query */
+  #askRoof(query) {
+    const { source, revision } = this.session;
+    return this.#answers.get([revision, this.trace?.progress === undefined, query], () => source.traceRoof(query));
+  }
+
+  /** carmd chooses what a card leaves open, by the rule of carm paraver. @param {Card} card @returns {Promise<Layer>} */
+  async #loadLayer(card) {
+    const { machines } = this.session;
+    /** @param {string} [name] */
+    const named = (name) => machines.find((machine) => machine.name === name);
+    const machine = named(card.machine) ?? named((await this.#askRoof({})).roof?.machine) ?? machines[0];
+    const { isa, type, threads, frequency_hz } = chooseRoof(machine.benchmarks, card)?.chosen ?? {};
+    const { roof } = await this.#askRoof({ machine: machine.name, isa, type, threads, frequency_hz });
+    return { card, machine, choice: chooseRoof(machine.benchmarks, card, roof), runs: [], queries: [] };
+  }
+
+  async #loadRoofs() {
+    const { machines, view } = this.session;
+    const layers = await Promise.all((machines.length ? view.cards : []).map((card) => this.#loadLayer(card)));
+    const { machine, choice } = layers[0] ?? {};
+    const { isa, type, threads, frequency_hz } = choice?.set ?? {};
+    const { ratio, operations } = choice?.chosen ?? {};
+    const query = { machine: machine?.name, isa, type, threads, frequency_hz, ratio, operations: operations?.join() };
+    const [placing, open] = await Promise.all([this.#askRoof(query), this.#askRoof({ machine: machine?.name })]);
+    // Whether the machine has any roof for the trace, whichever the user chose.
+    const roof = placing.roof && { ...placing.roof, suits_trace: open.roof?.suits_trace ?? true };
+    Object.assign(this, { layers, placing: { ...placing, roof, query } });
+  }
+}

@@ -1,0 +1,91 @@
+// The bursts on the roofline: their marks, legend and tooltips.
+
+import * as format from '../model/format.js';
+import { paintGuide } from '../plot/marks.js';
+import { DARK } from '../plot/theme.js';
+
+/**
+ * @import { Scene } from '../model/scene.js'
+ * @import { Frame, LegendEntry, Target, Tip } from '../plot/chart.js'
+ * @import { Space } from '../plot/space.js'
+ */
+
+/** With more marks than this, they shrink and lose their outlines. */
+const CROWD = 300;
+const LEGEND_ENTRIES_MAX = 24;
+
+/** @param {number} [percent] */
+const percentText = (percent) => format.percent(percent === undefined ? undefined : percent / 100);
+
+/** @param {BurstPlace & Partial<Burst>} burst without its details until they have come @param {number} [count] that its mark stands for @returns {Tip} */
+export function burstTip(burst, count = 1) {
+  const { thread, thread_name, window_value, window_label, isa_percent = {} } = burst;
+  /** @type {[string, string | false | undefined][]} */
+  const rows = [
+    ['Window value', window_value !== undefined && String(window_value) + (window_label ? ` (${window_label})` : '')],
+    ['Intensity', format.withUnit(burst.intensity, 'FLOP/B')],
+    ['Performance', format.withUnit(burst.gflops, 'GFLOP/s')],
+    ['Bandwidth', thread && format.withUnit(burst.gb_per_s, 'GB/s')],
+    ['Start', thread && format.duration(burst.start_s)],
+    ['Duration', format.duration(burst.duration_s)],
+    ['Work', thread && `${format.amount(burst.flops, 'FLOP')}, ${format.amount(burst.bytes, 'B')}`],
+    ['Loads, stores', thread && `${percentText(burst.load_percent)}, ${percentText(burst.store_percent)}`],
+    ...Object.entries(isa_percent).map(([isa, percent]) => /** @type {[string, string]} */ ([isa, percentText(percent)])),
+  ];
+  return {
+    title: thread ? `Thread ${thread}` : 'Burst',
+    subtitle: thread_name,
+    rows: /** @type {[string, string][]} */ (rows.filter(([, value]) => value)),
+    ending: count > 1 ? `The longest of ${format.count(count)} bursts here` : undefined,
+  };
+}
+
+/** @param {BurstPlot} plot @returns {LegendEntry[]} */
+export function burstLegend({ legend: { is_scale, entries, left_out, no_data_color }, marks }) {
+  const isExplained = entries.some(({ color }) => color === no_data_color);
+  const hasGrey = !isExplained && marks.some(({ color }) => color === no_data_color);
+  const grey = hasGrey ? [{ text: 'no data', colour: no_data_color, symbol: 0 }] : [];
+  if (is_scale) {
+    const text = entries.map(({ label }) => label).join(' → ');
+    return [{ text, colour: no_data_color, ramp: entries.map(({ color }) => color) }, ...grey];
+  }
+  const listed = entries.slice(0, LEGEND_ENTRIES_MAX).map(({ label, color }) => ({ text: label, colour: color, symbol: 0 }));
+  const more = left_out + entries.length - listed.length;
+  return [...listed, ...(more ? [{ text: `${format.count(more)} more`, colour: no_data_color, glyph: '+' }] : []), ...grey];
+}
+
+/** The colours are Paraver's, whatever the theme, so one may be close to the paper's. @param {string} colour @param {Theme} theme */
+function isFaint(colour, theme) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  const brightness = 0.3 * red + 0.59 * green + 0.11 * blue;
+  return theme === DARK ? brightness < 65 : brightness > 225;
+}
+
+/** @param {BurstPlace} burst */
+const guideSubject = ({ intensity, gflops }) => ({ x: intensity, y: gflops, shortName: 'this burst' });
+
+/**
+ * A mark's area grows with the duration of its burst.
+ * @param {Frame} frame @param {Space} space @param {Scene} scene
+ * @param {{marks: BurstMark[], selected?: BurstPlace, tipOf: (mark: BurstMark) => Tip}} bursts
+ * @returns {Target[]}
+ */
+export function paintBursts(frame, space, scene, { marks, selected, tipOf }) {
+  const { pen, at, theme, settings, range: [left, right, bottom, top] } = frame;
+  const inView = marks
+    .filter(({ intensity: x, gflops: y }) => x >= left && x <= right && y >= bottom && y <= top)
+    .sort((a, b) => b.duration_s - a.duration_s);
+  const isCrowded = inView.length > CROWD;
+  const shrinking = Math.max(Math.min(40 / inView.length, 1), 0.2);
+  const targets = inView.map((mark) => {
+    const area = settings.marker_base_size + (3 * settings.marker_scale_factor * mark.duration_s) / inView[0].duration_s;
+    const [centre, radius] = [at(mark.intensity, mark.gflops), Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5)];
+    const edge = isFaint(mark.color, theme) ? { colour: theme.muted, width: 0.5 } : isCrowded ? undefined : { colour: theme.paper, width: 0.75 };
+    pen.marker(centre, radius, { fill: mark.color, opacity: isCrowded ? 0.8 : 1, edge });
+    space.take({ centre, width: radius, height: radius });
+    return { centre, radius, key: String(mark.burst), tip: () => tipOf(mark) };
+  });
+  if (!selected) return targets;
+  pen.marker(at(selected.intensity, selected.gflops), 9, { edge: { colour: theme.ink, width: 2 } });
+  return [...targets, ...paintGuide(frame, scene, guideSubject(selected), space)];
+}

@@ -1,0 +1,184 @@
+// The threads' bursts over time, linked to the plot. A cell is a pixel of a canvas that CSS stretches.
+
+import { roundTicks } from '../model/geometry.js';
+import { showTooltip } from '../plot/tooltip.js';
+import { h, part, render } from '../ui/dom.js';
+import { burstTip } from './drawing.js';
+
+/**
+ * @typedef {object} TimelineEvents
+ * @property {(burst: Burst | undefined) => void} onHover
+ * @property {(id: number | undefined) => void} onSelect
+ */
+
+const NUMBERS_OF_A_RUN = 4;
+const HEIGHTS = { row: 18, whole: 128, label: 15 }; // the most for each, in pixels
+const TIME_PARTS = 8;
+const DRAG_LEAST = 4; // pixels
+
+/** @param {number} share */
+const asPercent = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
+
+/** @param {HTMLCanvasElement} canvas @param {BurstTimeline} timeline */
+function paintCells(canvas, { columns, rows }) {
+  Object.assign(canvas, { width: columns, height: rows.length });
+  const image = new ImageData(columns, rows.length);
+  const pixels = new DataView(image.data.buffer);
+  rows.forEach(({ runs }, row) => {
+    for (let run = 0; run < runs.length; run += NUMBERS_OF_A_RUN) {
+      const first = row * columns + runs[run];
+      for (let cell = first; cell < first + runs[run + 1]; cell++) pixels.setUint32(4 * cell, runs[run + 2] * 256 + 255);
+    }
+  });
+  canvas.getContext('2d')?.putImageData(image, 0, 0);
+}
+
+export class ThreadTimeline {
+  /** @type {BurstTimeline | undefined} */
+  #painted;
+  /** Where the pointer is, on the canvas. @type {[number, number] | undefined} */
+  #pointer;
+  /** @type {number | undefined} */
+  #pressedAt;
+  /** The burst that is hovered in the plot. @type {Burst | undefined} */
+  #marked;
+
+  /** @param {HTMLElement} host @param {import('./bursts.js').Bursts} bursts @param {TimelineEvents} events */
+  constructor(host, bursts, events) {
+    this.host = host;
+    this.bursts = bursts;
+    this.events = events;
+    render(host, [
+      h('header'),
+      h('div', { class: 'strips' },
+        h('div', { class: 'thread-names' }),
+        h('div', { class: 'cells' }, h('canvas', { role: 'img', 'aria-label': 'The bursts of each thread over time' }), h('div', { class: 'veils' })),
+        h('div', { class: 'times' })),
+      h('div', { class: 'tooltip', role: 'status', hidden: true }),
+    ]);
+    this.canvas = /** @type {HTMLCanvasElement} */ (part(host, 'canvas'));
+    this.#listen();
+  }
+
+  update() {
+    const { timeline } = this.bursts;
+    this.host.hidden = !timeline?.rows.length || !this.bursts.trace?.plotted;
+    if (!timeline || this.host.hidden) return;
+    if (timeline !== this.#painted) this.#paint(timeline);
+    render(part(this.host, 'header'), this.#header());
+    this.#veil(timeline);
+  }
+
+  /** @param {Burst} [burst] */
+  mark(burst) {
+    this.#marked = burst;
+    if (this.#painted) this.#veil(this.#painted);
+  }
+
+  #header() {
+    const { bursts } = this;
+    const { from_s, to_s } = bursts.controls;
+    const isNarrower = to_s > from_s && to_s - from_s < 0.999 * ((this.#painted?.to_s ?? 0) - (this.#painted?.from_s ?? 0));
+    /** @param {string} text @param {[number, number]} [span] */
+    const spanButton = (text, span) =>
+      h('button', { type: 'button', class: 'link', onclick: () => [(bursts.span = span), bursts.load()] }, text);
+    return [
+      h('h3', {}, 'Threads'),
+      h('p', { class: 'muted' }, bursts.session.view.bursts?.zoom ? 'Only the bursts in the zoomed plot.' : 'Drag to choose a time window.'),
+      isNarrower && spanButton('Zoom to the window', [from_s, to_s]),
+      bursts.span && spanButton('Show all times'),
+    ];
+  }
+
+  /** @param {BurstTimeline} timeline */
+  #paint(timeline) {
+    const { rows, from_s, to_s } = (this.#painted = timeline);
+    const rowHeight = Math.min(Math.floor(HEIGHTS.whole / rows.length), HEIGHTS.row);
+    const stride = Math.ceil(HEIGHTS.label / rowHeight);
+    paintCells(this.canvas, timeline);
+    this.canvas.style.height = `${rowHeight * rows.length}px`;
+    render(part(this.host, '.thread-names'), rows.flatMap(({ thread }, row) =>
+      (row % stride ? [] : h('span', { style: { top: asPercent((row + 0.5) / rows.length) } }, thread))));
+    render(part(this.host, '.times'), roundTicks(from_s, to_s, TIME_PARTS).map((time) =>
+      h('span', { style: { left: asPercent((time - from_s) / (to_s - from_s)) } }, `${time} s`)));
+  }
+
+  /** Dims what lies outside the time window, and frames the hovered and the selected burst. @param {BurstTimeline} timeline */
+  #veil({ from_s, to_s, rows }) {
+    const { bursts } = this;
+    const id = bursts.session.view.bursts?.burst;
+    const selected = id === undefined ? undefined : bursts.details(id, bursts.onChange);
+    /** @param {number} from @param {number} to */
+    const across = (from, to) => ({ left: asPercent((from - from_s) / (to_s - from_s)), right: asPercent((to_s - to) / (to_s - from_s)) });
+    /** @param {Burst} [burst] */
+    const outline = (burst) => {
+      const row = rows.findIndex(({ last_thread }) => last_thread >= (burst?.thread_index ?? Infinity));
+      if (!burst || row < 0 || burst.start_s > to_s || burst.start_s + burst.duration_s < from_s) return false;
+      const place = { ...across(burst.start_s, burst.start_s + burst.duration_s), top: asPercent(row / rows.length), height: asPercent(1 / rows.length) };
+      return h('div', { class: 'outline', style: place });
+    };
+    render(part(this.host, '.veils'), [
+      h('div', { class: 'veil', style: across(from_s, bursts.controls.from_s) }),
+      h('div', { class: 'veil', style: across(bursts.controls.to_s, to_s) }),
+      outline(selected),
+      outline(this.#marked),
+    ]);
+  }
+
+  #burstAtPointer() {
+    if (!this.#pointer || !this.#painted) return undefined;
+    const { columns, rows } = this.#painted;
+    const column = Math.floor((this.#pointer[0] / this.canvas.clientWidth) * columns);
+    const runs = rows[Math.floor((this.#pointer[1] / this.canvas.clientHeight) * rows.length)]?.runs ?? [];
+    for (let run = 0; run < runs.length; run += NUMBERS_OF_A_RUN) {
+      if (column >= runs[run] && column < runs[run] + runs[run + 1]) return runs[run + 3];
+    }
+    return undefined;
+  }
+
+  #hover() {
+    const id = this.#pressedAt === undefined ? this.#burstAtPointer() : undefined;
+    const burst = id === undefined ? undefined : this.bursts.details(id, () => this.#hover());
+    // The last tooltip stays until the next has come, so that it does not flicker.
+    if (id !== undefined && !burst) return;
+    const target = burst && this.#pointer && { centre: this.#pointer, radius: 0, tip: () => burstTip(burst) };
+    const tooltip = part(this.host, '.tooltip');
+    tooltip.style.fontSize = `${this.bursts.session.settings.tooltip_font_size}px`;
+    showTooltip(tooltip, target, this.canvas);
+    this.events.onHover(burst);
+  }
+
+  /** False if the pointer is still where it was pressed. @param {number} x @param {boolean} isFinal */
+  #dragTo(x, isFinal) {
+    if (this.#pressedAt === undefined || !this.#painted || Math.abs(x - this.#pressedAt) < DRAG_LEAST) return false;
+    const { from_s, to_s } = this.#painted;
+    const [first, last] = [Math.min(x, this.#pressedAt), Math.max(x, this.#pressedAt)]
+      .map((pixel) => Math.min(Math.max(pixel / this.canvas.clientWidth, 0), 1))
+      .map((share) => Number((from_s + share * (to_s - from_s)).toFixed(9)));
+    this.bursts.change({ from_s: first, to_s: last }, isFinal);
+    return true;
+  }
+
+  #listen() {
+    const { canvas } = this;
+    canvas.onpointerdown = ({ offsetX, offsetY, pointerId }) => {
+      this.#pointer = [offsetX, offsetY];
+      this.#pressedAt = offsetX;
+      canvas.setPointerCapture(pointerId);
+    };
+    canvas.onpointermove = ({ offsetX, offsetY }) => {
+      this.#pointer = [offsetX, offsetY];
+      this.#dragTo(offsetX, false);
+      this.#hover();
+    };
+    canvas.onpointerup = ({ offsetX }) => {
+      if (this.#pressedAt !== undefined && !this.#dragTo(offsetX, true)) this.events.onSelect(this.#burstAtPointer());
+      this.#pressedAt = undefined;
+    };
+    canvas.onpointerleave = canvas.onpointercancel = () => {
+      this.#pointer = this.#pressedAt = undefined;
+      this.#hover();
+    };
+    canvas.ondblclick = () => this.bursts.change({ from_s: undefined, to_s: undefined });
+  }
+}
