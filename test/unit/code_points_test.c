@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "common/base/clock.h"
 #include "common/model/aggregate.h"
 #include "common/model/labels.h"
