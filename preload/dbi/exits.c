@@ -105,7 +105,6 @@ uint32_t write_guard(struct writer *writer, const struct instruction *branch)
     uint64_t rest = __builtin_bswap64(branch->target + (uint64_t)(int64_t)minus_low);
 
     writer_borrow(writer, RCX);
-    writer_add_overhead(writer, OVERHEAD_GUARD_PS);
     write_load_of_target(writer, branch, RCX);
     x86_add_constant(code, RCX, RCX, minus_low);
     if (rest)

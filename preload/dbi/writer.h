@@ -8,10 +8,9 @@
  */
 enum {
     OVERHEAD_COUNT_PS = 250,
-    OVERHEAD_BORROW_PS = 200,
+    OVERHEAD_BORROW_PS = 300,
     OVERHEAD_COUNTDOWN_PS = 1000,
-    OVERHEAD_GUARD_PS = 60,
-    OVERHEAD_INDIRECT_BRANCH_PS = 2500,
+    OVERHEAD_INDIRECT_BRANCH_PS = 4000,
 };
 
 /* What the path from the fragment's entry to some point in it has cost. */
