@@ -10,7 +10,7 @@ typedef json_object *api_handler(struct request *request);
 
 api_handler api_about, api_status, api_machines, api_runs, api_import;      /* results.c */
 api_handler api_points, api_breakdown, api_timeline;                        /* run.c */
-api_handler api_comparison; /* comparison.c */
+api_handler api_comparison;                                                 /* comparison.c */
 api_handler api_settings, api_change_settings;                              /* settings.c */
 api_handler api_job, api_start_job, api_cancel_job;                         /* jobs.c */
 api_handler api_trace, api_trace_plot, api_trace_timeline, api_trace_burst; /* trace.c */

@@ -29,9 +29,10 @@ static json_object *compare_by(int mode, struct subject *base, struct subject *n
     struct comparison comparison;
     json_object *answer = NULL;
 
-    if (comparison_make((struct compared_run){ base->stored, base->machine->name, marks_by(base, mode) },
-                        (struct compared_run){ next->stored, next->machine->name, marks_by(next, mode) },
-                        &comparison) == 0) {
+    if (comparison_make(
+            (struct compared_run){ base->stored, base->machine->name, marks_by(base, mode) },
+            (struct compared_run){ next->stored, next->machine->name, marks_by(next, mode) },
+            &comparison) == 0) {
         size_t count = comparison.count;
 
         comparison.count = MIN(count, CHANGES_LISTED_MAX);

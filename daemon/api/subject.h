@@ -36,8 +36,8 @@ int subject_usual_mode(struct subject *subject);
 /* Borrowed; NULL if its raw rows do not give them. A live run may be asked once. */
 const struct marks *subject_marks(struct subject *subject, int mode);
 
-/* The request's `aggregation`, or NO_MODE. If it names none that exists, this sets `*refusal` and the
- * request's status. */
+/* The request's `aggregation`, or NO_MODE. If it names none that exists, this sets `*refusal` and
+ * the request's status. */
 int request_aggregation(struct request *request, json_object **refusal);
 
 json_object *refuse_unknown_run(struct request *request, const char *id);

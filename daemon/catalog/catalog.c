@@ -27,12 +27,14 @@ static void add_machine(struct catalog *catalog, const char *entry)
     machine->folder = text_format("%s/%s", catalog->results_dir, entry);
     machine->benchmarks_file = (struct followed_file){
         .path = text_format("%s/%s/" BENCHMARKS_FILE, catalog->results_dir, entry),
-        .reader = { .visit = stored_benchmarks_add, .context = &machine->benchmarks },
+        .keep = stored_benchmarks_add,
+        .context = &machine->benchmarks,
         .forget = stored_benchmarks_clear,
     };
     machine->runs_file = (struct followed_file){
         .path = text_format("%s/%s/" APPLICATIONS_FILE, catalog->results_dir, entry),
-        .reader = { .visit = stored_runs_add, .context = &machine->runs },
+        .keep = stored_runs_add,
+        .context = &machine->runs,
         .forget = stored_runs_clear,
     };
     if (!machine->name || !machine->folder || !machine->benchmarks_file.path ||
@@ -99,8 +101,8 @@ json_object *catalog_to_json(const struct catalog *catalog)
         const struct followed_file *files[] = { &machine->benchmarks_file, &machine->runs_file };
 
         for (size_t f = 0; f < ARRAY_LENGTH(files); f++)
-            jsonl_put_problems(problems, files[f]->path + strlen(catalog->results_dir) + 1,
-                               &files[f]->reader, files[f]->error);
+            followed_file_put_problems(files[f], files[f]->path + strlen(catalog->results_dir) + 1,
+                                       problems);
         if (!machine->benchmarks.count && !machine->runs.count)
             continue;
         json_object *item = json_put(machines, NULL, json_object_new_object());

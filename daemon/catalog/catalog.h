@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
-#include "daemon/catalog/followed_file.h"
 #include "common/results/stored_benchmarks.h"
 #include "common/results/stored_runs.h"
+#include "daemon/catalog/followed_file.h"
 
 struct stored_machine {
     char *name; /* of its folder, as valid UTF-8 */

@@ -34,6 +34,18 @@ static bool has_only_grown(const struct followed_file *file, FILE *stream, const
            size > 0 && tail[size - 1] == '\n' && memcmp(tail, file->tail, size) == 0;
 }
 
+static int check_and_keep(json_object *record, void *context)
+{
+    struct followed_file *file = context;
+    struct record_flaw flaw = { .line = file->reader.line };
+
+    if (record_find_flaw(record, &flaw) && file->flaw_count++ < JSONL_BAD_LINES_NAMED) {
+        file->first_flaws[file->flaw_count - 1] = flaw;
+        log_warning("%s:%zu: %s", file->path, flaw.line, flaw.message);
+    }
+    return file->keep(record, file->context);
+}
+
 static void read_on(struct followed_file *file, FILE *stream)
 {
     struct jsonl_reader *reader = &file->reader;
@@ -60,8 +72,9 @@ bool followed_file_refresh(struct followed_file *file)
     FILE *stream = now.st_size ? fopen(file->path, "re") : NULL;
     int error = stream || !now.st_size ? 0 : errno;
     if (!stream || !has_only_grown(file, stream, &now)) {
-        file->forget(file->reader.context);
-        file->reader.line = file->reader.bad_lines = 0;
+        file->forget(file->context);
+        file->reader = (struct jsonl_reader){ .visit = check_and_keep, .context = file };
+        file->flaw_count = 0;
         file->read_bytes = 0;
     }
     file->seen = now;
@@ -99,4 +112,20 @@ void jsonl_put_problems(json_object *problems, const char *name, const struct js
     }
     if (error)
         put_problem(problems, name, strerror(error));
+}
+
+void followed_file_put_problems(const struct followed_file *file, const char *name,
+                                json_object *problems)
+{
+    char more[80];
+
+    jsonl_put_problems(problems, name, &file->reader, file->error);
+    for (size_t i = 0; i < MIN(file->flaw_count, JSONL_BAD_LINES_NAMED); i++)
+        json_put_count(put_problem(problems, name, file->first_flaws[i].message), "line",
+                       file->first_flaws[i].line);
+    if (file->flaw_count > JSONL_BAD_LINES_NAMED) {
+        snprintf(more, sizeof(more), "%zu more lines have such numbers or dates",
+                 file->flaw_count - JSONL_BAD_LINES_NAMED);
+        put_problem(problems, name, more);
+    }
 }

@@ -116,3 +116,22 @@ test('a damaged settings file is named, and not overwritten', async (t) => {
   assert.match(json.error, /gui-settings.json.*repair or remove it/);
   assert.equal(readFileSync(join(service.home, '.config/carm/gui-settings.json'), 'utf8'), '{"line_width": ');
 });
+
+test('a number in quotes and a date of another form are problems of their line', async (t) => {
+  const quoted = run('quoted', [point('p', 1, 1, 1, { total_bytes: '1e9' })]);
+  const shares = run('shares', [point('p', 1, 1, 1, { optional_fractions: { 'cache-residency': { l1: '1,0' } } })]);
+  const dates = ['02/03/2026 10:14', '2026-03-02 10:14:07', 46083.4, '2026-03-02T10:14:07.48', '2026-03-02'].map((date) => run('dated', [], { date }));
+  const service = await serve(t, {
+    'box/applications.jsonl': lines([APP, quoted, shares, ...dates]),
+    'box/benchmarks.jsonl': lines(roof(1, { timestamp: '1.3.2026' }).flatMap((record) => Array(4).fill(record))),
+  });
+  const problemsOf = async (name) => (await service.get('machines')).problems.filter(({ file }) => file === `box/${name}.jsonl`);
+  assert.deepEqual((await problemsOf('applications')).map(({ line, message }) => [line, /^its (\w+) .*'(.*)'/.exec(message).slice(1).join(' ')]), [
+    [2, 'total_bytes 1e9'], [3, 'l1 1,0'], [4, 'date 02/03/2026 10:14'], [5, 'date 2026-03-02 10:14:07'], [6, 'date 46083.4'],
+  ]);
+  assert.equal((await service.get('runs', { machine: 'box' })).total, 8);
+  const benchmarks = await problemsOf('benchmarks');
+  assert.deepEqual([benchmarks.length, benchmarks.at(-1).message], [21, '4 more lines have such numbers or dates']);
+  writeFiles(service.results, { 'box/applications.jsonl': lines([APP]) });
+  assert.deepEqual(await problemsOf('applications'), []);
+});

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { request } from 'node:http';
+import http from 'node:http';
+import https from 'node:https';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -46,18 +47,23 @@ export class Service {
     HOME: this.home, XDG_RUNTIME_DIR: this.home, TMPDIR: this.home, CARM_PMU: 'none',
   };
   log = '';
+  printed = '';
+  /** The certificate to trust, if it speaks HTTPS. */
+  ca;
   #children = [];
 
-  #spawn(args) {
-    const child = spawn(CARM, args, { env: this.env, cwd: this.home });
+  #spawn(args, program = CARM) {
+    const child = spawn(program, args, { env: this.env, cwd: this.home });
     child.ended = once(child, 'close').then(([status]) => status);
     child.stderr.on('data', (text) => (this.log += text));
     this.#children.push(child);
     return child;
   }
 
-  async start(options = ['--gui-port', '0']) {
-    this.daemon = this.#spawn(['gui', '--gui-host', '127.0.0.1', '--results-dir', this.results, ...options]);
+  /** `command` is what stands for carm gui. */
+  async start(options = ['--gui-port', '0'], [program, ...words] = [CARM, 'gui']) {
+    this.daemon = this.#spawn([...words, '--gui-host=127.0.0.1', `--results-dir=${this.results}`, ...options], program);
+    this.daemon.stdout.on('data', (text) => (this.printed += text));
     const failure = this.daemon.ended.then(() => [this.log]);
     const [printed] = await Promise.race([once(this.daemon.stdout, 'data'), failure]);
     assert.match(String(printed), /^Dashboard: /);
@@ -89,11 +95,18 @@ export class Service {
     return this.#spawn(['profile', '--output-dir', this.results, '--machine-name', 'box', '--aggregation', aggregation, '--', PACED]);
   }
 
+  /** The exit status and the messages of a carm gui that is expected not to start. */
+  async refusal(options) {
+    this.log = '';
+    await assert.rejects(this.start(['--gui-port=0', ...options]));
+    return [await this.daemon.ended, this.log];
+  }
+
   /** Unlike fetch, it sends any header and path as given. `token: null` sends none. */
   async send(method, path, { token = this.token, headers = {}, body } = {}) {
     const authorization = token ? { Authorization: `Bearer ${token}` } : {};
     const length = body === undefined ? {} : { 'Content-Length': Buffer.byteLength(body) };
-    const sent = request({ host: '127.0.0.1', port: this.url.port, method, path, agent: false, headers: { ...authorization, ...length, ...headers } });
+    const sent = (this.ca ? https : http).request({ host: '127.0.0.1', ca: this.ca, port: this.url.port, method, path, agent: false, headers: { ...authorization, ...length, ...headers } });
     sent.end(body);
     const [response] = await once(sent, 'response');
     const chunks = [];

@@ -1,18 +1,13 @@
-// Takes the figures that test/bench/dashboard reports. Each line has a name, and its least, median and
-// greatest value.
+// Takes the figures that test/bench/dashboard reports.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { BOX, cloud, lines, point, run } from '../api/records.js';
 import { Service, writeFiles } from '../api/service.js';
 import { launchChromium } from '../browser/chromium.js';
+import { addTimer, print } from './dashboard_timing.js';
 
 const ROUNDS = Number(process.env.ROUNDS);
 const browser = await launchChromium();
-
-function print(name, values) {
-  const sorted = values.map(Math.round).sort((a, b) => a - b);
-  console.log(name, sorted[0], sorted[sorted.length >> 1], sorted.at(-1));
-}
 
 async function rounds(measure) {
   const values = [];
@@ -32,12 +27,7 @@ async function withService(runs, use) {
   }
 }
 
-/** In the page: `shown(check)` gives the page's time after the first frame for which it holds. */
-function addTimer() {
-  window.shown = (check) => new Promise((resolve) => {
-    const look = () => (check() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
-    requestAnimationFrame(look);
-  });
+function watchRoofline() {
   window.roofline = () => window.Chart?.getChart(document.querySelector('#roofline canvas') ?? '');
   window.firstPlot = window.shown(() => window.roofline() && document.querySelector('#points .point'));
 }
@@ -47,6 +37,7 @@ async function open(service) {
   await sleep(1000);
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await page.addInitScript(addTimer);
+  await page.addInitScript(watchRoofline);
   await page.goto(service.url.href);
   return { page, firstPlot: await page.evaluate(() => window.firstPlot) };
 }

@@ -42,11 +42,11 @@ class Dashboard {
     });
   }
 
-  range() {
-    return this.page.evaluate(() => {
-      const { x, y } = Chart.getChart(document.querySelector('#roofline canvas')).scales;
+  range(figure = '#roofline') {
+    return this.page.evaluate((figure) => {
+      const { x, y } = Chart.getChart(document.querySelector(`${figure} canvas`)).scales;
       return [x.min, x.max, y.min, y.max];
-    });
+    }, figure);
   }
 
   /** Where a value lies in the window, by the figure's axes. */
@@ -59,14 +59,14 @@ class Dashboard {
   }
 
   /** The red, green, blue and alpha of the roofline at a value, or some pixels to its right. */
-  async colour(x, y, shift = 0) {
-    return this.page.evaluate(([[x, y], shift]) => {
-      const canvas = document.querySelector('#roofline canvas');
+  async colour(x, y, shift = 0, figure = '#roofline') {
+    return this.page.evaluate(([[x, y], shift, figure]) => {
+      const canvas = document.querySelector(`${figure} canvas`);
       const { left, top } = canvas.getBoundingClientRect();
       const copy = new OffscreenCanvas(1, 1).getContext('2d');
       copy.drawImage(canvas, -Math.floor(x - left + shift), -Math.floor(y - top));
       return [...copy.getImageData(0, 0, 1, 1).data];
-    }, [await this.pixel(x, y), shift]);
+    }, [await this.pixel(x, y, figure), shift, figure]);
   }
 
   /** Hovers over a value until its tooltip matches. */
@@ -84,11 +84,11 @@ class Dashboard {
   }
 
   /** The elements of the exported SVG, which must be well-formed, each with its attributes and text. */
-  async drawn() {
+  async drawn(figure = '#roofline') {
     const elements = await this.page.evaluate((svg) => {
       const all = [...new DOMParser().parseFromString(svg, 'image/svg+xml').querySelectorAll('*')];
       return all.map((node) => ({ ...Object.fromEntries([...node.attributes].map((a) => [a.name, a.value])), tag: node.localName, text: node.textContent }));
-    }, String((await this.download('SVG figure')).bytes));
+    }, String((await this.download('SVG figure', figure)).bytes));
     assert.ok(!elements.some(({ tag }) => tag === 'parsererror'));
     return elements;
   }
@@ -98,14 +98,14 @@ class Dashboard {
   }
 }
 
-/** A test with a service of `files`. Its body gets the open dashboard, and a way to open more. */
-export function browserTest(name, files, body, { skip } = {}) {
+/** A test with a service of `files` and `options`. Its body gets the open dashboard, and a way to open more. */
+export function browserTest(name, files, body, { skip, options = [] } = {}) {
   test(name, { skip: skip || (!chromiumPath && 'there is no chromium on PATH') }, async (t) => {
     browser ??= await launchChromium();
-    const service = await serve(t, files);
+    const service = await serve(t, files, ['--gui-port', '0', ...options]);
     const opened = [];
-    const open = async (url = service.url.href, options = {}) => {
-      const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+    const open = async (url = service.url.href, look = {}) => {
+      const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...look });
       opened.push(new Dashboard(page, service));
       await page.goto(url);
       await page.getByRole('link', { name: 'Profile', exact: true }).waitFor();

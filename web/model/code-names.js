@@ -16,21 +16,27 @@ function withoutArguments(name) {
   return depth ? name : kept;
 }
 
-/** "void ns::Grid<float>::relax(int) const loop at a.cpp:7" is "Grid<…>::relax loop at a.cpp:7". @param {string} name */
-export function shortCodeName(name) {
-  const [, signature, place] = /** @type {RegExpExecArray} */ (/^(.*?)((?: loop at .*| \[(?!abi:).*)?)$/s.exec(name));
-  // "(other)" stands for the rest of the program.
-  if (/^\(\w+\)$/.test(signature)) return name;
+/**
+ * "void ns::Grid<float>::relax(int) const loop at a.cpp:7" is the loop "a.cpp:7" of "Grid<…>::relax".
+ * @param {string} name
+ */
+function readName(name) {
+  const [, whole, loop] = /** @type {RegExpExecArray} */ (/^(.*?)(?: loop at (.*))?$/s.exec(name));
+  // "[libsolver.so]" tells twins apart, and "[clone ._omp_fn.0]" names an outlined part.
+  const [, signature, suffix] = /** @type {RegExpExecArray} */ (/^(.*?)((?: \[.*)?)$/s.exec(whole));
   const bare = withoutArguments(signature).replaceAll('(anonymous namespace)::', '').replace(/ const\b|\[abi:\w+\]/g, '');
   const withoutReturnType = bare === signature ? bare : bare.replace(/^(?:(?!operator).)* (?=\S)/, '');
-  return (withoutReturnType.split('::').slice(-SCOPES_KEPT).join('::') || signature) + place;
+  // Nothing is left of "(other)", which is no function.
+  return { whole, loop, short: (withoutReturnType.split('::').slice(-SCOPES_KEPT).join('::') || signature) + suffix };
 }
 
-/** Overloads and instances that would look alike keep their whole names. @param {string[]} names */
+/**
+ * Overloads and instances that would look alike keep their whole names.
+ * @param {string[]} names @returns {{shortName: string, loop?: string}[]}
+ */
 export function shortCodeNames(names) {
-  const short = names.map(shortCodeName);
-  /** @type {Map<string, number>} */
-  const uses = new Map();
-  for (const name of short) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return short.map((name, i) => (uses.get(name) === 1 ? name : names[i]));
+  const read = names.map(readName);
+  const wholeOfShort = new Map(read.map(({ short, whole }) => [short, whole]));
+  const ambiguous = new Set(read.filter(({ short, whole }) => wholeOfShort.get(short) !== whole).map(({ short }) => short));
+  return read.map(({ short, whole, loop }) => ({ shortName: ambiguous.has(short) ? whole : short, loop }));
 }

@@ -53,7 +53,7 @@ export function shorten(text, length) {
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
 }
 
-/** Keeps both ends, as a loop's name ends with its place. @param {string} text @param {number} length */
+/** Keeps both ends, as a C++ name says most at its end. @param {string} text @param {number} length */
 export function shortenInside(text, length) {
   const characters = [...text];
   const tail = Math.floor(length / 2);

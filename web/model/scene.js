@@ -35,6 +35,7 @@ const CODE_AGGREGATIONS = ['function', 'loop'];
  * @property {string} key stays the same while a live run gains points
  * @property {string} name
  * @property {string} shortName for the plot and the table
+ * @property {string} [loop] where it is, if it is a loop of that function
  * @property {Point} point
  * @property {Series} series
  * @property {Tint} tint
@@ -104,7 +105,7 @@ function marksOf(series, { normalize_by_threads }) {
   /** @type {Map<string, number>} */
   const repeats = new Map();
   const names = points.map((point) => pointName(run, point));
-  const shortNames = CODE_AGGREGATIONS.includes(aggregation) ? shortCodeNames(names) : names;
+  const shortNames = CODE_AGGREGATIONS.includes(aggregation) ? shortCodeNames(names) : names.map((shortName) => ({ shortName }));
   return points.map((point, i) => {
     const repeat = repeats.get(point.label) ?? 0;
     repeats.set(point.label, repeat + 1);
@@ -114,7 +115,7 @@ function marksOf(series, { normalize_by_threads }) {
     return {
       key: `${series.layer}:${run.id}:${binned ? point.index : repeat}:${point.label}`,
       name: names[i],
-      shortName: shortNames[i],
+      ...shortNames[i],
       point,
       series,
       tint: series.isMotley ? { palette: 'regions', index: point.index } : series.tint,

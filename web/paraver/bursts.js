@@ -3,6 +3,8 @@
 import { Answers } from '../data/answers.js';
 import { chooseRoof } from '../model/roof-choice.js';
 
+/** @typedef {{burst?: Burst, waiting: Set<() => void>}} Details those who wait are told when it comes */
+
 const TIMELINE_SHAPE = { columns: 1000, rows: 64 };
 const DETAILS_KEPT = 1000;
 
@@ -23,7 +25,7 @@ export class Bursts {
   corners = [];
 
   #answers = new Answers();
-  /** @type {Map<number, Burst | undefined>} */
+  /** @type {Map<number, Details>} */
   #details = new Map();
   #cornersKey = '';
   #instance = '';
@@ -34,6 +36,12 @@ export class Bursts {
   constructor(session, onChange) {
     this.session = session;
     this.onChange = onChange;
+  }
+
+  /** Its details, once they have come. A link may name one that this trace lacks. */
+  get selected() {
+    const id = this.session.view.bursts?.burst;
+    return id !== undefined && id < (this.trace?.bursts ?? 0) ? this.details(id, this.onChange) : undefined;
   }
 
   /** Every control's value. */
@@ -68,14 +76,22 @@ export class Bursts {
 
   /** Nothing until it has come; then `onArrival` is called. @param {number} id @param {() => void} onArrival */
   details(id, onArrival) {
-    if (this.#details.has(id)) return this.#details.get(id);
+    const entry = this.#details.get(id) ?? this.#askDetails(id);
+    if (!entry.burst) entry.waiting.add(onArrival);
+    return entry.burst;
+  }
+
+  /** @param {number} id */
+  #askDetails(id) {
+    /** @type {Details} */
+    const entry = { waiting: new Set() };
     if (this.#details.size > DETAILS_KEPT) this.#details.clear();
-    this.#details.set(id, undefined);
+    this.#details.set(id, entry);
     this.session.source.traceBurst(id).then((burst) => {
-      this.#details.set(id, burst);
-      onArrival();
+      entry.burst = burst;
+      for (const tell of entry.waiting) tell();
     }, () => this.#details.delete(id));
-    return undefined;
+    return entry;
   }
 
   /** Loads never overlap, and each one is shown, so a drag redraws as often as carmd can answer. */

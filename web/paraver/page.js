@@ -90,9 +90,8 @@ export class ParaverPage {
 
   #draw() {
     const { session, shell: { theme }, bursts } = this;
-    const { plot, layers, corners, trace } = bursts;
-    const { settings, view: { bursts: { zoom, burst } = {} } } = session;
-    const selected = burst !== undefined && burst < (trace?.bursts ?? 0) ? bursts.details(burst, bursts.onChange) : undefined;
+    const { plot, layers, corners, selected } = bursts;
+    const { settings, view: { bursts: { zoom } = {} } } = session;
     const scene = buildScene(layers, settings);
     const inputs = [plot, selected, settings, theme, JSON.stringify([scene.roofs, zoom])];
     if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
@@ -116,8 +115,8 @@ export class ParaverPage {
   /** @param {Trace} trace */
   #heading({ trace: path, threads, bursts, quality = [] }) {
     const { plot } = this.bursts;
-    const facts = plot ? [
-      `${count(plot.selected)} of ${counted(bursts ?? 0, 'burst')} shown`,
+    const facts = plot && bursts ? [
+      `${count(plot.selected)} of ${counted(bursts, 'burst')} shown`,
       plot.marks.length < plot.selected && `${count(plot.marks.length)} marks stand for them`,
       counted(threads ?? 0, 'thread'),
     ] : [];

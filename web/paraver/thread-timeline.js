@@ -106,8 +106,6 @@ export class ThreadTimeline {
   /** Dims what lies outside the time window, and frames the hovered and the selected burst. @param {BurstTimeline} timeline */
   #veil({ from_s, to_s, rows }) {
     const { bursts } = this;
-    const id = bursts.session.view.bursts?.burst;
-    const selected = id === undefined ? undefined : bursts.details(id, bursts.onChange);
     /** @param {number} from @param {number} to */
     const across = (from, to) => ({ left: asPercent((from - from_s) / (to_s - from_s)), right: asPercent((to_s - to) / (to_s - from_s)) });
     /** @param {Burst} [burst] */
@@ -120,7 +118,7 @@ export class ThreadTimeline {
     render(part(this.host, '.veils'), [
       h('div', { class: 'veil', style: across(from_s, bursts.controls.from_s) }),
       h('div', { class: 'veil', style: across(bursts.controls.to_s, to_s) }),
-      outline(selected),
+      outline(bursts.selected),
       outline(this.#marked),
     ]);
   }

@@ -17,7 +17,9 @@ import { guideTip } from './tips.js';
 /** With more marks in view than this, they shrink, and lose their outlines and labels. */
 const CROWD = 80;
 const LABELS_MAX = 16;
-const LABEL_LENGTH = 36;
+const LABEL_LENGTH = 34;
+/** Of a run's time. The label of a function with less may not cross a line. */
+const MINOR_SHARE = 0.02;
 const LABEL_DISTANCES = [5, 16, 30, 48, 70];
 const LABEL_DIRECTIONS = 16;
 const GUIDE_RADIUS = 4;
@@ -89,12 +91,14 @@ export function labelMarks({ pen, theme, labelSize }, spots, space, selected, na
   if (spots.length > CROWD) return;
   const style = { colour: theme.ink, size: labelSize, weight: 500, halo: theme.paper };
   for (const spot of spots.filter(({ mark }) => !nameless?.has(mark)).slice(0, LABELS_MAX)) {
-    const text = shortenInside(spot.mark.shortName, LABEL_LENGTH);
+    const text = [shortenInside(spot.mark.shortName, LABEL_LENGTH), spot.mark.loop].filter(Boolean).join(' · ');
     const ring = spot.mark === selected ? 4 : 0;
     const places = labelPlaces({ ...spot, radius: spot.radius + ring }, pen.measure(text, style), style.size + 1);
     const others = spots.filter((other) => other !== spot);
     const isHuddled = others.some((other) => gapTo(other, { centre: spot.centre, width: 0, height: 0 }) < spot.radius + 6);
-    const fitting = places.filter(({ leader, clearance }) => !leader || space.cost(clearance) < Infinity);
+    const { samples, share = 1 } = spot.mark.point;
+    const isMinor = !!samples && share < MINOR_SHARE && spot.mark !== selected;
+    const fitting = places.filter((place) => (!place.leader || space.cost(place.clearance) < Infinity) && !(isMinor && space.cost(place)));
     // Close to a neighbour, a label could be taken for the neighbour's.
     for (const place of fitting) {
       if (others.some((other) => gapTo(other, place) < 9)) place.penalty += 0.3;

@@ -1,7 +1,7 @@
 // The roofline, as a drawing of a scene.
 
 import { fullRange } from '../model/geometry.js';
-import { paintArrows } from './arrows.js';
+import { marksOfChanges, paintArrows } from './arrows.js';
 import { labelMarks, paintGuide, paintMarks, placeMarks } from './marks.js';
 import { labelCeiling, paintBands, paintBoundRegions, paintCeilings, paintMixed, paintRidges } from './roofs.js';
 import { Space } from './space.js';
@@ -18,7 +18,7 @@ import { markTip } from './tips.js';
  * @property {Record<string, string>} meanings of the quality words
  * @property {{title: string, isHidden: boolean, toggle: () => void}[]} layers for the legend
  * @property {Mark} [selected]
- * @property {ReturnType<typeof import('./arrows.js').marksOfChanges>} [pairs] of a comparison
+ * @property {Comparison} [comparison] of the scene's two runs
  * @property {Extra} [extra]
  *
  * @typedef {object} Extra marks that are no points of a run
@@ -28,7 +28,8 @@ import { markTip } from './tips.js';
  */
 
 /** @param {Frame} frame @param {Scene} scene @param {RooflineOptions} options @returns {Target[]} */
-function paint(frame, scene, { selected, meanings, pairs = [], extra }) {
+function paint(frame, scene, { selected, meanings, comparison, extra }) {
+  const pairs = comparison ? marksOfChanges(scene, comparison) : [];
   const { settings, area } = frame;
   const { roofs, unit } = scene;
   const space = new Space(area);
@@ -62,13 +63,15 @@ function paint(frame, scene, { selected, meanings, pairs = [], extra }) {
 }
 
 /** @param {Scene} scene @param {RooflineOptions} options */
-function legendOf({ roofs, series, marks }, { layers, theme, pairs, extra }) {
+function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra }) {
+  /** @param {Run} run */
+  const roleOf = ({ id }) => (!comparison ? '' : id === comparison.base.id ? 'base: ' : 'new: ');
   /** @type {LegendEntry[]} */
   const entries = layers.flatMap(({ title, isHidden, toggle }, layer) => {
     const colour = colourOf(theme, roofTint(layer));
     const roof = roofs.find((candidate) => candidate.layer === layer);
     const runs = series.filter((run) => run.layer === layer).map((run) => ({
-      text: run.title,
+      text: roleOf(run.data.run) + run.title,
       symbol: run.symbol,
       colour: run.isMotley ? theme.muted : colourOf(theme, run.tint),
     }));
@@ -81,7 +84,6 @@ function legendOf({ roofs, series, marks }, { layers, theme, pairs, extra }) {
   if (marks.some((mark) => mark.threadsDiffer && mark.isPlotted)) {
     entries.push({ text: 'thread count differs from the roof’s', colour: theme.alert, glyph: '!' });
   }
-  if (pairs) entries.push({ text: 'from the base run to the new one', colour: theme.ink, glyph: '→' });
   return [...entries, ...(extra?.legend ?? [])];
 }
 

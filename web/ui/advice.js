@@ -34,16 +34,14 @@ export function welcome(shell) {
     h('button', { type: 'button', class: 'link', onclick }, 'Don’t show this again'));
 }
 
-/** @param {RunPoints} data @param {import('../model/scene.js').Mark[]} marks its own @param {string} [wantedMode] */
-function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, marks, wantedMode) {
-  const unplotted = marks.filter(({ isPlotted }) => !isPlotted).length;
+/** @param {RunPoints} data @param {string} [wantedMode] */
+function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, wantedMode) {
   return [
     run.incomplete && 'Part of this run’s work was not measured.',
     ...(run.warnings ?? []),
     raw_rows_error && `Its raw rows cannot be read (${raw_rows_error}), so these are the stored points.`,
     wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}${run.live ? ' yet' : ''}, so its points are by ${aggregation}.`,
     binned && `${count(points.length)} marks stand for its ${count(total)} points, outliers included. Zoom in for more detail.`,
-    unplotted > 0 && `Only the table has ${counted(unplotted, 'point')}, for lack of FLOPs, bytes or time.`,
     total === 0 && (run.live ? 'Waiting for its first region.' : 'It has no points.'),
   ].filter(Boolean);
 }
@@ -52,6 +50,7 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, m
 export function sceneNotes(shell, { series, marks }) {
   const { session } = shell;
   const { layers, live, view, compared: { comparison, refusal } } = session;
+  const unplotted = marks.filter(({ isPlotted }) => !isPlotted).length;
   const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
   /** @param {Run} run */
   const watch = ({ id, machine }) =>
@@ -65,7 +64,8 @@ export function sceneNotes(shell, { series, marks }) {
       `${machineName(machine.name)} has no complete roof yet. Run `,
       h('a', { href: shell.linkTo('benchmark') }, 'carm benchmark'), ' on it.')),
     series.map((one) =>
-      runNotes(one.data, marks.filter((mark) => mark.series === one), view.aggregation)
+      runNotes(one.data, view.aggregation)
         .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),
+    unplotted > 0 && h('li', { class: 'plain' }, `Only the table has ${counted(unplotted, 'point')}, for lack of FLOPs, bytes or time.`),
   ];
 }

@@ -1,6 +1,7 @@
 // The table of a comparison: what each point was, what it is, and by how much it changed.
 
 import * as format from '../model/format.js';
+import { marksOfChanges } from '../plot/arrows.js';
 import { h } from './dom.js';
 import { qualityTags } from './widgets.js';
 
@@ -24,16 +25,16 @@ function quantityCells({ base, new: next, growth: growths }, { key, text }) {
   const [before, after] = [base, next].map((side) => (side ? text(side[key]) : '–'));
   return [
     h('td', { class: `number values ${key}-values` }, h('span', { class: 'muted' }, `${before} → `), after),
-    h('td', { class: `growth ${key}-growth ${tone}` }, base && next ? format.growth(growth) : ''),
+    h('td', { class: `growth ${key}-growth ${tone}`, title: `${before} → ${after}` }, base && next ? format.growth(growth) : ''),
   ];
 }
 
 /**
- * @param {Comparison} comparison @param {ReturnType<typeof import('../plot/arrows.js').marksOfChanges>} pairs
- * @param {{meanings: Record<string, string>, selected?: string}} state
+ * @param {Comparison} comparison @param {import('./table.js').TableState} state
  * @param {Pick<import('./table.js').TableEvents, 'onSelect' | 'onHover'>} events
  */
-export function changeTable({ total, change_count }, pairs, { meanings, selected }, { onSelect, onHover }) {
+export function changeTable(comparison, { scene, meanings, selected }, { onSelect, onHover }) {
+  const { total, change_count } = comparison;
   /** @param {Change} change @param {unknown} name */
   const cells = (change, name) => [
     h('td', {}, h('div', { class: 'name' }, name, change.status !== 'kept' && h('span', { class: 'tag' }, change.status))),
@@ -41,17 +42,17 @@ export function changeTable({ total, change_count }, pairs, { meanings, selected
     h('td', {}, qualityTags([...new Set([change.base, change.new].flatMap((side) => side?.quality ?? []))], meanings)),
   ];
   // The one change of two whole runs would repeat the total.
-  const parts = pairs.filter(({ change }) => change.name !== total.name).slice(0, ROWS_MAX);
+  const parts = marksOfChanges(scene, comparison).filter(({ change }) => change.name !== total.name).slice(0, ROWS_MAX);
   return [
-    h('table', { onpointerleave: () => onHover(undefined) },
+    h('table', { class: 'changes', onpointerleave: () => onHover(undefined) },
       h('thead', {}, h('tr', {},
         h('th', {}, 'Point'),
-        QUANTITIES.map(({ key, title }) => [h('th', { class: `number values ${key}-values` }, title), h('th', { class: 'growth' }, h('span', {}, title), ' change')]),
+        QUANTITIES.map(({ key, title }) => [h('th', { class: `number values ${key}-values` }, title), h('th', { class: `growth ${key}-growth` }, h('span', {}, title), h('span', {}, ' change'))]),
         h('th', {}, 'Quality'))),
       h('tbody', {},
         h('tr', { class: 'change total' }, cells(total, h('b', {}, 'Whole run'))),
         parts.map(({ change, base, next }) => {
-          const { key, shortName = change.name } = next ?? base ?? {};
+          const { key, shortName = change.name, loop } = next ?? base ?? {};
           const isSelected = !!selected && [base?.key, next?.key].includes(selected);
           const props = {
             class: isSelected ? 'change point selected' : 'change point',
@@ -59,7 +60,10 @@ export function changeTable({ total, change_count }, pairs, { meanings, selected
             onclick: () => onSelect(isSelected ? undefined : key),
             onpointerenter: () => onHover(key),
           };
-          return h('tr', props, cells(change, h('button', { type: 'button', class: 'label', title: change.name, 'aria-pressed': isSelected }, shortName)));
+          return h('tr', props, cells(change, [
+            h('button', { type: 'button', class: 'label', title: change.name, 'aria-pressed': isSelected }, shortName),
+            loop && h('small', {}, loop),
+          ]));
         }))),
     change_count > ROWS_MAX && h('p', { class: 'more' },
       `The ${ROWS_MAX} largest of ${format.count(change_count)} changes in time; carm compare --format csv lists all.`),

@@ -3,7 +3,6 @@
 import { counted, runDate, runName } from '../model/format.js';
 import { buildScene } from '../model/scene.js';
 import { encodeView, HOME_PAGE, pinnedCards } from '../model/view.js';
-import { marksOfChanges } from '../plot/arrows.js';
 import { Figure } from '../plot/figure.js';
 import { rooflineDrawing } from '../plot/roofline.js';
 import { firstSteps, sceneNotes, welcome } from './advice.js';
@@ -84,14 +83,13 @@ export class RooflinePage {
     render(part(element, '#roofline header'), [this.#heading(scene), this.#toolbar(scene)]);
     render(part(element, '.notes'), sceneNotes(shell, scene));
     this.table.host.hidden = !scene.marks.length;
-    const pairs = comparison && marksOfChanges(scene, comparison);
     const state = { ...look, scene, breakdowns, sort: view.sort, selected: view.selected };
-    if (pairs) render(this.table.host, changeTable(comparison, pairs, state, this.table.events));
+    if (comparison) render(this.table.host, changeTable(comparison, state, this.table.events));
     else this.table.show(state);
     this.side.show(scene);
 
     const selected = scene.marks.find(({ key }) => key === view.selected);
-    this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, pairs, layers: layerLegend(session, layers) }), view.zoom);
+    this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, comparison, layers: layerLegend(session, layers) }), view.zoom);
   }
 
   /** @param {Mark} mark */
@@ -108,7 +106,7 @@ export class RooflinePage {
     const { comparison } = this.session.compared;
     let detail = `${counted(runs.length, 'run')} under ${counted(roofs.length, 'roof')}`;
     if (runs.length === 1) detail = [runDate(run), run.command, run.method].filter(Boolean).join(' · ');
-    if (comparison) detail = [comparison.base, comparison.new].map((one) => `${runName(one)} ${runDate(one)}`).join(' → ');
+    if (comparison) detail = 'Arrows go from base to new';
     return h('div', { class: 'heading' },
       h('h1', {}, h('span', {}, title), runs.some(({ live }) => live) && h('span', { class: 'tag live' }, 'live')),
       h('p', { class: 'muted', title: detail }, detail));

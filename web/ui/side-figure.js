@@ -14,6 +14,9 @@ const TIMELINE_CAPTIONS = {
   none: '',
 };
 
+/** One mean over the whole run says nothing that its point does not. @param {Timeline} timeline */
+const hasCourse = ({ kind, series }) => series.filter(({ steps }) => steps.length).length > (kind === 'means' ? 1 : 0);
+
 export class SideFigure {
   #chosen = '';
   #frame = 0;
@@ -31,7 +34,7 @@ export class SideFigure {
     const { session: { course, layers, settings }, theme } = this.shell;
     const sweeps = sweepsOf(layers);
     const subjects = [];
-    if (course && (course.run.live || course.timeline.series.some(({ steps }) => steps.length))) {
+    if (course && (course.run.live || hasCourse(course.timeline))) {
       const coloured = marks.filter(({ series }) => series.isMotley);
       subjects.push({
         name: 'timeline',

@@ -28,6 +28,8 @@ import { icon, qualityTags, swatch } from './widgets.js';
 
 const PAGE_ROWS = 50;
 const NAME_LENGTH = 60;
+/** Of the run's time. A remark on less is not worth the reader's eye. */
+const NOTABLE_SHARE = 0.05;
 const BREAKDOWN_ROWS_MAX = 256;
 
 /** @param {Point} point @param {Column[]} columns @param {Record<string, string>} meanings */
@@ -47,12 +49,13 @@ function valueCells(point, columns, meanings) {
     h('td', { class: text ? `number ${key}` : key }, special[key] || (text?.(value(point)) ?? value(point) ?? MISSING)));
 }
 
-/** What a row's second line says. @param {Point} point */
-function codeDetails({ source, mix, verdict }) {
+/** What a row's second line says. @param {Mark} mark */
+function codeDetails({ loop, point: { source, mix, verdict, share = 1 } }) {
+  const place = loop ? `loop at ${loop}` : sourceName(source);
   return [
-    source && h('code', { title: source }, sourceName(source)),
+    place && h('code', { title: source }, place),
     ...mixParts(mix).map((text) => h('span', {}, text)),
-    verdict?.remark && h('span', { class: 'remark' }, verdict.remark),
+    verdict?.remark && h('span', { class: share < NOTABLE_SHARE ? 'remark minor' : 'remark' }, verdict.remark),
   ].filter(Boolean);
 }
 
@@ -145,7 +148,7 @@ export class PointTable {
       onclick: () => onSelect(isSelected ? undefined : key),
       onpointerenter: () => onHover(key),
     };
-    const details = codeDetails(point);
+    const details = codeDetails(mark);
     const look = `${isSelected ? ' selected' : ''}${details.length ? ' joined' : ''}`;
     const values = h('tr', { ...props, class: `point${look}` },
       h('td', {}, h('div', { class: 'name' },

@@ -1,0 +1,81 @@
+// The comparison of two runs: its table, its arrows, and what it warns of.
+import assert from 'node:assert/strict';
+
+import { APP, BOX, HEAT_ID, heatFiles, lines, point, run } from '../api/records.js';
+import { eventually } from '../api/service.js';
+import { browserTest } from './dashboard.js';
+
+/** stream does its 6 GFLOP on a quarter of the bytes in half the time, solve is 50% slower, and pack replaces blur. */
+const TUNED = run('app', [
+  point('app_stream', 0.5, 2, 3), point('app_solve', 16, 48 / 4.5, 4.5), point('app_pack', 1, 1, 0.5),
+], { date: '2026-02-03T10:00:00' });
+const BETWEEN = run('other', [point('other', 1, 1)], { date: '2026-02-02T10:00:00', method: 'PAPI' }, 'global');
+
+const hasRows = (board, expected) => eventually(async () => {
+  const rows = await board.page.locator('#points .change').evaluateAll((all) =>
+    all.map((row) => [...row.querySelectorAll('.name, .seconds-values, .growth')].map(({ textContent }) => textContent).join('|')));
+  assert.deepEqual(rows, expected);
+});
+
+/** Whether the ink of an arrow is near a place of the plot. */
+async function hasInk(board, x, y) {
+  const colours = await Promise.all([-1, 0, 1].map((shift) => board.colour(x, y, shift)));
+  return colours.some(([red, green, blue, alpha]) => Math.max(red, green, blue) < 110 && alpha > 120);
+}
+
+browserTest('Compare sets a run against the one before it, with arrows from old to new', {
+  ...BOX, 'box/applications.jsonl': lines([APP, BETWEEN, TUNED]),
+}, async (board, open) => {
+  await board.click('Compare');
+  // Without raw rows a run has no total of FLOPs or bytes, as its regions may be nested.
+  const expected = [
+    'Whole run|10.0 s → 8.00 s|−20.0%|n/a|n/a|n/a',
+    'stream|6.00 s → 3.00 s|−50.0%|0.0%|−75.0%|+300.0%',
+    'solve|3.00 s → 4.50 s|+50.0%|0.0%|0.0%|0.0%',
+    'blurremoved|1.00 s → –||||',
+    'packadded|– → 500 ms||||',
+  ];
+  await hasRows(board, expected);
+  await board.shows('#roofline .legend', /base: app — 2026-02-01.*new: app — 2026-02-03/s);
+  await board.shows('#points', /solve.*time-inflated/s);
+  // Halfway, on logarithmic axes, from (1/8, 1) to (1/2, 2).
+  await eventually(async () => assert.ok(await hasInk(board, 0.25, Math.SQRT2)));
+  const headsAtNew = async () => {
+    const heads = (await board.drawn()).filter(({ tag, fill, d }) => tag === 'path' && fill === '#1b2430' && d.split('L').length === 3);
+    const [tip, barb] = heads[0].d.slice(1).split('L').map(parseFloat);
+    return [heads.length, tip > barb];
+  };
+  assert.deepEqual(await headsAtNew(), [2, true]);
+  await hasRows(await open(board.page.url()), expected);
+
+  await board.click('stream');
+  await board.hasTooltip(0.5, 8, /4.00× stream @DRAM$/);
+  await board.click('Swap base and new');
+  await board.shows('#points .total', /8.00 s → 10.0 s\s+\+25.0%/);
+  assert.deepEqual(await headsAtNew(), [2, false]);
+  await board.click('Compare');
+  await board.shows('#points th', /Headroom/);
+  assert.equal((await board.page.locator('#points .point').count()), 6);
+});
+
+browserTest('runs are compared by a mode that both give, or not at all', {
+  ...heatFiles(), 'box/applications.jsonl': heatFiles()['box/applications.jsonl'] + lines([BETWEEN]),
+}, async (board) => {
+  const { page, service } = board;
+  const ids = Object.fromEntries((await service.get('runs', { machine: 'box' })).runs.map(({ name, id }) => [name, id]));
+  const show = (...runs) => page.goto(`${page.url().split('#')[0]}#runs=${runs}&base=older`);
+  // heat was recorded as one point, but its raw rows give regions.
+  await show(ids.app, HEAT_ID);
+  await board.shows('#points', /stream\s+removed.*sweep\s+added/s);
+  await show(ids.other, HEAT_ID);
+  await board.shows('#points tbody', /^Whole run\s+1.00 s → 5.00 s\s+\+400.0%[^\n]*(\n[^a-z]*)*$/);
+  await board.shows('.notes', /different backends, 'PAPI' and 'exact'/);
+  await show(ids.app, ids.other);
+  await board.shows('.notes', /No comparison: .*one is by region_merged and the other by global/);
+  await board.hasColumn('Point', ['streamapp — 2026-02-01 10:00:00', 'solveapp — 2026-02-01 10:00:00', 'blurapp — 2026-02-01 10:00:00', 'otherother — 2026-02-02 10:00:00']);
+  board.complaints = board.complaints.filter((text) => !text.includes('409'));
+  assert.equal((await service.call('GET', 'comparison', { machine: 'box', run: HEAT_ID, base_machine: 'box', base_run: 'none' })).status, 404);
+  await show(ids.app);
+  await board.click('Compare');
+  await board.shows('#notices', /No run precedes app/);
+});
