@@ -22,7 +22,7 @@ async function timeMoves(page, name, keyOf) {
   const times = [];
   await page.getByRole('slider', { name, exact: true }).focus();
   for (let move = 0; move < MOVES; move++) {
-    await sleep(300);
+    await sleep(600);
     await page.evaluate(watchNextRedraw);
     await page.keyboard.press(keyOf(move));
     times.push(await page.evaluate(() => window.redraw));
@@ -38,7 +38,7 @@ try {
   await page.addInitScript(addTimer);
   await page.goto(service.url.href);
   await page.locator('#threads canvas').waitFor({ timeout: 120_000 });
-  // Nearly all bursts stay selected, which is the most work. A minimum also redraws the timeline.
+  // Nearly all bursts stay selected, which is the most work. A minimum also asks for a new timeline.
   print('time', await timeMoves(page, 'From', () => 'ArrowRight'));
   print('duration', await timeMoves(page, 'Minimum duration', (move) => (move % 2 ? 'ArrowRight' : 'ArrowLeft')));
 } finally {

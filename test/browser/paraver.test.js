@@ -50,7 +50,7 @@ browserTest('a trace opens on its bursts, and each filter works', TRACED, async 
   await plots(board, [1, 4]);
   await slide(board, 'Minimum duration', -2.8);
   await plots(board, [1]);
-  await board.shows('#bursts .heading', /1 of 6/);
+  await board.page.waitForURL(/min_duration_s=0.00158/);
   await (await open(board.page.url())).shows('#paraver', /1 of 6 bursts.*0.001000 – 0.002992 s.*1.58 ms/s);
   await slide(board, 'From', 900);
   await board.shows('#bursts', /No burst passes the filters.*0.007200 – 0.007200 s/s);

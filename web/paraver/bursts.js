@@ -7,6 +7,7 @@ import { chooseRoof } from '../model/roof-choice.js';
 
 const TIMELINE_SHAPE = { columns: 1000, rows: 64 };
 const DETAILS_KEPT = 1000;
+const REST_MS = 250;
 
 export class Bursts {
   /** @type {Trace | undefined} */
@@ -23,12 +24,17 @@ export class Bursts {
   span;
   /** The places that the axes must hold. They only grow while time or zoom change, so the axes stay still. @type {{x: number, y: number}[]} */
   corners = [];
+  error = '';
 
   #answers = new Answers();
   /** @type {Map<number, Details>} */
   #details = new Map();
   #cornersKey = '';
+  /** Of carmd; a restart may bring another trace. */
   #instance = '';
+  /** All that a roof's answer depends on, besides its query. */
+  #epoch = '';
+  #restTimer = 0;
   #isLoading = false;
   #isStale = false;
 
@@ -62,16 +68,14 @@ export class Bursts {
     };
   }
 
-  /**
-   * A slider that is being dragged leaves the URL alone, as browsers limit how often that may change.
-   * @param {BurstView} changes @param {boolean} [isFinal]
-   */
-  change(changes, isFinal = true) {
+  /** The URL follows once the controls rest, as browsers limit how often it may change. @param {BurstView} changes */
+  change(changes) {
     const { session } = this;
     session.view = { ...session.view, bursts: { ...session.view.bursts, ...changes } };
     this.load();
-    if (isFinal) session.notify();
-    else this.onChange();
+    this.onChange();
+    clearTimeout(this.#restTimer);
+    this.#restTimer = setTimeout(() => session.notify(), REST_MS);
   }
 
   /** Nothing until it has come; then `onArrival` is called. @param {number} id @param {() => void} onArrival */
@@ -101,8 +105,9 @@ export class Bursts {
     this.#isLoading = true;
     while (this.#isStale) {
       this.#isStale = false;
-      // The session reports a lost connection, and its return loads again.
-      await this.#loadOnce().then(this.onChange, () => {});
+      // The session reports a lost connection, which has no status, and its return loads again.
+      this.error = await this.#loadOnce().then(() => '', (error) => (error.status === 0 ? '' : error.message));
+      this.onChange();
     }
     this.#isLoading = false;
   }
@@ -111,12 +116,15 @@ export class Bursts {
     const { source, revision } = this.session;
     const [instance] = revision.split('-');
     this.#answers.beginLoad();
-    if (instance !== this.#instance || !this.trace || this.trace.progress !== undefined) {
-      this.trace = await source.trace();
-      this.#instance = instance;
-      this.#details.clear();
-    }
-    await Promise.all([this.#loadRoofs(), this.#loadBursts()]);
+    const isKnown = instance === this.#instance && this.trace?.progress === undefined;
+    const trace = (isKnown && this.trace) || (await source.trace());
+    this.#epoch = JSON.stringify([revision, trace.progress === undefined]);
+    // The trace shows only with its roofs, or the page would say for a moment that there are none.
+    await this.#loadRoofs();
+    if (trace !== this.trace) this.#details.clear();
+    this.trace = trace;
+    this.#instance = instance;
+    await this.#loadBursts();
   }
 
   async #loadBursts() {
@@ -131,11 +139,13 @@ export class Bursts {
     // The timeline keeps all times, and the page dims those outside the window.
     const [span_from_s, span_to_s] = this.span ?? [];
     const strip = { ...shown, from_s: 0, to_s: this.trace.filter.to_s, span_from_s, span_to_s, ...TIMELINE_SHAPE };
-    [this.plot, this.timeline] = await Promise.all([
-      this.#answers.get([this.#instance, shown], () => source.tracePlot(shown)),
-      this.#answers.get([this.#instance, strip], () => source.traceTimeline(strip)),
-    ]);
+    const plot = this.#answers.get([this.#instance, shown], () => source.tracePlot(shown));
+    const timeline = this.#answers.get([this.#instance, strip], () => source.traceTimeline(strip));
+    this.plot = await plot;
     this.#holdInView(this.plot.marks, JSON.stringify([this.#instance, controls.min_intensity, controls.min_duration_s, controls.semantic]));
+    // The plot need not wait for the timeline.
+    this.onChange();
+    this.timeline = await timeline;
   }
 
   /** @param {BurstMark[]} marks @param {string} key of the filters that may shrink the axes */
@@ -149,8 +159,7 @@ export class Bursts {
 
   /** @param {Query} query */
   #askRoof(query) {
-    const { source, revision } = this.session;
-    return this.#answers.get([revision, this.trace?.progress === undefined, query], () => source.traceRoof(query));
+    return this.#answers.get([this.#epoch, query], () => this.session.source.traceRoof(query));
   }
 
   /** carmd chooses what a card leaves open, by the rule of carm paraver. @param {Card} card @returns {Promise<Layer>} */

@@ -17,8 +17,7 @@ const MINIMUMS = /** @type {const} */ ([
 /** @param {Bursts} bursts @param {(input: HTMLInputElement) => BurstView} read */
 const sliding = (bursts, read) => ({
   type: 'range',
-  oninput: (/** @type {Event} */ event) => bursts.change(read(inputOf(event)), false),
-  onchange: (/** @type {Event} */ event) => bursts.change(read(inputOf(event))),
+  oninput: (/** @type {Event} */ event) => bursts.change(read(inputOf(event))),
 });
 
 /** @param {Bursts} bursts @param {(typeof MINIMUMS)[number]} minimum */

@@ -1,11 +1,9 @@
 // The bursts on the roofline: their marks, legend and tooltips.
 
 import * as format from '../model/format.js';
-import { paintGuide } from '../plot/marks.js';
 import { DARK } from '../plot/theme.js';
 
 /**
- * @import { Scene } from '../model/scene.js'
  * @import { Frame, LegendEntry, Target, Tip } from '../plot/chart.js'
  * @import { Space } from '../plot/space.js'
  */
@@ -61,22 +59,19 @@ function isFaint(colour, theme) {
   return theme === DARK ? brightness < 65 : brightness > 225;
 }
 
-/** @param {BurstPlace} burst */
-const guideSubject = ({ intensity, gflops }) => ({ x: intensity, y: gflops, shortName: 'this burst' });
-
 /**
  * A mark's area grows with the duration of its burst.
- * @param {Frame} frame @param {Space} space @param {Scene} scene
+ * @param {Frame} frame @param {Space} space
  * @param {{marks: BurstMark[], selected?: BurstPlace, tipOf: (mark: BurstMark) => Tip}} bursts
  * @returns {Target[]}
  */
-export function paintBursts(frame, space, scene, { marks, selected, tipOf }) {
+export function paintBursts(frame, space, { marks, selected, tipOf }) {
   const { pen, at, theme, settings, range: [left, right, bottom, top] } = frame;
   const inView = marks
     .filter(({ intensity: x, gflops: y }) => x >= left && x <= right && y >= bottom && y <= top)
     .sort((a, b) => b.duration_s - a.duration_s);
   const isCrowded = inView.length > CROWD;
-  const shrinking = Math.max(Math.min(40 / inView.length, 1), 0.2);
+  const shrinking = Math.max(Math.min(40 / inView.length, 1), 0.15);
   const targets = inView.map((mark) => {
     const area = settings.marker_base_size + (3 * settings.marker_scale_factor * mark.duration_s) / inView[0].duration_s;
     const [centre, radius] = [at(mark.intensity, mark.gflops), Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5)];
@@ -85,7 +80,6 @@ export function paintBursts(frame, space, scene, { marks, selected, tipOf }) {
     space.take({ centre, width: radius, height: radius });
     return { centre, radius, key: String(mark.burst), tip: () => tipOf(mark) };
   });
-  if (!selected) return targets;
-  pen.marker(at(selected.intensity, selected.gflops), 9, { edge: { colour: theme.ink, width: 2 } });
-  return [...targets, ...paintGuide(frame, scene, guideSubject(selected), space)];
+  if (selected) pen.marker(at(selected.intensity, selected.gflops), 9, { edge: { colour: theme.ink, width: 2 } });
+  return targets;
 }

@@ -106,8 +106,9 @@ export class ParaverPage {
       layers: layerLegend(session, layers),
       extra: plot && {
         places: corners,
+        selected: placed && { x: placed.intensity, y: placed.gflops, shortName: 'this burst' },
         legend: plot.plotted ? burstLegend(plot) : [],
-        paint: (frame, space) => paintBursts(frame, space, scene, { marks: plot.marks, selected: placed, tipOf }),
+        paint: (frame, space) => paintBursts(frame, space, { marks: plot.marks, selected: placed, tipOf }),
       },
     }), zoom);
   }
@@ -137,7 +138,7 @@ export class ParaverPage {
     const normalize = () => shell.changeSettings({ normalize_by_threads: true });
     if (progress !== undefined) return h('li', { class: 'news', role: 'status' }, `Reading the trace: ${percent(progress)}`);
     return [
-      error && h('li', { class: 'error', role: 'alert' }, asSentence(error)),
+      [error, this.bursts.error].map((text) => !!text && h('li', { class: 'error', role: 'alert' }, asSentence(text))),
       warnings.map((warning) => h('li', {}, asSentence(warning))),
       !!assumed_access_bytes && h('li', {},
         `The counters give no width, so an access counts as ${assumed_access_bytes} bytes; --isa and --data-type change that.`),

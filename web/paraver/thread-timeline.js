@@ -146,14 +146,14 @@ export class ThreadTimeline {
     this.events.onHover(burst);
   }
 
-  /** False if the pointer is still where it was pressed. @param {number} x @param {boolean} isFinal */
-  #dragTo(x, isFinal) {
+  /** False if the pointer is still where it was pressed. @param {number} x */
+  #dragTo(x) {
     if (this.#pressedAt === undefined || !this.#painted || Math.abs(x - this.#pressedAt) < DRAG_LEAST) return false;
     const { from_s, to_s } = this.#painted;
     const [first, last] = [Math.min(x, this.#pressedAt), Math.max(x, this.#pressedAt)]
       .map((pixel) => Math.min(Math.max(pixel / this.canvas.clientWidth, 0), 1))
       .map((share) => Number((from_s + share * (to_s - from_s)).toFixed(9)));
-    this.bursts.change({ from_s: first, to_s: last }, isFinal);
+    this.bursts.change({ from_s: first, to_s: last });
     return true;
   }
 
@@ -166,11 +166,11 @@ export class ThreadTimeline {
     };
     canvas.onpointermove = ({ offsetX, offsetY }) => {
       this.#pointer = [offsetX, offsetY];
-      this.#dragTo(offsetX, false);
+      this.#dragTo(offsetX);
       this.#hover();
     };
     canvas.onpointerup = ({ offsetX }) => {
-      if (this.#pressedAt !== undefined && !this.#dragTo(offsetX, true)) this.events.onSelect(this.#burstAtPointer());
+      if (this.#pressedAt !== undefined && !this.#dragTo(offsetX)) this.events.onSelect(this.#burstAtPointer());
       this.#pressedAt = undefined;
     };
     canvas.onpointerleave = canvas.onpointercancel = () => {

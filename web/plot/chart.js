@@ -87,7 +87,9 @@ function scaleOptions(drawing, name, min, max) {
     afterBuildTicks(scale) {
       const length = (name === 'x' ? scale.chart.width : scale.chart.height) - 60;
       if (isLinear) return;
-      scale.ticks = logTicks(scale.min, scale.max, Math.floor(length / spacing)).map((value) => ({ value }));
+      // "1/65536" is wider than the usual label.
+      const longest = name === 'x' && scale.min < 1 / 2048 ? 5 * settings.axis_tick_font_size : 0;
+      scale.ticks = logTicks(scale.min, scale.max, Math.floor(length / Math.max(spacing, longest))).map((value) => ({ value }));
     },
   };
 }
