@@ -60,9 +60,9 @@ static int write_text(FILE *file, const void *context)
     for (size_t i = 0; i < shelf->count; i++) {
         const struct stored_run *run = shelf->entries[i].run;
 
-        table_add_all(&table,
-                      (const char *[]){ run->id, run->date, words_for_name(run->name, 32).text,
-                                        run->backend, run->aggregation, NULL });
+        table_add_all(&table, (const char *[]){
+                                  run->id, run->date, words_for_name(run->name, 32).text,
+                                  words_for_name(run->backend, 24).text, run->aggregation, NULL });
         table_add(&table, "%zu", run->recorded.count);
         table_add_all(&table,
                       (const char *[]){ shelf->entries[i].machine->name, state_of(run), NULL });

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { DIRECTIONS = 16, RINGS = 6, RING_STEP = 9 };
+enum { DIRECTIONS = 24, RINGS = 8, RING_STEP = 7, CROSSING_COST = 500 };
 
 struct box {
     double left, top, right, bottom;
@@ -52,6 +52,23 @@ static double cost_of(const struct label_map *map, struct box box)
     return cost;
 }
 
+/* Of what lies within `reach` of the segment. Content is dear, but not ruled out. */
+static double cost_along(const struct label_map *map, struct spot from, struct spot to,
+                         double reach)
+{
+    int steps = (int)ceil(hypot(to.x - from.x, to.y - from.y) / LABEL_CELL) + 1;
+    double cost = 0;
+
+    for (int step = 0; step <= steps; step++) {
+        double x = from.x + (to.x - from.x) * step / steps;
+        double y = from.y + (to.y - from.y) * step / steps;
+
+        cost += fmin(cost_of(map, (struct box){ x - reach, y - reach, x + reach, y + reach }),
+                     CROSSING_COST);
+    }
+    return cost;
+}
+
 static struct spot towards(struct spot centre, double angle, double distance)
 {
     return (struct spot){ centre.x + distance * cos(angle), centre.y + distance * sin(angle) };
@@ -76,22 +93,26 @@ static void draw_with_halo(cairo_t *cairo, double x, double baseline, const char
     canvas_draw_text(cairo, x, baseline, 0, text);
 }
 
-void label_draw(struct label_map *map, struct spot centre, double radius, const char *text,
-                double font_size)
+void label_draw(struct label_map *map, struct disc disc, const char *text, double font_size)
 {
     cairo_t *cairo = map->frame->cairo;
+    struct spot centre = disc.centre;
+    double radius = disc.radius;
     double least = INFINITY, best_angle = 0, best_distance = 0, nearest = radius + 3.5;
 
     canvas_set_font(cairo, font_size, false);
     double width = canvas_text_width(cairo, text);
-    for (int place = 0; place < RINGS * DIRECTIONS; place++) {
+    for (int place = disc.is_crowded ? DIRECTIONS : 0; place < RINGS * DIRECTIONS; place++) {
         int ring = place / DIRECTIONS;
         double angle = 2 * M_PI * place / DIRECTIONS, distance = nearest + ring * RING_STEP;
         double cost =
             cost_of(map, box_at(towards(centre, angle, distance), angle, width, font_size));
 
-        /* Near is better, and then level with the point. */
-        cost += 12 * ring + 2 * fabs(sin(angle));
+        /* A leader must not pass another point. Near is better, and then level with the point. */
+        cost +=
+            cost_along(map, towards(centre, angle, nearest), towards(centre, angle, distance), 1) /
+            4;
+        cost += 14 * ring + 4 * fabs(sin(angle));
         if (cost < least) {
             least = cost;
             best_angle = angle;
@@ -113,54 +134,45 @@ void label_draw(struct label_map *map, struct spot centre, double radius, const 
         label_map_take(map, from, to, 0, COVERS_CONTENT);
     }
     draw_with_halo(cairo, box.left, box.top + 0.78 * font_size, text);
-    take_box(map, box, COVERS_CONTENT);
+    take_box(map, (struct box){ box.left - 3, box.top, box.right + 3, box.bottom }, COVERS_CONTENT);
 }
 
-/* Of a text of this height whose middle runs from one spot to the other. */
-static double cost_along(const struct label_map *map, struct spot from, struct spot to,
-                         double height)
+void label_draw_above(struct label_map *map, struct spot end, const char *text, double font_size)
 {
-    int steps = (int)ceil(hypot(to.x - from.x, to.y - from.y) / LABEL_CELL);
-    double cost = 0, reach = height / 4;
-
-    for (int step = 0; step <= steps; step++) {
-        double x = from.x + (to.x - from.x) * step / steps;
-        double y = from.y + (to.y - from.y) * step / steps;
-
-        cost += fmin(cost_of(map, (struct box){ x - reach, y - reach, x + reach, y + reach }), 100);
-    }
-    return cost;
+    canvas_set_font(map->frame->cairo, font_size, false);
+    struct box box = box_at((struct spot){ end.x - 3, end.y - 1.5 - font_size / 2 }, M_PI,
+                            canvas_text_width(map->frame->cairo, text), font_size);
+    draw_with_halo(map->frame->cairo, box.left, box.top + 0.78 * font_size, text);
+    take_box(map, box, COVERS_CONTENT);
 }
 
 void label_draw_along(struct label_map *map, struct spot from, struct spot to, const char *text,
                       double font_size)
 {
+    enum { STEP = 4, FIRST_STEP = 2, PADDING = 2 };
     cairo_t *cairo = map->frame->cairo;
     double heading = atan2(to.y - from.y, to.x - from.x),
            length = hypot(to.x - from.x, to.y - from.y);
-    bool is_backwards = to.x < from.x;
-    double slant = is_backwards ? heading - M_PI : heading, least = INFINITY;
+    double least = INFINITY;
     struct spot best = from;
 
     canvas_set_font(cairo, font_size, false);
     double width = canvas_text_width(cairo, text);
-    for (int step = 1; step == 1 || step * 4 + width < length; step++) {
-        struct spot on_line = towards(from, heading, step * 4 + (is_backwards ? width : 0));
+    for (int step = FIRST_STEP; step == FIRST_STEP || step * STEP + width < length; step++) {
+        struct spot start = towards(from, heading, step * STEP);
+        double cost =
+            cost_along(map, start, towards(start, heading, width), font_size / 4) + 10 * step;
 
-        for (int side = -1; side <= 1; side += 2) {
-            struct spot start = towards(on_line, slant + side * M_PI / 2, 0.78 * font_size);
-            /* Under its line, a name could be taken for that of the next one. */
-            double cost = cost_along(map, start, towards(start, slant, width), font_size) + step +
-                          (side > 0 ? 60 : 0);
-
-            best = cost < least ? start : best;
-            least = fmin(least, cost);
-        }
+        best = cost < least ? start : best;
+        least = fmin(least, cost);
     }
     cairo_save(cairo);
     cairo_translate(cairo, best.x, best.y);
-    cairo_rotate(cairo, slant);
+    cairo_rotate(cairo, heading);
+    cairo_rectangle(cairo, -PADDING, -1, width + 2 * PADDING, 2);
+    canvas_set_colour(cairo, COLOUR_PAPER);
+    cairo_fill(cairo);
     draw_with_halo(cairo, 0, 0.36 * font_size, text);
     cairo_restore(cairo);
-    label_map_take(map, best, towards(best, slant, width), font_size / 3, COVERS_CONTENT);
+    label_map_take(map, best, towards(best, heading, width), font_size / 3, COVERS_CONTENT);
 }

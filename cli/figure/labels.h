@@ -3,7 +3,7 @@
 
 #include "cli/figure/canvas.h"
 
-enum { LABEL_CELL = 2, LABEL_CELLS_MAX = 256 };
+enum { LABEL_CELL = 1, LABEL_CELLS_MAX = 384 };
 
 /* Which squares of LABEL_CELL points are taken. Zero all but the frame to start. */
 struct label_map {
@@ -22,11 +22,20 @@ struct spot {
 void label_map_take(struct label_map *map, struct spot from, struct spot to, double radius,
                     enum label_cost cost);
 
-/* Draws the text beside the disc, with a leader if it has to keep its distance. Draws nothing if it
- * would cover something wherever it went. */
-void label_draw(struct label_map *map, struct spot centre, double radius, const char *text,
-                double font_size);
+struct disc {
+    struct spot centre;
+    double radius;
+    bool is_crowded; /* a name beside it could be taken for that of another */
+};
 
-/* Draws the text along the segment: above it and near `from`, unless that place is taken. */
+/* Draws the text beside the disc, with a leader if that is crowded or the text has to keep its
+ * distance. Draws nothing if it would cover something wherever it went. */
+void label_draw(struct label_map *map, struct disc disc, const char *text, double font_size);
+
+/* Draws the text above the level line that ends at `end`. */
+void label_draw_above(struct label_map *map, struct spot end, const char *text, double font_size);
+
+/* Draws the text into a gap in the rising segment, where it cannot be taken for that of a line
+ * close by: near `from`, unless that place is taken. */
 void label_draw_along(struct label_map *map, struct spot from, struct spot to, const char *text,
                       double font_size);

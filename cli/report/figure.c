@@ -9,12 +9,12 @@
 /* In points. */
 enum { WIDTH = 360, LEFT = 48, TOP = 8, PLOT_WIDTH = 302, PLOT_HEIGHT = 214, NOTES_TOP = 266 };
 #define TICK_SIZE 8.5
-#define LABEL_SIZE 7.5
+#define LABEL_SIZE 7
 #define NOTE_SIZE 6.5
 #define NOTE_STEP 8.5
 #define PIXELS_PER_POINT (400 / 72.0)
 
-enum { NAME_MAX_CHARACTERS = 34 };
+enum { NAME_MAX_CHARACTERS = 34, CROWDED_DISTANCE = 22, HEADROOMS_DRAWN = 3 };
 
 static void fit_axes(const struct scene *scene, struct frame *frame)
 {
@@ -61,14 +61,13 @@ static void draw_roof_line(struct label_map *map, const struct roof_line *line, 
     draw_segment(map, line, from, to, line->style == LINE_SOLID ? 1.4 : 0.9);
 }
 
-static void name_roof_line(struct label_map *map, const struct roof_line *line, const char *unit,
-                           struct spot from, struct spot to)
+static struct words title_of(const struct roof_line *line, const char *unit)
 {
-    char text[96];
+    struct words title;
 
-    snprintf(text, sizeof(text), "%s %.24s %s", line->name, words_for_number(line->rate).text,
-             unit);
-    label_draw_along(map, from, to, text, LABEL_SIZE);
+    snprintf(title.text, sizeof(title.text), "%s %.24s %s", line->name,
+             words_for_number(line->rate).text, unit);
+    return title;
 }
 
 /* The names come after the points, so that they can keep clear of them. */
@@ -83,7 +82,7 @@ static void draw_roof(const struct scene *scene, struct label_map *map, bool dra
         struct spot to = spot_of(frame, fmax(line->rate / scene->top_slope, left), line->rate);
 
         if (draws_names)
-            name_roof_line(map, line, "GFLOP/s", from, to);
+            label_draw_above(map, from, title_of(line, "GFLOP/s").text, LABEL_SIZE);
         else
             draw_roof_line(map, line, from, to);
     }
@@ -93,7 +92,7 @@ static void draw_roof(const struct scene *scene, struct label_map *map, bool dra
         struct spot to = spot_of(frame, scene->top_peak / line->rate, scene->top_peak);
 
         if (draws_names)
-            name_roof_line(map, line, "GB/s", from, to);
+            label_draw_along(map, from, to, title_of(line, "GB/s").text, LABEL_SIZE);
         else
             draw_roof_line(map, line, from, to);
     }
@@ -140,7 +139,24 @@ static void draw_point(const struct scene *scene, struct label_map *map,
     cairo_fill_preserve(cairo);
     canvas_set_colour(cairo, is_hollow ? COLOUR_INK : COLOUR_PAPER);
     canvas_stroke(cairo, LINE_SOLID, is_hollow ? 0.9 : 0.5);
-    label_map_take(map, centre, centre, radius - 0.5, COVERS_CONTENT);
+    label_map_take(map, centre, centre, radius, COVERS_CONTENT);
+}
+
+static void name_point(const struct scene *scene, struct label_map *map,
+                       const struct ranked_point *point)
+{
+    const struct marks *marks = scene->analysis->marks;
+    const char *name = strcmp(point->name, WHOLE_RUN_NAME) == 0 ? point->mark->label : point->name;
+    struct disc disc = { centre_of(map->frame, point->mark),
+                         .radius = radius_of(scene, point->mark) };
+
+    for (const struct mark *other = marks->items; other < marks->items + marks->count; other++) {
+        struct spot spot = centre_of(map->frame, other);
+
+        disc.is_crowded |= other != point->mark &&
+                           hypot(spot.x - disc.centre.x, spot.y - disc.centre.y) < CROWDED_DISTANCE;
+    }
+    label_draw(map, disc, words_for_name(name, NAME_MAX_CHARACTERS).text, LABEL_SIZE);
 }
 
 static void draw_scene(cairo_t *cairo, const void *context)
@@ -159,7 +175,8 @@ static void draw_scene(cairo_t *cairo, const void *context)
     fit_axes(scene, &frame);
     frame_draw_axes(&frame, INTENSITY_TITLE, "Performance (GFLOP/s)", false);
     draw_roof(scene, &map, false);
-    for (const struct ranked_point *point = analysis->points; point < named_end; point++) {
+    for (const struct ranked_point *point = analysis->points;
+         point < named_end && point < analysis->points + HEADROOMS_DRAWN; point++) {
         if (mark_is_plotted(point->mark) && scene_shows_roof_of(scene, point) &&
             point->verdict.headroom > 1)
             draw_headroom(&map, point);
@@ -170,14 +187,8 @@ static void draw_scene(cairo_t *cairo, const void *context)
     }
     draw_roof(scene, &map, true);
     for (const struct ranked_point *point = analysis->points; point < named_end; point++) {
-        bool is_whole = strcmp(point->name, WHOLE_RUN_NAME) == 0;
-
         if (mark_is_plotted(point->mark))
-            label_draw(
-                &map, centre_of(&frame, point->mark), radius_of(scene, point->mark),
-                words_for_name(is_whole ? point->mark->label : point->name, NAME_MAX_CHARACTERS)
-                    .text,
-                LABEL_SIZE);
+            name_point(scene, &map, point);
     }
     canvas_set_font(cairo, NOTE_SIZE, false);
     for (size_t i = 0; i < scene->note_count; i++)

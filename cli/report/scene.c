@@ -85,13 +85,14 @@ static void choose_notes(struct scene *scene)
         quality |= is_plotted ? point->mark->quality : 0;
     }
     if (leader)
-        ADD_NOTE(scene, "%.160s, %s %s, %.0f thread%s%s. Area is time.", machine.text,
+        ADD_NOTE(scene, "%.160s, %s %s, %.0f thread%s%s.", machine.text,
                  isa_titles[leader->verdict.isa], data_type_names[leader->verdict.type],
                  leader->mark->busy_threads, leader->mark->busy_threads == 1 ? "" : "s",
                  leader->mark->busy_threads != leader->verdict.roof_threads ? " (roof scaled)"
                                                                             : "");
     else
-        ADD_NOTE(scene, "%.160s, whose roof was not measured. Area is time.", machine.text);
+        ADD_NOTE(scene, "%.160s, whose roof was not measured.", machine.text);
+    ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
     if (quality)
         ADD_NOTE(scene, "Hollow: %.200s.", words_for_quality(quality, ", ").text);
     if (strangers)

@@ -10,8 +10,8 @@
 /* A loop that streams uses all of each line; one that skips every second element, half. */
 #define STRIDED_UTILIZATION_MAX 0.55
 
-/* With more headroom, neither bandwidth nor arithmetic explains most of the time. */
-#define LATENCY_HEADROOM_MIN 4.0
+/* With less of the time explained by bandwidth or arithmetic, something else holds a point back. */
+#define EXPLAINED_SHARE_MIN 0.25
 
 /* A compiler that may not reorder a sum vectorises its multiplies alone, which are half. */
 #define SCALAR_SHARE_MIN 0.4
@@ -43,8 +43,7 @@ const struct cause_words cause_words[] = {
                               "limits it, and which, "
                               "profile with --metrics cache-residency --merge-runs." },
     [CAUSE_COMPUTE] = { "compute", "compute",
-                        "Do fewer FLOPs, let the compiler fuse multiplies and adds "
-                        "(-ffp-contract=fast), or use a lower precision." },
+                        "Do fewer FLOPs, or use a lower precision. If few are FMAs, let the compiler fuse them (-ffp-contract=fast)." },
     [CAUSE_SCALAR] = { "scalar", "scalar code",
                        "Vectorise it: build with -O3 -march=native, ask the compiler what stops "
                        "it (-fopt-info-vec-missed), and give sums '#pragma omp simd reduction'." },
@@ -110,12 +109,18 @@ static bool is_strided(const struct evidence *evidence)
                             fmax(verdict->compute_share, verdict->narrow_share));
 }
 
+/* Bytes of an unknown level may take longer than they seem to, unless arithmetic fills the time. */
+static bool compute_limits(const struct verdict *verdict)
+{
+    return verdict->compute_share > fmax(verdict->memory_share, fmin(verdict->unplaced_share, 0.5));
+}
+
 /* Without residency the memory's share is only a bound, so the width must explain the time. */
 static bool width_limits(const struct verdict *verdict)
 {
     if (verdict->narrow_share == 0)
         return false;
-    if (verdict->compute_share > verdict->memory_share)
+    if (compute_limits(verdict))
         return true;
     return verdict->narrow_share > (verdict->has_residency ? verdict->memory_share : 0.5);
 }
@@ -124,16 +129,15 @@ static void look_at_memory(const struct evidence *evidence, struct advice *advic
 {
     const struct verdict *verdict = evidence->verdict;
     const struct verdict_input *point = evidence->point;
-    const char *level = roof_level_names[verdict->level];
-    double served = 100 * point->level_bytes[verdict->level] / point->bytes;
-    bool is_open = point->last_level_is_open;
+    bool is_open = verdict->unplaced_share >= verdict->memory_share;
+    enum roof_level index = is_open ? verdict_last_level(point) : verdict->level;
+    const char *level = roof_level_names[index];
+    double served = 100 * point->level_bytes[index] / point->bytes;
 
-    for (size_t beyond = verdict->level + 1; beyond < LEVEL_COUNT; beyond++)
-        is_open &= !(point->level_bytes[beyond] > 0);
     if (!verdict->has_residency)
         find(advice, CAUSE_LOW_INTENSITY,
              "At %.3g FLOP/byte it lies under the slope of %s, and reaches %.0f%% of that.",
-             point->flops / point->bytes, level, 100 * verdict->memory_share);
+             point->flops / point->bytes, verdict->memory_name, 100 * verdict->memory_share);
     else if (is_open)
         find(advice, CAUSE_OUTER_MEMORY,
              "%.0f%% of its bytes come from %s or beyond, which these counters cannot tell apart.",
@@ -179,16 +183,17 @@ static void suspect_width(const struct evidence *evidence, struct advice *advice
 static void look_at_roof(const struct evidence *evidence, struct advice *advice)
 {
     const struct verdict *verdict = evidence->verdict;
-    bool is_compute = verdict->compute_share > verdict->memory_share;
-    bool is_far = verdict->headroom > LATENCY_HEADROOM_MIN && advice->count == 0;
+    bool is_compute = compute_limits(verdict);
+    double explained = fmax(1 / verdict->headroom, verdict->unplaced_share);
+    bool is_far = explained < EXPLAINED_SHARE_MIN && advice->count == 0;
 
     if (width_limits(verdict)) {
         find_width(verdict, advice);
         return;
     }
     if (is_far)
-        find(advice, CAUSE_LATENCY, "Its bytes and FLOPs explain only %.0f%% of its time.",
-             100 / verdict->headroom);
+        find(advice, CAUSE_LATENCY, "Its bytes and FLOPs explain at most %.0f%% of its time.",
+             100 * explained);
     if (is_compute)
         look_at_compute(evidence, advice);
     else if (verdict->has_residency || verdict->headroom >= LOW_ROOF_HEADROOM_MAX)
@@ -203,9 +208,7 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
     look_at_balance(&evidence->balance, advice);
     if (is_strided(evidence))
         find(advice, CAUSE_STRIDED,
-             "It uses %.0f%% of each cache line that it brings into L1, so %.1f times its bytes "
-             "are moved.",
-             100 * evidence->line_utilization, 1 / evidence->line_utilization);
+             "Its loads and stores come to only %.0f%% of the cache lines that it brings into L1.", 100 * evidence->line_utilization);
     else if (evidence->verdict)
         look_at_roof(evidence, advice);
     if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)

@@ -69,6 +69,20 @@ static struct limit slowest_level(const struct roof *roof, const double *level_b
     return slowest;
 }
 
+static double unplaced_seconds(const struct roof *roof, const struct verdict_input *point,
+                               bool has_residency)
+{
+    double bytes = has_residency ? 0 : point->bytes, seconds = 0;
+
+    if (has_residency && point->last_level_is_open)
+        bytes = point->level_bytes[verdict_last_level(point)];
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        if (roof->memory[level].usual.rate > 0)
+            seconds = fmax(seconds, bytes / roof->memory[level].usual.rate);
+    }
+    return seconds;
+}
+
 static bool has_numbers(const struct verdict_input *point)
 {
     return isfinite(point->flops + point->bytes + point->seconds) && point->flops >= 0 &&
@@ -155,6 +169,8 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     verdict->headroom = seconds / limit.seconds;
     verdict->compute_share = compute.seconds / seconds;
     verdict->memory_share = memory.seconds / seconds;
+    verdict->unplaced_share = unplaced_seconds(roof, point, verdict->has_residency) / seconds;
+    verdict->memory_name = memory.ceiling ? memory.ceiling->name : "";
     verdict->level = memory.level;
     verdict->ceiling = limit.ceiling;
     const char *wording = is_bound ? "at most " : "";

@@ -14,6 +14,16 @@ struct verdict_input {
     double mix[MIX_PART_COUNT]; /* shares; 0 or NaN when not known */
 };
 
+/* The furthest level that served bytes. */
+static inline enum roof_level verdict_last_level(const struct verdict_input *point)
+{
+    enum roof_level level = LEVEL_DRAM;
+
+    while (level > LEVEL_L1 && !(point->level_bytes[level] > 0))
+        level--;
+    return level;
+}
+
 enum verdict_status {
     VERDICT_GIVEN,
     VERDICT_NO_ROOF,    /* none of the point's precision: `carm benchmark` measures it */
@@ -36,10 +46,12 @@ struct verdict {
      * the point's time that its work would take at a roof. */
     const struct ceiling *ceiling; /* that `limit` names; borrowed from the roofs */
     double compute_share, memory_share;
-    enum roof_level level; /* that memory_share is about */
-    bool has_residency;    /* else that level is the lowest one above the point */
-    enum mix_part width;   /* that the remark is about */
-    double narrow_share;   /* at that width, with all data in L1; 0 without a remark */
+    double unplaced_share;   /* of the bytes whose level is not known, at the slowest level */
+    const char *memory_name; /* of the ceiling that memory_share is about; borrowed */
+    enum roof_level level;   /* of that ceiling */
+    bool has_residency;      /* else that level is the lowest one above the point */
+    enum mix_part width;     /* that the remark is about */
+    double narrow_share;     /* at that width, with all data in L1; 0 without a remark */
 };
 
 struct point;

@@ -5,6 +5,9 @@ import { buildScene } from '../model/scene.js';
 import { h, part, render } from '../ui/dom.js';
 import { RooflinePage } from '../ui/roofline-page.js';
 
+/** A browser would break a line after a flag's dashes. @param {string} text */
+const withFlagsWhole = (text) => text.split(/(?<=[ (])(-[\w=-]+)/).map((piece, i) => (i % 2 ? h('code', {}, piece) : piece));
+
 export class ReportPage extends RooflinePage {
   /** @override */
   title = 'Report';
@@ -47,11 +50,12 @@ export class ReportPage extends RooflinePage {
         h('b', {}, name),
         verdict && h('span', { class: 'saving' }, `${duration(saving_seconds)} to save`)),
       h('p', { class: 'muted' },
-        [source, duration(seconds), share !== undefined && `${percent(share)} of the run`,
-          verdict ? `${times(verdict.headroom)} to its limit, ${verdict.limit}` : 'no verdict'].filter(Boolean).join(' · '),
+        source && [source, h('br')],
+        duration(seconds), share !== undefined && `, ${percent(share)} of the run`, h('br'),
+        verdict ? `Limit: ${verdict.limit}, with ${times(verdict.headroom)} headroom` : 'No verdict',
         quality.map((word) => h('span', { class: 'tag caution', title: session.about.quality[word] }, word))),
       findings.map(({ title, evidence, remedy }) => h('div', { class: 'finding' },
         h('p', {}, h('b', { class: 'cause' }, title), ' ', evidence),
-        h('p', { class: 'remedy' }, remedy))));
+        h('p', { class: 'remedy' }, withFlagsWhole(remedy)))));
   }
 }

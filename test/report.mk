@@ -1,0 +1,7 @@
+# What the tests of reports add to the goal test.
+
+test-programs: $(BUILD)/test/limited
+$(BUILD)/test/limited: include/carm.h
+# Its kernels say themselves which are vectors.
+$(BUILD)/test/limited: private PROGRAM_CFLAGS += -fopenmp -fno-tree-vectorize -fno-tree-slp-vectorize \
+	-ffp-contract=fast $(if $(filter x86_64,$(ARCH)),-march=native)
