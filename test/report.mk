@@ -5,3 +5,6 @@ $(BUILD)/test/limited: include/carm.h
 # Its kernels say themselves which are vectors.
 $(BUILD)/test/limited: private PROGRAM_CFLAGS += -fopenmp -fno-tree-vectorize -fno-tree-slp-vectorize \
 	-ffp-contract=fast $(if $(filter x86_64,$(ARCH)),-march=native)
+
+# The benchmark's plots are drawn with what all figures share.
+$(BUILD)/test/unit/benchmark_test: $(call objects_of,cli/figure/canvas.c)

@@ -43,7 +43,8 @@ const struct cause_words cause_words[] = {
                               "limits it, and which, "
                               "profile with --metrics cache-residency --merge-runs." },
     [CAUSE_COMPUTE] = { "compute", "compute",
-                        "Do fewer FLOPs, or use a lower precision. If few are FMAs, let the compiler fuse them (-ffp-contract=fast)." },
+                        "Do fewer FLOPs, or use a lower precision. If few are FMAs, let the "
+                        "compiler fuse them (-ffp-contract=fast)." },
     [CAUSE_SCALAR] = { "scalar", "scalar code",
                        "Vectorise it: build with -O3 -march=native, ask the compiler what stops "
                        "it (-fopt-info-vec-missed), and give sums '#pragma omp simd reduction'." },
@@ -208,7 +209,8 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
     look_at_balance(&evidence->balance, advice);
     if (is_strided(evidence))
         find(advice, CAUSE_STRIDED,
-             "Its loads and stores come to only %.0f%% of the cache lines that it brings into L1.", 100 * evidence->line_utilization);
+             "Its loads and stores come to only %.0f%% of the cache lines that it brings into L1.",
+             100 * evidence->line_utilization);
     else if (evidence->verdict)
         look_at_roof(evidence, advice);
     if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)

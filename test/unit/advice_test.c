@@ -4,11 +4,20 @@
 #include "common/model/advice.h"
 #include "test/unit/unit.h"
 
-#define CEILING(title, giga) { { title, (giga) * 1e9 }, { title, (giga) * 1e9 } }
+#define CEILING(title, giga)                                                                       \
+    {                                                                                              \
+        { title, (giga)*1e9 },                                                                     \
+        {                                                                                          \
+            title, (giga)*1e9                                                                      \
+        }                                                                                          \
+    }
 
-static struct roof avx2 = { ISA_X86_AVX2, TYPE_F64, 1, CEILING("FMA", 100),
-                            { CEILING("L1", 400), CEILING("L2", 200), CEILING("L3", 100),
-                              [LEVEL_DRAM] = CEILING("DRAM", 10) } };
+static struct roof avx2 = { ISA_X86_AVX2,
+                            TYPE_F64,
+                            1,
+                            CEILING("FMA", 100),
+                            { CEILING("L1", 400), CEILING("L2", 200),
+                              CEILING("L3", 100), [LEVEL_DRAM] = CEILING("DRAM", 10) } };
 
 /* The names of the causes, in order. */
 static const char *causes(struct verdict_input point, double utilization, struct balance balance)
@@ -29,7 +38,7 @@ static const char *causes(struct verdict_input point, double utilization, struct
 }
 
 #define POINT(gflop, gb, s, ...)                                                                   \
-    ((struct verdict_input){ .flops = (gflop) * 1e9, .bytes = (gb) * 1e9, .seconds = (s), __VA_ARGS__ })
+    ((struct verdict_input){ .flops = (gflop)*1e9, .bytes = (gb)*1e9, .seconds = (s), __VA_ARGS__ })
 #define assert_causes(point, expected)                                                             \
     assert_string_equal(causes(point, NAN, (struct balance){ 0 }), expected)
 
@@ -43,7 +52,8 @@ TEST(scalar_code_is_not_blamed_while_memory_limits)
 {
     /* At a quarter of the width, FLOPs take 4/100 s and L1 4 * 10/400 s. */
     assert_causes(POINT(1, 10, 1.1, .level_bytes[LEVEL_DRAM] = 10e9, .mix[MIX_SCALAR] = 1), "dram");
-    assert_causes(POINT(1, 10, 0.11, .level_bytes[LEVEL_L1] = 10e9, .mix[MIX_SCALAR] = 1), "scalar");
+    assert_causes(POINT(1, 10, 0.11, .level_bytes[LEVEL_L1] = 10e9, .mix[MIX_SCALAR] = 1),
+                  "scalar");
     assert_causes(POINT(1, 10, 0.06, .level_bytes[LEVEL_L1] = 10e9, .mix[MIX_128] = 1),
                   "narrow_vectors");
 }
@@ -62,8 +72,10 @@ TEST(latency_leads_only_where_no_roof_could_explain_the_time)
 {
     assert_causes(POINT(1, 10, 5, .level_bytes[LEVEL_DRAM] = 10e9), "latency dram");
     assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9), "latency l3");
-    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9, .last_level_is_open = true), "l3plus");
-    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9, .mix = { [MIX_SCALAR] = 0.5, [MIX_256] = 0.5 }),
+    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9, .last_level_is_open = true),
+                  "l3plus");
+    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9,
+                        .mix = { [MIX_SCALAR] = 0.5, [MIX_256] = 0.5 }),
                   "latency l3 scalar");
 }
 
@@ -79,8 +91,10 @@ TEST(wasted_lines_are_blamed_only_if_they_outlast_the_arithmetic)
     const struct balance even = { 0 };
 
     /* Eight times 1 GB from L2 take 0.04 s. */
-    assert_string_equal(causes(POINT(1, 1, 0.05, .level_bytes[LEVEL_L2] = 1e9), 0.125, even), "strided");
-    assert_string_equal(causes(POINT(100, 1, 1.1, .level_bytes[LEVEL_L2] = 1e9), 0.125, even), "compute");
+    assert_string_equal(causes(POINT(1, 1, 0.05, .level_bytes[LEVEL_L2] = 1e9), 0.125, even),
+                        "strided");
+    assert_string_equal(causes(POINT(100, 1, 1.1, .level_bytes[LEVEL_L2] = 1e9), 0.125, even),
+                        "compute");
     assert_string_equal(causes(POINT(0.1, 1, 0.006, .level_bytes[LEVEL_L2] = 1e9), 1, even), "l2");
 }
 

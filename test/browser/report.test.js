@@ -1,0 +1,73 @@
+// An HTML report, opened from a file by a browser that is offline.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import test, { after } from 'node:test';
+import { pathToFileURL } from 'node:url';
+
+import { BOX, heatFiles, lines, point, roof, run } from '../api/records.js';
+import { CARM, eventually, writeFiles } from '../api/service.js';
+import { chromiumPath, launchChromium } from './chromium.js';
+
+let browser;
+after(() => browser?.close());
+
+/** The body gets the page, and a way to wait for the texts of a selector. */
+function reportTest(name, files, options, body) {
+  test(name, { skip: !chromiumPath && 'there is no chromium on PATH' }, async (t) => {
+    const folder = mkdtempSync(join(tmpdir(), 'carm-report-'));
+    t.after(() => rmSync(folder, { recursive: true }));
+    writeFiles(folder, files);
+    const path = join(folder, 'report.html');
+    execFileSync(CARM, ['report', '--results-dir', folder, '-o', path, ...options], { stdio: 'pipe' });
+
+    browser ??= await launchChromium();
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, offline: true });
+    const url = pathToFileURL(path).href;
+    const complaints = [];
+    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && complaints.push(message.text()));
+    page.on('pageerror', (error) => complaints.push(error.stack));
+    page.on('request', (request) => request.url() === url || /^(blob|data):/.test(request.url()) || complaints.push(request.url()));
+    await page.goto(url);
+    await body(page, (selector, expected) =>
+      eventually(async () => assert.deepEqual(await page.locator(selector).allTextContents(), expected)));
+    assert.deepEqual(complaints, []);
+    await page.close();
+  });
+}
+
+// stream takes 6 s with a headroom of 2, solve 3 s with 4, and blur 1 s with 5.
+reportTest('it ranks, selects and exports, with no server', BOX, ['--top', '2'], async (page, has) => {
+  await has('#findings .advice > button b', ['stream', 'solve']);
+  await has('#findings .saving', ['3.00 s to save', '2.25 s to save']);
+  await page.locator('#findings button', { hasText: 'solve' }).click();
+  await has('#points .selected .label', ['solve']);
+  await page.locator('#points .label', { hasText: 'blur' }).click();
+  await has('#findings .selected .saving', ['800 ms to save']);
+  assert.equal(await page.getByRole('button', { name: 'Share', exact: true }).count(), 0);
+
+  await page.locator('#roofline .menu summary').click();
+  const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('SVG figure').first().click()]);
+  assert.match(readFileSync(await download.path(), 'utf8'), /DRAM[^]*>stream</);
+});
+
+reportTest('raw rows give it other aggregations, and a region’s threads', heatFiles(), ['--aggregation', 'region_merged'], async (page, has) => {
+  await page.getByRole('button', { name: 'Ranks and threads of triad' }).click();
+  await has('#points .part.thread td:first-child', ['thread 0', 'thread 1', 'thread 0', 'thread 1']);
+  await page.getByRole('combobox', { name: 'Aggregation' }).selectOption('rank');
+  await eventually(async () =>
+    assert.deepEqual((await page.locator('#findings .advice > button b').allTextContents()).sort(), ['rank0', 'rank1']));
+});
+
+const MARKUP = '</script><!--<script>$&<img src=x onerror=alert(1)>';
+
+reportTest('names stay text', {
+  'box/benchmarks.jsonl': lines(roof()),
+  'box/applications.jsonl': lines([run(MARKUP, [point(`${MARKUP}_${MARKUP}`, 1, 1)], { command: MARKUP })]),
+}, [], async (page, has) => {
+  await has('#findings .advice > button b', [MARKUP]);
+  assert.equal(await page.title(), `${MARKUP} · carm report`);
+  assert.equal(await page.locator('img[src=x]').count(), 0);
+});
