@@ -7,7 +7,7 @@
 
 enum { NAME_COLUMN_MAX = 40 };
 
-/* A small change keeps a digit, so that only equal values read as equal. */
+/* Only equal values read as the same, however small a change is. */
 static struct words words_for_growth(double growth)
 {
     struct words words = { "" };
@@ -16,8 +16,6 @@ static struct words words_for_growth(double growth)
         snprintf(words.text, sizeof(words.text), "same");
     else if (isinf(growth))
         snprintf(words.text, sizeof(words.text), "from 0");
-    else if (fabs(growth) < 0.0005)
-        snprintf(words.text, sizeof(words.text), "%+.1g%%", 100 * growth);
     else if (!isnan(growth))
         snprintf(words.text, sizeof(words.text), "%+.1f%%", 100 * growth);
     return words;

@@ -31,7 +31,7 @@ static void check(struct limit *limit, const struct change *change)
     if (growth <= limit->percent / 100 + ROUNDING)
         return;
     limit->exceeded++;
-    log_line(LOG_ERRORS, "fail: ", "%s %s: from %s to %s (%+.3g%%); --%s allows %g%%", change->name,
+    log_line(LOG_ERRORS, "fail: ", "%s %s: from %s to %s (%+.4g%%); --%s allows %g%%", change->name,
              limit->excess, words_for(change->base.values[quantity]).text,
              words_for(change->next.values[quantity]).text, 100 * growth, limit->option,
              limit->percent);

@@ -56,8 +56,8 @@ static double normalize(long n, double *x)
 
 int main(int argc, char **argv)
 {
-    long n = 2000;
-    long steps = 10;
+    long n = 1000;
+    long steps = 40;
 
     if (argc > 3 || (argc > 1 && !parse_count("SIDE", argv[1], MAX_SIDE, &n, stderr)) ||
         (argc > 2 && !parse_count("STEPS", argv[2], MAX_STEPS, &steps, stderr))) {

@@ -54,7 +54,7 @@ reportTest('it ranks, selects and exports, with no server', BOX, ['--top', '2'],
 });
 
 reportTest('raw rows give it other aggregations, and a region’s threads', heatFiles(), ['--aggregation', 'region_merged'], async (page, has) => {
-  await page.getByRole('button', { name: 'Ranks and threads of triad' }).click();
+  await page.getByRole('button', { name: 'Ranks and threads of sweep' }).click();
   await has('#points .part.thread td:first-child', ['thread 0', 'thread 1', 'thread 0', 'thread 1']);
   await page.getByRole('combobox', { name: 'Aggregation' }).selectOption('rank');
   await eventually(async () =>

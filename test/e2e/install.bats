@@ -98,7 +98,7 @@ zsh_completes() {
     zsh_completes "carm report so" "carm report solver "
     zsh_completes "carm profile --isa x86 arm_n" "carm profile --isa x86 arm_neon "
     zsh_completes "carm profile --isa x86 --merge" "carm profile --isa x86 --merge-runs "
-    zsh_completes "carm profile -- zcomp" "carm profile -- zcompile "
+    zsh_completes "carm profile -- carm conv" "carm profile -- carm convert "
     zsh_completes "carm benchmark --ld-st" "carm benchmark --ld-st-ratio="
     zsh_completes "carmd --gui-de" "carmd --gui-debug "
 }

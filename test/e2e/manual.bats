@@ -20,6 +20,7 @@ make_stand_in() {
 case \$1 in
 benchmark) exec "$CARM" "\$@" --test-time 0.005 --mem-test-sizes auto auto auto 64MiB --isa $1 ;;
 gui)
+    touch gui.log
     "$CARM" "\$@" --gui-host 127.0.0.1 --gui-port 0 >gui.log 2>&1 &
     until grep -q 'token=' gui.log; do kill -0 \$! && sleep 0.05 || exit; done
     kill \$! && wait \$! ;;
