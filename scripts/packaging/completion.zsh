@@ -15,6 +15,14 @@ if [[ ${words[1]:t} != carmd ]]; then
     ((CURRENT--))
 fi
 
+dashes=${words[(i)--]}
+if [[ $program[2] == profile ]] && ((dashes < CURRENT)); then
+    words=("${(@)words[dashes+1,-1]}")
+    ((CURRENT -= dashes))
+    _normal
+    return
+fi
+
 last_option=${${words[1,CURRENT-1]}[(R)-*]}
 $program --list-options 2>/dev/null | while IFS=$'\t' read -r name letter value choices help; do
     case $choices:$value in
@@ -46,12 +54,5 @@ _carm_runs() {
         awk -F, 'NR == 1 { print "last" } $1 ~ /^[0-9a-f]+$/ { if ($2 !~ /^["'\'']/) print $2; print $1 }')"}
 }
 
-dashes=${words[(i)--]}
-if [[ $program[2] == profile ]] && ((dashes < CURRENT)); then
-    words=("${(@)words[dashes+1,-1]}")
-    ((CURRENT -= dashes))
-    _normal
-    return
-fi
 [[ $program[2] == (report|compare) ]] && specs+=('*:run:_carm_runs') || specs+=('*:file:_files')
 _arguments $specs '--help[show the help]'

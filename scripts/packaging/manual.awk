@@ -43,7 +43,7 @@ BEGIN {
     escapes["-"] = "\\-"
     escapes["'"] = "\\(aq"
     escapes["~"] = "\\(ti"
-    printf ".TH %s 1 \"\" \"carm %s\" \"User Commands\"\n.nh\n.ad l\n", toupper(page), version
+    printf ".TH %s 1 \"\" \"carm %s\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n", toupper(page), version
     section("NAME")
     print page " \\- " summary
 }
