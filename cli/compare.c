@@ -10,11 +10,9 @@ struct compare_config {
     struct shelf_place place;
     struct gate gate;
     enum aggregation aggregation;
-    unsigned format;
+    enum listing_format format;
     enum log_level verbosity;
 };
-
-static const char *const format_names[] = { "text", "json", "csv", NULL };
 
 #define FIELD(name) .offset = offsetof(struct compare_config, name)
 
@@ -36,13 +34,7 @@ static const struct cli_option options[] = {
       .parse = cli_parse_amount,
       FIELD(gate.min_share_percent) },
     AGGREGATION_OPTION(struct compare_config),
-    { .name = "format",
-      .arg = "FORMAT",
-      .fallback = "text",
-      .help = "text, json or csv",
-      .parse = cli_parse_choice,
-      .choices = format_names,
-      FIELD(format) },
+    LISTING_FORMAT_OPTION(struct compare_config),
     SHELF_OPTIONS(struct compare_config),
     CLI_VERBOSE_OPTION(struct compare_config),
     { 0 },
@@ -74,8 +66,9 @@ static enum aggregation common_mode(const struct opened_run *base, const struct 
 static int compare(const struct compare_config *config, struct opened_run *base,
                    struct opened_run *next)
 {
-    static output_writer *const writers[] = { comparison_write_text, comparison_write_json,
-                                              comparison_write_csv };
+    static output_writer *const writers[LISTING_FORMAT_COUNT] = { comparison_write_text,
+                                                                  comparison_write_json,
+                                                                  comparison_write_csv };
     enum aggregation mode = config->aggregation == AGGREGATION_NOT_GIVEN ? common_mode(base, next)
                                                                          : config->aggregation;
     const struct marks *base_marks = opened_run_marks(base, mode);

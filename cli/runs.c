@@ -9,21 +9,13 @@
 
 struct runs_config {
     struct shelf_place place;
-    unsigned format;
+    enum listing_format format;
     uint32_t limit;
     enum log_level verbosity;
 };
 
-static const char *const format_names[] = { "text", "json", "csv", NULL };
-
 static const struct cli_option options[] = {
-    { .name = "format",
-      .arg = "FORMAT",
-      .fallback = "text",
-      .help = "text, json or csv",
-      .parse = cli_parse_choice,
-      .choices = format_names,
-      .offset = offsetof(struct runs_config, format) },
+    LISTING_FORMAT_OPTION(struct runs_config),
     { .name = "limit",
       .letter = 'n',
       .arg = "N",
@@ -109,7 +101,8 @@ static int write_csv(FILE *file, const void *context)
 
 int runs_main(int argc, char **argv)
 {
-    static output_writer *const writers[] = { write_text, write_json, write_csv };
+    static output_writer *const writers[LISTING_FORMAT_COUNT] = { write_text, write_json,
+                                                                  write_csv };
     struct runs_config config = { 0 };
     struct shelf shelf;
     int status = cli_parse_with_operands(&command, argc, argv, &config);

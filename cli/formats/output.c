@@ -9,6 +9,8 @@
 #include "common/console/log.h"
 #include "common/results/folder.h"
 
+const char *const listing_format_names[] = { "text", "json", "csv", NULL };
+
 struct writing {
     output_writer *write;
     const void *context;

@@ -4,6 +4,18 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
+enum listing_format { LISTING_TEXT, LISTING_JSON, LISTING_CSV, LISTING_FORMAT_COUNT };
+
+extern const char *const listing_format_names[];
+
+/* The --format row of a command whose `type` has an `enum listing_format format`. */
+#define LISTING_FORMAT_OPTION(type)                                                                \
+    {                                                                                              \
+        .name = "format", .arg = "FORMAT", .fallback = "text", .help = "text, json or csv",        \
+        .parse = cli_parse_choice, .choices = listing_format_names,                                \
+        .offset = offsetof(type, format)                                                           \
+    }
+
 /* Returns 0 or -errno. */
 typedef int output_writer(FILE *file, const void *context);
 

@@ -88,6 +88,8 @@ static json_object *point_to_json(const struct analysis *analysis, const struct 
 
     json_put_text(object, "name", point->name);
     json_put_count(object, "index", (uint64_t)(point->mark - analysis->marks->items));
+    if (point->mark->place.function && *point->mark->place.loop)
+        json_put_text(object, "loop", point->mark->place.loop);
     json_put_real(object, "saving_seconds", point->saving_s);
     if (point->balance.threads > 1) {
         json_put_real(object, "flop_imbalance", point->balance.work_imbalance);

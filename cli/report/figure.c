@@ -11,10 +11,20 @@ enum { WIDTH = 360, LEFT = 48, TOP = 8, PLOT_WIDTH = 302, PLOT_HEIGHT = 214, NOT
 #define TICK_SIZE 8.5
 #define LABEL_SIZE 7
 #define NOTE_SIZE 6.5
+#define KEY_STEP 9.5
 #define NOTE_STEP 8.5
 #define PIXELS_PER_POINT (400 / 72.0)
 
-enum { NAME_MAX_CHARACTERS = 34, CROWDED_DISTANCE = 22, HEADROOMS_DRAWN = 3 };
+enum { ROOM_FOR_NAME = 16, ROOM_FOR_NUMBER = 11 }; /* points between two centres */
+enum { SHORT_NAME_BYTES = 24, HALF_ROW_BYTES = 32, KEY_NAME_CHARACTERS = 60 };
+enum { NAMED_MAX = 50, HEADROOMS_DRAWN = 3 };
+
+struct drawing {
+    struct scene scene;
+    struct frame frame; /* without its cairo */
+    size_t named_count; /* of the first points, those that are plotted get a name */
+    size_t key_rows;    /* 0 if the names stand beside the points */
+};
 
 static void fit_axes(const struct scene *scene, struct frame *frame)
 {
@@ -142,72 +152,131 @@ static void draw_point(const struct scene *scene, struct label_map *map,
     label_map_take(map, centre, centre, radius, COVERS_CONTENT);
 }
 
-static void name_point(const struct scene *scene, struct label_map *map,
-                       const struct ranked_point *point)
+static const char *name_of(const struct ranked_point *point)
 {
-    const struct marks *marks = scene->analysis->marks;
-    const char *name = strcmp(point->name, WHOLE_RUN_NAME) == 0 ? point->mark->label : point->name;
-    struct disc disc = { centre_of(map->frame, point->mark),
-                         .radius = radius_of(scene, point->mark) };
-
-    for (const struct mark *other = marks->items; other < marks->items + marks->count; other++) {
-        struct spot spot = centre_of(map->frame, other);
-
-        disc.is_crowded |= other != point->mark &&
-                           hypot(spot.x - disc.centre.x, spot.y - disc.centre.y) < CROWDED_DISTANCE;
-    }
-    label_draw(map, disc, words_for_name(name, NAME_MAX_CHARACTERS).text, LABEL_SIZE);
+    return strcmp(point->name, WHOLE_RUN_NAME) == 0 ? point->mark->label : point->name;
 }
 
-static void draw_scene(cairo_t *cairo, const void *context)
+static bool has_neighbour(const struct drawing *drawing, const struct mark *mark, double distance)
 {
-    const struct scene *scene = context;
-    const struct analysis *analysis = scene->analysis;
-    const struct ranked_point *named_end = analysis->points + MIN(analysis->count, analysis->top);
-    struct frame frame = { cairo,
-                           .left = LEFT,
-                           .top = TOP,
-                           .width = PLOT_WIDTH,
-                           .height = PLOT_HEIGHT,
-                           .font_size = TICK_SIZE };
+    const struct marks *marks = drawing->scene.analysis->marks;
+    struct spot centre = centre_of(&drawing->frame, mark);
+
+    for (const struct mark *other = marks->items; other < marks->items + marks->count; other++) {
+        struct spot spot = centre_of(&drawing->frame, other);
+
+        if (other != mark && hypot(spot.x - centre.x, spot.y - centre.y) < distance)
+            return true;
+    }
+    return false;
+}
+
+/* Names beside the points read best, until they are long or the points are close. */
+static void plan_key(struct drawing *drawing)
+{
+    const struct analysis *analysis = drawing->scene.analysis;
+    size_t entries = 0, longest = 0;
+    bool is_crowded = false;
+
+    drawing->named_count = MIN(MIN(analysis->count, analysis->top), NAMED_MAX);
+    for (size_t i = 0; i < drawing->named_count; i++) {
+        const struct ranked_point *point = &analysis->points[i];
+
+        if (!mark_is_plotted(point->mark))
+            continue;
+        entries++;
+        longest = MAX(longest, strlen(name_of(point)));
+        is_crowded |= has_neighbour(drawing, point->mark, ROOM_FOR_NAME);
+    }
+    size_t columns = longest > HALF_ROW_BYTES ? 1 : 2;
+    if (is_crowded || longest > SHORT_NAME_BYTES)
+        drawing->key_rows = (entries + columns - 1) / columns;
+}
+
+static void draw_key_entry(const struct drawing *drawing, cairo_t *cairo, size_t entry,
+                           const char *number, const char *name)
+{
+    size_t column = entry / drawing->key_rows;
+    double x = LEFT + 9 + (double)column * PLOT_WIDTH / 2;
+    double baseline = NOTES_TOP + 1 + KEY_STEP * (double)(entry % drawing->key_rows);
+
+    canvas_set_font(cairo, LABEL_SIZE, false);
+    canvas_draw_text(cairo, x, baseline, 1, number);
+    canvas_draw_text(cairo, x + 5, baseline, 0, words_for_name(name, KEY_NAME_CHARACTERS).text);
+}
+
+static void name_points(const struct drawing *drawing, struct label_map *map)
+{
+    for (size_t rank = 0, entry = 0; rank < drawing->named_count; rank++) {
+        const struct ranked_point *point = &drawing->scene.analysis->points[rank];
+        char number[24];
+
+        if (!mark_is_plotted(point->mark))
+            continue;
+        snprintf(number, sizeof(number), "%zu", rank + 1);
+        label_draw(map,
+                   (struct disc){ centre_of(map->frame, point->mark),
+                                  radius_of(&drawing->scene, point->mark),
+                                  has_neighbour(drawing, point->mark, ROOM_FOR_NUMBER) },
+                   drawing->key_rows ? number
+                                     : words_for_name(name_of(point), KEY_NAME_CHARACTERS).text,
+                   LABEL_SIZE);
+        if (drawing->key_rows)
+            draw_key_entry(drawing, map->frame->cairo, entry++, number, name_of(point));
+    }
+}
+
+static double note_baseline(const struct drawing *drawing, size_t note)
+{
+    return NOTES_TOP + (drawing->key_rows ? 4 + KEY_STEP * (double)drawing->key_rows : 0) +
+           NOTE_STEP * (double)note;
+}
+
+static void draw(cairo_t *cairo, const void *context)
+{
+    const struct drawing *drawing = context;
+    const struct scene *scene = &drawing->scene;
+    const struct ranked_point *points = scene->analysis->points;
+    struct frame frame = drawing->frame;
     struct label_map map = { .frame = &frame };
 
-    fit_axes(scene, &frame);
+    frame.cairo = cairo;
     frame_draw_axes(&frame, INTENSITY_TITLE, "Performance (GFLOP/s)", false);
     draw_roof(scene, &map, false);
-    for (const struct ranked_point *point = analysis->points;
-         point < named_end && point < analysis->points + HEADROOMS_DRAWN; point++) {
-        if (mark_is_plotted(point->mark) && scene_shows_roof_of(scene, point) &&
-            point->verdict.headroom > 1)
-            draw_headroom(&map, point);
+    for (size_t i = 0; i < MIN(drawing->named_count, HEADROOMS_DRAWN); i++) {
+        if (mark_is_plotted(points[i].mark) && scene_shows_roof_of(scene, &points[i]) &&
+            points[i].verdict.headroom > 1)
+            draw_headroom(&map, &points[i]);
     }
-    for (size_t i = 0; i < analysis->count; i++) {
-        if (mark_is_plotted(analysis->points[i].mark))
-            draw_point(scene, &map, &analysis->points[i]);
+    for (size_t i = 0; i < scene->analysis->count; i++) {
+        if (mark_is_plotted(points[i].mark))
+            draw_point(scene, &map, &points[i]);
     }
     draw_roof(scene, &map, true);
-    for (const struct ranked_point *point = analysis->points; point < named_end; point++) {
-        if (mark_is_plotted(point->mark))
-            name_point(scene, &map, point);
-    }
+    name_points(drawing, &map);
     canvas_set_font(cairo, NOTE_SIZE, false);
     for (size_t i = 0; i < scene->note_count; i++)
-        canvas_draw_text(cairo, LEFT + PLOT_WIDTH, NOTES_TOP + NOTE_STEP * (double)i, 1,
-                         scene->notes[i].text);
+        canvas_draw_text(cairo, LEFT, note_baseline(drawing, i), 0, scene->notes[i].text);
 }
 
 static int write_figure(FILE *file, const struct analysis *analysis, enum picture_format format)
 {
-    struct scene scene;
+    struct drawing drawing = { .frame = { .left = LEFT,
+                                          .top = TOP,
+                                          .width = PLOT_WIDTH,
+                                          .height = PLOT_HEIGHT,
+                                          .font_size = TICK_SIZE } };
 
-    scene_compose(analysis, &scene);
+    scene_compose(analysis, &drawing.scene);
+    fit_axes(&drawing.scene, &drawing.frame);
+    plan_key(&drawing);
     return picture_write(
         &(struct picture){ .format = format,
                            .width = WIDTH,
-                           .height = ceil(NOTES_TOP - 3 + NOTE_STEP * (double)scene.note_count),
+                           .height = ceil(note_baseline(&drawing, drawing.scene.note_count) - 3),
                            .pixels_per_point = PIXELS_PER_POINT,
-                           .draw = draw_scene,
-                           .context = &scene },
+                           .draw = draw,
+                           .context = &drawing },
         file);
 }
 

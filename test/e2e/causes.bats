@@ -60,6 +60,14 @@ cause_is() {
     json_is '.points[0].findings[0].cause' '"imbalance"'
 }
 
+@test "the imbalance is also found in a function" {
+    needs_engine
+    profile --aggregation function -- "$PROGRAMS/limited" imbalanced 64
+    carm 0 report --format json
+    json_is '.points[] | select(.name | startswith("compute")) | [.findings[0].cause, (.flop_imbalance * 100 | round)]' \
+        '["imbalance",75]'
+}
+
 @test "threads that share the work evenly have no imbalance" {
     needs_engine
     OMP_NUM_THREADS=2 profile -- "$EXAMPLES/triad" 100000 200

@@ -55,7 +55,7 @@ refuses() {
     store_roofs
     echo '{"type": "mixed"}' >>data/carm/test/benchmarks.jsonl
     edit='.points[0] += {arithmetic_intensity: 0.5, flops_per_second: 2e9, bandwidth: 4e9}' \
-        store_run =app a:4:8:2 uncounted:0:0:1
+        store_run '=app' a:4:8:2 uncounted:0:0:1
     to_csv 1 data/carm/test
     says "give --allow-lossy"
     [[ ! -e csv ]]

@@ -40,7 +40,7 @@ export class ReportPage extends RooflinePage {
   }
 
   /** @param {RankedPoint} point @param {number} rank from 0 @param {string} [key] of its mark */
-  #card({ name, source, seconds, share, saving_seconds, verdict, findings, quality }, rank, key) {
+  #card({ name, source, loop, seconds, share, saving_seconds, verdict, findings, quality }, rank, key) {
     const { session } = this;
     const isSelected = !!key && key === session.view.selected;
     const onclick = () => session.changeView({ selected: isSelected ? undefined : key });
@@ -50,7 +50,7 @@ export class ReportPage extends RooflinePage {
         h('b', {}, name),
         verdict && h('span', { class: 'saving' }, `${duration(saving_seconds)} to save`)),
       h('p', { class: 'muted' },
-        source && [source, h('br')],
+        (loop ?? source) && [loop ?? source, h('br')],
         duration(seconds), share !== undefined && `, ${percent(share)} of the run`, h('br'),
         verdict ? `Limit: ${verdict.limit}, with ${times(verdict.headroom)} headroom` : 'No verdict',
         quality.map((word) => h('span', { class: 'tag caution', title: session.about.quality[word] }, word))),

@@ -2,6 +2,7 @@
 
 interface RankedPoint extends Point {
   name: string;
+  loop?: string;
   saving_seconds?: number;
   findings: { cause: string; title: string; evidence: string; remedy: string }[];
   breakdown?: Breakdown;

@@ -9,6 +9,9 @@
 
 enum { LINE_BYTES = 64, CHAINS = 12, STEPS = 2000000, WALKED_BYTES_MIN = 96 << 20 };
 
+/* Long enough for the time of a function to be sampled. */
+enum { SAMPLED_STEPS = 10 * STEPS };
+
 #ifdef __AVX512F__
 typedef double vector __attribute__((vector_size(64)));
 #else
@@ -81,7 +84,7 @@ static void imbalanced(void)
 #pragma omp barrier
 #pragma omp for schedule(static)
         for (int thread = 0; thread < 2; thread++)
-            compute((thread == 0 ? 7L : 1L) * STEPS);
+            compute((thread == 0 ? 7L : 1L) * SAMPLED_STEPS);
         CARM_REGION_END("imbalanced");
     }
 }
