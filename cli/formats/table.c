@@ -116,7 +116,7 @@ static struct words with_unit(double number, const char *unit)
 {
     struct words words = { "n/a" };
 
-    if (number == 0 || (isfinite(number) && number >= 99.95))
+    if (number == 0 || (number >= 99.95 && number < 1e9))
         snprintf(words.text, sizeof(words.text), "%.0f%s", number, unit);
     else if (isfinite(number))
         snprintf(words.text, sizeof(words.text), "%#.3g%s", number, unit);

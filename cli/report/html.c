@@ -1,5 +1,7 @@
 /* The report as one HTML file: the dashboard's own files and the answers that they would ask carmd
  * for, as JSON, and web/report/loader.js to start them. */
+#include <sys/param.h>
+
 #include "cli/report/analysis.h"
 #include "cli/report/formats.h"
 #include "common/base/array.h"
@@ -12,6 +14,9 @@
 #define PAGE_PATH "/report/page.html"
 #define LOADER_PATH "/report/loader.js"
 #define SCRIPTS_MARK "<!-- scripts -->"
+
+/* A browser slows down with more; those that would save least are left out. */
+enum { POINTS_MAX = 5000 };
 
 /* What the reader did not ask for is left out beyond these, so that the file stays small. */
 enum { OTHER_POINTS_MAX = 2000, BREAKDOWN_REGIONS_MAX = 200, BREAKDOWN_SAMPLES_MAX = 2000 };
@@ -85,6 +90,7 @@ static int put_analysis(json_object *list, const struct analysis *analysis)
 
     if (!points)
         return -ENOMEM;
+    json_put_count(object, "left_out", analysis->marks->count - analysis->count);
     if (!run->has_rows || !(is_global || analysis->mode == AGGREGATE_REGION_MERGED) ||
         analysis->count > BREAKDOWN_REGIONS_MAX || run->samples.count > BREAKDOWN_SAMPLES_MAX)
         return 0;
@@ -95,7 +101,10 @@ static int put_analysis(json_object *list, const struct analysis *analysis)
 /* The one that was asked for comes first. */
 static int put_analyses(json_object *list, const struct analysis *asked)
 {
-    int result = put_analysis(list, asked);
+    struct analysis first = *asked;
+
+    first.count = MIN(first.count, POINTS_MAX);
+    int result = put_analysis(list, &first);
 
     for (enum aggregation mode = 0; result == 0 && mode < AGGREGATION_COUNT; mode++) {
         struct analysis other = *asked;

@@ -45,11 +45,13 @@ void marks_free(struct marks *marks);
 /* The label without the application's name, so that it means the same in any run. Borrowed. */
 const char *mark_name(const struct mark *mark, const char *app_name);
 
-/* Whether it has a place on logarithmic axes. */
+/* Whether it has a place on logarithmic axes. Only a damaged record is beyond their range. */
 static inline bool mark_is_plotted(const struct mark *mark)
 {
-    return isfinite(mark->intensity) && isfinite(mark->flops_per_second) && mark->intensity > 0 &&
-           mark->flops_per_second > 0;
+    const double range = 1e30;
+
+    return mark->intensity > 1 / range && mark->intensity < range &&
+           mark->flops_per_second > 1 / range && mark->flops_per_second < range;
 }
 
 /* What marks are judged by. */

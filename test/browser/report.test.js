@@ -61,6 +61,14 @@ reportTest('raw rows give it other aggregations, and a region’s threads', heat
     assert.deepEqual((await page.locator('#findings .advice > button b').allTextContents()).sort(), ['rank0', 'rank1']));
 });
 
+reportTest('of very many points it has those that save most, and says so', {
+  'box/benchmarks.jsonl': lines(roof()),
+  'box/applications.jsonl': lines([run('app', Array.from({ length: 5003 }, (_, i) => point(`app_r${i}`, 1, 1, i + 1)))]),
+}, ['--top', '1'], async (page, has) => {
+  await has('#findings .advice > button b', ['r5002']);
+  await has('.notes li', ['This file leaves out the 3 points that would save least; carm gui shows all.']);
+});
+
 const MARKUP = '</script><!--<script>$&<img src=x onerror=alert(1)>';
 
 reportTest('names stay text', {

@@ -108,6 +108,14 @@ named_run_is() {
     done
 }
 
+@test "a point with absurd numbers is left out of a figure" {
+    needs_program pdftotext
+    store_roofs
+    store_run app sane:1:20:3 vast:1e290:1e-9:1e-9 tiny:5e-324:1:1
+    carm 0 report -o out.pdf
+    pdftotext out.pdf - | grep '2 of 3 points'
+}
+
 @test "output goes through a link, and a failed write is an error" {
     store_app
     echo old >target

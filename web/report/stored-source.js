@@ -1,6 +1,7 @@
 // Stands in for carmd, with the answers that the report carries.
 
 import { ApiError, Source } from '../data/source.js';
+import { counted } from '../model/format.js';
 
 const NOT_FOUND = 404;
 
@@ -22,9 +23,10 @@ export class StoredSource extends Source {
   /** @param {Query} query @returns {RunPoints} */
   #points({ aggregation }) {
     const analysis = this.analysis(aggregation);
+    const cut = `This file leaves out the ${counted(analysis.left_out, 'point')} that would save least; carm gui shows all.`;
     return {
       ...analysis,
-      run: this.run,
+      run: { ...this.run, warnings: [...(this.run.warnings ?? []), ...(analysis.left_out ? [cut] : [])] },
       aggregations: this.data.analyses.map((one) => one.aggregation),
       points: [...analysis.points].sort((a, b) => a.index - b.index),
       total: analysis.points.length,

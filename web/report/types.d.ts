@@ -12,6 +12,7 @@ interface Analysis {
   run: Run & { machine: string };
   aggregation: string;
   roof?: Verdict;
+  left_out: number;
   breakdown?: 'run' | 'region';
   /** The largest saving first. */
   points: RankedPoint[];
