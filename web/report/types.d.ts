@@ -2,6 +2,7 @@
 
 interface RankedPoint extends Point {
   name: string;
+  loop?: string;
   saving_seconds?: number;
   findings: { cause: string; title: string; evidence: string; remedy: string }[];
   breakdown?: Breakdown;
@@ -11,6 +12,7 @@ interface Analysis {
   run: Run & { machine: string };
   aggregation: string;
   roof?: Verdict;
+  left_out: number;
   breakdown?: 'run' | 'region';
   /** The largest saving first. */
   points: RankedPoint[];
