@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/base/digest.h"
 #include "common/base/random.h"
 #include "common/console/log.h"
 #include "common/wire/environment.h"
-#include "daemon/digest.h"
 #include "daemon/http/server.h"
 #include "daemon/http/tls.h"
 #include "daemon/user_files.h"

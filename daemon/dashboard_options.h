@@ -29,6 +29,7 @@ bool dashboard_options_agree(const struct dashboard_options *options);
 cli_parser dashboard_parse_port;
 
 /* Their rows, for a configuration of `type` whose `member` holds them. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no member in parentheses. */
 /* clang-format off */
 #define DASHBOARD_OPTIONS(type, member) \
     { .name = "gui-host", .arg = "ADDRESS", .fallback = "0.0.0.0", \
@@ -58,3 +59,4 @@ cli_parser dashboard_parse_port;
       .offset = offsetof(type, member.paraver.uses_semantic_window) }, \
     PRV_DECLARED_OPTIONS(type, member.paraver.declared)
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -23,7 +23,7 @@ static void log_outcome(const struct served_trace *served)
         log_warning("%s", messages->warnings.items[i]);
     if (messages->error)
         log_warning("%s", messages->error);
-    if (served->view)
+    if (served->trace && served->view)
         log_info("%s has %" PRIu32 " bursts, and %" PRIu32 " of them are plotted",
                  served->trace->path, served->trace->burst_count, served->view->plotted_count);
 }

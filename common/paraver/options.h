@@ -8,6 +8,7 @@
 cli_parser prv_parse_only_member;
 
 /* Their rows, for a configuration of `type` whose `member` is a struct counter_request. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no member in parentheses. */
 /* clang-format off */
 #define PRV_DECLARED_OPTIONS(type, member) \
     { .name = "isa", .arg = "ISA...", \
@@ -19,3 +20,4 @@ cli_parser prv_parse_only_member;
       .parse = prv_parse_only_member, .choices = data_type_names, \
       .offset = offsetof(type, member.data_types) }
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */

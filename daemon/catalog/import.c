@@ -3,10 +3,10 @@
 #include <search.h>
 
 #include "common/base/array.h"
+#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/results/folder.h"
 #include "daemon/catalog/catalog.h"
-#include "daemon/digest.h"
 
 struct import {
     bool holds_runs;

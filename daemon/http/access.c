@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "daemon/digest.h"
 
 #define ENV_TOKEN "CARM_TOKEN"
 #define TOKEN_ALPHABET "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"

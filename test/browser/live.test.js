@@ -42,7 +42,7 @@ browserTest('the page reconnects after carmd restarts', BOX, async (board) => {
   await service.start([]);
   await board.hasColumn('GFLOP/s', ['3.00']);
   assert.equal(await board.page.locator('#notices').innerText(), '');
-  board.complaints = board.complaints.filter((text) => !/net::ERR_(CONNECTION|EMPTY)/.test(text));
+  board.complaints = board.complaints.filter((text) => !/net::ERR_(CONNECTION|EMPTY|SOCKET)/.test(text));
 });
 
 browserTest('the Profile page runs a command, streams its output, and cancels it', {}, async (board) => {

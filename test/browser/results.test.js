@@ -23,7 +23,7 @@ browserTest('the table sorts, is linked to the plot, and exports as CSV', BOX, a
   await board.hasTooltip(0.125, 2, /2.00× stream @DRAM$/);
   const [heading, first] = String((await board.download('CSV table')).bytes).split('\r\n');
   assert.match(heading, /^machine,run,date,aggregation,label,seconds,time_share,calls,/);
-  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,');
+  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,,,,');
 });
 
 browserTest('a run is aggregated anew, a region opens, and other runs are found by search', heatFiles(), async (board) => {
@@ -132,7 +132,8 @@ const FUNCTIONS = run('app', [
 ], {}, 'function');
 
 browserTest('a function has its source and mix but no calls, and the roof follows the FLOPs', { ...BOX, 'box/applications.jsonl': lines([FUNCTIONS]) }, async (board) => {
-  await board.hasColumn('Calls', ['n/a', 'n/a']);
+  await board.hasColumn('Samples', ['n/a', '990']);
+  await board.shows('#points .details', /^solve.c:12\s+100% f64\s+50% FMA\s*$/);
   await board.shows('#roofline .legend', /1 thread, f64/);
-  await board.hasTooltip(2, 8, /Samples 990 Source solve.c:12 Mix 100.0% f64, 50.0% fma/);
+  await board.hasTooltip(2, 8, /Samples 990 Source solve.c:12 Mix 100% f64 50% FMA/);
 });

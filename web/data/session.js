@@ -4,6 +4,7 @@ import { compareNames } from '../model/format.js';
 import { chooseRoof } from '../model/roof-choice.js';
 import { readSettings } from '../model/settings.js';
 import { Answers } from './answers.js';
+import { withoutOverlap } from './without-overlap.js';
 
 const [NOT_FOUND, CONFLICT] = [404, 409];
 
@@ -44,8 +45,6 @@ export class Session {
   #answers = new Answers();
   /** @type {(() => void)[]} */
   #listeners = [];
-  #isLoading = false;
-  #isStale = false;
 
   /** @param {Source} source @param {About} about @param {View} view @param {Settings} settings */
   constructor(source, about, view, settings) {
@@ -102,24 +101,15 @@ export class Session {
     }
   }
 
-  /** Loads never overlap: one that is asked for meanwhile follows. */
-  async load() {
-    this.#isStale = true;
-    if (this.#isLoading) return;
-    this.#isLoading = true;
-    while (this.#isStale) {
-      this.#isStale = false;
-      try {
-        await this.#loadOnce();
-        this.error = '';
-        this.isLoaded = true;
-      } catch (error) {
-        this.error = /** @type {Error} */ (error).message;
-      }
+  load = withoutOverlap(async () => {
+    try {
+      await this.#loadOnce();
+      this.error = '';
+      this.isLoaded = true;
+    } catch (error) {
+      this.error = /** @type {Error} */ (error).message;
     }
-    this.#isLoading = false;
-    this.notify();
-  }
+  }, () => this.notify());
 
   /** The run that an untouched view shows. @param {string} [machine] */
   newestRun(machine) {

@@ -1,6 +1,7 @@
 // The state of the Paraver page: its controls, and what carmd answered for them. No DOM.
 
 import { Answers } from '../data/answers.js';
+import { withoutOverlap } from '../data/without-overlap.js';
 import { chooseRoof } from '../model/roof-choice.js';
 
 /** @typedef {{burst?: Burst, waiting: Set<() => void>}} Details those who wait are told when it comes */
@@ -35,8 +36,6 @@ export class Bursts {
   /** All that a roof's answer depends on, besides its query. */
   #epoch = '';
   #restTimer = 0;
-  #isLoading = false;
-  #isStale = false;
 
   /** @param {Session} session @param {() => void} onChange */
   constructor(session, onChange) {
@@ -98,19 +97,12 @@ export class Bursts {
     return entry;
   }
 
-  /** Loads never overlap, and each one is shown, so a drag redraws as often as carmd can answer. */
-  async load() {
-    this.#isStale = true;
-    if (this.#isLoading) return;
-    this.#isLoading = true;
-    while (this.#isStale) {
-      this.#isStale = false;
-      // The session reports a lost connection, which has no status, and its return loads again.
-      this.error = await this.#loadOnce().then(() => '', (error) => (error.status === 0 ? '' : error.message));
-      this.onChange();
-    }
-    this.#isLoading = false;
-  }
+  /** Each load is shown, so a drag redraws as often as carmd can answer. */
+  load = withoutOverlap(async () => {
+    // The session reports a lost connection, which has no status, and its return loads again.
+    this.error = await this.#loadOnce().then(() => '', (error) => (error.status === 0 ? '' : error.message));
+    this.onChange();
+  });
 
   async #loadOnce() {
     const { source, revision } = this.session;

@@ -9,7 +9,7 @@ import { DARK } from '../plot/theme.js';
  */
 
 /** With more marks than this, they shrink and lose their outlines. */
-const CROWD = 300;
+export const CROWD = 300;
 const LEGEND_ENTRIES_MAX = 24;
 
 /** @param {number} [percent] */

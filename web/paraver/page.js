@@ -10,7 +10,7 @@ import { layerLegend, RoofCards } from '../ui/roof-cards.js';
 import { downloadMenu, iconButton, qualityTags } from '../ui/widgets.js';
 import { Bursts } from './bursts.js';
 import { burstControls, timeSlider } from './controls.js';
-import { burstLegend, burstTip, paintBursts } from './drawing.js';
+import { burstLegend, burstTip, CROWD, paintBursts } from './drawing.js';
 import { ExportPanel } from './export-panel.js';
 import { ThreadTimeline } from './thread-timeline.js';
 
@@ -106,6 +106,7 @@ export class ParaverPage {
       layers: layerLegend(session, layers),
       extra: plot && {
         places: corners,
+        isCrowd: plot.marks.length > CROWD,
         selected: placed && { x: placed.intensity, y: placed.gflops, shortName: 'this burst' },
         legend: plot.plotted ? burstLegend(plot) : [],
         paint: (frame, space) => paintBursts(frame, space, { marks: plot.marks, selected: placed, tipOf }),

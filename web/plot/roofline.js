@@ -24,6 +24,7 @@ import { markTip } from './tips.js';
  * @typedef {object} Extra marks that are no points of a run
  * @property {{x: number, y: number}[]} places that the axes must hold
  * @property {LegendEntry[]} legend
+ * @property {boolean} isCrowd it would bury the roofs' lines, so it goes beneath them
  * @property {Pick<Mark, 'x' | 'y' | 'shortName'>} [selected] the one that gets a guide
  * @property {(frame: Frame, space: Space) => Target[]} paint
  */
@@ -37,14 +38,14 @@ function paint(frame, scene, { selected, meanings, comparison, extra }) {
 
   if (settings.roof_fill_mode === 'between') paintBands(frame, roofs, selected);
   if (settings.roof_fill_mode === 'bound' && roofs.length) paintBoundRegions(frame, roofs, space);
-  // Thousands of bursts would bury the lines.
-  const extras = extra?.paint(frame, space) ?? [];
+  const beneath = extra?.isCrowd ? extra.paint(frame, space) : undefined;
   const lines = roofs.flatMap((roof) => paintCeilings(frame, roof, space, selected));
   const ridges = roofs.flatMap((roof) => paintRidges(frame, roof, unit));
   const mixed = roofs.flatMap((roof) => paintMixed(frame, roof, space, unit));
   const spots = placeMarks(frame, scene.marks);
   paintMarks(frame, spots, space, selected);
   paintArrows(frame, space, spots, pairs);
+  const extras = beneath ?? extra?.paint(frame, space) ?? [];
   const guided = selected?.isPlotted ? selected : extra?.selected;
   const guide = guided ? paintGuide(frame, scene, guided, space) : [];
   if (settings.show_roof_labels) lines.forEach((line) => labelCeiling(frame, line, space));
