@@ -54,7 +54,7 @@ cli_parser dashboard_parse_port;
       .help = "a window of the trace that Paraver saved; it colours\nthe bursts", \
       .parse = cli_parse_path, .offset = offsetof(type, member.paraver.window_path) }, \
     { .name = "paraver-use-semantic-window", \
-      .help = "start with the window's times, and the bursts it paints", \
+      .help = "start with the window's times, and only the\nbursts that it paints", \
       .parse = cli_parse_switch, \
       .offset = offsetof(type, member.paraver.uses_semantic_window) }, \
     PRV_DECLARED_OPTIONS(type, member.paraver.declared)

@@ -13,7 +13,7 @@ cli_parser prv_parse_only_member;
 #define PRV_DECLARED_OPTIONS(type, member) \
     { .name = "isa", .arg = "ISA...", \
       .help = "the traced program's instruction sets: they pick the\n" \
-              "roof, and size accesses where the counters give no width", \
+              "roof, and size accesses that have no counted width", \
       .parse = cli_parse_isa_member, .list_size = sizeof(uint32_t), .choices = isa_names, \
       .offset = offsetof(type, member.isas) }, \
     { .name = "data-type", .arg = "TYPE", .help = "its data type, likewise", \

@@ -59,7 +59,8 @@ struct prv_marks {
     uint32_t selected; /* the sum of their counts */
 };
 
-enum { PRV_MARKS_USUAL = 4000 };
+/* A browser without a GPU takes about 15 us to parse and draw each. */
+enum { PRV_MARKS_USUAL = 2500 };
 
 /* Up to `limit` bursts get a mark each. More are put on the finest logarithmic grid over the box
  * that needs no more marks, so a burst that lies apart keeps its own. Returns 0 or -ENOMEM. */
