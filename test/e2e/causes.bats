@@ -60,12 +60,14 @@ cause_is() {
     json_is '.points[0].findings[0].cause' '"imbalance"'
 }
 
-@test "the imbalance is also found in a function" {
+@test "the imbalance is also found in a program that is counted whole, whose idle thread sleeps" {
     needs_engine
-    profile --aggregation function -- "$PROGRAMS/limited" imbalanced 64
-    carm 0 report --format json
-    json_is '.points[] | select(.name | startswith("compute")) | [.findings[0].cause, (.flop_imbalance * 100 | round)]' \
-        '["imbalance",75]'
+    OMP_WAIT_POLICY=passive profile --aggregation function -- "$PROGRAMS/limited" imbalanced 64
+    for mode in function global; do
+        carm 0 report --format json --aggregation $mode
+        json_is '.points[] | select(.flops > 1e9) | [.findings[0].cause, (.flop_imbalance * 100 | round)]' \
+            '["imbalance",75]'
+    done
 }
 
 @test "threads that share the work evenly have no imbalance" {
@@ -74,4 +76,12 @@ cause_is() {
     carm 0 report --format json
     json_is '[.points[0].findings[].cause] | index("imbalance")' null
     json_is '.points[0].flop_imbalance // 0' 0
+}
+
+@test "a command that perf counts as one row is not called serial" {
+    fake_cpu icx 8
+    counted perf -- f64x4:1000
+    sed -i 's/"busy_cores":[0-9]*/"busy_cores":4/' data/carm/test/runs/*.jsonl
+    carm 0 report --format json
+    json_is '.points[0] | [.busy_threads, .findings]' '[4,[]]'
 }
