@@ -1,6 +1,6 @@
 # The unit test of the benchmark links the parts of carm that it tests.
 $(BUILD)/test/unit/benchmark_test: \
-	$(call objects_of,$(filter cli/bench/% %/workspace.c cli/benchmark.c,$(CLI_SOURCES)))
+	$(call objects_of,$(filter cli/bench/% cli/formats/% %/legacy.c %/workspace.c cli/benchmark.c,$(CLI_SOURCES)))
 
 # lint-aarch64 borrows this machine's headers, and Debian keeps one of hwloc's apart from the rest.
 %/aarch64/obj/cli/bench/machine/topology.c.o: \

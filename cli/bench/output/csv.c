@@ -7,24 +7,8 @@
 
 #include "cli/bench/output/lines.h"
 #include "cli/bench/output/output.h"
-
-static const enum roof_level csv_levels[] = { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM };
-
-/* The apostrophe keeps a spreadsheet from taking the text for a formula. */
-static void print_text(FILE *file, const char *text)
-{
-    bool needs_quotes = strpbrk(text, "\",;\t\r\n");
-
-    fputs(needs_quotes ? "\"" : "", file);
-    if (strchr("=+-@\t\r", *text))
-        fputc('\'', file);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', file);
-        fputc(*text, file);
-    }
-    fputs(needs_quotes ? "\"" : "", file);
-}
+#include "cli/convert/legacy.h"
+#include "cli/formats/csv_writer.h"
 
 /* What is missing stays empty. */
 static void print_number(FILE *file, double number)
@@ -42,18 +26,18 @@ static void print_date(FILE *file, const struct results *results)
 static void print_roofline_header(FILE *file, const struct results *results)
 {
     const struct machine *machine = results->machine;
+    struct csv_writer writer = { .file = file };
 
-    fputs("Name:,", file);
-    print_text(file, results->name);
+    csv_put_text(&writer, "Name:");
+    csv_put_text(&writer, results->name);
     for (size_t i = 0; i < 3; i++) {
         fprintf(file, ",L%zu Size:,", i + 1);
         if (i + 1 < machine->level_count)
             fprintf(file, "%" PRIu64, machine->levels[i].size_bytes >> 10);
     }
-    fputs(",,L1,L1,L2,L2,L3,L3,DRAM,DRAM,FP,FP,FP FMA,FP FMA\n"
-          "Date,ISA,Precision,Threads,Loads,Stores,Interleaved,DRAM Bytes,FP Inst.,GB/s,I/Cycle,"
-          "GB/s,I/Cycle,GB/s,I/Cycle,GB/s,I/Cycle,Gflop/s,I/Cycle,Gflop/s,I/Cycle\n",
-          file);
+    fputs(",,L1,L1,L2,L2,L3,L3,DRAM,DRAM,FP,FP,FP FMA,FP_FMA", file);
+    csv_end_row(&writer);
+    csv_put_row(&writer, roofline_headers);
 }
 
 struct roofline_row {
@@ -72,19 +56,17 @@ static void print_roofline_row(FILE *file, const struct results *results,
                                const struct roofline_row *row, struct access_pattern pattern,
                                enum operation operation)
 {
-    static const char *const isas[ISA_COUNT] = { "scalar", "sse", "avx", "avx2", "avx512" };
-    static const char *const types[TYPE_COUNT] = { "sp", "dp" };
     const struct kernel *kernel = &row->any->kernel;
 
     print_date(file, results);
-    fprintf(file, ",%s,%s,%u,%u,%u,%s,", isas[kernel->isa] ?: isa_names[kernel->isa],
-            types[kernel->type] ?: data_type_names[kernel->type], row->any->threads, pattern.loads,
+    fprintf(file, ",%s,%s,%u,%u,%u,%s,", name_to_legacy(isa_names[kernel->isa]),
+            name_to_legacy(data_type_names[kernel->type]), row->any->threads, pattern.loads,
             pattern.stores, results->request->interleaved_cpus ? "Yes" : "No");
     if (row->levels[LEVEL_DRAM])
         fprintf(file, "%" PRIu64, row->levels[LEVEL_DRAM]->size_bytes);
     fprintf(file, ",%s", operation_names[operation]);
-    for (size_t i = 0; i < sizeof(csv_levels) / sizeof(*csv_levels); i++)
-        print_rate(file, row->levels[csv_levels[i]]);
+    for (size_t i = 0; i < LEGACY_LEVEL_COUNT; i++)
+        print_rate(file, row->levels[legacy_levels[i]]);
     print_rate(file, row->operations[operation]);
     print_rate(file, row->operations[OP_FMA]);
     fputc('\n', file);
