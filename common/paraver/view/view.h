@@ -59,7 +59,7 @@ struct prv_marks {
     uint32_t selected; /* the sum of their counts */
 };
 
-/* A browser without a GPU takes about 15 us to parse and draw each. */
+/* More would take a browser without a GPU most of a redraw's 200 ms. */
 enum { PRV_MARKS_USUAL = 2500 };
 
 /* Up to `limit` bursts get a mark each. More are put on the finest logarithmic grid over the box
