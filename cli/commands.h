@@ -3,6 +3,8 @@
 
 int benchmark_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int env_main(int argc, char **argv);
 int gui_main(int argc, char **argv);
 int paraver_main(int argc, char **argv);
+int import_main(int argc, char **argv);
 int profile_main(int argc, char **argv);

@@ -28,6 +28,8 @@ static const struct command {
     { "gui", "serve the dashboard", gui_main },
     { "paraver", "place the bursts of a Paraver trace on the roofline", paraver_main },
     { "doctor", "check what this machine can measure, and how well", doctor_main },
+    { "env", "print the variables that profile a batch script", env_main },
+    { "import", "take in results that could not reach their collector", import_main },
     { "--version", "print the version", show_version },
     { "--help", "show this help", show_help },
     { "-h", NULL, show_help },

@@ -285,10 +285,11 @@ static uint32_t quality_of_all(const struct points *points)
     return quality;
 }
 
-void summary_print(const struct run_report *report)
+static void print_results(const struct run_report *report)
 {
     uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->hotspots);
 
+    log_info("backend %s: %s", report->backend, report->backend_reason);
     for (size_t i = 0; i < report->points.count; i++) {
         print_point(&report->points.items[i]);
         print_metrics(&report->points.items[i], report->metrics);
@@ -306,4 +307,21 @@ void summary_print(const struct run_report *report)
     }
     if (quality || has_roofs)
         log_result("%s", "");
+}
+
+void summary_print(const struct run_report *report)
+{
+    if (report->points.count)
+        print_results(report);
+    for (size_t i = 0; i < report->warnings.count; i++)
+        log_warning("%s", report->warnings.items[i]);
+}
+
+bool summary_print_fate(const struct run_report *report)
+{
+    if (*report->path)
+        log_info("stored in %s", report->path);
+    if (*report->failure)
+        log_error("%s", report->failure);
+    return !*report->failure;
 }

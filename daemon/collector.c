@@ -1,142 +1,212 @@
 #include "daemon/collector.h"
 
-#include <inttypes.h>
+#include <unistd.h>
+#include <zmq.h>
 
 #include "common/base/array.h"
+#include "common/base/clock.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
-#include "daemon/finish.h"
+#include "daemon/open_runs.h"
+#include "daemon/run_files.h"
 
-static void send_text(const struct collector *collector, const struct peer *peer,
-                      enum message_type type, const char *text)
+#define TURN_NS (20 * NS_PER_MS)
+#define TENDING_PERIOD_NS (250 * NS_PER_MS)
+
+static void answer(const struct peer *peer, const struct message *message)
 {
-    socket_send(collector->socket, peer, &(struct message){ .type = type, .text = (char *)text });
+    if (peer->socket)
+        socket_send(peer->socket, peer, message);
 }
 
-static void refuse(const struct collector *collector, const struct peer *peer, const char *reason)
+static void refuse(const struct peer *peer, const char *reason)
 {
     log_debug("refused a message: %s", reason);
-    send_text(collector, peer, MESSAGE_REFUSAL, reason);
+    answer(peer, &(struct message){ .type = MESSAGE_REFUSAL, .text = (char *)reason });
 }
 
-static struct live_run **find_run(const struct collector *collector, uint64_t run_id)
+static void pass_on_backend_failures(const struct live_run *live, struct notice *notices,
+                                     size_t count)
 {
-    for (size_t i = 0; i < collector->run_count; i++) {
-        if (collector->runs[i]->request.run_id == run_id)
-            return &collector->runs[i];
+    for (size_t i = 0; i < count; i++) {
+        if (notices[i].kind == NOTICE_BACKEND_FAILED)
+            answer(&live->launcher,
+                   &(struct message){ .type = MESSAGE_BACKEND_FAILED, .text = notices[i].detail });
     }
-    return NULL;
 }
 
-/* A snapshot of an unknown run is acknowledged too: its process outlived the command, and must not
- * be held up at exit. */
+/* A snapshot of an unknown run is answered too: its process outlived the command, and must not be
+ * held up at exit. */
 static void take_snapshot(struct collector *collector, const struct peer *peer,
                           const struct snapshot *snapshot)
 {
-    struct live_run **live = find_run(collector, snapshot->run_id);
+    bool opens_run = snapshot->request_count && snapshot->requests->is_detached;
+    struct ack ack = { .sequence = snapshot->sequence };
+    struct live_run *live;
 
     log_debug("snapshot %" PRIu64 " of process %016" PRIx64 ": %zu rows", snapshot->sequence,
               snapshot->process.id, snapshot->row_count);
-    if (live)
-        live_run_take_snapshot(*live, snapshot);
-    for (size_t i = 0; live && i < snapshot->notice_count; i++) {
-        if (snapshot->notices[i].kind == NOTICE_BACKEND_FAILED)
-            send_text(collector, &(*live)->launcher, MESSAGE_BACKEND_FAILED,
-                      snapshot->notices[i].detail);
+    if (open_runs_get(collector, snapshot->run_id, JOURNAL_PAUSED,
+                      opens_run ? snapshot->requests : NULL, &live) == 0) {
+        open_runs_grant_memory(collector, live);
+        live->heard_ns = monotonic_ns();
+        ack.is_taken = run_files_take_snapshot(live, snapshot);
+        ack.incarnation = live->incarnation;
+        pass_on_backend_failures(live, snapshot->notices, snapshot->notice_count);
     }
-    socket_send(collector->socket, peer,
-                &(struct message){ .type = MESSAGE_ACK, .sequence = snapshot->sequence });
+    ack.period_ms = open_runs_period_ms(collector);
+    answer(peer, &(struct message){ .type = MESSAGE_ACK, .ack = ack });
+}
+
+static void hear_launcher(struct live_run *live, const struct peer *peer)
+{
+    live->launcher = *peer;
+    live->launcher_heard_ns = monotonic_ns();
 }
 
 static void open_run(struct collector *collector, const struct peer *peer,
-                     const struct run_request *request)
+                     const struct message *message)
 {
-    if (*request->machine_name && !results_name_is_safe(request->machine_name)) {
-        refuse(collector, peer, "the machine name is not a folder name");
-        return;
-    }
-    if (!find_run(collector, request->run_id)) {
-        struct live_run *live = live_run_new(request, peer);
+    const struct run_request *request = &message->request;
+    struct live_run *live;
+    int result = open_runs_get(collector, request->run_id, JOURNAL_CLOSED, request, &live);
 
-        if (!live || ARRAY_APPEND(collector->runs, collector->run_count, live)) {
-            live_run_free(live);
-            refuse(collector, peer, "out of memory");
-            return;
-        }
-        log_info("run %016" PRIx64 " opened: %s", request->run_id, request->command);
+    if (result) {
+        refuse(peer, open_runs_strerror(result));
+    } else if (message->type == MESSAGE_IMPORT_RUN && open_runs_is_active(collector, live)) {
+        refuse(peer, "the run is still going on, and takes in its spool files when it ends");
+    } else {
+        hear_launcher(live, peer);
+        answer(peer, &(struct message){ .type = MESSAGE_RUN_OPENED, .run_id = request->run_id });
     }
-    send_text(collector, peer, MESSAGE_RUN_OPENED, collector->results_dir);
 }
 
-/* `peer` is NULL when nobody waits for the report. */
-static void close_run(struct collector *collector, const struct peer *peer, struct live_run **live,
-                      const struct run_closing *closing)
+static void tell_progress(const struct collector *collector, const struct peer *peer,
+                          struct live_run *live)
 {
-    struct message reply = { .type = MESSAGE_REPORT };
-    uint64_t run_id = (*live)->request.run_id;
-
-    if (closing->fate != RUN_DISCARD)
-        live_run_finish(*live, closing, collector->results_dir, &reply.report);
-    if (reply.report.path)
-        log_info("run %016" PRIx64 " stored in %s", run_id, reply.report.path);
-    if (peer)
-        socket_send(collector->socket, peer, &reply);
-    else if (reply.report.failure)
-        log_error("run %016" PRIx64 ": %s", run_id, reply.report.failure);
-    run_report_free(&reply.report);
-    live_run_free(*live);
-    *live = collector->runs[--collector->run_count];
+    open_runs_grant_memory(collector, live);
+    run_files_take_spools(live, collector->results_dir);
+    pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
+    answer(peer, &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
 }
 
-static void handle_run_control(struct collector *collector, const struct peer *peer,
-                               const struct message *message)
+static void control_run(struct collector *collector, const struct peer *peer,
+                        const struct message *message)
 {
     bool closes = message->type == MESSAGE_CLOSE_RUN;
-    struct live_run **live =
-        find_run(collector, closes ? message->closing.run_id : message->run_id);
+    struct live_run *live;
+    int result = open_runs_get(collector, closes ? message->closing.run_id : message->run_id,
+                               JOURNAL_PAUSED, NULL, &live);
 
-    if (!live)
-        refuse(collector, peer, "it does not know this run; it may have been restarted");
-    else if (closes)
-        close_run(collector, peer, live, &message->closing);
-    else
-        socket_send(
-            collector->socket, peer,
-            &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(*live) });
+    if (result) {
+        if (message->type != MESSAGE_HEARTBEAT)
+            refuse(peer, open_runs_strerror(result));
+        return;
+    }
+    hear_launcher(live, peer);
+    if (message->type == MESSAGE_ASK_PROGRESS)
+        tell_progress(collector, peer, live);
+    if (closes && !message->closing.ending.abandoned)
+        run_files_take_closing(live, &message->closing);
+    if (closes)
+        open_runs_close(collector, live, peer->socket ? peer : NULL);
 }
 
-bool collector_serve_one(struct collector *collector)
+static void tell_address(const struct collector *collector, const struct peer *peer,
+                         const struct address_request *request)
+{
+    struct listener *listener = collector->listener;
+
+    if (*request->listen)
+        listener_open_network(listener, request->listen,
+                              collector->is_private ? &request->key : NULL);
+    answer(peer, &(struct message){ .type = MESSAGE_ADDRESS,
+                                    .address = { (char *)collector->results_dir,
+                                                 listener->network.addresses,
+                                                 listener->network.key } });
+}
+
+void collector_handle(struct collector *collector, const struct peer *peer,
+                      const struct message *message)
+{
+    switch (message->type) {
+    case MESSAGE_SNAPSHOT:
+        take_snapshot(collector, peer, &message->snapshot);
+        break;
+    case MESSAGE_OPEN_RUN:
+    case MESSAGE_IMPORT_RUN:
+        open_run(collector, peer, message);
+        break;
+    case MESSAGE_HEARTBEAT:
+    case MESSAGE_ASK_PROGRESS:
+    case MESSAGE_CLOSE_RUN:
+        control_run(collector, peer, message);
+        break;
+    case MESSAGE_ASK_ADDRESS:
+        tell_address(collector, peer, &message->address_request);
+        break;
+    default:
+        refuse(peer, "that message is not a request");
+    }
+}
+
+/* Returns false if no message was waiting. */
+static bool serve_one(struct collector *collector, void *socket)
 {
     struct message message;
     struct peer peer;
-    int result = socket_receive(collector->socket, &peer, &message);
+    int result = socket ? socket_receive(socket, &peer, &message) : -EAGAIN;
 
-    if (result == -EAGAIN)
-        return false;
-    if (result) {
-        refuse(collector, &peer,
-               result == -EPROTONOSUPPORT ? "it speaks another version of the protocol"
-                                          : strerror(-result));
-        return true;
+    if (result == 0) {
+        collector_handle(collector, &peer, &message);
+        message_release(&message);
+    } else if (result != -EAGAIN) {
+        refuse(&peer, result == -EPROTONOSUPPORT ? "it speaks another version of the protocol"
+                                                 : strerror(-result));
     }
-    if (message.type == MESSAGE_SNAPSHOT)
-        take_snapshot(collector, &peer, &message.snapshot);
-    else if (message.type == MESSAGE_OPEN_RUN)
-        open_run(collector, &peer, &message.request);
-    else if (message.type == MESSAGE_ASK_PROGRESS || message.type == MESSAGE_CLOSE_RUN)
-        handle_run_control(collector, &peer, &message);
-    else
-        refuse(collector, &peer, "that message is not a request");
-    message_release(&message);
-    return true;
+    return result != -EAGAIN;
 }
+
+void collector_serve(struct collector *collector)
+{
+    struct listener *listener = collector->listener;
+    uint64_t deadline_ns = monotonic_ns() + TURN_NS;
+
+    do {
+        collector->was_busy = network_admit_one(&listener->network);
+        collector->was_busy |= serve_one(collector, listener->socket);
+        collector->was_busy |= serve_one(collector, listener->network.socket);
+    } while (collector->was_busy && monotonic_ns() < deadline_ns);
+    if (monotonic_ns() >= collector->next_tending_ns) {
+        open_runs_tend(collector);
+        collector->next_tending_ns = monotonic_ns() + TENDING_PERIOD_NS;
+    }
+}
+
+bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
+{
+    const struct listener *listener = collector->listener;
+    zmq_pollitem_t items[] = {
+        { .fd = stop_request, .events = ZMQ_POLLIN },
+        { .socket = listener->socket, .events = ZMQ_POLLIN },
+        { .socket = listener->network.socket, .events = ZMQ_POLLIN },
+        { .socket = listener->network.gate, .events = ZMQ_POLLIN },
+    };
+    long tending_ms = milliseconds_until(collector->next_tending_ns);
+
+    /* Mutexes are not fair: without a pause, the dashboard would not get the lock. */
+    if (collector->was_busy)
+        usleep(200);
+    if (collector->run_count && (wait_ms < 0 || tending_ms < wait_ms))
+        wait_ms = tending_ms;
+    zmq_poll(items, listener->network.socket ? 4 : 2, wait_ms);
+    return !items[0].revents;
+}
+
 
 void collector_abandon_runs(struct collector *collector)
 {
-    const struct run_closing closing = { .ending = { .passes = 1, .abandoned = true } };
-
     while (collector->run_count > 0)
-        close_run(collector, NULL, &collector->runs[0], &closing);
+        open_runs_close(collector, collector->runs[0], NULL);
     free(collector->runs);
     collector->runs = NULL;
 }

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/model/budget.h"
 #include "common/model/labels.h"
@@ -91,7 +93,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
 }
 
 /* The raw rows go first, and even without a record: points can be made from them again. */
-static void store(const struct live_run *live, const struct run_metadata *metadata,
+static int store(const struct live_run *live, const struct run_metadata *metadata,
                   const char *folder, struct run_report *report)
 {
     char *path = text_format("%s/applications.jsonl", folder);
@@ -99,7 +101,7 @@ static void store(const struct live_run *live, const struct run_metadata *metada
 
     if (result == 0) {
         int side_files = store_raw_rows(folder, metadata, &live->run)
-                             ?: store_machine(folder, &live->request.machine);
+                             ?: store_machine(folder, live_run_hardware(live, NULL));
 
         /* The timeline has the first pass alone, whose times are not those of merged points. */
         if (side_files == 0 && metadata->ending.passes == 1)
@@ -112,16 +114,26 @@ static void store(const struct live_run *live, const struct run_metadata *metada
     }
     if (result && !report->failure)
         report->failure =
-            text_format("cannot store the %s in %s: %s; free some space there, or "
-                        "choose another folder with --output-dir",
+            text_format("cannot store the %s in %s: %s; free some space there and run 'carm import', or choose another folder with --output-dir",
                         report->path ? "raw rows" : "result", folder, strerror(-result));
     free(path);
+    return result;
 }
 
-void live_run_finish(struct live_run *live, const struct run_closing *closing,
-                     const char *results_dir, struct run_report *report)
+/* A record replaces an earlier one of the same id. That is right for a run that was taken up again,
+ * but not for the next program under one carm env. */
+static uint64_t choose_record_id(const struct run_request *request, const char *folder)
 {
-    const struct run_request *request = &live->request;
+    if (request->record_id)
+        return request->record_id;
+    char *path = text_format("%s/runs/" RUN_ID_FORMAT ".jsonl", folder, request->run_id);
+    bool is_taken = path && access(path, F_OK) == 0;
+    free(path);
+    return is_taken ? random_id() : request->run_id;
+}
+
+void live_run_prepare_finish(struct live_run *live, struct run_report *report)
+{
     struct process_info *leader = live_run_leading_process(live);
 
     *report = (struct run_report){
@@ -130,17 +142,35 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .backend_reason = leader ? leader->source_reason : "",
     };
     run_keep_only_regions_if_any(&live->run);
-    bool complete = run_assess(&live->run, &closing->ending, &report->warnings);
-    for (size_t i = 0; i < closing->warnings.count; i++)
-        warnings_add(&report->warnings, strdup(closing->warnings.items[i]));
-    if (live->lost_rows)
-        warnings_add(&report->warnings, strdup("carmd ran out of memory and lost some regions"));
-
-    if (live->run.row_count == 0)
-        return;
     if (live->timeline.count)
         live_run_extend_timeline(live);
+    live->is_finishing = true;
+}
 
+static bool assess(struct live_run *live, const struct run_closing *closing,
+                   struct warnings *warnings)
+{
+    bool complete = run_assess(&live->run, &closing->ending, warnings);
+
+    live_run_hardware(live, warnings);
+    for (size_t i = 0; i < closing->warnings.count; i++)
+        warnings_add(warnings, strdup(closing->warnings.items[i]));
+    if (live->lost_rows)
+        warnings_add(warnings, strdup("carmd ran out of memory and left out some regions; start it with a larger --max-memory, and it takes in what was spooled"));
+    for (size_t i = 0; live->lost_rows && i < live->run.row_count; i++)
+        live->run.rows[i]->row.incomplete = true;
+    return complete && !live->lost_rows && closing->warnings.count == 0;
+}
+
+enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,
+                                   const char *results_dir, struct run_report *report)
+{
+    struct run_request *request = &live->request;
+    bool complete = assess(live, closing, &report->warnings);
+    enum finish_result result = FINISH_NOTHING_TO_STORE;
+
+    if (live->run.row_count == 0)
+        return result;
     struct run_metadata metadata = {
         .app_name = request->app_name,
         .command = request->command,
@@ -148,20 +178,27 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .backend = report->backend,
         .aggregation = request->aggregation,
         .ending = closing->ending,
-        .complete = complete && !live->lost_rows && closing->warnings.count == 0,
+        .complete = complete,
         .row_kind = live->run.rows[0]->row.kind,
     };
-    snprintf(metadata.run_id, sizeof(metadata.run_id), "%016" PRIx64, request->run_id);
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
-    if ((make_points(live, &metadata, report) != 0 || !folder) && !report->failure)
-        report->failure = strdup("carmd ran out of memory while it aggregated the run");
+    if (make_points(live, &metadata, report) != 0 || !folder) {
+        if (!report->failure)
+            report->failure = strdup("carmd ran out of memory while it aggregated the run");
+        result = FINISH_NOT_STORED;
+    }
     metadata.warnings = report->warnings;
-    if (folder && closing->fate == RUN_STORE)
-        store(live, &metadata, folder, report);
+    if (folder && closing->fate == RUN_STORE) {
+        request->record_id = choose_record_id(request, folder);
+        snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
+        bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
+        result = stored ? FINISH_STORED : FINISH_NOT_STORED;
+    }
     if (folder)
         report_add_verdicts(report, folder);
     free(folder);
+    return result;
 }
 
 void run_report_free(struct run_report *report)

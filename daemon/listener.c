@@ -5,28 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zmq.h>
 
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/wire/endpoint.h"
-#include "common/wire/message.h"
-
-enum { LINGER_MS = 1000, BACKLOG = 4096 };
-
-/* Each peer takes a descriptor, and libzmq aborts when an ipc listener runs out of them. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
+#include "common/results/jsonl.h"
+#include "common/wire/user_key.h"
+#include "daemon/descriptors.h"
+#include "daemon/digest.h"
+#include "daemon/user_files.h"
 
 /* zmq_bind replaces whatever is at the path, a live socket or a user's file alike. */
 static int claim_path(struct listener *listener)
@@ -56,14 +45,8 @@ static int claim_path(struct listener *listener)
 
 static int bind_socket(struct listener *listener, const char *endpoint)
 {
-    const int64_t largest_message = MESSAGE_TO_COLLECTOR_MAX;
-    const int linger = LINGER_MS, backlog = BACKLOG;
-
     listener->context = zmq_ctx_new();
-    listener->socket = zmq_socket(listener->context, ZMQ_ROUTER);
-    zmq_setsockopt(listener->socket, ZMQ_MAXMSGSIZE, &largest_message, sizeof(largest_message));
-    zmq_setsockopt(listener->socket, ZMQ_LINGER, &linger, sizeof(linger));
-    zmq_setsockopt(listener->socket, ZMQ_BACKLOG, &backlog, sizeof(backlog));
+    listener->socket = network_make_router(listener->context);
 
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     int result = zmq_bind(listener->socket, endpoint);
@@ -73,20 +56,60 @@ static int bind_socket(struct listener *listener, const char *endpoint)
     return result;
 }
 
-int listener_open(struct listener *listener, const char *endpoint)
+int listener_open(struct listener *listener, const char *endpoint, const char *results_dir)
 {
-    *listener = (struct listener){ .path = endpoint_path(endpoint), .lock = -1 };
+    *listener = (struct listener){ .path = endpoint_path(endpoint), .lock = -1, .results_dir = results_dir };
     if (!listener->path)
         return -1;
-    raise_descriptor_limit();
+    descriptors_set_aside();
     if (claim_path(listener) == 0 && bind_socket(listener, endpoint) == 0)
         return 0;
     log_hint("choose another endpoint with --listen");
     return -1;
 }
 
+static int open_as_service(struct listener *listener, const struct tcp_endpoint *where)
+{
+    char digest[17], name[48];
+    struct key key;
+
+    if (!user_key_load(&key, true))
+        return -1;
+    digest_texts((const char *[]){ listener->results_dir, NULL }, digest, sizeof(digest));
+    snprintf(name, sizeof(name), "collector-%s.json", digest);
+    json_object *memory = user_file_read(USER_STATE, name) ?: json_object_new_object();
+    double last = json_get_number(memory, "port");
+    int result = network_open(&listener->network, listener->context, where,
+                              last >= 1 && last <= UINT16_MAX ? (unsigned)last : 0, &key);
+    json_put_count(memory, "port", listener->network.port);
+    if (result == 0 && user_file_write(USER_STATE, name, memory) != 0 && !where->port)
+        log_warning("the port may change at the next start, as ~/.local/state/carm cannot be "
+                    "written; name one in --listen");
+    json_object_put(memory);
+    return result;
+}
+
+int listener_open_network(struct listener *listener, const char *endpoint, const struct key *key)
+{
+    struct tcp_endpoint where;
+    struct key fresh;
+
+    if (listener->network.socket)
+        return 0;
+    if (!listener->context || !endpoint_parse_tcp(endpoint, &where))
+        return -1;
+    key_generate(&fresh);
+    int result = key ? network_open(&listener->network, listener->context, &where, 0,
+                                    *key->hex ? key : &fresh)
+                     : open_as_service(listener, &where);
+    if (result == 0)
+        log_info("other hosts report to %s", listener->network.addresses);
+    return result;
+}
+
 void listener_close(struct listener *listener)
 {
+    network_close(&listener->network);
     if (listener->socket)
         zmq_close(listener->socket);
     if (listener->context)

@@ -5,17 +5,26 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/model/labels.h"
+#include "common/results/folder.h"
 
-struct live_run *live_run_new(const struct run_request *request, const struct peer *launcher)
+bool live_run_is_acceptable(const struct run_request *request)
+{
+    return !*request->machine_name || results_name_is_safe(request->machine_name);
+}
+
+struct live_run *live_run_new(const struct run_request *request)
 {
     struct live_run *live = calloc(1, sizeof(*live));
 
     if (!live)
         return NULL;
     live->opened_ns = monotonic_ns();
-    live->launcher = *launcher;
+    live->incarnation = random_id() | 1;
+    live->journal.fd = -1;
+    live->run.bytes = sizeof(*live) + strlen(request->app_name) + strlen(request->command);
     live->request = *request;
     live->request.app_name = strdup(request->app_name);
     live->request.command = strdup(request->command);
@@ -31,6 +40,9 @@ void live_run_free(struct live_run *live)
     if (!live)
         return;
     run_clear(&live->run);
+    journal_close(&live->journal);
+    warnings_free(&live->closing.warnings);
+    free(live->nodes.machines);
     place_finder_clear(&live->places);
     timeline_clear(&live->timeline);
     free(live->request.app_name);
@@ -39,28 +51,59 @@ void live_run_free(struct live_run *live)
     free(live);
 }
 
-void live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot)
+static void count_running(struct live_run *live, const struct run_process *process, int sign)
 {
-    struct run_process *process = run_process(&live->run, &snapshot->process);
+    if (process->state != PROCESS_RUNNING)
+        return;
+    live->running += (uint64_t)sign;
+    live->running_rows += (uint64_t)sign * process->row_count;
+}
 
-    if (snapshot->machine_count && !live->machine_reported) {
-        live->request.machine = snapshot->machines[0];
-        live->machine_reported = true;
-    }
+/* A run that no launcher dated began with its first process. */
+static void date_from(struct run_request *request, const struct process_info *process)
+{
+    time_t start = (time_t)(process->start_ns / NS_PER_S);
+    struct tm local;
+
+    if (!*request->date && localtime_r(&start, &local))
+        strftime(request->date, sizeof(request->date), "%FT%T", &local);
+}
+
+enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot)
+{
+    size_t known_count = live->run.process_count, bytes_before = live->run.bytes;
+    struct run_process *process = run_process(&live->run, &snapshot->process);
+    bool has_room = true;
+
     if (!process) {
         live->lost_rows = true;
-        return;
+        return SNAPSHOT_NO_ROOM;
     }
+    bool is_news = snapshot->machine_count && !process->machine;
+    if (is_news)
+        nodes_note(&live->nodes, process, snapshot->machines);
     if (snapshot->sequence < process->sequence)
-        return;
+        return is_news ? SNAPSHOT_NEWS : SNAPSHOT_NOTHING_NEW;
+    if (live->run.process_count == known_count)
+        count_running(live, process, -1);
+    is_news |= snapshot->state != process->state || snapshot->process.rank != process->info.rank ||
+               (snapshot->sequence > process->sequence &&
+                snapshot->row_count + snapshot->notice_count > 0);
     live->snapshots++;
+    live->world_size = MAX(live->world_size, snapshot->process.world_size);
+    date_from(&live->request, &snapshot->process);
     process->sequence = snapshot->sequence;
     process->info = snapshot->process;
     process->state = snapshot->state;
     for (size_t i = 0; i < snapshot->row_count; i++)
-        live->lost_rows |= run_put_row(&live->run, process, &snapshot->rows[i]) != 0;
+        has_room &= run_put_row(&live->run, process, &snapshot->rows[i]) == 0;
     for (size_t i = 0; i < snapshot->notice_count; i++)
-        live->lost_rows |= run_put_notice(&live->run, &snapshot->notices[i]) != 0;
+        has_room &= run_put_notice(&live->run, &snapshot->notices[i]) == 0;
+    count_running(live, process, 1);
+    live->lost_rows |= !has_room;
+    if (!has_room)
+        return SNAPSHOT_NO_ROOM;
+    return is_news || live->run.bytes != bytes_before ? SNAPSHOT_NEWS : SNAPSHOT_NOTHING_NEW;
 }
 
 struct process_info *live_run_leading_process(const struct live_run *live)
@@ -76,11 +119,16 @@ struct process_info *live_run_leading_process(const struct live_run *live)
     return chosen;
 }
 
+const struct machine *live_run_hardware(const struct live_run *live, struct warnings *warnings)
+{
+    return nodes_choose(&live->nodes, &live->run, warnings) ?: &live->request.machine;
+}
+
 const char *live_run_machine(const struct live_run *live, struct machine_name *derived)
 {
     if (*live->request.machine_name)
         return live->request.machine_name;
-    machine_name_derive(&live->request.machine, derived);
+    machine_name_derive(live_run_hardware(live, NULL), derived);
     return derived->folder;
 }
 
@@ -102,6 +150,8 @@ struct run_progress live_run_progress(const struct live_run *live)
 int live_run_samples(struct live_run *live, struct samples *samples)
 {
     *samples = (struct samples){ 0 };
+    if (live->is_finishing)
+        return -EBUSY;
     run_keep_only_regions_if_any(&live->run);
     return places_find(&live->places, &live->run, NULL) ?: run_label(&live->run) ?: samples_from_run(&live->run, 1, samples);
 }

@@ -45,6 +45,11 @@ bool ledger_is_on_file(void)
     return *ledger.path;
 }
 
+bool ledger_was_collected(void)
+{
+    return ledger_is_on_file() && access(ledger.path, F_OK) != 0;
+}
+
 /* The descriptor is not kept, since programs close descriptors that they do not know. Blocks are
  * allocated first: a full disk would otherwise be a SIGBUS in the program. */
 static bool map_more_of_file(size_t extra)
@@ -116,6 +121,7 @@ bool ledger_create(const char *folder, uint64_t run_id, const struct process_inf
         .used = LEDGER_FIRST_ENTRY,
         .process = *process,
     };
+    ledger_header()->process.has_ledger_file = ledger_is_on_file();
     return true;
 }
 

@@ -11,6 +11,9 @@ struct ledger_header *ledger_header(void);
 /* Whether the ledger will outlive the process. */
 bool ledger_is_on_file(void);
 
+/* Whether carm profile has ended, and removed the ledger's file. */
+bool ledger_was_collected(void);
+
 /* Entries never move or go away. These return NULL when the ledger cannot grow. */
 struct ledger_thread *ledger_add_thread(const struct thread_info *info);
 struct ledger_row *ledger_add_row(const struct ledger_thread *thread, const char *name,

@@ -29,7 +29,7 @@ static struct {
     uint32_t pass;
     char backend[16];
     struct counter_request counters;
-    char collector[256];
+    struct route route;
     char ledger_dir[PATH_MAX];
 } settings;
 
@@ -38,7 +38,7 @@ static struct {
     bool start_was_tried; /* in this process, or else in one that it was forked from */
     pid_t pid;
     uint64_t start_ns;
-    int32_t rank;
+    struct launcher_place place;
     bool forked_behind_libc; /* so libc's locks may be held by threads that are gone */
     const struct source *source;
     bool *measuring; /* in a page that the kernel wipes at a fork */
@@ -64,12 +64,14 @@ static void read_settings(void)
     settings.run_id = strtoull(variable(ENV_RUN_ID, "0"), NULL, 16);
     settings.pass = (uint32_t)strtoul(variable(ENV_PASS, "0"), NULL, 10);
     text_copy(settings.backend, sizeof(settings.backend), variable(ENV_BACKEND, "auto"));
-    text_copy(settings.collector, sizeof(settings.collector), variable(ENV_COLLECTOR, ""));
     text_copy(settings.ledger_dir, sizeof(settings.ledger_dir), variable(ENV_LEDGER_DIR, ""));
     settings.counters = counter_request_import();
+    route_read(&settings.route);
+    settings.route.request.run_id = settings.run_id;
+    settings.route.request.metrics = settings.counters.metrics;
     runtime_ignores_regions = settings.counters.ignores_regions;
     runtime.start_ns = clock_ns(CLOCK_REALTIME);
-    runtime.rank = identity_rank_from_launcher();
+    runtime.place = identity_from_launcher();
 }
 
 /* The child is a new process with one thread. It starts afresh at its first region. */
@@ -108,7 +110,8 @@ static bool start_measuring(bool has_regions)
     struct process_info process = {
         .id = random_id(),
         .pass = settings.pass,
-        .rank = runtime.rank,
+        .rank = runtime.place.rank,
+        .world_size = runtime.place.world_size,
         .start_ns = runtime.start_ns,
     };
     const struct source_request request = { settings.counters, settings.pass, has_regions, false,
@@ -116,6 +119,9 @@ static bool start_measuring(bool has_regions)
     struct notice problem;
 
     gethostname(process.host, sizeof(process.host) - 1);
+    /* Even on a shared file system, a mapped file is no way to reach another host. */
+    if (route_is_remote(&settings.route, process.host))
+        *settings.ledger_dir = '\0';
     const struct source *source = source_choose(settings.backend, request, &process, &problem);
     if (!source)
         return false;
@@ -132,7 +138,7 @@ static bool start_measuring(bool has_regions)
         whole_threads_start(source->whole_thread_counters());
     bool has_sender = !runtime_is_sandboxed &&
                       !(runtime.forked_behind_libc && ledger_is_on_file()) &&
-                      sender_start(settings.collector);
+                      sender_start(&settings.route);
     if (!has_sender)
         whole_threads_forget();
     last_thread_guard();
@@ -187,7 +193,7 @@ bool runtime_belongs_to_this_process(void)
 
 void runtime_set_rank(int32_t rank)
 {
-    runtime.rank = rank;
+    runtime.place.rank = rank;
     if (*runtime_measuring)
         ledger_header()->process.rank = rank;
 }
@@ -245,7 +251,7 @@ static void start_at_load(const char *unused, size_t unused_length)
     pthread_atfork(NULL, NULL, on_fork_in_child);
     last_thread_watch_main();
     bool has_regions = imports_bind_region_hooks() && !runtime_ignores_regions;
-    if (has_regions || !identity_is_launcher())
+    if (has_regions || !identity_is_bystander(settings.route.request.is_detached))
         start_once(has_regions);
 }
 

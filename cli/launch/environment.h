@@ -2,11 +2,16 @@
  * Both functions return 0, or -1 after logging the cause. */
 #pragma once
 
-#include "common/counters/request.h"
+#include "cli/launch/profiler.h"
 
 /* Once, before the first pass. With a run id of 0, the runtime only keeps PAPI's own high-level
- * code away from the counters. */
-int environment_load_runtime(uint64_t run_id, const char *workspace,
-                             const struct counter_request *counters);
+ * code away from the counters. `workspace` is NULL for a run that has no launcher. */
+int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
+                             const char *workspace);
 
-int environment_set_pass(unsigned pass, const char *backend, const char *collector);
+/* `collector` may be empty. Also has MPI launchers pass everything on to other hosts. */
+int environment_set_pass(unsigned pass, const char *backend, const char *collector,
+                         const struct collector_address *address);
+
+/* Prints all of them as commands for a POSIX shell. */
+void environment_print(void);

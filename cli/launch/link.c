@@ -1,133 +1,37 @@
 #include "cli/launch/link.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <zmq.h>
 
-#include "cli/launch/installation.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/results/folder.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/socket.h"
+#include "common/wire/user_key.h"
 
 enum {
-    ANSWER_TIMEOUT_S = 30,
+    GREETING_TIMEOUT_S = 10, /* over TCP, where nothing else tells whether a collector is there */
+    ANSWER_TIMEOUT_S = 60,
     REPORT_TIMEOUT_S = 600, /* storing a large run on a slow file system */
     LIVENESS_CHECK_MS = 500,
+    PRIVATE_STARTS_MAX = 20,
 };
 
-/* The collector gets a session of its own, so that Ctrl-C reaches only the command. */
-static int spawn_collector(struct link *link, char *const *arguments, int channel)
+static bool socket_is_served(const char *endpoint)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    int error = posix_spawn(&link->private_collector, arguments[0], &actions, &attributes,
-                            arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    return endpoint && endpoint_is_served(endpoint + strlen(IPC_SCHEME));
 }
 
-static int start_private_collector(struct link *link, const char *results_dir)
+static bool is_stale(const struct message *reply, const struct message *request)
 {
-    char *program = installation_find("bin/carmd");
-    char *const arguments[] = { program,        "--private",     "--verbose=1",       "--listen",
-                                link->endpoint, "--results-dir", (char *)results_dir, NULL };
-    int channel[2];
-    char line[16];
-
-    if (!program)
-        return -1;
-    int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) ? errno : 0;
-    if (!error) {
-        error = spawn_collector(link, arguments, channel[1]);
-        close(channel[1]);
-        if (error)
-            close(channel[0]);
-        else
-            link->lifeline = channel[0];
-    }
-    /* Connecting before it listens would cost one of ZeroMQ's 100 ms retries. */
-    bool ready = !error && read(link->lifeline, line, sizeof(line)) > 0;
-    if (!ready)
-        log_error("cannot start %s: %s", program, error ? strerror(error) : "it ended at once");
-    free(program);
-    return ready ? 0 : -1;
-}
-
-bool link_is_alive(const struct link *link)
-{
-    return link->endpoint && endpoint_is_served(link->endpoint + strlen(IPC_SCHEME));
-}
-
-static int choose_collector(struct link *link, const char *endpoint, const char *results_dir,
-                            const char *workspace)
-{
-    if (endpoint && !endpoint_path(endpoint))
-        return -1;
-    link->endpoint = endpoint ? strdup(endpoint) : endpoint_for_results(results_dir, false);
-    if (link_is_alive(link))
-        return 0;
-    if (endpoint) {
-        log_error("no collector listens at %s", endpoint);
-        log_hint("start 'carmd --listen %s', or leave out --collector and CARM_COLLECTOR",
-                 endpoint);
-        return -1;
-    }
-    free(link->endpoint);
-    link->endpoint = text_format(IPC_SCHEME "%s/collector", workspace);
-    return link->endpoint ? start_private_collector(link, results_dir) : -1;
-}
-
-int link_open(struct link *link, const char *endpoint, const char *results_dir,
-              const char *workspace)
-{
-    const int no_linger = 0;
-
-    if (choose_collector(link, endpoint, results_dir, workspace))
-        return -1;
-    log_debug("%s collector at %s", link->private_collector ? "private" : "shared", link->endpoint);
-    link->context = zmq_ctx_new();
-    link->socket = zmq_socket(link->context, ZMQ_DEALER);
-    zmq_setsockopt(link->socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
-    if (zmq_connect(link->socket, link->endpoint) == 0)
-        return 0;
-    log_error("cannot connect to %s: %s", link->endpoint, zmq_strerror(errno));
-    return -1;
-}
-
-void link_close(struct link *link)
-{
-    if (link->socket)
-        zmq_close(link->socket);
-    if (link->context)
-        zmq_ctx_term(link->context);
-    if (link->private_collector > 0) {
-        close(link->lifeline);
-        waitpid(link->private_collector, NULL, 0);
-    }
-    free(link->endpoint);
-    free(link->backend_failure);
-    *link = (struct link){ 0 };
-}
-
-static bool is_stale_ack(const struct message *reply, const struct message *request)
-{
+    if (reply->type == MESSAGE_ADDRESS)
+        return !request || request->type != MESSAGE_ASK_ADDRESS;
     return reply->type == MESSAGE_ACK && (!request || request->type != MESSAGE_SNAPSHOT ||
-                                          request->snapshot.sequence != reply->sequence);
+                                          request->snapshot.sequence != reply->ack.sequence);
 }
 
 /* As socket_receive, but takes note of what does not answer `request`, which may be NULL. */
@@ -136,7 +40,7 @@ static int receive_reply(struct link *link, const struct message *request, struc
     int result;
 
     while ((result = socket_receive(link->socket, NULL, reply)) == 0 &&
-           (reply->type == MESSAGE_BACKEND_FAILED || is_stale_ack(reply, request))) {
+           (reply->type == MESSAGE_BACKEND_FAILED || is_stale(reply, request))) {
         if (reply->type == MESSAGE_BACKEND_FAILED && !link->backend_failure)
             link->backend_failure = strdup(reply->text);
         message_release(reply);
@@ -144,20 +48,27 @@ static int receive_reply(struct link *link, const struct message *request, struc
     return result;
 }
 
-int link_ask(struct link *link, const struct message *request, enum message_type expected,
-             struct message *reply)
+static int exchange(struct link *link, const struct message *request, uint64_t timeout_s,
+                    struct message *reply)
 {
-    uint64_t timeout_s = expected == MESSAGE_REPORT ? REPORT_TIMEOUT_S : ANSWER_TIMEOUT_S;
     uint64_t deadline_ns = monotonic_ns() + timeout_s * NS_PER_S;
     zmq_pollitem_t item = { .socket = link->socket, .events = ZMQ_POLLIN };
     int result = socket_send(link->socket, NULL, request);
 
     while (result == 0 && (result = receive_reply(link, request, reply)) == -EAGAIN) {
-        if (zmq_poll(&item, 1, LIVENESS_CHECK_MS) == 0 && !link_is_alive(link))
+        if (zmq_poll(&item, 1, LIVENESS_CHECK_MS) == 0 && !endpoint_is_tcp(link->endpoint) &&
+            !socket_is_served(link->endpoint))
             result = -ECONNRESET;
         else
             result = milliseconds_until(deadline_ns) ? 0 : -ETIMEDOUT;
     }
+    return result;
+}
+
+/* Takes the result of an exchange. */
+static int expect(const struct link *link, int result, enum message_type expected,
+                  struct message *reply)
+{
     if (result == 0 && reply->type == expected)
         return 0;
     log_error("the collector at %s failed: %s", link->endpoint,
@@ -170,6 +81,159 @@ int link_ask(struct link *link, const struct message *request, enum message_type
     return -1;
 }
 
+int link_ask(struct link *link, const struct message *request, enum message_type expected,
+             struct message *reply)
+{
+    uint64_t timeout_s = expected == MESSAGE_REPORT ? REPORT_TIMEOUT_S : ANSWER_TIMEOUT_S;
+
+    return expect(link, exchange(link, request, timeout_s, reply), expected, reply);
+}
+
+static int ask_address(struct link *link, const char *listen)
+{
+    struct collector_address *address = &link->address;
+    struct message request = { .type = MESSAGE_ASK_ADDRESS, .address_request.listen = (char *)listen }, reply;
+    bool is_tcp = endpoint_is_tcp(link->endpoint);
+
+    if (link->private_collector.pid)
+        request.address_request.key = address->key;
+    int result = exchange(link, &request, is_tcp ? GREETING_TIMEOUT_S : ANSWER_TIMEOUT_S, &reply);
+    if (is_tcp && (result == -ETIMEDOUT || result == -EAGAIN))
+        return LINK_ABSENT;
+    if (expect(link, result, MESSAGE_ADDRESS, &reply))
+        return -1;
+    free(address->results_dir);
+    free(address->network);
+    *address = (struct collector_address){ strdup(reply.address.results_dir),
+                                           strdup(reply.address.network), reply.address.key };
+    message_release(&reply);
+    return address->results_dir && address->network ? 0 : -1;
+}
+
+int link_open_network(struct link *link, const char *listen)
+{
+    return ask_address(link, listen) ? -1 : 0;
+}
+
+bool link_is_alive(struct link *link)
+{
+    return endpoint_is_tcp(link->endpoint) ? ask_address(link, "") == 0
+                                           : socket_is_served(link->endpoint);
+}
+
+/* A new socket has nothing queued for a collector that has gone. */
+static int connect_anew(struct link *link)
+{
+    const int no_linger = 0;
+    bool is_tcp = endpoint_is_tcp(link->endpoint);
+    struct key_pair pair;
+
+    if (is_tcp && !user_key_make_pair(&link->address.key, &pair))
+        return -1;
+    if (link->socket)
+        zmq_close(link->socket);
+    link->context = link->context ?: zmq_ctx_new();
+    link->socket = zmq_socket(link->context, ZMQ_DEALER);
+    zmq_setsockopt(link->socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
+    if ((!is_tcp || key_secure_client(&pair, zmq_setsockopt, link->socket)) &&
+        zmq_connect(link->socket, link->endpoint) == 0)
+        return 0;
+    log_error("cannot connect to %s: %s", link->endpoint, zmq_strerror(errno));
+    return -1;
+}
+
+static int choose_named(struct link *link, const char *endpoint)
+{
+    struct tcp_endpoint parsed;
+
+    link->endpoint = strdup(endpoint);
+    if (!endpoint_is_tcp(endpoint))
+        return !endpoint_path(endpoint) ? -1 : socket_is_served(link->endpoint) ? 0 : LINK_ABSENT;
+    if (!link->endpoint || !endpoint_parse_tcp(endpoint, &parsed))
+        return -1;
+    if (parsed.port)
+        return user_key_load(&link->address.key, false) ? 0 : -1;
+    log_error("%s has no port; add the one that carmd printed", endpoint);
+    return -1;
+}
+
+static int choose_by_folder(struct link *link, const char *results_dir, const char *workspace)
+{
+    link->endpoint = endpoint_for_results(results_dir, !workspace);
+    if (socket_is_served(link->endpoint))
+        return 0;
+    if (!workspace)
+        return LINK_ABSENT;
+    free(link->endpoint);
+    link->endpoint = text_format(IPC_SCHEME "%s/collector", workspace);
+    return link->endpoint
+               ? private_collector_start(&link->private_collector, link->endpoint, results_dir)
+               : -1;
+}
+
+int link_open(struct link *link, const char *endpoint, const char *results_dir,
+              const char *workspace)
+{
+    int result = endpoint ? choose_named(link, endpoint) : choose_by_folder(link, results_dir, workspace);
+
+    if (result)
+        return result;
+    log_debug("%s collector at %s", link->private_collector.pid ? "private" : "shared", link->endpoint);
+    return connect_anew(link) ?: ask_address(link, "");
+}
+
+int link_open_for_results(struct link *link, const char *endpoint, const char *chosen_dir,
+                          const char *workspace)
+{
+    char *results_dir = NULL;
+
+    if ((chosen_dir || !endpoint) && !(results_dir = results_prepare_root(chosen_dir, "--output-dir")))
+        return -1;
+    int result = link_open(link, endpoint, results_dir, workspace);
+    if (result == LINK_ABSENT && endpoint) {
+        log_error("no collector listens at %s%s", endpoint,
+                  endpoint_is_tcp(endpoint) ? ", or it has another key" : "");
+        log_hint("start 'carmd --listen %s', or leave out --collector and CARM_COLLECTOR",
+                 endpoint);
+    }
+    if (result == 0 && chosen_dir && strcmp(link->address.results_dir, results_dir) != 0)
+        log_warning("--output-dir is not used: the collector at %s stores results in %s",
+                    link->endpoint, link->address.results_dir);
+    free(results_dir);
+    return result ? -1 : 0;
+}
+
+bool link_revive(struct link *link, const char *listen)
+{
+    struct private_collector *collector = &link->private_collector;
+    const char *port = strrchr(link->address.network ?: "", ':');
+    struct tcp_endpoint asked;
+    char same[sizeof(asked.host) + 32] = "";
+
+    if (!private_collector_has_died(collector) || collector->starts >= PRIVATE_STARTS_MAX)
+        return false;
+    log_warning("the collector has died; starting another");
+    if (port && endpoint_parse_tcp(listen, &asked))
+        snprintf(same, sizeof(same), TCP_SCHEME "%s%s", asked.host, port);
+    private_collector_stop(collector);
+    return private_collector_start(collector, link->endpoint, link->address.results_dir) == 0 &&
+           connect_anew(link) == 0 && ask_address(link, same) == 0;
+}
+
+void link_close(struct link *link)
+{
+    if (link->socket)
+        zmq_close(link->socket);
+    if (link->context)
+        zmq_ctx_term(link->context);
+    private_collector_stop(&link->private_collector);
+    free(link->endpoint);
+    free(link->address.results_dir);
+    free(link->address.network);
+    free(link->backend_failure);
+    *link = (struct link){ 0 };
+}
+
 bool link_deliver(struct snapshot *snapshot, void *link)
 {
     struct message ack;
@@ -177,6 +241,7 @@ bool link_deliver(struct snapshot *snapshot, void *link)
     if (link_ask(link, &(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
                  MESSAGE_ACK, &ack))
         return false;
+    ((struct link *)link)->left_out_rows |= !ack.ack.is_taken;
     message_release(&ack);
     return true;
 }

@@ -1,27 +1,43 @@
 /* The launcher's connection to a collector, which it starts itself if there is none. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "cli/launch/private_collector.h"
 #include "common/wire/message.h"
 
 struct link {
     char *endpoint;
     void *context;
     void *socket;
-    pid_t private_collector; /* or 0 */
-    int lifeline;            /* the private collector ends when this descriptor closes */
-    char *backend_failure;   /* the first that the collector has passed on, or NULL */
+    struct private_collector private_collector;
+    struct collector_address address; /* its strings are owned */
+    char *backend_failure;            /* the first that the collector has passed on, or NULL */
+    bool left_out_rows;               /* the collector had no room for a snapshot */
 };
 
 /* Connects to `endpoint`; if that is NULL, to the user's collector for `results_dir`, or else to a
- * new private one in `workspace`. Returns 0, or -1 after logging the cause and the remedy.
+ * new private one in `workspace`, unless that is NULL. Returns 0; LINK_ABSENT, with nothing logged,
+ * if no collector is there; or -1 after logging the cause and the remedy.
  * Either way the caller calls link_close. A zeroed link is closed. */
+enum { LINK_ABSENT = 1 };
 int link_open(struct link *link, const char *endpoint, const char *results_dir,
               const char *workspace);
 void link_close(struct link *link);
 
-bool link_is_alive(const struct link *link);
+/* As link_open, but an absent collector is an error. `chosen_dir` is the user's --output-dir, or
+ * NULL. The results folder is then that in the link's address. */
+int link_open_for_results(struct link *link, const char *endpoint, const char *chosen_dir,
+                          const char *workspace);
+
+/* Has the collector listen at the TCP endpoint `listen` too. If it cannot, the address stays without
+ * a network. Returns 0, or -1 after logging. */
+int link_open_network(struct link *link, const char *listen);
+
+/* Starts a private collector that has died again, at the same endpoints and with the same key.
+ * Returns whether it did. */
+bool link_revive(struct link *link, const char *listen);
+
+/* Over TCP, this can take seconds. */
+bool link_is_alive(struct link *link);
 
 /* Sends `request` and waits for a reply of type `expected`, which the caller releases.
  * Returns 0, or -1 after logging the cause. */
@@ -31,7 +47,7 @@ int link_ask(struct link *link, const struct message *request, enum message_type
 /* Sends a snapshot and waits for its acknowledgement, as a snapshot_sender. Logs a failure. */
 bool link_deliver(struct snapshot *snapshot, void *link);
 
-/* Sends a snapshot that a later one will repeat, so that it does not matter if it is lost. */
+/* Sends a message that a later one will repeat, so that it does not matter if it is lost. */
 void link_tell(struct link *link, const struct message *message);
 
 /* Waits until the collector says something unasked, `fd` is readable or the time is up. */

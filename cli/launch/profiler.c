@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/launch/child.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/launchers.h"
 #include "cli/launch/perf_command.h"
 #include "cli/launch/recovery.h"
+#include "cli/launch/unfinished.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
 #include "cli/summary.h"
@@ -15,14 +18,17 @@
 #include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/wire/endpoint.h"
+#include "common/wire/environment.h"
 
 /* How long a command gets to obey SIGTERM. */
 #define GRACE_NS (3 * NS_PER_S)
 
+enum { HEARTBEAT_MS = 1000 };
+
 struct profiler {
     const struct profile_plan *plan;
-    char *results_dir, *workspace;
+    char *workspace;
     struct child child;
     struct link link;
     struct perf_command perf;
@@ -51,9 +57,16 @@ static void describe_run(struct profiler *profiler)
     request->machine_name = (char *)plan->machine_name;
     strftime(request->date, sizeof(request->date), "%FT%T", localtime_r(&now, &local));
     machine_detect("", &request->machine);
+    request->launcher_pid = (uint32_t)getpid();
+    gethostname(request->launcher_host, sizeof(request->launcher_host) - 1);
+    if (!uses_perf(profiler) && launchers_appear_in(plan->command)) {
+        const char *chosen = getenv(ENV_LISTEN);
+
+        text_copy(request->listen, sizeof(request->listen), chosen && *chosen ? chosen : TCP_SCHEME "*");
+    }
 }
 
-/* Opening a run twice is harmless. The collector's own folder becomes the results folder. */
+/* Opening a run twice is harmless. */
 static int open_run(struct profiler *profiler)
 {
     struct message reply;
@@ -62,13 +75,24 @@ static int open_run(struct profiler *profiler)
                  &(struct message){ .type = MESSAGE_OPEN_RUN, .request = profiler->request },
                  MESSAGE_RUN_OPENED, &reply))
         return -1;
-    if (profiler->plan->output_dir && strcmp(reply.text, profiler->results_dir) != 0)
-        log_warning("--output-dir is not used: the collector at %s stores results in %s",
-                    profiler->link.endpoint, reply.text);
-    free(profiler->results_dir);
-    profiler->results_dir = strdup(reply.text);
     message_release(&reply);
-    return profiler->results_dir ? 0 : -1;
+    return 0;
+}
+
+static int open_network(struct profiler *profiler)
+{
+    const char *listen = profiler->request.listen;
+    struct tcp_endpoint parsed;
+
+    if (!*listen)
+        return 0;
+    if (!endpoint_parse_tcp(listen, &parsed) || link_open_network(&profiler->link, listen))
+        return -1;
+    if (!*profiler->link.address.network)
+        log_warning("the collector cannot listen at %s, so other hosts can report only through "
+                    "files in the results folder; set " ENV_LISTEN " to another endpoint",
+                    listen);
+    return 0;
 }
 
 static int set_up(struct profiler *profiler)
@@ -78,24 +102,23 @@ static int set_up(struct profiler *profiler)
     profiler->workspace = workspace_create("profile");
     if (!profiler->workspace)
         return -1;
-    if (plan->output_dir || !plan->collector) {
-        profiler->results_dir = results_prepare_root(
-            plan->inspect ? profiler->workspace : plan->output_dir, "--output-dir");
-        if (!profiler->results_dir)
-            return -1;
-    }
     describe_run(profiler);
     if (child_prepare(&profiler->child) ||
-        link_open(&profiler->link, plan->collector, profiler->results_dir, profiler->workspace) ||
-        environment_load_runtime(uses_perf(profiler) ? 0 : profiler->request.run_id,
-                                 profiler->workspace, &plan->counters))
+        link_open_for_results(&profiler->link, plan->collector,
+                              plan->inspect ? profiler->workspace : plan->output_dir,
+                              profiler->workspace) ||
+        open_network(profiler) ||
+        environment_load_runtime(plan, uses_perf(profiler) ? 0 : profiler->request.run_id,
+                                 profiler->workspace))
         return -1;
+    if (profiler->link.private_collector.pid)
+        unfinished_mention(profiler->link.address.results_dir);
     return open_run(profiler);
 }
 
 static void wait_for_command(struct profiler *profiler)
 {
-    uint64_t kill_at_ns = 0;
+    uint64_t kill_at_ns = 0, heartbeat_ns = 0;
 
     while (!child_handle_event(&profiler->child, &profiler->closing.ending)) {
         if (profiler->link.backend_failure && !kill_at_ns) {
@@ -104,23 +127,42 @@ static void wait_for_command(struct profiler *profiler)
         } else if (kill_at_ns && milliseconds_until(kill_at_ns) == 0) {
             child_signal_tree(&profiler->child, SIGKILL);
         }
-        long wait_ms =
-            uses_perf(profiler) ? perf_command_poll(&profiler->perf, &profiler->link) : -1;
-        link_wait(&profiler->link, profiler->child.events, kill_at_ns ? 100 : wait_ms);
+        if (link_revive(&profiler->link, profiler->request.listen))
+            open_run(profiler);
+        if (milliseconds_until(heartbeat_ns) == 0) {
+            link_tell(&profiler->link, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = profiler->request.run_id });
+            heartbeat_ns = monotonic_ns() + HEARTBEAT_MS * NS_PER_MS;
+        }
+        long wait_ms = uses_perf(profiler) ? perf_command_poll(&profiler->perf, &profiler->link) : HEARTBEAT_MS;
+        link_wait(&profiler->link, profiler->child.events, kill_at_ns ? 100 : MIN(wait_ms, HEARTBEAT_MS));
     }
     if (uses_perf(profiler))
         perf_command_stop(&profiler->perf, profiler->closing.ending.signal);
 }
 
-/* The ledgers hold all that the local processes measured, so they outlast a collector too. */
+/* A collector on another host may have had a results folder that this one lacks. */
+static int replace_collector(struct profiler *profiler)
+{
+    struct link *link = &profiler->link;
+    char *results_dir = link->address.results_dir;
+
+    log_warning("the collector at %s has gone; starting another", link->endpoint);
+    link->address.results_dir = NULL;
+    link_close(link);
+    int result = link_open_for_results(
+        link, NULL, access(results_dir, W_OK) == 0 ? results_dir : profiler->plan->output_dir,
+        profiler->workspace);
+    free(results_dir);
+    return result;
+}
+
+/* A new collector reads its predecessor's journal, and the ledgers hold all that the local
+ * processes measured. */
 static int collect_ledgers(struct profiler *profiler)
 {
-    if (!link_is_alive(&profiler->link)) {
-        log_warning("the collector at %s has gone; starting another", profiler->link.endpoint);
-        link_close(&profiler->link);
-        if (link_open(&profiler->link, NULL, profiler->results_dir, profiler->workspace))
-            return -1;
-    }
+    link_revive(&profiler->link, profiler->request.listen);
+    if (!link_is_alive(&profiler->link) && replace_collector(profiler))
+        return -1;
     return open_run(profiler) ?: recover_ledgers(&profiler->link, profiler->workspace) ?: perf_command_deliver(&profiler->perf, &profiler->link);
 }
 
@@ -153,7 +195,7 @@ static int start_command(struct profiler *profiler, uint32_t pass)
 /* Returns 0, or the status to exit with because the pass could not be run. */
 static int run_pass(struct profiler *profiler, uint32_t pass, const char *backend)
 {
-    if (environment_set_pass(pass, backend, profiler->link.endpoint))
+    if (environment_set_pass(pass, backend, profiler->link.endpoint, &profiler->link.address))
         return EXIT_CARM_FAILED;
     int status = start_command(profiler, pass);
     if (status)
@@ -244,12 +286,7 @@ static int present(const struct profiler *profiler, const struct run_report *rep
 {
     if (profiler->plan->inspect)
         return profiler->plan->inspect(report, profiler->plan->inspect_context);
-    if (report->points.count) {
-        log_info("backend %s: %s", report->backend, report->backend_reason);
-        summary_print(report);
-    }
-    for (size_t i = 0; i < report->warnings.count; i++)
-        log_warning("%s", report->warnings.items[i]);
+    summary_print(report);
     if (!report->points.count && !*report->failure && !profiler->closing.warnings.count)
         explain_missing_regions(profiler->plan->command, report->processes > 0);
     if (counting_inflated_times(profiler, report))
@@ -258,12 +295,20 @@ static int present(const struct profiler *profiler, const struct run_report *rep
         log_info("--aggregation function shows which functions take the time");
     if (summary_missing_roof(report))
         suggest_benchmark(profiler->plan, summary_missing_roof(report));
-    if (*report->path)
-        log_info("stored in %s", report->path);
-    if (!*report->failure)
-        return profiler->closing.ending.exit_status;
-    log_error("%s", report->failure);
-    return EXIT_CARM_FAILED;
+    return summary_print_fate(report) ? profiler->closing.ending.exit_status : EXIT_CARM_FAILED;
+}
+
+static int close_run(struct profiler *profiler, struct message *report)
+{
+    const struct message request = { .type = MESSAGE_CLOSE_RUN, .closing = profiler->closing };
+
+    if (profiler->link.socket &&
+        (link_ask(&profiler->link, &request, MESSAGE_REPORT, report) == 0 ||
+         (!link_is_alive(&profiler->link) && collect_ledgers(profiler) == 0 &&
+          link_ask(&profiler->link, &request, MESSAGE_REPORT, report) == 0)))
+        return 0;
+    log_hint("'carm import' stores what had reached the collector");
+    return -1;
 }
 
 static int measure(struct profiler *profiler)
@@ -277,9 +322,7 @@ static int measure(struct profiler *profiler)
         profiler->closing.fate = RUN_DISCARD;
     if (failure == EXIT_CARM_FAILED)
         warnings_add(&profiler->closing.warnings, strdup("carm failed during the run"));
-    if (link_ask(&profiler->link,
-                 &(struct message){ .type = MESSAGE_CLOSE_RUN, .closing = profiler->closing },
-                 MESSAGE_REPORT, &reply))
+    if (close_run(profiler, &reply))
         return EXIT_CARM_FAILED;
     int status = profiler->closing.fate == RUN_DISCARD ? failure : present(profiler, &reply.report);
     message_release(&reply);
@@ -301,6 +344,5 @@ int profiler_run(const struct profile_plan *plan)
     warnings_free(&profiler.closing.warnings);
     free(profiler.request.command);
     free(profiler.workspace);
-    free(profiler.results_dir);
     return status;
 }

@@ -5,5 +5,5 @@
 /* A new folder that only this user can enter, for the caller to free; or NULL after logging. */
 char *workspace_create(const char *command);
 
-/* Removes the folder and the files in it. */
+/* Removes the folder and all in it. */
 void workspace_remove(const char *path);

@@ -171,3 +171,9 @@ done:
     free(batch);
     return delivered;
 }
+
+void ledger_reader_start_over(struct ledger_reader *reader)
+{
+    for (size_t i = 0; i < reader->entry_count; i++)
+        reader->delivered_versions[i] = UNDELIVERED;
+}

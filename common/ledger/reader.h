@@ -20,3 +20,6 @@ struct ledger_reader {
  * of them carries `state`. Returns whether everything was acknowledged. */
 bool ledger_send_changes(struct ledger_reader *reader, enum process_state state,
                          snapshot_sender *send, void *context);
+
+/* Makes the next snapshots hold every row and notice again. */
+void ledger_reader_start_over(struct ledger_reader *reader);

@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "common/model/code_points.h"
 #include "common/model/elapsed.h"
+#include "common/model/sort.h"
 #include "common/model/tally.h"
 
 const char *const aggregation_names[] = {
@@ -34,7 +35,7 @@ static int compare_groups(const struct run_row *a, const struct run_row *b,
 
     if (order == 0 && grouping->by_thread)
         order = COMPARE(a->thread, b->thread);
-    if (order == 0 && grouping->by_region)
+    if (order == 0 && grouping->by_region && a->row.name != b->row.name)
         order = (a->row.kind == ROW_INTERVAL ? strverscmp : strcmp)(a->row.name, b->row.name);
     return order;
 }
@@ -103,6 +104,7 @@ static void make_point(const struct sample *samples, size_t count, const struct 
     }
     struct occupancy occupancy = spans_occupancy(spans, span_count);
     point->hosts = occupancy.hosts;
+    point->host = occupancy.hosts == 1 ? spans->host : NULL;
     point->busy_threads = occupancy.busy_cores;
     point->runtime_s = (double)spans_elapsed_ns(spans, span_count) / (double)NS_PER_S;
     point->time_s = NAN;
@@ -120,7 +122,7 @@ static int aggregate_samples(struct samples *samples, struct grouping grouping,
     int result = spans ? 0 : -ENOMEM;
 
     *points = (struct points){ 0 };
-    qsort_r(items, samples->count, sizeof(*items), compare_samples, &grouping);
+    sort_unless_sorted(items, samples->count, sizeof(*items), compare_samples, &grouping);
     for (size_t first = 0, end = 0; result == 0 && first < samples->count; first = end) {
         struct point point = { .label = make_label(items[first].timed, &grouping, app_name) };
 
@@ -128,6 +130,8 @@ static int aggregate_samples(struct samples *samples, struct grouping grouping,
                compare_groups(items[first].timed, items[end].timed, &grouping) == 0)
             end++;
         make_point(items + first, end - first, &grouping, samples->passes, spans, &point);
+        if (!grouping.by_rank && samples->run && samples->run->missing_ranks)
+            point.quality |= QUALITY_PARTIAL;
         result = point.label ? ARRAY_APPEND(points->items, points->count, point) : -ENOMEM;
         if (result)
             free(point.label);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/model/sort.h"
 
 /* The rows of one thread, which stand together in the sorted run. */
 struct thread_rows {
@@ -12,11 +13,12 @@ struct thread_rows {
     int64_t label;
 };
 
-static int compare_by_age(const void *left, const void *right)
+static int compare_by_age(const void *left, const void *right, void *unused)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
     const struct process_info *p = &a->process->info, *q = &b->process->info;
 
+    (void)unused;
     return COMPARE(p->pass, q->pass)
                ?: COMPARE(p->start_ns, q->start_ns)
                ?: COMPARE(p->id, q->id)
@@ -87,8 +89,7 @@ int run_label(struct run *run)
 {
     uint32_t next_rank[PASS_MAX] = { 0 };
 
-    if (run->row_count)
-        qsort(run->rows, run->row_count, sizeof(void *), compare_by_age);
+    sort_unless_sorted(run->rows, run->row_count, sizeof(void *), compare_by_age, NULL);
     for (size_t i = 0; i < run->row_count; i++) {
         const struct process_info *info = &run->rows[i]->process->info;
 

@@ -11,6 +11,8 @@ enum {
     REGIONS_PER_THREAD_MAX = 65536,
     EVENT_MAX = 20,
     NOTICE_DETAIL_SIZE = 400,
+    HOST_NAME_SIZE = 72,
+    WORLD_SIZE_MAX = 1 << 24,
     UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
 };
 
@@ -142,8 +144,10 @@ struct process_info {
     uint64_t id; /* random; new after fork and exec */
     uint32_t pass;
     int32_t rank;
+    uint32_t world_size; /* how many ranks its launcher started; 0 if unknown */
+    bool has_ledger_file; /* which carm profile reads, so that an abrupt end is seen as one */
     uint64_t start_ns; /* since the Unix epoch */
-    char host[72];
+    char host[HOST_NAME_SIZE];
     char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */
     struct event_set events;

@@ -2,6 +2,7 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/model/ranks.h"
 
 /* A mistake in a loop can have thousands of names; a few of them make the point. */
 enum { WARNINGS_PER_CAUSE_MAX = 10 };
@@ -143,18 +144,28 @@ static bool process_was_cut_short(const struct run_process *process,
            (process->state == PROCESS_VANISHED && ending->exit_status != 0);
 }
 
+#define SPOOL_REMEDY "'carm import' on a host takes in what was spooled there"
+
 static bool assess_processes(const struct run *run, const struct run_ending *ending,
                              struct warnings *warnings)
 {
-    size_t running = 0, vanished = 0;
+    size_t running = 0, vanished = 0, silent = 0;
+    const char *silent_host = NULL;
 
     for (size_t i = 0; i < run->process_count; i++) {
-        if (process_was_cut_short(run->processes[i], ending))
-            ++*(run->processes[i]->state == PROCESS_RUNNING ? &running : &vanished);
+        const struct run_process *process = run->processes[i];
+
+        if (!process_was_cut_short(process, ending) || run_can_do_without(run, process))
+            continue;
+        if (process->state == PROCESS_VANISHED)
+            vanished++;
+        else if (process->info.has_ledger_file)
+            running++;
+        else if (silent++ == 0)
+            silent_host = process->info.host;
     }
     if (ending->abandoned)
-        warnings_add(warnings, strdup("carm profile was lost before the command ended; the results "
-                                      "stop at the last report"));
+        warnings_add(warnings, strdup("carm profile or its collector was lost before the command ended; the results stop at the last report"));
     else if (ending->signal)
         warnings_add(warnings,
                      text_format("the command was killed by signal %d (%s); the results stop there",
@@ -170,7 +181,21 @@ static bool assess_processes(const struct run *run, const struct run_ending *end
                      text_format("%zu measured process%s had not finished when the command ended; "
                                  "make the command wait for its background jobs",
                                  running, running == 1 ? "" : "es"));
-    return !running && !vanished && !ending->signal && !ending->abandoned;
+    if (silent)
+        warnings_add(warnings, text_format("%zu process%s stopped reporting before %s, %son %s: killed, cut off or still running. The results stop at the last report; " SPOOL_REMEDY,
+                                 silent, silent == 1 ? "" : "es", silent == 1 ? "its end" : "their ends", silent == 1 ? "" : "the first ", silent_host));
+    return !running && !silent && !vanished && !ending->signal && !ending->abandoned;
+}
+
+static bool assess_ranks(struct run *run, struct warnings *warnings)
+{
+    char list[MISSING_RANKS_TEXT_SIZE];
+
+    run->missing_ranks = run_find_missing_ranks(run, list);
+    if (run->missing_ranks)
+        warnings_add(warnings, text_format("%s %s never reported, so the points lack %s work; check that every host has carm at the same path and that the launcher passes LD_PRELOAD on; " SPOOL_REMEDY,
+                                 run->missing_ranks == 1 ? "rank" : "ranks", list, run->missing_ranks == 1 ? "its" : "their"));
+    return run->missing_ranks == 0;
 }
 
 bool run_assess(struct run *run, const struct run_ending *ending, struct warnings *warnings)
@@ -179,6 +204,7 @@ bool run_assess(struct run *run, const struct run_ending *ending, struct warning
 
     warn_of_open_regions(run, warnings);
     complete &= assess_processes(run, ending, warnings);
+    complete &= assess_ranks(run, warnings);
     for (size_t i = 0; i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
 

@@ -9,6 +9,7 @@ struct run_ending {
     int32_t signal;      /* that killed the command, or 0 */
     uint32_t passes;     /* how often the command ran */
     bool abandoned;      /* the launcher was lost, so the other fields are not known */
+    bool detached;       /* there never was a launcher, so there is no status */
 };
 
 struct warnings {

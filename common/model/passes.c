@@ -48,7 +48,8 @@ static const struct run_row *find_unmatched(struct pass_rows first, struct pass_
     return first.count > pairs ? first.rows[pairs] : later.count > pairs ? later.rows[pairs] : NULL;
 }
 
-static void add_pass(struct sample *sample, const struct run_row *twin)
+/* `sums` is NULL if there is one pass, whose row has the counts. */
+static void add_pass(struct sample *sample, const struct run_row *twin, uint64_t *sums)
 {
     const struct reading *totals = &twin->row.totals;
     double time_ns = (double)MAX(totals->time_ns, 1);
@@ -58,8 +59,8 @@ static void add_pass(struct sample *sample, const struct run_row *twin)
         sample->timed = twin;
         return;
     }
-    for (size_t i = 0; i < EVENT_MAX; i++)
-        sample->counts[i] += totals->events[i];
+    for (size_t i = 0; sums && i < EVENT_MAX; i++)
+        sums[i] += totals->events[i];
     sample->uncounted_share =
         MAX(sample->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));
     sample->scaled_share = MAX(sample->scaled_share, (double)totals->scaled_ns / time_ns);
@@ -71,8 +72,9 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
     struct pass_rows by_pass[PASS_MAX] = { 0 };
     size_t count = 0;
 
-    *samples =
-        (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample)), .run = run };
+    /* The sums of several passes follow the items. */
+    size_t sums_size = passes > 1 ? sizeof(uint64_t[EVENT_MAX]) : 0;
+    *samples = (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample) + sums_size), .run = run };
     if (!rows || !samples->items) {
         free(rows);
         return -ENOMEM;
@@ -81,7 +83,9 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
         if (run->rows[i]->row.kind != ROW_CODE)
             rows[count++] = run->rows[i];
     }
-    qsort(rows, count, sizeof(void *), compare_for_pairing);
+    /* Labelling has put the passes in order. */
+    if (passes > 1)
+        qsort(rows, count, sizeof(void *), compare_for_pairing);
     for (size_t i = count; i-- > 0;) {
         struct pass_rows *pass = &by_pass[rows[i]->process->info.pass];
 
@@ -92,9 +96,11 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
     samples->passes = samples->unmatched ? 1 : passes;
     samples->count = by_pass[0].count;
     for (size_t i = 0; i < samples->count; i++) {
-        samples->items[i].counted = samples->items[i].timed = rows[i];
+        uint64_t *sums = sums_size ? (uint64_t *)(samples->items + run->row_count) + i * EVENT_MAX : NULL;
+
+        samples->items[i] = (struct sample){ .counted = rows[i], .timed = rows[i], .counts = sums ?: rows[i]->row.totals.events };
         for (uint32_t pass = 0; pass < samples->passes; pass++)
-            add_pass(&samples->items[i], by_pass[pass].rows[i]);
+            add_pass(&samples->items[i], by_pass[pass].rows[i], sums);
     }
     free(rows);
     return 0;

@@ -8,6 +8,9 @@
 
 enum { NOTICES_KEPT_MAX = 256 };
 
+/* What malloc, an index and the samples add to each thing that a run holds. */
+enum { BOOKKEEPING_BYTES = 128 };
+
 static int compare_process_ids(const void *left, const void *right)
 {
     const struct run_process *a = left, *b = right;
@@ -15,28 +18,20 @@ static int compare_process_ids(const void *left, const void *right)
     return COMPARE(a->info.id, b->info.id);
 }
 
-static int compare_row_keys(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
-    const struct run_row *a = left, *b = right;
-
-    return COMPARE(a->process->info.id, b->process->info.id)
-               ?: COMPARE(a->row.thread.serial, b->row.thread.serial)
-               ?: COMPARE(a->row.outermost, b->row.outermost)
-                  ?: strcmp(a->row.name, b->row.name);
-}
-
-static void free_row(void *item)
-{
-    struct run_row *row = item;
-
-    code_place_free(&row->place);
-    free(row->row.name);
-    free(row);
+    return strcmp(left, right);
 }
 
 void run_clear(struct run *run)
 {
-    tdestroy(run->row_index, free_row);
+    for (size_t i = 0; i < run->table_size; i++) {
+        if (run->row_table[i])
+            code_place_free(&run->row_table[i]->place);
+        free(run->row_table[i]);
+    }
+    free(run->row_table);
+    tdestroy(run->names, free);
     tdestroy(run->process_index, free);
     free(run->rows);
     free(run->processes);
@@ -44,54 +39,114 @@ void run_clear(struct run *run)
     *run = (struct run){ 0 };
 }
 
-/* Copies `item` to the heap and enters it in the tree, which then owns it. */
-static void *index_copy(void **index, const void *item, size_t size, comparison_fn_t compare)
+/* NULL when out of memory, or past the run's limit. */
+static void *copy_for(struct run *run, const void *item, size_t size)
 {
-    void *copy = malloc(size);
+    void *copy = run->bytes_max && run->bytes + size > run->bytes_max ? NULL : malloc(size);
 
-    if (copy && tsearch(memcpy(copy, item, size), index, compare))
+    if (!copy)
+        return NULL;
+    run->bytes += size + BOOKKEEPING_BYTES;
+    return memcpy(copy, item, size);
+}
+
+/* Finds `item` in the tree, or enters a copy that the tree owns. */
+static void *find_or_copy(struct run *run, void **index, const void *item, size_t size,
+                          comparison_fn_t compare)
+{
+    void **found = tfind(item, index, compare);
+    void *copy = found ? NULL : copy_for(run, item, size);
+
+    if (copy && tsearch(copy, index, compare))
         return copy;
     free(copy);
-    return NULL;
+    return found ? *found : NULL;
 }
 
 struct run_process *run_process(struct run *run, const struct process_info *info)
 {
     struct run_process key = { .info = *info };
-    struct run_process **found = tfind(&key, &run->process_index, compare_process_ids);
+    size_t bytes_before = run->bytes;
 
-    if (found)
-        return *found;
     if (array_make_room(&run->processes, run->process_count, sizeof(void *)))
         return NULL;
     struct run_process *process =
-        index_copy(&run->process_index, &key, sizeof(key), compare_process_ids);
-    if (process)
+        find_or_copy(run, &run->process_index, &key, sizeof(key), compare_process_ids);
+    if (process && run->bytes != bytes_before)
         run->processes[run->process_count++] = process;
     return process;
+}
+
+static char *shared_name(struct run *run, const char *name)
+{
+    char **known = tfind(name, &run->names, compare_names);
+
+    if (known)
+        return *known;
+    char *valid = text_as_utf8(name);
+    char *shared =
+        valid ? find_or_copy(run, &run->names, valid, strlen(valid) + 1, compare_names) : NULL;
+    free(valid);
+    return shared;
+}
+
+/* The slot that has the row of this process, thread, nesting and shared name, or else is empty. */
+static struct run_row **slot_of(struct run_row **table, size_t size, const struct run_row *key)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((uintptr_t)key->process * golden ^ (uintptr_t)key->row.name) * golden;
+
+    hash = (hash ^ (2 * (uint64_t)key->row.thread.serial + key->row.outermost)) * golden;
+    for (size_t i = hash >> 32;; i++) {
+        struct run_row **slot = &table[i & (size - 1)];
+        const struct run_row *row = *slot;
+
+        if (!row || (row->process == key->process && row->row.name == key->row.name &&
+                     row->row.thread.serial == key->row.thread.serial &&
+                     row->row.outermost == key->row.outermost))
+            return slot;
+    }
+}
+
+static int keep_table_half_empty(struct run *run)
+{
+    if (2 * run->table_used < run->table_size)
+        return 0;
+    size_t size = MAX(2 * run->table_size, 64);
+    struct run_row **table = calloc(size, sizeof(void *));
+    if (!table)
+        return -ENOMEM;
+    for (size_t i = 0; i < run->table_size; i++) {
+        if (run->row_table[i])
+            *slot_of(table, size, run->row_table[i]) = run->row_table[i];
+    }
+    free(run->row_table);
+    run->row_table = table;
+    run->table_size = size;
+    return 0;
 }
 
 int run_put_row(struct run *run, struct run_process *process, const struct row *row)
 {
     struct run_row key = { .row = *row, .process = process };
 
-    key.row.name = text_as_utf8(row->name);
-    if (!key.row.name)
+    key.row.name = shared_name(run, row->name);
+    if (!key.row.name || keep_table_half_empty(run))
         return -ENOMEM;
-    struct run_row **found = tfind(&key, &run->row_index, compare_row_keys);
-    if (found) {
-        free((*found)->row.name);
-        (*found)->row = key.row;
+    struct run_row **slot = slot_of(run->row_table, run->table_size, &key);
+    if (*slot) {
+        (*slot)->row = key.row;
         return 0;
     }
-    struct run_row *added = NULL;
-    if (array_make_room(&run->rows, run->row_count, sizeof(void *)) == 0)
-        added = index_copy(&run->row_index, &key, sizeof(key), compare_row_keys);
-    if (!added) {
-        free(key.row.name);
+    if (array_make_room(&run->rows, run->row_count, sizeof(void *)) ||
+        !(*slot = copy_for(run, &key, sizeof(key))))
         return -ENOMEM;
-    }
-    run->rows[run->row_count++] = added;
+    run->rows[run->row_count++] = *slot;
+    run->table_used++;
+    process->row_count++;
+    run->has_regions |= row->kind == ROW_REGION;
+    process->has_regions |= row->kind == ROW_REGION;
+    process->has_whole_rows |= row->kind == ROW_WHOLE;
     return 0;
 }
 
@@ -118,12 +173,13 @@ void run_keep_only_regions_if_any(struct run *run)
 {
     size_t kept = 0;
 
+    if (!run->has_regions)
+        return;
     for (size_t i = 0; i < run->row_count; i++) {
         if (run->rows[i]->row.kind == ROW_REGION)
             run->rows[kept++] = run->rows[i];
     }
-    if (kept)
-        run->row_count = kept;
+    run->row_count = kept;
 }
 
 static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
@@ -149,7 +205,7 @@ void run_fold_unplaced_code(struct run *run)
         }
         if (is_unplaced) {
             sum = row;
-            *sum->row.name = '\0';
+            sum->row.name = "";
         }
         run->rows[kept++] = row;
     }

@@ -8,10 +8,13 @@ struct run_process {
     enum process_state state;
     uint64_t sequence; /* of the newest snapshot taken in */
     uint32_t rank;     /* the label; set by run_label */
+    uint32_t machine;  /* for the collector: its number among the run's machines, from 1; or 0 */
+    size_t row_count;
+    bool has_regions, has_whole_rows;
 };
 
 struct run_row {
-    struct row row; /* the name is valid UTF-8 */
+    struct row row; /* the name is valid UTF-8, and shared by the run's rows of that name */
     struct run_process *process;
     uint32_t thread; /* the label; set by run_label */
     /* Owned. Zeroed unless this is a code row of a function that was sampled often enough. */
@@ -25,7 +28,13 @@ struct run {
     size_t row_count;
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
-    void *process_index, *row_index; /* tsearch trees */
+    bool has_regions;
+    uint32_t missing_ranks; /* that were started and never reported; set by run_assess */
+    size_t bytes;           /* that it holds, roughly */
+    size_t bytes_max;       /* past which it takes no new process or row; 0: no limit */
+    void *process_index, *names; /* tsearch trees */
+    struct run_row **row_table;  /* a hash table, which owns the rows */
+    size_t table_size, table_used;
 };
 
 /* A zeroed run is an empty one. This frees what it holds and makes it empty again. */
@@ -36,6 +45,14 @@ struct run_process *run_process(struct run *run, const struct process_info *info
 
 /* Once any process has regions, the points are made from regions alone. */
 void run_keep_only_regions_if_any(struct run *run);
+
+/* Whether the process gives the points nothing, and has no ledger file to tell how it ended: such
+ * as a wrapper on another host, which is last seen running because it calls exec. */
+static inline bool run_can_do_without(const struct run *run, const struct run_process *process)
+{
+    return run->has_regions && process->has_whole_rows && !process->has_regions &&
+           !process->info.has_ledger_file;
+}
 
 /* Adds up each thread's code rows that have no place. The run must be labelled, and no
  * row may be put after this. */

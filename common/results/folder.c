@@ -15,6 +15,8 @@
 #include "common/base/text.h"
 #include "common/console/log.h"
 
+enum { WRITE_BUFFER_SIZE = 256 << 10 };
+
 /* The user behind sudo, whose results folder is the default one; NULL without sudo. */
 static const struct passwd *sudo_user(void)
 {
@@ -151,9 +153,13 @@ int results_write_file(const char *path, int (*fill)(FILE *file, const void *con
 {
     char *partial = text_format("%s.%" PRIx64 ".partial", path, random_id());
     FILE *file = partial ? fopen(partial, "wxe") : NULL;
-    int result = file ? fill(file, context) : -errno;
+    int result = file ? 0 : -errno;
+    char *buffer = malloc(WRITE_BUFFER_SIZE);
 
     if (file) {
+        if (buffer)
+            setvbuf(file, buffer, _IOFBF, WRITE_BUFFER_SIZE);
+        result = fill(file, context);
         if (result == 0 && (fflush(file) != 0 || fsync(fileno(file)) != 0))
             result = -errno;
         if (fclose(file) != 0 && result == 0)
@@ -165,6 +171,7 @@ int results_write_file(const char *path, int (*fill)(FILE *file, const void *con
         else
             give_to_sudo_user(path);
     }
+    free(buffer);
     free(partial);
     return result;
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/text.h"
 #include "common/results/folder.h"
@@ -29,12 +30,13 @@ static json_object *new_line(const char *type)
     return line;
 }
 
-static json_object *header_line(const struct run_metadata *metadata)
+static json_object *header_line(const struct run_metadata *metadata, const struct run *run)
 {
     json_object *line = new_line("run");
 
     json_put_count(line, "version", RAW_ROWS_VERSION);
     json_put_count(line, "passes", metadata->ending.passes);
+    json_put_count(line, "missing_ranks", run->missing_ranks);
     json_put(line, "metadata", run_metadata_to_json(metadata));
     return line;
 }
@@ -75,47 +77,94 @@ static json_object *process_line(const struct run_process *process)
     return line;
 }
 
-static json_object *row_line(const struct run_row *labelled)
+static char *put_number(char *end, const char *before, uint64_t number)
+{
+    char digits[20], *first = digits + sizeof(digits);
+
+    do {
+        *--first = (char)('0' + number % 10);
+    } while (number /= 10);
+    return mempcpy(stpcpy(end, before), first, (size_t)(digits + sizeof(digits) - first));
+}
+
+static char *put_flag(char *end, const char *before, bool flag)
+{
+    return stpcpy(stpcpy(end, before), flag ? "true" : "false");
+}
+
+static bool needs_escapes(const char *name)
+{
+    for (; *name; name++) {
+        if ((unsigned char)*name < ' ' || *name == '"' || *name == '\\')
+            return true;
+    }
+    return false;
+}
+
+/* Opens the row's object, and writes the members that hold text. */
+static int write_texts(FILE *file, const struct run_row *labelled)
+{
+    const char *name = labelled->row.name;
+
+    if (!labelled->place.function && !needs_escapes(name)) {
+        fputs_unlocked("{\"type\":\"row\",\"region\":\"", file);
+        fputs_unlocked(name, file);
+        fputc_unlocked('"', file);
+        return 0;
+    }
+    json_object *object = new_line("row");
+    json_put_text(object, "region", name);
+    code_place_put(object, &labelled->place);
+    const char *line = json_as_line(object);
+    if (line)
+        fwrite_unlocked(line, 1, strlen(line) - strlen("}"), file);
+    json_object_put(object);
+    return line ? 0 : -ENOMEM;
+}
+
+/* json-c would take ten seconds for the rows of 10,000 ranks. */
+static int write_row(FILE *file, const struct run_row *labelled)
 {
     const struct row *row = &labelled->row;
     const struct process_info *process = &labelled->process->info;
-    json_object *line = new_line("row");
+    char line[640 + EVENT_MAX * 21], *end = line;
+    int result = write_texts(file, labelled);
 
-    json_put_count(line, "pass", process->pass);
-    json_put_count(line, "rank", labelled->process->rank);
-    json_put_count(line, "thread", labelled->thread);
-    json_put_count(line, "thread_serial", row->thread.serial);
-    json_put_text(line, "region", row->name);
-    json_put_text(line, "kind", row_kind_names[row->kind]);
-    code_place_put(line, &labelled->place);
+    end = put_number(end, ",\"pass\":", process->pass);
+    end = put_number(end, ",\"rank\":", labelled->process->rank);
+    end = put_number(end, ",\"thread\":", labelled->thread);
+    end = put_number(end, ",\"thread_serial\":", row->thread.serial);
+    end = stpcpy(stpcpy(stpcpy(end, ",\"kind\":\""), row_kind_names[row->kind]), "\"");
     if (row->kind != ROW_REGION)
-        json_put_count(line, "busy_cores", row->busy_cores);
-    json_put_flag(line, "outermost", row->outermost);
-    json_put_flag(line, "incomplete", row->incomplete);
-    json_put_count(line, "calls", row->calls);
-    json_put_count(line, "first_ns", row->first_ns);
-    json_put_count(line, "last_ns", row->last_ns);
-    json_put_count(line, "time_ns", row->totals.time_ns);
-    json_put_count(line, "uncounted_ns", row->totals.uncounted_ns);
-    json_put_count(line, "scaled_ns", row->totals.scaled_ns);
-    json_put_count(line, "overhead_ps", row->totals.overhead_ps);
-    json_object *counts = json_put(line, "counts", json_object_new_array());
+        end = put_number(end, ",\"busy_cores\":", row->busy_cores);
+    end = put_flag(end, ",\"outermost\":", row->outermost);
+    end = put_flag(end, ",\"incomplete\":", row->incomplete);
+    end = put_number(end, ",\"calls\":", row->calls);
+    end = put_number(end, ",\"first_ns\":", row->first_ns);
+    end = put_number(end, ",\"last_ns\":", row->last_ns);
+    end = put_number(end, ",\"time_ns\":", row->totals.time_ns);
+    end = put_number(end, ",\"uncounted_ns\":", row->totals.uncounted_ns);
+    end = put_number(end, ",\"scaled_ns\":", row->totals.scaled_ns);
+    end = put_number(end, ",\"overhead_ps\":", row->totals.overhead_ps);
+    end = stpcpy(end, ",\"counts\":[");
     for (size_t i = 0; i < process->events.count; i++)
-        json_put_count(counts, NULL, row->totals.events[i]);
-    return line;
+        end = put_number(end, i ? "," : "", row->totals.events[i]);
+    end = stpcpy(end, "]}\n");
+    fwrite_unlocked(line, 1, (size_t)(end - line), file);
+    return result ?: ferror_unlocked(file) ? -errno : 0;
 }
 
 static int write_contents(FILE *file, const void *context)
 {
     const struct contents *contents = context;
     struct run_row *const *rows = contents->run->rows;
-    int result = json_write_line(file, header_line(contents->metadata));
+    int result = json_write_line(file, header_line(contents->metadata, contents->run));
 
     for (size_t i = 0; result == 0 && i < contents->run->row_count; i++) {
         if (i == 0 || rows[i]->process != rows[i - 1]->process)
             result = json_write_line(file, process_line(rows[i]->process));
         if (result == 0)
-            result = json_write_line(file, row_line(rows[i]));
+            result = write_row(file, rows[i]);
     }
     return result;
 }

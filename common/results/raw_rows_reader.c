@@ -123,6 +123,7 @@ static int read_line(json_object *line, void *context)
     switch (json_get_choice(line, "type", types)) {
     case RUN:
         loader->passes = get_count(line, "passes");
+        loader->run->missing_ranks = get_count(line, "missing_ranks");
         return get_count(line, "version") == KNOWN_VERSION ? 0 : -EBADMSG;
     case PROCESS:
         return read_process(line, loader);

@@ -29,7 +29,7 @@ json_object *run_metadata_to_json(const struct run_metadata *metadata)
     json_put_text(object, "command", metadata->command);
     json_put_flag(object, "complete", metadata->complete);
     json_put_text(object, "date", metadata->date);
-    if (!metadata->ending.abandoned)
+    if (!metadata->ending.abandoned && !metadata->ending.detached)
         json_put(object, "exit_status", json_object_new_int(metadata->ending.exit_status));
     json_put_text(object, "isa", "");
     json_put_text(object, "method", method_of(metadata));
@@ -131,8 +131,11 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
             json_put_count(counts, point->events->events[i].name, point->counts[i]);
     }
     json_put_real(object, "flops_per_second", point_flops_per_second(point));
+    if (point->host)
+        json_put_text(object, "host", point->host);
     json_put_text(object, "label", point->label);
     put_mix(object, point);
+    json_put_count(object, "num_hosts", point->hosts);
     json_put_count(object, "num_ranks", point->ranks);
     json_put_count(object, "num_regions", point->calls);
     json_put_count(object, "num_threads", point->threads);

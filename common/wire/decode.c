@@ -100,6 +100,17 @@ static int decode_text(const msgpack_object *object, const struct field *field, 
 static int decode_field(const msgpack_object *object, const struct field *field, char *parent,
                         msgpack_zone *zone);
 
+/* A one-byte element must not make room for a struct of a thousand. */
+static bool could_be_list_of(const msgpack_object_array *array, const struct field *element)
+{
+    for (size_t i = 0; element->kind == VALUE_STRUCT && i < array->size; i++) {
+        if (array->ptr[i].type != MSGPACK_OBJECT_ARRAY ||
+            array->ptr[i].via.array.size != element->child_count)
+            return false;
+    }
+    return true;
+}
+
 static int decode_children(const msgpack_object_array *array, const struct field *field,
                            char *parent, msgpack_zone *zone)
 {
@@ -114,6 +125,8 @@ static int decode_children(const msgpack_object_array *array, const struct field
     if (is_counted)
         *(size_t *)(parent + field->count_offset) = array->size;
     if (field->kind == VALUE_LIST) {
+        if (!could_be_list_of(array, field->children))
+            return -EBADMSG;
         children = allocate_zeroed(zone, array->size * field->children->size);
         if (!children)
             return -ENOMEM;

@@ -10,12 +10,13 @@
 
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/wire/private_folder.h"
 
 const char *endpoint_path(const char *endpoint)
 {
     if (!text_starts_with(endpoint, IPC_SCHEME "/")) {
         log_error("'%s' is not a collector endpoint", endpoint);
-        log_hint("write it as " IPC_SCHEME "/absolute/path");
+        log_hint("write it as " IPC_SCHEME "/absolute/path or " TCP_SCHEME "HOST:PORT");
         return NULL;
     }
     const char *path = endpoint + strlen(IPC_SCHEME);
@@ -27,12 +28,28 @@ const char *endpoint_path(const char *endpoint)
     return path;
 }
 
-static bool is_private_folder(const char *path)
+bool endpoint_is_tcp(const char *endpoint)
 {
-    struct stat status;
+    return text_starts_with(endpoint, TCP_SCHEME);
+}
 
-    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+bool endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed)
+{
+    const char *host = endpoint_is_tcp(endpoint) ? endpoint + strlen(TCP_SCHEME) : "";
+    size_t length = strcspn(host, ":,;/ ");
+    const char *port = host + length + (host[length] == ':');
+    bool is_any = strcmp(port, "*") == 0, is_number = !port[strspn(port, "0123456789")];
+    unsigned long number = strtoul(port, NULL, 10);
+
+    if (length == 0 || length >= sizeof(parsed->host) || !(is_any || is_number) ||
+        number > UINT16_MAX) {
+        log_error("'%s' is not a TCP endpoint", endpoint);
+        log_hint("write it as " TCP_SCHEME "HOST:PORT, with a name or an IPv4 address");
+        return false;
+    }
+    text_copy(parsed->host, length + 1, host);
+    parsed->port = (unsigned)number;
+    return true;
 }
 
 char *endpoint_for_results(const char *results_dir, bool create)
@@ -48,7 +65,7 @@ char *endpoint_for_results(const char *results_dir, bool create)
     sodium_bin2hex(name, sizeof(name), digest, sizeof(name) / 2);
     if (folder && create)
         mkdir(folder, S_IRWXU);
-    if (folder && is_private_folder(folder))
+    if (folder && folder_is_private(folder))
         endpoint = text_format(IPC_SCHEME "%s/%s", folder, name);
     free(folder);
     return endpoint;

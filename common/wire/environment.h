@@ -1,4 +1,4 @@
-/* The variables through which `carm profile` tells the runtime what to do. */
+/* The variables through which `carm profile` and `carm env` tell the runtime what to do. */
 #pragma once
 
 #define ENV_COLLECTOR "CARM_COLLECTOR"   /* a ZeroMQ endpoint */
@@ -11,6 +11,22 @@
 #define ENV_METRICS "CARM_METRICS"
 #define ENV_MERGE_RUNS "CARM_MERGE_RUNS" /* 1 if the command runs once for each pass */
 #define ENV_WHOLE "CARM_WHOLE"           /* 1 to count whole programs, even those with regions */
+
+#define ENV_HOST "CARM_HOST"           /* where the collector's socket and the ledgers are */
+#define ENV_NETWORK "CARM_NETWORK"     /* for other hosts: TCP endpoints with commas between them */
+#define ENV_KEY "CARM_KEY"             /* the secret for TCP */
+#define ENV_SPOOL_DIR "CARM_SPOOL_DIR" /* for totals that no collector takes */
+#define ENV_DETACHED "CARM_DETACHED"   /* 1 if the run has no launcher */
+#define ENV_APP_NAME "CARM_APP_NAME"   /* these three describe the run, as the options do */
+#define ENV_AGGREGATION "CARM_AGGREGATION"
+#define ENV_MACHINE_NAME "CARM_MACHINE_NAME"
+
+/* Open MPI passes names that start with this to other hosts, and not on a command line. A variable
+ * that is secret or holds free text has such a twin. */
+#define ENV_TWIN_PREFIX "OMPI_"
+
+/* The user's own: the TCP endpoint that a collector opens for a run under a launcher. */
+#define ENV_LISTEN "CARM_LISTEN"
 
 /* The user's own: names the counter recipe, in place of the CPU's. */
 #define ENV_PMU "CARM_PMU"

@@ -6,12 +6,13 @@
 #include "common/machine/machine.h"
 #include "common/model/aggregate.h"
 #include "common/model/outcome.h"
+#include "common/wire/key.h"
 
 enum {
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     SNAPSHOT_ROWS_MAX = 2048,
     SNAPSHOT_NOTICES_MAX = 128,
-    MESSAGE_TO_COLLECTOR_MAX = 16 << 20, /* bytes; a full snapshot is under a quarter of it */
+    MESSAGE_TO_COLLECTOR_MAX = 4 << 20, /* bytes; a full snapshot is under three quarters of it */
 };
 
 /* The rows that changed since the last acknowledged snapshot, as totals since the start. */
@@ -20,16 +21,30 @@ struct snapshot {
     uint64_t sequence; /* rises; the collector ignores a snapshot older than one it has */
     struct process_info process;
     enum process_state state;
-    struct machine *machines; /* one, until a snapshot is acknowledged */
+    struct machine *machines; /* one, until a snapshot is taken */
     size_t machine_count;
+    struct run_request *requests; /* likewise: the run, for a collector that nobody has told of it */
+    size_t request_count;
     struct row *rows;
     size_t row_count;
     struct notice *notices;
     size_t notice_count;
 };
 
+struct ack {
+    uint64_t sequence;
+    uint64_t incarnation; /* changes when the collector may have forgotten earlier snapshots */
+    uint32_t period_ms;   /* until it wants the next one */
+    bool is_taken;        /* false if it does not know the run, or has no room */
+};
+
 struct run_request {
     uint64_t run_id;
+    uint64_t record_id; /* the id that it has been stored under, or 0 */
+    bool is_detached;   /* from carm env: no launcher opens or closes it */
+    uint32_t launcher_pid;
+    char launcher_host[HOST_NAME_SIZE];
+    char listen[128]; /* the TCP endpoint that its launcher asked for, or empty */
     char *app_name;
     char *command;
     char date[24]; /* local ISO time */
@@ -37,6 +52,18 @@ struct run_request {
     uint32_t metrics;       /* a bit for each enum metric */
     char *machine_name;     /* empty: derive it from the machine that runs the program */
     struct machine machine; /* the launcher's, for a run in which no process names its own */
+};
+
+/* How other hosts reach a collector. */
+struct address_request {
+    char *listen; /* a TCP endpoint to open unless one is open, or empty */
+    struct key key; /* for it, from a private collector's predecessor; or empty */
+};
+
+struct collector_address {
+    char *results_dir;
+    char *network; /* TCP endpoints with commas between them, or empty */
+    struct key key;
 };
 
 struct run_progress {
@@ -71,15 +98,19 @@ struct run_report {
 
 enum message_type {
     MESSAGE_SNAPSHOT,       /* to carmd, which answers with an ack */
-    MESSAGE_ACK,            /* .sequence */
+    MESSAGE_ACK,            /* .ack */
     MESSAGE_OPEN_RUN,       /* to carmd, which answers with run-opened */
-    MESSAGE_RUN_OPENED,     /* .text: the results folder */
+    MESSAGE_RUN_OPENED,     /* .run_id */
     MESSAGE_ASK_PROGRESS,   /* .run_id; to carmd, which answers with progress */
     MESSAGE_PROGRESS,       /* .progress */
     MESSAGE_CLOSE_RUN,      /* to carmd, which answers with a report */
     MESSAGE_REPORT,         /* .report */
     MESSAGE_BACKEND_FAILED, /* .text; to a run's launcher, unasked */
     MESSAGE_REFUSAL,        /* .text; the answer to anything that carmd cannot do */
+    MESSAGE_ASK_ADDRESS,    /* to carmd, which answers with an address */
+    MESSAGE_ADDRESS,        /* .address */
+    MESSAGE_HEARTBEAT,      /* .run_id; from its launcher, unanswered */
+    MESSAGE_IMPORT_RUN,     /* as open-run, but refused while the run goes on */
     MESSAGE_TYPE_COUNT
 };
 
@@ -91,7 +122,9 @@ struct message {
         struct run_progress progress;
         struct run_closing closing;
         struct run_report report;
-        uint64_t sequence;
+        struct address_request address_request;
+        struct collector_address address;
+        struct ack ack;
         uint64_t run_id;
         char *text;
     };
@@ -110,3 +143,6 @@ int message_encode(const struct message *message, struct encoded_message *encode
  * another version, -EBADMSG or -ENOMEM. After a success the caller calls message_release. */
 int message_decode(const void *bytes, size_t size, struct message *message);
 void message_release(struct message *message);
+
+/* Decodes the one reply that the runtime reads, with no library. False for any other bytes. */
+bool message_decode_ack(const void *bytes, size_t size, struct ack *ack);

@@ -37,7 +37,8 @@ static const struct field event[] = {
 
 #define TYPE struct process_info
 static const struct field process[] = {
-    UNSIGNED(id), UP_TO(pass, PASS_MAX - 1), INT32(rank), UNSIGNED(start_ns), TEXT(host),
+    UNSIGNED(id), UP_TO(pass, PASS_MAX - 1), INT32(rank), UP_TO(world_size, WORLD_SIZE_MAX),
+    FLAG(has_ledger_file), UNSIGNED(start_ns), TEXT(host),
     TEXT(source), TEXT(source_reason), COUNTED_ARRAY(events.events, events.count, event),
     UP_TO(events.pass_count, PASS_MAX), FLAG(events.misses_flop_kinds),
     UNSIGNED(events.assumed_access_bits), UNSIGNED(events.widest_access_bits),
@@ -75,21 +76,37 @@ static const struct field notice[] = {
 };
 #undef TYPE
 
+#define TYPE struct run_request
+static const struct field request[] = {
+    UNSIGNED(run_id), UNSIGNED(record_id), FLAG(is_detached), UP_TO(launcher_pid, INT32_MAX),
+    TEXT(launcher_host), TEXT(listen), STRING(app_name), STRING(command), TEXT(date),
+    UP_TO(aggregation, AGGREGATION_COUNT - 1), UNSIGNED(metrics), STRING(machine_name),
+    STRUCT(machine, machine),
+};
+#undef TYPE
+
+#define TYPE struct ack
+static const struct field ack[] = {
+    UNSIGNED(sequence), UNSIGNED(incarnation), UNSIGNED(period_ms), FLAG(is_taken),
+};
+#undef TYPE
+
+#define TYPE struct address_request
+static const struct field address_request[] = { STRING(listen), TEXT(key.hex) };
+#undef TYPE
+
+#define TYPE struct collector_address
+static const struct field address[] = { STRING(results_dir), STRING(network), TEXT(key.hex) };
+#undef TYPE
+
 #define TYPE struct snapshot
 static const struct field snapshot[] = {
     UNSIGNED(run_id), UNSIGNED(sequence), STRUCT(process, process),
     UP_TO(state, PROCESS_STATE_COUNT - 1),
     LIST(machines, machine_count, 1, STRUCTS(machines, machine)),
+    LIST(requests, request_count, 1, STRUCTS(requests, request)),
     LIST(rows, row_count, SNAPSHOT_ROWS_MAX, STRUCTS(rows, row)),
     LIST(notices, notice_count, SNAPSHOT_NOTICES_MAX, STRUCTS(notices, notice)),
-};
-#undef TYPE
-
-#define TYPE struct run_request
-static const struct field request[] = {
-    UNSIGNED(run_id), STRING(app_name), STRING(command), TEXT(date),
-    UP_TO(aggregation, AGGREGATION_COUNT - 1), UNSIGNED(metrics), STRING(machine_name),
-    STRUCT(machine, machine),
 };
 #undef TYPE
 
@@ -100,7 +117,8 @@ static const struct field progress[] = { UP_TO(passes_needed, PASS_MAX), TEXT(ba
 #define TYPE struct run_closing
 static const struct field closing[] = {
     UNSIGNED(run_id), INT32(ending.exit_status), INT32(ending.signal),
-    UP_TO(ending.passes, PASS_MAX), LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
+    UP_TO(ending.passes, PASS_MAX), FLAG(ending.abandoned),
+    LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
     UP_TO(fate, RUN_FATE_COUNT - 1),
 };
 #undef TYPE
@@ -133,13 +151,17 @@ static const struct field report[] = {
 #define TYPE struct message
 const struct field message_bodies[MESSAGE_TYPE_COUNT] = {
     [MESSAGE_SNAPSHOT] = STRUCT(snapshot, snapshot),
-    [MESSAGE_ACK] = UNSIGNED(sequence),
+    [MESSAGE_ACK] = STRUCT(ack, ack),
     [MESSAGE_OPEN_RUN] = STRUCT(request, request),
-    [MESSAGE_RUN_OPENED] = STRING(text),
+    [MESSAGE_RUN_OPENED] = UNSIGNED(run_id),
     [MESSAGE_ASK_PROGRESS] = UNSIGNED(run_id),
     [MESSAGE_PROGRESS] = STRUCT(progress, progress),
     [MESSAGE_CLOSE_RUN] = STRUCT(closing, closing),
     [MESSAGE_REPORT] = STRUCT(report, report),
     [MESSAGE_BACKEND_FAILED] = STRING(text),
     [MESSAGE_REFUSAL] = STRING(text),
+    [MESSAGE_ASK_ADDRESS] = STRUCT(address_request, address_request),
+    [MESSAGE_ADDRESS] = STRUCT(address, address),
+    [MESSAGE_HEARTBEAT] = UNSIGNED(run_id),
+    [MESSAGE_IMPORT_RUN] = STRUCT(request, request),
 };

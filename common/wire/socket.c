@@ -28,6 +28,7 @@ int socket_receive(void *socket, struct peer *peer, struct message *message)
 
         if (size < 0)
             return -EAGAIN;
+        peer->socket = socket;
         peer->size = (size_t)size;
     }
     zmq_msg_init(&frame);

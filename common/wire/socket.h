@@ -5,6 +5,7 @@
 
 /* Who sent a message to a ROUTER socket. */
 struct peer {
+    void *socket; /* that it came through, and that an answer takes */
     uint8_t identity[255];
     size_t size;
 };

@@ -14,22 +14,41 @@
 static int (*openmp_thread_number)(void);
 static int (*openmp_in_parallel)(void);
 
-int32_t identity_rank_from_launcher(void)
+/* UNKNOWN_NUMBER unless the variable holds a number from 0 to `largest`. */
+static int32_t number_in(const char *variable, int32_t largest)
 {
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
-        "PALS_RANKID",          "ALPS_APP_PE", "SLURM_PROCID"
+    const char *text = variable ? getenv(variable) : NULL;
+    char *end;
+    long number = text ? strtol(text, &end, 10) : -1;
+
+    return number >= 0 && number <= largest && end != text && !*end ? (int32_t)number
+                                                                    : UNKNOWN_NUMBER;
+}
+
+struct launcher_place identity_from_launcher(void)
+{
+    /* Slurm gives a batch script a rank too, but a size only to the tasks of srun. */
+    static const struct {
+        const char *rank, *size;
+    } variables[] = {
+        { "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+        { "PMI_RANK", "PMI_SIZE" },
+        { "PMIX_RANK", "SLURM_STEP_NUM_TASKS" },
+        { "PALS_RANKID", NULL },
+        { "ALPS_APP_PE", NULL },
+        { "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
-        const char *text = getenv(variables[i]);
-        char *end;
-        long rank = text ? strtol(text, &end, 10) : -1;
+        int32_t rank = number_in(variables[i].rank, INT32_MAX - 1);
 
-        if (rank >= 0 && rank < INT32_MAX && end != text && !*end)
-            return (int32_t)rank;
+        if (rank != UNKNOWN_NUMBER) {
+            int32_t size = number_in(variables[i].size, WORLD_SIZE_MAX);
+
+            return (struct launcher_place){ rank, size > 0 ? (uint32_t)size : 0 };
+        }
     }
-    return UNKNOWN_NUMBER;
+    return (struct launcher_place){ .rank = UNKNOWN_NUMBER };
 }
 
 void identity_find_openmp(void)
@@ -83,8 +102,16 @@ struct thread_info identity_of(pid_t thread_id)
     return info;
 }
 
+static bool is_system_tool(const char *path)
+{
+    const char *rest = text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
+
+    return text_starts_with(rest, "/bin/") || text_starts_with(rest, "/sbin/") ||
+           text_starts_with(rest, "/libexec/");
+}
+
 /* A suffix, as in mpirun.openmpi, is ignored. */
-bool identity_is_launcher(void)
+bool identity_is_bystander(bool or_system_tool)
 {
     static const char *const launchers[] = {
         "sh",
@@ -131,5 +158,5 @@ bool identity_is_launcher(void)
         if (strncmp(name, launchers[i], length) == 0 && !launchers[i][length])
             return true;
     }
-    return false;
+    return or_system_tool && is_system_tool(path);
 }

@@ -1,4 +1,5 @@
-/* The background thread that sends the ledger's changes to the collector, a few times a second. */
+/* The background thread that sends the ledger's changes to the collector, a few times a second,
+ * and spools what the collector does not take. */
 #pragma once
 
 #include <pthread.h>
@@ -6,10 +7,11 @@
 #include <stdint.h>
 
 #include "preload/guest.h"
+#include "preload/sender/route.h"
 
-/* `endpoint` must outlive the process. Returns whether the thread runs; a ledger on file is read
+/* `route` must outlive the process. Returns whether the thread runs; a ledger on file is read
  * without it. */
-bool sender_start(const char *endpoint);
+bool sender_start(const struct route *route);
 
 /* Waits a bounded time for a last snapshot. Safe in a signal handler, and to call again. */
 void sender_stop(void);

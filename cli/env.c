@@ -1,0 +1,74 @@
+/* carm env: the variables with which a script measures its programs without carm profile. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/launch/environment.h"
+#include "cli/launch/link.h"
+#include "cli/launch/run_options.h"
+#include "common/base/random.h"
+#include "common/results/folder.h"
+
+static const struct cli_command command = {
+    .name = "carm env",
+    .synopsis = "[options]",
+    .description =
+        "Print shell commands after which the programs that a script starts are measured:\n"
+        "\n"
+        "    eval \"$(carm env)\"\n"
+        "    srun ./app\n"
+        "\n"
+        "They report to a running carmd, which stores the run when its last process ends.\n"
+        "Without one they leave files for carm import. The output can hold a secret key.",
+};
+
+static const char *const option_names[] = {
+    "backend",      "aggregation", "isa",       "data-type", "metrics", "app-name",
+    "machine-name", "output-dir",  "collector", "verbose",   NULL,
+};
+
+/* A job that has waited in a queue is not failed for want of a collector. */
+static int find_collector(const struct profile_plan *plan, struct link *link)
+{
+    char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
+    int result = results_dir ? link_open(link, plan->collector, results_dir, NULL) : -1;
+
+    if (result == LINK_ABSENT) {
+        log_warning("no collector answers%s%s, so the totals will wait in %s; store them with "
+                    "'carm import', or by starting carmd",
+                    plan->collector ? " at " : "", plan->collector ?: "", results_dir);
+        link->address.results_dir = results_dir;
+        return 0;
+    }
+    if (result == 0 && plan->output_dir && strcmp(results_dir, link->address.results_dir) != 0)
+        log_warning("--output-dir is not used: the collector at %s stores results in %s",
+                    link->endpoint, link->address.results_dir);
+    free(results_dir);
+    return result;
+}
+
+int env_main(int argc, char **argv)
+{
+    struct profile_config config;
+    struct link link = { 0 };
+    int rest = run_options_parse(command, option_names, argc, argv, &config);
+    const struct profile_plan *plan = &config.plan;
+
+    if (rest < 0)
+        return rest == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+    if (rest < argc || strcmp(plan->backend, "perf") == 0) {
+        log_error("%s", rest < argc ? "carm env runs no command" : "--backend perf needs a command to watch");
+        log_hint("use carm profile for that");
+        return EXIT_USAGE;
+    }
+    int result = find_collector(plan, &link) ?: environment_load_runtime(plan, random_id(), NULL) ?: environment_set_pass(0, plan->backend, link.socket || plan->collector ? link.endpoint : "", &link.address);
+    link_close(&link);
+    if (result)
+        return EXIT_FAILURE;
+    environment_print();
+    if (fflush(stdout) == 0)
+        return EXIT_SUCCESS;
+    log_error("cannot write the variables: %s", strerror(errno));
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,223 @@
+/* carm import: gives a collector the spool files and journals that none has stored. */
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/launch/link.h"
+#include "cli/launch/run_options.h"
+#include "cli/launch/unfinished.h"
+#include "cli/launch/workspace.h"
+#include "cli/summary.h"
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/wire/private_folder.h"
+#include "common/wire/spool.h"
+
+static const struct cli_command command = {
+    .name = "carm import",
+    .synopsis = "[options] [FILE|FOLDER...]",
+    .description =
+        "Store the measurements that processes spooled when they could not reach their\n"
+        "collector, and the runs of collectors that were killed. Without a FILE or FOLDER,\n"
+        "take those of the results folder and of this host. A spool file is removed once\n"
+        "its totals are stored.",
+};
+
+static const char *const option_names[] = { "output-dir", "collector", "verbose", NULL };
+
+/* What ends a reading early without being a fault of the file. */
+enum { READING_STOPPED = -ECANCELED };
+
+static const struct run_request *request_in(const struct message *message)
+{
+    if (message->type == MESSAGE_OPEN_RUN)
+        return &message->request;
+    return message->type == MESSAGE_SNAPSHOT && message->snapshot.request_count
+               ? message->snapshot.requests
+               : NULL;
+}
+
+static int note_run(const struct message *message, void *file)
+{
+    if (!request_in(message) || !request_in(message)->run_id)
+        return -ENOMSG;
+    ((struct unfinished_file *)file)->run_id = request_in(message)->run_id;
+    return READING_STOPPED;
+}
+
+static void explain_bad_file(const char *path, int error, bool took_part)
+{
+    log_error("cannot import %s%s: %s", took_part ? "all of " : "", path, spool_strerror(error));
+    log_hint("%s", error == -ENOMSG            ? "name a *" SPOOL_SUFFIX " or *" JOURNAL_SUFFIX " file; the dashboard imports results"
+                   : error == -EPROTONOSUPPORT ? "import it with the carm that ran the program"
+                   : error == -EBADMSG         ? "copy it again from its host, as a binary file"
+                                               : "check the path and its permissions");
+}
+
+/* Returns whether every file names its run. */
+static bool identify_runs(struct unfinished_files *files)
+{
+    bool all_are_usable = true;
+
+    for (struct unfinished_file *file = files->items; file < files->items + files->count; file++) {
+        int result = spool_read_path(file->path, note_run, file);
+
+        if (!file->run_id)
+            explain_bad_file(file->path, result ?: -EBADMSG, false);
+        all_are_usable &= file->run_id != 0;
+    }
+    return all_are_usable;
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct unfinished_file *a = left, *b = right;
+
+    return COMPARE(a->run_id, b->run_id) ?: strcmp(a->path, b->path);
+}
+
+struct importer {
+    struct link *link;
+    bool is_open;
+    struct run_closing closing;
+};
+
+static int pass_on(const struct message *message, void *context)
+{
+    struct importer *importer = context;
+    struct message reply;
+
+    if (!importer->is_open) {
+        if (!request_in(message))
+            return -ENOMSG;
+        if (link_ask(importer->link,
+                     &(struct message){ .type = MESSAGE_IMPORT_RUN, .request = *request_in(message) },
+                     MESSAGE_RUN_OPENED, &reply))
+            return READING_STOPPED;
+        message_release(&reply);
+        importer->is_open = true;
+    }
+    if (message->type == MESSAGE_CLOSE_RUN) {
+        importer->closing.ending = message->closing.ending;
+        for (size_t i = 0; i < message->closing.warnings.count; i++)
+            warnings_add(&importer->closing.warnings, strdup(message->closing.warnings.items[i]));
+    }
+    if (message->type != MESSAGE_SNAPSHOT)
+        return 0;
+    struct snapshot snapshot = message->snapshot;
+    if (snapshot.run_id != importer->closing.run_id)
+        return -EBADMSG;
+    return link_deliver(&snapshot, importer->link) ? 0 : READING_STOPPED;
+}
+
+static bool store_run(struct importer *importer)
+{
+    struct message reply;
+
+    if (link_ask(importer->link,
+                 &(struct message){ .type = MESSAGE_CLOSE_RUN, .closing = importer->closing },
+                 MESSAGE_REPORT, &reply))
+        return false;
+    summary_print(&reply.report);
+    bool is_stored = summary_print_fate(&reply.report) && !importer->link->left_out_rows;
+    if (is_stored && !*reply.report.path)
+        log_info("run " RUN_ID_FORMAT " has nothing new to store", importer->closing.run_id);
+    message_release(&reply);
+    return is_stored;
+}
+
+/* A process that still runs may have put a newer file in its place. */
+static void remove_spool(const char *path, time_t import_start)
+{
+    const char *suffix = strrchr(path, '.');
+    struct stat status;
+
+    if (suffix && strcmp(suffix, JOURNAL_SUFFIX) != 0 && stat(path, &status) == 0 &&
+        status.st_ctime <= import_start)
+        unlink(path);
+}
+
+/* The files are those of one run. */
+static bool import_run(struct link *link, struct unfinished_file *files, size_t count)
+{
+    struct importer importer = {
+        .link = link,
+        .closing = { .run_id = files->run_id, .ending = { .passes = 1, .abandoned = true } },
+    };
+    time_t start = time(NULL);
+    bool read_all = true;
+    int result = 0;
+
+    for (size_t i = 0; i < count && result != READING_STOPPED; i++) {
+        result = spool_read_path(files[i].path, pass_on, &importer);
+        if (result && result != READING_STOPPED)
+            explain_bad_file(files[i].path, result, true);
+        if (result)
+            files[i].run_id = 0;
+        read_all &= result == 0;
+    }
+    bool is_stored = result != READING_STOPPED && importer.is_open && store_run(&importer);
+    for (size_t i = 0; is_stored && i < count; i++) {
+        if (files[i].run_id)
+            remove_spool(files[i].path, start);
+    }
+    warnings_free(&importer.closing.warnings);
+    return is_stored && read_all;
+}
+
+static bool import_files(struct link *link, struct unfinished_files *files)
+{
+    if (files->count == 0) {
+        log_info("there is nothing to import");
+        return true;
+    }
+    bool succeeded = identify_runs(files);
+    qsort(files->items, files->count, sizeof(*files->items), compare_runs);
+    for (size_t first = 0, end = 0; first < files->count; first = end) {
+        while (end < files->count && files->items[end].run_id == files->items[first].run_id)
+            end++;
+        if (files->items[first].run_id)
+            succeeded &= import_run(link, files->items + first, end - first);
+    }
+    return succeeded;
+}
+
+static bool find_files(char **paths, const char *results_dir, struct unfinished_files *files)
+{
+    char fallback[64];
+    int result = 0;
+
+    spool_fallback_folder(fallback, sizeof(fallback));
+    if (!*paths && access(results_dir, F_OK) == 0)
+        result = unfinished_add(files, results_dir);
+    if (!*paths && folder_is_private(fallback))
+        result = result ?: unfinished_add(files, fallback);
+    for (; *paths; paths++)
+        result = result ?: unfinished_add(files, *paths);
+    if (result)
+        log_error("cannot list the files: %s", strerror(-result));
+    return result == 0;
+}
+
+int import_main(int argc, char **argv)
+{
+    struct profile_config config;
+    struct unfinished_files files = { 0 };
+    struct link link = { 0 };
+    int first_path = run_options_parse(command, option_names, argc, argv, &config);
+
+    if (first_path < 0)
+        return first_path == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+    char *workspace = workspace_create("import");
+    bool succeeded =
+        workspace &&
+        link_open_for_results(&link, config.plan.collector, config.plan.output_dir, workspace) == 0 &&
+        find_files(argv + first_path, link.address.results_dir, &files) && import_files(&link, &files);
+    link_close(&link);
+    unfinished_free(&files);
+    if (workspace)
+        workspace_remove(workspace);
+    free(workspace);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

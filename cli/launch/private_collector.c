@@ -1,0 +1,75 @@
+#include "cli/launch/private_collector.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/launch/installation.h"
+#include "common/console/log.h"
+
+/* The collector gets a session of its own, so that Ctrl-C reaches only the command. */
+static int spawn_collector(pid_t *pid, char *const *arguments, int channel)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    int error = posix_spawn(pid, arguments[0], &actions, &attributes,
+                            arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+int private_collector_start(struct private_collector *collector, const char *endpoint, const char *results_dir)
+{
+    char *program = installation_find("bin/carmd");
+    char *const arguments[] = { program,        "--private",     "--verbose=1",       "--listen",
+                                (char *)endpoint, "--results-dir", (char *)results_dir, NULL };
+    int channel[2];
+    char line[16];
+
+    if (!program)
+        return -1;
+    collector->starts++;
+    int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) ? errno : 0;
+    if (!error) {
+        error = spawn_collector(&collector->pid, arguments, channel[1]);
+        close(channel[1]);
+        if (error)
+            close(channel[0]);
+        else
+            collector->lifeline = channel[0];
+    }
+    /* Connecting before it listens would cost one of ZeroMQ's 100 ms retries. */
+    bool ready = !error && read(collector->lifeline, line, sizeof(line)) > 0;
+    if (!ready)
+        log_error("cannot start %s: %s", program, error ? strerror(error) : "it ended at once");
+    free(program);
+    return ready ? 0 : -1;
+}
+
+/* It writes nothing after its first line, so only its end makes the lifeline readable. */
+bool private_collector_has_died(const struct private_collector *collector)
+{
+    return collector->pid > 0 &&
+           poll(&(struct pollfd){ .fd = collector->lifeline, .events = POLLIN }, 1, 0) > 0;
+}
+
+void private_collector_stop(struct private_collector *collector)
+{
+    if (collector->pid <= 0)
+        return;
+    close(collector->lifeline);
+    waitpid(collector->pid, NULL, 0);
+    collector->pid = 0;
+}

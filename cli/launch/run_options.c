@@ -1,0 +1,173 @@
+#include "cli/launch/run_options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/array.h"
+#include "common/model/isa.h"
+#include "common/results/folder.h"
+#include "common/results/jsonl.h"
+#include "common/wire/environment.h"
+
+static const char *const backend_names[] = { "auto", "papi", "perf", "dbi", "clock", NULL };
+
+static int parse_backend(const struct cli_option *option, const char *value, void *field)
+{
+    unsigned choice;
+
+    if (cli_parse_choice(option, strcmp(value, "dynamorio") == 0 ? "dbi" : value, &choice))
+        return -EINVAL;
+    *(const char **)field = backend_names[choice];
+    return 0;
+}
+
+static int parse_machine_name(const struct cli_option *option, const char *value, void *field)
+{
+    if (results_name_is_safe(value))
+        return cli_parse_text(option, value, field);
+    log_error("--%s '%s' cannot name a folder; choose 1 to 255 bytes without a slash", option->name,
+              value);
+    return -EINVAL;
+}
+
+static int parse_data_type(const struct cli_option *option, const char *value, void *field)
+{
+    *(uint32_t *)field = 0;
+    return cli_parse_member(option, value, field);
+}
+
+#define OWN_FIELD(name) .offset = offsetof(struct profile_config, name)
+#define FIELD(name) OWN_FIELD(plan.name)
+
+static const struct cli_option options[] = {
+    { .name = "backend",
+      .arg = "NAME",
+      .fallback = "auto",
+      .help = "papi: hardware counters, by region\n"
+              "perf: hardware counters, on the whole command\n"
+              "dbi (or dynamorio): exact counts, without counters\n"
+              "clock: times alone\n"
+              "auto: papi, else dbi, else clock",
+      .parse = parse_backend,
+      .choices = backend_names,
+      FIELD(backend) },
+    { .name = "aggregation",
+      .arg = "MODE",
+      .help = "what a point stands for: global (the default), rank,\nthread, region_merged, "
+              "region_per_thread, function\nor loop",
+      .parse = cli_parse_choice,
+      .choices = aggregation_names,
+      FIELD(aggregation) },
+    { .name = "isa",
+      .arg = "ISA...",
+      .help = "the program's instruction sets, which narrow the\nevents: x86 (or x86_scalar), "
+              "x86_sse, x86_avx,\nx86_avx2, x86_avx512, arm, arm_neon, arm_sve",
+      .parse = cli_parse_isa_member,
+      .list_size = sizeof(uint32_t),
+      .choices = isa_names,
+      FIELD(counters.isas) },
+    { .name = "data-type",
+      .arg = "TYPE",
+      .help = "its data type, which narrows the events and sizes\nthe accesses: f32, f64, bf16, "
+              "i8, i16, i32, i64",
+      .parse = parse_data_type,
+      .choices = data_type_names,
+      FIELD(counters.data_types) },
+    { .name = "metrics",
+      .arg = "NAME...",
+      .help = "optional metrics to count too",
+      .parse = cli_parse_member,
+      .list_size = sizeof(uint32_t),
+      .choices = metric_names,
+      FIELD(counters.metrics) },
+    { .name = "list-metrics",
+      .help = "list those, and exit",
+      .parse = cli_parse_switch,
+      OWN_FIELD(list_metrics) },
+    { .name = "merge-runs",
+      .help = "run the command once for each set of events that\nfits; under dbi, once more for "
+              "native times",
+      .parse = cli_parse_switch,
+      FIELD(counters.merge_runs) },
+    { .name = "perf-interval",
+      .arg = "MS",
+      .help = "under perf, a point every MS milliseconds",
+      .parse = cli_parse_count,
+      FIELD(perf_interval_ms) },
+    { .name = "app-name",
+      .arg = "NAME",
+      .help = "the start of each label (default: from the command)",
+      .parse = cli_parse_text,
+      FIELD(app_name) },
+    { .name = "machine-name",
+      .arg = "NAME",
+      .help = "the results subfolder (default: CPU model and hash)",
+      .parse = parse_machine_name,
+      FIELD(machine_name) },
+    { .name = "output-dir",
+      .arg = "DIR",
+      .help = "the results folder (default: ~/.local/share/carm)",
+      .parse = cli_parse_path,
+      FIELD(output_dir) },
+    { .name = "collector",
+      .arg = "ENDPOINT",
+      .help = "report to this carmd (default: $" ENV_COLLECTOR ", else\n"
+              "the results folder's, else a private one)",
+      .parse = cli_parse_path,
+      FIELD(collector) },
+    { .name = "keep-artifacts",
+      .help = "keep the temporary carm-profile-* folder",
+      .parse = cli_parse_switch,
+      FIELD(keep_artifacts) },
+    { .name = "no-papi-cache", .parse = cli_parse_switch, OWN_FIELD(unused_switch) },
+    { .name = "dynamorio-home", .arg = "DIR", .parse = cli_parse_text, OWN_FIELD(unused_text) },
+    { .name = "dynamorio-client", .arg = "LIB", .parse = cli_parse_text, OWN_FIELD(unused_text) },
+    CLI_VERBOSE_OPTION(struct profile_config),
+    { 0 },
+};
+
+static bool choose_backend_for_code(struct profile_plan *plan)
+{
+    if (strcmp(plan->backend, "papi") == 0 || strcmp(plan->backend, "perf") == 0) {
+        log_error("--aggregation %s cannot work with --backend %s: hardware counters do not say "
+                  "which code they counted",
+                  aggregation_names[plan->aggregation], plan->backend);
+        log_hint("leave out --backend, or choose dbi");
+        return false;
+    }
+    if (strcmp(plan->backend, "auto") == 0)
+        plan->backend = "dbi";
+    plan->counters.ignores_regions = true;
+    return true;
+}
+
+static bool apply_defaults(struct profile_plan *plan)
+{
+    if (plan->perf_interval_ms && strcmp(plan->backend, "perf") != 0) {
+        log_warning("--perf-interval is not used: it needs --backend perf");
+        plan->perf_interval_ms = 0;
+    }
+    if (plan->aggregation == AGGREGATION_COUNT)
+        plan->aggregation = plan->perf_interval_ms ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL;
+    return !aggregation_is_by_code(plan->aggregation) || choose_backend_for_code(plan);
+}
+
+int run_options_parse(struct cli_command command, const char *const *names, int argc, char **argv,
+                      struct profile_config *config)
+{
+    struct cli_option chosen[ARRAY_LENGTH(options)] = { 0 };
+    const char *collector = getenv(ENV_COLLECTOR);
+
+    for (size_t i = 0, count = 0; options[i].name; i++) {
+        if (!names || choice_index(options[i].name, names) >= 0)
+            chosen[count++] = options[i];
+    }
+    command.options = chosen;
+    *config = (struct profile_config){ .plan = { .backend = "auto", .collector = collector && *collector ? collector : NULL, .aggregation = AGGREGATION_COUNT } };
+    int first_word = cli_parse(&command, argc, argv, config);
+    if (first_word < 0)
+        return first_word;
+    log_set_level(config->verbosity);
+    return apply_defaults(&config->plan) ? first_word : CLI_USAGE_ERROR;
+}

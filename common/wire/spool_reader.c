@@ -1,0 +1,90 @@
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/wire/spool.h"
+
+static int read_exactly(int fd, void *bytes, size_t size, off_t offset)
+{
+    ssize_t count = TEMP_FAILURE_RETRY(pread(fd, bytes, size, offset));
+
+    return count < 0 ? -errno : (size_t)count == size ? 0 : -EBADMSG;
+}
+
+static int read_message(int fd, off_t *offset, struct message *message)
+{
+    uint32_t head[2];
+    int result = read_exactly(fd, head, sizeof(head), *offset);
+
+    if (result)
+        return result;
+    size_t size = le32toh(head[0]);
+    if (size == 0 || size > MESSAGE_TO_COLLECTOR_MAX)
+        return -EBADMSG;
+    char *bytes = malloc(size);
+    result = bytes ? read_exactly(fd, bytes, size, *offset + (off_t)sizeof(head)) : -ENOMEM;
+    if (result == 0)
+        result = spool_checksum(bytes, size) == le32toh(head[1])
+                     ? message_decode(bytes, size, message)
+                     : -EBADMSG;
+    if (result == 0)
+        *offset += (off_t)(sizeof(head) + size);
+    free(bytes);
+    return result;
+}
+
+int spool_read(int fd, spool_visitor *visit, void *context, off_t *whole_size)
+{
+    char magic[SPOOL_MAGIC_SIZE];
+    struct stat status;
+    int result = fstat(fd, &status) ? -errno : read_exactly(fd, magic, sizeof(magic), 0);
+
+    *whole_size = 0;
+    if (result == -EBADMSG || (result == 0 && memcmp(magic, SPOOL_MAGIC, sizeof(magic)) != 0))
+        return -ENOMSG;
+    if (result == 0)
+        *whole_size = SPOOL_MAGIC_SIZE;
+    while (result == 0 && *whole_size < status.st_size) {
+        struct message message;
+
+        result = read_message(fd, whole_size, &message);
+        if (result == 0) {
+            result = visit(&message, context);
+            message_release(&message);
+        }
+    }
+    return result;
+}
+
+int spool_read_path(const char *path, spool_visitor *visit, void *context)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    off_t whole_size;
+
+    if (fd < 0)
+        return -errno;
+    int result = spool_read(fd, visit, context, &whole_size);
+    close(fd);
+    return result;
+}
+
+const char *spool_strerror(int result)
+{
+    return result == -ENOMSG            ? "it is not a spool file"
+           : result == -EPROTONOSUPPORT ? "another version of carm wrote it"
+           : result == -EBADMSG         ? "it is cut short or damaged"
+                                        : strerror(-result);
+}
+
+uint64_t spool_run_of(const char *name, const char *suffix)
+{
+    const char *dot = strrchr(name, '.');
+
+    return dot && strcmp(dot, suffix) == 0 && strspn(name, "0123456789abcdef") == 16
+               ? strtoull(name, NULL, 16)
+               : 0;
+}

@@ -1,0 +1,48 @@
+#include "daemon/descriptors.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { RESERVE_MAX = 512, PAUSE_US = 10000 };
+
+/* A new descriptor has the lowest free number, so peers below these leave the rest free. Local
+ * ones get more, as anyone on the network can open a connection. */
+static long local_ceiling = LONG_MAX, network_ceiling = LONG_MAX;
+
+void descriptors_set_aside(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0)
+        limit.rlim_cur = limit.rlim_max;
+    long count = (long)MIN(limit.rlim_cur, INT_MAX), reserve = MIN(count / 4, RESERVE_MAX);
+    local_ceiling = count - reserve;
+    network_ceiling = local_ceiling - reserve / 2;
+}
+
+/* libzmq calls this in place of libc's, and takes ECONNABORTED for a peer that gave up. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) int accept4(int listener, __SOCKADDR_ARG address,
+                                                   socklen_t *size, int flags)
+{
+    long fd = syscall(SYS_accept4, listener, address, size, flags);
+    int domain = AF_INET;
+
+    if (fd >= 0)
+        getsockopt(listener, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){ sizeof(domain) });
+    if (fd >= (domain == AF_UNIX ? local_ceiling : network_ceiling))
+        close((int)fd);
+    else if (fd < 0 && (errno == EMFILE || errno == ENFILE))
+        usleep(PAUSE_US);
+    else
+        return (int)fd;
+    errno = ECONNABORTED;
+    return -1;
+}

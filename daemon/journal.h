@@ -1,0 +1,49 @@
+/* The file in which a collector keeps the messages of a run until it is stored for good. A message
+ * is written before it is acknowledged, so a successor that replays the file knows all that the
+ * collector knew. The collector holds an flock on it. */
+#pragma once
+
+#include "common/wire/spool.h"
+
+/* The file's suffix tells which it is. */
+enum journal_state {
+    JOURNAL_OPEN,   /* the run has not been stored */
+    JOURNAL_PAUSED, /* stored incomplete when it fell silent or its collector stopped */
+    JOURNAL_CLOSED, /* stored incomplete when its launcher closed it */
+    JOURNAL_STATE_COUNT
+};
+
+struct journal {
+    char *stem; /* its path without the suffix */
+    int fd;     /* -1 without a file */
+    enum journal_state state;
+    off_t size, compact_size;
+    bool is_behind; /* a write failed, so the file lacks something */
+    uint64_t retry_ns;
+};
+
+/* Returns 0 or -ENOMEM. Either way the caller calls journal_close. */
+int journal_init(struct journal *journal, const char *results_dir, uint64_t run_id);
+
+/* Takes the run's file if it has one in a state up to `latest`. Returns 0, -ENOENT, -EWOULDBLOCK if
+ * another collector has it, -EALREADY if it is in a later state, or another -errno. */
+int journal_take(struct journal *journal, enum journal_state latest);
+
+/* Cuts off a torn end. Returns what spool_read returns for a file that cannot be used. */
+int journal_replay(struct journal *journal, spool_visitor *visit, void *context);
+
+void journal_append(struct journal *journal, const struct message *message);
+
+/* Whether the file is missing, behind, or mostly holds totals that later ones have replaced. */
+bool journal_wants_rewrite(const struct journal *journal);
+
+/* Replaces the file with one that `fill` appends to. Returns 0, or -errno with the old one kept. */
+int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, const void *context),
+                    const void *context);
+
+void journal_set_state(struct journal *journal, enum journal_state state);
+void journal_remove(struct journal *journal);
+void journal_close(struct journal *journal);
+
+/* Removes the journals of runs that were stored over a month ago. */
+void journals_prune(const char *results_dir);
