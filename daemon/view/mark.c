@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/results/jsonl.h"
+#include "common/results/store.h"
 #include "daemon/verdicts.h"
 
 /* Takes the point's label. */
@@ -19,7 +21,9 @@ static struct mark mark_from_point(struct point *point)
         .flops_per_second = point_flops_per_second(point),
         .bytes_per_second = point_bytes_per_second(point),
         .end_s = point->time_s,
-        .calls = (double)point->calls,
+        .source = point->place.source ? strdup(point->place.source) : NULL,
+        .calls = point->calls ? (double)point->calls : NAN,
+        .samples = point->samples ? (double)point->samples : NAN,
         .ranks = point->ranks,
         .threads = point->threads,
         .busy_threads = (double)point->busy_threads * MAX(point->hosts, 1),
@@ -29,6 +33,7 @@ static struct mark mark_from_point(struct point *point)
     };
 
     point->label = NULL;
+    memcpy(mark.mix, point->mix, sizeof(mark.mix));
     if (cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) && point->bytes > 0)
         mark.cache_levels = traffic->levels;
     for (unsigned level = 0; mark.cache_levels && level <= mark.cache_levels; level++)
@@ -91,8 +96,30 @@ static struct cache_traffic read_traffic(json_object *fractions, double bytes)
     return traffic;
 }
 
+/* What a record's metadata says of all its points. */
+struct provenance {
+    unsigned precision_bits;
+    bool used_hardware;
+};
+
+/* carm-roofline writes no quality. Its hardware methods estimate bytes, and it writes 0 for what it
+ * did not count. */
+static void add_implied_quality(struct mark *mark, const struct provenance *provenance)
+{
+    if (mark->flops == 0) {
+        mark->flops = mark->flops_per_second = mark->intensity = mark->verdict_input.flops = NAN;
+        mark->quality |= QUALITY_FLOPS_MISSING;
+    }
+    if (mark->bytes == 0) {
+        mark->bytes = mark->bytes_per_second = mark->intensity = mark->verdict_input.bytes = NAN;
+        mark->quality |= QUALITY_BYTES_MISSING;
+    } else if (provenance->used_hardware) {
+        mark->quality |= QUALITY_BYTES_ESTIMATED;
+    }
+}
+
 /* A record that was converted from CSV has rates but no totals. */
-static struct mark mark_from_json(json_object *object, unsigned precision_bits)
+static struct mark mark_from_json(json_object *object, const struct provenance *provenance)
 {
     json_object *fractions = json_object_object_get(object, "optional_fractions");
     double seconds = get_amount(object, "runtime_s"), threads = get_amount(object, "num_threads");
@@ -102,12 +129,15 @@ static struct mark mark_from_json(json_object *object, unsigned precision_bits)
         .flops = either(flops, get_amount(object, "flops_per_second") * seconds),
         .bytes = either(bytes, get_amount(object, "bandwidth") * seconds),
         .runtime_s = seconds,
+        .place = code_place_get(object),
         .time_s = get_amount(object, "time_s"),
         .busy_threads = threads <= INT32_MAX ? (uint32_t)threads : 0,
-        .precision_bits = precision_bits,
+        .precision_bits = provenance->precision_bits,
         .quality = read_quality(json_object_object_get(object, "quality")),
     };
 
+    for (size_t part = 0; part < MIX_PART_COUNT; part++)
+        point.mix[part] = get_amount(json_object_object_get(object, "mix"), mix_part_names[part]);
     point.traffic = read_traffic(fractions, point.bytes);
     struct mark mark = mark_from_point(&point);
     mark.flops = flops;
@@ -120,11 +150,16 @@ static struct mark mark_from_json(json_object *object, unsigned precision_bits)
             either(get_amount(object, "flops_per_second"), mark.flops_per_second);
         mark.bytes_per_second = either(get_amount(object, "bandwidth"), mark.bytes_per_second);
     }
-    mark.calls = either(get_amount(object, "calls"), get_amount(object, "num_regions"));
+    /* Functions and loops have samples, and a num_regions of 0. */
+    double calls = either(get_amount(object, "calls"), get_amount(object, "num_regions"));
+    mark.calls = calls > 0 ? calls : NAN;
+    mark.samples = get_amount(object, "samples");
     mark.ranks = get_amount(object, "num_ranks");
     mark.threads = mark.busy_threads = threads;
     mark.line_utilization = get_amount(
         json_object_object_get(fractions, metric_names[METRIC_CACHE_LINE_UTILIZATION]), "value");
+    if (!json_object_object_get(object, "quality"))
+        add_implied_quality(&mark, provenance);
     return mark;
 }
 
@@ -141,7 +176,8 @@ static double total_of_record(json_object *record, const struct marks *marks)
     }
     if (mode == AGGREGATE_REGION_MERGED || (mode == AGGREGATE_REGION_PER_THREAD && threads == 1))
         return sum;
-    return mode < 0 || mode == AGGREGATE_REGION_PER_THREAD ? NAN : longest;
+    return mode == AGGREGATE_GLOBAL || mode == AGGREGATE_RANK || mode == AGGREGATE_THREAD ? longest
+                                                                                          : NAN;
 }
 
 int marks_from_record(json_object *record, struct marks *marks)
@@ -149,7 +185,12 @@ int marks_from_record(json_object *record, struct marks *marks)
     static const char *const single[] = { "f32", NULL };
     json_object *points = json_object_object_get(record, "points");
     json_object *metadata = json_object_object_get(record, "metadata");
-    unsigned precision_bits = json_get_choice(metadata, "precision", single) == 0 ? 32 : 0;
+    const char *method = json_get_text(metadata, "method") ?: "";
+    const struct provenance provenance = {
+        .precision_bits = json_get_choice(metadata, "precision", single) == 0 ? 32 : 0,
+        .used_hardware = text_starts_with(method, "PAPI") || text_starts_with(method, "perf") ||
+                         strcmp(method, "PMU") == 0,
+    };
     size_t count = json_get_length(points);
 
     *marks = (struct marks){ .items = calloc(MAX(count, 1), sizeof(struct mark)) };
@@ -160,7 +201,7 @@ int marks_from_record(json_object *record, struct marks *marks)
 
         if (!json_object_is_type(point, json_type_object))
             return -EINVAL;
-        marks->items[marks->count++] = mark_from_json(point, precision_bits);
+        marks->items[marks->count++] = mark_from_json(point, &provenance);
         if (!marks->items[i].label)
             return -ENOMEM;
     }
@@ -170,8 +211,10 @@ int marks_from_record(json_object *record, struct marks *marks)
 
 void marks_free(struct marks *marks)
 {
-    for (size_t i = 0; i < marks->count; i++)
+    for (size_t i = 0; i < marks->count; i++) {
         free(marks->items[i].label);
+        free(marks->items[i].source);
+    }
     free(marks->items);
     *marks = (struct marks){ 0 };
 }
@@ -194,6 +237,21 @@ json_object *mark_verdict_to_json(const struct mark *mark, const struct judge *j
     return object;
 }
 
+static void put_code(json_object *object, const struct mark *mark)
+{
+    json_object *mix = NULL;
+
+    if (mark->source)
+        json_put_text(object, "source", mark->source);
+    json_put_real(object, "samples", mark->samples);
+    for (size_t part = 0; part < MIX_PART_COUNT; part++) {
+        if (!(mark->mix[part] > 0))
+            continue;
+        mix = mix ?: json_put(object, "mix", json_object_new_object());
+        json_put_real(mix, mix_part_names[part], mark->mix[part]);
+    }
+}
+
 json_object *mark_to_json(const struct mark *mark, double total_s, const struct judge *judge)
 {
     const struct cache_traffic traffic = { .levels = mark->cache_levels };
@@ -212,6 +270,7 @@ json_object *mark_to_json(const struct mark *mark, double total_s, const struct 
     json_put_real(object, "threads", mark->threads);
     json_put_real(object, "busy_threads", mark->busy_threads);
     json_put_real(object, "line_utilization", mark->line_utilization);
+    put_code(object, mark);
     json_put(object, "verdict", mark_verdict_to_json(mark, judge));
     json_object *shares =
         traffic.levels ? json_put(object, "residency", json_object_new_object()) : NULL;
