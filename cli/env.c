@@ -58,7 +58,8 @@ int env_main(int argc, char **argv)
     if (rest < 0)
         return rest == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
     if (rest < argc || strcmp(plan->backend, "perf") == 0) {
-        log_error("%s", rest < argc ? "carm env runs no command" : "--backend perf needs a command to watch");
+        log_error("%s", rest < argc ? "carm env runs no command"
+                                    : "--backend perf needs a command to watch");
         log_hint("use carm profile for that");
         return EXIT_USAGE;
     }

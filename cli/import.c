@@ -20,7 +20,7 @@ static const struct cli_command command = {
     .description =
         "Store the measurements that processes spooled when they could not reach their\n"
         "collector, and the runs of collectors that were killed. Without a FILE or FOLDER,\n"
-        "take those of the results folder and of this host. A spool file is removed once\n"
+        "take those of the results folder and of this host. A file is removed once\n"
         "its totals are stored.",
 };
 
@@ -49,10 +49,19 @@ static int note_run(const struct message *message, void *file)
 static void explain_bad_file(const char *path, int error, bool took_part)
 {
     log_error("cannot import %s%s: %s", took_part ? "all of " : "", path, spool_strerror(error));
-    log_hint("%s", error == -ENOMSG            ? "name a *" SPOOL_SUFFIX " or *" JOURNAL_SUFFIX " file; the dashboard imports results"
+    log_hint("%s", error == -ENOMSG ? "name a *" SPOOL_SUFFIX " or *" JOURNAL_SUFFIX
+                                      " file; the dashboard imports results"
                    : error == -EPROTONOSUPPORT ? "import it with the carm that ran the program"
-                   : error == -EBADMSG         ? "copy it again from its host, as a binary file"
-                                               : "check the path and its permissions");
+                   : error == -EBADMSG || error == -ENODATA
+                       ? "copy it again from its host, as a binary file"
+                       : "check the path and its permissions");
+}
+
+static uint64_t inode_of(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 /* Returns whether every file names its run. */
@@ -61,10 +70,10 @@ static bool identify_runs(struct unfinished_files *files)
     bool all_are_usable = true;
 
     for (struct unfinished_file *file = files->items; file < files->items + files->count; file++) {
+        file->inode = inode_of(file->path);
         int result = spool_read_path(file->path, note_run, file);
-
         if (!file->run_id)
-            explain_bad_file(file->path, result ?: -EBADMSG, false);
+            explain_bad_file(file->path, result ?: -ENODATA, false);
         all_are_usable &= file->run_id != 0;
     }
     return all_are_usable;
@@ -91,9 +100,10 @@ static int pass_on(const struct message *message, void *context)
     if (!importer->is_open) {
         if (!request_in(message))
             return -ENOMSG;
-        if (link_ask(importer->link,
-                     &(struct message){ .type = MESSAGE_IMPORT_RUN, .request = *request_in(message) },
-                     MESSAGE_RUN_OPENED, &reply))
+        if (link_ask(
+                importer->link,
+                &(struct message){ .type = MESSAGE_IMPORT_RUN, .request = *request_in(message) },
+                MESSAGE_RUN_OPENED, &reply))
             return READING_STOPPED;
         message_release(&reply);
         importer->is_open = true;
@@ -127,15 +137,15 @@ static bool store_run(struct importer *importer)
     return is_stored;
 }
 
-/* A process that still runs may have put a newer file in its place. */
-static void remove_spool(const char *path, time_t import_start)
+/* A process that still runs may have put a newer file in its place, and a journal in the unfinished
+ * folder is the collector's to remove. */
+static void remove_imported(const struct unfinished_file *file)
 {
-    const char *suffix = strrchr(path, '.');
-    struct stat status;
+    bool is_collectors = strstr(file->path, UNFINISHED_FOLDER "/") &&
+                         !spool_run_of(text_base_name(file->path), SPOOL_SUFFIX);
 
-    if (suffix && strcmp(suffix, JOURNAL_SUFFIX) != 0 && stat(path, &status) == 0 &&
-        status.st_ctime <= import_start)
-        unlink(path);
+    if (!is_collectors && inode_of(file->path) == file->inode)
+        unlink(file->path);
 }
 
 /* The files are those of one run. */
@@ -145,12 +155,14 @@ static bool import_run(struct link *link, struct unfinished_file *files, size_t 
         .link = link,
         .closing = { .run_id = files->run_id, .ending = { .passes = 1, .abandoned = true } },
     };
-    time_t start = time(NULL);
     bool read_all = true;
     int result = 0;
 
     for (size_t i = 0; i < count && result != READING_STOPPED; i++) {
         result = spool_read_path(files[i].path, pass_on, &importer);
+        /* A collector that is killed can leave half a message, which it had not acknowledged. */
+        if (result == -ENODATA && spool_run_of(text_base_name(files[i].path), JOURNAL_SUFFIX))
+            result = 0;
         if (result && result != READING_STOPPED)
             explain_bad_file(files[i].path, result, true);
         if (result)
@@ -160,7 +172,7 @@ static bool import_run(struct link *link, struct unfinished_file *files, size_t 
     bool is_stored = result != READING_STOPPED && importer.is_open && store_run(&importer);
     for (size_t i = 0; is_stored && i < count; i++) {
         if (files[i].run_id)
-            remove_spool(files[i].path, start);
+            remove_imported(&files[i]);
     }
     warnings_free(&importer.closing.warnings);
     return is_stored && read_all;
@@ -210,10 +222,11 @@ int import_main(int argc, char **argv)
     if (first_path < 0)
         return first_path == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
     char *workspace = workspace_create("import");
-    bool succeeded =
-        workspace &&
-        link_open_for_results(&link, config.plan.collector, config.plan.output_dir, workspace) == 0 &&
-        find_files(argv + first_path, link.address.results_dir, &files) && import_files(&link, &files);
+    bool succeeded = workspace &&
+                     link_open_for_results(&link, config.plan.collector, config.plan.output_dir,
+                                           workspace) == 0 &&
+                     find_files(argv + first_path, link.address.results_dir, &files) &&
+                     import_files(&link, &files);
     link_close(&link);
     unfinished_free(&files);
     if (workspace)

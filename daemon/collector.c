@@ -86,7 +86,8 @@ static void tell_progress(const struct collector *collector, const struct peer *
     open_runs_grant_memory(collector, live);
     run_files_take_spools(live, collector->results_dir);
     pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
-    answer(peer, &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
+    answer(peer,
+           &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
 }
 
 static void control_run(struct collector *collector, const struct peer *peer,
@@ -119,10 +120,10 @@ static void tell_address(const struct collector *collector, const struct peer *p
     if (*request->listen)
         listener_open_network(listener, request->listen,
                               collector->is_private ? &request->key : NULL);
-    answer(peer, &(struct message){ .type = MESSAGE_ADDRESS,
-                                    .address = { (char *)collector->results_dir,
-                                                 listener->network.addresses,
-                                                 listener->network.key } });
+    answer(peer,
+           &(struct message){ .type = MESSAGE_ADDRESS,
+                              .address = { (char *)collector->results_dir,
+                                           listener->network.addresses, listener->network.key } });
 }
 
 void collector_handle(struct collector *collector, const struct peer *peer,
@@ -201,7 +202,6 @@ bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
     zmq_poll(items, listener->network.socket ? 4 : 2, wait_ms);
     return !items[0].revents;
 }
-
 
 void collector_abandon_runs(struct collector *collector)
 {

@@ -94,7 +94,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
 
 /* The raw rows go first, and even without a record: points can be made from them again. */
 static int store(const struct live_run *live, const struct run_metadata *metadata,
-                  const char *folder, struct run_report *report)
+                 const char *folder, struct run_report *report)
 {
     char *path = text_format("%s/applications.jsonl", folder);
     int result = path ? results_make_folder(folder) : -ENOMEM;
@@ -114,7 +114,8 @@ static int store(const struct live_run *live, const struct run_metadata *metadat
     }
     if (result && !report->failure)
         report->failure =
-            text_format("cannot store the %s in %s: %s; free some space there and run 'carm import', or choose another folder with --output-dir",
+            text_format("cannot store the %s in %s: %s; free some space there and run 'carm "
+                        "import', or choose another folder with --output-dir",
                         report->path ? "raw rows" : "result", folder, strerror(-result));
     free(path);
     return result;
@@ -156,10 +157,17 @@ static bool assess(struct live_run *live, const struct run_closing *closing,
     for (size_t i = 0; i < closing->warnings.count; i++)
         warnings_add(warnings, strdup(closing->warnings.items[i]));
     if (live->lost_rows)
-        warnings_add(warnings, strdup("carmd ran out of memory and left out some regions; start it with a larger --max-memory, and it takes in what was spooled"));
-    for (size_t i = 0; live->lost_rows && i < live->run.row_count; i++)
+        warnings_add(warnings,
+                     strdup("carmd ran out of memory and left out some regions; start it with a "
+                            "larger --max-memory, and it takes in what was spooled"));
+    if (live->had_damaged_journal)
+        warnings_add(warnings, text_format("the run's journal is damaged, so what came after the "
+                                           "damage may be missing; it is kept as %s.damaged",
+                                           live->journal.stem));
+    bool lacks_rows = live->lost_rows || live->had_damaged_journal;
+    for (size_t i = 0; lacks_rows && i < live->run.row_count; i++)
         live->run.rows[i]->row.incomplete = true;
-    return complete && !live->lost_rows && closing->warnings.count == 0;
+    return complete && !lacks_rows && closing->warnings.count == 0;
 }
 
 enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,

@@ -82,8 +82,14 @@ int journal_replay(struct journal *journal, spool_visitor *visit, void *context)
     int result = spool_read(journal->fd, visit, context, &journal->size);
 
     journal->compact_size = journal->size / GROWTH_FACTOR;
-    if (result == -EBADMSG)
+    if (result == -ENODATA)
         return ftruncate(journal->fd, journal->size) ? -errno : 0;
+    if (result == -EBADMSG) {
+        journal->is_behind = true;
+        if (link(path_of(journal, suffixes[journal->state]).text,
+                 path_of(journal, ".damaged").text))
+            log_debug("cannot keep the damaged journal: %s", strerror(errno));
+    }
     return result;
 }
 
@@ -109,7 +115,8 @@ int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, cons
                     const void *context)
 {
     struct path partial = path_of(journal, ".partial"), folder = partial;
-    struct journal fresh = { .stem = journal->stem, .state = journal->state,
+    struct journal fresh = { .stem = journal->stem,
+                             .state = journal->state,
                              .size = SPOOL_MAGIC_SIZE };
 
     *strrchr(folder.text, '/') = '\0';
@@ -136,6 +143,25 @@ int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, cons
     fresh.compact_size = fresh.size;
     *journal = fresh;
     return 0;
+}
+
+void journal_rescue(struct journal *journal, void (*fill)(struct journal *, const void *context),
+                    const void *context)
+{
+    char folder[64];
+
+    if (journal_rewrite(journal, fill, context) == 0 ||
+        !spool_make_fallback_folder(folder, sizeof(folder)))
+        return;
+    struct journal moved = { .stem = text_format("%s/%s", folder, text_base_name(journal->stem)),
+                             .fd = -1 };
+    if (!moved.stem || journal_rewrite(&moved, fill, context) != 0) {
+        journal_close(&moved);
+        return;
+    }
+    journal_remove(journal);
+    journal_close(journal);
+    *journal = moved;
 }
 
 void journal_set_state(struct journal *journal, enum journal_state state)

@@ -29,7 +29,8 @@ int journal_init(struct journal *journal, const char *results_dir, uint64_t run_
  * another collector has it, -EALREADY if it is in a later state, or another -errno. */
 int journal_take(struct journal *journal, enum journal_state latest);
 
-/* Cuts off a torn end. Returns what spool_read returns for a file that cannot be used. */
+/* Returns what spool_read does, but cuts off a torn end. A damaged file is kept under another name,
+ * and the journal is then behind. */
 int journal_replay(struct journal *journal, spool_visitor *visit, void *context);
 
 void journal_append(struct journal *journal, const struct message *message);
@@ -39,6 +40,10 @@ bool journal_wants_rewrite(const struct journal *journal);
 
 /* Replaces the file with one that `fill` appends to. Returns 0, or -errno with the old one kept. */
 int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, const void *context),
+                    const void *context);
+
+/* As journal_rewrite, but now, and in this host's fallback folder if the results folder is full. */
+void journal_rescue(struct journal *journal, void (*fill)(struct journal *, const void *context),
                     const void *context);
 
 void journal_set_state(struct journal *journal, enum journal_state state);

@@ -58,7 +58,9 @@ static int bind_socket(struct listener *listener, const char *endpoint)
 
 int listener_open(struct listener *listener, const char *endpoint, const char *results_dir)
 {
-    *listener = (struct listener){ .path = endpoint_path(endpoint), .lock = -1, .results_dir = results_dir };
+    *listener = (struct listener){ .path = endpoint_path(endpoint),
+                                   .lock = -1,
+                                   .results_dir = results_dir };
     if (!listener->path)
         return -1;
     descriptors_set_aside();

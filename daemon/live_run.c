@@ -1,5 +1,6 @@
 #include "daemon/live_run.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

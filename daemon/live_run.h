@@ -17,17 +17,17 @@ struct live_run {
     struct journal journal;
     struct run run;
     struct place_finder places;
-    struct timeline timeline; /* empty unless a dashboard samples it */
-    uint64_t opened_ns;       /* monotonic */
-    uint64_t snapshots;       /* taken in so far */
+    struct timeline timeline;             /* empty unless a dashboard samples it */
+    uint64_t opened_ns;                   /* monotonic */
+    uint64_t snapshots;                   /* taken in so far */
     uint64_t heard_ns, launcher_heard_ns; /* monotonic; 0 if not since it was opened */
     uint64_t incarnation;
     uint64_t running, running_rows; /* its processes that have not ended, and their rows */
     uint32_t world_size;            /* the largest that a process has named */
     bool has_news;                  /* that no record holds */
     bool is_finishing;              /* its rows are no longer the dashboard's to read */
-    bool warned_of_journal;
-    bool lost_rows;           /* for lack of memory */
+    bool warned_of_journal, had_damaged_journal;
+    bool lost_rows; /* for lack of memory */
 };
 
 bool live_run_is_acceptable(const struct run_request *request);
@@ -52,7 +52,8 @@ const char *live_run_machine(const struct live_run *live, struct machine_name *d
 
 struct run_progress live_run_progress(const struct live_run *live);
 
-/* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored; the caller frees the items. */
+/* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
+ * the caller frees the items. */
 int live_run_samples(struct live_run *live, struct samples *samples);
 
 /* Adds the present moment to the timeline. Intervals need none: they are a timeline. */

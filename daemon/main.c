@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
-#include <zmq.h>
 
 #include "common/base/version.h"
 #include "common/console/log.h"
@@ -13,14 +12,12 @@
 #include "common/wire/endpoint.h"
 #include "daemon/collector.h"
 #include "daemon/dashboard.h"
-#include "daemon/listener.h"
-
-/* Messages served between two looks at the reasons to stop. */
-enum { BURST = 1024 };
+#include "daemon/open_runs.h"
 
 struct daemon_config {
     const char *results_dir;
     const char *listen;
+    uint32_t max_memory_mb;
     struct dashboard_options gui;
     bool private;
     bool version;
@@ -38,9 +35,16 @@ static const struct cli_option options[] = {
     DASHBOARD_OPTIONS(struct daemon_config, gui),
     { .name = "listen",
       .arg = "ENDPOINT",
-      .help = "listen at ipc:///PATH, not where carm profile looks\nfor this folder's collector",
+      .help =
+          "tcp://HOST:PORT: collect from other hosts too,\nencrypted; * is any address or port\n"
+          "ipc:///PATH: listen there, not where carm profile\nlooks for this folder's collector",
       .parse = cli_parse_path,
       FIELD(listen) },
+    { .name = "max-memory",
+      .arg = "MB",
+      .help = "for the totals of all open runs (default: half of\nthis host's memory)",
+      .parse = cli_parse_count,
+      FIELD(max_memory_mb) },
     /* For carm profile: write a line to stdout when ready, and end when stdin does. */
     { .name = "private", .parse = cli_parse_switch, FIELD(private) },
     CLI_VERBOSE_OPTION(struct daemon_config),
@@ -76,21 +80,18 @@ static int watch_stop_signals(void)
 /* `dashboard` may be NULL. */
 static void serve(struct collector *collector, struct dashboard *dashboard, int stop_request)
 {
-    zmq_pollitem_t items[] = {
-        { .socket = collector->socket, .events = ZMQ_POLLIN },
-        { .fd = stop_request, .events = ZMQ_POLLIN },
-    };
-    long wait_ms = -1;
+    long wait_ms = 0;
 
-    while (!items[1].revents) {
-        zmq_poll(items, 2, wait_ms);
-        pthread_mutex_lock(&collector->lock);
-        for (int served = 0; served < BURST && collector_serve_one(collector); served++)
-            continue;
-        wait_ms = dashboard ? dashboard_sample_timelines(dashboard) : -1;
-        pthread_mutex_unlock(&collector->lock);
-    }
     pthread_mutex_lock(&collector->lock);
+    if (!collector->is_private)
+        open_runs_recover(collector);
+    for (bool goes_on = true; goes_on;) {
+        pthread_mutex_unlock(&collector->lock);
+        goes_on = collector_wait(collector, stop_request, wait_ms);
+        pthread_mutex_lock(&collector->lock);
+        collector_serve(collector);
+        wait_ms = dashboard ? dashboard_sample_timelines(dashboard) : -1;
+    }
     collector_abandon_runs(collector);
     pthread_mutex_unlock(&collector->lock);
 }
@@ -115,11 +116,19 @@ static int run_collector(const struct daemon_config *config, struct collector *c
     return result;
 }
 
+static size_t memory_limit(const struct daemon_config *config)
+{
+    return config->max_memory_mb ? (size_t)config->max_memory_mb << 20
+                                 : (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)getpagesize();
+}
+
 static int run_daemon(const struct daemon_config *config, const char *results_dir)
 {
     int stop_signals = watch_stop_signals();
-    char *usual_endpoint = config->listen ? NULL : endpoint_for_results(results_dir, true);
-    const char *endpoint = config->listen ? config->listen : usual_endpoint;
+    bool has_network = config->listen && endpoint_is_tcp(config->listen);
+    const char *chosen_endpoint = has_network ? NULL : config->listen;
+    char *usual_endpoint = chosen_endpoint ? NULL : endpoint_for_results(results_dir, true);
+    const char *endpoint = chosen_endpoint ?: usual_endpoint;
     struct listener listener;
 
     if (!endpoint) {
@@ -127,13 +136,17 @@ static int run_daemon(const struct daemon_config *config, const char *results_di
         log_hint("choose an endpoint with --listen");
         return EXIT_FAILURE;
     }
-    int result = listener_open(&listener, endpoint);
+    int result = listener_open(&listener, endpoint, results_dir);
     if (result == 0) {
-        struct collector collector = { .socket = listener.socket,
+        struct collector collector = { .listener = &listener,
+                                       .is_private = config->private,
+                                       .bytes_max = memory_limit(config),
                                        .results_dir = results_dir,
                                        .lock = PTHREAD_MUTEX_INITIALIZER };
 
-        result = run_collector(config, &collector, endpoint, stop_signals);
+        if (has_network)
+            result = listener_open_network(&listener, config->listen, NULL);
+        result = result ?: run_collector(config, &collector, endpoint, stop_signals);
     } else if (usual_endpoint && listener.path && endpoint_is_served(listener.path)) {
         dashboard_point_to_other(results_dir);
     }

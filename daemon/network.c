@@ -55,7 +55,8 @@ static bool secure(struct network *network, void *context, const struct key_pair
     return zmq_z85_decode(network->public_key, pair->public_key) &&
            zmq_bind(network->gate, "inproc://zeromq.zap.01") == 0 &&
            set_number(network->socket, ZMQ_CURVE_SERVER, 1) &&
-           zmq_setsockopt(network->socket, ZMQ_CURVE_SECRETKEY, pair->secret_key, KEY_Z85_SIZE) == 0;
+           zmq_setsockopt(network->socket, ZMQ_CURVE_SECRETKEY, pair->secret_key, KEY_Z85_SIZE) ==
+               0;
 }
 
 /* A request of the ZeroMQ Authentication Protocol has these frames. */
@@ -82,7 +83,9 @@ bool network_admit_one(struct network *network)
     bool has_key = strcmp(frames[ZAP_MECHANISM].bytes, "CURVE") == 0 &&
                    frames[ZAP_CLIENT_KEY].size == KEY_BYTES &&
                    sodium_memcmp(frames[ZAP_CLIENT_KEY].bytes, network->public_key, KEY_BYTES) == 0;
-    const char *reply[] = { "1.0", frames[ZAP_REQUEST_ID].bytes, has_key ? "200" : "400", "", "", "" };
+    const char *reply[] = {
+        "1.0", frames[ZAP_REQUEST_ID].bytes, has_key ? "200" : "400", "", "", ""
+    };
     for (size_t i = 0; i < ARRAY_LENGTH(reply); i++)
         zmq_send(network->gate, reply[i], strlen(reply[i]),
                  i + 1 < ARRAY_LENGTH(reply) ? ZMQ_SNDMORE : 0);
@@ -112,7 +115,8 @@ static char *list_addresses(unsigned port)
     size_t count = 0;
 
     getifaddrs(&interfaces);
-    for (const struct ifaddrs *next = interfaces; next && count < ADDRESSES_MAX; next = next->ifa_next) {
+    for (const struct ifaddrs *next = interfaces; next && count < ADDRESSES_MAX;
+         next = next->ifa_next) {
         if (next->ifa_addr && next->ifa_addr->sa_family == AF_INET &&
             (next->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
             end += sprintf(end, "%s" TCP_SCHEME "%s:%u", count++ ? "," : "",

@@ -14,8 +14,8 @@ struct network {
     char *addresses; /* the endpoints for other hosts to try, with commas between them */
 };
 
-/* Binds at `where`. If that leaves the port open, it takes `preferred_port` if it can. Returns 0, or
- * -1 with the network closed, after logging the cause and the remedy. */
+/* Binds at `where`. If that leaves the port open, it takes `preferred_port` if it can. Returns 0,
+ * or -1 with the network closed, after logging the cause and the remedy. */
 int network_open(struct network *network, void *context, const struct tcp_endpoint *where,
                  unsigned preferred_port, const struct key *key);
 void network_close(struct network *network);

@@ -53,7 +53,8 @@ static void warn_of_unlike(const struct nodes *nodes, const struct run_process *
                  text_format("the nodes are not alike: %s is a %s, and %s is a %s. All points are "
                              "stored and judged as the first one's; profile each kind of node on "
                              "its own",
-                             chosen->info.host, names[0].folder, other->info.host, names[1].folder));
+                             chosen->info.host, names[0].folder, other->info.host,
+                             names[1].folder));
 }
 
 const struct machine *nodes_choose(const struct nodes *nodes, const struct run *run,

@@ -152,8 +152,9 @@ static bool has_ended(const struct collector *collector, const struct live_run *
 
     if (quiet_ns < LINGER_NS || launcher_is_alive(live))
         return false;
-    if (live->has_closing || quiet_ns >= MAX(PROCESS_SILENCE_NS, SILENT_PERIODS * NS_PER_MS *
-                                                                     open_runs_period_ms(collector)))
+    if (live->has_closing ||
+        quiet_ns >=
+            MAX(PROCESS_SILENCE_NS, SILENT_PERIODS * NS_PER_MS * open_runs_period_ms(collector)))
         return true;
     return live->running == 0 && run_find_missing_ranks(&live->run, unused) == 0;
 }
@@ -161,13 +162,15 @@ static bool has_ended(const struct collector *collector, const struct live_run *
 static struct run_closing closing_of(const struct live_run *live)
 {
     bool is_detached = live->request.is_detached;
-    const struct run_ending unseen = { .passes = 1, .abandoned = !is_detached, .detached = is_detached };
+    const struct run_ending unseen = { .passes = 1,
+                                       .abandoned = !is_detached,
+                                       .detached = is_detached };
 
     return live->has_closing ? live->closing : (struct run_closing){ .ending = unseen };
 }
 
 /* What may still come in for an incomplete run is added to its journal, and gives a new record. */
-static void settle_journal(struct live_run *live, enum finish_result result)
+static void settle_journal(struct live_run *live, enum finish_result result, bool has_record)
 {
     bool may_get_more = live->running || live->run.missing_ranks || live->lost_rows ||
                         (!live->has_closing && !live->request.is_detached);
@@ -175,9 +178,10 @@ static void settle_journal(struct live_run *live, enum finish_result result)
     if (result == FINISH_NOT_STORED || (result == FINISH_STORED && may_get_more))
         journal_append(&live->journal,
                        &(struct message){ .type = MESSAGE_OPEN_RUN, .request = live->request });
-    if (result == FINISH_NOT_STORED)
+    /* Importing a journal that is behind would replace a stored record with a poorer one. */
+    if (result == FINISH_NOT_STORED && !(live->journal.is_behind && has_record))
         return;
-    if (may_get_more && closing_of(live).fate == RUN_STORE)
+    if (may_get_more && !live->journal.is_behind && closing_of(live).fate == RUN_STORE)
         journal_set_state(&live->journal, live->has_closing ? JOURNAL_CLOSED : JOURNAL_PAUSED);
     else
         journal_remove(&live->journal);
@@ -192,6 +196,7 @@ static enum finish_result finish(struct collector *collector, struct live_run *l
 
     if (closing.fate == RUN_DISCARD)
         return FINISH_NOTHING_TO_STORE;
+    run_files_catch_up(live);
     live_run_prepare_finish(live, report);
     if (is_slow)
         pthread_mutex_unlock(&collector->lock);
@@ -209,8 +214,11 @@ void open_runs_close(struct collector *collector, struct live_run *live, const s
 
     open_runs_grant_memory(collector, live);
     run_files_take_spools(live, collector->results_dir);
-    if (live->has_news || live->journal.state == JOURNAL_OPEN)
-        settle_journal(live, finish(collector, live, &reply.report));
+    if (live->has_news || live->journal.state == JOURNAL_OPEN) {
+        enum finish_result result = finish(collector, live, &reply.report);
+
+        settle_journal(live, result, reply.report.path != NULL);
+    }
     if (reply.report.path)
         log_info("run " RUN_ID_FORMAT " stored in %s", run_id, reply.report.path);
     journal_close(&live->journal);
@@ -250,12 +258,14 @@ static int open_from_spool(const struct message *message, void *collector)
 
     if (message->type != MESSAGE_SNAPSHOT || snapshot->request_count == 0)
         return -ENOMSG;
-    return open_runs_get(collector, snapshot->run_id, JOURNAL_CLOSED, snapshot->requests, &live) ?: -ECANCELED;
+    return open_runs_get(collector, snapshot->run_id, JOURNAL_CLOSED, snapshot->requests, &live)
+               ?: -ECANCELED;
 }
 
 static int recover_file(struct collector *collector, const char *folder, const char *name)
 {
-    uint64_t journalled = spool_run_of(name, JOURNAL_SUFFIX), spooled = spool_run_of(name, SPOOL_SUFFIX);
+    uint64_t journalled = spool_run_of(name, JOURNAL_SUFFIX),
+             spooled = spool_run_of(name, SPOOL_SUFFIX);
     struct live_run *live;
 
     if (journalled)
@@ -278,7 +288,8 @@ void open_runs_recover(struct collector *collector)
         int result = recover_file(collector, path, entry->d_name);
 
         if (result && result != -EWOULDBLOCK && result != -ENOENT && result != -EACCES)
-            log_warning("cannot recover %s/%s: %s", path, entry->d_name, open_runs_strerror(result));
+            log_warning("cannot recover %s/%s: %s", path, entry->d_name,
+                        open_runs_strerror(result));
     }
     for (size_t i = 0; i < collector->run_count; i++) {
         open_runs_grant_memory(collector, collector->runs[i]);

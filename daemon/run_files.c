@@ -57,6 +57,10 @@ int run_files_load(const char *results_dir, uint64_t run_id, enum journal_state 
                      ?: journal_take(&journal, latest)
                         ?: journal_replay(&journal, replay_message, &replay);
 
+    if (result == -EBADMSG && replay.live) {
+        replay.live->had_damaged_journal = true;
+        result = 0;
+    }
     if (result || !replay.live) {
         live_run_free(replay.live);
         journal_close(&journal);
@@ -117,7 +121,8 @@ static void append_rows(struct journal *journal, const struct live_run *live)
         const struct run_process *process = run->rows[i]->process;
 
         batch[count++] = run->rows[i]->row;
-        if (count == BATCH_ROWS || i + 1 == run->row_count || run->rows[i + 1]->process != process) {
+        if (count == BATCH_ROWS || i + 1 == run->row_count ||
+            run->rows[i + 1]->process != process) {
             append_process(journal, live, process,
                            (struct snapshot){ .rows = batch, .row_count = count });
             count = 0;
@@ -131,7 +136,8 @@ static void append_everything(struct journal *journal, const void *context)
     const struct live_run *live = context;
     const struct run *run = &live->run;
 
-    journal_append(journal, &(struct message){ .type = MESSAGE_OPEN_RUN, .request = live->request });
+    journal_append(journal,
+                   &(struct message){ .type = MESSAGE_OPEN_RUN, .request = live->request });
     append_rows(journal, live);
     for (size_t i = 0; i < run->process_count; i++) {
         const struct run_process *process = run->processes[i];
@@ -157,6 +163,12 @@ void run_files_tend(struct live_run *live)
                     "outlive this collector",
                     live->journal.stem, strerror(-result));
     live->warned_of_journal = result != 0;
+}
+
+void run_files_catch_up(struct live_run *live)
+{
+    if (live->journal.fd < 0 || live->journal.is_behind)
+        journal_rescue(&live->journal, append_everything, live);
 }
 
 static int take_spooled(const struct message *message, void *context)

@@ -17,5 +17,8 @@ void run_files_take_closing(struct live_run *live, const struct run_closing *clo
 /* Writes the journal anew if it wants that. */
 void run_files_tend(struct live_run *live);
 
+/* Before a run is stored: makes sure that its journal has everything, in case storing fails. */
+void run_files_catch_up(struct live_run *live);
+
 /* Takes in the run's spool files, and removes those that the journal now holds. */
 void run_files_take_spools(struct live_run *live, const char *results_dir);

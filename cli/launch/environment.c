@@ -108,8 +108,10 @@ static int forward(void)
 {
     const char *preloaded = getenv("LD_PRELOAD") ?: "";
     char *library = strndup(preloaded, strcspn(preloaded, ":"));
-    int result = library ? launchers_forward(&(struct forwarded){ library, plain_variables, other_variables })
-                         : -ENOMEM;
+    int result =
+        library
+            ? launchers_forward(&(struct forwarded){ library, plain_variables, other_variables })
+            : -ENOMEM;
 
     free(library);
     return check(result, "launchers'");
@@ -122,12 +124,13 @@ int environment_set_pass(unsigned pass, const char *backend, const char *collect
     char host[HOST_NAME_SIZE] = "";
 
     gethostname(host, sizeof(host) - 1);
-    return -(set_allocated(ENV_PASS, text_format("%u", pass)) || set(ENV_BACKEND, backend) ||
-             set(ENV_COLLECTOR, collector) || set(ENV_HOST, host) ||
-             set(ENV_NETWORK, has_network ? address->network : NULL) ||
-             set(ENV_KEY, *address->key.hex ? address->key.hex : NULL) ||
-             set_allocated(ENV_SPOOL_DIR, text_format("%s/" UNFINISHED_FOLDER, address->results_dir)) ||
-             forward());
+    return -(
+        set_allocated(ENV_PASS, text_format("%u", pass)) || set(ENV_BACKEND, backend) ||
+        set(ENV_COLLECTOR, collector) || set(ENV_HOST, host) ||
+        set(ENV_NETWORK, has_network ? address->network : NULL) ||
+        set(ENV_KEY, *address->key.hex ? address->key.hex : NULL) ||
+        set_allocated(ENV_SPOOL_DIR, text_format("%s/" UNFINISHED_FOLDER, address->results_dir)) ||
+        forward());
 }
 
 static void print_variables(const char *prefix, const char *const *variables)

@@ -123,8 +123,8 @@ static int widen_export_list(const char *name, const struct forwarded *forwarded
     const char *users = getenv(name);
     char *text;
 
-    if (!users || strcasecmp(users, "ALL") == 0 || strncasecmp(users, "ALL,", strlen("ALL,")) == 0 ||
-        strstr(users, ours))
+    if (!users || strcasecmp(users, "ALL") == 0 ||
+        strncasecmp(users, "ALL,", strlen("ALL,")) == 0 || strstr(users, ours))
         return 0;
     FILE *list = open_memstream(&text, &(size_t){ 0 });
     if (!list)

@@ -92,7 +92,9 @@ int link_ask(struct link *link, const struct message *request, enum message_type
 static int ask_address(struct link *link, const char *listen)
 {
     struct collector_address *address = &link->address;
-    struct message request = { .type = MESSAGE_ASK_ADDRESS, .address_request.listen = (char *)listen }, reply;
+    struct message request = { .type = MESSAGE_ASK_ADDRESS,
+                               .address_request.listen = (char *)listen },
+                   reply;
     bool is_tcp = endpoint_is_tcp(link->endpoint);
 
     if (link->private_collector.pid)
@@ -174,11 +176,13 @@ static int choose_by_folder(struct link *link, const char *results_dir, const ch
 int link_open(struct link *link, const char *endpoint, const char *results_dir,
               const char *workspace)
 {
-    int result = endpoint ? choose_named(link, endpoint) : choose_by_folder(link, results_dir, workspace);
+    int result =
+        endpoint ? choose_named(link, endpoint) : choose_by_folder(link, results_dir, workspace);
 
     if (result)
         return result;
-    log_debug("%s collector at %s", link->private_collector.pid ? "private" : "shared", link->endpoint);
+    log_debug("%s collector at %s", link->private_collector.pid ? "private" : "shared",
+              link->endpoint);
     return connect_anew(link) ?: ask_address(link, "");
 }
 
@@ -187,7 +191,8 @@ int link_open_for_results(struct link *link, const char *endpoint, const char *c
 {
     char *results_dir = NULL;
 
-    if ((chosen_dir || !endpoint) && !(results_dir = results_prepare_root(chosen_dir, "--output-dir")))
+    if ((chosen_dir || !endpoint) &&
+        !(results_dir = results_prepare_root(chosen_dir, "--output-dir")))
         return -1;
     int result = link_open(link, endpoint, results_dir, workspace);
     if (result == LINK_ABSENT && endpoint) {

@@ -28,8 +28,8 @@ void link_close(struct link *link);
 int link_open_for_results(struct link *link, const char *endpoint, const char *chosen_dir,
                           const char *workspace);
 
-/* Has the collector listen at the TCP endpoint `listen` too. If it cannot, the address stays without
- * a network. Returns 0, or -1 after logging. */
+/* Has the collector listen at the TCP endpoint `listen` too. If it cannot, the address stays
+ * without a network. Returns 0, or -1 after logging. */
 int link_open_network(struct link *link, const char *listen);
 
 /* Starts a private collector that has died again, at the same endpoints and with the same key.

@@ -23,17 +23,17 @@ static int spawn_collector(pid_t *pid, char *const *arguments, int channel)
     posix_spawn_file_actions_adddup2(&actions, channel, STDOUT_FILENO);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    int error = posix_spawn(pid, arguments[0], &actions, &attributes,
-                            arguments, environ);
+    int error = posix_spawn(pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
-int private_collector_start(struct private_collector *collector, const char *endpoint, const char *results_dir)
+int private_collector_start(struct private_collector *collector, const char *endpoint,
+                            const char *results_dir)
 {
     char *program = installation_find("bin/carmd");
-    char *const arguments[] = { program,        "--private",     "--verbose=1",       "--listen",
+    char *const arguments[] = { program,          "--private",     "--verbose=1",       "--listen",
                                 (char *)endpoint, "--results-dir", (char *)results_dir, NULL };
     int channel[2];
     char line[16];

@@ -62,7 +62,8 @@ static void describe_run(struct profiler *profiler)
     if (!uses_perf(profiler) && launchers_appear_in(plan->command)) {
         const char *chosen = getenv(ENV_LISTEN);
 
-        text_copy(request->listen, sizeof(request->listen), chosen && *chosen ? chosen : TCP_SCHEME "*");
+        text_copy(request->listen, sizeof(request->listen),
+                  chosen && *chosen ? chosen : TCP_SCHEME "*");
     }
 }
 
@@ -130,11 +131,14 @@ static void wait_for_command(struct profiler *profiler)
         if (link_revive(&profiler->link, profiler->request.listen))
             open_run(profiler);
         if (milliseconds_until(heartbeat_ns) == 0) {
-            link_tell(&profiler->link, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = profiler->request.run_id });
+            link_tell(&profiler->link, &(struct message){ .type = MESSAGE_HEARTBEAT,
+                                                          .run_id = profiler->request.run_id });
             heartbeat_ns = monotonic_ns() + HEARTBEAT_MS * NS_PER_MS;
         }
-        long wait_ms = uses_perf(profiler) ? perf_command_poll(&profiler->perf, &profiler->link) : HEARTBEAT_MS;
-        link_wait(&profiler->link, profiler->child.events, kill_at_ns ? 100 : MIN(wait_ms, HEARTBEAT_MS));
+        long wait_ms = uses_perf(profiler) ? perf_command_poll(&profiler->perf, &profiler->link)
+                                           : HEARTBEAT_MS;
+        link_wait(&profiler->link, profiler->child.events,
+                  kill_at_ns ? 100 : MIN(wait_ms, HEARTBEAT_MS));
     }
     if (uses_perf(profiler))
         perf_command_stop(&profiler->perf, profiler->closing.ending.signal);

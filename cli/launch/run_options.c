@@ -164,7 +164,10 @@ int run_options_parse(struct cli_command command, const char *const *names, int 
             chosen[count++] = options[i];
     }
     command.options = chosen;
-    *config = (struct profile_config){ .plan = { .backend = "auto", .collector = collector && *collector ? collector : NULL, .aggregation = AGGREGATION_COUNT } };
+    *config =
+        (struct profile_config){ .plan = { .backend = "auto",
+                                           .collector = collector && *collector ? collector : NULL,
+                                           .aggregation = AGGREGATION_COUNT } };
     int first_word = cli_parse(&command, argc, argv, config);
     if (first_word < 0)
         return first_word;

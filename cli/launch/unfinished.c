@@ -24,7 +24,8 @@ static int add_file(struct unfinished_files *files, char *path)
 /* Another user's is not ours to import either. */
 static bool is_orphaned_journal(DIR *folder, const char *name)
 {
-    int fd = spool_run_of(name, JOURNAL_SUFFIX) ? openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC) : -1;
+    int fd =
+        spool_run_of(name, JOURNAL_SUFFIX) ? openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC) : -1;
     bool is_orphaned = fd >= 0 && (flock(fd, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK);
 
     if (fd >= 0)

@@ -144,9 +144,9 @@ struct process_info {
     uint64_t id; /* random; new after fork and exec */
     uint32_t pass;
     int32_t rank;
-    uint32_t world_size; /* how many ranks its launcher started; 0 if unknown */
+    uint32_t world_size;  /* how many ranks its launcher started; 0 if unknown */
     bool has_ledger_file; /* which carm profile reads, so that an abrupt end is seen as one */
-    uint64_t start_ns; /* since the Unix epoch */
+    uint64_t start_ns;    /* since the Unix epoch */
     char host[HOST_NAME_SIZE];
     char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */

@@ -165,7 +165,8 @@ static bool assess_processes(const struct run *run, const struct run_ending *end
             silent_host = process->info.host;
     }
     if (ending->abandoned)
-        warnings_add(warnings, strdup("carm profile or its collector was lost before the command ended; the results stop at the last report"));
+        warnings_add(warnings, strdup("carm profile or its collector was lost before the command "
+                                      "ended; the results stop at the last report"));
     else if (ending->signal)
         warnings_add(warnings,
                      text_format("the command was killed by signal %d (%s); the results stop there",
@@ -182,8 +183,12 @@ static bool assess_processes(const struct run *run, const struct run_ending *end
                                  "make the command wait for its background jobs",
                                  running, running == 1 ? "" : "es"));
     if (silent)
-        warnings_add(warnings, text_format("%zu process%s stopped reporting before %s, %son %s: killed, cut off or still running. The results stop at the last report; " SPOOL_REMEDY,
-                                 silent, silent == 1 ? "" : "es", silent == 1 ? "its end" : "their ends", silent == 1 ? "" : "the first ", silent_host));
+        warnings_add(
+            warnings,
+            text_format("%zu process%s stopped reporting before %s, %son %s: killed, cut off or "
+                        "still running. The results stop at the last report; " SPOOL_REMEDY,
+                        silent, silent == 1 ? "" : "es", silent == 1 ? "its end" : "their ends",
+                        silent == 1 ? "" : "the first ", silent_host));
     return !running && !silent && !vanished && !ending->signal && !ending->abandoned;
 }
 
@@ -193,8 +198,13 @@ static bool assess_ranks(struct run *run, struct warnings *warnings)
 
     run->missing_ranks = run_find_missing_ranks(run, list);
     if (run->missing_ranks)
-        warnings_add(warnings, text_format("%s %s never reported, so the points lack %s work; check that every host has carm at the same path and that the launcher passes LD_PRELOAD on; " SPOOL_REMEDY,
-                                 run->missing_ranks == 1 ? "rank" : "ranks", list, run->missing_ranks == 1 ? "its" : "their"));
+        warnings_add(
+            warnings,
+            text_format(
+                "%s %s never reported, so the points lack %s work; check that every host has carm "
+                "at the same path and that the launcher passes LD_PRELOAD on; " SPOOL_REMEDY,
+                run->missing_ranks == 1 ? "rank" : "ranks", list,
+                run->missing_ranks == 1 ? "its" : "their"));
     return run->missing_ranks == 0;
 }
 

@@ -74,7 +74,9 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
 
     /* The sums of several passes follow the items. */
     size_t sums_size = passes > 1 ? sizeof(uint64_t[EVENT_MAX]) : 0;
-    *samples = (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample) + sums_size), .run = run };
+    *samples =
+        (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample) + sums_size),
+                          .run = run };
     if (!rows || !samples->items) {
         free(rows);
         return -ENOMEM;
@@ -96,9 +98,12 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
     samples->passes = samples->unmatched ? 1 : passes;
     samples->count = by_pass[0].count;
     for (size_t i = 0; i < samples->count; i++) {
-        uint64_t *sums = sums_size ? (uint64_t *)(samples->items + run->row_count) + i * EVENT_MAX : NULL;
+        uint64_t *sums =
+            sums_size ? (uint64_t *)(samples->items + run->row_count) + i * EVENT_MAX : NULL;
 
-        samples->items[i] = (struct sample){ .counted = rows[i], .timed = rows[i], .counts = sums ?: rows[i]->row.totals.events };
+        samples->items[i] = (struct sample){ .counted = rows[i],
+                                             .timed = rows[i],
+                                             .counts = sums ?: rows[i]->row.totals.events };
         for (uint32_t pass = 0; pass < samples->passes; pass++)
             add_pass(&samples->items[i], by_pass[pass].rows[i], sums);
     }

@@ -18,7 +18,7 @@ struct point {
     uint64_t samples;        /* which has these instead */
     struct code_place place; /* borrowed from the run; zeroed for other points */
     uint32_t hosts, ranks, threads;
-    const char *host; /* if it ran on one alone, else NULL; borrowed from the run */
+    const char *host;        /* if it ran on one alone, else NULL; borrowed from the run */
     uint32_t busy_threads;   /* the most that ran at the same time on one host */
     uint32_t precision_bits; /* of most of its FLOPs; 0 if unknown */
     struct cache_traffic traffic;

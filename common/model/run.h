@@ -29,9 +29,9 @@ struct run {
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
     bool has_regions;
-    uint32_t missing_ranks; /* that were started and never reported; set by run_assess */
-    size_t bytes;           /* that it holds, roughly */
-    size_t bytes_max;       /* past which it takes no new process or row; 0: no limit */
+    uint32_t missing_ranks;      /* that were started and never reported; set by run_assess */
+    size_t bytes;                /* that it holds, roughly */
+    size_t bytes_max;            /* past which it takes no new process or row; 0: no limit */
     void *process_index, *names; /* tsearch trees */
     struct run_row **row_table;  /* a hash table, which owns the rows */
     size_t table_size, table_used;

@@ -23,7 +23,8 @@ struct snapshot {
     enum process_state state;
     struct machine *machines; /* one, until a snapshot is taken */
     size_t machine_count;
-    struct run_request *requests; /* likewise: the run, for a collector that nobody has told of it */
+    struct run_request
+        *requests; /* likewise: the run, for a collector that nobody has told of it */
     size_t request_count;
     struct row *rows;
     size_t row_count;
@@ -56,7 +57,7 @@ struct run_request {
 
 /* How other hosts reach a collector. */
 struct address_request {
-    char *listen; /* a TCP endpoint to open unless one is open, or empty */
+    char *listen;   /* a TCP endpoint to open unless one is open, or empty */
     struct key key; /* for it, from a private collector's predecessor; or empty */
 };
 

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Whether it is this user's and nobody else can enter it: in /tmp, anyone may have made it first. */
+/* Whether it is this user's and nobody else can enter it: in /tmp, anyone may have made it first.
+ */
 static inline bool folder_is_private(const char *path)
 {
     struct stat status;

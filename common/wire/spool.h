@@ -18,8 +18,11 @@
 
 enum { SPOOL_MAGIC_SIZE = sizeof(SPOOL_MAGIC) - 1 };
 
-/* The folder on this host for spool files that the results folder cannot take. */
+/* The folder on this host for files that the results folder cannot take. */
 void spool_fallback_folder(char *path, size_t size);
+
+/* Also makes it. False unless it is this user's alone. */
+bool spool_make_fallback_folder(char *path, size_t size);
 
 uint32_t spool_checksum(const void *bytes, size_t size);
 
@@ -31,8 +34,8 @@ ssize_t spool_write(int fd, const struct message *message);
 typedef int spool_visitor(const struct message *message, void *context);
 
 /* Reads from the start of the file, and sets `whole_size` to where its last good message ends.
- * Returns 0; -ENOMSG if it is no spool file; -EPROTONOSUPPORT for another version; -EBADMSG from a
- * torn or damaged message on; or another -errno. */
+ * Returns 0; -ENOMSG if it is no spool file; -EPROTONOSUPPORT for another version; -ENODATA if its
+ * last message is torn; -EBADMSG from a damaged one on; or another -errno. */
 int spool_read(int fd, spool_visitor *visit, void *context, off_t *whole_size);
 int spool_read_path(const char *path, spool_visitor *visit, void *context);
 

@@ -12,7 +12,7 @@ static int read_exactly(int fd, void *bytes, size_t size, off_t offset)
 {
     ssize_t count = TEMP_FAILURE_RETRY(pread(fd, bytes, size, offset));
 
-    return count < 0 ? -errno : (size_t)count == size ? 0 : -EBADMSG;
+    return count < 0 ? -errno : (size_t)count == size ? 0 : -ENODATA;
 }
 
 static int read_message(int fd, off_t *offset, struct message *message)
@@ -23,7 +23,10 @@ static int read_message(int fd, off_t *offset, struct message *message)
     if (result)
         return result;
     size_t size = le32toh(head[0]);
-    if (size == 0 || size > MESSAGE_TO_COLLECTOR_MAX)
+    /* A crash of the host can leave zeros at the end. */
+    if (size == 0)
+        return -ENODATA;
+    if (size > MESSAGE_TO_COLLECTOR_MAX)
         return -EBADMSG;
     char *bytes = malloc(size);
     result = bytes ? read_exactly(fd, bytes, size, *offset + (off_t)sizeof(head)) : -ENOMEM;
@@ -44,7 +47,7 @@ int spool_read(int fd, spool_visitor *visit, void *context, off_t *whole_size)
     int result = fstat(fd, &status) ? -errno : read_exactly(fd, magic, sizeof(magic), 0);
 
     *whole_size = 0;
-    if (result == -EBADMSG || (result == 0 && memcmp(magic, SPOOL_MAGIC, sizeof(magic)) != 0))
+    if (result == -ENODATA || (result == 0 && memcmp(magic, SPOOL_MAGIC, sizeof(magic)) != 0))
         return -ENOMSG;
     if (result == 0)
         *whole_size = SPOOL_MAGIC_SIZE;
@@ -76,7 +79,8 @@ const char *spool_strerror(int result)
 {
     return result == -ENOMSG            ? "it is not a spool file"
            : result == -EPROTONOSUPPORT ? "another version of carm wrote it"
-           : result == -EBADMSG         ? "it is cut short or damaged"
+           : result == -ENODATA         ? "it is cut short"
+           : result == -EBADMSG         ? "it is damaged"
                                         : strerror(-result);
 }
 

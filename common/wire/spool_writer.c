@@ -5,12 +5,20 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/wire/private_folder.h"
 #include "common/wire/spool.h"
 
 void spool_fallback_folder(char *path, size_t size)
 {
     /* Not $TMPDIR, which batch systems remove when the job ends. */
     snprintf(path, size, "/var/tmp/carm-spool-%u", geteuid());
+}
+
+bool spool_make_fallback_folder(char *path, size_t size)
+{
+    spool_fallback_folder(path, size);
+    mkdir(path, S_IRWXU);
+    return folder_is_private(path);
 }
 
 /* FNV-1a */

@@ -109,7 +109,7 @@ bool user_key_make_pair(const struct key *key, struct key_pair *pair)
 {
     if (key_make_pair(key, (struct key_tools){ zmq_z85_encode, zmq_curve_public }, pair))
         return true;
-    log_error("cannot encrypt: %s", zmq_has("curve") ? "the key is damaged"
-                                                     : "this libzmq was built without CURVE");
+    log_error("cannot encrypt: %s",
+              zmq_has("curve") ? "the key is damaged" : "this libzmq was built without CURVE");
     return false;
 }

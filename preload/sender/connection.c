@@ -160,7 +160,8 @@ static bool exchange(struct connection *connection, const struct encoded_message
 
         if (!candidate->socket && !dial(connection, candidate))
             return false;
-        items[i] = (zmq_pollitem_t){ .socket = candidate->socket, .events = ZMQ_POLLIN | ZMQ_POLLOUT };
+        items[i] =
+            (zmq_pollitem_t){ .socket = candidate->socket, .events = ZMQ_POLLIN | ZMQ_POLLOUT };
     }
     do {
         zmq.zmq_poll(items, (int)count, POLL_MS);
@@ -191,7 +192,8 @@ bool connection_send(struct snapshot *snapshot, void *context)
     if (!was_answered)
         return false;
     connection->period_ms = ack.period_ms;
-    connection->was_forgotten = connection->incarnation && ack.incarnation != connection->incarnation;
+    connection->was_forgotten =
+        connection->incarnation && ack.incarnation != connection->incarnation;
     connection->incarnation = ack.incarnation;
     connection->is_introduced = ack.is_taken && !connection->was_forgotten;
     return connection->is_introduced;

@@ -39,7 +39,7 @@ static struct sender_state {
     _Atomic unsigned thread_count;
     pthread_t thread;
     clockid_t cpu_clock;
-    _Atomic uint64_t cpu_ns; /* as last read */
+    _Atomic uint64_t cpu_ns;  /* as last read */
     _Atomic uint64_t stop_ns; /* when it was asked to stop */
     const struct route *route;
     const char *endpoints; /* NULL: it does not connect */
@@ -149,7 +149,8 @@ static void report_last(struct connection *connection, struct ledger_reader *rea
 static void *run_sender(void *unused)
 {
     struct introduction introduction;
-    struct connection connection = { .introduction = &introduction, .keeps_waiting = keeps_waiting };
+    struct connection connection = { .introduction = &introduction,
+                                     .keeps_waiting = keeps_waiting };
     struct spooler spooler = { .folder = sender.route->spool_dir, .introduction = &introduction };
     struct ledger_reader reader = { .ledger = ledger_header(), .readable = SIZE_MAX };
 

@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/wire/private_folder.h"
 #include "common/wire/spool.h"
 
 struct draft {
@@ -61,11 +62,8 @@ void spooler_save(struct spooler *spooler, struct ledger_reader *reader, enum pr
     if (!*spooler->folder)
         return;
     mkdir(spooler->folder, 0777);
-    if (save_in(spooler->folder, spooler, reader, state))
-        return;
-    spool_fallback_folder(fallback, sizeof(fallback));
-    mkdir(fallback, S_IRWXU);
-    if (folder_is_private(fallback))
+    if (!save_in(spooler->folder, spooler, reader, state) &&
+        spool_make_fallback_folder(fallback, sizeof(fallback)))
         save_in(fallback, spooler, reader, state);
 }
 

@@ -1,6 +1,6 @@
 # What the benchmarks share. Each runs in a scratch folder, and ends with `finish`, which fails if a
 # target was missed. ROUNDS sets how many interleaved runs a figure is the best of.
-export LC_ALL=C
+export LC_ALL=C CARM_LISTEN=tcp://127.0.0.1
 BUILD=${BUILD:-$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)/build}
 ROUNDS=${ROUNDS:-7}
 scratch=$(mktemp -d)

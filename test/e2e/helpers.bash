@@ -16,8 +16,8 @@ setup() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
     export OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=self,sm
-    export HYDRA_IFACE=lo
-    unset CARM_COLLECTOR LD_PRELOAD OMP_NUM_THREADS SLURM_PROCID PMI_RANK
+    export HYDRA_IFACE=lo CARM_LISTEN=tcp://127.0.0.1 XDG_STATE_HOME=$PWD/state
+    unset CARM_COLLECTOR CARM_KEY LD_PRELOAD OMP_NUM_THREADS SLURM_PROCID PMI_RANK
     background_jobs=()
     # Tests see no PMU unless they ask for one, so that auto means the same on every machine.
     export CARM_PMU=none
@@ -175,4 +175,52 @@ fake_kernel_folder() {
     done
     # shellcheck disable=SC2016
     under=(unshare --mount sh -c 'mount --bind kernel_files "$0" && exec "$@"' "$1" "${under[@]}")
+}
+
+# start_collector [OPTION...]: a service that logs to carmd.log. Sets $collector.
+start_collector() {
+    rm -f carmd.log
+    in_background "${under[@]}" "$CARMD" --gui-host 127.0.0.1 --gui-port 0 --verbose "$@" 2>carmd.log
+    collector=$job
+    wait_until grep -qs "collecting at" carmd.log
+}
+
+# The first TCP endpoint of that service.
+collector_endpoint() {
+    grep -m 1 -oE 'report to tcp://[0-9.:]+' carmd.log | cut -d ' ' -f 3
+}
+
+# start_profile [OPTION...] -- COMMAND...: as profile, in the background. Sets $profiler.
+start_profile() {
+    in_background "${under[@]}" "$CARM" profile --machine-name test --app-name '' \
+        --aggregation region_merged "$@" 2>profile.log
+    profiler=$job
+}
+
+# Waits for that, and sets $status and $stderr.
+end_profile() {
+    status=0
+    wait "$profiler" || status=$?
+    stderr=$(<profile.log)
+    echo "$stderr"
+}
+
+has_records() {
+    [[ -e $RECORDS && $(wc -l <"$RECORDS") == "$1" ]]
+}
+
+has_file() {
+    compgen -G "$1" >/dev/null
+}
+
+nothing_is_unfinished() {
+    equal "$(find data -path '*/.unfinished/*')" ""
+}
+
+# steps_are_whole FACTOR: the record has all of `job in_steps`; FACTOR is the sum of rank + 1.
+steps_are_whole() {
+    flops_are before $((1000 * $1))
+    flops_are during $((100 * $1))
+    flops_are after $((10 * $1))
+    is_clean_run
 }

@@ -3,12 +3,6 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
-start_collector() {
-    in_background "$CARMD" --gui-host 127.0.0.1 --gui-port 0 --verbose "$@" 2>carmd.log
-    collector=$job
-    wait_until grep -q "collecting at" carmd.log
-}
-
 @test "a record has carm-roofline's fields, sorted, and values that agree" {
     needs_engine
     run -0 "$CARM" profile --machine-name test -- "$EXAMPLES/triad" 1000 100
@@ -51,14 +45,14 @@ start_collector() {
         '[[0,0,"outer",true,1,3100],[0,0,"inner",false,3,3000],[0,0,"inner",true,1,20000]]'
 }
 
-@test "runs at the same time append whole lines, also after a torn one" {
+@test "twenty runs at the same time append whole lines, also after a torn one" {
     mkdir -p "${RECORDS%/*}"
     printf '{"torn": ' >"$RECORDS"
-    for flops in {1..8}; do
+    for flops in {1..20}; do
         in_background "$CARM" profile -v0 --machine-name test -- "$PROGRAMS/regions" simple "$flops"
     done
     wait "${background_jobs[@]}"
-    equal "$(tail -n +2 "$RECORDS" | jq -s 'map(.metadata.command) | unique | length')" 8
+    equal "$(tail -n +2 "$RECORDS" | jq -s 'map(.metadata.command) | unique | length')" 20
 }
 
 @test "a folder that cannot be written stops carm before the command runs" {

@@ -47,11 +47,20 @@ static int try_decoding(const void *bytes, size_t size)
 TEST(an_ack_is_these_msgpack_bytes)
 {
     struct encoded_message encoded;
+    const struct message message = { .type = MESSAGE_ACK,
+                                     .ack = { 0x1234, UINT64_MAX, 250, true } };
+    static const char bytes[] =
+        "\x93\x02\x01\x94\xcd\x12\x34\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xcc\xfa\x01";
+    struct ack ack;
 
-    assert_int_equal(
-        message_encode(&(struct message){ .type = MESSAGE_ACK, .sequence = 0x1234 }, &encoded), 0);
-    assert_int_equal(encoded.size, 6);
-    assert_memory_equal(encoded.bytes, "\x93\x01\x01\xcd\x12\x34", 6);
+    assert_int_equal(message_encode(&message, &encoded), 0);
+    assert_int_equal(encoded.size, sizeof(bytes) - 1);
+    assert_memory_equal(encoded.bytes, bytes, encoded.size);
+    assert_true(message_decode_ack(bytes, encoded.size, &ack));
+    assert_true(ack.sequence == 0x1234 && ack.incarnation == UINT64_MAX && ack.period_ms == 250 &&
+                ack.is_taken);
+    for (size_t size = 0; size <= sizeof(bytes); size++)
+        assert_int_equal(message_decode_ack(bytes, size, &ack), size == encoded.size);
     free(encoded.bytes);
 }
 
@@ -110,12 +119,12 @@ TEST(a_changed_byte_never_gives_a_value_out_of_range)
 
 TEST(false_sizes_trailing_bytes_and_other_versions_are_refused)
 {
-    assert_int_equal(DECODE("\x93\x01\x01\x05"), 0);
-    assert_int_equal(DECODE("\x93\x01\x01\x05\x00"), -EBADMSG);
-    assert_int_equal(DECODE("\x93\x02\x01\x05"), -EPROTONOSUPPORT);
-    assert_int_equal(DECODE("\x93\x01\x7f\x05"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x02\x04\x05"), 0);
+    assert_int_equal(DECODE("\x93\x02\x04\x05\x00"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x01\x04\x05"), -EPROTONOSUPPORT);
+    assert_int_equal(DECODE("\x93\x02\x7f\x05"), -EBADMSG);
     assert_int_equal(DECODE("\xdd\x15\x55\x55\x55"), -EBADMSG);
-    assert_int_equal(DECODE("\x93\x01\x03\xc6\xff\xff\xff\xff"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x02\x09\xc6\xff\xff\xff\xff"), -EBADMSG);
 }
 
 int main(void)
