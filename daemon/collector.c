@@ -1,5 +1,6 @@
 #include "daemon/collector.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 #include <zmq.h>
 
@@ -80,11 +81,10 @@ static void open_run(struct collector *collector, const struct peer *peer,
     }
 }
 
-static void tell_progress(const struct collector *collector, const struct peer *peer,
+static void tell_progress(struct collector *collector, const struct peer *peer,
                           struct live_run *live)
 {
-    open_runs_grant_memory(collector, live);
-    run_files_take_spools(live, collector->results_dir);
+    open_runs_take_spools(collector, live);
     pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
     answer(peer,
            &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
@@ -170,7 +170,9 @@ static bool serve_one(struct collector *collector, void *socket)
 void collector_serve(struct collector *collector)
 {
     struct listener *listener = collector->listener;
-    uint64_t deadline_ns = monotonic_ns() + TURN_NS;
+    uint64_t now_ns = monotonic_ns();
+    /* However much the dashboard asks, the messages get half of the time. */
+    uint64_t deadline_ns = now_ns + MAX(TURN_NS, now_ns - collector->woke_ns);
 
     do {
         collector->was_busy = network_admit_one(&listener->network);
@@ -200,6 +202,7 @@ bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
     if (collector->run_count && (wait_ms < 0 || tending_ms < wait_ms))
         wait_ms = tending_ms;
     zmq_poll(items, listener->network.socket ? 4 : 2, wait_ms);
+    collector->woke_ns = monotonic_ns();
     return !items[0].revents;
 }
 

@@ -16,7 +16,7 @@ struct collector {
     pthread_mutex_t lock;      /* held around any use of the runs */
     struct live_run **runs;
     size_t run_count;
-    uint64_t next_tending_ns;
+    uint64_t woke_ns, next_tending_ns; /* monotonic */
     bool was_busy; /* it had more messages than time */
 };
 

@@ -1,6 +1,7 @@
 #include "daemon/descriptors.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -8,7 +9,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RESERVE_MAX = 512, PAUSE_US = 10000 };
+#include "common/wire/pace.h"
+
+enum {
+    RESERVE_MAX = 512,
+    /* libzmq takes 60 kB for each. Processes that report this seldom hang up in between. */
+    NETWORK_PEERS_MAX = 3 * PACE_HANG_UP_MS * PACE_SNAPSHOTS_PER_MS / 2,
+    PAUSE_US = 1000,
+};
 
 /* A new descriptor has the lowest free number, so peers below these leave the rest free. Local
  * ones get more, as anyone on the network can open a connection. */
@@ -24,7 +32,7 @@ void descriptors_set_aside(void)
         limit.rlim_cur = limit.rlim_max;
     long count = (long)MIN(limit.rlim_cur, INT_MAX), reserve = MIN(count / 4, RESERVE_MAX);
     local_ceiling = count - reserve;
-    network_ceiling = local_ceiling - reserve / 2;
+    network_ceiling = MIN(local_ceiling - reserve / 2, NETWORK_PEERS_MAX);
 }
 
 /* libzmq calls this in place of libc's, and takes ECONNABORTED for a peer that gave up. */
@@ -32,17 +40,18 @@ void descriptors_set_aside(void)
 __attribute__((visibility("default"))) int accept4(int listener, __SOCKADDR_ARG address,
                                                    socklen_t *size, int flags)
 {
-    long fd = syscall(SYS_accept4, listener, address, size, flags);
-    int domain = AF_INET;
+    int next_fd = fcntl(listener, F_DUPFD_CLOEXEC, 0), domain = AF_INET;
 
-    if (fd >= 0)
-        getsockopt(listener, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){ sizeof(domain) });
-    if (fd >= (domain == AF_UNIX ? local_ceiling : network_ceiling))
-        close((int)fd);
-    else if (fd < 0 && (errno == EMFILE || errno == ENFILE))
-        usleep(PAUSE_US);
-    else
-        return (int)fd;
+    if (next_fd >= 0)
+        close(next_fd);
+    getsockopt(listener, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){ sizeof(domain) });
+    if (next_fd >= 0 && next_fd < (domain == AF_UNIX ? local_ceiling : network_ceiling)) {
+        long fd = syscall(SYS_accept4, listener, address, size, flags);
+
+        if (fd >= 0 || errno != EMFILE)
+            return (int)fd;
+    }
+    usleep(PAUSE_US);
     errno = ECONNABORTED;
     return -1;
 }

@@ -8,7 +8,6 @@
 #include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/model/budget.h"
-#include "common/model/labels.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
 #include "daemon/verdicts.h"
@@ -67,16 +66,15 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
                        struct run_report *report)
 {
     struct samples samples = { 0 };
-    int result = places_find(&live->places, &live->run, &report->warnings) ?: run_label(&live->run);
+    int result = live_run_label(live, &report->warnings);
 
     if (result)
         return result;
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, &samples)
+    result = samples_from_run(&live->run, metadata->ending.passes, &samples) ?: measure_extent(&samples, metadata, &report->total_s)
                  ?: aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
-                    ?: measure_extent(&samples, metadata, &report->total_s)
                     ?: find_hotspots(&samples, metadata, report);
     const struct process_info *leader = live_run_leading_process(live);
     if (leader && event_set_is_simulated(&leader->events) && samples.passes == 1)
@@ -143,7 +141,8 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report)
         .backend_reason = leader ? leader->source_reason : "",
     };
     run_keep_only_regions_if_any(&live->run);
-    if (live->timeline.count)
+    /* A large run's last step is not worth the wait. */
+    if (live->timeline.count && !live_run_is_large(live))
         live_run_extend_timeline(live);
     live->is_finishing = true;
 }

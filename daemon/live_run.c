@@ -11,6 +11,11 @@
 #include "common/model/labels.h"
 #include "common/results/folder.h"
 
+enum {
+    LARGE_RUN_ROWS = 100000,
+    MARKS_KEPT_NS_PER_ROW = 10000, /* ten times what it takes to make them */
+};
+
 bool live_run_is_acceptable(const struct run_request *request)
 {
     return !*request->machine_name || results_name_is_safe(request->machine_name);
@@ -45,6 +50,7 @@ void live_run_free(struct live_run *live)
     warnings_free(&live->closing.warnings);
     free(live->nodes.machines);
     place_finder_clear(&live->places);
+    marks_free(&live->marks);
     timeline_clear(&live->timeline);
     free(live->request.app_name);
     free(live->request.command);
@@ -148,13 +154,38 @@ struct run_progress live_run_progress(const struct live_run *live)
     return progress;
 }
 
+int live_run_label(struct live_run *live, struct warnings *warnings)
+{
+    int result = live->run.has_other_rows ? places_find(&live->places, &live->run, warnings) : 0;
+
+    return result ?: run_label(&live->run);
+}
+
+bool live_run_is_large(const struct live_run *live)
+{
+    return live->run.row_count > LARGE_RUN_ROWS;
+}
+
 int live_run_samples(struct live_run *live, struct samples *samples)
 {
     *samples = (struct samples){ 0 };
     if (live->is_finishing)
         return -EBUSY;
     run_keep_only_regions_if_any(&live->run);
-    return places_find(&live->places, &live->run, NULL) ?: run_label(&live->run) ?: samples_from_run(&live->run, 1, samples);
+    return live_run_label(live, NULL) ?: samples_from_run(&live->run, 1, samples);
+}
+
+struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode)
+{
+    uint64_t now_ns = monotonic_ns();
+
+    if (mode != live->marks_mode || (now_ns >= live->marks_expiry_ns && !live->is_finishing))
+        marks_free(&live->marks);
+    if (!live->marks.items) {
+        live->marks_mode = mode;
+        live->marks_expiry_ns = now_ns + live->run.row_count * MARKS_KEPT_NS_PER_ROW;
+    }
+    return &live->marks;
 }
 
 void live_run_extend_timeline(struct live_run *live)

@@ -22,6 +22,9 @@ struct live_run {
     uint64_t snapshots;                   /* taken in so far */
     uint64_t heard_ns, launcher_heard_ns; /* monotonic; 0 if not since it was opened */
     uint64_t incarnation;
+    struct marks marks; /* see live_run_kept_marks */
+    enum aggregation marks_mode;
+    uint64_t marks_expiry_ns;
     uint64_t running, running_rows; /* its processes that have not ended, and their rows */
     uint32_t world_size;            /* the largest that a process has named */
     bool has_news;                  /* that no record holds */
@@ -51,6 +54,16 @@ const struct machine *live_run_hardware(const struct live_run *live, struct warn
 const char *live_run_machine(const struct live_run *live, struct machine_name *derived);
 
 struct run_progress live_run_progress(const struct live_run *live);
+
+/* Finds its code's places, as places_find, and labels its rows. Returns 0 or -ENOMEM. */
+int live_run_label(struct live_run *live, struct warnings *warnings);
+
+/* Whether one look at all its rows takes long enough to be noticed. */
+bool live_run_is_large(const struct live_run *live);
+
+/* Where the dashboard keeps the marks that it last made, so that it cannot take most of the
+ * collector's time. They are empty once they are due to be made again. Owned by the run. */
+struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode);
 
 /* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
  * the caller frees the items. */

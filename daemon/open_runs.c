@@ -24,7 +24,6 @@
 enum {
     RUNS_MAX = 1024,
     SILENT_PERIODS = 3,
-    SLOW_TO_STORE_ROWS = 100000, /* about half a second */
 };
 
 struct live_run *open_runs_find(const struct collector *collector, uint64_t run_id)
@@ -49,6 +48,12 @@ static size_t spare_bytes(const struct collector *collector)
 void open_runs_grant_memory(const struct collector *collector, struct live_run *live)
 {
     live->run.bytes_max = live->run.bytes + spare_bytes(collector);
+}
+
+void open_runs_take_spools(struct collector *collector, struct live_run *live)
+{
+    open_runs_grant_memory(collector, live);
+    run_files_take_spools(live, collector->results_dir, &collector->lock);
 }
 
 static int create(const struct collector *collector, const struct run_request *request,
@@ -192,7 +197,7 @@ static enum finish_result finish(struct collector *collector, struct live_run *l
                                  struct run_report *report)
 {
     struct run_closing closing = closing_of(live);
-    bool is_slow = live->run.row_count > SLOW_TO_STORE_ROWS;
+    bool is_slow = live_run_is_large(live);
 
     if (closing.fate == RUN_DISCARD)
         return FINISH_NOTHING_TO_STORE;
@@ -212,8 +217,7 @@ void open_runs_close(struct collector *collector, struct live_run *live, const s
     uint64_t run_id = live->request.run_id;
     size_t index = 0;
 
-    open_runs_grant_memory(collector, live);
-    run_files_take_spools(live, collector->results_dir);
+    open_runs_take_spools(collector, live);
     if (live->has_news || live->journal.state == JOURNAL_OPEN) {
         enum finish_result result = finish(collector, live, &reply.report);
 
@@ -230,7 +234,7 @@ void open_runs_close(struct collector *collector, struct live_run *live, const s
     while (collector->runs[index] != live)
         index++;
     collector->runs[index] = collector->runs[--collector->run_count];
-    bool was_large = live->run.row_count > SLOW_TO_STORE_ROWS;
+    bool was_large = live_run_is_large(live);
     pthread_mutex_unlock(&collector->lock);
     live_run_free(live);
     if (was_large)
@@ -292,8 +296,7 @@ void open_runs_recover(struct collector *collector)
                         open_runs_strerror(result));
     }
     for (size_t i = 0; i < collector->run_count; i++) {
-        open_runs_grant_memory(collector, collector->runs[i]);
-        run_files_take_spools(collector->runs[i], collector->results_dir);
+        open_runs_take_spools(collector, collector->runs[i]);
     }
     if (folder)
         closedir(folder);

@@ -16,6 +16,8 @@ const char *open_runs_strerror(int error);
 /* Lets the run grow by what the collector's limit on memory leaves. */
 void open_runs_grant_memory(const struct collector *collector, struct live_run *live);
 
+void open_runs_take_spools(struct collector *collector, struct live_run *live);
+
 /* The period of snapshots that the collector can bear. */
 uint32_t open_runs_period_ms(const struct collector *collector);
 

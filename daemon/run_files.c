@@ -171,43 +171,54 @@ void run_files_catch_up(struct live_run *live)
         journal_rescue(&live->journal, append_everything, live);
 }
 
+struct spool_intake {
+    struct live_run *live;
+    pthread_mutex_t *lock; /* held only while a snapshot is taken in */
+};
+
 static int take_spooled(const struct message *message, void *context)
 {
-    struct live_run *live = context;
+    const struct spool_intake *intake = context;
 
-    if (message->type != MESSAGE_SNAPSHOT || message->snapshot.run_id != live->request.run_id)
+    if (message->type != MESSAGE_SNAPSHOT || message->snapshot.run_id != intake->live->request.run_id)
         return -ENOMSG;
-    return run_files_take_snapshot(live, &message->snapshot) ? 0 : -ENOMEM;
+    pthread_mutex_lock(intake->lock);
+    bool is_taken = run_files_take_snapshot(intake->live, &message->snapshot);
+    pthread_mutex_unlock(intake->lock);
+    return is_taken ? 0 : -ENOMEM;
 }
 
 /* A process that still runs may have put a newer file in its place meanwhile. */
-static void take_spool(struct live_run *live, int folder, const char *name)
+static void take_spool(struct spool_intake *intake, int folder, const char *name)
 {
+    const struct journal *journal = &intake->live->journal;
     int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat taken, present;
     off_t whole_size;
 
     if (fd < 0)
         return;
-    int result = spool_read(fd, take_spooled, live, &whole_size);
+    int result = spool_read(fd, take_spooled, intake, &whole_size);
     if (result)
         log_warning("cannot take in all of %s: %s", name, spool_strerror(result));
-    else if (live->journal.fd >= 0 && !live->journal.is_behind && fstat(fd, &taken) == 0 &&
+    else if (journal->fd >= 0 && !journal->is_behind && fstat(fd, &taken) == 0 &&
              fstatat(folder, name, &present, 0) == 0 && taken.st_ino == present.st_ino)
         unlinkat(folder, name, 0);
     close(fd);
 }
 
-void run_files_take_spools(struct live_run *live, const char *results_dir)
+void run_files_take_spools(struct live_run *live, const char *results_dir, pthread_mutex_t *lock)
 {
     char *path = text_format("%s/" UNFINISHED_FOLDER, results_dir);
-    DIR *folder = path ? opendir(path) : NULL;
 
+    pthread_mutex_unlock(lock);
+    DIR *folder = path ? opendir(path) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         if (spool_run_of(entry->d_name, SPOOL_SUFFIX) == live->request.run_id)
-            take_spool(live, dirfd(folder), entry->d_name);
+            take_spool(&(struct spool_intake){ live, lock }, dirfd(folder), entry->d_name);
     }
     if (folder)
         closedir(folder);
     free(path);
+    pthread_mutex_lock(lock);
 }

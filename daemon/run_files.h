@@ -1,6 +1,8 @@
 /* Keeps a live run and its files in the unfinished folder in step. */
 #pragma once
 
+#include <pthread.h>
+
 #include "daemon/live_run.h"
 
 /* Makes the run that a journal holds, if it is in a state up to `latest`. Returns 0, or an error of
@@ -20,5 +22,6 @@ void run_files_tend(struct live_run *live);
 /* Before a run is stored: makes sure that its journal has everything, in case storing fails. */
 void run_files_catch_up(struct live_run *live);
 
-/* Takes in the run's spool files, and removes those that the journal now holds. */
-void run_files_take_spools(struct live_run *live, const char *results_dir);
+/* Takes in the run's spool files, and removes those that the journal now holds. It lets go of
+ * `lock`, which the caller holds, while it reads. */
+void run_files_take_spools(struct live_run *live, const char *results_dir, pthread_mutex_t *lock);

@@ -75,6 +75,14 @@ static char *make_label(const struct run_row *row, const struct grouping *groupi
     return count ? text_join(parts, "_") : strdup("global");
 }
 
+enum { PREFETCH_DISTANCE = 8, CACHE_LINE = 64 };
+
+static void prefetch(const struct run_row *row)
+{
+    for (size_t offset = 0; offset < sizeof(*row); offset += CACHE_LINE)
+        __builtin_prefetch((const char *)row + offset);
+}
+
 /* `samples` is one group, sorted by thread; `spans` has room for one span per sample. */
 static void make_point(const struct sample *samples, size_t count, const struct grouping *grouping,
                        uint32_t passes, struct span *spans, struct point *point)
@@ -86,6 +94,8 @@ static void make_point(const struct sample *samples, size_t count, const struct 
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         const struct run_row *timed = sample->timed;
 
+        if (sample + PREFETCH_DISTANCE < samples + count)
+            prefetch(sample[PREFETCH_DISTANCE].timed);
         if (sample->incomplete)
             point->quality |= QUALITY_INCOMPLETE;
         if (!grouping->by_region && !timed->row.outermost)
@@ -101,6 +111,9 @@ static void make_point(const struct sample *samples, size_t count, const struct 
 
         point->calls += timed->row.calls;
         tally_add(&tally, sample, point);
+        /* The tally compares each sample's events with these, at no cost if they are the same. */
+        if (sample->counted->process->info.events.count)
+            point->events = &sample->counted->process->info.events;
     }
     struct occupancy occupancy = spans_occupancy(spans, span_count);
     point->hosts = occupancy.hosts;
@@ -114,6 +127,71 @@ static void make_point(const struct sample *samples, size_t count, const struct 
     tally_judge(&tally, point);
 }
 
+/* The samples of one name, which the run's rows share. */
+struct name_group {
+    const struct run_row *row;
+    size_t next; /* how many they are, and then where the next one goes */
+};
+
+static int compare_name_groups(const void *left, const void *right)
+{
+    return compare_groups(((const struct name_group *)left)->row,
+                          ((const struct name_group *)right)->row,
+                          &groupings[AGGREGATE_REGION_MERGED]);
+}
+
+/* Returns the group's index, or `most` if it would be one too many. */
+static size_t group_of(const struct run_row *row, struct name_group *groups, size_t *count,
+                       size_t most)
+{
+    size_t index = 0;
+
+    while (index < *count && groups[index].row->row.name != row->row.name)
+        index++;
+    if (index == *count && index < most)
+        groups[(*count)++] = (struct name_group){ .row = row };
+    return index;
+}
+
+/* Does most of the sorting by region in two passes, for the usual job: a few names on a great many
+ * threads. Comparisons would miss the cache twenty times for each row. */
+static void gather_by_name(struct samples *samples)
+{
+    enum { NAMES_MAX = 256 };
+    struct name_group groups[NAMES_MAX];
+    size_t count = 0, start = 0;
+
+    for (size_t i = 0; i < samples->count; i++) {
+        size_t index = group_of(samples->items[i].timed, groups, &count, NAMES_MAX);
+
+        if (index == NAMES_MAX)
+            return;
+        groups[index].next++;
+    }
+    size_t *places = count > 1 ? malloc(samples->count * sizeof(*places)) : NULL;
+    if (!places)
+        return;
+    qsort(groups, count, sizeof(*groups), compare_name_groups);
+    for (size_t i = 0; i < count; i++) {
+        start += groups[i].next;
+        groups[i].next = start - groups[i].next;
+    }
+    for (size_t i = 0; i < samples->count; i++)
+        places[i] = groups[group_of(samples->items[i].timed, groups, &count, NAMES_MAX)].next++;
+    for (size_t i = 0; i < samples->count; i++) {
+        while (places[i] != i) {
+            size_t place = places[i];
+            struct sample displaced = samples->items[place];
+
+            samples->items[place] = samples->items[i];
+            samples->items[i] = displaced;
+            places[i] = places[place];
+            places[place] = place;
+        }
+    }
+    free(places);
+}
+
 static int aggregate_samples(struct samples *samples, struct grouping grouping,
                              const char *app_name, struct points *points)
 {
@@ -122,7 +200,9 @@ static int aggregate_samples(struct samples *samples, struct grouping grouping,
     int result = spans ? 0 : -ENOMEM;
 
     *points = (struct points){ 0 };
-    sort_unless_sorted(items, samples->count, sizeof(*items), compare_samples, &grouping);
+    if (grouping.by_region && !grouping.by_rank)
+        gather_by_name(samples);
+    sort_mostly_sorted(items, samples->count, sizeof(*items), compare_samples, &grouping);
     for (size_t first = 0, end = 0; result == 0 && first < samples->count; first = end) {
         struct point point = { .label = make_label(items[first].timed, &grouping, app_name) };
 
@@ -142,11 +222,13 @@ static int aggregate_samples(struct samples *samples, struct grouping grouping,
 
 bool aggregation_is_possible(const struct samples *samples, enum aggregation mode)
 {
+    if (!aggregation_is_by_code(mode))
+        return true;
     for (size_t i = 0; samples->run && i < samples->run->row_count; i++) {
         if (samples->run->rows[i]->row.kind == ROW_CODE)
             return true;
     }
-    return !aggregation_is_by_code(mode);
+    return false;
 }
 
 int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,

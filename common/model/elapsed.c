@@ -60,7 +60,7 @@ static int compare_edges(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
 
-    return strcmp(a->host, b->host) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
+    return (a->host == b->host ? 0 : strcmp(a->host, b->host)) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
 }
 
 struct occupancy spans_occupancy(const struct span *spans, size_t count)

@@ -13,13 +13,14 @@ struct thread_rows {
     int64_t label;
 };
 
-static int compare_by_age(const void *left, const void *right, void *unused)
+static int compare_by_rank_and_age(const void *left, const void *right, void *unused)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
     const struct process_info *p = &a->process->info, *q = &b->process->info;
 
     (void)unused;
-    return COMPARE(p->pass, q->pass)
+    /* As unsigned, an unknown rank comes last. */
+    return COMPARE(p->pass, q->pass) ?: COMPARE((uint32_t)p->rank, (uint32_t)q->rank)
                ?: COMPARE(p->start_ns, q->start_ns)
                ?: COMPARE(p->id, q->id)
                ?: COMPARE(a->row.thread.creation_order, b->row.thread.creation_order)
@@ -89,20 +90,15 @@ int run_label(struct run *run)
 {
     uint32_t next_rank[PASS_MAX] = { 0 };
 
-    sort_unless_sorted(run->rows, run->row_count, sizeof(void *), compare_by_age, NULL);
-    for (size_t i = 0; i < run->row_count; i++) {
-        const struct process_info *info = &run->rows[i]->process->info;
-
-        if (info->rank >= 0)
-            next_rank[info->pass] = MAX(next_rank[info->pass], (uint32_t)info->rank + 1);
-    }
+    sort_mostly_sorted(run->rows, run->row_count, sizeof(void *), compare_by_rank_and_age, NULL);
     for (size_t first = 0, end = 0; first < run->row_count; first = end) {
         struct run_process *process = run->rows[first]->process;
         const struct process_info *info = &process->info;
 
         while (end < run->row_count && run->rows[end]->process == process)
             end++;
-        process->rank = info->rank >= 0 ? (uint32_t)info->rank : next_rank[info->pass]++;
+        process->rank = info->rank >= 0 ? (uint32_t)info->rank : next_rank[info->pass];
+        next_rank[info->pass] = process->rank + 1;
         if (label_threads(run->rows + first, end - first))
             return -ENOMEM;
     }

@@ -145,6 +145,7 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
     run->table_used++;
     process->row_count++;
     run->has_regions |= row->kind == ROW_REGION;
+    run->has_other_rows |= row->kind != ROW_REGION;
     process->has_regions |= row->kind == ROW_REGION;
     process->has_whole_rows |= row->kind == ROW_WHOLE;
     return 0;
@@ -173,8 +174,9 @@ void run_keep_only_regions_if_any(struct run *run)
 {
     size_t kept = 0;
 
-    if (!run->has_regions)
+    if (!run->has_regions || !run->has_other_rows)
         return;
+    run->has_other_rows = false;
     for (size_t i = 0; i < run->row_count; i++) {
         if (run->rows[i]->row.kind == ROW_REGION)
             run->rows[kept++] = run->rows[i];
@@ -192,6 +194,8 @@ void run_fold_unplaced_code(struct run *run)
     struct run_row *sum = NULL;
     size_t kept = 0;
 
+    if (!run->has_other_rows)
+        return;
     for (size_t i = 0; i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
         bool is_unplaced = row->row.kind == ROW_CODE && !row->place.function;

@@ -28,7 +28,7 @@ struct run {
     size_t row_count;
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
-    bool has_regions;
+    bool has_regions, has_other_rows;
     uint32_t missing_ranks;      /* that were started and never reported; set by run_assess */
     size_t bytes;                /* that it holds, roughly */
     size_t bytes_max;            /* past which it takes no new process or row; 0: no limit */

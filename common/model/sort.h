@@ -1,16 +1,10 @@
 #pragma once
 
-#include <stdlib.h>
+#include <stddef.h>
 
-/* As qsort_r. A live run is sorted again and again, and mostly is in order already. */
-static inline void sort_unless_sorted(void *items, size_t count, size_t size,
-                                      int (*compare)(const void *, const void *, void *),
-                                      void *context)
-{
-    for (size_t i = 1; i < count; i++) {
-        if (compare((char *)items + (i - 1) * size, (char *)items + i * size, context) > 0) {
-            qsort_r(items, count, size, compare, context);
-            return;
-        }
-    }
-}
+typedef int sort_comparison(const void *left, const void *right, void *context);
+
+/* As qsort_r, but with about one comparison for each item if they are mostly in order already, as
+ * the rows of a live run are. */
+void sort_mostly_sorted(void *items, size_t count, size_t size, sort_comparison *compare,
+                        void *context);

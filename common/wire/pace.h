@@ -9,7 +9,9 @@ enum {
     PACE_SLOWEST_MS = 60000,
     /* From this period on, a process disconnects between its reports. A collector then needs no
      * descriptor and no buffers for most of its peers. */
-    PACE_HANG_UP_MS = 2000,
+    PACE_HANG_UP_MS = 1000,
+    /* How long a process waits for the acknowledgement of its last snapshot, before it spools. */
+    PACE_LAST_ACK_MS = 1500,
     PACE_SNAPSHOTS_PER_MS = 1,
     PACE_ROWS_PER_MS = 50,
 };
@@ -20,4 +22,12 @@ static inline uint32_t pace_period_ms(uint64_t processes, uint64_t rows)
     uint64_t needed_ms = MAX(processes / PACE_SNAPSHOTS_PER_MS, rows / PACE_ROWS_PER_MS);
 
     return (uint32_t)MIN(MAX(needed_ms, PACE_FASTEST_MS), PACE_SLOWEST_MS);
+}
+
+/* The ranks of a large job start together, and spread their first reports over a period. */
+static inline uint32_t pace_first_delay_ms(int32_t rank, uint32_t world_size)
+{
+    uint64_t period_ms = pace_period_ms(world_size, 0);
+
+    return period_ms > PACE_FASTEST_MS ? (uint32_t)(period_ms * ((uint32_t)rank % world_size) / world_size) : 0;
 }

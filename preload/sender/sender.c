@@ -26,7 +26,7 @@
 /* How long an exit may wait for the collector, and for that and the spool file together. A ledger
  * on file loses nothing by giving up. */
 #define LAST_ACK_WAIT_ON_FILE_NS (250 * NS_PER_MS)
-#define LAST_ACK_WAIT_NS (1500 * NS_PER_MS)
+#define LAST_ACK_WAIT_NS (PACE_LAST_ACK_MS * NS_PER_MS)
 #define EXIT_WAIT_NS (2500 * NS_PER_MS)
 
 /* A TCP connection that was cut off for long retries only every two minutes; a new one, at once. */
@@ -109,7 +109,8 @@ static bool deliver(struct connection *connection, struct ledger_reader *reader,
 static void report_until_stopped(struct connection *connection, struct ledger_reader *reader,
                                  struct spooler *spooler)
 {
-    uint64_t next_report_ns = 0;
+    const struct process_info *process = &reader->ledger->process;
+    uint64_t next_report_ns = monotonic_ns() + pace_first_delay_ms(process->rank, process->world_size) * NS_PER_MS;
     unsigned failures = 0;
 
     for (uint32_t wakeups = sender.wakeups; sender.phase == RUNNING; wakeups = sender.wakeups) {

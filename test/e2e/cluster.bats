@@ -172,8 +172,8 @@ start_steps() {
 @test "a larger job is asked to report less often" {
     start_collector --listen tcp://127.0.0.1
     profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 10 1
-    equal "${output#* }" 250
+    equal "$(cut -d " " -f 2 <<<"$output")" 250
     profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 300 2
     # 300 ranks of 80 rows, at 50 rows a millisecond.
-    equal "${output#* }" 480
+    equal "$(cut -d " " -f 2 <<<"$output")" 480
 }

@@ -1,9 +1,12 @@
 /* simulated_ranks RANKS SECONDS [unlike]: stands in for a large job under carm profile. Each rank
  * has a socket of its own and reports 4 threads x 20 regions as the runtime would, for that long.
+ * Like the runtime, it spools its last snapshot if that is not acknowledged in time.
  * In the end, region g on thread t of rank r has done 1000 r + 100 t + g + 1 FLOPs. With `unlike`,
  * the odd ranks have another CPU.
  *
- * Each worker process prints when it got its last acknowledgement, and the period asked of it. */
+ * Each worker process prints when its last rank ended, the period asked of it, and how many
+ * ranks spooled. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,7 @@
 #include "common/wire/environment.h"
 #include "common/wire/pace.h"
 #include "common/wire/socket.h"
+#include "common/wire/spool.h"
 #include "common/wire/user_key.h"
 
 enum { THREADS = 4, REGIONS = 20, EVENTS = 14, RANKS_PER_HOST = 64, RANKS_PER_WORKER = 2500 };
@@ -24,11 +28,11 @@ struct rank {
     uint32_t number;
     void *socket;
     uint64_t sequence, due_ns;
-    bool is_waiting, is_last, is_done;
+    bool is_waiting, is_last, is_done, is_introduced;
 };
 
 static struct {
-    uint32_t rank_count, longest_period_ms;
+    uint32_t rank_count, longest_period_ms, spooled, done;
     bool has_unlike_nodes;
     uint64_t run_id, start_ns, end_ns; /* since the Unix epoch */
     const char *endpoint;
@@ -41,7 +45,7 @@ static void describe(const struct rank *rank, struct process_info *process, stru
     *process = (struct process_info){ .id = rank->number + 1,
                                       .rank = (int32_t)rank->number,
                                       .world_size = job.rank_count,
-                                      .start_ns = job.start_ns + rank->number * 7919 % 10007,
+                                      .start_ns = job.start_ns,
                                       .source = "dbi",
                                       .source_reason = "simulated",
                                       .events = { .count = EVENTS, .pass_count = 1 } };
@@ -61,6 +65,50 @@ static void describe(const struct rank *rank, struct process_info *process, stru
         text_copy(machine->model_name, sizeof(machine->model_name), "Odd");
 }
 
+static void hang_up(struct rank *rank)
+{
+    if (rank->socket)
+        zmq_close(rank->socket);
+    rank->socket = NULL;
+}
+
+static void send_snapshot(struct rank *rank, const struct message *message)
+{
+    const int no_linger = 0;
+
+    if (!rank->socket) {
+        rank->socket = zmq_socket(job.context, ZMQ_DEALER);
+        zmq_setsockopt(rank->socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
+        if (!key_secure_client(&job.keys, zmq_setsockopt, rank->socket) ||
+            zmq_connect(rank->socket, job.endpoint) != 0)
+            abort();
+    }
+    if (socket_send(rank->socket, NULL, message) != 0)
+        abort();
+    rank->is_waiting = true;
+    rank->due_ns = rank->is_last ? clock_ns(CLOCK_REALTIME) + PACE_LAST_ACK_MS * NS_PER_MS : job.end_ns;
+}
+
+static void finish(struct rank *rank)
+{
+    hang_up(rank);
+    rank->is_waiting = false;
+    rank->is_done = true;
+    job.done++;
+}
+
+static void spool_snapshot(struct rank *rank, const struct message *message)
+{
+    char *path = text_format("%s/" RUN_ID_FORMAT "-%u" SPOOL_SUFFIX, getenv(ENV_SPOOL_DIR), job.run_id, rank->number);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+
+    if (spool_write_magic(fd) < 0 || spool_write(fd, message) < 0 || close(fd) != 0)
+        abort();
+    free(path);
+    job.spooled++;
+    finish(rank);
+}
+
 static void report(struct rank *rank, uint64_t now_ns)
 {
     static char names[REGIONS][16];
@@ -68,12 +116,14 @@ static void report(struct rank *rank, uint64_t now_ns)
     struct machine machine;
     struct message message = { .type = MESSAGE_SNAPSHOT };
 
+    bool has_given_up = rank->is_last;
+
     rank->is_last = now_ns >= job.end_ns;
     message.snapshot = (struct snapshot){ .run_id = job.run_id,
                                           .sequence = ++rank->sequence,
                                           .state = rank->is_last ? PROCESS_EXITED : PROCESS_RUNNING,
                                           .machines = &machine,
-                                          .machine_count = rank->sequence == 1,
+                                          .machine_count = !rank->is_introduced || has_given_up,
                                           .rows = rows,
                                           .row_count = THREADS * REGIONS };
     describe(rank, &message.snapshot.process, &machine);
@@ -93,66 +143,62 @@ static void report(struct rank *rank, uint64_t now_ns)
                         .events = { flops, 16 * flops, 8 * flops } },
         };
     }
-    if (!rank->socket) {
-        rank->socket = zmq_socket(job.context, ZMQ_DEALER);
-        if (!key_secure_client(&job.keys, zmq_setsockopt, rank->socket) ||
-            zmq_connect(rank->socket, job.endpoint) != 0)
-            abort();
-    }
-    if (socket_send(rank->socket, NULL, &message) != 0)
-        abort();
-    rank->is_waiting = true;
+    (has_given_up ? spool_snapshot : send_snapshot)(rank, &message);
 }
 
 static void take_ack(struct rank *rank)
 {
     struct message reply;
 
-    if (socket_receive(rank->socket, NULL, &reply) != 0 || reply.type != MESSAGE_ACK ||
-        !reply.ack.is_taken)
+    if (socket_receive(rank->socket, NULL, &reply) != 0 || reply.type != MESSAGE_ACK || !reply.ack.is_taken)
         abort();
-    job.longest_period_ms = MAX(job.longest_period_ms, reply.ack.period_ms);
-    rank->due_ns = MIN(clock_ns(CLOCK_REALTIME) + reply.ack.period_ms * NS_PER_MS, job.end_ns);
-    rank->is_waiting = false;
-    rank->is_done = rank->is_last;
-    if (rank->is_done || reply.ack.period_ms >= PACE_HANG_UP_MS) {
-        zmq_close(rank->socket);
-        rank->socket = NULL;
-    }
+    struct ack ack = reply.ack;
     message_release(&reply);
+    if (ack.sequence != rank->sequence)
+        return;
+    job.longest_period_ms = MAX(job.longest_period_ms, ack.period_ms);
+    rank->due_ns = MIN(clock_ns(CLOCK_REALTIME) + ack.period_ms * NS_PER_MS, job.end_ns);
+    rank->is_waiting = false;
+    rank->is_introduced = true;
+    if (rank->is_last)
+        finish(rank);
+    else if (ack.period_ms >= PACE_HANG_UP_MS)
+        hang_up(rank);
 }
 
-static void run_worker(uint32_t first, uint32_t count)
+/* The worker has the ranks `first`, `first + stride` and so on. */
+static void run_worker(uint32_t first, uint32_t stride)
 {
     static struct rank ranks[RANKS_PER_WORKER], *waiting[RANKS_PER_WORKER];
     static zmq_pollitem_t items[RANKS_PER_WORKER];
+    uint32_t count = 0;
 
     job.context = zmq_ctx_new();
     zmq_ctx_set(job.context, ZMQ_MAX_SOCKETS, 2 * RANKS_PER_WORKER);
-    for (uint32_t done = 0; done < count;) {
+    for (uint32_t number = first; number < job.rank_count; number += stride)
+        ranks[count++] = (struct rank){ number, .due_ns = job.start_ns + NS_PER_MS * pace_first_delay_ms((int32_t)number, job.rank_count) };
+    while (job.done < count) {
         int waiting_count = 0;
 
-        for (uint32_t i = 0; i < count; i++) {
-            uint64_t now_ns = clock_ns(CLOCK_REALTIME);
-
-            ranks[i].number = first + i;
-            if (!ranks[i].is_done && !ranks[i].is_waiting && now_ns >= ranks[i].due_ns)
-                report(&ranks[i], now_ns);
-            if (ranks[i].is_waiting) {
-                items[waiting_count] = (zmq_pollitem_t){ ranks[i].socket, .events = ZMQ_POLLIN };
-                waiting[waiting_count++] = &ranks[i];
+        for (struct rank *rank = ranks; rank < ranks + count; rank++) {
+            if (rank->is_waiting) {
+                items[waiting_count] = (zmq_pollitem_t){ rank->socket, .events = ZMQ_POLLIN };
+                waiting[waiting_count++] = rank;
             }
         }
-        usleep(1000 + 20 * (unsigned)count);
+        usleep(1000 + 20 * count);
         zmq_poll(items, waiting_count, 0);
         for (int i = 0; i < waiting_count; i++) {
-            if (items[i].revents) {
+            if (items[i].revents)
                 take_ack(waiting[i]);
-                done += waiting[i]->is_done;
-            }
+        }
+        uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+        for (struct rank *rank = ranks; rank < ranks + count; rank++) {
+            if (!rank->is_done && now_ns >= rank->due_ns)
+                report(rank, now_ns);
         }
     }
-    printf("%.3f %u\n", (double)clock_ns(CLOCK_REALTIME) / NS_PER_S, job.longest_period_ms);
+    printf("%.3f %u %u\n", (double)clock_ns(CLOCK_REALTIME) / NS_PER_S, job.longest_period_ms, job.spooled);
 }
 
 int main(int argc, char **argv)
@@ -172,9 +218,10 @@ int main(int argc, char **argv)
     job.end_ns = job.start_ns + strtoul(argv[2], NULL, 10) * NS_PER_S;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-    for (uint32_t first = 0; first < job.rank_count; first += RANKS_PER_WORKER) {
+    uint32_t workers = howmany(job.rank_count, RANKS_PER_WORKER);
+    for (uint32_t first = 0; first < workers; first++) {
         if (fork() == 0) {
-            run_worker(first, MIN(job.rank_count - first, RANKS_PER_WORKER));
+            run_worker(first, workers);
             return EXIT_SUCCESS;
         }
     }
