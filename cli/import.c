@@ -1,6 +1,5 @@
 /* carm import: gives a collector the spool files and journals that none has stored. */
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -57,20 +56,13 @@ static void explain_bad_file(const char *path, int error, bool took_part)
                        : "check the path and its permissions");
 }
 
-static uint64_t inode_of(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
-
 /* Returns whether every file names its run. */
 static bool identify_runs(struct unfinished_files *files)
 {
     bool all_are_usable = true;
 
     for (struct unfinished_file *file = files->items; file < files->items + files->count; file++) {
-        file->inode = inode_of(file->path);
+        file->stamp = spool_stamp(file->path);
         int result = spool_read_path(file->path, note_run, file);
         if (!file->run_id)
             explain_bad_file(file->path, result ?: -ENODATA, false);
@@ -144,7 +136,7 @@ static void remove_imported(const struct unfinished_file *file)
     bool is_collectors = strstr(file->path, UNFINISHED_FOLDER "/") &&
                          !spool_run_of(text_base_name(file->path), SPOOL_SUFFIX);
 
-    if (!is_collectors && inode_of(file->path) == file->inode)
+    if (!is_collectors && spool_stamp(file->path) == file->stamp)
         unlink(file->path);
 }
 

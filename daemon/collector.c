@@ -38,8 +38,9 @@ static void pass_on_backend_failures(const struct live_run *live, struct notice 
 /* A snapshot of an unknown run is answered too: its process outlived the command, and must not be
  * held up at exit. */
 static void take_snapshot(struct collector *collector, const struct peer *peer,
-                          const struct snapshot *snapshot)
+                          const struct message *message)
 {
+    const struct snapshot *snapshot = &message->snapshot;
     bool opens_run = snapshot->request_count && snapshot->requests->is_detached;
     struct ack ack = { .sequence = snapshot->sequence };
     struct live_run *live;
@@ -50,7 +51,7 @@ static void take_snapshot(struct collector *collector, const struct peer *peer,
                       opens_run ? snapshot->requests : NULL, &live) == 0) {
         open_runs_grant_memory(collector, live);
         live->heard_ns = monotonic_ns();
-        ack.is_taken = run_files_take_snapshot(live, snapshot);
+        ack.is_taken = run_files_take_snapshot(live, message);
         ack.incarnation = live->incarnation;
         pass_on_backend_failures(live, snapshot->notices, snapshot->notice_count);
     }
@@ -85,6 +86,8 @@ static void tell_progress(struct collector *collector, const struct peer *peer,
                           struct live_run *live)
 {
     open_runs_take_spools(collector, live);
+    /* Most runs are closed next, and chores would only delay that. */
+    live->timeline.due_ns = live->journal.retry_ns = monotonic_ns() + NS_PER_S;
     pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
     answer(peer,
            &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
@@ -131,7 +134,7 @@ void collector_handle(struct collector *collector, const struct peer *peer,
 {
     switch (message->type) {
     case MESSAGE_SNAPSHOT:
-        take_snapshot(collector, peer, &message->snapshot);
+        take_snapshot(collector, peer, message);
         break;
     case MESSAGE_OPEN_RUN:
     case MESSAGE_IMPORT_RUN:

@@ -17,7 +17,7 @@ struct collector {
     struct live_run **runs;
     size_t run_count;
     uint64_t woke_ns, next_tending_ns; /* monotonic */
-    bool was_busy; /* it had more messages than time */
+    bool was_busy;                     /* it had more messages than time */
 };
 
 /* Waits until there is something to do, or `wait_ms` have passed unless that is -1. Returns false

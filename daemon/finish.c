@@ -90,7 +90,8 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     return result;
 }
 
-/* The raw rows go first, and even without a record: points can be made from them again. */
+/* The record goes first: it is small, and a large run's raw rows take seconds. Those are stored
+ * even without a record, since points can be made from them again. */
 static int store(const struct live_run *live, const struct run_metadata *metadata,
                  const char *folder, struct run_report *report)
 {
@@ -98,16 +99,16 @@ static int store(const struct live_run *live, const struct run_metadata *metadat
     int result = path ? results_make_folder(folder) : -ENOMEM;
 
     if (result == 0) {
-        int side_files = store_raw_rows(folder, metadata, &live->run)
-                             ?: store_machine(folder, live_run_hardware(live, NULL));
+        int side_files = store_machine(folder, live_run_hardware(live, NULL));
 
-        /* The timeline has the first pass alone, whose times are not those of merged points. */
-        if (side_files == 0 && metadata->ending.passes == 1)
-            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
         if (!report->failure)
             result = store_record(path, metadata, &report->points);
         if (result == 0 && !report->failure)
             report->path = strdup(path);
+        side_files = store_raw_rows(folder, metadata, &live->run) ?: side_files;
+        /* The timeline has the first pass alone, whose times are not those of merged points. */
+        if (side_files == 0 && metadata->ending.passes == 1)
+            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
         result = result ? result : side_files;
     }
     if (result && !report->failure)

@@ -18,8 +18,8 @@ struct journal {
     int fd;     /* -1 without a file */
     enum journal_state state;
     off_t size, compact_size;
-    bool is_behind; /* a write failed, so the file lacks something */
-    uint64_t retry_ns;
+    bool is_behind;    /* a write failed, so the file lacks something */
+    uint64_t retry_ns; /* monotonic; it wants no rewrite before */
 };
 
 /* Returns 0 or -ENOMEM. Either way the caller calls journal_close. */

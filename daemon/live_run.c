@@ -1,6 +1,7 @@
 #include "daemon/live_run.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -46,6 +47,7 @@ void live_run_free(struct live_run *live)
     if (!live)
         return;
     run_clear(&live->run);
+    tdestroy(live->taken_spools, free);
     journal_close(&live->journal);
     warnings_free(&live->closing.warnings);
     free(live->nodes.machines);
@@ -173,6 +175,18 @@ int live_run_samples(struct live_run *live, struct samples *samples)
         return -EBUSY;
     run_keep_only_regions_if_any(&live->run);
     return live_run_label(live, NULL) ?: samples_from_run(&live->run, 1, samples);
+}
+
+uint32_t live_run_possible_modes(struct live_run *live)
+{
+    const struct samples none = { .run = live->is_finishing ? NULL : &live->run };
+    uint32_t modes = 0;
+
+    if (!live->is_finishing)
+        run_keep_only_regions_if_any(&live->run);
+    for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
+        modes |= (uint32_t)aggregation_is_possible(&none, mode) << mode;
+    return modes;
 }
 
 struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode)

@@ -15,6 +15,7 @@ struct live_run {
     bool has_closing;
     struct nodes nodes;
     struct journal journal;
+    void *taken_spools; /* a tsearch tree of the files that have been read */
     struct run run;
     struct place_finder places;
     struct timeline timeline;             /* empty unless a dashboard samples it */
@@ -60,6 +61,9 @@ int live_run_label(struct live_run *live, struct warnings *warnings);
 
 /* Whether one look at all its rows takes long enough to be noticed. */
 bool live_run_is_large(const struct live_run *live);
+
+/* A bit for each aggregation that its rows allow, without the cost of its samples. */
+uint32_t live_run_possible_modes(struct live_run *live);
 
 /* Where the dashboard keeps the marks that it last made, so that it cannot take most of the
  * collector's time. They are empty once they are due to be made again. Owned by the run. */

@@ -1,4 +1,5 @@
 /* carmd: the collector and, unless it is private, the dashboard. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +117,14 @@ static int run_collector(const struct daemon_config *config, struct collector *c
     return result;
 }
 
+/* Otherwise each of the dashboard's threads would keep the memory of its largest answer. */
+static void share_one_heap(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 static size_t memory_limit(const struct daemon_config *config)
 {
     return config->max_memory_mb ? (size_t)config->max_memory_mb << 20
@@ -183,6 +192,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     log_set_level(config.verbosity);
+    share_one_heap();
 
     char *results_dir = find_results(&config);
     int status = results_dir ? run_daemon(&config, results_dir) : EXIT_FAILURE;

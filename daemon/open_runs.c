@@ -13,13 +13,14 @@
 #include "common/wire/pace.h"
 #include "daemon/finish.h"
 #include "daemon/run_files.h"
+#include "daemon/spool_intake.h"
 
 /* A launcher sends a heartbeat every second. */
 #define LAUNCHER_SILENCE_NS (3 * NS_PER_S)
 /* How long a run without a launcher waits for a next process once all have ended, and at least for
  * those that have not. */
 #define LINGER_NS (2 * NS_PER_S)
-#define PROCESS_SILENCE_NS (10 * NS_PER_S)
+#define PROCESS_SILENCE_NS (6 * NS_PER_S)
 
 enum {
     RUNS_MAX = 1024,
@@ -53,7 +54,7 @@ void open_runs_grant_memory(const struct collector *collector, struct live_run *
 void open_runs_take_spools(struct collector *collector, struct live_run *live)
 {
     open_runs_grant_memory(collector, live);
-    run_files_take_spools(live, collector->results_dir, &collector->lock);
+    spool_intake_read(live, collector->results_dir, &collector->lock);
 }
 
 static int create(const struct collector *collector, const struct run_request *request,
@@ -215,27 +216,30 @@ void open_runs_close(struct collector *collector, struct live_run *live, const s
 {
     struct message reply = { .type = MESSAGE_REPORT };
     uint64_t run_id = live->request.run_id;
+    enum finish_result result = FINISH_NOTHING_TO_STORE;
     size_t index = 0;
 
     open_runs_take_spools(collector, live);
     if (live->has_news || live->journal.state == JOURNAL_OPEN) {
-        enum finish_result result = finish(collector, live, &reply.report);
-
+        result = finish(collector, live, &reply.report);
         settle_journal(live, result, reply.report.path != NULL);
     }
     if (reply.report.path)
         log_info("run " RUN_ID_FORMAT " stored in %s", run_id, reply.report.path);
+    while (collector->runs[index] != live)
+        index++;
+    collector->runs[index] = collector->runs[--collector->run_count];
+
+    pthread_mutex_unlock(&collector->lock);
+    if (result != FINISH_NOT_STORED)
+        spool_intake_remove(live);
     journal_close(&live->journal);
     if (peer)
         socket_send(peer->socket, peer, &reply);
     else if (reply.report.failure)
         log_error("run " RUN_ID_FORMAT ": %s", run_id, reply.report.failure);
     run_report_free(&reply.report);
-    while (collector->runs[index] != live)
-        index++;
-    collector->runs[index] = collector->runs[--collector->run_count];
     bool was_large = live_run_is_large(live);
-    pthread_mutex_unlock(&collector->lock);
     live_run_free(live);
     if (was_large)
         malloc_trim(0);

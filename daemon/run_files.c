@@ -1,12 +1,6 @@
 #include "daemon/run_files.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "common/base/array.h"
-#include "common/base/text.h"
 #include "common/console/log.h"
 
 static void keep_closing(struct live_run *live, const struct run_closing *closing)
@@ -80,12 +74,12 @@ static void note_news(struct live_run *live, const struct message *message)
     live->has_news = true;
 }
 
-bool run_files_take_snapshot(struct live_run *live, const struct snapshot *snapshot)
+bool run_files_take_snapshot(struct live_run *live, const struct message *message)
 {
-    enum snapshot_effect effect = live_run_take_snapshot(live, snapshot);
+    enum snapshot_effect effect = live_run_take_snapshot(live, &message->snapshot);
 
     if (effect == SNAPSHOT_NEWS)
-        note_news(live, &(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot });
+        note_news(live, message);
     return effect != SNAPSHOT_NO_ROOM;
 }
 
@@ -169,56 +163,4 @@ void run_files_catch_up(struct live_run *live)
 {
     if (live->journal.fd < 0 || live->journal.is_behind)
         journal_rescue(&live->journal, append_everything, live);
-}
-
-struct spool_intake {
-    struct live_run *live;
-    pthread_mutex_t *lock; /* held only while a snapshot is taken in */
-};
-
-static int take_spooled(const struct message *message, void *context)
-{
-    const struct spool_intake *intake = context;
-
-    if (message->type != MESSAGE_SNAPSHOT || message->snapshot.run_id != intake->live->request.run_id)
-        return -ENOMSG;
-    pthread_mutex_lock(intake->lock);
-    bool is_taken = run_files_take_snapshot(intake->live, &message->snapshot);
-    pthread_mutex_unlock(intake->lock);
-    return is_taken ? 0 : -ENOMEM;
-}
-
-/* A process that still runs may have put a newer file in its place meanwhile. */
-static void take_spool(struct spool_intake *intake, int folder, const char *name)
-{
-    const struct journal *journal = &intake->live->journal;
-    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat taken, present;
-    off_t whole_size;
-
-    if (fd < 0)
-        return;
-    int result = spool_read(fd, take_spooled, intake, &whole_size);
-    if (result)
-        log_warning("cannot take in all of %s: %s", name, spool_strerror(result));
-    else if (journal->fd >= 0 && !journal->is_behind && fstat(fd, &taken) == 0 &&
-             fstatat(folder, name, &present, 0) == 0 && taken.st_ino == present.st_ino)
-        unlinkat(folder, name, 0);
-    close(fd);
-}
-
-void run_files_take_spools(struct live_run *live, const char *results_dir, pthread_mutex_t *lock)
-{
-    char *path = text_format("%s/" UNFINISHED_FOLDER, results_dir);
-
-    pthread_mutex_unlock(lock);
-    DIR *folder = path ? opendir(path) : NULL;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (spool_run_of(entry->d_name, SPOOL_SUFFIX) == live->request.run_id)
-            take_spool(&(struct spool_intake){ live, lock }, dirfd(folder), entry->d_name);
-    }
-    if (folder)
-        closedir(folder);
-    free(path);
-    pthread_mutex_lock(lock);
 }

@@ -1,7 +1,5 @@
-/* Keeps a live run and its files in the unfinished folder in step. */
+/* Keeps a live run and its journal in step. */
 #pragma once
-
-#include <pthread.h>
 
 #include "daemon/live_run.h"
 
@@ -11,7 +9,7 @@ int run_files_load(const char *results_dir, uint64_t run_id, enum journal_state 
                    size_t bytes_max, struct live_run **loaded);
 
 /* Takes a snapshot in, and journals it if it is news. Returns false if there was no room. */
-bool run_files_take_snapshot(struct live_run *live, const struct snapshot *snapshot);
+bool run_files_take_snapshot(struct live_run *live, const struct message *message);
 
 /* Notes how the command ended, so that a run whose storing fails keeps that too. */
 void run_files_take_closing(struct live_run *live, const struct run_closing *closing);
@@ -21,7 +19,3 @@ void run_files_tend(struct live_run *live);
 
 /* Before a run is stored: makes sure that its journal has everything, in case storing fails. */
 void run_files_catch_up(struct live_run *live);
-
-/* Takes in the run's spool files, and removes those that the journal now holds. It lets go of
- * `lock`, which the caller holds, while it reads. */
-void run_files_take_spools(struct live_run *live, const char *results_dir, pthread_mutex_t *lock);

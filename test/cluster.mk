@@ -7,3 +7,42 @@ bench: $(BUILD)/test/simulated_ranks $(BUILD)/test/job
 $(BUILD)/test/job: test/e2e/programs/scenario.h
 $(WIRE_PROGRAMS): $(COMMON)
 $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
+
+.PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented
+
+# One instrumented build serves both goals. paraver.mk has its flags and the fuzzers' settings.
+INSTRUMENTED := BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link'
+FUZZERS := wire jsonl topology
+
+instrumented:
+	$(MAKE) $(INSTRUMENTED) $(addprefix $(BUILD)/fuzz/bin/,carm carmd)
+
+fuzz: instrumented
+	$(MAKE) $(INSTRUMENTED) $(addprefix run-fuzzer/,$(FUZZERS) $(PARAVER_FUZZERS))
+
+$(BUILD)/obj/libprograms.a: $(call objects_of,$(filter-out %/main.c,$(CLI_SOURCES) $(DAEMON_SOURCES)))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(addprefix $(BUILD)/fuzzers/,$(FUZZERS) wire_seeds): $(BUILD)/fuzzers/%: \
+		$(BUILD)/obj/test/fuzz/%.c.o $(BUILD)/obj/libprograms.a $(COMMON)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(if $(filter $*,$(FUZZERS)),-fsanitize=fuzzer) -Wl,--as-needed $^ $(LIBS) \
+		-l:libstdc++.so.6 -o $@
+
+run-fuzzer/wire: $(BUILD)/fuzzers/wire_seeds
+$(addprefix run-fuzzer/,$(FUZZERS)): run-fuzzer/%: $(BUILD)/fuzzers/%
+	@rm -rf $<.corpus && mkdir $<.corpus
+	@$(if $(filter wire,$*),cd $<.corpus && ../wire_seeds,cp test/fixtures/fuzz/$*/* $<.corpus)
+	@$< -runs=$(FUZZ_RUNS) -seed=$(FUZZ_SEED) -max_len=4096 -timeout=10 -malloc_limit_mb=64 \
+		-artifact_prefix=$<- $<.corpus 2>$<.log || { tail -n 60 $<.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $<.log)"
+
+sanitize: sanitize-address sanitize-thread
+
+sanitize-address: instrumented test-programs
+	@test/sanitized $(BUILD) $(BUILD)/fuzz address
+
+sanitize-thread: test-programs
+	$(MAKE) BUILD=$(BUILD)/tsan CC=$(FUZZ_CC) CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/bin/carmd
+	@test/sanitized $(BUILD) $(BUILD)/tsan thread

@@ -6,7 +6,7 @@
 
 struct unfinished_file {
     char *path;
-    uint64_t run_id, inode; /* 0 until someone reads it */
+    uint64_t run_id, stamp; /* 0 until someone reads it */
 };
 
 /* A zeroed list is empty. */

@@ -75,156 +75,149 @@ static char *make_label(const struct run_row *row, const struct grouping *groupi
     return count ? text_join(parts, "_") : strdup("global");
 }
 
-enum { PREFETCH_DISTANCE = 8, CACHE_LINE = 64 };
-
-static void prefetch(const struct run_row *row)
-{
-    for (size_t offset = 0; offset < sizeof(*row); offset += CACHE_LINE)
-        __builtin_prefetch((const char *)row + offset);
-}
-
-/* `samples` is one group, sorted by thread; `spans` has room for one span per sample. */
-static void make_point(const struct sample *samples, size_t count, const struct grouping *grouping,
-                       uint32_t passes, struct span *spans, struct point *point)
-{
-    const struct run_row *previous = NULL;
-    struct tally tally = { .passes = passes };
-    size_t span_count = 0;
-
-    for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        const struct run_row *timed = sample->timed;
-
-        if (sample + PREFETCH_DISTANCE < samples + count)
-            prefetch(sample[PREFETCH_DISTANCE].timed);
-        if (sample->incomplete)
-            point->quality |= QUALITY_INCOMPLETE;
-        if (!grouping->by_region && !timed->row.outermost)
-            continue;
-        bool new_rank = !previous || previous->process->rank != timed->process->rank;
-        point->ranks += new_rank;
-        point->threads += new_rank || previous->thread != timed->thread;
-        if (!previous || compare_threads(previous, timed) != 0)
-            spans[span_count++] =
-                (struct span){ .first_ns = UINT64_MAX, .host = timed->process->info.host };
-        span_add(&spans[span_count - 1], &timed->row);
-        previous = timed;
-
-        point->calls += timed->row.calls;
-        tally_add(&tally, sample, point);
-        /* The tally compares each sample's events with these, at no cost if they are the same. */
-        if (sample->counted->process->info.events.count)
-            point->events = &sample->counted->process->info.events;
-    }
-    struct occupancy occupancy = spans_occupancy(spans, span_count);
-    point->hosts = occupancy.hosts;
-    point->host = occupancy.hosts == 1 ? spans->host : NULL;
-    point->busy_threads = occupancy.busy_cores;
-    point->runtime_s = (double)spans_elapsed_ns(spans, span_count) / (double)NS_PER_S;
-    point->time_s = NAN;
-    if (previous && grouping->by_region && previous->row.kind == ROW_INTERVAL)
-        point->time_s =
-            (double)(previous->row.last_ns - previous->process->info.start_ns) / (double)NS_PER_S;
-    tally_judge(&tally, point);
-}
-
-/* The samples of one name, which the run's rows share. */
-struct name_group {
-    const struct run_row *row;
-    size_t next; /* how many they are, and then where the next one goes */
+/* A point in the making. Its samples are added in the order of their threads. */
+struct group {
+    const struct run_row *first, *previous; /* the latter is the last that counted */
+    struct point point;
+    struct tally tally;
+    struct span *spans;
+    size_t span_count;
 };
 
-static int compare_name_groups(const void *left, const void *right)
+static int group_add(struct group *group, const struct sample *sample, bool counts_nested)
 {
-    return compare_groups(((const struct name_group *)left)->row,
-                          ((const struct name_group *)right)->row,
+    const struct run_row *timed = sample->timed, *previous = group->previous;
+    const struct event_set *events = &sample->counted->process->info.events;
+    struct point *point = &group->point;
+
+    if (sample->incomplete)
+        point->quality |= QUALITY_INCOMPLETE;
+    if (!counts_nested && !timed->row.outermost)
+        return 0;
+    bool new_rank = !previous || previous->process->rank != timed->process->rank;
+    point->ranks += new_rank;
+    point->threads += new_rank || previous->thread != timed->thread;
+    struct span span = { .first_ns = UINT64_MAX, .host = timed->process->info.host };
+    if ((!previous || compare_threads(previous, timed) != 0) &&
+        ARRAY_APPEND(group->spans, group->span_count, span))
+        return -ENOMEM;
+    span_add(&group->spans[group->span_count - 1], &timed->row);
+    group->previous = timed;
+    point->calls += timed->row.calls;
+    tally_add(&group->tally, sample, point);
+    /* The tally compares the next sample's events with these, at no cost if they are the same. */
+    if (events->count)
+        point->events = events;
+    return 0;
+}
+
+static int group_finish(struct group *group, const struct grouping *grouping, const char *app_name,
+                        const struct run *run, struct points *points)
+{
+    const struct run_row *last = group->previous;
+    struct point *point = &group->point;
+    struct occupancy occupancy = spans_occupancy(group->spans, group->span_count);
+
+    point->hosts = occupancy.hosts;
+    point->host = occupancy.hosts == 1 ? group->spans->host : NULL;
+    point->busy_threads = occupancy.busy_cores;
+    point->runtime_s = (double)spans_elapsed_ns(group->spans, group->span_count) / (double)NS_PER_S;
+    point->time_s = NAN;
+    if (last && grouping->by_region && last->row.kind == ROW_INTERVAL)
+        point->time_s =
+            (double)(last->row.last_ns - last->process->info.start_ns) / (double)NS_PER_S;
+    tally_judge(&group->tally, point);
+    if (!grouping->by_rank && run && run->missing_ranks)
+        point->quality |= QUALITY_PARTIAL;
+    point->label = make_label(group->first, grouping, app_name);
+    if (point->label && ARRAY_APPEND(points->items, points->count, *point) == 0)
+        return 0;
+    free(point->label);
+    return -ENOMEM;
+}
+
+static int aggregate_sorted(struct samples *samples, struct grouping grouping, const char *app_name,
+                            struct points *points)
+{
+    const struct sample *next = samples->items, *end = next + samples->count;
+    int result = 0;
+
+    sort_mostly_sorted(samples->items, samples->count, sizeof(*next), compare_samples, &grouping);
+    while (result == 0 && next < end) {
+        struct group group = { .first = next->timed, .tally.passes = samples->passes };
+
+        while (result == 0 && next < end &&
+               compare_groups(group.first, next->timed, &grouping) == 0)
+            result = group_add(&group, next++, grouping.by_region);
+        result = result ?: group_finish(&group, &grouping, app_name, samples->run, points);
+        free(group.spans);
+    }
+    return result;
+}
+
+static int compare_regions(const void *left, const void *right)
+{
+    return compare_groups(((const struct group *)left)->first, ((const struct group *)right)->first,
                           &groupings[AGGREGATE_REGION_MERGED]);
 }
 
-/* Returns the group's index, or `most` if it would be one too many. */
-static size_t group_of(const struct run_row *row, struct name_group *groups, size_t *count,
-                       size_t most)
-{
-    size_t index = 0;
-
-    while (index < *count && groups[index].row->row.name != row->row.name)
-        index++;
-    if (index == *count && index < most)
-        groups[(*count)++] = (struct name_group){ .row = row };
-    return index;
-}
-
-/* Does most of the sorting by region in two passes, for the usual job: a few names on a great many
- * threads. Comparisons would miss the cache twenty times for each row. */
-static void gather_by_name(struct samples *samples)
+/* For the usual large job: a few names, which its rows share, on a great many threads. Sorting
+ * those by name would miss the cache at every step. Returns -E2BIG if there are too many names. */
+static int aggregate_few_regions(struct samples *samples, const char *app_name,
+                                 struct points *points)
 {
     enum { NAMES_MAX = 256 };
-    struct name_group groups[NAMES_MAX];
-    size_t count = 0, start = 0;
+    struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
+    struct group *groups = NULL;
+    size_t count = 0, index = 0;
+    int result = 0;
 
-    for (size_t i = 0; i < samples->count; i++) {
-        size_t index = group_of(samples->items[i].timed, groups, &count, NAMES_MAX);
+    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+                       &by_thread);
+    for (size_t i = 0; result == 0 && i < samples->count; i++) {
+        const struct run_row *row = samples->items[i].timed;
+        size_t tried = 0;
 
-        if (index == NAMES_MAX)
-            return;
-        groups[index].next++;
-    }
-    size_t *places = count > 1 ? malloc(samples->count * sizeof(*places)) : NULL;
-    if (!places)
-        return;
-    qsort(groups, count, sizeof(*groups), compare_name_groups);
-    for (size_t i = 0; i < count; i++) {
-        start += groups[i].next;
-        groups[i].next = start - groups[i].next;
-    }
-    for (size_t i = 0; i < samples->count; i++)
-        places[i] = groups[group_of(samples->items[i].timed, groups, &count, NAMES_MAX)].next++;
-    for (size_t i = 0; i < samples->count; i++) {
-        while (places[i] != i) {
-            size_t place = places[i];
-            struct sample displaced = samples->items[place];
-
-            samples->items[place] = samples->items[i];
-            samples->items[i] = displaced;
-            places[i] = places[place];
-            places[place] = place;
+        /* Threads tend to meet their regions in the same order. */
+        for (; tried < count && groups[index].first->row.name != row->row.name; tried++)
+            index = index + 1 < count ? index + 1 : 0;
+        if (tried == count) {
+            index = count;
+            result = count == NAMES_MAX
+                         ? -E2BIG
+                         : ARRAY_APPEND(
+                               groups, count,
+                               ((struct group){ .first = row, .tally.passes = samples->passes }));
         }
+        result = result ?: group_add(&groups[index], &samples->items[i], true);
     }
-    free(places);
+    if (count)
+        qsort(groups, count, sizeof(*groups), compare_regions);
+    for (size_t i = 0; i < count; i++) {
+        result = result
+                     ?: group_finish(&groups[i], &groupings[AGGREGATE_REGION_MERGED], app_name,
+                                     samples->run, points);
+        free(groups[i].spans);
+    }
+    free(groups);
+    return result;
 }
 
-static int aggregate_samples(struct samples *samples, struct grouping grouping,
-                             const char *app_name, struct points *points)
+static int aggregate_samples(struct samples *samples, enum aggregation mode, const char *app_name,
+                             struct points *points)
 {
-    struct sample *items = samples->items;
-    struct span *spans = calloc(samples->count + 1, sizeof(*spans));
-    int result = spans ? 0 : -ENOMEM;
-
     *points = (struct points){ 0 };
-    if (grouping.by_region && !grouping.by_rank)
-        gather_by_name(samples);
-    sort_mostly_sorted(items, samples->count, sizeof(*items), compare_samples, &grouping);
-    for (size_t first = 0, end = 0; result == 0 && first < samples->count; first = end) {
-        struct point point = { .label = make_label(items[first].timed, &grouping, app_name) };
-
-        while (end < samples->count &&
-               compare_groups(items[first].timed, items[end].timed, &grouping) == 0)
-            end++;
-        make_point(items + first, end - first, &grouping, samples->passes, spans, &point);
-        if (!grouping.by_rank && samples->run && samples->run->missing_ranks)
-            point.quality |= QUALITY_PARTIAL;
-        result = point.label ? ARRAY_APPEND(points->items, points->count, point) : -ENOMEM;
-        if (result)
-            free(point.label);
-    }
-    free(spans);
-    return result;
+    int result =
+        mode == AGGREGATE_REGION_MERGED ? aggregate_few_regions(samples, app_name, points) : -E2BIG;
+    return result == -E2BIG ? aggregate_sorted(samples, groupings[mode], app_name, points) : result;
 }
 
 bool aggregation_is_possible(const struct samples *samples, enum aggregation mode)
 {
     if (!aggregation_is_by_code(mode))
         return true;
-    for (size_t i = 0; samples->run && i < samples->run->row_count; i++) {
+    for (size_t i = 0; samples->run && samples->run->has_other_rows && i < samples->run->row_count;
+         i++) {
         if (samples->run->rows[i]->row.kind == ROW_CODE)
             return true;
     }
@@ -237,9 +230,9 @@ int aggregate(struct samples *samples, enum aggregation mode, const char *app_na
     struct points global;
 
     if (!aggregation_is_by_code(mode))
-        return aggregate_samples(samples, groupings[mode], app_name, points);
+        return aggregate_samples(samples, mode, app_name, points);
     *points = (struct points){ 0 };
-    int result = aggregate_samples(samples, groupings[AGGREGATE_GLOBAL], "", &global);
+    int result = aggregate_samples(samples, AGGREGATE_GLOBAL, "", &global);
     if (result == 0 && global.count)
         result = code_points_make(samples, global.items, mode == AGGREGATE_LOOP, app_name, points);
     points_free(&global);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/model/sort.h"
 
 void span_add(struct span *span, const struct row *row)
 {
@@ -34,14 +35,28 @@ static size_t count_ended_by(const struct span *spans, size_t count, uint64_t ti
     return low;
 }
 
+/* As in most parallel programs, and then nothing needs sorting. */
+static bool all_share_a_moment(const struct span *spans, size_t count)
+{
+    uint64_t latest_start_ns = 0, earliest_end_ns = UINT64_MAX;
+
+    for (size_t i = 0; i < count; i++) {
+        latest_start_ns = MAX(latest_start_ns, spans[i].first_ns);
+        earliest_end_ns = MIN(earliest_end_ns, spans[i].last_ns);
+    }
+    return latest_start_ns < earliest_end_ns;
+}
+
 /* Weighted interval scheduling: each busy_ns becomes the best chain among the spans up to it. */
 uint64_t spans_elapsed_ns(struct span *spans, size_t count)
 {
     uint64_t longest = 0;
+    bool are_side_by_side = all_share_a_moment(spans, count);
 
-    qsort(spans, count, sizeof(*spans), compare_ends);
+    if (count && !are_side_by_side)
+        qsort(spans, count, sizeof(*spans), compare_ends);
     for (size_t i = 0; i < count; i++) {
-        size_t earlier = count_ended_by(spans, i, spans[i].first_ns);
+        size_t earlier = are_side_by_side ? 0 : count_ended_by(spans, i, spans[i].first_ns);
 
         longest = MAX(longest, spans[i].busy_ns + (earlier ? spans[earlier - 1].busy_ns : 0));
         spans[i].busy_ns = longest;
@@ -51,7 +66,6 @@ uint64_t spans_elapsed_ns(struct span *spans, size_t count)
 
 /* A span's start or end. */
 struct edge {
-    const char *host;
     uint64_t time_ns;
     int32_t change;
 };
@@ -60,29 +74,54 @@ static int compare_edges(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
 
-    return (a->host == b->host ? 0 : strcmp(a->host, b->host)) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
+    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
 }
 
-struct occupancy spans_occupancy(const struct span *spans, size_t count)
+static uint32_t most_busy_cores(const struct span *spans, size_t count)
 {
-    struct edge *edges = calloc(2 * count + 1, sizeof(*edges));
-    int32_t busy = 0, most = 1;
-    uint32_t hosts = 0;
+    int64_t busy = 0, most = 0;
 
+    if (all_share_a_moment(spans, count)) {
+        for (size_t i = 0; i < count; i++)
+            most += spans[i].cores;
+        return (uint32_t)most;
+    }
+    struct edge *edges = calloc(2 * count + 1, sizeof(*edges));
     if (!edges)
-        return (struct occupancy){ 1, 1 };
+        return 1;
     for (size_t i = 0; i < count; i++) {
-        edges[2 * i] = (struct edge){ spans[i].host, spans[i].first_ns, (int32_t)spans[i].cores };
+        edges[2 * i] = (struct edge){ spans[i].first_ns, (int32_t)spans[i].cores };
         edges[2 * i + 1] =
-            (struct edge){ spans[i].host, MAX(spans[i].last_ns, spans[i].first_ns + 1),
-                           -(int32_t)spans[i].cores };
+            (struct edge){ MAX(spans[i].last_ns, spans[i].first_ns + 1), -(int32_t)spans[i].cores };
     }
     qsort(edges, 2 * count, sizeof(*edges), compare_edges);
     for (size_t i = 0; i < 2 * count; i++) {
-        hosts += i == 0 || strcmp(edges[i].host, edges[i - 1].host) != 0;
         busy += edges[i].change;
         most = MAX(most, busy);
     }
     free(edges);
-    return (struct occupancy){ hosts, (uint32_t)most };
+    return (uint32_t)most;
+}
+
+static int compare_hosts(const void *left, const void *right, void *unused)
+{
+    const struct span *a = left, *b = right;
+
+    (void)unused;
+    return a->host == b->host || strcmp(a->host, b->host) == 0 ? 0 : strverscmp(a->host, b->host);
+}
+
+struct occupancy spans_occupancy(struct span *spans, size_t count)
+{
+    struct occupancy occupancy = { .busy_cores = 1 };
+
+    sort_mostly_sorted(spans, count, sizeof(*spans), compare_hosts, NULL);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_hosts(&spans[first], &spans[end], NULL) == 0)
+            end++;
+        uint32_t cores = most_busy_cores(spans + first, end - first);
+        occupancy.busy_cores = MAX(occupancy.busy_cores, cores);
+        occupancy.hosts++;
+    }
+    return occupancy;
 }

@@ -18,8 +18,8 @@ struct occupancy {
     uint32_t busy_cores; /* the most at one moment on one host, and at least 1 */
 };
 
-/* Takes one of each when out of memory. */
-struct occupancy spans_occupancy(const struct span *spans, size_t count);
+/* Reorders the spans. Takes one core when out of memory. */
+struct occupancy spans_occupancy(struct span *spans, size_t count);
 
 /* The most busy time on any chain of spans that ran one after another. So threads side by side
  * give the slowest one's time, and threads in turn give the sum. Overwrites the spans. */

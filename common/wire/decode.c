@@ -3,6 +3,8 @@
 
 #include "common/wire/schema.h"
 
+enum { ZONE_CHUNK_SIZE = 64 << 10 };
+
 /* The bytes of the number that follows a tag from 0xc4 to 0xdd; 0 for tags that we never send. */
 static size_t number_size(uint8_t tag)
 {
@@ -190,9 +192,12 @@ int message_decode(const void *bytes, size_t size, struct message *message)
     memset(message, 0, sizeof(*message));
     if (!is_one_whole_value(bytes, size))
         return -EBADMSG;
-    message->storage = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    message->storage = msgpack_zone_new(ZONE_CHUNK_SIZE);
     if (!message->storage)
         return -ENOMEM;
+    char *source = msgpack_zone_malloc(message->storage, size);
+    if (source)
+        message->source = (struct encoded_message){ memcpy(source, bytes, size), size };
     int result =
         msgpack_unpack(bytes, size, NULL, message->storage, &envelope) == MSGPACK_UNPACK_SUCCESS
             ? decode_envelope(&envelope, message)
@@ -206,4 +211,5 @@ void message_release(struct message *message)
 {
     msgpack_zone_free(message->storage);
     message->storage = NULL;
+    message->source = (struct encoded_message){ 0 };
 }

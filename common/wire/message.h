@@ -115,6 +115,11 @@ enum message_type {
     MESSAGE_TYPE_COUNT
 };
 
+struct encoded_message {
+    char *bytes;
+    size_t size;
+};
+
 struct message {
     enum message_type type;
     union {
@@ -129,15 +134,12 @@ struct message {
         uint64_t run_id;
         char *text;
     };
-    struct msgpack_zone *storage; /* of a decoded message's strings and lists */
+    struct msgpack_zone *storage;  /* of a decoded message's strings and lists */
+    struct encoded_message source; /* a decoded message's own bytes, in that storage */
 };
 
-struct encoded_message {
-    char *bytes; /* the caller frees them */
-    size_t size;
-};
-
-/* Needs no library at run time. A NULL string is sent as an empty one. Returns 0 or -ENOMEM. */
+/* Needs no library at run time. A NULL string is sent as an empty one. Returns 0 or -ENOMEM. The
+ * caller frees the bytes. */
 int message_encode(const struct message *message, struct encoded_message *encoded);
 
 /* Accepts any bytes, and allocates in proportion to their size. Returns 0, -EPROTONOSUPPORT for

@@ -29,5 +29,7 @@ static inline uint32_t pace_first_delay_ms(int32_t rank, uint32_t world_size)
 {
     uint64_t period_ms = pace_period_ms(world_size, 0);
 
-    return period_ms > PACE_FASTEST_MS ? (uint32_t)(period_ms * ((uint32_t)rank % world_size) / world_size) : 0;
+    return period_ms > PACE_FASTEST_MS
+               ? (uint32_t)(period_ms * ((uint32_t)rank % world_size) / world_size)
+               : 0;
 }

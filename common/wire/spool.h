@@ -44,3 +44,6 @@ const char *spool_strerror(int result);
 
 /* The run that a file in the unfinished folder belongs to, if its name ends in `suffix`; or 0. */
 uint64_t spool_run_of(const char *name, const char *suffix);
+
+/* Changes when a process that still runs puts a newer file in its place. 0 without a file. */
+uint64_t spool_stamp(const char *path);

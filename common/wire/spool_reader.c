@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/wire/spool.h"
 
 static int read_exactly(int fd, void *bytes, size_t size, off_t offset)
@@ -91,4 +92,14 @@ uint64_t spool_run_of(const char *name, const char *suffix)
     return dot && strcmp(dot, suffix) == 0 && strspn(name, "0123456789abcdef") == 16
                ? strtoull(name, NULL, 16)
                : 0;
+}
+
+uint64_t spool_stamp(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return 0;
+    return status.st_ino << 32 ^
+           ((uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec);
 }

@@ -48,8 +48,8 @@ ssize_t spool_write_magic(int fd)
 
 ssize_t spool_write(int fd, const struct message *message)
 {
-    struct encoded_message encoded;
-    ssize_t result = message_encode(message, &encoded);
+    struct encoded_message encoded = message->source;
+    ssize_t result = encoded.bytes ? 0 : message_encode(message, &encoded);
 
     if (result)
         return result;
@@ -57,6 +57,7 @@ ssize_t spool_write(int fd, const struct message *message)
                         htole32(spool_checksum(encoded.bytes, encoded.size)) };
     result = write_parts(
         fd, (struct iovec[2]){ { head, sizeof(head) }, { encoded.bytes, encoded.size } });
-    free(encoded.bytes);
+    if (!message->source.bytes)
+        free(encoded.bytes);
     return result;
 }

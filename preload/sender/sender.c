@@ -110,7 +110,8 @@ static void report_until_stopped(struct connection *connection, struct ledger_re
                                  struct spooler *spooler)
 {
     const struct process_info *process = &reader->ledger->process;
-    uint64_t next_report_ns = monotonic_ns() + pace_first_delay_ms(process->rank, process->world_size) * NS_PER_MS;
+    uint64_t next_report_ns =
+        monotonic_ns() + pace_first_delay_ms(process->rank, process->world_size) * NS_PER_MS;
     unsigned failures = 0;
 
     for (uint32_t wakeups = sender.wakeups; sender.phase == RUNNING; wakeups = sender.wakeups) {

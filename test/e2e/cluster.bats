@@ -150,6 +150,7 @@ start_steps() {
     ranks_are_on_their_hosts
 }
 
+# bats test_tags=address
 @test "ranks that never report are named" {
     needs_program mpirun.mpich
     profile -- mpirun.mpich -np 5 sh -c \
@@ -159,6 +160,7 @@ start_steps() {
     holds '.metadata.complete == false and (point("a").quality | index("partial") != null)'
 }
 
+# bats test_tags=address
 @test "results go to the folder of the ranks' machine, and unlike nodes give a warning" {
     start_collector --listen tcp://127.0.0.1
     run --separate-stderr -0 "$CARM" profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 4 0 unlike

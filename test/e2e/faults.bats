@@ -30,6 +30,7 @@ start_detached() {
     steps_are_cut_short
 }
 
+# bats test_tags=address
 @test "SIGKILL for the whole job leaves a journal, which carm import stores" {
     touch go
     start_profile -- "$PROGRAMS/job" in_steps
@@ -73,6 +74,7 @@ start_detached() {
 }
 
 # No ledger file and no spool file can help here: one process has ended before the kill.
+# bats test_tags=address,thread
 @test "a service that is killed and restarted gives the same counts" {
     start_collector
     start_profile -- env -u CARM_LEDGER_DIR CARM_SPOOL_DIR= sh -c '"$0" brief; "$0" in_steps' "$PROGRAMS/job"
@@ -125,6 +127,7 @@ start_detached() {
     steps_are_cut_short
 }
 
+# bats test_tags=address
 @test "a full disk damages no record, and the result is printed and can be stored later" {
     unshare --mount true || skip "it needs a mount namespace"
     mkdir data
@@ -162,6 +165,7 @@ start_detached() {
     cmp "$RECORDS" before
 }
 
+# bats test_tags=address
 @test "carm import names what is wrong with a file, and keeps it" {
     sh -c 'eval "$("$0" env --machine-name test)"; "$1" brief' "$CARM" "$PROGRAMS/job"
     mv data/carm/.unfinished/*.spool good
@@ -179,6 +183,7 @@ start_detached() {
     [[ -e text && -e short && -e changed && ! -e good ]]
 }
 
+# bats test_tags=address
 @test "a damaged journal gives what it can, flagged, and is kept" {
     start_collector
     start_detached

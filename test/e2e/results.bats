@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
+# bats test_tags=address
 @test "a record has carm-roofline's fields, sorted, and values that agree" {
     needs_engine
     run -0 "$CARM" profile --machine-name test -- "$EXAMPLES/triad" 1000 100
@@ -63,6 +64,7 @@ load helpers
     [[ ! -e ran ]]
 }
 
+# bats test_tags=address
 @test "a result that cannot be stored is still printed" {
     mkdir -p "$RECORDS"
     profile -- "$PROGRAMS/regions" simple
@@ -71,6 +73,7 @@ load helpers
     says "cannot store the result"
 }
 
+# bats test_tags=address,thread
 @test "carm profile finds the carmd that serves its results folder" {
     start_collector
     scenario regions simple
@@ -102,6 +105,7 @@ load helpers
     equal "$(cat file)" precious
 }
 
+# bats test_tags=address
 @test "snapshots alone, with no ledger file, carry a whole run" {
     profile -- env -u CARM_LEDGER_DIR "$PROGRAMS/regions" many_regions 5000
     is_clean_run

@@ -26,6 +26,7 @@ peak_memory_mb() {
     nothing_is_unfinished
 }
 
+# bats test_tags=address
 @test "carm env keeps text as text, and the user's own preload" {
     name=$'it\'s $(touch hacked) "a"\n`touch hacked`'
     run --separate-stderr -0 env LD_PRELOAD=libm.so.6 sh -c \
@@ -41,11 +42,13 @@ peak_memory_mb() {
     run -2 "$CARM" env ./app
 }
 
+# bats test_tags=address
 @test "Slurm's list of exported variables is widened" {
     SLURM_EXPORT_ENV=NONE SRUN_EXPORT_ENV=ALL,A profile -- sh -c 'echo "$SLURM_EXPORT_ENV $SRUN_EXPORT_ENV"'
     [[ $output == *,LD_PRELOAD,*CARM_RUN_ID,*CARM_SPOOL_DIR*" ALL,A" && $output != *NONE* ]]
 }
 
+# bats test_tags=address,thread
 @test "a service collects from many jobs at once over TCP" {
     start_collector --listen tcp://127.0.0.1
     for flops in {1..6}; do
@@ -67,6 +70,7 @@ peak_memory_mb() {
     equal "$(grep -o 'opened: .*' carmd.log)" "opened: honest"
 }
 
+# bats test_tags=address
 @test "a service keeps its key and port, and its key is private" {
     start_collector --listen tcp://127.0.0.1
     first="$(collector_endpoint) $(<state/carm/collector.key)"
@@ -90,6 +94,7 @@ peak_memory_mb() {
     [[ $output == tcp://127.0.0.1:[1-9]* ]]
 }
 
+# bats test_tags=address
 @test "the collector survives malformed, oversized and wrong-version messages" {
     start_collector --listen tcp://127.0.0.1
     before_mb=$(peak_memory_mb)
@@ -132,4 +137,26 @@ peak_memory_mb() {
     run -0 "$CARM" import -v1
     is_clean_run
     holds '.points | length == 5000'
+}
+
+# bats test_tags=thread
+@test "the dashboard answers while a large run comes in and is stored" {
+    needs_program curl
+    (($(ulimit -Hn) >= 4096)) || skip "it needs 4096 descriptors"
+    export CARM_TOKEN=a-token-for-this-test
+    start_collector --listen tcp://127.0.0.1 --verbose 3 >url
+    wait_until grep -q token url
+    ask=(curl -sSf -H "Authorization: Bearer $CARM_TOKEN")
+    api=$(grep -o 'http://[0-9.:]*' url)/api/v1
+    start_profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 1260 0
+    until has_records 1; do
+        run=$("${ask[@]}" "$api/status" | jq -r '.live[0].id // empty')
+        [[ -z $run ]] || "${ask[@]}" "$api/points?machine=test&run=$run" >>answers
+        sleep 0.1
+    done
+    end_profile
+    is_clean_run
+    jq -es 'any(.run.command | endswith("1260 0"))' answers
+    # The sum of 1000 r + 100 t + 1 over 1260 ranks and 4 threads.
+    holds 'point("region0") | .total_flops == 3173441040 and .num_hosts == 20'
 }

@@ -86,7 +86,8 @@ static void send_snapshot(struct rank *rank, const struct message *message)
     if (socket_send(rank->socket, NULL, message) != 0)
         abort();
     rank->is_waiting = true;
-    rank->due_ns = rank->is_last ? clock_ns(CLOCK_REALTIME) + PACE_LAST_ACK_MS * NS_PER_MS : job.end_ns;
+    rank->due_ns =
+        rank->is_last ? clock_ns(CLOCK_REALTIME) + PACE_LAST_ACK_MS * NS_PER_MS : job.end_ns;
 }
 
 static void finish(struct rank *rank)
@@ -99,7 +100,8 @@ static void finish(struct rank *rank)
 
 static void spool_snapshot(struct rank *rank, const struct message *message)
 {
-    char *path = text_format("%s/" RUN_ID_FORMAT "-%u" SPOOL_SUFFIX, getenv(ENV_SPOOL_DIR), job.run_id, rank->number);
+    char *path = text_format("%s/" RUN_ID_FORMAT "-%u" SPOOL_SUFFIX, getenv(ENV_SPOOL_DIR),
+                             job.run_id, rank->number);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
     if (spool_write_magic(fd) < 0 || spool_write(fd, message) < 0 || close(fd) != 0)
@@ -150,7 +152,8 @@ static void take_ack(struct rank *rank)
 {
     struct message reply;
 
-    if (socket_receive(rank->socket, NULL, &reply) != 0 || reply.type != MESSAGE_ACK || !reply.ack.is_taken)
+    if (socket_receive(rank->socket, NULL, &reply) != 0 || reply.type != MESSAGE_ACK ||
+        !reply.ack.is_taken)
         abort();
     struct ack ack = reply.ack;
     message_release(&reply);
@@ -176,7 +179,10 @@ static void run_worker(uint32_t first, uint32_t stride)
     job.context = zmq_ctx_new();
     zmq_ctx_set(job.context, ZMQ_MAX_SOCKETS, 2 * RANKS_PER_WORKER);
     for (uint32_t number = first; number < job.rank_count; number += stride)
-        ranks[count++] = (struct rank){ number, .due_ns = job.start_ns + NS_PER_MS * pace_first_delay_ms((int32_t)number, job.rank_count) };
+        ranks[count++] =
+            (struct rank){ number, .due_ns = job.start_ns +
+                                             NS_PER_MS * pace_first_delay_ms((int32_t)number,
+                                                                             job.rank_count) };
     while (job.done < count) {
         int waiting_count = 0;
 
@@ -198,7 +204,8 @@ static void run_worker(uint32_t first, uint32_t stride)
                 report(rank, now_ns);
         }
     }
-    printf("%.3f %u %u\n", (double)clock_ns(CLOCK_REALTIME) / NS_PER_S, job.longest_period_ms, job.spooled);
+    printf("%.3f %u %u\n", (double)clock_ns(CLOCK_REALTIME) / NS_PER_S, job.longest_period_ms,
+           job.spooled);
 }
 
 int main(int argc, char **argv)
