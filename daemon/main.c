@@ -83,6 +83,7 @@ static void serve(struct collector *collector, struct dashboard *dashboard, int 
 {
     long wait_ms = 0;
 
+    journals_prune(collector->results_dir);
     pthread_mutex_lock(&collector->lock);
     if (!collector->is_private)
         open_runs_recover(collector);

@@ -90,7 +90,7 @@ int open_runs_get(struct collector *collector, uint64_t run_id, enum journal_sta
     log_info("run " RUN_ID_FORMAT " %s: %s", run_id, is_new ? "opened" : "recovered",
              live->request.command);
     run_files_tend(live);
-    if (*live->request.listen && !collector->is_private)
+    if (!is_new && !live->has_closing && *live->request.listen && !collector->is_private)
         listener_open_network(collector->listener, live->request.listen, NULL);
     *found = live;
     return 0;
@@ -291,7 +291,6 @@ void open_runs_recover(struct collector *collector)
     char *path = text_format("%s/" UNFINISHED_FOLDER, collector->results_dir);
     DIR *folder = path && access(path, W_OK) == 0 ? opendir(path) : NULL;
 
-    journals_prune(collector->results_dir);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         int result = recover_file(collector, path, entry->d_name);
 

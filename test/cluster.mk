@@ -11,7 +11,7 @@ $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented
 
 # One instrumented build serves both goals. paraver.mk has its flags and the fuzzers' settings.
-INSTRUMENTED := BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link'
+INSTRUMENTED = BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link'
 FUZZERS := wire jsonl topology
 
 instrumented:

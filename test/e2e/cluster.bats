@@ -64,6 +64,17 @@ needs_no_flags() {
     nothing_is_unfinished
 }
 
+@test "Slurm: srun needs no flags, also where it is told to export nothing" {
+    start_slurm
+    hide_results node1 node2
+    profile --aggregation rank -- srun --nodes 2 "$PROGRAMS/job" brief
+    ranks_are_on_their_hosts
+    SLURM_EXPORT_ENV=NONE profile --aggregation rank -- srun --nodes 2 "$PROGRAMS/job" brief
+    ranks_are_on_their_hosts
+    profile -- srun --nodes 2 sh -c '[ "$SLURM_PROCID" = 1 ] || exec "$0" brief' "$PROGRAMS/job"
+    warns_once "rank 1 of 2 never reported"
+}
+
 start_steps() {
     start_cluster
     use_mpi "$1"

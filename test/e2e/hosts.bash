@@ -85,3 +85,31 @@ hide_results() {
 set_link() {
     on login ip link set "net2$1" "$2"
 }
+
+slurm_nodes_are_idle() {
+    [[ $(on login sinfo --noheader --format '%D %t') == "2 idle" ]]
+}
+
+# Starts Slurm's controller on login and its daemon on the nodes, with no use of control groups.
+start_slurm() {
+    local node
+    needs_program slurmctld
+    needs_program slurmd
+    needs_program srun
+    start_cluster
+    mkdir -p slurm/{state,node1,node2}
+    export SLURM_CONF=$PWD/slurm/slurm.conf
+    printf '%s\n' ClusterName=test SlurmctldHost=login SlurmUser=root AuthType=auth/none \
+        CredType=cred/none MpiDefault=none ProctrackType=proctrack/pgid TaskPlugin=task/none \
+        SlurmdParameters=config_overrides StateSaveLocation="$PWD/slurm/state" \
+        SlurmdSpoolDir="$PWD/slurm/%n" SlurmctldPidFile="$PWD/slurm/pid" \
+        SlurmdPidFile="$PWD/slurm/%n/pid" "NodeName=node[1-2] CPUs=1" \
+        "PartitionName=all Nodes=ALL Default=YES State=UP" >"$SLURM_CONF"
+    echo CgroupPlugin=cgroup/v1 >slurm/cgroup.conf
+    in_background "${under[@]}" slurmctld -D >slurm/login.log 2>&1
+    for node in node1 node2; do
+        in_background nsenter --target "$(<"hosts/$node")" --net --uts --mount --wd="$PWD" \
+            slurmd -D -N "$node" >"slurm/$node.log" 2>&1
+    done
+    wait_until slurm_nodes_are_idle
+}

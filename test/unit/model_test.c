@@ -1,9 +1,12 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include <stdio.h>
+
 #include "common/model/aggregate.h"
 #include "common/model/elapsed.h"
 #include "common/model/labels.h"
 #include "common/model/outcome.h"
+#include "common/model/ranks.h"
 #include "test/unit/unit.h"
 
 #define GIGA 1e9
@@ -260,6 +263,66 @@ TEST(a_vanished_process_is_incomplete_only_if_the_command_failed)
     warnings_free(&warnings);
 }
 
+/* A few names and a great many take different ways through the code. */
+TEST(regions_merge_alike_whatever_their_number_and_order)
+{
+    static const int name_counts[] = { 3, 300 };
+
+    for (const int *names = name_counts; names < name_counts + 2; names++) {
+        for (int32_t rank = 2; rank >= 0; rank--) {
+            struct run_process *process = add_process(9 - rank, rank, 0);
+
+            snprintf(process->info.host, sizeof(process->info.host), "node%d", rank % 2);
+            for (int i = 0; i < *names; i++) {
+                int region = (i * 7 + rank) % *names;
+                char name[16];
+
+                snprintf(name, sizeof(name), "r%03d", region);
+                put(process, make_row(0, name, 4 * (region + 1), 10 * (rank + 1), 0, rank + 1));
+            }
+        }
+        make_points(AGGREGATE_REGION_MERGED, 1);
+        assert_int_equal(points.count, *names);
+        expect_point(0, "heat_r000", 12, 60, 3);
+        expect_point(2, "heat_r002", 36, 60, 3);
+        assert_true(points.items[2].hosts == 2 && points.items[2].busy_threads == 2 &&
+                    !points.items[2].host);
+        make_points(AGGREGATE_RANK, 1);
+        assert_string_equal(points.items[1].host, "node1");
+        clean_up(NULL);
+    }
+}
+
+TEST(missing_ranks_are_named_in_ranges_and_a_long_list_is_cut)
+{
+    char list[MISSING_RANKS_TEXT_SIZE];
+
+    add_process(100, 2, 0)->info.world_size = 40;
+    assert_int_equal(run_find_missing_ranks(&run, list), 39);
+    assert_string_equal(list, "0-1, 3-39 of 40");
+    for (int32_t rank = 4; rank < 30; rank += 2)
+        add_process((uint64_t)rank, rank, 0);
+    assert_int_equal(run_find_missing_ranks(&run, list), 26);
+    assert_string_equal(list, "0-1, 3, 5, 7, 9, 11, 13, 15, 17, 19 and 15 more of 40");
+}
+
+TEST(a_wrapper_that_called_exec_on_another_host_leaves_the_run_complete)
+{
+    struct run_process *wrapper = add_process(1, 0, 0);
+    struct row whole = make_row(0, WHOLE_ROW_NAME, 4, 4, 0, 1);
+    struct warnings warnings = { 0 };
+
+    whole.kind = ROW_WHOLE;
+    wrapper->state = PROCESS_RUNNING;
+    put(wrapper, whole);
+    put(add_process(2, 0, 0), make_row(0, "a", 8, 8, 1, 1));
+    run_keep_only_regions_if_any(&run);
+    assert_true(run_assess(&run, &(struct run_ending){ .passes = 1 }, &warnings));
+    wrapper->info.has_ledger_file = true;
+    assert_false(run_assess(&run, &(struct run_ending){ .passes = 1 }, &warnings));
+    warnings_free(&warnings);
+}
+
 #define MODEL_TEST(name) cmocka_unit_test_teardown(name, clean_up)
 
 int main(void)
@@ -275,6 +338,9 @@ int main(void)
         MODEL_TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another),
         MODEL_TEST(unpriced_instructions_and_overhead_are_flagged),
         MODEL_TEST(a_native_pass_supplies_the_times),
+        MODEL_TEST(regions_merge_alike_whatever_their_number_and_order),
+        MODEL_TEST(missing_ranks_are_named_in_ranges_and_a_long_list_is_cut),
+        MODEL_TEST(a_wrapper_that_called_exec_on_another_host_leaves_the_run_complete),
         MODEL_TEST(a_vanished_process_is_incomplete_only_if_the_command_failed),
     };
 

@@ -1,8 +1,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "common/wire/message.h"
+#include "common/wire/spool.h"
 #include "test/unit/unit.h"
 
 static struct encoded_message encode_example(void)
@@ -127,12 +129,48 @@ TEST(false_sizes_trailing_bytes_and_other_versions_are_refused)
     assert_int_equal(DECODE("\x93\x02\x09\xc6\xff\xff\xff\xff"), -EBADMSG);
 }
 
+static int count_message(const struct message *message, void *count)
+{
+    assert_int_equal(message->run_id, ++*(uint64_t *)count);
+    return 0;
+}
+
+TEST(a_spool_file_gives_its_whole_messages_wherever_it_is_cut_or_changed)
+{
+    /* A heartbeat with a small id has 4 bytes, behind 8 of size and checksum. */
+    enum { FRAME = 12, SIZE = SPOOL_MAGIC_SIZE + 2 * FRAME };
+    int fd = memfd_create("spool", 0);
+    uint64_t count;
+    off_t whole_size;
+
+    spool_write_magic(fd);
+    for (uint64_t id = 1; id <= 2; id++)
+        assert_int_equal(
+            spool_write(fd, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = id }), FRAME);
+    for (off_t size = SIZE; size >= SPOOL_MAGIC_SIZE; size--) {
+        off_t frames = (size - SPOOL_MAGIC_SIZE) / FRAME;
+
+        count = 0;
+        assert_int_equal(ftruncate(fd, size), 0);
+        assert_int_equal(spool_read(fd, count_message, &count, &whole_size),
+                         (size - SPOOL_MAGIC_SIZE) % FRAME ? -ENODATA : 0);
+        assert_int_equal(count, frames);
+        assert_int_equal(whole_size, SPOOL_MAGIC_SIZE + frames * FRAME);
+    }
+    lseek(fd, 0, SEEK_END);
+    spool_write(fd, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = 1 });
+    assert_int_equal(pwrite(fd, "\x02", 1, SPOOL_MAGIC_SIZE + FRAME - 1), 1);
+    assert_int_equal(spool_read(fd, count_message, &count, &whole_size), -EBADMSG);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ack_is_these_msgpack_bytes),
         cmocka_unit_test(a_snapshot_arrives_as_it_was_sent),
         cmocka_unit_test(every_truncation_is_refused),
+        cmocka_unit_test(a_spool_file_gives_its_whole_messages_wherever_it_is_cut_or_changed),
         cmocka_unit_test(a_changed_byte_never_gives_a_value_out_of_range),
         cmocka_unit_test(false_sizes_trailing_bytes_and_other_versions_are_refused),
     };
