@@ -11,11 +11,13 @@ $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented
 
 # One instrumented build serves both goals. paraver.mk has its flags and the fuzzers' settings.
-INSTRUMENTED = BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link'
+# The check of pointer arithmetic is off: it objects to adding 0 to the NULL of an empty array.
+INSTRUMENTED = BUILD=$(BUILD)/instrumented CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link \
+	-fno-sanitize=pointer-overflow'
 FUZZERS := wire jsonl topology
 
 instrumented:
-	$(MAKE) $(INSTRUMENTED) $(addprefix $(BUILD)/fuzz/bin/,carm carmd)
+	$(MAKE) $(INSTRUMENTED) $(addprefix $(BUILD)/instrumented/bin/,carm carmd)
 
 fuzz: instrumented
 	$(MAKE) $(INSTRUMENTED) $(addprefix run-fuzzer/,$(FUZZERS) $(PARAVER_FUZZERS))
@@ -41,7 +43,7 @@ $(addprefix run-fuzzer/,$(FUZZERS)): run-fuzzer/%: $(BUILD)/fuzzers/%
 sanitize: sanitize-address sanitize-thread
 
 sanitize-address: instrumented test-programs
-	@test/sanitized $(BUILD) $(BUILD)/fuzz address
+	@test/sanitized $(BUILD) $(BUILD)/instrumented address
 
 sanitize-thread: test-programs
 	$(MAKE) BUILD=$(BUILD)/tsan CC=$(FUZZ_CC) CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/bin/carmd

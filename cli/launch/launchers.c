@@ -12,11 +12,13 @@
 
 #define OPEN_MPI_4_AGENT "OMPI_MCA_orte_launch_agent"
 #define OPEN_MPI_5_AGENT "PRTE_MCA_prte_launch_agent"
+#define OPEN_MPI_5_FLAT "PRTE_MCA_plm_ssh_no_tree_spawn"
 #define AGENT_START "/usr/bin/env ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD="
 #define SHELL_SEPARATORS " \t\n;&|()"
 
 const char *const launcher_variables[] = {
-    OPEN_MPI_4_AGENT, OPEN_MPI_5_AGENT, "SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV", NULL,
+    OPEN_MPI_4_AGENT,   OPEN_MPI_5_AGENT,  OPEN_MPI_5_FLAT,
+    "SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV", NULL,
 };
 
 /* A suffix, as in mpirun.openmpi, is ignored. */
@@ -146,5 +148,9 @@ int launchers_forward(const struct forwarded *forwarded)
         log_debug("Open MPI cannot pass the path %s to other hosts", forwarded->library);
         return result;
     }
+    /* Open MPI 5 cuts the agent at its first = when it hands it to a daemon, which could then not
+     * start others. So mpirun must start them all itself. */
+    if (result == 0 && setenv(OPEN_MPI_5_FLAT, "1", 1) != 0)
+        result = -errno;
     return result ?: set_agent(OPEN_MPI_4_AGENT, "orted", forwarded) ?: set_agent(OPEN_MPI_5_AGENT, "prted", forwarded);
 }

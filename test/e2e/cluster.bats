@@ -48,10 +48,20 @@ needs_no_flags() {
     profile --aggregation rank -- "${mpirun[@]}" --mca mca_base_env_list GREETING "${brief[@]}"
     ranks_are_on_their_hosts
     equal "$output" $'hello\nhello'
-    OMPI_MCA_orte_launch_agent="env GREETING=agent orted" profile --aggregation rank -- \
+    # With this radix, node1's daemon starts node2's.
+    OMPI_MCA_routed_radix=1 OMPI_MCA_orte_launch_agent="env GREETING=agent orted" profile --aggregation rank -- \
         "${mpirun[@]}" "${brief[@]}"
     ranks_are_on_their_hosts
     equal "$output" $'agent\nagent'
+}
+
+@test "Open MPI 5: daemons that would start each other do not get a broken agent" {
+    [[ -n ${OPEN_MPI_5:-} ]] || skip "OPEN_MPI_5 does not name its mpirun"
+    start_cluster
+    hide_results node1 node2
+    PRTE_MCA_plm_ssh_agent=$PWD/hosts/ssh PRTE_MCA_rml_base_radix=1 profile --aggregation rank -- \
+        "$OPEN_MPI_5" -host node1,node2 -np 2 "$PROGRAMS/job" brief
+    ranks_are_on_their_hosts
 }
 
 @test "a launcher inside a script opens no port, and its ranks report through the results folder" {

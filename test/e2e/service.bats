@@ -33,7 +33,7 @@ peak_memory_mb() {
         'for _ in 1 2; do eval "$("$0" env --machine-name test --app-name "$2")"; done
         echo "$LD_PRELOAD"; "$1" brief' "$CARM" "$PROGRAMS/job" "$name"
     says "no collector answers"
-    equal "$output" "$(realpath "$RUNTIME"):libm.so.6"
+    equal "$output" "$(realpath "$BUILD")/lib/${RUNTIME##*/}:libm.so.6"
     start_collector
     wait_until has_records 1
     equal "$(record .metadata.name)" "$name"

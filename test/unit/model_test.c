@@ -1,7 +1,7 @@
-#include "common/base/array.h"
-#include "common/base/text.h"
 #include <stdio.h>
 
+#include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/model/aggregate.h"
 #include "common/model/elapsed.h"
 #include "common/model/labels.h"
