@@ -119,7 +119,7 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     struct occupancy occupancy = spans_occupancy(group->spans, group->span_count);
 
     point->hosts = occupancy.hosts;
-    point->host = occupancy.hosts == 1 ? group->spans->host : NULL;
+    point->host = last && occupancy.hosts == 1 ? last->process->info.host : NULL;
     point->busy_threads = occupancy.busy_cores;
     point->runtime_s = (double)spans_elapsed_ns(group->spans, group->span_count) / (double)NS_PER_S;
     point->time_s = NAN;

@@ -122,8 +122,8 @@ enum row_kind {
  * that the outermost rows add up without counting anything twice. */
 struct row {
     struct thread_info thread;
-    char *name;
     enum row_kind kind;
+    char *name;
     uint32_t busy_cores; /* on average; not set for a region, which keeps one busy */
     bool outermost;
     bool open;       /* totals include the call under way, as far as it was seen */

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # carmd as a service: carm env, TCP, and clients that misbehave.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 load helpers
 
 answer_to() {

@@ -25,9 +25,9 @@
 enum { THREADS = 4, REGIONS = 20, EVENTS = 14, RANKS_PER_HOST = 64, RANKS_PER_WORKER = 2500 };
 
 struct rank {
-    uint32_t number;
     void *socket;
     uint64_t sequence, due_ns;
+    uint32_t number;
     bool is_waiting, is_last, is_done, is_introduced;
 };
 
@@ -179,10 +179,10 @@ static void run_worker(uint32_t first, uint32_t stride)
     job.context = zmq_ctx_new();
     zmq_ctx_set(job.context, ZMQ_MAX_SOCKETS, 2 * RANKS_PER_WORKER);
     for (uint32_t number = first; number < job.rank_count; number += stride)
-        ranks[count++] =
-            (struct rank){ number, .due_ns = job.start_ns +
-                                             NS_PER_MS * pace_first_delay_ms((int32_t)number,
-                                                                             job.rank_count) };
+        ranks[count++] = (struct rank){ .number = number,
+                                        .due_ns = job.start_ns +
+                                                  NS_PER_MS * pace_first_delay_ms((int32_t)number,
+                                                                                  job.rank_count) };
     while (job.done < count) {
         int waiting_count = 0;
 
