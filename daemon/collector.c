@@ -85,9 +85,11 @@ static void open_run(struct collector *collector, const struct peer *peer,
 static void tell_progress(struct collector *collector, const struct peer *peer,
                           struct live_run *live)
 {
-    open_runs_take_spools(collector, live);
     /* Most runs are closed next, and chores would only delay that. */
-    live->timeline.due_ns = live->journal.retry_ns = monotonic_ns() + NS_PER_S;
+    live->marks_expiry_ns = UINT64_MAX;
+    open_runs_take_spools(collector, live);
+    live->marks_expiry_ns = live->timeline.due_ns = live->journal.retry_ns =
+        monotonic_ns() + NS_PER_S;
     pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
     answer(peer,
            &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });

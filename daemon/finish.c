@@ -63,9 +63,8 @@ static char *word_mismatch(const struct run_row *row)
 }
 
 static int make_points(struct live_run *live, struct run_metadata *metadata,
-                       struct run_report *report)
+                       struct samples *samples, struct run_report *report)
 {
-    struct samples samples = { 0 };
     int result = live_run_label(live, &report->warnings);
 
     if (result)
@@ -73,18 +72,16 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, &samples) ?: measure_extent(&samples, metadata, &report->total_s)
-                 ?: aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
-                    ?: find_hotspots(&samples, metadata, report);
+    result = samples_from_run(&live->run, metadata->ending.passes, samples) ?: measure_extent(samples, metadata, &report->total_s)
+                 ?: aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
     const struct process_info *leader = live_run_leading_process(live);
-    if (leader && event_set_is_simulated(&leader->events) && samples.passes == 1)
+    if (leader && event_set_is_simulated(&leader->events) && samples->passes == 1)
         warnings_add(&report->warnings,
                      strdup("simulating the caches slowed the program several times over, so its "
                             "times and rates are useless; add --merge-runs to take them from a "
                             "native run"));
-    if (samples.unmatched)
-        report->failure = word_mismatch(samples.unmatched);
-    free(samples.items);
+    if (samples->unmatched)
+        report->failure = word_mismatch(samples->unmatched);
     report->metrics = metadata->metrics = warn_of_missing_metrics(
         live->request.metrics, &report->points, report->backend, &report->warnings);
     return result;
@@ -191,7 +188,8 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
     };
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
-    if (make_points(live, &metadata, report) != 0 || !folder) {
+    struct samples samples = { 0 };
+    if (make_points(live, &metadata, &samples, report) != 0 || !folder) {
         if (!report->failure)
             report->failure = strdup("carmd ran out of memory while it aggregated the run");
         result = FINISH_NOT_STORED;
@@ -203,6 +201,9 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
         result = stored ? FINISH_STORED : FINISH_NOT_STORED;
     }
+    if (samples.items && find_hotspots(&samples, &metadata, report) != 0)
+        warnings_add(&report->warnings, strdup("carmd had no memory for the table of hotspots"));
+    free(samples.items);
     if (folder)
         report_add_verdicts(report, folder);
     free(folder);
