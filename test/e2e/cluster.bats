@@ -197,6 +197,7 @@ start_steps() {
     profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 10 1
     equal "$(cut -d " " -f 2 <<<"$output")" 250
     profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 300 2
-    # 300 ranks of 80 rows, at 50 rows a millisecond.
-    equal "$(cut -d " " -f 2 <<<"$output")" 480
+    # A millisecond for each rank, or for every 50 rows of those that are running at one moment.
+    read -r _ period_ms _ <<<"$output"
+    ((period_ms >= 300 && period_ms <= 300 * 80 / 50))
 }
