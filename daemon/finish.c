@@ -2,11 +2,12 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/model/budget.h"
-#include "common/model/labels.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
 #include "daemon/verdicts.h"
@@ -62,66 +63,74 @@ static char *word_mismatch(const struct run_row *row)
 }
 
 static int make_points(struct live_run *live, struct run_metadata *metadata,
-                       struct run_report *report)
+                       struct samples *samples, struct run_report *report)
 {
-    struct samples samples = { 0 };
-    int result = places_find(&live->places, &live->run, &report->warnings) ?: run_label(&live->run);
+    int result = live_run_label(live, &report->warnings);
 
     if (result)
         return result;
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, &samples)
-                 ?: aggregate(&samples, metadata->aggregation, metadata->app_name, &report->points)
-                    ?: measure_extent(&samples, metadata, &report->total_s)
-                    ?: find_hotspots(&samples, metadata, report);
+    result = samples_from_run(&live->run, metadata->ending.passes, samples) ?: measure_extent(samples, metadata, &report->total_s)
+                 ?: aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
     const struct process_info *leader = live_run_leading_process(live);
-    if (leader && event_set_is_simulated(&leader->events) && samples.passes == 1)
+    if (leader && event_set_is_simulated(&leader->events) && samples->passes == 1)
         warnings_add(&report->warnings,
                      strdup("simulating the caches slowed the program several times over, so its "
                             "times and rates are useless; add --merge-runs to take them from a "
                             "native run"));
-    if (samples.unmatched)
-        report->failure = word_mismatch(samples.unmatched);
-    free(samples.items);
+    if (samples->unmatched)
+        report->failure = word_mismatch(samples->unmatched);
     report->metrics = metadata->metrics = warn_of_missing_metrics(
         live->request.metrics, &report->points, report->backend, &report->warnings);
     return result;
 }
 
-/* The raw rows go first, and even without a record: points can be made from them again. */
-static void store(const struct live_run *live, const struct run_metadata *metadata,
-                  const char *folder, struct run_report *report)
+/* The record goes first: it is small, and a large run's raw rows take seconds. Those are stored
+ * even without a record, since points can be made from them again. */
+static int store(const struct live_run *live, const struct run_metadata *metadata,
+                 const char *folder, struct run_report *report)
 {
     char *path = text_format("%s/applications.jsonl", folder);
     int result = path ? results_make_folder(folder) : -ENOMEM;
 
     if (result == 0) {
-        int side_files = store_raw_rows(folder, metadata, &live->run)
-                             ?: store_machine(folder, &live->request.machine);
+        int side_files = store_machine(folder, live_run_hardware(live, NULL));
 
-        /* The timeline has the first pass alone, whose times are not those of merged points. */
-        if (side_files == 0 && metadata->ending.passes == 1)
-            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
         if (!report->failure)
             result = store_record(path, metadata, &report->points);
         if (result == 0 && !report->failure)
             report->path = strdup(path);
+        side_files = store_raw_rows(folder, metadata, &live->run) ?: side_files;
+        /* The timeline has the first pass alone, whose times are not those of merged points. */
+        if (side_files == 0 && metadata->ending.passes == 1)
+            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
         result = result ? result : side_files;
     }
     if (result && !report->failure)
         report->failure =
-            text_format("cannot store the %s in %s: %s; free some space there, or "
-                        "choose another folder with --output-dir",
+            text_format("cannot store the %s in %s: %s; free some space there and run 'carm "
+                        "import', or choose another folder with --output-dir",
                         report->path ? "raw rows" : "result", folder, strerror(-result));
     free(path);
+    return result;
 }
 
-void live_run_finish(struct live_run *live, const struct run_closing *closing,
-                     const char *results_dir, struct run_report *report)
+/* A record replaces an earlier one of the same id. That is right for a run that was taken up again,
+ * but not for the next program under one carm env. */
+static uint64_t choose_record_id(const struct run_request *request, const char *folder)
 {
-    const struct run_request *request = &live->request;
+    if (request->record_id)
+        return request->record_id;
+    char *path = text_format("%s/runs/" RUN_ID_FORMAT ".jsonl", folder, request->run_id);
+    bool is_taken = path && access(path, F_OK) == 0;
+    free(path);
+    return is_taken ? random_id() : request->run_id;
+}
+
+void live_run_prepare_finish(struct live_run *live, struct run_report *report)
+{
     struct process_info *leader = live_run_leading_process(live);
 
     *report = (struct run_report){
@@ -130,17 +139,43 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .backend_reason = leader ? leader->source_reason : "",
     };
     run_keep_only_regions_if_any(&live->run);
-    bool complete = run_assess(&live->run, &closing->ending, &report->warnings);
+    /* A large run's last step is not worth the wait. */
+    if (live->timeline.count && !live_run_is_large(live))
+        live_run_extend_timeline(live);
+    live->is_finishing = true;
+}
+
+static bool assess(struct live_run *live, const struct run_closing *closing,
+                   struct warnings *warnings)
+{
+    bool complete = run_assess(&live->run, &closing->ending, warnings);
+
+    live_run_hardware(live, warnings);
     for (size_t i = 0; i < closing->warnings.count; i++)
-        warnings_add(&report->warnings, strdup(closing->warnings.items[i]));
+        warnings_add(warnings, strdup(closing->warnings.items[i]));
     if (live->lost_rows)
-        warnings_add(&report->warnings, strdup("carmd ran out of memory and lost some regions"));
+        warnings_add(warnings,
+                     strdup("carmd ran out of memory and left out some regions; start it with a "
+                            "larger --max-memory, and it takes in what was spooled"));
+    if (live->had_damaged_journal)
+        warnings_add(warnings, text_format("the run's journal is damaged, so what came after the "
+                                           "damage may be missing; it is kept as %s.damaged",
+                                           live->journal.stem));
+    bool lacks_rows = live->lost_rows || live->had_damaged_journal;
+    for (size_t i = 0; lacks_rows && i < live->run.row_count; i++)
+        live->run.rows[i]->row.incomplete = true;
+    return complete && !lacks_rows && closing->warnings.count == 0;
+}
+
+enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,
+                                   const char *results_dir, struct run_report *report)
+{
+    struct run_request *request = &live->request;
+    bool complete = assess(live, closing, &report->warnings);
+    enum finish_result result = FINISH_NOTHING_TO_STORE;
 
     if (live->run.row_count == 0)
-        return;
-    if (live->timeline.count)
-        live_run_extend_timeline(live);
-
+        return result;
     struct run_metadata metadata = {
         .app_name = request->app_name,
         .command = request->command,
@@ -148,20 +183,31 @@ void live_run_finish(struct live_run *live, const struct run_closing *closing,
         .backend = report->backend,
         .aggregation = request->aggregation,
         .ending = closing->ending,
-        .complete = complete && !live->lost_rows && closing->warnings.count == 0,
+        .complete = complete,
         .row_kind = live->run.rows[0]->row.kind,
     };
-    snprintf(metadata.run_id, sizeof(metadata.run_id), "%016" PRIx64, request->run_id);
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
-    if ((make_points(live, &metadata, report) != 0 || !folder) && !report->failure)
-        report->failure = strdup("carmd ran out of memory while it aggregated the run");
+    struct samples samples = { 0 };
+    if (make_points(live, &metadata, &samples, report) != 0 || !folder) {
+        if (!report->failure)
+            report->failure = strdup("carmd ran out of memory while it aggregated the run");
+        result = FINISH_NOT_STORED;
+    }
     metadata.warnings = report->warnings;
-    if (folder && closing->fate == RUN_STORE)
-        store(live, &metadata, folder, report);
+    if (folder && closing->fate == RUN_STORE) {
+        request->record_id = choose_record_id(request, folder);
+        snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
+        bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
+        result = stored ? FINISH_STORED : FINISH_NOT_STORED;
+    }
+    if (samples.items && find_hotspots(&samples, &metadata, report) != 0)
+        warnings_add(&report->warnings, strdup("carmd had no memory for the table of hotspots"));
+    free(samples.items);
     if (folder)
         report_add_verdicts(report, folder);
     free(folder);
+    return result;
 }
 
 void run_report_free(struct run_report *report)

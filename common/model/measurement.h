@@ -11,6 +11,8 @@ enum {
     REGIONS_PER_THREAD_MAX = 65536,
     EVENT_MAX = 20,
     NOTICE_DETAIL_SIZE = 400,
+    HOST_NAME_SIZE = 72,
+    WORLD_SIZE_MAX = 1 << 24,
     UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
 };
 
@@ -120,8 +122,8 @@ enum row_kind {
  * that the outermost rows add up without counting anything twice. */
 struct row {
     struct thread_info thread;
-    char *name;
     enum row_kind kind;
+    char *name;
     uint32_t busy_cores; /* on average; not set for a region, which keeps one busy */
     bool outermost;
     bool open;       /* totals include the call under way, as far as it was seen */
@@ -142,8 +144,10 @@ struct process_info {
     uint64_t id; /* random; new after fork and exec */
     uint32_t pass;
     int32_t rank;
-    uint64_t start_ns; /* since the Unix epoch */
-    char host[72];
+    uint32_t world_size;  /* how many ranks its launcher started; 0 if unknown */
+    bool has_ledger_file; /* which carm profile reads, so that an abrupt end is seen as one */
+    uint64_t start_ns;    /* since the Unix epoch */
+    char host[HOST_NAME_SIZE];
     char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */
     struct event_set events;

@@ -3,6 +3,8 @@
 
 #include "common/wire/schema.h"
 
+enum { ZONE_CHUNK_SIZE = 64 << 10 };
+
 /* The bytes of the number that follows a tag from 0xc4 to 0xdd; 0 for tags that we never send. */
 static size_t number_size(uint8_t tag)
 {
@@ -100,6 +102,17 @@ static int decode_text(const msgpack_object *object, const struct field *field, 
 static int decode_field(const msgpack_object *object, const struct field *field, char *parent,
                         msgpack_zone *zone);
 
+/* A one-byte element must not make room for a struct of a thousand. */
+static bool could_be_list_of(const msgpack_object_array *array, const struct field *element)
+{
+    for (size_t i = 0; element->kind == VALUE_STRUCT && i < array->size; i++) {
+        if (array->ptr[i].type != MSGPACK_OBJECT_ARRAY ||
+            array->ptr[i].via.array.size != element->child_count)
+            return false;
+    }
+    return true;
+}
+
 static int decode_children(const msgpack_object_array *array, const struct field *field,
                            char *parent, msgpack_zone *zone)
 {
@@ -114,6 +127,8 @@ static int decode_children(const msgpack_object_array *array, const struct field
     if (is_counted)
         *(size_t *)(parent + field->count_offset) = array->size;
     if (field->kind == VALUE_LIST) {
+        if (!could_be_list_of(array, field->children))
+            return -EBADMSG;
         children = allocate_zeroed(zone, array->size * field->children->size);
         if (!children)
             return -ENOMEM;
@@ -177,9 +192,12 @@ int message_decode(const void *bytes, size_t size, struct message *message)
     memset(message, 0, sizeof(*message));
     if (!is_one_whole_value(bytes, size))
         return -EBADMSG;
-    message->storage = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    message->storage = msgpack_zone_new(ZONE_CHUNK_SIZE);
     if (!message->storage)
         return -ENOMEM;
+    char *source = msgpack_zone_malloc(message->storage, size);
+    if (source)
+        message->source = (struct encoded_message){ memcpy(source, bytes, size), size };
     int result =
         msgpack_unpack(bytes, size, NULL, message->storage, &envelope) == MSGPACK_UNPACK_SUCCESS
             ? decode_envelope(&envelope, message)
@@ -193,4 +211,5 @@ void message_release(struct message *message)
 {
     msgpack_zone_free(message->storage);
     message->storage = NULL;
+    message->source = (struct encoded_message){ 0 };
 }

@@ -1,8 +1,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "common/wire/message.h"
+#include "common/wire/spool.h"
 #include "test/unit/unit.h"
 
 static struct encoded_message encode_example(void)
@@ -47,11 +49,20 @@ static int try_decoding(const void *bytes, size_t size)
 TEST(an_ack_is_these_msgpack_bytes)
 {
     struct encoded_message encoded;
+    const struct message message = { .type = MESSAGE_ACK,
+                                     .ack = { 0x1234, UINT64_MAX, 250, true } };
+    static const char bytes[] =
+        "\x93\x02\x01\x94\xcd\x12\x34\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xcc\xfa\x01";
+    struct ack ack;
 
-    assert_int_equal(
-        message_encode(&(struct message){ .type = MESSAGE_ACK, .sequence = 0x1234 }, &encoded), 0);
-    assert_int_equal(encoded.size, 6);
-    assert_memory_equal(encoded.bytes, "\x93\x01\x01\xcd\x12\x34", 6);
+    assert_int_equal(message_encode(&message, &encoded), 0);
+    assert_int_equal(encoded.size, sizeof(bytes) - 1);
+    assert_memory_equal(encoded.bytes, bytes, encoded.size);
+    assert_true(message_decode_ack(bytes, encoded.size, &ack));
+    assert_true(ack.sequence == 0x1234 && ack.incarnation == UINT64_MAX && ack.period_ms == 250 &&
+                ack.is_taken);
+    for (size_t size = 0; size <= sizeof(bytes); size++)
+        assert_int_equal(message_decode_ack(bytes, size, &ack), size == encoded.size);
     free(encoded.bytes);
 }
 
@@ -110,12 +121,47 @@ TEST(a_changed_byte_never_gives_a_value_out_of_range)
 
 TEST(false_sizes_trailing_bytes_and_other_versions_are_refused)
 {
-    assert_int_equal(DECODE("\x93\x01\x01\x05"), 0);
-    assert_int_equal(DECODE("\x93\x01\x01\x05\x00"), -EBADMSG);
-    assert_int_equal(DECODE("\x93\x02\x01\x05"), -EPROTONOSUPPORT);
-    assert_int_equal(DECODE("\x93\x01\x7f\x05"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x02\x04\x05"), 0);
+    assert_int_equal(DECODE("\x93\x02\x04\x05\x00"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x01\x04\x05"), -EPROTONOSUPPORT);
+    assert_int_equal(DECODE("\x93\x02\x7f\x05"), -EBADMSG);
     assert_int_equal(DECODE("\xdd\x15\x55\x55\x55"), -EBADMSG);
-    assert_int_equal(DECODE("\x93\x01\x03\xc6\xff\xff\xff\xff"), -EBADMSG);
+    assert_int_equal(DECODE("\x93\x02\x09\xc6\xff\xff\xff\xff"), -EBADMSG);
+}
+
+static int count_message(const struct message *message, void *count)
+{
+    assert_int_equal(message->run_id, ++*(uint64_t *)count);
+    return 0;
+}
+
+TEST(a_spool_file_gives_its_whole_messages_wherever_it_is_cut_or_changed)
+{
+    /* A heartbeat with a small id has 4 bytes, behind 8 of size and checksum. */
+    enum { FRAME = 12, SIZE = SPOOL_MAGIC_SIZE + 2 * FRAME };
+    int fd = memfd_create("spool", 0);
+    uint64_t count;
+    off_t whole_size;
+
+    spool_write_magic(fd);
+    for (uint64_t id = 1; id <= 2; id++)
+        assert_int_equal(
+            spool_write(fd, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = id }), FRAME);
+    for (off_t size = SIZE; size >= SPOOL_MAGIC_SIZE; size--) {
+        off_t frames = (size - SPOOL_MAGIC_SIZE) / FRAME;
+
+        count = 0;
+        assert_int_equal(ftruncate(fd, size), 0);
+        assert_int_equal(spool_read(fd, count_message, &count, &whole_size),
+                         (size - SPOOL_MAGIC_SIZE) % FRAME ? -ENODATA : 0);
+        assert_int_equal(count, frames);
+        assert_int_equal(whole_size, SPOOL_MAGIC_SIZE + frames * FRAME);
+    }
+    lseek(fd, 0, SEEK_END);
+    spool_write(fd, &(struct message){ .type = MESSAGE_HEARTBEAT, .run_id = 1 });
+    assert_int_equal(pwrite(fd, "\x02", 1, SPOOL_MAGIC_SIZE + FRAME - 1), 1);
+    assert_int_equal(spool_read(fd, count_message, &count, &whole_size), -EBADMSG);
+    close(fd);
 }
 
 int main(void)
@@ -124,6 +170,7 @@ int main(void)
         cmocka_unit_test(an_ack_is_these_msgpack_bytes),
         cmocka_unit_test(a_snapshot_arrives_as_it_was_sent),
         cmocka_unit_test(every_truncation_is_refused),
+        cmocka_unit_test(a_spool_file_gives_its_whole_messages_wherever_it_is_cut_or_changed),
         cmocka_unit_test(a_changed_byte_never_gives_a_value_out_of_range),
         cmocka_unit_test(false_sizes_trailing_bytes_and_other_versions_are_refused),
     };
