@@ -21,7 +21,7 @@ static struct cell number_cell(double number)
     struct cell cell = { "n/a" };
 
     if (isfinite(number))
-        snprintf(cell.text, sizeof(cell.text), "%.3f", number);
+        snprintf(cell.text, sizeof(cell.text), number < 1e5 ? "%.3f" : "%.2e", number);
     return cell;
 }
 

@@ -77,8 +77,7 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
 static int prepare(struct dashboard *dashboard, const struct dashboard_options *options,
                    json_object *memory)
 {
-    if (!dashboard_options_agree(options) ||
-        tokens_choose(&dashboard->tokens, json_get_text(memory, "token")))
+    if (tokens_choose(&dashboard->tokens, json_get_text(memory, "token")))
         return -1;
     if (options->certificate_path &&
         !(dashboard->tls = tls_new(options->certificate_path, options->key_path)))

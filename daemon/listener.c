@@ -9,12 +9,12 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/results/jsonl.h"
 #include "common/wire/user_key.h"
 #include "daemon/descriptors.h"
-#include "daemon/digest.h"
 #include "daemon/user_files.h"
 
 /* zmq_bind replaces whatever is at the path, a live socket or a user's file alike. */

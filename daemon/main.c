@@ -188,6 +188,8 @@ int main(int argc, char **argv)
         log_error("unexpected argument '%s'", argv[rest]);
         return EXIT_USAGE;
     }
+    if (!dashboard_options_agree(&config.gui))
+        return EXIT_USAGE;
     if (config.version) {
         puts("carmd " CARM_VERSION);
         return EXIT_SUCCESS;

@@ -110,6 +110,7 @@ static bool start_measuring(bool has_regions)
     struct process_info process = {
         .id = random_id(),
         .pass = settings.pass,
+        .has_regions = has_regions,
         .rank = runtime.place.rank,
         .world_size = runtime.place.world_size,
         .start_ns = runtime.start_ns,

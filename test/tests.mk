@@ -121,7 +121,7 @@ ifneq ($(ARCH),x86_64)
 TIDIED := $(filter-out preload/dbi/% %/cost_test.c \
 	$(addprefix $(PROGRAMS)/,code_changes.c oracle.c signals.c),$(TIDIED))
 endif
-SHELL_SCRIPTS := .ci/run test/run $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)
+SHELL_SCRIPTS := .ci/run test/run test/sanitized $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)
 TIDY_FLAGS = $(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c openblas))
 

@@ -145,6 +145,7 @@ struct process_info {
     uint32_t pass;
     int32_t rank;
     uint32_t world_size;  /* how many ranks its launcher started; 0 if unknown */
+    bool has_regions;     /* it calls a region hook somewhere */
     bool has_ledger_file; /* which carm profile reads, so that an abrupt end is seen as one */
     uint64_t start_ns;    /* since the Unix epoch */
     char host[HOST_NAME_SIZE];

@@ -135,6 +135,20 @@ static void warn_of_open_regions(const struct run *run, struct warnings *warning
     }
 }
 
+/* Otherwise the points of a script's other programs would pass for those of the annotated one. */
+static void warn_of_unreached_regions(const struct run *run, struct warnings *warnings)
+{
+    for (size_t i = 0; i < run->process_count && run->row_count; i++) {
+        if (run->processes[i]->info.has_regions && run->rows[0]->row.kind != ROW_REGION) {
+            warnings_add(warnings,
+                         strdup("a program has region calls but began none, so the points are "
+                                "those of the command's other programs; check that this input "
+                                "reaches them, or use --aggregation function"));
+            return;
+        }
+    }
+}
+
 /* A process that vanished may have called exec, which loses nothing. The command's status is the
  * only evidence that it crashed instead. */
 static bool process_was_cut_short(const struct run_process *process,
@@ -213,6 +227,7 @@ bool run_assess(struct run *run, const struct run_ending *ending, struct warning
     bool complete = assess_notices(run, warnings);
 
     warn_of_open_regions(run, warnings);
+    warn_of_unreached_regions(run, warnings);
     complete &= assess_processes(run, ending, warnings);
     complete &= assess_ranks(run, warnings);
     for (size_t i = 0; i < run->row_count; i++) {

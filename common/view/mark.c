@@ -290,6 +290,8 @@ json_object *mark_verdict_to_json(const struct mark *mark, const struct judge *j
     json_put_text(object, "type", data_type_names[verdict.type]);
     json_put_count(object, "threads", verdict.roof_threads);
     json_put_flag(object, "scaled", verdict.scaled);
+    if (*verdict.remark)
+        json_put_text(object, "remark", verdict.remark);
     return object;
 }
 

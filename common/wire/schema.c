@@ -38,7 +38,7 @@ static const struct field event[] = {
 #define TYPE struct process_info
 static const struct field process[] = {
     UNSIGNED(id), UP_TO(pass, PASS_MAX - 1), INT32(rank), UP_TO(world_size, WORLD_SIZE_MAX),
-    FLAG(has_ledger_file), UNSIGNED(start_ns), TEXT(host),
+    FLAG(has_regions), FLAG(has_ledger_file), UNSIGNED(start_ns), TEXT(host),
     TEXT(source), TEXT(source_reason), COUNTED_ARRAY(events.events, events.count, event),
     UP_TO(events.pass_count, PASS_MAX), FLAG(events.misses_flop_kinds),
     UNSIGNED(events.assumed_access_bits), UNSIGNED(events.widest_access_bits),

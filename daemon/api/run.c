@@ -24,16 +24,6 @@ static const struct mark *busiest_mark(const struct marks *marks)
     return busiest;
 }
 
-static void put_remark(json_object *object, const struct mark *mark, const struct judge *judge)
-{
-    struct verdict_input input = mark->verdict_input;
-    struct verdict verdict;
-
-    input.precision_bits = input.precision_bits ?: judge->precision_bits;
-    if (verdict_judge(&judge->roofs, &input, &verdict) == VERDICT_GIVEN && *verdict.remark)
-        json_put_text(object, "remark", verdict.remark);
-}
-
 static bool put_marks(json_object *answer, struct request *request, const struct marks *marks,
                       const struct judge *judge)
 {
@@ -53,7 +43,6 @@ static bool put_marks(json_object *answer, struct request *request, const struct
         json_object *point =
             json_put(points, NULL, mark_to_json(&marks->items[i], marks->total_s, judge));
         json_put_count(point, "index", i);
-        put_remark(json_object_object_get(point, "verdict"), &marks->items[i], judge);
         if (is_binned && weights[i] > 1)
             json_put_count(point, "stands_for", weights[i]);
     }

@@ -10,7 +10,6 @@ enum { HAS_REGIONS = 1 << AGGREGATION_COUNT };
 void subject_clear(struct subject *subject)
 {
     roofs_free(&subject->judge.roofs);
-    marks_free(&subject->live_marks);
     free(subject->samples.items);
     run_clear(&subject->raw_rows);
 }
@@ -38,17 +37,23 @@ bool subject_load_samples(struct subject *subject)
 static uint32_t possible_modes(struct subject *subject)
 {
     const struct samples *samples = &subject->samples;
-    uint32_t modes = subject->stored ? subject->stored->possible_modes : 0;
+    struct live_run *live = subject->live;
 
+    if (live) {
+        uint32_t modes = live_run_possible_modes(live);
+        bool has_regions =
+            !live->is_finishing && live->run.row_count && live->run.rows[0]->row.kind == ROW_REGION;
+
+        return modes | (has_regions ? HAS_REGIONS : 0);
+    }
+    uint32_t modes = subject->stored->possible_modes;
     if (modes || !subject_load_samples(subject))
         return modes;
     for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
         modes |= (uint32_t)aggregation_is_possible(samples, mode) << mode;
     if (samples->count && samples->items->timed->row.kind == ROW_REGION)
         modes |= HAS_REGIONS;
-    if (subject->stored)
-        subject->stored->possible_modes = modes;
-    return modes;
+    return subject->stored->possible_modes = modes;
 }
 
 bool subject_rows_give(struct subject *subject, int mode)
@@ -82,7 +87,8 @@ const struct marks *subject_marks(struct subject *subject, int mode)
 
     if (!subject_rows_give(subject, mode))
         return NULL;
-    struct marks *marks = stored ? &stored->by_mode[mode] : &subject->live_marks;
+    struct marks *marks = stored ? &stored->by_mode[mode]
+                                 : live_run_kept_marks(subject->live, (enum aggregation)mode);
     if (!marks->items && subject_load_samples(subject) &&
         marks_from_samples(&subject->samples, (enum aggregation)mode,
                            stored ? stored->name : subject->live->request.app_name, marks))

@@ -14,7 +14,6 @@ struct subject {
     struct samples samples;
     bool has_tried_samples;
     int samples_error;
-    struct marks live_marks;
 };
 
 enum { NO_MODE = -1 };

@@ -51,9 +51,8 @@ zsh_completes() {
     equal "$(find stage ! -perm -o+r)" ""
     equal "$(grep -rlF -e "$PWD/stage" -e @BINDIR@ stage --exclude='*.md')" ""
     [[ -x stage/opt/carm/bin/carmd && -f stage/opt/carm/include/carm.h ]]
-    if [[ -f $SOURCES/scripts/packaging/carmd.service ]]; then
-        grep -q '^ExecStart=.*/opt/carm/bin/carmd' stage/opt/carm/share/systemd/user/carmd.service
-    fi
+    grep -q '^ExecStart=.*/opt/carm/bin/carmd' stage/opt/carm/share/systemd/user/carmd.service
+    [[ $(stage/opt/carm/bin/Paraver_CARM.py --version) == "$("$CARM" --version)" ]]
 }
 
 @test "each command has a man page, without warnings, that has each of its options" {

@@ -162,6 +162,11 @@ kernel_ticks_per_second() {
     equal "$(record '[.points[].total_flops]')" '[7]'
 }
 
+@test "a script's other programs do not pass for one whose regions were not reached" {
+    profile -- sh -c '"$0" nothing; cat /dev/null' "$PROGRAMS/regions"
+    warns_once "has region calls but began none"
+}
+
 @test "64 threads run in 8 GB of address space" {
     ulimit -v $((8 << 20))
     by global -- many_threads 64

@@ -4,8 +4,8 @@
 
 #include "common/results/jsonl.h"
 #include "common/results/raw_rows_reader.h"
-#include "daemon/catalog/stored_benchmarks.h"
-#include "daemon/catalog/stored_runs.h"
+#include "common/results/stored_benchmarks.h"
+#include "common/results/stored_runs.h"
 #include "test/fuzz/input_file.h"
 
 static void read_records(const char *path)

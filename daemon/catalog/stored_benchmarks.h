@@ -1,3 +1,0 @@
-#pragma once
-
-#include "common/results/stored_benchmarks.h"
