@@ -12,13 +12,6 @@ FUZZ_SEED ?= 1
 PARAVER_FUZZERS := $(basename $(notdir $(wildcard test/fuzz/paraver_*.c)))
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-.PHONY: fuzz-paraver
-
-# The readers are built again, with sanitizers, in a build folder of their own.
-fuzz-paraver:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link' \
-		$(addprefix run-fuzzer/,$(PARAVER_FUZZERS))
-
 FUZZED_SOURCES := $(filter common/paraver/% common/base/text.c common/console/% common/model/% \
 	common/counters/plan.c common/counters/recipe% common/results/folder.c \
 	common/results/json.c,$(COMMON_SOURCES))

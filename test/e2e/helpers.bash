@@ -26,7 +26,9 @@ setup() {
 
 teardown() {
     touch stop
-    kill -KILL "${background_jobs[@]}" 2>/dev/null || true
+    ((${#background_jobs[@]})) || return 0
+    # Reaping them here keeps the shell from reporting each one.
+    { kill -KILL "${background_jobs[@]}" || true; wait "${background_jobs[@]}" || true; } 2>/dev/null
 }
 
 # in_background COMMAND...: sets $job.
