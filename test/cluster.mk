@@ -8,7 +8,7 @@ $(BUILD)/test/job: test/e2e/programs/scenario.h
 $(WIRE_PROGRAMS): $(COMMON)
 $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 
-.PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented
+.PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented instrumented-thread
 
 # One instrumented build serves both goals. paraver.mk has its flags and the fuzzers' settings.
 # The check of pointer arithmetic is off: it objects to adding 0 to the NULL of an empty array.
@@ -45,6 +45,8 @@ sanitize: sanitize-address sanitize-thread
 sanitize-address: instrumented test-programs
 	@test/sanitized $(BUILD) $(BUILD)/instrumented address
 
-sanitize-thread: test-programs
+instrumented-thread:
 	$(MAKE) BUILD=$(BUILD)/tsan CC=$(FUZZ_CC) CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/bin/carmd
+
+sanitize-thread: instrumented-thread test-programs
 	@test/sanitized $(BUILD) $(BUILD)/tsan thread

@@ -122,7 +122,10 @@ TIDIED := $(filter-out preload/dbi/% %/cost_test.c \
 	$(addprefix $(PROGRAMS)/,code_changes.c oracle.c signals.c),$(TIDIED))
 endif
 SHELL_SCRIPTS := .ci/run test/run test/sanitized $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)
-TIDY_FLAGS = $(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
+# How far the analyzer explores each function. Its own default, 225000, takes five times as long.
+TIDY_NODES ?= 10000
+TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
+	$(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c openblas))
 
 .PHONY: lint-format lint-shell lint-warnings lint-aarch64
@@ -136,13 +139,13 @@ lint-shell:
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 
 lint-warnings:
-	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror all
+	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror CFLAGS=-O2 all
 
 # The other libraries' headers serve any machine, so this needs no Arm build of them. The runtime
 # links, since it needs libc alone; the two programs are only compiled.
 lint-aarch64:
 	$(MAKE) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar WERROR=-Werror \
-		CPPFLAGS='-idirafter /usr/include' $(BUILD)/aarch64/lib/libcarm_preload.so \
+		CFLAGS= CPPFLAGS='-idirafter /usr/include' $(BUILD)/aarch64/lib/libcarm_preload.so \
 		$(patsubst %,$(BUILD)/aarch64/obj/%.o,$(CLI_SOURCES) $(DAEMON_SOURCES))
 
 tidy/%:

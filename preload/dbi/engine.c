@@ -37,7 +37,7 @@ static void *preferred_address(size_t size)
     const uintptr_t top_of_low_memory = 0x7f000000;
     uintptr_t executable = getauxval(AT_PHDR) & ~(uintptr_t)0x1fffff;
     uintptr_t top = executable > top_of_low_memory ? executable : top_of_low_memory;
-    uint64_t distance = space_taken += roundup(size, 1 << 20);
+    uint64_t room = roundup(size, 1 << 20), distance = atomic_fetch_add(&space_taken, room) + room;
 
     return distance <= SPACE_NEAR_EXECUTABLE ? (void *)(top - distance) : NULL;
 }
