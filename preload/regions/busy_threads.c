@@ -68,7 +68,7 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
     probe->start = read_cpu_times();
 }
 
-bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
+bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence)
 {
     uint64_t mark = probe->handover_mark;
@@ -93,7 +93,8 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     }
     struct cpu_times end = read_cpu_times();
     struct cpu_times *sum = &evidence->sum;
-    sum->own_ns += end.own_ns - probe->start.own_ns;
+    /* Translation is not the region's work, and can be most of a short one's CPU time. */
+    sum->own_ns += MAX(end.own_ns - probe->start.own_ns - stalled_ns, 0);
     sum->others_ns += end.others_ns - probe->start.others_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 

@@ -30,5 +30,5 @@ struct busy_probe {
 void busy_probe_begin(struct busy_probe *probe, const struct thread *thread);
 
 /* Returns true, once, when the evidence is enough. */
-bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
+bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence);

@@ -130,7 +130,7 @@ static ALWAYS_INLINE void close_frame(struct thread *thread)
     if (!frame->closes_row)
         return;
     struct ledger_row *row = region->open_row;
-    uint64_t now_ns = monotonic_ns();
+    uint64_t begun_ns = row->last_ns, now_ns = monotonic_ns();
     take_reading(thread, now_ns, &last);
     ledger_entry_begin_change(&row->entry);
     reading_add_interval(&row->totals, &row->start, &last);
@@ -141,7 +141,8 @@ static ALWAYS_INLINE void close_frame(struct thread *thread)
     count_open_row(thread, -1);
     if (!frame->is_probed)
         return;
-    if (busy_probe_end(&frame->probe, thread, &region->others)) {
+    uint64_t stalled_ns = (now_ns - begun_ns) - (last.time_ns - row->start.time_ns);
+    if (busy_probe_end(&frame->probe, thread, (int64_t)stalled_ns, &region->others)) {
         mark_incomplete(row);
         notify(NOTICE_OTHER_THREADS_BUSY, region->name, "");
     }
