@@ -15,6 +15,7 @@
 #include "preload/guest.h"
 #include "preload/host/identity.h"
 #include "preload/host/imports.h"
+#include "preload/host/own_threads.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/followed_threads.h"
 #include "preload/regions/threads.h"
@@ -88,6 +89,7 @@ static void forget_parent(void)
     whole_threads_forget();
     ledger_forget_parent();
     sender_forget_parent();
+    own_threads_forget_parent();
     last_thread_watch_main();
 }
 

@@ -5,10 +5,10 @@
 
 #include "preload/gate.h"
 #include "preload/hooks/hooks.h"
+#include "preload/host/own_threads.h"
 #include "preload/regions/followed_threads.h"
 #include "preload/regions/whole_threads.h"
 #include "preload/runtime.h"
-#include "preload/sender/sender.h"
 
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
@@ -22,7 +22,7 @@ struct start {
 /* NULL if the thread is not to be counted. */
 static struct start *wrap(struct start start)
 {
-    if (starts_background_threads)
+    if (starts_own_threads)
         return NULL;
     runtime_load();
     bool is_counted =
@@ -70,6 +70,8 @@ HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
 
     if (error)
         free(start);
+    else if (starts_own_threads)
+        own_threads_add(*newthread);
     return error;
 }
 

@@ -5,10 +5,10 @@
 
 #include "common/base/clock.h"
 #include "preload/host/identity.h"
+#include "preload/host/own_threads.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
 #include "preload/runtime.h"
-#include "preload/sender/sender.h"
 
 /* For each region that the thread has; keeps probing under about 1% of its time. */
 #define PROBE_SPACING_NS (2 * NS_PER_MS)
@@ -32,18 +32,31 @@ static int64_t nanoseconds(struct timeval time)
     return (int64_t)time.tv_sec * (int64_t)NS_PER_S + (int64_t)time.tv_usec * 1000;
 }
 
-static struct cpu_times read_cpu_times(void)
+enum boundary { AT_BEGIN, AT_END };
+
+static int64_t explained_cpu_ns(int64_t *own_ns)
+{
+    *own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return *own_ns + (int64_t)own_threads_cpu_ns();
+}
+
+/* The clocks cannot be read at one moment, and a thread may be preempted between them. So the
+ * process's is read last at a begin and first at an end: an error then never counts as others'
+ * work. */
+static struct cpu_times read_cpu_times(enum boundary boundary)
 {
     struct rusage all = { 0 }, own = { 0 };
+    int64_t own_ns = 0, explained_ns = 0;
 
-    /* In this order: only the first brings the calling thread's time up to date. */
+    if (boundary == AT_BEGIN)
+        explained_ns = explained_cpu_ns(&own_ns);
     getrusage(RUSAGE_SELF, &all);
     getrusage(RUSAGE_THREAD, &own);
-    int64_t own_ns = nanoseconds(own.ru_utime) + nanoseconds(own.ru_stime);
-    int64_t all_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime);
+    if (boundary == AT_END)
+        explained_ns = explained_cpu_ns(&own_ns);
     return (struct cpu_times){
         .own_ns = own_ns,
-        .others_ns = all_ns - own_ns - (int64_t)sender_cpu_ns(),
+        .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - explained_ns,
         .others_user_ns = nanoseconds(all.ru_utime) - nanoseconds(own.ru_utime),
     };
 }
@@ -65,7 +78,7 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
         return;
     probe->activity_of_others = others.outermost_begins;
     handover_since(thread, &probe->handover_mark);
-    probe->start = read_cpu_times();
+    probe->start = read_cpu_times(AT_BEGIN);
 }
 
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
@@ -91,7 +104,7 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
         evidence->exact_probes++;
         identity_visit_threads(read_clock_of);
     }
-    struct cpu_times end = read_cpu_times();
+    struct cpu_times end = read_cpu_times(AT_END);
     struct cpu_times *sum = &evidence->sum;
     /* Translation is not the region's work, and can be most of a short one's CPU time. */
     sum->own_ns += MAX(end.own_ns - probe->start.own_ns - stalled_ns, 0);

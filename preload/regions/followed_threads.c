@@ -6,10 +6,10 @@
 #include "common/base/clock.h"
 #include "preload/gate.h"
 #include "preload/host/identity.h"
+#include "preload/host/own_threads.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/whole_threads.h"
 #include "preload/runtime.h"
-#include "preload/sender/sender.h"
 
 /* CPU time that no thread explains, and that does not show one to be missing: a share of all, a
  * fixed amount, and what it takes to start and end each thread. */
@@ -210,8 +210,8 @@ static bool some_threads_went_unseen(void)
 {
     uint64_t used_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-    return used_ns - used_ns / UNEXPLAINED_RATIO > registry.explained_cpu_ns + sender_cpu_ns() +
-                                                       UNEXPLAINED_NS +
+    return used_ns - used_ns / UNEXPLAINED_RATIO > registry.explained_cpu_ns +
+                                                       own_threads_cpu_ns() + UNEXPLAINED_NS +
                                                        registry.begun * UNEXPLAINED_PER_THREAD_NS;
 }
 

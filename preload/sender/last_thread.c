@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "preload/gate.h"
+#include "preload/host/own_threads.h"
 #include "preload/sender/sender.h"
 
 enum { POLL_PERIOD_US = 10000 };
@@ -40,7 +41,7 @@ void last_thread_guard(void)
     pthread_t thread;
 
     if (main_has_left && sender_thread(&thread) && !atomic_exchange(&is_guarded, true) &&
-        !start_background_thread(&thread, wait_for_last_thread))
+        !own_thread_start(&thread, wait_for_last_thread))
         sender_stop();
 }
 

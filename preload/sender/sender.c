@@ -1,7 +1,6 @@
 #include "preload/sender/sender.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -11,6 +10,7 @@
 #include "common/base/library.h"
 #include "common/wire/pace.h"
 #include "preload/futex.h"
+#include "preload/host/own_threads.h"
 #include "preload/ledger_writer.h"
 #include "preload/regions/threads.h"
 #include "preload/regions/whole_threads.h"
@@ -38,15 +38,11 @@ static struct sender_state {
     _Atomic uint32_t phase, wakeups; /* futexes */
     _Atomic unsigned thread_count;
     pthread_t thread;
-    clockid_t cpu_clock;
-    _Atomic uint64_t cpu_ns;  /* as last read */
     _Atomic uint64_t stop_ns; /* when it was asked to stop */
     const struct route *route;
     const char *endpoints; /* NULL: it does not connect */
     uint64_t period_ns, next_progress_ns;
 } sender;
-
-THREAD_LOCAL bool starts_background_threads;
 
 /* libzmq aborts the process when someone closes its descriptors, so this thread and those that it
  * starts get a table of their own. It holds none of the program's, or pipes would stay open. */
@@ -159,7 +155,7 @@ static void *run_sender(void *unused)
     (void)unused;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     pthread_setname_np(pthread_self(), "carm-sender");
-    starts_background_threads = true;
+    starts_own_threads = true;
     whole_threads_find_existing();
     /* Sharing the program's descriptors is a risk to it, taken only if nothing else gets the
      * results out. */
@@ -181,19 +177,6 @@ static void *run_sender(void *unused)
     connection_close(&connection);
     futex_set(&sender.phase, STOPPED);
     return NULL;
-}
-
-bool start_background_thread(pthread_t *thread, void *(*body)(void *))
-{
-    sigset_t all, previous;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    starts_background_threads = true;
-    bool started = pthread_create(thread, NULL, body, NULL) == 0;
-    starts_background_threads = false;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
 }
 
 static bool limit_is_below(int resource, rlim_t amount)
@@ -221,11 +204,10 @@ bool sender_start(const struct route *route)
     sender.route = route;
     sender.endpoints =
         *endpoints && !connecting_is_risky() && connection_load_library() ? endpoints : NULL;
-    if (!start_background_thread(&sender.thread, run_sender)) {
+    if (!own_thread_start(&sender.thread, run_sender)) {
         sender.phase = ABSENT;
         return false;
     }
-    pthread_getcpuclockid(sender.thread, &sender.cpu_clock);
     /* Setting up takes locks of the loader, stdio and libzmq. A fork meanwhile would leave them
      * held for good in the child. */
     futex_wait_while(&sender.phase, STARTING, monotonic_ns() + START_WAIT_NS);
@@ -260,13 +242,6 @@ bool sender_thread(pthread_t *thread)
 {
     *thread = sender.thread;
     return sender.phase == RUNNING;
-}
-
-uint64_t sender_cpu_ns(void)
-{
-    if (sender.phase == RUNNING && sender.cpu_clock)
-        sender.cpu_ns = clock_ns(sender.cpu_clock);
-    return sender.cpu_ns;
 }
 
 void sender_forget_parent(void)

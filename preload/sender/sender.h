@@ -4,9 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
 
-#include "preload/guest.h"
 #include "preload/sender/route.h"
 
 /* `route` must outlive the process. Returns whether the thread runs; a ledger on file is read
@@ -25,12 +23,4 @@ unsigned sender_thread_count(void);
 /* Fills in the sender's thread, if it runs. It ignores cancellation. */
 bool sender_thread(pthread_t *thread);
 
-uint64_t sender_cpu_ns(void);
-
 void sender_forget_parent(void);
-
-/* Set while the threads that this one starts are the runtime's, not the program's. */
-extern THREAD_LOCAL bool starts_background_threads;
-
-/* Starts a thread that is never joined and takes none of the program's signals. */
-bool start_background_thread(pthread_t *thread, void *(*body)(void *));

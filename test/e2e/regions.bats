@@ -211,6 +211,11 @@ load helpers
     done
 }
 
+@test "nor does a region beside the runtime's own threads" {
+    scenario regions alone_while_reporting
+    is_clean_run
+}
+
 @test "nor does a region beside OpenBLAS's idle pool" {
     for backend in auto clock; do
         profile --backend "$backend" -- "$EXAMPLES/dgemm"

@@ -1,6 +1,8 @@
 /* Regions used well and badly. */
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -234,6 +236,22 @@ SCENARIO(wrapped_threads)
     CHECK(pthread_create(&thread, NULL, work_unmarked, NULL) == 0);
     pthread_join(thread, NULL);
     end("wrapper");
+}
+
+/* One thread alone. The rows keep the runtime's threads at work during a region that, like the
+ * first C++ exception, makes the system call that would wake a pool. */
+SCENARIO(alone_while_reporting)
+{
+    char name[32];
+
+    for (int i = 0; i < 3000; i++) {
+        snprintf(name, sizeof(name), "row%d", i);
+        measure(name, 1);
+    }
+    begin("alone");
+    syscall(SYS_futex, name, FUTEX_WAKE_PRIVATE, 1);
+    sleep_ms(700);
+    end("alone");
 }
 
 /* Makes one more call than the run before it did. */
