@@ -233,7 +233,7 @@ int benchmark_main(int argc, char **argv)
     int first_word = cli_parse(&command, argc, argv, &request);
 
     if (first_word < 0)
-        return first_word == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+        return cli_exit_status(first_word);
     if (first_word < argc) {
         log_error("'%s' belongs to no option", argv[first_word]);
         log_hint("'%s --help' lists the options", command.name);

@@ -174,13 +174,9 @@ static int run_kernel(const struct doctor_config *config)
 int doctor_main(int argc, char **argv)
 {
     struct doctor_config config = { 0 };
-    int rest = cli_parse(&command, argc, argv, &config);
+    int status = cli_parse_with_operands(&command, argc, argv, &config);
 
-    if (rest < 0)
-        return rest == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
-    if (rest < argc) {
-        log_error("unexpected argument '%s'", argv[rest]);
-        return EXIT_USAGE;
-    }
+    if (status < 0)
+        return cli_exit_status(status);
     return config.kernel ? run_kernel(&config) : examine();
 }

@@ -56,7 +56,7 @@ int env_main(int argc, char **argv)
     const struct profile_plan *plan = &config.plan;
 
     if (rest < 0)
-        return rest == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+        return cli_exit_status(rest);
     if (rest < argc || strcmp(plan->backend, "perf") == 0) {
         log_error("%s", rest < argc ? "carm env runs no command"
                                     : "--backend perf needs a command to watch");

@@ -212,7 +212,7 @@ int import_main(int argc, char **argv)
     int first_path = run_options_parse(command, option_names, argc, argv, &config);
 
     if (first_path < 0)
-        return first_path == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+        return cli_exit_status(first_path);
     char *workspace = workspace_create("import");
     bool succeeded = workspace &&
                      link_open_for_results(&link, config.plan.collector, config.plan.output_dir,

@@ -1,6 +1,4 @@
 /* carm paraver: its options. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -15,20 +13,6 @@ struct paraver_config {
 };
 
 static const char *const format_names[] = { "text", "json", NULL };
-
-static int parse_amount(const struct cli_option *option, const char *value, void *field)
-{
-    char *end;
-    double amount = strtod(value, &end);
-
-    if (end == value || *end || !isfinite(amount) || amount < 0) {
-        log_error("--%s cannot be '%s'; give a number from 0, such as 0.5, without a unit",
-                  option->name, value);
-        return -EINVAL;
-    }
-    *(double *)field = amount;
-    return 0;
-}
 
 #define FIELD(name) .offset = offsetof(struct paraver_config, plan.name)
 
@@ -56,22 +40,22 @@ static const struct cli_option options[] = {
     { .name = "from",
       .arg = "SECONDS",
       .help = "keep bursts that start then or later",
-      .parse = parse_amount,
+      .parse = cli_parse_amount,
       FIELD(from_s) },
     { .name = "to",
       .arg = "SECONDS",
       .help = "keep bursts that start then or earlier",
-      .parse = parse_amount,
+      .parse = cli_parse_amount,
       FIELD(to_s) },
     { .name = "min-ai",
       .arg = "AI",
       .help = "keep bursts of that many FLOP/byte (default: 1e-5)",
-      .parse = parse_amount,
+      .parse = cli_parse_amount,
       FIELD(min_intensity) },
     { .name = "min-duration-us",
       .arg = "US",
       .help = "keep bursts that last that long (default: 100)",
-      .parse = parse_amount,
+      .parse = cli_parse_amount,
       FIELD(min_duration_us) },
     PRV_DECLARED_OPTIONS(struct paraver_config, plan.roof.declared),
     { .name = "results-dir",
@@ -107,7 +91,8 @@ static const struct cli_command command = {
     .options = options,
 };
 
-/* The trace may stand anywhere among the options. Takes it out of argv; NULL if none is evident. */
+/* The trace may stand anywhere, even after --isa, which would take it for one more of its values.
+ * Takes it out of argv; NULL if none is evident. */
 static const char *take_trace(int *argc, char **argv)
 {
     for (int i = 1; i < *argc; i++) {
@@ -147,7 +132,7 @@ int paraver_main(int argc, char **argv)
     config.plan.trace_path = take_trace(&argc, argv);
     int next = cli_parse(&command, argc, argv, &config);
     if (next < 0)
-        return next == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+        return cli_exit_status(next);
     if (!config.plan.trace_path && next < argc)
         config.plan.trace_path = argv[next++];
     if (!is_consistent(&config.plan, next < argc ? argv[next] : NULL))

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/launch/run_options.h"
 #include "common/base/text.h"
+#include "common/console/streams.h"
 
 static const struct cli_command command = {
     .name = "carm profile",
@@ -30,18 +31,6 @@ static const char *app_name_from(char *const *words)
     return chosen && *text_base_name(chosen) ? text_base_name(chosen) : "app";
 }
 
-/* Otherwise a socket would take a closed stream's number, and get our messages. The stand-ins
- * close on exec, so the command finds the streams as they were. */
-static void reserve_standard_streams(void)
-{
-    int fd;
-
-    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    if (fd >= 0)
-        close(fd);
-}
-
 static int list_metrics(void)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -55,7 +44,7 @@ int profile_main(int argc, char **argv)
     int first_word = run_options_parse(command, NULL, argc, argv, &config);
 
     if (first_word < 0)
-        return first_word == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
+        return cli_exit_status(first_word);
     if (config.list_metrics)
         return list_metrics();
     if (first_word == argc) {
@@ -66,6 +55,7 @@ int profile_main(int argc, char **argv)
     config.plan.command = argv + first_word;
     if (!config.plan.app_name)
         config.plan.app_name = app_name_from(config.plan.command);
-    reserve_standard_streams();
+    /* The command is to find its streams as they were. */
+    fill_closed_streams(O_CLOEXEC);
     return profiler_run(&config.plan);
 }

@@ -181,13 +181,9 @@ int main(int argc, char **argv)
     if (argc > 0 && strcmp(argv[0], "carm gui") == 0)
         command.name = argv[0];
     log_set_program(command.name);
-    int rest = cli_parse(&command, argc, argv, &config);
-    if (rest < 0)
-        return rest == CLI_HELP_SHOWN ? EXIT_SUCCESS : EXIT_USAGE;
-    if (rest < argc) {
-        log_error("unexpected argument '%s'", argv[rest]);
-        return EXIT_USAGE;
-    }
+    int parsed = cli_parse_with_operands(&command, argc, argv, &config);
+    if (parsed < 0)
+        return cli_exit_status(parsed);
     if (!dashboard_options_agree(&config.gui))
         return EXIT_USAGE;
     if (config.version) {

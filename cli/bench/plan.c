@@ -4,8 +4,8 @@
 
 #include "cli/bench/output/progress.h"
 #include "cli/bench/sizes.h"
-#include "cli/bench/units.h"
 #include "common/base/array.h"
+#include "common/console/units.h"
 
 struct planner {
     const struct request *request;

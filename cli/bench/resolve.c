@@ -4,7 +4,7 @@
 #include "cli/bench/output/progress.h"
 #include "cli/bench/plan.h"
 #include "cli/bench/sizes.h"
-#include "cli/bench/units.h"
+#include "common/console/units.h"
 
 static int check_isas(const struct request *request, const struct family_patterns *family)
 {

@@ -15,6 +15,7 @@
 #include "cli/bench/support.h"
 #include "cli/launch/workspace.h"
 #include "common/base/text.h"
+#include "common/console/streams.h"
 
 enum { EXIT_SIGNAL_BASE = 128 };
 
@@ -170,22 +171,11 @@ static int run(struct session *session)
     return report(session) ?: result;
 }
 
-/* Otherwise a pipe to the runner could take a closed stream's number, and get the table. */
-static void fill_closed_streams(void)
-{
-    int fd;
-
-    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
-        continue;
-    if (fd >= 0)
-        close(fd);
-}
-
 int session_run(struct request *request)
 {
     struct session session = { .request = request };
 
-    fill_closed_streams();
+    fill_closed_streams(0);
     interrupt_watch();
     int status = run(&session) ? EXIT_FAILURE : EXIT_SUCCESS;
     if (interrupt_signal()) {

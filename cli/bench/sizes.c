@@ -5,7 +5,7 @@
 
 #include "cli/bench/output/progress.h"
 #include "cli/bench/sampler.h"
-#include "cli/bench/units.h"
+#include "common/console/units.h"
 
 enum {
     CURVE_POINTS = 5,

@@ -6,7 +6,7 @@
 
 #include "cli/bench/process/spawn.h"
 #include "cli/bench/request.h"
-#include "cli/bench/units.h"
+#include "common/console/units.h"
 #include "common/results/folder.h"
 
 /* Leaves room in a file name for what follows the machine's. */

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "cli/bench/units.h"
+#include "common/console/units.h"
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart, then the neutral ones. */
 static const uint32_t colours[] = { 0x0072b2, 0x009e73, 0xe69f00, 0xcc79a7, 0xd55e00, 0x56b4e9,

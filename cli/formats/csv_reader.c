@@ -4,9 +4,9 @@
 
 #include "cli/formats/csv_writer.h"
 #include "common/base/array.h"
+#include "common/base/decimal.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/paraver/read/decimal.h"
 #include "common/results/jsonl.h"
 
 struct cursor {
@@ -82,9 +82,9 @@ static char *take_cell(struct cursor *cursor, char *ending)
     return cell + (*cell == '\'' && cell[1] && strchr(CSV_FORMULA_STARTS, cell[1]));
 }
 
-static bool take_whole_number(const char *cell, struct prv_decimal *number)
+static bool take_whole_number(const char *cell, struct decimal *number)
 {
-    return prv_take_decimal(&cell, true, number) && !*cell;
+    return decimal_take(&cell, true, number) && !*cell;
 }
 
 static int take_row(struct cursor *cursor, struct csv_table *table)
@@ -95,7 +95,7 @@ static int take_row(struct cursor *cursor, struct csv_table *table)
 
     for (char ending = cursor->separator; result == 0 && ending == cursor->separator;) {
         char *cell = take_cell(cursor, &ending);
-        struct prv_decimal number;
+        struct decimal number;
 
         if (!cell) {
             log_error("%s, line %zu: a quote is never closed; add the missing one", table->path,
@@ -141,7 +141,7 @@ void csv_table_clear(struct csv_table *table)
 
 const char *csv_read_number(const struct csv_table *table, char *cell, double *number)
 {
-    struct prv_decimal decimal;
+    struct decimal decimal;
 
     *number = NAN;
     if (!*cell)

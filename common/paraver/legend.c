@@ -1,7 +1,7 @@
 #include "common/paraver/legend.h"
 
 #include "common/base/array.h"
-#include "common/paraver/read/decimal.h"
+#include "common/base/decimal.h"
 #include "common/paraver/read/digits.h"
 #include "common/paraver/read/lines.h"
 
@@ -10,9 +10,9 @@
 /* Nothing else in a legend shows whether 1,000 is one or a thousand. */
 static bool take_code(const char **at, double *code, bool *is_ambiguous)
 {
-    struct prv_decimal number;
+    struct decimal number;
 
-    if (!prv_take_decimal(at, true, &number))
+    if (!decimal_take(at, true, &number))
         return false;
     *is_ambiguous |= number.mark == ',' && number.may_be_grouped;
     *code = number.value;

@@ -10,6 +10,7 @@
 #include "common/base/library.h"
 #include "preload/dbi/dbi.h"
 #include "preload/dbi/entry.h"
+#include "preload/dbi/notes.h"
 #include "preload/runtime.h"
 
 static const char *const handover_names[] = {
@@ -73,29 +74,16 @@ bool host_prepare(void)
     return choose_xsave_mask();
 }
 
-static bool has_go_note(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
-{
-    const char *note = (const char *)(object->dlpi_addr + segment->p_vaddr);
-
-    for (const char *end = note + segment->p_memsz; note + sizeof(ElfW(Nhdr)) < end;) {
-        const ElfW(Nhdr) *header = (const void *)note;
-        size_t alignment = MAX(segment->p_align, 4);
-
-        if (header->n_namesz >= 3 && memcmp(header + 1, "Go", 3) == 0)
-            return true;
-        note += roundup(roundup(sizeof(*header) + header->n_namesz, alignment) + header->n_descsz,
-                        alignment);
-    }
-    return false;
-}
-
 static int find_obstacle_in(struct dl_phdr_info *object, size_t size, void *obstacle)
 {
     (void)size;
     if (module_kind_of(object->dlpi_name) == MODULE_VIRTUAL_MACHINE)
         *(const char **)obstacle = "a process that holds a JVM or V8";
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type == PT_NOTE && has_go_note(object, &object->dlpi_phdr[i]))
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+
+        if (segment->p_type == PT_NOTE &&
+            note_find(object->dlpi_addr, segment, "Go", NOTE_OF_ANY_TYPE).contents)
             *(const char **)obstacle = "a process that holds Go";
     }
     return 0;

@@ -8,8 +8,8 @@
 #include "cli/bench/measure.h"
 #include "cli/bench/sampler.h"
 #include "cli/bench/sizes.h"
-#include "cli/bench/units.h"
 #include "common/base/text.h"
+#include "common/console/units.h"
 #include "common/results/folder.h"
 #include "test/unit/unit.h"
 

@@ -7,9 +7,9 @@
 
 #include "cli/bench/machine/topology.h"
 #include "cli/bench/output/progress.h"
-#include "cli/bench/units.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/console/units.h"
 
 enum { SIZE_LEAST = 1024 };
 

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "cli/bench/output/output.h"
-#include "cli/bench/units.h"
 #include "common/base/text.h"
+#include "common/console/units.h"
 
 enum { COLUMN_MAX = 256 };
 

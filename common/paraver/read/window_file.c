@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
-#include "common/paraver/read/decimal.h"
+#include "common/base/decimal.h"
 #include "common/paraver/read/digits.h"
 #include "common/paraver/read/lines.h"
 
@@ -38,9 +38,9 @@ static char *end_of_path(char *path)
 
 static double range_end(const char *text)
 {
-    struct prv_decimal number;
+    struct decimal number;
 
-    return text && prv_take_decimal(&text, true, &number) && !*text ? number.value : NAN;
+    return text && decimal_take(&text, true, &number) && !*text ? number.value : NAN;
 }
 
 static int read_header(struct reader *reader, char *path)
@@ -77,7 +77,7 @@ static int read_header(struct reader *reader, char *path)
     return 0;
 }
 
-static int check_mark(struct reader *reader, const struct prv_decimal *number)
+static int check_mark(struct reader *reader, const struct decimal *number)
 {
     if (!number->mark)
         return 0;
@@ -109,9 +109,9 @@ static int read_numbers(struct reader *reader, const char *at, double numbers[PR
         unsigned *decimals = &reader->window->format.decimals[column];
         size_t gap = strspn(at, gaps);
         const char *field = at += gap;
-        struct prv_decimal number;
+        struct decimal number;
 
-        if (!gap || !prv_take_decimal(&at, !commas_separate || at[-1] == '"', &number) ||
+        if (!gap || !decimal_take(&at, !commas_separate || at[-1] == '"', &number) ||
             !strchr(gaps, *at))
             return bad_row(reader, field);
         if (check_mark(reader, &number))

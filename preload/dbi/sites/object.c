@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/model/site.h"
+#include "preload/dbi/notes.h"
 
 /* The start of .eh_frame_hdr in the one encoding that linkers write. Entries are sorted, and hold
  * distances from this start. */
@@ -26,20 +27,13 @@ struct frame_description {
     uint32_t function_size;
 };
 
-static uint64_t find_build_id(const char *note, const ElfW(Phdr) * segment)
+static uint64_t find_build_id(uintptr_t bias, const ElfW(Phdr) * segment)
 {
-    size_t alignment = MAX(segment->p_align, 4);
+    struct note note = note_find(bias, segment, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
     uint64_t id = 0;
 
-    for (const char *end = note + segment->p_memsz; note + sizeof(ElfW(Nhdr)) < end;) {
-        const ElfW(Nhdr) *header = (const void *)note;
-        size_t contents = roundup(sizeof(*header) + header->n_namesz, alignment);
-
-        if (header->n_type == NT_GNU_BUILD_ID && header->n_descsz >= BUILD_ID_BYTES &&
-            memcmp(header + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0)
-            memcpy(&id, note + contents, BUILD_ID_BYTES);
-        note += roundup(contents + header->n_descsz, alignment);
-    }
+    if (note.size >= BUILD_ID_BYTES)
+        memcpy(&id, note.contents, BUILD_ID_BYTES);
     return id;
 }
 
@@ -58,12 +52,10 @@ struct object object_of(const struct module *module)
             object.bias = (uintptr_t)header - (segments[i].p_vaddr - segments[i].p_offset);
     }
     for (const ElfW(Phdr) *segment = segments; segment < segments + header->e_phnum; segment++) {
-        const void *contents = (const void *)(object.bias + segment->p_vaddr);
-
         if (segment->p_type == PT_GNU_EH_FRAME)
-            object.unwind_index = contents;
+            object.unwind_index = (const void *)(object.bias + segment->p_vaddr);
         if (segment->p_type == PT_NOTE && !object.build_id)
-            object.build_id = find_build_id(contents, segment);
+            object.build_id = find_build_id(object.bias, segment);
     }
     return object;
 }

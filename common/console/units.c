@@ -1,4 +1,4 @@
-#include "cli/bench/units.h"
+#include "common/console/units.h"
 
 #include <ctype.h>
 #include <math.h>

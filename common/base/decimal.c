@@ -1,4 +1,4 @@
-#include "common/paraver/read/decimal.h"
+#include "common/base/decimal.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -16,12 +16,12 @@ static size_t digits_at(const char *text)
     return count;
 }
 
-bool prv_take_decimal(const char **cursor, bool allows_comma, struct prv_decimal *number)
+bool decimal_take(const char **cursor, bool allows_comma, struct decimal *number)
 {
     const char *start = *cursor, *at = start;
     char copy[400];
 
-    *number = (struct prv_decimal){ 0 };
+    *number = (struct decimal){ 0 };
     (void)(prv_take(&at, '-') || prv_take(&at, '+'));
     const char *whole = at;
     size_t whole_digits = digits_at(whole);

@@ -1,9 +1,9 @@
-/* The decimal numbers of window and legend files, with a point or a comma as their mark. */
+/* Decimal numbers in files that people save, with a point or a comma as their mark. */
 #pragma once
 
 #include <stdbool.h>
 
-struct prv_decimal {
+struct decimal {
     double value;
     unsigned decimals;
     char mark;           /* '.', ',' or 0 */
@@ -12,4 +12,4 @@ struct prv_decimal {
 
 /* Reads a finite number at `*cursor` and moves past it. A comma is a mark only if `allows_comma`.
  */
-bool prv_take_decimal(const char **cursor, bool allows_comma, struct prv_decimal *number);
+bool decimal_take(const char **cursor, bool allows_comma, struct decimal *number);
