@@ -210,6 +210,7 @@ void runtime_enter_sandbox(bool strict)
         threads_prepare_for_sandbox();
         ledger_stop_growing();
         sender_stop();
+        own_threads_await_end();
     }
     runtime_is_sandboxed = true;
     if (strict && *runtime_measuring) {

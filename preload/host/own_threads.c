@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 
@@ -54,6 +55,21 @@ uint64_t own_threads_cpu_ns(void)
         sum_ns += cpu_ns ? cpu_ns : thread->cpu_ns;
     }
     return sum_ns;
+}
+
+/* A thread's clock can be read until it has made its last system call. */
+void own_threads_await_end(void)
+{
+    enum { POLL_PERIOD_US = 100 };
+    uint64_t deadline_ns = monotonic_ns() + NS_PER_S;
+    struct timespec unused;
+
+    for (size_t i = 0; i < OWN_THREADS_MAX; i++) {
+        clockid_t cpu_clock = own.threads[i].cpu_clock;
+
+        while (cpu_clock && clock_gettime(cpu_clock, &unused) == 0 && monotonic_ns() < deadline_ns)
+            usleep(POLL_PERIOD_US);
+    }
 }
 
 void own_threads_forget_parent(void)

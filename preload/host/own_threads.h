@@ -20,4 +20,7 @@ void own_threads_add(pthread_t thread);
 /* Their CPU time together. Reading it also brings the kernel's total for the process up to date. */
 uint64_t own_threads_cpu_ns(void);
 
+/* Returns when the kernel has none of them left, or after a second. */
+void own_threads_await_end(void);
+
 void own_threads_forget_parent(void);

@@ -22,10 +22,11 @@ static void *wait_for_last_thread(void *unused)
     /* The folder has a link for each thread, and two more. The main thread stays as a zombie. */
     enum { NOT_THE_PROGRAMS = 2 + 1 + 1 };
     struct stat tasks;
+    pthread_t sender;
 
     (void)unused;
     pthread_setname_np(pthread_self(), "carm-exit");
-    while (stat("/proc/self/task", &tasks) == 0) {
+    while (sender_thread(&sender) && stat("/proc/self/task", &tasks) == 0) {
         if (tasks.st_nlink <= NOT_THE_PROGRAMS + sender_thread_count()) {
             pthread_sigmask(SIG_SETMASK, &main_signal_mask, NULL);
             exit(EXIT_SUCCESS);

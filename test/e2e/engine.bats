@@ -149,6 +149,10 @@ is_timed_but_not_counted() {
     done
 }
 
+@test "the runtime's threads are gone before a filter is in force" {
+    scenario sandbox alone_under_filter
+}
+
 @test "strict seccomp mode ends the measuring, not the program" {
     scenario sandbox strict_mode
     equal "$output" alive

@@ -1,10 +1,13 @@
 /* Seccomp filters and other hardening, the process's own or inherited. */
+#include <dirent.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -44,6 +47,34 @@ SCENARIO(own_filter)
     work(300000000);
     end("sandboxed");
     CHECK(write(STDOUT_FILENO, "alive\n", 6) == 6);
+}
+
+/* From here on, given the right to a real-time policy, other threads run only while this waits. */
+static void outrun_other_threads(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    cpu_set_t one_cpu;
+
+    CPU_ZERO(&one_cpu);
+    CPU_SET(sched_getcpu(), &one_cpu);
+    CHECK(tasks);
+    for (const struct dirent *task; (task = readdir(tasks));)
+        sched_setaffinity((pid_t)strtol(task->d_name, NULL, 10), sizeof(one_cpu), &one_cpu);
+    closedir(tasks);
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+}
+
+/* A filter on all threads would kill the process at the last system calls of one that is ending. */
+SCENARIO(alone_under_filter)
+{
+    struct sock_filter everything[] = { RETURN(SECCOMP_RET_ALLOW) };
+    struct stat tasks;
+
+    measure("before", 1000);
+    outrun_other_threads();
+    install_filter(PROGRAM(everything), 1);
+    CHECK(stat("/proc/self/task", &tasks) == 0);
+    CHECK(tasks.st_nlink == 2 + 1);
 }
 
 SCENARIO(strict_mode)
