@@ -35,20 +35,13 @@ static int find_hotspots(struct samples *samples, const struct run_metadata *met
     return 0;
 }
 
-static int measure_extent(struct samples *samples, struct run_metadata *metadata, double *total_s)
+static int find_total_time(struct samples *samples, double *total_s)
 {
-    struct points ranks = { 0 }, global = { 0 };
-    int result = aggregate(samples, AGGREGATE_RANK, "", &ranks)
-                     ?: aggregate(samples, AGGREGATE_GLOBAL, "", &global);
+    struct points global;
+    int result = aggregate(samples, AGGREGATE_GLOBAL, "", &global);
 
-    for (size_t i = 0; result == 0 && i < ranks.count; i++) {
-        metadata->ranks++;
-        metadata->threads += ranks.items[i].threads;
-        metadata->threads_per_rank = MAX(metadata->threads_per_rank, ranks.items[i].threads);
-    }
     *total_s = global.count ? global.items[0].runtime_s : 0;
     points_free(&global);
-    points_free(&ranks);
     return result;
 }
 
@@ -72,8 +65,12 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, samples) ?: measure_extent(samples, metadata, &report->total_s)
+    result = samples_from_run(&live->run, metadata->ending.passes, samples)
                  ?: aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
+    struct job_extent extent = samples_extent(samples);
+    metadata->ranks = extent.ranks;
+    metadata->threads = extent.threads;
+    metadata->threads_per_rank = extent.threads_per_rank;
     const struct process_info *leader = live_run_leading_process(live);
     if (leader && event_set_is_simulated(&leader->events) && samples->passes == 1)
         warnings_add(&report->warnings,
@@ -176,6 +173,7 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
 
     if (live->run.row_count == 0)
         return result;
+    live_run_return_free_memory(live);
     struct run_metadata metadata = {
         .app_name = request->app_name,
         .command = request->command,
@@ -201,7 +199,8 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
         result = stored ? FINISH_STORED : FINISH_NOT_STORED;
     }
-    if (samples.items && find_hotspots(&samples, &metadata, report) != 0)
+    if (samples.items &&
+        (find_total_time(&samples, &report->total_s) || find_hotspots(&samples, &metadata, report)))
         warnings_add(&report->warnings, strdup("carmd had no memory for the table of hotspots"));
     free(samples.items);
     if (folder)

@@ -1,6 +1,7 @@
 #include "daemon/live_run.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -168,11 +169,18 @@ bool live_run_is_large(const struct live_run *live)
     return live->run.row_count > LARGE_RUN_ROWS;
 }
 
+void live_run_return_free_memory(const struct live_run *live)
+{
+    if (live_run_is_large(live))
+        malloc_trim(0);
+}
+
 int live_run_samples(struct live_run *live, struct samples *samples)
 {
     *samples = (struct samples){ 0 };
     if (live->is_finishing)
         return -EBUSY;
+    live_run_return_free_memory(live);
     run_keep_only_regions_if_any(&live->run);
     return live_run_label(live, NULL) ?: samples_from_run(&live->run, 1, samples);
 }

@@ -69,6 +69,10 @@ uint32_t live_run_possible_modes(struct live_run *live);
  * collector's time. They are empty once they are due to be made again. Owned by the run. */
 struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode);
 
+/* For a large run, before it is aggregated. Each wave of connections leaves holes between its rows,
+ * which the aggregation's large arrays cannot use. */
+void live_run_return_free_memory(const struct live_run *live);
+
 /* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
  * the caller frees the items. */
 int live_run_samples(struct live_run *live, struct samples *samples);

@@ -26,6 +26,10 @@ enum {
     KEEPALIVE_IDLE_S = 60, /* frees the descriptors of hosts that went down */
 };
 
+/* A peer has 26 kB of buffers by default, though its large messages bypass them. A libzmq that was
+ * built without its draft options refuses these two, and keeps the default. */
+enum { DRAFT_IN_BATCH_SIZE = 101, DRAFT_OUT_BATCH_SIZE = 102, BUFFER_BYTES_PER_PEER = 1024 };
+
 static bool set_number(void *socket, int option, int value)
 {
     return zmq_setsockopt(socket, option, &value, sizeof(value)) == 0;
@@ -41,6 +45,8 @@ void *network_make_router(void *context)
     set_number(socket, ZMQ_BACKLOG, BACKLOG);
     set_number(socket, ZMQ_RCVHWM, QUEUED_PER_PEER);
     set_number(socket, ZMQ_SNDHWM, REPLIES_PER_PEER);
+    set_number(socket, DRAFT_IN_BATCH_SIZE, BUFFER_BYTES_PER_PEER);
+    set_number(socket, DRAFT_OUT_BATCH_SIZE, BUFFER_BYTES_PER_PEER);
     return socket;
 }
 

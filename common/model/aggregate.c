@@ -239,6 +239,30 @@ int aggregate(struct samples *samples, enum aggregation mode, const char *app_na
     return result;
 }
 
+struct job_extent samples_extent(struct samples *samples)
+{
+    struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
+    struct job_extent extent = { 0 };
+    const struct run_row *previous = NULL;
+    uint32_t threads_of_rank = 0;
+
+    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+                       &by_thread);
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct run_row *row = samples->items[i].timed;
+        bool is_new_rank = !previous || previous->process->rank != row->process->rank;
+
+        if (!is_new_rank && previous->thread == row->thread)
+            continue;
+        threads_of_rank = is_new_rank ? 1 : threads_of_rank + 1;
+        extent.ranks += is_new_rank;
+        extent.threads++;
+        extent.threads_per_rank = MAX(extent.threads_per_rank, threads_of_rank);
+        previous = row;
+    }
+    return extent;
+}
+
 int points_compare_slowest_first(const void *left, const void *right)
 {
     const struct point *a = left, *b = right;

@@ -32,6 +32,14 @@ bool aggregation_is_possible(const struct samples *samples, enum aggregation mod
 int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
               struct points *points);
 
+struct job_extent {
+    uint32_t ranks, threads;
+    uint32_t threads_per_rank; /* the most */
+};
+
+/* Reorders the samples. */
+struct job_extent samples_extent(struct samples *samples);
+
 /* For qsort. */
 int points_compare_slowest_first(const void *left, const void *right);
 

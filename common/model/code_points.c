@@ -45,8 +45,8 @@ static int sort_by_thread(const void *left, const void *right)
 /* A compiler makes several loops of one in the source, and those are one point. */
 static int compare_places(const struct code_place *a, const struct code_place *b, bool by_loop)
 {
-    if (!a->function || !b->function)
-        return COMPARE(!a->function, !b->function);
+    if (!a || !b)
+        return COMPARE(!a, !b);
     int order = strcmp(a->function, b->function)
                     ?: strcmp(a->module, b->module) ?: strcmp(a->source, b->source);
     return order || !by_loop ? order : strcmp(a->loop, b->loop);
@@ -56,7 +56,7 @@ static int sort_by_place(const void *left, const void *right, void *by_loop)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
 
-    return compare_places(&a->place, &b->place, *(bool *)by_loop) ?: compare_threads(a, b);
+    return compare_places(a->place, b->place, *(bool *)by_loop) ?: compare_threads(a, b);
 }
 
 static bool gives_time(const struct maker *maker, const struct run_row *row)
@@ -242,7 +242,7 @@ static size_t collect_rows(const struct samples *samples, struct maker *maker,
 
 static bool deserves_point(const struct maker *maker, struct group group, const struct point *point)
 {
-    return group.rows[0]->place.function && point->samples >= CODE_SAMPLES_MIN &&
+    return group.rows[0]->place && point->samples >= CODE_SAMPLES_MIN &&
            has_enough_samples(maker, point) && unsampled_work(group) <= UNSAMPLED_WORK_MAX;
 }
 
@@ -255,9 +255,9 @@ static int make_points(const struct maker *maker, struct group all, struct group
     qsort_r(all.rows, all.count, sizeof(void *), sort_by_place, &by_loop);
     for (size_t first = 0; first < all.count;) {
         struct group group = { all.rows + first, 0 };
-        const struct code_place *place = &group.rows[0]->place;
+        const struct code_place *place = group.rows[0]->place;
 
-        while (first < all.count && compare_places(place, &all.rows[first]->place, by_loop) == 0) {
+        while (first < all.count && compare_places(place, all.rows[first]->place, by_loop) == 0) {
             group.count++;
             first++;
         }

@@ -23,14 +23,18 @@ static int compare_names(const void *left, const void *right)
     return strcmp(left, right);
 }
 
+/* Their strings are shared, so equal ones have one address. */
+static int compare_shared_places(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct code_place));
+}
+
 void run_clear(struct run *run)
 {
-    for (size_t i = 0; i < run->table_size; i++) {
-        if (run->row_table[i])
-            code_place_free(&run->row_table[i]->place);
+    for (size_t i = 0; i < run->table_size; i++)
         free(run->row_table[i]);
-    }
     free(run->row_table);
+    tdestroy(run->places, free);
     tdestroy(run->names, free);
     tdestroy(run->process_index, free);
     free(run->rows);
@@ -151,6 +155,26 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
     return 0;
 }
 
+int run_place_row(struct run *run, struct run_row *row, const struct code_place *place)
+{
+    /* The limit is on what is taken in. A run that has reached it still gets its names. */
+    size_t bytes_max = run->bytes_max;
+
+    run->bytes_max = 0;
+    struct code_place shared = {
+        .function = shared_name(run, place->function ?: ""),
+        .module = shared_name(run, place->module ?: ""),
+        .source = shared_name(run, place->source ?: ""),
+        .loop = shared_name(run, place->loop ?: ""),
+        .inlined = shared_name(run, place->inlined ?: ""),
+    };
+    if (shared.function && shared.module && shared.source && shared.loop && shared.inlined)
+        row->place =
+            find_or_copy(run, &run->places, &shared, sizeof(shared), compare_shared_places);
+    run->bytes_max = bytes_max;
+    return row->place ? 0 : -ENOMEM;
+}
+
 int run_put_notice(struct run *run, const struct notice *notice)
 {
     bool kind_is_known = false;
@@ -198,7 +222,7 @@ void run_fold_unplaced_code(struct run *run)
         return;
     for (size_t i = 0; i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
-        bool is_unplaced = row->row.kind == ROW_CODE && !row->place.function;
+        bool is_unplaced = row->row.kind == ROW_CODE && !row->place;
 
         if (is_unplaced && sum && is_on_same_thread(sum, row)) {
             reading_add_interval(&sum->row.totals, &(struct reading){ 0 }, &row->row.totals);

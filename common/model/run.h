@@ -17,8 +17,8 @@ struct run_row {
     struct row row; /* the name is valid UTF-8, and shared by the run's rows of that name */
     struct run_process *process;
     uint32_t thread; /* the label; set by run_label */
-    /* Owned. Zeroed unless this is a code row of a function that was sampled often enough. */
-    struct code_place place;
+    /* NULL unless this is a code row of a function that was sampled often enough. The run's. */
+    const struct code_place *place;
 };
 
 struct run {
@@ -29,11 +29,11 @@ struct run {
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
     bool has_regions, has_other_rows;
-    uint32_t missing_ranks;      /* that were started and never reported; set by run_assess */
-    size_t bytes;                /* that it holds, roughly */
-    size_t bytes_max;            /* past which it takes no new process or row; 0: no limit */
-    void *process_index, *names; /* tsearch trees */
-    struct run_row **row_table;  /* a hash table, which owns the rows */
+    uint32_t missing_ranks; /* that were started and never reported; set by run_assess */
+    size_t bytes;           /* that it holds, roughly */
+    size_t bytes_max;       /* past which it takes no new process or row; 0: no limit */
+    void *process_index, *names, *places; /* tsearch trees */
+    struct run_row **row_table;           /* a hash table, which owns the rows */
     size_t table_size, table_used;
 };
 
@@ -42,6 +42,10 @@ void run_clear(struct run *run);
 
 /* Finds the process by its id, or adds it. Owned by the run. NULL when out of memory. */
 struct run_process *run_process(struct run *run, const struct process_info *info);
+
+/* Gives the row a copy of `place`, which it shares with the run's other rows there. NULL strings
+ * become empty. Returns 0 or -ENOMEM. */
+int run_place_row(struct run *run, struct run_row *row, const struct code_place *place);
 
 /* Once any process has regions, the points are made from regions alone. */
 void run_keep_only_regions_if_any(struct run *run);

@@ -9,7 +9,7 @@
 
 #include "common/base/text.h"
 
-static int visit_line(const char *line, size_t length, jsonl_visitor *visit, void *context)
+static int visit_line(const char *line, size_t length, const struct jsonl_reader *reader)
 {
     const char *end = line + length;
 
@@ -21,15 +21,18 @@ static int visit_line(const char *line, size_t length, jsonl_visitor *visit, voi
         return 0;
     if (length > INT_MAX)
         return -EINVAL;
+    int result = reader->shortcut ? reader->shortcut(line, end, reader->context) : JSONL_NOT_TAKEN;
+    if (result != JSONL_NOT_TAKEN)
+        return result;
 
     json_tokener *tokener = json_tokener_new();
     if (!tokener)
         return -ENOMEM;
     json_object *object = json_tokener_parse_ex(tokener, line, (int)(end - line));
-    int result = -EINVAL;
+    result = -EINVAL;
     if (json_object_is_type(object, json_type_object) &&
         line + json_tokener_get_parse_end(tokener) == end)
-        result = visit(object, context);
+        result = reader->visit(object, reader->context);
     json_object_put(object);
     json_tokener_free(tokener);
     return result;
@@ -49,7 +52,7 @@ int jsonl_read_on(FILE *file, struct jsonl_reader *reader)
             const char *line_end = memchr(line, '\r', (size_t)(end - line)) ?: end;
 
             reader->line++;
-            result = visit_line(line, (size_t)(line_end - line), reader->visit, reader->context);
+            result = visit_line(line, (size_t)(line_end - line), reader);
             if (result == -EINVAL) {
                 if (reader->bad_lines < JSONL_BAD_LINES_NAMED)
                     reader->first_bad_lines[reader->bad_lines] = reader->line;
@@ -65,16 +68,23 @@ int jsonl_read_on(FILE *file, struct jsonl_reader *reader)
     return result;
 }
 
-int jsonl_read(const char *path, jsonl_visitor *visit, void *context, size_t *bad_lines)
+int jsonl_read_path(const char *path, struct jsonl_reader *reader)
 {
-    struct jsonl_reader reader = { .visit = visit, .context = context };
     FILE *file = fopen(path, "re");
 
     if (!file)
         return -errno;
-    int result = jsonl_read_on(file, &reader);
-    *bad_lines += reader.bad_lines;
+    int result = jsonl_read_on(file, reader);
     fclose(file);
+    return result;
+}
+
+int jsonl_read(const char *path, jsonl_visitor *visit, void *context, size_t *bad_lines)
+{
+    struct jsonl_reader reader = { .visit = visit, .context = context };
+    int result = jsonl_read_path(path, &reader);
+
+    *bad_lines += reader.bad_lines;
     return result;
 }
 

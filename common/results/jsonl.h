@@ -14,11 +14,13 @@ typedef int jsonl_visitor(json_object *object, void *context);
  * are skipped and added to `bad_lines`. Returns 0 or -errno. */
 int jsonl_read(const char *path, jsonl_visitor *visit, void *context, size_t *bad_lines);
 
-enum { JSONL_BAD_LINES_NAMED = 20 };
+enum { JSONL_BAD_LINES_NAMED = 20, JSONL_NOT_TAKEN = 1 };
 
 /* A reading that can go on once the file has grown. */
 struct jsonl_reader {
     jsonl_visitor *visit;
+    /* Optional. Sees each line's text first, and returns as a visitor does, or JSONL_NOT_TAKEN. */
+    int (*shortcut)(const char *line, const char *end, void *context);
     void *context;
     size_t line; /* the number of the last one read, from 1 */
     size_t bad_lines;
@@ -27,6 +29,7 @@ struct jsonl_reader {
 
 /* As jsonl_read, from the file's position to its end. */
 int jsonl_read_on(FILE *file, struct jsonl_reader *reader);
+int jsonl_read_path(const char *path, struct jsonl_reader *reader);
 
 /* The index of `text`, which may be NULL, in the NULL-terminated `names`; or -1. */
 int choice_index(const char *text, const char *const *names);

@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/results/folder.h"
+#include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
 enum { RAW_ROWS_VERSION = 1 };
@@ -77,21 +78,6 @@ static json_object *process_line(const struct run_process *process)
     return line;
 }
 
-static char *put_number(char *end, const char *before, uint64_t number)
-{
-    char digits[20], *first = digits + sizeof(digits);
-
-    do {
-        *--first = (char)('0' + number % 10);
-    } while (number /= 10);
-    return mempcpy(stpcpy(end, before), first, (size_t)(digits + sizeof(digits) - first));
-}
-
-static char *put_flag(char *end, const char *before, bool flag)
-{
-    return stpcpy(stpcpy(end, before), flag ? "true" : "false");
-}
-
 static bool needs_escapes(const char *name)
 {
     for (; *name; name++) {
@@ -106,7 +92,7 @@ static int write_texts(FILE *file, const struct run_row *labelled)
 {
     const char *name = labelled->row.name;
 
-    if (!labelled->place.function && !needs_escapes(name)) {
+    if (!labelled->place && !needs_escapes(name)) {
         fputs_unlocked("{\"type\":\"row\",\"region\":\"", file);
         fputs_unlocked(name, file);
         fputc_unlocked('"', file);
@@ -114,7 +100,8 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     }
     json_object *object = new_line("row");
     json_put_text(object, "region", name);
-    code_place_put(object, &labelled->place);
+    if (labelled->place)
+        code_place_put(object, labelled->place);
     const char *line = json_as_line(object);
     if (line)
         fwrite_unlocked(line, 1, strlen(line) - strlen("}"), file);
@@ -122,35 +109,19 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     return line ? 0 : -ENOMEM;
 }
 
-/* json-c would take ten seconds for the rows of 10,000 ranks. */
 static int write_row(FILE *file, const struct run_row *labelled)
 {
-    const struct row *row = &labelled->row;
     const struct process_info *process = &labelled->process->info;
-    char line[640 + EVENT_MAX * 21], *end = line;
+    const struct row_numbers numbers = { .row = labelled->row,
+                                         .pass = process->pass,
+                                         .rank = labelled->process->rank,
+                                         .thread = labelled->thread,
+                                         .event_count = process->events.count };
+    char text[ROW_NUMBERS_SIZE];
     int result = write_texts(file, labelled);
 
-    end = put_number(end, ",\"pass\":", process->pass);
-    end = put_number(end, ",\"rank\":", labelled->process->rank);
-    end = put_number(end, ",\"thread\":", labelled->thread);
-    end = put_number(end, ",\"thread_serial\":", row->thread.serial);
-    end = stpcpy(stpcpy(stpcpy(end, ",\"kind\":\""), row_kind_names[row->kind]), "\"");
-    if (row->kind != ROW_REGION)
-        end = put_number(end, ",\"busy_cores\":", row->busy_cores);
-    end = put_flag(end, ",\"outermost\":", row->outermost);
-    end = put_flag(end, ",\"incomplete\":", row->incomplete);
-    end = put_number(end, ",\"calls\":", row->calls);
-    end = put_number(end, ",\"first_ns\":", row->first_ns);
-    end = put_number(end, ",\"last_ns\":", row->last_ns);
-    end = put_number(end, ",\"time_ns\":", row->totals.time_ns);
-    end = put_number(end, ",\"uncounted_ns\":", row->totals.uncounted_ns);
-    end = put_number(end, ",\"scaled_ns\":", row->totals.scaled_ns);
-    end = put_number(end, ",\"overhead_ps\":", row->totals.overhead_ps);
-    end = stpcpy(end, ",\"counts\":[");
-    for (size_t i = 0; i < process->events.count; i++)
-        end = put_number(end, i ? "," : "", row->totals.events[i]);
-    end = stpcpy(end, "]}\n");
-    fwrite_unlocked(line, 1, (size_t)(end - line), file);
+    fwrite_unlocked(text, 1, (size_t)(row_numbers_format(&numbers, text) - text), file);
+    fputc_unlocked('\n', file);
     return result ?: ferror_unlocked(file) ? -errno : 0;
 }
 

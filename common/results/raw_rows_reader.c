@@ -1,10 +1,13 @@
 #include "common/results/raw_rows_reader.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
+#include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
 enum { KNOWN_VERSION = 1 };
@@ -13,6 +16,7 @@ struct loader {
     struct run *run;
     struct run_process *process; /* that the next rows belong to */
     uint32_t passes;
+    json_tokener *tokener;
 };
 
 static uint64_t get_count(json_object *object, const char *key)
@@ -80,38 +84,41 @@ static int read_process(json_object *line, struct loader *loader)
     return 0;
 }
 
-static int read_row(json_object *line, struct loader *loader)
+static int put_row(struct loader *loader, json_object *texts, struct row_numbers *numbers)
 {
-    json_object *counts = json_object_object_get(line, "counts");
-    int kind = json_get_choice(line, "kind", row_kind_names);
-    struct row row = {
-        .thread.serial = get_count(line, "thread_serial"),
-        .name = (char *)json_get_text(line, "region"),
-        .kind = (enum row_kind)kind,
-        .busy_cores = get_count(line, "busy_cores"),
-        .outermost = get_flag(line, "outermost"),
-        .incomplete = get_flag(line, "incomplete"),
-        .calls = get_count(line, "calls"),
-        .first_ns = get_count(line, "first_ns"),
-        .last_ns = get_count(line, "last_ns"),
-        .totals = { .time_ns = get_count(line, "time_ns"),
-                    .uncounted_ns = get_count(line, "uncounted_ns"),
-                    .scaled_ns = get_count(line, "scaled_ns"),
-                    .overhead_ps = get_count(line, "overhead_ps") },
-    };
+    struct run *run = loader->run;
+    size_t index = run->row_count;
 
-    if (!loader->process || !row.name || kind < 0 ||
-        json_get_length(counts) != loader->process->info.events.count)
+    numbers->row.name = (char *)json_get_text(texts, "region");
+    if (!loader->process || !numbers->row.name ||
+        numbers->event_count != loader->process->info.events.count)
         return -EBADMSG;
-    for (size_t i = 0; i < loader->process->info.events.count; i++)
-        row.totals.events[i] = json_object_get_uint64(json_object_array_get_idx(counts, i));
-    size_t index = loader->run->row_count;
-    int result = run_put_row(loader->run, loader->process, &row);
-    if (result || loader->run->row_count == index)
+    int result = run_put_row(run, loader->process, &numbers->row);
+    if (result || run->row_count == index)
         return result ? result : -EBADMSG;
-    struct code_place place = code_place_get(line);
-    loader->run->rows[index]->thread = get_count(line, "thread");
-    return place.function ? code_place_copy(&place, &loader->run->rows[index]->place) : 0;
+    struct code_place place = code_place_get(texts);
+    run->rows[index]->thread = numbers->thread;
+    return place.function ? run_place_row(run, run->rows[index], &place) : 0;
+}
+
+/* A row as carm wrote it needs json-c only for its texts. */
+static int read_own_row(const char *line, const char *end, void *context)
+{
+    struct row_numbers numbers;
+    const char *texts_end = text_starts_with(line, "{\"type\":\"row\",")
+                                ? row_numbers_parse(line, end, &numbers)
+                                : NULL;
+    struct loader *loader = context;
+
+    if (!texts_end || texts_end - line > INT_MAX)
+        return JSONL_NOT_TAKEN;
+    json_tokener_reset(loader->tokener);
+    json_object_put(json_tokener_parse_ex(loader->tokener, line, (int)(texts_end - line)));
+    bool is_open = json_tokener_get_error(loader->tokener) == json_tokener_continue;
+    json_object *texts = is_open ? json_tokener_parse_ex(loader->tokener, "}", 1) : NULL;
+    int result = texts ? put_row(loader, texts, &numbers) : JSONL_NOT_TAKEN;
+    json_object_put(texts);
+    return result;
 }
 
 static int read_line(json_object *line, void *context)
@@ -119,6 +126,7 @@ static int read_line(json_object *line, void *context)
     enum { RUN, PROCESS, ROW };
     static const char *const types[] = { "run", "process", "row", NULL };
     struct loader *loader = context;
+    struct row_numbers numbers;
 
     switch (json_get_choice(line, "type", types)) {
     case RUN:
@@ -128,7 +136,7 @@ static int read_line(json_object *line, void *context)
     case PROCESS:
         return read_process(line, loader);
     case ROW:
-        return read_row(line, loader);
+        return row_numbers_from_json(line, &numbers) ? put_row(loader, line, &numbers) : -EBADMSG;
     default:
         return 0;
     }
@@ -136,11 +144,16 @@ static int read_line(json_object *line, void *context)
 
 int raw_rows_load(const char *path, struct run *run, uint32_t *passes)
 {
-    struct loader loader = { .run = run };
-    size_t bad_lines = 0;
-    int result = jsonl_read(path, read_line, &loader, &bad_lines);
+    struct loader loader = { .run = run, .tokener = json_tokener_new() };
+    struct jsonl_reader reader = { .visit = read_line,
+                                   .shortcut = read_own_row,
+                                   .context = &loader };
 
+    if (!loader.tokener)
+        return -ENOMEM;
+    int result = jsonl_read_path(path, &reader);
+    json_tokener_free(loader.tokener);
     *passes = loader.passes;
-    bool is_whole = !bad_lines && run->row_count && *passes >= 1 && *passes <= PASS_MAX;
+    bool is_whole = !reader.bad_lines && run->row_count && *passes >= 1 && *passes <= PASS_MAX;
     return result ? result : is_whole ? 0 : -EBADMSG;
 }

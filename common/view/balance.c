@@ -72,7 +72,7 @@ static int gather_samples(const struct samples *samples, bool by_region, const c
 
 static bool is_in(const struct code_place *row, const struct code_place *mark, bool by_loop)
 {
-    return row->function && mark->function && strcmp(row->function, mark->function) == 0 &&
+    return row && mark->function && strcmp(row->function, mark->function) == 0 &&
            strcmp(row->module, mark->module) == 0 && strcmp(row->source, mark->source) == 0 &&
            (!by_loop || strcmp(row->loop, mark->loop) == 0);
 }
@@ -86,7 +86,7 @@ static int gather_code(const struct run *run, bool by_loop, const struct marks *
         const struct process_info *process = &row->process->info;
 
         for (size_t mark = 0; process->pass == 0 && mark < marks->count; mark++) {
-            if (is_in(&row->place, &marks->items[mark].place, by_loop) &&
+            if (is_in(row->place, &marks->items[mark].place, by_loop) &&
                 add_part(parts, mark, row,
                          derive(&process->events, row->row.totals.events, 1).flops, NAN))
                 return -ENOMEM;

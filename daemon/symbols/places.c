@@ -151,8 +151,8 @@ int places_find(struct place_finder *finder, struct run *run, struct warnings *w
             continue;
         if (!sites[i]->place.module)
             find_lines(sites[i]);
-        if (!run->rows[i]->place.function)
-            result = code_place_copy(&sites[i]->place, &run->rows[i]->place);
+        if (!run->rows[i]->place)
+            result = run_place_row(run, run->rows[i], &sites[i]->place);
         warn_of_unusable_file(sites[i], warnings);
     }
     free(sites);

@@ -47,8 +47,7 @@ static struct run_row *put_function(uint32_t thread, const char *name, uint64_t 
 {
     struct run_row *row = put(ROW_CODE, thread, name, flops, start_ms, milliseconds);
 
-    assert_int_equal(code_place_copy(&(struct code_place){ .function = (char *)name }, &row->place),
-                     0);
+    assert_int_equal(run_place_row(&run, row, &(struct code_place){ .function = (char *)name }), 0);
     return row;
 }
 
