@@ -27,6 +27,11 @@ static void fill(double *matrix, long n, long period)
             matrix[row * n + column] = (double)(1 + (row + 2 * column) % period);
 }
 
+static void multiply(const double *a, const double *b, double *c, int n)
+{
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1.0, a, n, b, n, 0.0, c, n);
+}
+
 static double dot(const double *x, const double *y, long n)
 {
     double sum = 0.0;
@@ -77,12 +82,11 @@ int main(int argc, char **argv)
 
     fill(a, n, 7);
     fill(b, n, 5);
-    fill(c, n, 3); /* Takes C's page faults before the region. */
 
-    int order = (int)n;
+    /* The first call takes the page faults of C and of the library's buffers. */
+    multiply(a, a, c, (int)n);
     PAPI_hl_region_begin("dgemm");
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, order, order, order, 1.0, a, order, b,
-                order, 0.0, c, order);
+    multiply(a, b, c, (int)n);
     PAPI_hl_region_end("dgemm");
 
     bool correct = is_correct((struct product){ a, b, c }, scratch, n);
