@@ -52,7 +52,7 @@ const INTERVALS = run('spmv', [point('s0', 1, 2, 1), point('s1', 1, 6, 1), point
 browserTest('intervals make a timeline, and what is missing or damaged is said', { 'box/applications.jsonl': `${lines([INTERVALS])}{oops\n` }, async (board) => {
   await board.hasTooltip(1.5, 6, /6.00 GFLOP\/s From 1.00 s To 2.00 s/, '#side-figure');
   await board.hasColumn('GFLOP/s', ['2.00', '6.00', 'n/a']);
-  await board.shows('.notes', /box has no complete roof yet.*Only the table has 1 point/s);
+  await board.shows('.notes', /box has no complete roof yet.*Not plotted.*1 point of the table/s);
   await board.page.locator('.problems summary').click();
   await board.shows('.problems', /box\/applications.jsonl:2: skipped/);
   await board.page.goto(`${board.page.url().split('#')[0]}#runs=0123`);

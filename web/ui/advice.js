@@ -66,6 +66,6 @@ export function sceneNotes(shell, { series, marks }) {
     series.map((one) =>
       runNotes(one.data, view.aggregation)
         .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),
-    unplotted > 0 && h('li', { class: 'plain' }, `Only the table has ${counted(unplotted, 'point')}, for lack of FLOPs, bytes or time.`),
+    unplotted > 0 && h('li', { class: 'plain' }, `Not plotted, for lack of FLOPs, bytes or time: ${counted(unplotted, 'point')} of the table.`),
   ];
 }
