@@ -6,28 +6,24 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/formats/table.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 
 enum { NAME_COLUMN_MAX = 48, REMARKS_MAX = 3, GIGA = 1000000000 };
 
-/* Returned by value, so that several fit in one printf. */
-struct cell {
-    char text[160];
-};
-
-static struct cell number_cell(double number)
+static struct words number_cell(double number)
 {
-    struct cell cell = { "n/a" };
+    struct words cell = { "n/a" };
 
     if (isfinite(number))
         snprintf(cell.text, sizeof(cell.text), number < 1e5 ? "%.3f" : "%.2e", number);
     return cell;
 }
 
-static struct cell time_cell(double seconds)
+static struct words time_cell(double seconds)
 {
-    struct cell cell;
+    struct words cell;
 
     if (seconds >= 1)
         snprintf(cell.text, sizeof(cell.text), "%.3f s", seconds);
@@ -38,17 +34,12 @@ static struct cell time_cell(double seconds)
     return cell;
 }
 
-static struct cell quality_cell(uint32_t quality)
+static struct words quality_cell(uint32_t quality)
 {
-    struct cell cell = { "" };
-    char *end = cell.text;
+    struct words cell = { "" };
 
-    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
-        if (quality & quality_words[i].flag)
-            end = stpcpy(stpcpy(end, end == cell.text ? "  [" : ", "), quality_words[i].word);
-    }
-    if (end != cell.text)
-        *end = ']';
+    if (quality)
+        snprintf(cell.text, sizeof(cell.text), "  [%.200s]", words_for_quality(quality, ", ").text);
     return cell;
 }
 
@@ -57,9 +48,9 @@ static bool has_verdict(const struct point *point)
     return point->verdict_status == VERDICT_GIVEN;
 }
 
-static struct cell headroom_cell(const struct point *point)
+static struct words headroom_cell(const struct point *point)
 {
-    struct cell cell = { "n/a" };
+    struct words cell = { "n/a" };
     double headroom = point->verdict.headroom;
 
     if (has_verdict(point))
@@ -72,31 +63,19 @@ static struct cell headroom_cell(const struct point *point)
 }
 
 /* The table's last columns, which it has only if some region has a verdict. */
-static struct cell verdict_cells(const char *headroom, const char *limit, bool are_shown)
+static struct words verdict_cells(const char *headroom, const char *limit, bool are_shown)
 {
-    struct cell cell = { "" };
+    struct words cell = { "" };
 
     if (are_shown)
         snprintf(cell.text, sizeof(cell.text), " %9.20s  %.60s", headroom, limit);
     return cell;
 }
 
-/* The columns that a name takes once it is escaped, at one for each character. */
-static int name_width(const char *name)
-{
-    char *shown = text_for_terminal(name);
-    int width = 0;
-
-    for (const char *c = shown; c && *c; c++)
-        width += (*c & 0xc0) != 0x80;
-    free(shown);
-    return width;
-}
-
 static void print_metrics(const struct point *point, uint32_t metrics)
 {
     const struct cache_traffic *traffic = &point->traffic;
-    struct cell shares = { "" };
+    struct words shares = { "" };
 
     if (point_shows(point, metrics, METRIC_CACHE_RESIDENCY) && point->bytes > 0) {
         for (size_t level = 0, used = 0; level <= traffic->levels; level++)
@@ -128,25 +107,22 @@ static void print_point(const struct point *point)
 /* Cuts a long C++ name at its parameters, and then in its middle. The caller frees it. */
 static char *shorten(const char *name, bool may_cut)
 {
-    enum { HEAD = 20, TAIL = NAME_COLUMN_MAX - HEAD - 3 };
     const char *open = *name ? strchr(name + 1, '(') : NULL, *close = strrchr(name, ')');
 
     if (!may_cut || name_width(name) <= NAME_COLUMN_MAX)
         return strdup(name);
     char *bare = open && close > open ? text_format("%.*s%s", (int)(open - name), name, close + 1)
                                       : strdup(name);
-    if (!bare || name_width(bare) <= NAME_COLUMN_MAX)
-        return bare;
-    char *cut = text_format("%.*s...%s", HEAD, bare, bare + strlen(bare) - TAIL);
+    char *cut = bare ? strdup(words_for_name(bare, NAME_COLUMN_MAX).text) : NULL;
     free(bare);
     return cut;
 }
 
 /* The largest of some parts of the mix, as in ", 94% scalar". */
-static struct cell largest_part(const struct point *point, enum mix_part first, enum mix_part last)
+static struct words largest_part(const struct point *point, enum mix_part first, enum mix_part last)
 {
     enum mix_part largest = first;
-    struct cell cell = { "" };
+    struct words cell = { "" };
 
     for (enum mix_part part = first; part <= last; part++)
         largest = point->mix[part] > point->mix[largest] ? part : largest;

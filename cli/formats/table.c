@@ -25,6 +25,15 @@ static int width_of(const char *text, size_t length)
     return width;
 }
 
+int name_width(const char *name)
+{
+    char *shown = text_for_terminal(name);
+    int width = shown ? width_of(shown, strlen(shown)) : 0;
+
+    free(shown);
+    return width;
+}
+
 /* The caller frees it. */
 __attribute__((format(printf, 1, 0))) static char *escaped(const char *format, va_list arguments)
 {

@@ -21,6 +21,9 @@ void table_add_all(struct table *table, const char *const *texts);
 /* Frees the cells too. Returns 0 or -ENOMEM. */
 int table_print(struct table *table, FILE *file);
 
+/* The columns that a name takes once it is escaped. */
+int name_width(const char *name);
+
 /* Wraps the text, and indents its later lines by `indent` columns. */
 void paragraph_print(FILE *file, int indent, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

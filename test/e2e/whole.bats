@@ -258,6 +258,15 @@ address_of() {
 physics::Solver<float>::relax(long); twin [libnames.so names.cpp]; twin [names names.cpp]"
 }
 
+@test "the table cuts a long name between its characters" {
+    needs_engine
+    name=x$(printf 'λ%.0s' {1..60})
+    objcopy --redefine-sym "scalar_adds=$name" "$PROGRAMS/whole" app
+    profile --aggregation function -- ./app adds 200000000
+    flops_are "$name" 200000000
+    says "  x$(printf 'λ%.0s' {1..22})...$(printf 'λ%.0s' {1..22}) "
+}
+
 @test "the verdict says when FLOPs are narrower than the roof" {
     mkdir -p data/carm/test
     for roof in x86:5.7 x86_avx2:46; do
