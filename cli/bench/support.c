@@ -10,7 +10,9 @@ int support_generate(struct program *program, const struct family_patterns *fami
     char title[96];
     size_t clock;
 
-    if (program_add(program, clock_assembly(family), "the clock", &clock))
+    if (program_add(program, clock_assembly(family, CHAIN_OF_ADDS), "the clock, by adds", &clock) ||
+        program_add(program, clock_assembly(family, CHAIN_OF_MULTIPLIES),
+                    "the clock, by multiplies", &clock))
         return -1;
     for (struct job *job = jobs->items; job < jobs_end(jobs); job++) {
         const struct kernel *kernel = &job->kernel;

@@ -179,6 +179,25 @@ plans() {
     says "out of order: DRAM 1:0 gave 1.0 GB/s"
 }
 
+@test "the clock survives a delay of either of its chains" {
+    # A hundred times the instructions would make a 5 GHz core read as 50 MHz.
+    cat >delaying-cc <<'END'
+#!/bin/sh
+for word; do
+    case $word in */kernels.s)
+        sed -Ei "/the clock, by $CHAIN/,/[.]size/s/^.(add|i?mul) .*/.rept 100;&;.endr/" "$word"
+        grep -q '^.rept 100' "$word" || exit 1 ;;
+    esac
+done
+exec gcc "$@"
+END
+    chmod +x delaying-cc
+    for chain in adds multiplies; do
+        CHAIN=$chain one_roof --compiler ./delaying-cc --test arithmetic --instruction add
+        all_records arithmetic '.frequency_hz > 1e8'
+    done
+}
+
 @test "samples that never agree get a warning, and their spread is stored" {
     filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 99 ]; then n=$((n + 1));
         c=$((n * 1000000)); fi; echo "$a $b $c $d"; done'

@@ -15,7 +15,9 @@ static const struct family_patterns arm = {
     .end_block = "subs x5, x5, 1;b.ne 2b",
     .end_pass = "subs x4, x4, 1;b.ne 1b",
     .rewind = "mov @p, @b",
-    .clock_step = "add x9, x9, x3",
+    .clock_add = "add x9, x9, x3",
+    .clock_multiply = "mul x9, x9, x3",
+    .least_multiply_cycles = 2,
 };
 
 /* clang-format off */

@@ -234,8 +234,10 @@ char *probe_assembly(enum isa isa, struct vector_shape vector)
     return end_function(&writer);
 }
 
-char *clock_assembly(const struct family_patterns *family)
+char *clock_assembly(const struct family_patterns *family, enum clock_chain chain)
 {
+    bool adds = chain == CHAIN_OF_ADDS;
+    int step_cycles = adds ? 1 : family->least_multiply_cycles;
     struct kernel kernel = { 0 };
     struct writer writer;
 
@@ -245,8 +247,8 @@ char *clock_assembly(const struct family_patterns *family)
     if (!begin_function(&writer, &kernel))
         return NULL;
     begin_loops(&writer);
-    for (int i = 0; i < CLOCK_CYCLES_PER_BLOCK; i++)
-        emit(&writer, family->clock_step);
+    for (int cycles = 0; cycles < CLOCK_CYCLES_PER_BLOCK; cycles += step_cycles)
+        emit(&writer, adds ? family->clock_add : family->clock_multiply);
     end_loops(&writer);
     return end_function(&writer);
 }

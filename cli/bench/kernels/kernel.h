@@ -36,7 +36,12 @@ struct stream {
     uint32_t accesses, step;
 };
 
-enum { STORE_STREAM = 2, CLOCK_CYCLES_PER_BLOCK = 128 };
+enum { STORE_STREAM = 2, CLOCK_CYCLES_PER_BLOCK = 126 };
+
+/* A block of either chain takes at least CLOCK_CYCLES_PER_BLOCK, so the faster one gives the clock.
+ * Adds take just that on any idle core, but a busy sibling thread can delay them by a fifth.
+ * Multiplies need a port less often and suffer much less, but some CPUs take longer over them. */
+enum clock_chain { CHAIN_OF_ADDS, CHAIN_OF_MULTIPLIES };
 
 /* Each sets the counts of a block for one kind of kernel. */
 void kernel_shape_arithmetic(struct kernel *kernel);
@@ -53,4 +58,4 @@ unsigned operations_per_lane(enum operation operation);
  * patterns that the kernel uses. */
 char *kernel_assembly(const struct kernel *kernel);
 char *probe_assembly(enum isa isa, struct vector_shape vector);
-char *clock_assembly(const struct family_patterns *family);
+char *clock_assembly(const struct family_patterns *family, enum clock_chain chain);

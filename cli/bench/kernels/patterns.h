@@ -26,7 +26,9 @@ struct family_patterns {
     const char *start_pass;           /* sets the count of blocks */
     const char *end_block, *end_pass; /* count down, and branch to 2b and to 1b */
     const char *rewind;               /* a cursor, after a pass in steps of @n */
-    const char *clock_step;           /* takes one cycle, and waits for the one before */
+    const char *clock_add;            /* takes one cycle, and waits for the one before */
+    const char *clock_multiply;       /* waits too */
+    int least_multiply_cycles;        /* on any CPU of the family */
 };
 
 struct register_range {

@@ -13,7 +13,9 @@ static const struct family_patterns riscv = {
     .end_block = "addi a5, a5, -1;bnez a5, 2b",
     .end_pass = "addi a4, a4, -1;bnez a4, 1b",
     .rewind = "mv @p, @b",
-    .clock_step = "add a6, a6, a3",
+    .clock_add = "add a6, a6, a3",
+    .clock_multiply = "mul a6, a6, a3",
+    .least_multiply_cycles = 1,
 };
 
 /* clang-format off */

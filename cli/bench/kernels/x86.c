@@ -15,7 +15,9 @@ static const struct family_patterns x86 = {
     .end_pass = "sub $1, %r8;jnz 1b",
     .rewind = "imul $@n, %rcx, %rbp;sub %rbp, @p",
     /* Recent cores fold chains of constant additions, but not of registers. */
-    .clock_step = "add %rcx, %rax",
+    .clock_add = "add %rcx, %rax",
+    .clock_multiply = "imul %rcx, %rax",
+    .least_multiply_cycles = 3,
 };
 
 /* clang-format off */

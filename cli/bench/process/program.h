@@ -10,7 +10,7 @@ struct function {
     bool is_rejected; /* by the assembler, and so left out */
 };
 
-/* The runner takes function 0 for the clock's. */
+/* The runner takes functions 0 and 1 for the clock's chains. */
 struct program {
     const char *compiler, *folder;
     bool is_foreign; /* built for another kind of CPU than carm */

@@ -5,7 +5,7 @@
  *     try KERNEL                        call it once; answers FAULTED RESULT
  *     team BYTES GAP COUNT CPU...       give each of these CPUs a thread's data
  *     time KERNEL ONE BLOCKS PASSES WARM_UPS SAMPLES BACK0 BACK1 BACK2 CLOCK_BLOCKS
- *                                       answers the best nanoseconds of the kernel and of kernel 0
+ *                                       answers the best nanoseconds of it and of kernel 0 or 1
  *
  * ONE is eight bytes of lanes that hold 1. A stream starts BACK bytes before the end of the data.
  * An answer is "carm ok A B" or "carm failed CAUSE", which tells it from a simulator's output. */
@@ -32,7 +32,7 @@ extern kernel_function *const carm_kernels[];
 
 /* This byte, repeated, is an ordinary number in every data type. */
 enum { DATA_BYTE = 0x3f };
-enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18, CLOCK_READINGS = 16 };
+enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18, CLOCK_CHAINS = 2, CLOCK_READINGS = 8 };
 enum { OPERAND_MAX = 1 << 16, BLOCK_MAX = 128 * OPERAND_MAX };
 
 struct worker {
@@ -187,10 +187,12 @@ static void keep_least(uint64_t *least, uint64_t value)
 static void time_clock(char *data)
 {
     for (uint64_t readings = 0; readings < CLOCK_READINGS; readings += timing.samples) {
-        uint64_t start_ns = now_ns();
+        for (size_t chain = 0; chain < CLOCK_CHAINS; chain++) {
+            uint64_t start_ns = now_ns();
 
-        carm_kernels[0](data, data, data, timing.clock_blocks, 1, ones);
-        keep_least(&timing.best_clock_ns, now_ns() - start_ns);
+            carm_kernels[chain](data, data, data, timing.clock_blocks, 1, ones);
+            keep_least(&timing.best_clock_ns, now_ns() - start_ns);
+        }
     }
 }
 
