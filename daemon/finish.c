@@ -1,7 +1,6 @@
 #include "daemon/finish.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/base/array.h"

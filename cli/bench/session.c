@@ -1,6 +1,5 @@
 #include "cli/bench/session.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>

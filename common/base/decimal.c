@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/paraver/read/digits.h"
-
 static size_t digits_at(const char *text)
 {
     size_t count = 0;
@@ -22,7 +20,7 @@ bool decimal_take(const char **cursor, bool allows_comma, struct decimal *number
     char copy[400];
 
     *number = (struct decimal){ 0 };
-    (void)(prv_take(&at, '-') || prv_take(&at, '+'));
+    at += *at == '-' || *at == '+';
     const char *whole = at;
     size_t whole_digits = digits_at(whole);
     at += whole_digits;

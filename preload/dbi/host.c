@@ -3,7 +3,6 @@
 #include <cpuid.h>
 #include <link.h>
 #include <linux/seccomp.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 
 #include "common/base/array.h"
