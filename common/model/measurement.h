@@ -12,6 +12,7 @@ enum {
     EVENT_MAX = 20,
     NOTICE_DETAIL_SIZE = 400,
     HOST_NAME_SIZE = 72,
+    PROCESS_NAME_SIZE = 48,
     WORLD_SIZE_MAX = 1 << 24,
     UNKNOWN_NUMBER = -1, /* a rank or OpenMP thread number that nothing gave */
 };
@@ -84,6 +85,11 @@ struct reading {
     uint64_t uncounted_ns; /* the part of time_ns in which the events were not counted */
     uint64_t scaled_ns;    /* the part for which they were extrapolated */
     uint64_t overhead_ps;  /* an estimate of the part of time_ns that measuring caused */
+    /* Three parts of time_ns that do not overlap; the rest is the program's own work. The sampled
+     * ones can add up to more than a short time holds. */
+    uint64_t off_cpu_ns; /* asleep, blocked or preempted; from the thread's CPU clock */
+    uint64_t kernel_ns;  /* in system calls and page faults; sampled */
+    uint64_t waiting_ns; /* in MPI, OpenMP and spin loops; sampled, but for MPI_Init */
     uint64_t events[EVENT_MAX];
 };
 
@@ -96,6 +102,9 @@ static inline void reading_add_interval(struct reading *restrict total,
     total->uncounted_ns += end->uncounted_ns - start->uncounted_ns;
     total->scaled_ns += end->scaled_ns - start->scaled_ns;
     total->overhead_ps += end->overhead_ps - start->overhead_ps;
+    total->off_cpu_ns += end->off_cpu_ns - start->off_cpu_ns;
+    total->kernel_ns += end->kernel_ns - start->kernel_ns;
+    total->waiting_ns += end->waiting_ns - start->waiting_ns;
     for (size_t i = 0; i < EVENT_MAX; i++)
         total->events[i] += end->events[i] - start->events[i];
 }
@@ -110,18 +119,23 @@ enum row_kind {
     ROW_REGION,
     ROW_WHOLE,    /* all of a thread or command that has no regions */
     ROW_INTERVAL, /* one step of a time series */
-    /* The part of whole rows that ran at one site, on a thread and those that took over from it.
-     * Its name is the site's, its calls are the samples, and its times are theirs. */
+    /* What ran at one site while its parent was the innermost open region. Without a parent it is
+     * part of the whole rows of a thread and of those that took over from it. Its name is the
+     * site's, its calls are the samples, and its times are theirs. */
     ROW_CODE,
     ROW_KIND_COUNT
 };
 
 #define WHOLE_ROW_NAME "total"
 
-/* The totals of one region on one thread. Calls inside another region have a row of their own, so
- * that the outermost rows add up without counting anything twice. */
+/* The totals of one thread on one path of regions, or at one site of that path. A region's row
+ * includes the rows below it, and no path has a name twice. So the outermost rows add up without
+ * counting anything twice, and so do the rows of one name. */
 struct row {
     struct thread_info thread;
+    /* Unique in its process; and that of the enclosing region's row, or 0. Both are 0 in rows from
+     * before there were paths, which have one row for all nested calls of a name. */
+    uint32_t id, parent;
     enum row_kind kind;
     char *name;
     uint32_t busy_cores; /* on average; not set for a region, which keeps one busy */
@@ -135,8 +149,11 @@ struct row {
 
 enum process_state {
     PROCESS_RUNNING,
-    PROCESS_VANISHED, /* crashed, was killed or called exec; its ledger was read afterwards */
+    /* Crashed or was killed; its ledger was read afterwards. A process without a name is from a
+     * release that did not tell that from an exec. */
+    PROCESS_VANISHED,
     PROCESS_EXITED,
+    PROCESS_REPLACED, /* called exec, with its totals up to date */
     PROCESS_STATE_COUNT
 };
 
@@ -149,7 +166,13 @@ struct process_info {
     bool has_ledger_file; /* which carm profile reads, so that an abrupt end is seen as one */
     uint64_t start_ns;    /* since the Unix epoch */
     char host[HOST_NAME_SIZE];
-    char source[16];                        /* the backend that the runtime chose */
+    char name[PROCESS_NAME_SIZE]; /* of its program's file */
+    uint32_t pid;
+    uint32_t end_signal;       /* that killed it, if its parent saw that; else 0 */
+    uint32_t sample_period_ns; /* of CPU time; 0: not sampled, so kernel and waiting are unknown */
+    bool knows_off_cpu;        /* its rows' off_cpu_ns were measured */
+    bool started_programs;     /* it called fork, exec or posix_spawn */
+    char source[16];           /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */
     struct event_set events;
 };
@@ -172,6 +195,7 @@ enum notice_kind {
     NOTICE_CAVEAT,         /* detail: a weakness of the counters, and the remedy */
     NOTICE_BACKEND_FAILED, /* detail: cause and remedy; ends the command */
     NOTICE_TOO_MANY_NOTICES,
+    NOTICE_NOT_FOLLOWED, /* region: a process that was not measured; detail: cause and remedy */
     NOTICE_KIND_COUNT
 };
 

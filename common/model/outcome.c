@@ -78,6 +78,8 @@ static char *word_notice(const struct notice *notice)
                            notice->detail);
     case NOTICE_TOO_MANY_NOTICES:
         return strdup("there were more mistakes in region calls than are listed");
+    case NOTICE_NOT_FOLLOWED:
+        return text_format("%s was not measured: %s", region, notice->detail);
     case NOTICE_CAVEAT:
     case NOTICE_BACKEND_FAILED:
     case NOTICE_KIND_COUNT:

@@ -101,13 +101,15 @@ static struct run_row **slot_of(struct run_row **table, size_t size, const struc
     uint64_t hash = ((uintptr_t)key->process * golden ^ (uintptr_t)key->row.name) * golden;
 
     hash = (hash ^ (2 * (uint64_t)key->row.thread.serial + key->row.outermost)) * golden;
+    hash = (hash ^ key->row.parent) * golden;
     for (size_t i = hash >> 32;; i++) {
         struct run_row **slot = &table[i & (size - 1)];
         const struct run_row *row = *slot;
 
-        if (!row || (row->process == key->process && row->row.name == key->row.name &&
-                     row->row.thread.serial == key->row.thread.serial &&
-                     row->row.outermost == key->row.outermost))
+        if (!row ||
+            (row->process == key->process && row->row.name == key->row.name &&
+             row->row.thread.serial == key->row.thread.serial &&
+             row->row.outermost == key->row.outermost && row->row.parent == key->row.parent))
             return slot;
     }
 }

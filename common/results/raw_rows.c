@@ -44,7 +44,8 @@ static json_object *header_line(const struct run_metadata *metadata, const struc
 
 static json_object *process_line(const struct run_process *process)
 {
-    static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited" };
+    static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited",
+                                                             "replaced" };
     const struct process_info *info = &process->info;
     json_object *line = new_line("process");
     char id[17];

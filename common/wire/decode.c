@@ -99,26 +99,41 @@ static int decode_text(const msgpack_object *object, const struct field *field, 
     return 0;
 }
 
+struct decoder {
+    msgpack_zone *zone;
+    unsigned version;
+};
+
 static int decode_field(const msgpack_object *object, const struct field *field, char *parent,
-                        msgpack_zone *zone);
+                        const struct decoder *decoder);
+
+static size_t member_count(const struct field *structure, unsigned version)
+{
+    size_t count = structure->child_count;
+
+    while (count > 0 && structure->children[count - 1].since > version)
+        count--;
+    return count;
+}
 
 /* A one-byte element must not make room for a struct of a thousand. */
-static bool could_be_list_of(const msgpack_object_array *array, const struct field *element)
+static bool could_be_list_of(const msgpack_object_array *array, const struct field *element,
+                             unsigned version)
 {
     for (size_t i = 0; element->kind == VALUE_STRUCT && i < array->size; i++) {
         if (array->ptr[i].type != MSGPACK_OBJECT_ARRAY ||
-            array->ptr[i].via.array.size != element->child_count)
+            array->ptr[i].via.array.size != member_count(element, version))
             return false;
     }
     return true;
 }
 
 static int decode_children(const msgpack_object_array *array, const struct field *field,
-                           char *parent, msgpack_zone *zone)
+                           char *parent, const struct decoder *decoder)
 {
     bool is_struct = field->kind == VALUE_STRUCT;
     bool is_counted = field->kind == VALUE_COUNTED_ARRAY || field->kind == VALUE_LIST;
-    size_t limit = is_struct ? field->child_count : field->limit;
+    size_t limit = is_struct ? member_count(field, decoder->version) : field->limit;
     char *children = parent + field->offset;
     int result = 0;
 
@@ -127,9 +142,9 @@ static int decode_children(const msgpack_object_array *array, const struct field
     if (is_counted)
         *(size_t *)(parent + field->count_offset) = array->size;
     if (field->kind == VALUE_LIST) {
-        if (!could_be_list_of(array, field->children))
+        if (!could_be_list_of(array, field->children, decoder->version))
             return -EBADMSG;
-        children = allocate_zeroed(zone, array->size * field->children->size);
+        children = allocate_zeroed(decoder->zone, array->size * field->children->size);
         if (!children)
             return -ENOMEM;
         *(char **)(parent + field->offset) = children;
@@ -137,15 +152,15 @@ static int decode_children(const msgpack_object_array *array, const struct field
     for (size_t i = 0; i < array->size && result == 0; i++) {
         const struct field *child = is_struct ? &field->children[i] : field->children;
 
-        result =
-            decode_field(&array->ptr[i], child, children + (is_struct ? 0 : i * child->size), zone);
+        result = decode_field(&array->ptr[i], child, children + (is_struct ? 0 : i * child->size),
+                              decoder);
     }
     return result;
 }
 
 /* `parent` is zeroed. */
 static int decode_field(const msgpack_object *object, const struct field *field, char *parent,
-                        msgpack_zone *zone)
+                        const struct decoder *decoder)
 {
     void *value = parent + field->offset;
 
@@ -161,11 +176,11 @@ static int decode_field(const msgpack_object *object, const struct field *field,
         return 0;
     case VALUE_TEXT:
     case VALUE_STRING:
-        return decode_text(object, field, value, zone);
+        return decode_text(object, field, value, decoder->zone);
     default:
         if (object->type != MSGPACK_OBJECT_ARRAY)
             return -EBADMSG;
-        return decode_children(&object->via.array, field, parent, zone);
+        return decode_children(&object->via.array, field, parent, decoder);
     }
 }
 
@@ -176,13 +191,13 @@ static int decode_envelope(const msgpack_object *envelope, struct message *messa
     if (envelope->type != MSGPACK_OBJECT_ARRAY || envelope->via.array.size != 3 ||
         parts[0].type != MSGPACK_OBJECT_POSITIVE_INTEGER)
         return -EBADMSG;
-    if (parts[0].via.u64 != WIRE_VERSION)
+    if (parts[0].via.u64 < OLDEST_WIRE_VERSION || parts[0].via.u64 > WIRE_VERSION)
         return -EPROTONOSUPPORT;
     if (parts[1].type != MSGPACK_OBJECT_POSITIVE_INTEGER || parts[1].via.u64 >= MESSAGE_TYPE_COUNT)
         return -EBADMSG;
     message->type = (enum message_type)parts[1].via.u64;
-    return decode_field(&parts[2], &message_bodies[message->type], (char *)message,
-                        message->storage);
+    const struct decoder decoder = { message->storage, (unsigned)parts[0].via.u64 };
+    return decode_field(&parts[2], &message_bodies[message->type], (char *)message, &decoder);
 }
 
 int message_decode(const void *bytes, size_t size, struct message *message)

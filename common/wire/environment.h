@@ -11,6 +11,8 @@
 #define ENV_METRICS "CARM_METRICS"
 #define ENV_MERGE_RUNS "CARM_MERGE_RUNS" /* 1 if the command runs once for each pass */
 #define ENV_WHOLE "CARM_WHOLE"           /* 1 to count whole programs, even those with regions */
+/* What launcher_place_signature gave for carm itself, if a launcher had started it. */
+#define ENV_OUTER_PLACE "CARM_OUTER_PLACE"
 
 #define ENV_HOST "CARM_HOST"           /* where the collector's socket and the ledgers are */
 #define ENV_NETWORK "CARM_NETWORK"     /* for other hosts: TCP endpoints with commas between them */

@@ -1,5 +1,7 @@
 #include "common/wire/schema.h"
 
+#include <signal.h>
+
 #include "common/base/array.h"
 
 /* Each macro describes a member of the struct that TYPE names at that point. */
@@ -11,6 +13,7 @@
 #define UP_TO(name, largest) { VALUE_UNSIGNED, AT(name), .limit = (largest) }
 #define FLAG(name) UP_TO(name, 1)
 #define UNSIGNED(name) UP_TO(name, sizeof(MEMBER(name)) == 8 ? UINT64_MAX : UINT32_MAX)
+#define SINCE(version, name, largest) { VALUE_UNSIGNED, AT(name), .limit = (largest), .since = (version) }
 #define INT32(name) { VALUE_INT32, AT(name) }
 #define DOUBLE(name) { VALUE_DOUBLE, AT(name) }
 #define TEXT(name) { VALUE_TEXT, AT(name) }
@@ -43,6 +46,8 @@ static const struct field process[] = {
     UP_TO(events.pass_count, PASS_MAX), FLAG(events.misses_flop_kinds),
     UNSIGNED(events.assumed_access_bits), UNSIGNED(events.widest_access_bits),
     UNSIGNED(events.declared_precision_bits),
+    { VALUE_TEXT, AT(name), .since = 3 }, SINCE(3, pid, INT32_MAX), SINCE(3, end_signal, NSIG - 1),
+    SINCE(3, sample_period_ns, UINT32_MAX), SINCE(3, knows_off_cpu, 1), SINCE(3, started_programs, 1),
 };
 #undef TYPE
 
@@ -67,6 +72,8 @@ static const struct field row[] = {
     UNSIGNED(totals.time_ns), UNSIGNED(totals.uncounted_ns), UNSIGNED(totals.scaled_ns),
     UNSIGNED(totals.overhead_ps),
     { VALUE_FIXED_ARRAY, AT(totals.events), EVENT_MAX, .children = &one_counter },
+    SINCE(3, id, UINT32_MAX), SINCE(3, parent, UINT32_MAX), SINCE(3, totals.off_cpu_ns, UINT64_MAX),
+    SINCE(3, totals.kernel_ns, UINT64_MAX), SINCE(3, totals.waiting_ns, UINT64_MAX),
 };
 #undef TYPE
 

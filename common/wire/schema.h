@@ -22,6 +22,7 @@ struct field {
     size_t count_offset;          /* in the same struct as the field */
     const struct field *children; /* a struct's members, or the one element of an array */
     size_t child_count;
+    unsigned since; /* the first version that has it; such members come last in their struct */
 };
 
 /* Indexed by message type; offsets are into struct message. */

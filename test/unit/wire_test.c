@@ -52,7 +52,7 @@ TEST(an_ack_is_these_msgpack_bytes)
     const struct message message = { .type = MESSAGE_ACK,
                                      .ack = { 0x1234, UINT64_MAX, 250, true } };
     static const char bytes[] =
-        "\x93\x02\x01\x94\xcd\x12\x34\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xcc\xfa\x01";
+        "\x93\x03\x01\x94\xcd\x12\x34\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xcc\xfa\x01";
     struct ack ack;
 
     assert_int_equal(message_encode(&message, &encoded), 0);
