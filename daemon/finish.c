@@ -70,8 +70,8 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     metadata->ranks = extent.ranks;
     metadata->threads = extent.threads;
     metadata->threads_per_rank = extent.threads_per_rank;
-    const struct process_info *leader = live_run_leading_process(live);
-    if (leader && event_set_is_simulated(&leader->events) && samples->passes == 1)
+    const struct kept_info *leader = live_run_leading_process(live);
+    if (leader && event_set_is_simulated(leader->events) && samples->passes == 1)
         warnings_add(&report->warnings,
                      strdup("simulating the caches slowed the program several times over, so its "
                             "times and rates are useless; add --merge-runs to take them from a "
@@ -127,7 +127,7 @@ static uint64_t choose_record_id(const struct run_request *request, const char *
 
 void live_run_prepare_finish(struct live_run *live, struct run_report *report)
 {
-    struct process_info *leader = live_run_leading_process(live);
+    struct kept_info *leader = live_run_leading_process(live);
 
     *report = (struct run_report){
         .processes = live->run.process_count,

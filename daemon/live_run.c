@@ -103,7 +103,7 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
     live->world_size = MAX(live->world_size, snapshot->process.world_size);
     date_from(&live->request, &snapshot->process);
     process->sequence = snapshot->sequence;
-    process->info = snapshot->process;
+    has_room &= run_update_process(&live->run, process, &snapshot->process) == 0;
     process->state = snapshot->state;
     for (size_t i = 0; i < snapshot->row_count; i++)
         has_room &= run_put_row(&live->run, process, &snapshot->rows[i]) == 0;
@@ -116,14 +116,14 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
     return is_news || live->run.bytes != bytes_before ? SNAPSHOT_NEWS : SNAPSHOT_NOTHING_NEW;
 }
 
-struct process_info *live_run_leading_process(const struct live_run *live)
+struct kept_info *live_run_leading_process(const struct live_run *live)
 {
-    struct process_info *chosen = NULL;
+    struct kept_info *chosen = NULL;
 
     for (size_t i = 0; i < live->run.process_count; i++) {
-        struct process_info *info = &live->run.processes[i]->info;
+        struct kept_info *info = &live->run.processes[i]->info;
 
-        if (info->pass == 0 && (!chosen || info->events.count > chosen->events.count))
+        if (info->pass == 0 && (!chosen || info->events->count > chosen->events->count))
             chosen = info;
     }
     return chosen;
@@ -144,11 +144,11 @@ const char *live_run_machine(const struct live_run *live, struct machine_name *d
 
 struct run_progress live_run_progress(const struct live_run *live)
 {
-    const struct process_info *leader = live_run_leading_process(live);
+    const struct kept_info *leader = live_run_leading_process(live);
     struct run_progress progress = { 0 };
 
     for (size_t i = 0; i < live->run.row_count; i++) {
-        uint32_t passes = live->run.rows[i]->process->info.events.pass_count;
+        uint32_t passes = live->run.rows[i]->process->info.events->pass_count;
 
         progress.passes_needed = MAX(progress.passes_needed, MAX(passes, 1));
     }

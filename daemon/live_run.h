@@ -46,7 +46,7 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
 
 /* Processes can differ in their backend. The run is named after one that counts, if any does.
  * NULL if none has reported. */
-struct process_info *live_run_leading_process(const struct live_run *live);
+struct kept_info *live_run_leading_process(const struct live_run *live);
 
 /* That of the nodes that ran it, else its launcher's. As nodes_choose for `warnings`. */
 const struct machine *live_run_hardware(const struct live_run *live, struct warnings *warnings);

@@ -94,7 +94,7 @@ static void append_process(struct journal *journal, const struct live_run *live,
 {
     contents.run_id = live->request.run_id;
     contents.sequence = process->sequence;
-    contents.process = process->info;
+    kept_info_expand(&process->info, &contents.process);
     contents.state = process->state;
     contents.machines = process->machine ? &live->nodes.machines[process->machine - 1] : NULL;
     contents.machine_count = process->machine != 0;

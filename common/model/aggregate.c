@@ -87,7 +87,7 @@ struct group {
 static int group_add(struct group *group, const struct sample *sample, bool counts_nested)
 {
     const struct run_row *timed = sample->timed, *previous = group->previous;
-    const struct event_set *events = &sample->counted->process->info.events;
+    const struct event_set *events = sample->counted->process->info.events;
     struct point *point = &group->point;
 
     if (sample->incomplete)

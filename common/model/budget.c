@@ -30,7 +30,7 @@ static char *word_dropped(const struct event_set *set, uint32_t passes)
 void warn_of_dropped_events(const struct run *run, uint32_t passes, struct warnings *warnings)
 {
     for (size_t i = 0; i < run->process_count; i++) {
-        char *text = word_dropped(&run->processes[i]->info.events, passes);
+        char *text = word_dropped(run->processes[i]->info.events, passes);
 
         for (size_t j = 0; text && j < warnings->count; j++) {
             if (strcmp(text, warnings->items[j]) == 0) {
@@ -64,10 +64,10 @@ uint32_t warn_of_missing_metrics(uint32_t metrics, const struct points *points, 
     return present;
 }
 
-static bool counts_accesses(const struct process_info *process)
+static bool counts_accesses(const struct kept_info *process)
 {
-    for (size_t i = 0; i < process->events.count; i++) {
-        const struct event *event = &process->events.events[i];
+    for (size_t i = 0; i < process->events->count; i++) {
+        const struct event *event = &process->events->events[i];
 
         if (event->role == EVENT_ACCESSES && event->pass == process->pass)
             return true;

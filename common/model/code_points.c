@@ -66,7 +66,7 @@ static bool gives_time(const struct maker *maker, const struct run_row *row)
 
 static bool gives_counts(const struct run_row *row)
 {
-    return row->process->info.pass == 0 && row->process->info.events.count > 0;
+    return row->process->info.pass == 0 && row->process->info.events->count > 0;
 }
 
 /* Sets the point's time, and how many threads it kept busy. */
@@ -103,7 +103,7 @@ static void add_times(const struct maker *maker, struct group group, struct tall
 
 static double work_of(const struct run_row *row)
 {
-    struct derived derived = derive(&row->process->info.events, row->row.totals.events, 1);
+    struct derived derived = derive(row->process->info.events, row->row.totals.events, 1);
 
     return derived.flops + derived.bytes;
 }
@@ -138,7 +138,7 @@ static struct point make_point(const struct maker *maker, struct group group)
 
         point.quality |= row->row.incomplete ? QUALITY_INCOMPLETE : 0;
         if (gives_counts(row))
-            tally_add_counts(&tally, &row->process->info.events, row->row.totals.events, &point);
+            tally_add_counts(&tally, row->process->info.events, row->row.totals.events, &point);
         if (row->process->info.pass != 0)
             continue;
         point.ranks += !previous || previous->process->rank != row->process->rank;

@@ -16,7 +16,7 @@ struct thread_rows {
 static int compare_by_rank_and_age(const void *left, const void *right, void *unused)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
-    const struct process_info *p = &a->process->info, *q = &b->process->info;
+    const struct kept_info *p = &a->process->info, *q = &b->process->info;
 
     (void)unused;
     /* As unsigned, an unknown rank comes last. */
@@ -93,7 +93,7 @@ int run_label(struct run *run)
     sort_mostly_sorted(run->rows, run->row_count, sizeof(void *), compare_by_rank_and_age, NULL);
     for (size_t first = 0, end = 0; first < run->row_count; first = end) {
         struct run_process *process = run->rows[first]->process;
-        const struct process_info *info = &process->info;
+        const struct kept_info *info = &process->info;
 
         while (end < run->row_count && run->rows[end]->process == process)
             end++;

@@ -28,7 +28,7 @@ struct pass_rows {
 
 static bool is_native(const struct run_row *row)
 {
-    return row->process->info.events.count == 0;
+    return row->process->info.events->count == 0;
 }
 
 static const struct run_row *find_unmatched(struct pass_rows first, struct pass_rows later)
@@ -42,7 +42,7 @@ static const struct run_row *find_unmatched(struct pass_rows first, struct pass_
         if (order > 0)
             return b;
         if (order < 0 || a->row.calls != b->row.calls ||
-            !(is_native(b) || event_sets_equal(&a->process->info.events, &b->process->info.events)))
+            !(is_native(b) || event_sets_equal(a->process->info.events, b->process->info.events)))
             return a;
     }
     return first.count > pairs ? first.rows[pairs] : later.count > pairs ? later.rows[pairs] : NULL;

@@ -23,6 +23,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(left, right);
 }
 
+static int compare_event_sets(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct event_set));
+}
+
 /* Their strings are shared, so equal ones have one address. */
 static int compare_shared_places(const void *left, const void *right)
 {
@@ -35,6 +40,7 @@ void run_clear(struct run *run)
         free(run->row_table[i]);
     free(run->row_table);
     tdestroy(run->places, free);
+    tdestroy(run->event_sets, free);
     tdestroy(run->names, free);
     tdestroy(run->process_index, free);
     free(run->rows);
@@ -67,20 +73,6 @@ static void *find_or_copy(struct run *run, void **index, const void *item, size_
     return found ? *found : NULL;
 }
 
-struct run_process *run_process(struct run *run, const struct process_info *info)
-{
-    struct run_process key = { .info = *info };
-    size_t bytes_before = run->bytes;
-
-    if (array_make_room(&run->processes, run->process_count, sizeof(void *)))
-        return NULL;
-    struct run_process *process =
-        find_or_copy(run, &run->process_index, &key, sizeof(key), compare_process_ids);
-    if (process && run->bytes != bytes_before)
-        run->processes[run->process_count++] = process;
-    return process;
-}
-
 static char *shared_name(struct run *run, const char *name)
 {
     char **known = tfind(name, &run->names, compare_names);
@@ -92,6 +84,102 @@ static char *shared_name(struct run *run, const char *name)
         valid ? find_or_copy(run, &run->names, valid, strlen(valid) + 1, compare_names) : NULL;
     free(valid);
     return shared;
+}
+
+static const struct event_set *shared_events(struct run *run, const struct event_set *set)
+{
+    struct event_set plain;
+
+    /* Sets are compared as bytes, so nothing may be left in padding or behind a name. */
+    memset(&plain, 0, sizeof(plain));
+    plain.count = set->count;
+    plain.pass_count = set->pass_count;
+    plain.misses_flop_kinds = set->misses_flop_kinds;
+    plain.assumed_access_bits = set->assumed_access_bits;
+    plain.widest_access_bits = set->widest_access_bits;
+    plain.declared_precision_bits = set->declared_precision_bits;
+    for (size_t i = 0; i < set->count; i++) {
+        const struct event *event = &set->events[i];
+        struct event *copy = &plain.events[i];
+
+        memcpy(copy->name, event->name, strnlen(event->name, sizeof(event->name) - 1));
+        copy->role = event->role;
+        copy->weight = event->weight;
+        copy->precision_bits = event->precision_bits;
+        copy->width_bits = event->width_bits;
+        copy->pass = event->pass;
+        copy->is_estimate = event->is_estimate;
+    }
+    return find_or_copy(run, &run->event_sets, &plain, sizeof(plain), compare_event_sets);
+}
+
+int run_update_process(struct run *run, struct run_process *process,
+                       const struct process_info *info)
+{
+    const struct kept_info kept = {
+        .id = info->id,
+        .start_ns = info->start_ns,
+        .pass = info->pass,
+        .rank = info->rank,
+        .world_size = info->world_size,
+        .pid = info->pid,
+        .end_signal = info->end_signal,
+        .sample_period_ns = info->sample_period_ns,
+        .has_regions = info->has_regions,
+        .has_ledger_file = info->has_ledger_file,
+        .knows_off_cpu = info->knows_off_cpu,
+        .started_programs = info->started_programs,
+        .host = shared_name(run, info->host),
+        .name = shared_name(run, info->name),
+        .source = shared_name(run, info->source),
+        .source_reason = shared_name(run, info->source_reason),
+        .events = shared_events(run, &info->events),
+    };
+
+    if (!kept.host || !kept.name || !kept.source || !kept.source_reason || !kept.events)
+        return -ENOMEM;
+    process->info = kept;
+    return 0;
+}
+
+void kept_info_expand(const struct kept_info *kept, struct process_info *info)
+{
+    *info = (struct process_info){
+        .id = kept->id,
+        .start_ns = kept->start_ns,
+        .pass = kept->pass,
+        .rank = kept->rank,
+        .world_size = kept->world_size,
+        .pid = kept->pid,
+        .end_signal = kept->end_signal,
+        .sample_period_ns = kept->sample_period_ns,
+        .has_regions = kept->has_regions,
+        .has_ledger_file = kept->has_ledger_file,
+        .knows_off_cpu = kept->knows_off_cpu,
+        .started_programs = kept->started_programs,
+        .events = *kept->events,
+    };
+    text_copy(info->host, sizeof(info->host), kept->host);
+    text_copy(info->name, sizeof(info->name), kept->name);
+    text_copy(info->source, sizeof(info->source), kept->source);
+    text_copy(info->source_reason, sizeof(info->source_reason), kept->source_reason);
+}
+
+struct run_process *run_process(struct run *run, const struct process_info *info)
+{
+    struct run_process key = { .info.id = info->id };
+    struct run_process **known = tfind(&key, &run->process_index, compare_process_ids);
+
+    if (known)
+        return *known;
+    if (run_update_process(run, &key, info) ||
+        array_make_room(&run->processes, run->process_count, sizeof(void *)))
+        return NULL;
+    struct run_process *process =
+        find_or_copy(run, &run->process_index, &key, sizeof(key), compare_process_ids);
+    if (process)
+        run->processes[run->process_count++] = process;
+    return process;
 }
 
 /* The slot that has the row of this process, thread, nesting and shared name, or else is empty. */

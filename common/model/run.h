@@ -3,8 +3,23 @@
 
 #include "common/model/site.h"
 
+/* A process_info as a run keeps it. The strings and the events are the run's, and all of its
+ * processes share those that are equal. */
+struct kept_info {
+    uint64_t id, start_ns;
+    uint32_t pass;
+    int32_t rank;
+    uint32_t world_size, pid, end_signal, sample_period_ns;
+    bool has_regions, has_ledger_file, knows_off_cpu, started_programs;
+    char *host, *name, *source, *source_reason;
+    const struct event_set *events;
+};
+
+/* The process_info that it was made from. */
+void kept_info_expand(const struct kept_info *kept, struct process_info *info);
+
 struct run_process {
-    struct process_info info;
+    struct kept_info info;
     enum process_state state;
     uint64_t sequence; /* of the newest snapshot taken in */
     uint32_t rank;     /* the label; set by run_label */
@@ -32,8 +47,8 @@ struct run {
     uint32_t missing_ranks; /* that were started and never reported; set by run_assess */
     size_t bytes;           /* that it holds, roughly */
     size_t bytes_max;       /* past which it takes no new process or row; 0: no limit */
-    void *process_index, *names, *places; /* tsearch trees */
-    struct run_row **row_table;           /* a hash table, which owns the rows */
+    void *process_index, *names, *event_sets, *places; /* tsearch trees */
+    struct run_row **row_table;                        /* a hash table, which owns the rows */
     size_t table_size, table_used;
 };
 
@@ -42,6 +57,10 @@ void run_clear(struct run *run);
 
 /* Finds the process by its id, or adds it. Owned by the run. NULL when out of memory. */
 struct run_process *run_process(struct run *run, const struct process_info *info);
+
+/* Replaces what is known of the process. Returns 0, or -ENOMEM with the process unchanged. */
+int run_update_process(struct run *run, struct run_process *process,
+                       const struct process_info *info);
 
 /* Gives the row a copy of `place`, which it shares with the run's other rows there. NULL strings
  * become empty. Returns 0 or -ENOMEM. */

@@ -43,7 +43,7 @@ void tally_add_counts(struct tally *tally, const struct event_set *events,
 
 void tally_add_time(struct tally *tally, const struct run_row *timed)
 {
-    const struct event_set *events = &timed->process->info.events;
+    const struct event_set *events = timed->process->info.events;
 
     tally->timed_ns += (double)timed->row.totals.time_ns;
     tally->overhead_ns += (double)timed->row.totals.overhead_ps / 1000;
@@ -53,7 +53,7 @@ void tally_add_time(struct tally *tally, const struct run_row *timed)
 void tally_add(struct tally *tally, const struct sample *sample, struct point *point)
 {
     const struct row *row = &sample->counted->row;
-    const struct event_set *events = &sample->counted->process->info.events;
+    const struct event_set *events = sample->counted->process->info.events;
     bool is_idle = row->kind == ROW_WHOLE && row->busy_cores == 0;
     double time_ns = (double)row->totals.time_ns * (is_idle ? IDLE_WEIGHT : 1);
 

@@ -46,7 +46,7 @@ static json_object *process_line(const struct run_process *process)
 {
     static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited",
                                                              "replaced" };
-    const struct process_info *info = &process->info;
+    const struct kept_info *info = &process->info;
     json_object *line = new_line("process");
     char id[17];
 
@@ -58,13 +58,13 @@ static json_object *process_line(const struct run_process *process)
     json_put_text(line, "backend", info->source);
     json_put_text(line, "state", states[process->state]);
     json_put_count(line, "start_ns", info->start_ns);
-    json_put_flag(line, "misses_flop_kinds", info->events.misses_flop_kinds);
-    json_put_count(line, "assumed_access_bits", info->events.assumed_access_bits);
-    json_put_count(line, "widest_access_bits", info->events.widest_access_bits);
-    json_put_count(line, "declared_precision_bits", info->events.declared_precision_bits);
+    json_put_flag(line, "misses_flop_kinds", info->events->misses_flop_kinds);
+    json_put_count(line, "assumed_access_bits", info->events->assumed_access_bits);
+    json_put_count(line, "widest_access_bits", info->events->widest_access_bits);
+    json_put_count(line, "declared_precision_bits", info->events->declared_precision_bits);
     json_object *events = json_put(line, "events", json_object_new_array());
-    for (size_t i = 0; i < info->events.count; i++) {
-        const struct event *event = &info->events.events[i];
+    for (size_t i = 0; i < info->events->count; i++) {
+        const struct event *event = &info->events->events[i];
         json_object *object = json_put(events, NULL, json_object_new_object());
 
         json_put_text(object, "name", event->name);
@@ -112,12 +112,12 @@ static int write_texts(FILE *file, const struct run_row *labelled)
 
 static int write_row(FILE *file, const struct run_row *labelled)
 {
-    const struct process_info *process = &labelled->process->info;
+    const struct kept_info *process = &labelled->process->info;
     const struct row_numbers numbers = { .row = labelled->row,
                                          .pass = process->pass,
                                          .rank = labelled->process->rank,
                                          .thread = labelled->thread,
-                                         .event_count = process->events.count };
+                                         .event_count = process->events->count };
     char text[ROW_NUMBERS_SIZE];
     int result = write_texts(file, labelled);
 

@@ -91,7 +91,7 @@ static int put_row(struct loader *loader, json_object *texts, struct row_numbers
 
     numbers->row.name = (char *)json_get_text(texts, "region");
     if (!loader->process || !numbers->row.name ||
-        numbers->event_count != loader->process->info.events.count)
+        numbers->event_count != loader->process->info.events->count)
         return -EBADMSG;
     int result = run_put_row(run, loader->process, &numbers->row);
     if (result || run->row_count == index)

@@ -62,7 +62,7 @@ static int gather_samples(const struct samples *samples, bool by_region, const c
         /* A whole thread's time is its life, busy or not. */
         if (mark &&
             add_part(parts, (size_t)(mark - marks->items), sample->timed,
-                     derive(&sample->counted->process->info.events, sample->counts, samples->passes)
+                     derive(sample->counted->process->info.events, sample->counts, samples->passes)
                          .flops,
                      row->kind == ROW_REGION ? (double)row->totals.time_ns / NS_PER_S : NAN))
             return -ENOMEM;
@@ -83,12 +83,12 @@ static int gather_code(const struct run *run, bool by_loop, const struct marks *
 {
     for (size_t i = 0; i < run->row_count; i++) {
         const struct run_row *row = run->rows[i];
-        const struct process_info *process = &row->process->info;
+        const struct kept_info *process = &row->process->info;
 
         for (size_t mark = 0; process->pass == 0 && mark < marks->count; mark++) {
             if (is_in(row->place, &marks->items[mark].place, by_loop) &&
-                add_part(parts, mark, row,
-                         derive(&process->events, row->row.totals.events, 1).flops, NAN))
+                add_part(parts, mark, row, derive(process->events, row->row.totals.events, 1).flops,
+                         NAN))
                 return -ENOMEM;
         }
     }

@@ -42,7 +42,7 @@ json_object *api_about(struct request *request)
 
 json_object *live_run_to_json(const struct live_run *live)
 {
-    const struct process_info *leader = live_run_leading_process(live);
+    const struct kept_info *leader = live_run_leading_process(live);
     struct stored_run run = { .name = live->request.app_name,
                               .date = (char *)live->request.date,
                               .command = live->request.command,

@@ -22,6 +22,8 @@ static int clean_up(void **state)
     return 0;
 }
 
+static const struct event_set no_events;
+
 /* Its FLOP event has weight 4, as a hardware counter of 256-bit instructions would. */
 static struct run_process *add_process(uint64_t id, int32_t rank, uint32_t pass)
 {
@@ -214,7 +216,7 @@ TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another)
 {
     struct run_process *timed_only = add_process(2, 1, 0);
 
-    timed_only->info.events.count = 0;
+    timed_only->info.events = &no_events;
     put(timed_only, make_row(0, "a", 0, 0, 0, 1));
     assert_true(quality_of(make_row(0, "a", 4, 8, 0, 1)) & QUALITY_FLOPS_MISSING);
 }
@@ -235,7 +237,7 @@ TEST(a_native_pass_supplies_the_times)
     struct row counted = make_row(0, "a", 400, 800, 0, 3), timed = make_row(0, "a", 0, 0, 5, 2);
     struct run_process *native = add_process(2, UNKNOWN_NUMBER, 1);
 
-    native->info.events.count = 0;
+    native->info.events = &no_events;
     counted.totals.overhead_ps = 1000000000000;
     put(add_process(1, UNKNOWN_NUMBER, 0), counted);
     put(native, timed);
@@ -272,7 +274,7 @@ TEST(regions_merge_alike_whatever_their_number_and_order)
         for (int32_t rank = 2; rank >= 0; rank--) {
             struct run_process *process = add_process(9 - rank, rank, 0);
 
-            snprintf(process->info.host, sizeof(process->info.host), "node%d", rank % 2);
+            process->info.host = rank % 2 ? "node1" : "node0";
             for (int i = 0; i < *names; i++) {
                 int region = (i * 7 + rank) % *names;
                 char name[16];
