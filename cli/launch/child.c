@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -24,6 +25,8 @@ int child_prepare(struct child *child)
     sigemptyset(&signals);
     for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
         sigaddset(&signals, watched[i]);
+    /* What the command leaves behind becomes carm's child, so carm can tell that it still runs. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     /* With SIGCHLD ignored, the kernel would throw the command's status away. */
     sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &child->users_child_action);
     child->events = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -113,10 +116,26 @@ int child_release(struct child *child, const char *program)
     return 0;
 }
 
+/* Orphans are reaped too, since each would count against the user's processes until then.
+ * Returns whether the command was among those that had ended. */
+static bool reap_children(pid_t command, int *command_status)
+{
+    bool has_ended = false;
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (pid == command && !has_ended) {
+            *command_status = status;
+            has_ended = true;
+        }
+    }
+    return has_ended;
+}
+
 bool child_handle_event(struct child *child, struct run_ending *ending)
 {
     struct signalfd_siginfo event;
-    int status;
+    int status = 0;
 
     while (read(child->events, &event, sizeof(event)) == sizeof(event)) {
         int number = (int)event.ssi_signo;
@@ -128,7 +147,7 @@ bool child_handle_event(struct child *child, struct run_ending *ending)
         child->interrupted |=
             number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
     }
-    if (waitpid(child->pid, &status, WNOHANG) != child->pid)
+    if (!reap_children(child->pid, &status))
         return false;
     child->pid = 0;
     ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -15,8 +15,8 @@ struct child {
     struct sigaction users_child_action;
 };
 
-/* Takes over the signals for the rest of carm's life. Call it before any thread starts.
- * Returns 0, or -1 after logging. */
+/* Takes over the signals, and adopts the command's orphans, for the rest of carm's life. Call it
+ * before any thread starts. Returns 0, or -1 after logging. */
 int child_prepare(struct child *child);
 
 /* Makes the process, and holds it before its exec. Returns 0, or -1 after logging. */
@@ -28,7 +28,8 @@ int child_release(struct child *child, const char *program);
 /* Ends it instead. */
 void child_cancel(struct child *child);
 
-/* Returns true, and fills in the status and the signal, once the command has ended. */
+/* Reaps every child of carm that has ended. Returns true, and fills in the status and the signal,
+ * once the command has. */
 bool child_handle_event(struct child *child, struct run_ending *ending);
 
 /* Signals the command and its descendants. */

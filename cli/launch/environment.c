@@ -10,14 +10,16 @@
 #include "cli/launch/launchers.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/launch/launchers.h"
 #include "common/wire/environment.h"
 #include "common/wire/spool.h"
 
 static const char *const lists[] = { "LD_PRELOAD", "ASAN_OPTIONS", NULL };
 
 static const char *const plain_variables[] = {
-    ENV_RUN_ID,     ENV_PASS,  ENV_BACKEND, ENV_ISA,         ENV_DATA_TYPE, ENV_METRICS,
-    ENV_MERGE_RUNS, ENV_WHOLE, ENV_PMU,     ENV_AGGREGATION, ENV_DETACHED,  NULL,
+    ENV_RUN_ID,   ENV_PASS,        ENV_BACKEND, ENV_ISA, ENV_DATA_TYPE,
+    ENV_METRICS,  ENV_MERGE_RUNS,  ENV_WHOLE,   ENV_PMU, ENV_AGGREGATION,
+    ENV_DETACHED, ENV_OUTER_PLACE, NULL,
 };
 
 static const char *const other_variables[] = {
@@ -89,15 +91,18 @@ int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
                              const char *workspace)
 {
     char *library = installation_find("lib/libcarm_preload.so");
+    char place[PLACE_SIGNATURE_SIZE];
 
     if (!library)
         return -1;
+    launcher_place_signature(place);
     /* AddressSanitizer refuses to start unless it is the first library. */
     int result = preload(library, workspace) ||
                  prepend("ASAN_OPTIONS", "verify_asan_link_order=0") ||
                  set_allocated(ENV_RUN_ID, text_format(RUN_ID_FORMAT, run_id)) ||
                  set(ENV_LEDGER_DIR, workspace) || set(ENV_DETACHED, workspace ? NULL : "1") ||
                  set(ENV_APP_NAME, plan->app_name) || set(ENV_MACHINE_NAME, plan->machine_name) ||
+                 set(ENV_OUTER_PLACE, *place ? place : NULL) ||
                  set(ENV_AGGREGATION, aggregation_names[plan->aggregation]) ||
                  check(counter_request_export(&plan->counters), "counters'");
     free(library);

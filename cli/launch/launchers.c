@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/launch/launchers.h"
 #include "common/wire/environment.h"
 
 #define OPEN_MPI_4_AGENT "OMPI_MCA_orte_launch_agent"
@@ -21,18 +21,11 @@ const char *const launcher_variables[] = {
     "SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV", NULL,
 };
 
-/* A suffix, as in mpirun.openmpi, is ignored. */
 static bool names_launcher(const char *word, size_t length)
 {
-    static const char *const names[] = { "mpirun", "mpiexec", "orterun", "prterun", "srun" };
     const char *slash = memrchr(word, '/', length), *name = slash ? slash + 1 : word;
-    size_t name_length = strcspn(name, "." SHELL_SEPARATORS);
 
-    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
-        if (strncmp(name, names[i], name_length) == 0 && !names[i][name_length])
-            return true;
-    }
-    return false;
+    return launcher_kind_of_name(name, length - (size_t)(name - word)) == LAUNCHER_CLUSTER;
 }
 
 bool launchers_appear_in(char *const *command)

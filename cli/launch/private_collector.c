@@ -69,7 +69,9 @@ void private_collector_stop(struct private_collector *collector)
 {
     if (collector->pid <= 0)
         return;
+    /* A dead one may have been reaped with the orphans, and its number given to one of them. */
+    int options = private_collector_has_died(collector) ? WNOHANG : 0;
     close(collector->lifeline);
-    waitpid(collector->pid, NULL, 0);
+    waitpid(collector->pid, NULL, options);
     collector->pid = 0;
 }
