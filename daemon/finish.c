@@ -130,7 +130,7 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report)
     struct kept_info *leader = live_run_leading_process(live);
 
     *report = (struct run_report){
-        .processes = live->run.process_count,
+        .processes = run_count_real_processes(&live->run),
         .backend = leader ? leader->source : "",
         .backend_reason = leader ? leader->source_reason : "",
     };
@@ -181,7 +181,7 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         .aggregation = request->aggregation,
         .ending = closing->ending,
         .complete = complete,
-        .row_kind = live->run.rows[0]->row.kind,
+        .row_kind = run_row_kind(&live->run),
     };
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,8 +76,14 @@ static void date_from(struct run_request *request, const struct process_info *pr
     time_t start = (time_t)(process->start_ns / NS_PER_S);
     struct tm local;
 
-    if (!*request->date && localtime_r(&start, &local))
+    if (!*request->date && start && localtime_r(&start, &local))
         strftime(request->date, sizeof(request->date), "%FT%T", &local);
+}
+
+/* A process that could start no sender does not describe its machine. */
+static bool is_known(const struct machine *machine)
+{
+    return *machine->arch || *machine->model_name;
 }
 
 enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot)
@@ -89,7 +96,7 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
         live->lost_rows = true;
         return SNAPSHOT_NO_ROOM;
     }
-    bool is_news = snapshot->machine_count && !process->machine;
+    bool is_news = snapshot->machine_count && is_known(snapshot->machines) && !process->machine;
     if (is_news)
         nodes_note(&live->nodes, process, snapshot->machines);
     if (snapshot->sequence < process->sequence)
@@ -123,15 +130,32 @@ struct kept_info *live_run_leading_process(const struct live_run *live)
     for (size_t i = 0; i < live->run.process_count; i++) {
         struct kept_info *info = &live->run.processes[i]->info;
 
+        if (run_process_is_placeholder(live->run.processes[i]))
+            continue;
         if (info->pass == 0 && (!chosen || info->events->count > chosen->events->count))
             chosen = info;
     }
     return chosen;
 }
 
+static struct machine own_machine;
+
+static void detect_own_machine(void)
+{
+    machine_detect("", &own_machine);
+}
+
 const struct machine *live_run_hardware(const struct live_run *live, struct warnings *warnings)
 {
-    return nodes_choose(&live->nodes, &live->run, warnings) ?: &live->request.machine;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const struct machine *chosen = nodes_choose(&live->nodes, &live->run, warnings);
+
+    if (chosen)
+        return chosen;
+    if (is_known(&live->request.machine))
+        return &live->request.machine;
+    pthread_once(&once, detect_own_machine);
+    return &own_machine;
 }
 
 const char *live_run_machine(const struct live_run *live, struct machine_name *derived)
@@ -215,7 +239,7 @@ void live_run_extend_timeline(struct live_run *live)
     struct samples samples;
     struct marks regions = { 0 };
 
-    if (live->run.row_count && live->run.rows[0]->row.kind == ROW_INTERVAL)
+    if (run_row_kind(&live->run) == ROW_INTERVAL)
         return;
     if (live_run_samples(live, &samples) == 0 &&
         marks_from_samples(&samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)

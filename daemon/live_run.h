@@ -48,7 +48,8 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
  * NULL if none has reported. */
 struct kept_info *live_run_leading_process(const struct live_run *live);
 
-/* That of the nodes that ran it, else its launcher's. As nodes_choose for `warnings`. */
+/* That of the nodes that ran it, else its launcher's, else this one. As nodes_choose for
+ * `warnings`. */
 const struct machine *live_run_hardware(const struct live_run *live, struct warnings *warnings);
 
 /* Its machine's subfolder. Borrowed from the run, or from `derived`. */

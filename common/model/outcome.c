@@ -141,7 +141,7 @@ static void warn_of_open_regions(const struct run *run, struct warnings *warning
 static void warn_of_unreached_regions(const struct run *run, struct warnings *warnings)
 {
     for (size_t i = 0; i < run->process_count && run->row_count; i++) {
-        if (run->processes[i]->info.has_regions && run->rows[0]->row.kind != ROW_REGION) {
+        if (run->processes[i]->info.has_regions && !run->has_regions) {
             warnings_add(warnings,
                          strdup("a program has region calls but began none, so the points are "
                                 "those of the command's other programs; check that this input "

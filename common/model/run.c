@@ -182,7 +182,8 @@ struct run_process *run_process(struct run *run, const struct process_info *info
     return process;
 }
 
-/* The slot that has the row of this process, thread, nesting and shared name, or else is empty. */
+/* The slot that has the row of this process, thread, kind, path and shared name, or else is empty.
+ */
 static struct run_row **slot_of(struct run_row **table, size_t size, const struct run_row *key)
 {
     const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
@@ -196,7 +197,7 @@ static struct run_row **slot_of(struct run_row **table, size_t size, const struc
 
         if (!row ||
             (row->process == key->process && row->row.name == key->row.name &&
-             row->row.thread.serial == key->row.thread.serial &&
+             row->row.kind == key->row.kind && row->row.thread.serial == key->row.thread.serial &&
              row->row.outermost == key->row.outermost && row->row.parent == key->row.parent))
             return slot;
     }
@@ -220,6 +221,11 @@ static int keep_table_half_empty(struct run *run)
     return 0;
 }
 
+static bool is_inside_regions(const struct row *row)
+{
+    return row->kind == ROW_REGION || (row->kind == ROW_CODE && row->parent);
+}
+
 int run_put_row(struct run *run, struct run_process *process, const struct row *row)
 {
     struct run_row key = { .row = *row, .process = process };
@@ -240,6 +246,7 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
     process->row_count++;
     run->has_regions |= row->kind == ROW_REGION;
     run->has_other_rows |= row->kind != ROW_REGION;
+    run->has_rows_outside_regions |= !is_inside_regions(row);
     process->has_regions |= row->kind == ROW_REGION;
     process->has_whole_rows |= row->kind == ROW_WHOLE;
     return 0;
@@ -288,14 +295,38 @@ void run_keep_only_regions_if_any(struct run *run)
 {
     size_t kept = 0;
 
-    if (!run->has_regions || !run->has_other_rows)
+    if (!run->has_regions || !run->has_rows_outside_regions)
         return;
-    run->has_other_rows = false;
+    run->has_other_rows = run->has_rows_outside_regions = false;
     for (size_t i = 0; i < run->row_count; i++) {
-        if (run->rows[i]->row.kind == ROW_REGION)
-            run->rows[kept++] = run->rows[i];
+        struct run_row *row = run->rows[i];
+
+        if (!is_inside_regions(&row->row))
+            continue;
+        run->has_other_rows |= row->row.kind != ROW_REGION;
+        run->rows[kept++] = row;
     }
     run->row_count = kept;
+}
+
+enum row_kind run_row_kind(const struct run *run)
+{
+    if (run->has_regions)
+        return ROW_REGION;
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind != ROW_CODE)
+            return run->rows[i]->row.kind;
+    }
+    return ROW_WHOLE;
+}
+
+size_t run_count_real_processes(const struct run *run)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->process_count; i++)
+        count += !run_process_is_placeholder(run->processes[i]);
+    return count;
 }
 
 static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
@@ -303,29 +334,55 @@ static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
     return a->process == b->process && a->row.thread.serial == b->row.thread.serial;
 }
 
+static int compare_parents(const void *left, const void *right)
+{
+    const struct run_row *a = left, *b = right;
+
+    return COMPARE(a->row.parent, b->row.parent);
+}
+
+static void keep_row(void *row)
+{
+    (void)row;
+}
+
+/* The first such row of each parent becomes its sum. Returns false if `row` has to stay. */
+static bool fold_into_sum(void **sums, struct run_row *row)
+{
+    struct run_row **found = tsearch(row, sums, compare_parents);
+
+    if (!found)
+        return false;
+    struct row *sum = &(*found)->row;
+    if (*found == row) {
+        sum->name = "";
+        return false;
+    }
+    reading_add_interval(&sum->totals, &(struct reading){ 0 }, &row->row.totals);
+    sum->calls += row->row.calls;
+    sum->first_ns = MIN(sum->first_ns, row->row.first_ns);
+    sum->last_ns = MAX(sum->last_ns, row->row.last_ns);
+    sum->incomplete |= row->row.incomplete;
+    return true;
+}
+
 void run_fold_unplaced_code(struct run *run)
 {
-    struct run_row *sum = NULL;
+    void *sums = NULL; /* a tsearch tree of the present thread's */
     size_t kept = 0;
 
     if (!run->has_other_rows)
         return;
     for (size_t i = 0; i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
-        bool is_unplaced = row->row.kind == ROW_CODE && !row->place;
 
-        if (is_unplaced && sum && is_on_same_thread(sum, row)) {
-            reading_add_interval(&sum->row.totals, &(struct reading){ 0 }, &row->row.totals);
-            sum->row.calls += row->row.calls;
-            sum->row.first_ns = MIN(sum->row.first_ns, row->row.first_ns);
-            sum->row.last_ns = MAX(sum->row.last_ns, row->row.last_ns);
-            continue;
+        if (kept && !is_on_same_thread(run->rows[kept - 1], row)) {
+            tdestroy(sums, keep_row);
+            sums = NULL;
         }
-        if (is_unplaced) {
-            sum = row;
-            sum->row.name = "";
-        }
-        run->rows[kept++] = row;
+        if (row->row.kind != ROW_CODE || row->place || !fold_into_sum(&sums, row))
+            run->rows[kept++] = row;
     }
+    tdestroy(sums, keep_row);
     run->row_count = kept;
 }

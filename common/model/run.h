@@ -43,10 +43,11 @@ struct run {
     size_t row_count;
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
-    bool has_regions, has_other_rows;
-    uint32_t missing_ranks; /* that were started and never reported; set by run_assess */
-    size_t bytes;           /* that it holds, roughly */
-    size_t bytes_max;       /* past which it takes no new process or row; 0: no limit */
+    bool has_regions, has_other_rows; /* among `rows`: of that kind, and of any other */
+    bool has_rows_outside_regions;    /* that run_keep_only_regions_if_any would drop */
+    uint32_t missing_ranks;           /* that were started and never reported; set by run_assess */
+    size_t bytes;                     /* that it holds, roughly */
+    size_t bytes_max;                 /* past which it takes no new process or row; 0: no limit */
     void *process_index, *names, *event_sets, *places; /* tsearch trees */
     struct run_row **row_table;                        /* a hash table, which owns the rows */
     size_t table_size, table_used;
@@ -66,8 +67,20 @@ int run_update_process(struct run *run, struct run_process *process,
  * become empty. Returns 0 or -ENOMEM. */
 int run_place_row(struct run *run, struct run_row *row, const struct code_place *place);
 
-/* Once any process has regions, the points are made from regions alone. */
+/* Once any process has regions, the points are made from regions and the code inside them. */
 void run_keep_only_regions_if_any(struct run *run);
+
+/* The kind of the rows that its points are made from, which is never ROW_CODE. */
+enum row_kind run_row_kind(const struct run *run);
+
+/* Whether it stands for no process, and only brings notices of what could not be measured. */
+static inline bool run_process_is_placeholder(const struct run_process *process)
+{
+    return !*process->info.source && process->row_count == 0;
+}
+
+/* Leaves out the placeholders. */
+size_t run_count_real_processes(const struct run *run);
 
 /* Whether the process gives the points nothing, and has no ledger file to tell how it ended: such
  * as a wrapper on another host, which is last seen running because it calls exec. */
@@ -77,11 +90,11 @@ static inline bool run_can_do_without(const struct run *run, const struct run_pr
            !process->info.has_ledger_file;
 }
 
-/* Adds up each thread's code rows that have no place. The run must be labelled, and no
- * row may be put after this. */
+/* Adds up the code rows that have no place, for each thread and parent. The run must be labelled,
+ * and no row may be put after this. */
 void run_fold_unplaced_code(struct run *run);
 
-/* Totals are cumulative, so `row` replaces an earlier one of its thread, name and nesting.
+/* Totals are cumulative, so `row` replaces an earlier one of its thread, kind, name and path.
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);
 int run_put_notice(struct run *run, const struct notice *notice);

@@ -9,8 +9,6 @@
 #include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
-enum { RAW_ROWS_VERSION = 1 };
-
 const char *const event_role_names[EVENT_ROLE_COUNT + 1] = {
     "flops",     "bytes_loaded", "bytes_stored", "unpriced_instructions", "accesses", "operands",
     "l1_misses", "l2_misses",    "l3_misses",    "fused_flops",           "other",
@@ -55,9 +53,15 @@ static json_object *process_line(const struct run_process *process)
     json_put_count(line, "pass", info->pass);
     json_put_count(line, "rank", process->rank);
     json_put_text(line, "host", info->host);
+    json_put_text(line, "name", info->name);
+    json_put_count(line, "pid", info->pid);
     json_put_text(line, "backend", info->source);
     json_put_text(line, "state", states[process->state]);
+    json_put_count(line, "end_signal", info->end_signal);
     json_put_count(line, "start_ns", info->start_ns);
+    json_put_count(line, "sample_period_ns", info->sample_period_ns);
+    json_put_flag(line, "knows_off_cpu", info->knows_off_cpu);
+    json_put_flag(line, "started_programs", info->started_programs);
     json_put_flag(line, "misses_flop_kinds", info->events->misses_flop_kinds);
     json_put_count(line, "assumed_access_bits", info->events->assumed_access_bits);
     json_put_count(line, "widest_access_bits", info->events->widest_access_bits);

@@ -10,8 +10,6 @@
 #include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
-enum { KNOWN_VERSION = 1 };
-
 struct loader {
     struct run *run;
     struct run_process *process; /* that the next rows belong to */
@@ -63,6 +61,11 @@ static int read_process(json_object *line, struct loader *loader)
         .id = strtoull(json_get_text(line, "id") ?: "", NULL, 16),
         .pass = get_count(line, "pass"),
         .start_ns = get_count(line, "start_ns"),
+        .pid = get_count(line, "pid"),
+        .end_signal = get_count(line, "end_signal"),
+        .sample_period_ns = get_count(line, "sample_period_ns"),
+        .knows_off_cpu = get_flag(line, "knows_off_cpu"),
+        .started_programs = get_flag(line, "started_programs"),
         .events = { .count = json_get_length(events),
                     .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
                     .assumed_access_bits = get_count(line, "assumed_access_bits"),
@@ -77,6 +80,8 @@ static int read_process(json_object *line, struct loader *loader)
             return -EBADMSG;
     }
     text_copy(info.host, sizeof(info.host), json_get_text(line, "host") ?: "");
+    text_copy(info.name, sizeof(info.name), json_get_text(line, "name") ?: "");
+    text_copy(info.source, sizeof(info.source), json_get_text(line, "backend") ?: "");
     loader->process = run_process(loader->run, &info);
     if (!loader->process)
         return -ENOMEM;
@@ -121,6 +126,15 @@ static int read_own_row(const char *line, const char *end, void *context)
     return result;
 }
 
+static int read_header(json_object *line, struct loader *loader)
+{
+    uint64_t version = get_count(line, "version");
+
+    loader->passes = get_count(line, "passes");
+    loader->run->missing_ranks = get_count(line, "missing_ranks");
+    return version >= 1 && version <= RAW_ROWS_VERSION ? 0 : -EBADMSG;
+}
+
 static int read_line(json_object *line, void *context)
 {
     enum { RUN, PROCESS, ROW };
@@ -130,9 +144,7 @@ static int read_line(json_object *line, void *context)
 
     switch (json_get_choice(line, "type", types)) {
     case RUN:
-        loader->passes = get_count(line, "passes");
-        loader->run->missing_ranks = get_count(line, "missing_ranks");
-        return get_count(line, "version") == KNOWN_VERSION ? 0 : -EBADMSG;
+        return read_header(line, loader);
     case PROCESS:
         return read_process(line, loader);
     case ROW:

@@ -36,9 +36,19 @@ static const struct member {
     MEMBER("uncounted_ns", UNSIGNED_64, row.totals.uncounted_ns),
     MEMBER("scaled_ns", UNSIGNED_64, row.totals.scaled_ns),
     MEMBER("overhead_ps", UNSIGNED_64, row.totals.overhead_ps),
+    MEMBER("off_cpu_ns", UNSIGNED_64, row.totals.off_cpu_ns),
+    MEMBER("kernel_ns", UNSIGNED_64, row.totals.kernel_ns),
+    MEMBER("waiting_ns", UNSIGNED_64, row.totals.waiting_ns),
+    MEMBER("id", UNSIGNED_32, row.id),
+    MEMBER("parent", UNSIGNED_32, row.parent),
 };
 
 static const struct member *const members_end = members + ARRAY_LENGTH(members);
+
+static bool is_first_of_version_2(const struct member *member)
+{
+    return member->offset == offsetof(struct row_numbers, row.totals.off_cpu_ns);
+}
 
 static bool is_left_out(const struct member *member, const struct row_numbers *numbers)
 {
@@ -152,7 +162,10 @@ const char *row_numbers_parse(const char *line, const char *end, struct row_numb
 
         if (is_left_out(member, numbers))
             continue;
-        if (!take_text(&cursor, member->prefix) || !take_value(&cursor, member->type, &value))
+        bool is_there = take_text(&cursor, member->prefix);
+        if (!is_there && is_first_of_version_2(member))
+            break;
+        if (!is_there || !take_value(&cursor, member->type, &value))
             return NULL;
         set(member, numbers, value);
     }

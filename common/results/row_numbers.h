@@ -6,20 +6,22 @@
 
 #include "common/model/measurement.h"
 
+enum { RAW_ROWS_VERSION = 2 };
+
 struct row_numbers {
     struct row row; /* without its name */
     uint32_t pass, rank, thread;
     size_t event_count;
 };
 
-enum { ROW_NUMBERS_SIZE = 640 + EVENT_MAX * 21 };
+enum { ROW_NUMBERS_SIZE = 768 + EVENT_MAX * 21 };
 
 /* Writes them from the comma before the first to the brace that ends the line's object. Returns
  * the end of the text. */
 char *row_numbers_format(const struct row_numbers *numbers, char text[ROW_NUMBERS_SIZE]);
 
-/* Reads what row_numbers_format wrote, to the letter, from the end of a line. Returns where in the
- * line that starts, or NULL if the line ends in any other way. */
+/* Reads what row_numbers_format writes, or wrote in version 1, to the letter, from the end of a
+ * line. Returns where in the line that starts, or NULL if the line ends in any other way. */
 const char *row_numbers_parse(const char *line, const char *end, struct row_numbers *numbers);
 
 /* For a line that another tool has written or laid out. Absent numbers are 0. */

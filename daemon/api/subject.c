@@ -41,8 +41,7 @@ static uint32_t possible_modes(struct subject *subject)
 
     if (live) {
         uint32_t modes = live_run_possible_modes(live);
-        bool has_regions =
-            !live->is_finishing && live->run.row_count && live->run.rows[0]->row.kind == ROW_REGION;
+        bool has_regions = !live->is_finishing && live->run.has_regions;
 
         return modes | (has_regions ? HAS_REGIONS : 0);
     }

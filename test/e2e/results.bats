@@ -40,7 +40,7 @@ load helpers
     needs_engine
     scenario regions nested
     rows=data/carm/test/runs/$(record .metadata.run_id).jsonl
-    equal "$(jq -sc '.[0] | [.type, .version]' "$rows")" '["run",1]'
+    equal "$(jq -sc '.[0] | [.type, .version]' "$rows")" '["run",2]'
     equal "$(jq -sc '(.[1].events | map(.name) | index("flops_f64_scalar")) as $flops |
         .[2:] | map([.rank, .thread, .region, .outermost, .calls, .counts[$flops]])' "$rows")" \
         '[[0,0,"outer",true,1,3100],[0,0,"inner",false,3,3000],[0,0,"inner",true,1,20000]]'

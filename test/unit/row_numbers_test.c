@@ -6,10 +6,13 @@
 #include "test/unit/unit.h"
 
 #define TEXTS "{\"type\":\"row\",\"region\":\"a,\\\"pass\\\":1\""
-#define BEFORE_COUNTS                                                                              \
+#define VERSION_1                                                                                  \
     ",\"pass\":1,\"rank\":2,\"thread\":3,\"thread_serial\":4,\"kind\":\"code\",\"busy_cores\":5,"  \
     "\"outermost\":true,\"incomplete\":false,\"calls\":6,\"first_ns\":7,\"last_ns\":8,"            \
-    "\"time_ns\":9,\"uncounted_ns\":10,\"scaled_ns\":11,\"overhead_ps\":12,\"counts\":"
+    "\"time_ns\":9,\"uncounted_ns\":10,\"scaled_ns\":11,\"overhead_ps\":12"
+#define BEFORE_COUNTS                                                                              \
+    VERSION_1 ",\"off_cpu_ns\":13,\"kernel_ns\":14,\"waiting_ns\":15,\"id\":16,\"parent\":17,"     \
+              "\"counts\":"
 #define NUMBERS BEFORE_COUNTS "[0,18446744073709551615]}"
 
 static const char line[] = TEXTS NUMBERS;
@@ -22,17 +25,28 @@ static const char *parse(const char *text, struct row_numbers *numbers)
 static void assert_are_the_lines(const struct row_numbers *numbers)
 {
     const struct row *row = &numbers->row;
-    const uint64_t one_to_twelve[] = {
-        numbers->pass,         numbers->rank,
-        numbers->thread,       row->thread.serial,
-        row->busy_cores,       row->calls,
-        row->first_ns,         row->last_ns,
-        row->totals.time_ns,   row->totals.uncounted_ns,
-        row->totals.scaled_ns, row->totals.overhead_ps,
+    const uint64_t from_one[] = {
+        numbers->pass,
+        numbers->rank,
+        numbers->thread,
+        row->thread.serial,
+        row->busy_cores,
+        row->calls,
+        row->first_ns,
+        row->last_ns,
+        row->totals.time_ns,
+        row->totals.uncounted_ns,
+        row->totals.scaled_ns,
+        row->totals.overhead_ps,
+        row->totals.off_cpu_ns,
+        row->totals.kernel_ns,
+        row->totals.waiting_ns,
+        row->id,
+        row->parent,
     };
 
-    for (size_t i = 0; i < 12; i++)
-        assert_int_equal(one_to_twelve[i], i + 1);
+    for (size_t i = 0; i < 17; i++)
+        assert_int_equal(from_one[i], i + 1);
     assert_true(row->kind == ROW_CODE && row->outermost && !row->incomplete);
     assert_int_equal(numbers->event_count, 2);
     assert_true(row->totals.events[0] == 0 && row->totals.events[1] == UINT64_MAX);
@@ -51,6 +65,15 @@ TEST(both_readers_and_the_writer_agree_with_the_line)
     row_numbers_format(&numbers, text);
     assert_string_equal(text, NUMBERS);
     json_object_put(object);
+}
+
+TEST(a_line_of_version_1_needs_no_json_parser)
+{
+    struct row_numbers numbers;
+
+    assert_non_null(parse(TEXTS VERSION_1 ",\"counts\":[13]}", &numbers));
+    assert_true(numbers.row.totals.overhead_ps == 12 && numbers.row.totals.events[0] == 13);
+    assert_true(numbers.row.id == 0 && numbers.row.totals.off_cpu_ns == 0);
 }
 
 TEST(any_other_ending_is_left_to_the_json_parser)
@@ -94,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_readers_and_the_writer_agree_with_the_line),
+        cmocka_unit_test(a_line_of_version_1_needs_no_json_parser),
         cmocka_unit_test(any_other_ending_is_left_to_the_json_parser),
         cmocka_unit_test(the_longest_numbers_fit),
     };
