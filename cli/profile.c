@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/launch/child.h"
 #include "cli/launch/run_options.h"
 #include "common/base/text.h"
 #include "common/console/streams.h"
@@ -57,5 +58,8 @@ int profile_main(int argc, char **argv)
         config.plan.app_name = app_name_from(config.plan.command);
     /* The command is to find its streams as they were. */
     fill_closed_streams(O_CLOEXEC);
-    return profiler_run(&config.plan);
+    struct profile_ending ending = profiler_run(&config.plan);
+    if (ending.signal)
+        die_of_signal(ending.signal);
+    return ending.status;
 }

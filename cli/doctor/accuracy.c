@@ -67,7 +67,7 @@ static int profile_kernel(const struct trial *trial)
     };
 
     snprintf(steps, sizeof(steps), "%" PRIu64, trial->steps);
-    int status = self ? profiler_run(&plan) : EXIT_CARM_FAILED;
+    int status = self ? profiler_run(&plan).status : EXIT_CARM_FAILED;
     free(self);
     return status;
 }

@@ -13,7 +13,7 @@
 #include "common/base/array.h"
 #include "common/console/log.h"
 
-enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
 int child_prepare(struct child *child)
 {
@@ -104,10 +104,34 @@ void child_cancel(struct child *child)
     child->pid = 0;
 }
 
+/* The terminal sends its keys to the whole process group, the command included. */
+static bool is_from_keyboard(const struct signalfd_siginfo *event)
+{
+    return event->ssi_code == SI_KERNEL &&
+           (event->ssi_signo == SIGINT || event->ssi_signo == SIGQUIT);
+}
+
+static void pass_on_signals(struct child *child, bool keys_too)
+{
+    struct signalfd_siginfo event;
+
+    while (read(child->events, &event, sizeof(event)) == sizeof(event)) {
+        int number = (int)event.ssi_signo;
+
+        if (number != SIGCHLD && event.ssi_pid != (uint32_t)child->pid &&
+            (keys_too || !is_from_keyboard(&event)))
+            kill(child->pid, number);
+        child->interrupted |=
+            number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+    }
+}
+
 int child_release(struct child *child, const char *program)
 {
     int error = 0;
 
+    /* A key that was pressed before the fork has reached carm alone. */
+    pass_on_signals(child, true);
     if (write(child->channel, "", 1) == 1 && read(child->channel, &error, sizeof(error)) > 0) {
         child_cancel(child);
         return explain_exec_error(program, error);
@@ -116,43 +140,37 @@ int child_release(struct child *child, const char *program)
     return 0;
 }
 
-/* Orphans are reaped too, since each would count against the user's processes until then.
- * Returns whether the command was among those that had ended. */
-static bool reap_children(pid_t command, int *command_status)
+/* A child of carm that has ended and is still to be reaped, or 0. */
+static pid_t find_ended_child(void)
 {
-    bool has_ended = false;
-    int status;
+    siginfo_t ended = { 0 };
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == command && !has_ended) {
-            *command_status = status;
-            has_ended = true;
-        }
-    }
-    return has_ended;
+    return waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 ? ended.si_pid : 0;
 }
 
-bool child_handle_event(struct child *child, struct run_ending *ending)
+static void reap_command(struct child *child, struct run_ending *ending)
 {
-    struct signalfd_siginfo event;
     int status = 0;
 
-    while (read(child->events, &event, sizeof(event)) == sizeof(event)) {
-        int number = (int)event.ssi_signo;
-        /* The terminal sends its keys to the whole process group, the command included. */
-        bool from_keyboard = event.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
-
-        if (number != SIGCHLD && !from_keyboard && event.ssi_pid != (uint32_t)child->pid)
-            kill(child->pid, number);
-        child->interrupted |=
-            number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-    }
-    if (!reap_children(child->pid, &status))
-        return false;
+    /* Every key so far was the command's to answer, and must not be taken for a late one. */
+    pass_on_signals(child, false);
+    waitpid(child->pid, &status, 0);
     child->pid = 0;
     ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     ending->exit_status = ending->signal ? EXIT_SIGNAL_BASE + ending->signal : WEXITSTATUS(status);
-    return true;
+}
+
+/* An orphan would count against the user's processes for as long as it is not reaped. */
+bool child_handle_event(struct child *child, struct run_ending *ending)
+{
+    pass_on_signals(child, false);
+    for (pid_t pid; (pid = find_ended_child());) {
+        if (pid == child->pid)
+            reap_command(child, ending);
+        else
+            waitpid(pid, NULL, 0);
+    }
+    return child->pid == 0;
 }
 
 static void signal_tree(pid_t pid, int signal_number)
@@ -178,4 +196,31 @@ void child_signal_tree(const struct child *child, int signal_number)
 {
     if (child->pid > 0)
         signal_tree(child->pid, signal_number);
+}
+
+int child_late_key(const struct child *child)
+{
+    struct signalfd_siginfo event;
+    struct sigaction action;
+
+    while (read(child->events, &event, sizeof(event)) == sizeof(event)) {
+        if (is_from_keyboard(&event) && sigaction((int)event.ssi_signo, NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            return (int)event.ssi_signo;
+    }
+    return 0;
+}
+
+void die_of_signal(int signal_number)
+{
+    sigset_t only;
+
+    fflush(NULL);
+    /* A core of carm's could replace the program's. A core size of 0 would not stop a piped one. */
+    prctl(PR_SET_DUMPABLE, 0);
+    sigaction(signal_number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    kill(getpid(), signal_number);
 }

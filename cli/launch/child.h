@@ -6,6 +6,9 @@
 
 #include "common/model/outcome.h"
 
+/* A shell reports a death by signal n as this plus n. */
+enum { EXIT_SIGNAL_BASE = 128 };
+
 struct child {
     pid_t pid;        /* 0 while none runs */
     int events;       /* readable when child_handle_event has something to do */
@@ -34,3 +37,10 @@ bool child_handle_event(struct child *child, struct run_ending *ending);
 
 /* Signals the command and its descendants. */
 void child_signal_tree(const struct child *child, int signal_number);
+
+/* The signal of a Ctrl-C or Ctrl-\ that was pressed after the command had ended, or 0. */
+int child_late_key(const struct child *child);
+
+/* Ends carm by the signal, without a core dump. Returns only where the signal cannot end it, as in
+ * a container's first process. */
+void die_of_signal(int signal_number);

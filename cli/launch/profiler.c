@@ -333,9 +333,21 @@ static int measure(struct profiler *profiler)
     return failure ? failure : status;
 }
 
-int profiler_run(const struct profile_plan *plan)
+static struct profile_ending ending_of(const struct profiler *profiler, int status)
+{
+    const struct run_ending *command = &profiler->closing.ending;
+
+    if (command->signal && status == command->exit_status)
+        return (struct profile_ending){ status, command->signal };
+    /* The shell got the key too, and stops its script only if carm dies of it. */
+    int key = child_late_key(&profiler->child);
+    return (struct profile_ending){ key ? EXIT_SIGNAL_BASE + key : status, key };
+}
+
+struct profile_ending profiler_run(const struct profile_plan *plan)
 {
     struct profiler profiler = { .plan = plan,
+                                 .child.events = -1,
                                  .closing.fate = plan->inspect ? RUN_REPORT_ONLY : RUN_STORE };
     int status = set_up(&profiler) == 0 ? measure(&profiler) : EXIT_CARM_FAILED;
 
@@ -348,5 +360,5 @@ int profiler_run(const struct profile_plan *plan)
     warnings_free(&profiler.closing.warnings);
     free(profiler.request.command);
     free(profiler.workspace);
-    return status;
+    return ending_of(&profiler, status);
 }

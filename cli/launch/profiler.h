@@ -23,5 +23,10 @@ struct profile_plan {
     const void *inspect_context;
 };
 
-/* Returns the status for carm to exit with. */
-int profiler_run(const struct profile_plan *plan);
+/* How carm is to end. */
+struct profile_ending {
+    int status;
+    int signal; /* to die of in place of exiting, or 0 */
+};
+
+struct profile_ending profiler_run(const struct profile_plan *plan);

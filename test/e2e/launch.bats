@@ -48,3 +48,63 @@ parent_is() {
         equal "$word $output" "$word none"
     done
 }
+
+# ending_of COMMAND...: prints what its parent sees, which a shell would blur.
+ending_of() {
+    perl -e 'system @ARGV; print $? & 127 ? "signal " . ($? & 127) : "exit " . ($? >> 8),
+        $? & 128 ? " with a core" : ""' "$@"
+}
+
+@test "carm dies of the program's signal, once it has stored the result and cleaned up" {
+    ulimit -c "$(ulimit -Hc)"
+    for signal in 3 6 9 11 13 15 40; do
+        ending=$(ending_of env --default-signal "$CARM" profile --machine-name test -- \
+            sh -c 'ulimit -c 0; exec "$0" die_by_signal "$1"' "$PROGRAMS/lifecycle" "$signal")
+        equal "$ending" "signal $signal"
+        equal "$(record .metadata.exit_status)" $((128 + signal))
+        equal "$(ls tmp)" ""
+    done
+}
+
+@test "an exit status above 128 stays an exit status" {
+    equal "$(ending_of "$CARM" profile -- "$PROGRAMS/lifecycle" fail 130)" "exit 130"
+}
+
+# loop_in_terminal COMMAND: a shell profiles it twice, and gets what is written to descriptor 4 as keys.
+loop_in_terminal() {
+    needs_program script
+    echo "for i in 1 2; do echo \$i >>rounds; '$CARM' profile --machine-name test -- $1; done" >loop
+    mkfifo keys
+    exec 4<>keys
+    in_background env --default-signal sh -c 'exec script -qec "exec bash loop" /dev/null <keys >screen'
+}
+
+@test "Ctrl-C stops a shell's loop around carm" {
+    loop_in_terminal "$PROGRAMS/lifecycle run_until_signalled"
+    wait_until test -e ready
+    printf '\3' >&4
+    wait_until is_gone "$job"
+    equal "$(<rounds)" 1
+    equal "$(record .metadata.exit_status)" 130
+}
+
+@test "so does a Ctrl-C while the result is being stored" {
+    start_collector
+    loop_in_terminal "sh -c 'kill -STOP $collector; echo \$\$ >command'"
+    wait_until test -s command
+    wait_until is_gone "$(<command)"
+    printf '\3' >&4
+    wait_until grep -q '\^C' screen
+    kill -CONT "$collector"
+    wait_until is_gone "$job"
+    equal "$(<rounds)" 1
+    equal "$(ls tmp)" ""
+}
+
+@test "a program that answers Ctrl-C itself keeps its status, and the loop goes on" {
+    loop_in_terminal "sh -c '[ -e ready ] && exit; trap \"exit 0\" INT; touch ready; while :; do sleep 0.05; done'"
+    wait_until test -e ready
+    printf '\3' >&4
+    wait_until is_gone "$job"
+    equal "$(xargs <rounds)" "1 2"
+}
