@@ -1,4 +1,5 @@
 /* carm import: gives a collector the spool files and journals that none has stored. */
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -71,11 +72,21 @@ static bool identify_runs(struct unfinished_files *files)
     return all_are_usable;
 }
 
+static bool is_journal(const struct unfinished_file *file)
+{
+    return spool_run_of(text_base_name(file->path), JOURNAL_SUFFIX);
+}
+
+/* A run's first file opens it, and a journal knows more about the run than a spool file does. */
 static int compare_runs(const void *left, const void *right)
 {
     const struct unfinished_file *a = left, *b = right;
 
-    return COMPARE(a->run_id, b->run_id) ?: strcmp(a->path, b->path);
+    if (a->run_id != b->run_id)
+        return COMPARE(a->run_id, b->run_id);
+    if (is_journal(a) != is_journal(b))
+        return is_journal(a) ? -1 : 1;
+    return strcmp(a->path, b->path);
 }
 
 struct importer {
@@ -153,7 +164,7 @@ static bool import_run(struct link *link, struct unfinished_file *files, size_t 
     for (size_t i = 0; i < count && result != READING_STOPPED; i++) {
         result = spool_read_path(files[i].path, pass_on, &importer);
         /* A collector that is killed can leave half a message, which it had not acknowledged. */
-        if (result == -ENODATA && spool_run_of(text_base_name(files[i].path), JOURNAL_SUFFIX))
+        if (result == -ENODATA && is_journal(&files[i]))
             result = 0;
         if (result && result != READING_STOPPED)
             explain_bad_file(files[i].path, result, true);
@@ -213,6 +224,8 @@ int import_main(int argc, char **argv)
 
     if (first_path < 0)
         return cli_exit_status(first_path);
+    /* A reader that has seen enough, as head has, must not end it with files half dealt with. */
+    signal(SIGPIPE, SIG_IGN);
     char *workspace = workspace_create("import");
     bool succeeded = workspace &&
                      link_open_for_results(&link, config.plan.collector, config.plan.output_dir,

@@ -1,14 +1,13 @@
 #include "daemon/finish.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "common/base/array.h"
-#include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/model/budget.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
+#include "daemon/record_id.h"
 #include "daemon/verdicts.h"
 
 enum { HOTSPOTS_MAX = 15 };
@@ -113,18 +112,6 @@ static int store(const struct live_run *live, const struct run_metadata *metadat
     return result;
 }
 
-/* A record replaces an earlier one of the same id. That is right for a run that was taken up again,
- * but not for the next program under one carm env. */
-static uint64_t choose_record_id(const struct run_request *request, const char *folder)
-{
-    if (request->record_id)
-        return request->record_id;
-    char *path = text_format("%s/runs/" RUN_ID_FORMAT ".jsonl", folder, request->run_id);
-    bool is_taken = path && access(path, F_OK) == 0;
-    free(path);
-    return is_taken ? random_id() : request->run_id;
-}
-
 void live_run_prepare_finish(struct live_run *live, struct run_report *report)
 {
     struct kept_info *leader = live_run_leading_process(live);
@@ -192,8 +179,9 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         result = FINISH_NOT_STORED;
     }
     metadata.warnings = report->warnings;
-    if (folder && closing->fate == RUN_STORE) {
-        request->record_id = choose_record_id(request, folder);
+    if (folder && closing->fate == RUN_STORE)
+        request->record_id = record_id_choose(live, folder);
+    if (folder && closing->fate == RUN_STORE && request->record_id) {
         snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
         bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
         result = stored ? FINISH_STORED : FINISH_NOT_STORED;

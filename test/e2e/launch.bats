@@ -108,3 +108,74 @@ loop_in_terminal() {
     wait_until is_gone "$job"
     equal "$(xargs <rounds)" "1 2"
 }
+
+listed_runs() {
+    "$CARM" runs | grep -cw test
+}
+
+# spool_programs COUNT: that many programs under one carm env, which has no collector.
+spool_programs() {
+    sh -c 'eval "$("$0" env --machine-name test --app-name "" --aggregation region_merged)"
+        for _ in $(seq "$2"); do "$1" fail 0; done' "$CARM" "$PROGRAMS/lifecycle" "$1"
+    mkdir spooled
+    mv data/carm/.unfinished/*.spool spooled
+}
+
+# import_copies FILE...: the files stay, as they do after an import that was killed.
+import_copies() {
+    mkdir -p copies
+    cp "$@" copies
+    run --separate-stderr -0 "$CARM" import copies
+    equal "$(ls copies)" ""
+}
+
+@test "carm import finishes its work when nobody reads what it prints" {
+    spool_programs 1
+    perl -e 'pipe my $reader, STDERR; close $reader; $SIG{PIPE} = "DEFAULT"; exec @ARGV' "$CARM" import spooled
+    equal "$(ls spooled)$(ls tmp)" ""
+    flops_are a 1000
+}
+
+@test "a run that the disk had no room for is listed once, however often it is imported" {
+    mkdir -p data/carm/test
+    touch data/carm/test/runs
+    profile -- "$PROGRAMS/lifecycle" fail 3
+    equal "$status" 125
+    mv data/carm/.unfinished/*.journal .
+    rm data/carm/test/runs
+    for _ in 1 2 3; do
+        import_copies ./*.journal
+        equal "$(listed_runs)" 1
+    done
+    flops_are a 1000
+    holds '.metadata | .complete and .exit_status == 3'
+    equal "$(find data/carm/test/runs -type f | wc -l)" 1
+}
+
+@test "spool files that are imported again, or some of them, add nothing" {
+    spool_programs 2
+    files=(spooled/*)
+    import_copies "${files[@]}"
+    import_copies "${files[@]}"
+    says "nothing new to store"
+    import_copies "${files[1]}"
+    has_records 1
+    flops_are a 2000
+}
+
+@test "the next program of one carm env is another run, and is listed once too" {
+    spool_programs 2
+    for file in spooled/* spooled/*; do
+        import_copies "$file"
+    done
+    has_records 2
+    equal "$(listed_runs)" 2
+}
+
+@test "raw rows without their record do not pass for a stored run" {
+    spool_programs 1
+    import_copies spooled/*
+    rm "$RECORDS"
+    import_copies spooled/*
+    flops_are a 1000
+}
