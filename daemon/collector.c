@@ -7,17 +7,12 @@
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/console/log.h"
+#include "daemon/answer.h"
 #include "daemon/open_runs.h"
 #include "daemon/run_files.h"
 
 #define TURN_NS (20 * NS_PER_MS)
 #define TENDING_PERIOD_NS (250 * NS_PER_MS)
-
-static void answer(const struct peer *peer, const struct message *message)
-{
-    if (peer->socket)
-        socket_send(peer->socket, peer, message);
-}
 
 static void refuse(const struct peer *peer, const char *reason)
 {

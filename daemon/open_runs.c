@@ -11,6 +11,7 @@
 #include "common/console/log.h"
 #include "common/model/ranks.h"
 #include "common/wire/pace.h"
+#include "daemon/answer.h"
 #include "daemon/finish.h"
 #include "daemon/run_files.h"
 #include "daemon/spool_intake.h"
@@ -235,7 +236,7 @@ void open_runs_close(struct collector *collector, struct live_run *live, const s
         spool_intake_remove(live);
     journal_close(&live->journal);
     if (peer)
-        socket_send(peer->socket, peer, &reply);
+        answer(peer, &reply);
     else if (reply.report.failure)
         log_error("run " RUN_ID_FORMAT ": %s", run_id, reply.report.failure);
     run_report_free(&reply.report);
