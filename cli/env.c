@@ -7,6 +7,7 @@
 #include "cli/launch/environment.h"
 #include "cli/launch/link.h"
 #include "cli/launch/run_options.h"
+#include "common/base/limits.h"
 #include "common/base/random.h"
 #include "common/results/folder.h"
 
@@ -32,12 +33,20 @@ static const char *const option_names[] = {
 static int find_collector(const struct profile_plan *plan, struct link *link)
 {
     char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
-    int result = results_dir ? link_open(link, plan->collector, results_dir, NULL) : -1;
+    const char *shortage = link_find_shortage();
 
-    if (result == LINK_ABSENT) {
+    if (!results_dir)
+        return -1;
+    int result = shortage ? LINK_ABSENT : link_open(link, plan->collector, results_dir, NULL);
+    if (shortage)
+        log_warning("%s is too low to reach a collector, so the totals will wait in %s; raise "
+                    "it, or store them with 'carm import'",
+                    shortage, results_dir);
+    else if (result == LINK_ABSENT)
         log_warning("no collector answers%s%s, so the totals will wait in %s; store them with "
                     "'carm import', or by starting carmd",
                     plan->collector ? " at " : "", plan->collector ?: "", results_dir);
+    if (result == LINK_ABSENT) {
         link->address.results_dir = results_dir;
         return 0;
     }
@@ -46,6 +55,15 @@ static int find_collector(const struct profile_plan *plan, struct link *link)
                     link->endpoint, link->address.results_dir);
     free(results_dir);
     return result;
+}
+
+static int set_variables(const struct profile_plan *plan, struct link *link)
+{
+    if (find_collector(plan, link) || environment_load_runtime(plan, random_id(), NULL))
+        return -1;
+    bool has_endpoint = link->endpoint && (link->socket || plan->collector);
+    return environment_set_pass(0, plan->backend, has_endpoint ? link->endpoint : "",
+                                &link->address);
 }
 
 int env_main(int argc, char **argv)
@@ -63,7 +81,8 @@ int env_main(int argc, char **argv)
         log_hint("use carm profile for that");
         return EXIT_USAGE;
     }
-    int result = find_collector(plan, &link) ?: environment_load_runtime(plan, random_id(), NULL) ?: environment_set_pass(0, plan->backend, link.socket || plan->collector ? link.endpoint : "", &link.address);
+    limits_raise(NULL);
+    int result = set_variables(plan, &link);
     link_close(&link);
     if (result)
         return EXIT_FAILURE;

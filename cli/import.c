@@ -7,9 +7,9 @@
 #include "cli/launch/link.h"
 #include "cli/launch/run_options.h"
 #include "cli/launch/unfinished.h"
-#include "cli/launch/workspace.h"
 #include "cli/summary.h"
 #include "common/base/array.h"
+#include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/wire/private_folder.h"
 #include "common/wire/spool.h"
@@ -219,23 +219,19 @@ int import_main(int argc, char **argv)
 {
     struct profile_config config;
     struct unfinished_files files = { 0 };
-    struct link link = { 0 };
+    struct link link = { .wants_direct = true };
     int first_path = run_options_parse(command, option_names, argc, argv, &config);
 
     if (first_path < 0)
         return cli_exit_status(first_path);
     /* A reader that has seen enough, as head has, must not end it with files half dealt with. */
     signal(SIGPIPE, SIG_IGN);
-    char *workspace = workspace_create("import");
-    bool succeeded = workspace &&
-                     link_open_for_results(&link, config.plan.collector, config.plan.output_dir,
-                                           workspace) == 0 &&
-                     find_files(argv + first_path, link.address.results_dir, &files) &&
-                     import_files(&link, &files);
+    limits_raise(NULL);
+    bool succeeded =
+        link_open_for_results(&link, config.plan.collector, config.plan.output_dir, NULL) == 0 &&
+        find_files(argv + first_path, link.address.results_dir, &files) &&
+        import_files(&link, &files);
     link_close(&link);
     unfinished_free(&files);
-    if (workspace)
-        workspace_remove(workspace);
-    free(workspace);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

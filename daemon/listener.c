@@ -10,6 +10,7 @@
 #include <zmq.h>
 
 #include "common/base/digest.h"
+#include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/results/jsonl.h"
@@ -56,6 +57,18 @@ static int bind_socket(struct listener *listener, const char *endpoint)
     return result;
 }
 
+static bool has_room_to_listen(void)
+{
+    const char *shortage =
+        limits_find_shortage((struct needs){ .threads = 2, .descriptors = 20, .megabytes = 8 });
+
+    if (shortage) {
+        log_error("cannot listen: %s is too low for ZeroMQ", shortage);
+        log_hint("raise that limit; carm profile needs no carmd, and works under it");
+    }
+    return !shortage;
+}
+
 int listener_open(struct listener *listener, const char *endpoint, const char *results_dir)
 {
     *listener = (struct listener){ .path = endpoint_path(endpoint),
@@ -64,6 +77,8 @@ int listener_open(struct listener *listener, const char *endpoint, const char *r
     if (!listener->path)
         return -1;
     descriptors_set_aside();
+    if (!has_room_to_listen())
+        return -1;
     if (claim_path(listener) == 0 && bind_socket(listener, endpoint) == 0)
         return 0;
     log_hint("choose another endpoint with --listen");

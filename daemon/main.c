@@ -13,6 +13,7 @@
 #include "common/wire/endpoint.h"
 #include "daemon/collector.h"
 #include "daemon/dashboard.h"
+#include "daemon/direct.h"
 #include "daemon/open_runs.h"
 
 struct daemon_config {
@@ -46,7 +47,8 @@ static const struct cli_option options[] = {
       .help = "for the totals of all open runs (default: half of\nthis host's memory)",
       .parse = cli_parse_count,
       FIELD(max_memory_mb) },
-    /* For carm profile: write a line to stdout when ready, and end when stdin does. */
+    /* For carm profile: write a line to stdout when ready, and end when stdin does. Without
+     * --listen, the messages themselves come over stdin. */
     { .name = "private", .parse = cli_parse_switch, FIELD(private) },
     CLI_VERBOSE_OPTION(struct daemon_config),
     { .name = "version", .help = "print the version", .parse = cli_parse_switch, FIELD(version) },
@@ -63,8 +65,8 @@ static struct cli_command command = {
     .options = options,
 };
 
-/* Call it before any thread starts. Returns a descriptor that is readable on a request to stop. */
-static int watch_stop_signals(void)
+/* Call it before any thread starts. */
+static sigset_t block_stop_signals(void)
 {
     sigset_t stopping;
 
@@ -75,7 +77,7 @@ static int watch_stop_signals(void)
     sigaddset(&stopping, SIGTERM);
     sigaddset(&stopping, SIGHUP);
     sigprocmask(SIG_BLOCK, &stopping, NULL);
-    return signalfd(-1, &stopping, SFD_CLOEXEC);
+    return stopping;
 }
 
 /* `dashboard` may be NULL. */
@@ -134,7 +136,8 @@ static size_t memory_limit(const struct daemon_config *config)
 
 static int run_daemon(const struct daemon_config *config, const char *results_dir)
 {
-    int stop_signals = watch_stop_signals();
+    sigset_t stopping = block_stop_signals();
+    int stop_signals = signalfd(-1, &stopping, SFD_CLOEXEC);
     bool has_network = config->listen && endpoint_is_tcp(config->listen);
     const char *chosen_endpoint = has_network ? NULL : config->listen;
     char *usual_endpoint = chosen_endpoint ? NULL : endpoint_for_results(results_dir, true);
@@ -163,6 +166,14 @@ static int run_daemon(const struct daemon_config *config, const char *results_di
     listener_close(&listener);
     free(usual_endpoint);
     return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_direct(const struct daemon_config *config, const char *results_dir)
+{
+    block_stop_signals();
+    dprintf(STDOUT_FILENO, "ready\n");
+    direct_serve(results_dir, memory_limit(config));
+    return EXIT_SUCCESS;
 }
 
 /* Somebody else's results can be looked at without the right to add to them. */
@@ -194,7 +205,10 @@ int main(int argc, char **argv)
     share_one_heap();
 
     char *results_dir = find_results(&config);
-    int status = results_dir ? run_daemon(&config, results_dir) : EXIT_FAILURE;
+    if (!results_dir)
+        return EXIT_FAILURE;
+    int status = config.private && !config.listen ? run_direct(&config, results_dir)
+                                                  : run_daemon(&config, results_dir);
     free(results_dir);
     return status;
 }

@@ -15,13 +15,13 @@
 
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
-int child_prepare(struct child *child)
+int child_prepare(struct child *child, const struct saved_limits *users_limits)
 {
     static const int watched[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                    SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
     sigset_t signals;
 
-    *child = (struct child){ 0 };
+    *child = (struct child){ .users_limits = *users_limits };
     sigemptyset(&signals);
     for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
         sigaddset(&signals, watched[i]);
@@ -38,7 +38,7 @@ int child_prepare(struct child *child)
     return -1;
 }
 
-static int explain_exec_error(const char *program, int error)
+int explain_exec_error(const char *program, int error)
 {
     bool has_path = strchr(program, '/');
 
@@ -73,6 +73,7 @@ __attribute__((noreturn)) static void exec_when_told(const struct child *child, 
         _exit(EXIT_FAILURE);
     sigaction(SIGCHLD, &child->users_child_action, NULL);
     sigprocmask(SIG_SETMASK, &child->users_mask, NULL);
+    limits_restore(&child->users_limits);
     execvp(command[0], command);
     int error = errno;
     _exit(write(channel, &error, sizeof(error)) < 0);

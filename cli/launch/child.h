@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "common/base/limits.h"
 #include "common/model/outcome.h"
 
 /* A shell reports a death by signal n as this plus n. */
@@ -16,11 +17,12 @@ struct child {
     int channel;      /* to a process that is held */
     sigset_t users_mask;
     struct sigaction users_child_action;
+    struct saved_limits users_limits;
 };
 
 /* Takes over the signals, and adopts the command's orphans, for the rest of carm's life. Call it
  * before any thread starts. Returns 0, or -1 after logging. */
-int child_prepare(struct child *child);
+int child_prepare(struct child *child, const struct saved_limits *users_limits);
 
 /* Makes the process, and holds it before its exec. Returns 0, or -1 after logging. */
 int child_fork(struct child *child, char *const *command);
@@ -30,6 +32,9 @@ int child_release(struct child *child, const char *program);
 
 /* Ends it instead. */
 void child_cancel(struct child *child);
+
+/* Logs why the program's exec failed with `error`, and returns a shell's status for that. */
+int explain_exec_error(const char *program, int error);
 
 /* Reaps every child of carm that has ended. Returns true, and fills in the status and the signal,
  * once the command has. */

@@ -1,11 +1,13 @@
 #include "cli/launch/link.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zmq.h>
 
 #include "common/base/clock.h"
+#include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/results/folder.h"
@@ -34,23 +36,51 @@ static bool is_stale(const struct message *reply, const struct message *request)
                                           request->snapshot.sequence != reply->ack.sequence);
 }
 
-/* As socket_receive, but takes note of what does not answer `request`, which may be NULL. */
+bool link_is_direct(const struct link *link)
+{
+    return link->endpoint && !*link->endpoint;
+}
+
+/* If the message does not answer `request`, which may be NULL, takes note of it and releases it. */
+static bool set_aside(struct link *link, const struct message *request, struct message *message)
+{
+    if (message->type != MESSAGE_BACKEND_FAILED && !is_stale(message, request))
+        return false;
+    if (message->type == MESSAGE_BACKEND_FAILED && !link->backend_failure)
+        link->backend_failure = strdup(message->text);
+    message_release(message);
+    return true;
+}
+
+/* As socket_receive, for what answers `request`. */
 static int receive_reply(struct link *link, const struct message *request, struct message *reply)
 {
     int result;
 
-    while ((result = socket_receive(link->socket, NULL, reply)) == 0 &&
-           (reply->type == MESSAGE_BACKEND_FAILED || is_stale(reply, request))) {
-        if (reply->type == MESSAGE_BACKEND_FAILED && !link->backend_failure)
-            link->backend_failure = strdup(reply->text);
-        message_release(reply);
-    }
+    do
+        result = socket_receive(link->socket, NULL, reply);
+    while (result == 0 && set_aside(link, request, reply));
     return result;
 }
 
-static int exchange(struct link *link, const struct message *request, uint64_t timeout_s,
+static int exchange_directly(struct link *link, const struct message *request, unsigned timeout_s,
+                             struct message *reply)
+{
+    int result = private_collector_send(&link->private_collector, request);
+
+    if (result)
+        return result;
+    do
+        result = private_collector_receive(&link->private_collector, timeout_s, reply);
+    while (result == 0 && set_aside(link, request, reply));
+    return result;
+}
+
+static int exchange(struct link *link, const struct message *request, unsigned timeout_s,
                     struct message *reply)
 {
+    if (link_is_direct(link))
+        return exchange_directly(link, request, timeout_s, reply);
     uint64_t deadline_ns = monotonic_ns() + timeout_s * NS_PER_S;
     zmq_pollitem_t item = { .socket = link->socket, .events = ZMQ_POLLIN };
     int result = socket_send(link->socket, NULL, request);
@@ -71,7 +101,7 @@ static int expect(const struct link *link, int result, enum message_type expecte
 {
     if (result == 0 && reply->type == expected)
         return 0;
-    log_error("the collector at %s failed: %s", link->endpoint,
+    log_error("the collector%s%s failed: %s", *link->endpoint ? " at " : "", link->endpoint,
               result == -EPROTONOSUPPORT       ? "it belongs to another version of carm; restart it"
               : result                         ? strerror(-result)
               : reply->type == MESSAGE_REFUSAL ? reply->text
@@ -84,7 +114,7 @@ static int expect(const struct link *link, int result, enum message_type expecte
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
              struct message *reply)
 {
-    uint64_t timeout_s = expected == MESSAGE_REPORT ? REPORT_TIMEOUT_S : ANSWER_TIMEOUT_S;
+    unsigned timeout_s = expected == MESSAGE_REPORT ? REPORT_TIMEOUT_S : ANSWER_TIMEOUT_S;
 
     return expect(link, exchange(link, request, timeout_s, reply), expected, reply);
 }
@@ -117,10 +147,35 @@ int link_open_network(struct link *link, const char *listen)
     return ask_address(link, listen) ? -1 : 0;
 }
 
+bool link_is_connected(const struct link *link)
+{
+    return link_is_direct(link) ? link->private_collector.pid > 0 : link->socket != NULL;
+}
+
 bool link_is_alive(struct link *link)
 {
+    if (link_is_direct(link))
+        return link_is_connected(link) && !private_collector_has_died(&link->private_collector);
     return endpoint_is_tcp(link->endpoint) ? ask_address(link, "") == 0
                                            : socket_is_served(link->endpoint);
+}
+
+/* A thread that has been joined can still count for a moment, so a process gets room of its own. */
+const char *link_find_shortage(void)
+{
+    return limits_find_shortage(
+        (struct needs){ .processes = 1, .threads = 2, .descriptors = 12, .megabytes = 8 });
+}
+
+static bool has_room_to_reach(const char *endpoint)
+{
+    const char *shortage = link_find_shortage();
+
+    if (shortage) {
+        log_error("cannot connect to %s: %s is too low for ZeroMQ", endpoint, shortage);
+        log_hint("raise that limit, or leave out --collector and CARM_COLLECTOR");
+    }
+    return !shortage;
 }
 
 /* A new socket has nothing queued for a collector that has gone. */
@@ -130,6 +185,8 @@ static int connect_anew(struct link *link)
     bool is_tcp = endpoint_is_tcp(link->endpoint);
     struct key_pair pair;
 
+    if (link_is_direct(link))
+        return 0;
     if (is_tcp && !user_key_make_pair(&link->address.key, &pair))
         return -1;
     if (link->socket)
@@ -149,6 +206,8 @@ static int choose_named(struct link *link, const char *endpoint)
     struct tcp_endpoint parsed;
 
     link->endpoint = strdup(endpoint);
+    if (!has_room_to_reach(endpoint))
+        return -1;
     if (!endpoint_is_tcp(endpoint))
         return !endpoint_path(endpoint) ? -1 : socket_is_served(link->endpoint) ? 0 : LINK_ABSENT;
     if (!link->endpoint || !endpoint_parse_tcp(endpoint, &parsed))
@@ -161,13 +220,14 @@ static int choose_named(struct link *link, const char *endpoint)
 
 static int choose_by_folder(struct link *link, const char *results_dir, const char *workspace)
 {
-    link->endpoint = endpoint_for_results(results_dir, !workspace);
-    if (socket_is_served(link->endpoint))
+    link->endpoint = endpoint_for_results(results_dir, !workspace && !link->wants_direct);
+    if (socket_is_served(link->endpoint) && !link_find_shortage())
         return 0;
-    if (!workspace)
+    if (!workspace && !link->wants_direct)
         return LINK_ABSENT;
     free(link->endpoint);
-    link->endpoint = text_format(IPC_SCHEME "%s/collector", workspace);
+    link->endpoint =
+        link->wants_direct ? strdup("") : text_format(IPC_SCHEME "%s/collector", workspace);
     return link->endpoint
                ? private_collector_start(&link->private_collector, link->endpoint, results_dir)
                : -1;
@@ -182,7 +242,7 @@ int link_open(struct link *link, const char *endpoint, const char *results_dir,
     if (result)
         return result;
     log_debug("%s collector at %s", link->private_collector.pid ? "private" : "shared",
-              link->endpoint);
+              link_is_direct(link) ? "the other end of a socket pair" : link->endpoint);
     return connect_anew(link) ?: ask_address(link, "");
 }
 
@@ -225,13 +285,26 @@ bool link_revive(struct link *link, const char *listen)
            connect_anew(link) == 0 && ask_address(link, same) == 0;
 }
 
-void link_close(struct link *link)
+void link_suspend(struct link *link)
 {
     if (link->socket)
         zmq_close(link->socket);
     if (link->context)
         zmq_ctx_term(link->context);
+    link->socket = link->context = NULL;
     private_collector_stop(&link->private_collector);
+}
+
+int link_resume(struct link *link)
+{
+    if (link_is_direct(link))
+        return private_collector_start(&link->private_collector, "", link->address.results_dir);
+    return has_room_to_reach(link->endpoint) ? connect_anew(link) : -1;
+}
+
+void link_close(struct link *link)
+{
+    link_suspend(link);
     free(link->endpoint);
     free(link->address.results_dir);
     free(link->address.network);
@@ -253,7 +326,8 @@ bool link_deliver(struct snapshot *snapshot, void *link)
 
 void link_tell(struct link *link, const struct message *message)
 {
-    socket_send(link->socket, NULL, message);
+    if (link->socket)
+        socket_send(link->socket, NULL, message);
 }
 
 void link_wait(struct link *link, int fd, long timeout_ms)
@@ -264,6 +338,10 @@ void link_wait(struct link *link, int fd, long timeout_ms)
     };
     struct message stray;
 
+    if (!link->socket) {
+        poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)timeout_ms);
+        return;
+    }
     zmq_poll(items, 2, timeout_ms);
     while (receive_reply(link, NULL, &stray) == 0)
         message_release(&stray);

@@ -5,7 +5,9 @@
 #include "common/wire/message.h"
 
 struct link {
-    char *endpoint;
+    /* Set before opening: if a private collector is needed, it is a direct one. */
+    bool wants_direct;
+    char *endpoint; /* empty for a direct collector */
     void *context;
     void *socket;
     struct private_collector private_collector;
@@ -14,9 +16,12 @@ struct link {
     bool left_out_rows;               /* the collector had no room for a snapshot */
 };
 
+/* The limit that leaves no room to connect to any but a direct collector, or NULL. */
+const char *link_find_shortage(void);
+
 /* Connects to `endpoint`; if that is NULL, to the user's collector for `results_dir`, or else to a
- * new private one in `workspace`, unless that is NULL. Returns 0; LINK_ABSENT, with nothing logged,
- * if no collector is there; or -1 after logging the cause and the remedy.
+ * new private one: a direct one, or one in `workspace` unless that is NULL. Returns 0; LINK_ABSENT,
+ * with nothing logged, if no collector is there; or -1 after logging the cause and the remedy.
  * Either way the caller calls link_close. A zeroed link is closed. */
 enum { LINK_ABSENT = 1 };
 int link_open(struct link *link, const char *endpoint, const char *results_dir,
@@ -27,6 +32,17 @@ void link_close(struct link *link);
  * NULL. The results folder is then that in the link's address. */
 int link_open_for_results(struct link *link, const char *endpoint, const char *chosen_dir,
                           const char *workspace);
+
+/* Gives up the threads and descriptors, and ends a direct collector; its runs stay open. Until
+ * link_resume, nothing may be asked and what is told is lost. That returns 0, or -1 after logging.
+ */
+void link_suspend(struct link *link);
+int link_resume(struct link *link);
+
+bool link_is_direct(const struct link *link);
+
+/* False once it is closed, and while it is suspended. */
+bool link_is_connected(const struct link *link);
 
 /* Has the collector listen at the TCP endpoint `listen` too. If it cannot, the address stays
  * without a network. Returns 0, or -1 after logging. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/launch/installation.h"
+#include "common/base/frames.h"
 #include "common/console/log.h"
 
 /* The collector gets a session of its own, so that Ctrl-C reaches only the command. */
@@ -33,8 +34,14 @@ int private_collector_start(struct private_collector *collector, const char *end
                             const char *results_dir)
 {
     char *program = installation_find("bin/carmd");
-    char *const arguments[] = { program,          "--private",     "--verbose=1",       "--listen",
-                                (char *)endpoint, "--results-dir", (char *)results_dir, NULL };
+    char *const arguments[] = { program,
+                                "--private",
+                                "--verbose=1",
+                                "--results-dir",
+                                (char *)results_dir,
+                                *endpoint ? "--listen" : NULL,
+                                (char *)endpoint,
+                                NULL };
     int channel[2];
     char line[16];
 
@@ -58,7 +65,35 @@ int private_collector_start(struct private_collector *collector, const char *end
     return ready ? 0 : -1;
 }
 
-/* It writes nothing after its first line, so only its end makes the lifeline readable. */
+int private_collector_send(const struct private_collector *collector, const struct message *message)
+{
+    struct encoded_message encoded;
+    int result = message_encode(message, &encoded);
+
+    if (result)
+        return result;
+    result = frame_send(collector->lifeline, encoded.bytes, encoded.size);
+    free(encoded.bytes);
+    return result;
+}
+
+int private_collector_receive(const struct private_collector *collector, unsigned timeout_s,
+                              struct message *reply)
+{
+    const struct timeval timeout = { .tv_sec = timeout_s };
+    void *bytes;
+    size_t size;
+
+    setsockopt(collector->lifeline, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+    int result = frame_receive(collector->lifeline, &bytes, &size);
+    if (result)
+        return result;
+    result = message_decode(bytes, size, reply);
+    free(bytes);
+    return result;
+}
+
+/* It writes nothing unasked after its first line, so only its end makes the lifeline readable. */
 bool private_collector_has_died(const struct private_collector *collector)
 {
     return collector->pid > 0 &&

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "common/wire/message.h"
+
 /* A zeroed one has not been started. */
 struct private_collector {
     pid_t pid;    /* 0 while none runs */
@@ -11,11 +13,19 @@ struct private_collector {
     unsigned starts;
 };
 
-/* Returns once it listens: 0, or -1 after logging. */
+/* Returns once it listens: 0, or -1 after logging. With an empty `endpoint` it is a direct one: it
+ * has no socket or thread, and hears only what private_collector_send tells it. */
 int private_collector_start(struct private_collector *collector, const char *endpoint,
                             const char *results_dir);
 
+/* For a direct one. Both wait, and return 0 or -errno. The caller releases the reply. */
+int private_collector_send(const struct private_collector *collector,
+                           const struct message *message);
+int private_collector_receive(const struct private_collector *collector, unsigned timeout_s,
+                              struct message *reply);
+
 bool private_collector_has_died(const struct private_collector *collector);
 
-/* Waits for it to store what it has, and to end. */
+/* Waits for it to end. It first stores the runs that are open; a direct one leaves them in their
+ * journals. */
 void private_collector_stop(struct private_collector *collector);

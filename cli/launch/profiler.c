@@ -10,6 +10,7 @@
 #include "cli/launch/launchers.h"
 #include "cli/launch/perf_command.h"
 #include "cli/launch/recovery.h"
+#include "cli/launch/room.h"
 #include "cli/launch/unfinished.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
@@ -28,6 +29,7 @@ enum { HEARTBEAT_MS = 1000 };
 
 struct profiler {
     const struct profile_plan *plan;
+    struct room room;
     char *workspace;
     struct child child;
     struct link link;
@@ -35,6 +37,7 @@ struct profiler {
     off_t input_start; /* of stdin, or -1 if it cannot be read again */
     struct run_request request;
     struct run_closing closing;
+    bool is_left_for_import; /* the command has left no room for a collector */
 };
 
 static bool uses_perf(const struct profiler *profiler)
@@ -87,6 +90,12 @@ static int open_network(struct profiler *profiler)
 
     if (!*listen)
         return 0;
+    if (link_is_direct(&profiler->link)) {
+        log_warning("%s is too low for a collector that listens, so other hosts can report only "
+                    "through files in the results folder; raise that limit",
+                    profiler->room.shortage);
+        return 0;
+    }
     if (!endpoint_parse_tcp(listen, &parsed) || link_open_network(&profiler->link, listen))
         return -1;
     if (!*profiler->link.address.network)
@@ -94,6 +103,20 @@ static int open_network(struct profiler *profiler)
                     "files in the results folder; set " ENV_LISTEN " to another endpoint",
                     listen);
     return 0;
+}
+
+/* Under a tight limit, no collector of carm's own runs beside the command. */
+static int open_link(struct profiler *profiler, const char *collector, const char *results_dir)
+{
+    const char *shortage = collector ? link_find_shortage() : NULL;
+
+    if (shortage)
+        log_warning("%s is too low to reach the collector at %s, so the result is stored from "
+                    "here; raise that limit to use the collector",
+                    shortage, collector);
+    profiler->link.wants_direct = profiler->room.shortage != NULL;
+    return link_open_for_results(&profiler->link, shortage ? NULL : collector, results_dir,
+                                 profiler->workspace);
 }
 
 static int set_up(struct profiler *profiler)
@@ -104,10 +127,9 @@ static int set_up(struct profiler *profiler)
     if (!profiler->workspace)
         return -1;
     describe_run(profiler);
-    if (child_prepare(&profiler->child) ||
-        link_open_for_results(&profiler->link, plan->collector,
-                              plan->inspect ? profiler->workspace : plan->output_dir,
-                              profiler->workspace) ||
+    if (child_prepare(&profiler->child, &profiler->room.users_limits) ||
+        open_link(profiler, plan->collector,
+                  plan->inspect ? profiler->workspace : plan->output_dir) ||
         open_network(profiler) ||
         environment_load_runtime(plan, uses_perf(profiler) ? 0 : profiler->request.run_id,
                                  profiler->workspace))
@@ -153,9 +175,8 @@ static int replace_collector(struct profiler *profiler)
     log_warning("the collector at %s has gone; starting another", link->endpoint);
     link->address.results_dir = NULL;
     link_close(link);
-    int result = link_open_for_results(
-        link, NULL, access(results_dir, W_OK) == 0 ? results_dir : profiler->plan->output_dir,
-        profiler->workspace);
+    int result = open_link(
+        profiler, NULL, access(results_dir, W_OK) == 0 ? results_dir : profiler->plan->output_dir);
     free(results_dir);
     return result;
 }
@@ -167,7 +188,9 @@ static int collect_ledgers(struct profiler *profiler)
     link_revive(&profiler->link, profiler->request.listen);
     if (!link_is_alive(&profiler->link) && replace_collector(profiler))
         return -1;
-    return open_run(profiler) ?: recover_ledgers(&profiler->link, profiler->workspace) ?: perf_command_deliver(&profiler->perf, &profiler->link);
+    if (open_run(profiler) || recover_ledgers(&profiler->link, profiler->workspace))
+        return -1;
+    return perf_command_deliver(&profiler->perf, &profiler->link);
 }
 
 static int fail_backend(struct profiler *profiler, const char *obstacle)
@@ -201,11 +224,20 @@ static int run_pass(struct profiler *profiler, uint32_t pass, const char *backen
 {
     if (environment_set_pass(pass, backend, profiler->link.endpoint, &profiler->link.address))
         return EXIT_CARM_FAILED;
+    if (profiler->room.shortage)
+        link_suspend(&profiler->link);
     int status = start_command(profiler, pass);
+    if (status == 0) {
+        wait_for_command(profiler);
+        profiler->closing.ending.passes = pass + 1;
+    }
+    if (profiler->room.shortage && link_resume(&profiler->link)) {
+        link_suspend(&profiler->link);
+        profiler->is_left_for_import = status == 0;
+        return EXIT_CARM_FAILED;
+    }
     if (status)
         return status;
-    wait_for_command(profiler);
-    profiler->closing.ending.passes = pass + 1;
     if (collect_ledgers(profiler))
         return EXIT_CARM_FAILED;
     if (!profiler->link.backend_failure)
@@ -306,7 +338,7 @@ static int close_run(struct profiler *profiler, struct message *report)
 {
     const struct message request = { .type = MESSAGE_CLOSE_RUN, .closing = profiler->closing };
 
-    if (profiler->link.socket &&
+    if (link_is_connected(&profiler->link) &&
         (link_ask(&profiler->link, &request, MESSAGE_REPORT, report) == 0 ||
          (!link_is_alive(&profiler->link) && collect_ledgers(profiler) == 0 &&
           link_ask(&profiler->link, &request, MESSAGE_REPORT, report) == 0)))
@@ -321,6 +353,13 @@ static int measure(struct profiler *profiler)
     int failure = run_passes(profiler);
     struct message reply;
 
+    room_explain_failure(&profiler->room, profiler->closing.ending.exit_status);
+    if (profiler->is_left_for_import) {
+        log_warning("the result is not stored, since %s left no room for a collector after the "
+                    "command; run 'carm import' to store it",
+                    profiler->room.shortage);
+        return profiler->closing.ending.exit_status;
+    }
     warn_of_stock_papi_output(papi_output_before, &profiler->closing.warnings);
     if (profiler->closing.ending.passes == 0)
         profiler->closing.fate = RUN_DISCARD;
@@ -349,8 +388,11 @@ struct profile_ending profiler_run(const struct profile_plan *plan)
     struct profiler profiler = { .plan = plan,
                                  .child.events = -1,
                                  .closing.fate = plan->inspect ? RUN_REPORT_ONLY : RUN_STORE };
-    int status = set_up(&profiler) == 0 ? measure(&profiler) : EXIT_CARM_FAILED;
 
+    room_make(&profiler.room);
+    if (profiler.room.is_none)
+        return (struct profile_ending){ .status = room_run_in_place(&profiler.room, plan) };
+    int status = set_up(&profiler) == 0 ? measure(&profiler) : EXIT_CARM_FAILED;
     perf_command_free(&profiler.perf);
     link_close(&profiler.link);
     if (profiler.workspace && plan->keep_artifacts)

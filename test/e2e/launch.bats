@@ -90,9 +90,9 @@ loop_in_terminal() {
 
 @test "so does a Ctrl-C while the result is being stored" {
     start_collector
-    loop_in_terminal "sh -c 'kill -STOP $collector; echo \$\$ >command'"
-    wait_until test -s command
-    wait_until is_gone "$(<command)"
+    loop_in_terminal "sh -c 'kill -STOP $collector; echo \$\$ >command.pid'"
+    wait_until test -s command.pid
+    wait_until is_gone "$(<command.pid)"
     printf '\3' >&4
     wait_until grep -q '\^C' screen
     kill -CONT "$collector"
@@ -178,4 +178,127 @@ import_copies() {
     rm "$RECORDS"
     import_copies spooled/*
     flops_are a 1000
+}
+
+# limit OPTION VALUE: from here on, carm starts from a shell that has set this limit.
+limit() {
+    under=("${as_user[@]}" bash -c 'ulimit "$0" "$1" && "${@:2}"; exit $?' "$1" "$2")
+}
+
+# ulimit -u counts all of a user's processes, and does not bind root.
+become_user_without_processes() {
+    ((EUID == 0)) || skip "it needs a user with no other processes"
+    needs_program setpriv
+    local id=$((40000 + BASHPID % 20000))
+    mkdir bin lib
+    cp "$CARM" "$CARMD" "$PROGRAMS/lifecycle" bin
+    cp "$RUNTIME" lib
+    CARM=$PWD/bin/carm CARMD=$PWD/bin/carmd PROGRAMS=$PWD/bin
+    chown -R "$id" .
+    chmod o+x "$BATS_RUN_TMPDIR"
+    as_user=(setpriv --reuid="$id" --regid="$id" --clear-groups)
+}
+
+# is_measured_under OPTION VALUE...: each limit gives the program's status, and a whole record.
+is_measured_under() {
+    for value in "${@:2}"; do
+        echo "ulimit $1 $value"
+        rm -rf data
+        limit "$1" "$value"
+        profile -- "$PROGRAMS/lifecycle" fail 3 3>&- 4>&-
+        equal "$status" 3
+        holds '.metadata.complete and .metadata.exit_status == 3 and point("a").calls == 1'
+        nothing_is_unfinished
+    done
+}
+
+@test "a program is measured and stored under any ulimit -n from 8" {
+    is_measured_under -n {8..40}
+}
+
+@test "and under any ulimit -u that has room for carm and the program" {
+    become_user_without_processes
+    is_measured_under -u {3..12} {64..67}
+}
+
+@test "and under a small ulimit -v or -d" {
+    is_measured_under -v 40000 60000 100000 200000 320000 400000
+    is_measured_under -d 20000 100000
+}
+
+@test "the command has its limits as the user set them, though carm raises its own" {
+    for setting in "-n 16" "-Sn 8" "-Su 5" "-Sv 100000" "-Sd 100000"; do
+        limit "${setting% *}" "${setting#* }"
+        profile -- cat /proc/self/limits
+        equal "$status" 0
+        equal "$output" "$("${under[@]}" cat /proc/self/limits)"
+        has_file "$RECORDS"
+    done
+}
+
+@test "under a low ulimit -u, carm is one thread while the command runs, even with a service" {
+    become_user_without_processes
+    under=("${as_user[@]}")
+    for mode in private shared; do
+        [[ $mode == private ]] || start_collector
+        limit -Su $(($(ps -L -U "$(stat -c %u .)" | wc -l) + 20))
+        profile -- sh -c 'ps -o nlwp= -p $PPID; ps -o comm= --ppid $PPID; "$0" fail 0' "$PROGRAMS/lifecycle"
+        equal "$(xargs <<<"$output")" "1 sh"
+        flops_are a 1000
+        under=("${as_user[@]}")
+    done
+    grep -q "stored in" carmd.log
+}
+
+@test "with no room for a child, carm becomes the command, and carm import stores the totals" {
+    limit -n 6
+    profile -- "$PROGRAMS/lifecycle" fail 3 3>&- 4>&-
+    equal "$status" 3
+    says "ulimit -n is too low"
+    says "carm import"
+    nothing_is_stored
+    limit -n 10
+    run -0 "${under[@]}" "$CARM" import 3>&- 4>&-
+    flops_are a 1000
+    limit -n 6
+    run -127 "${under[@]}" "$CARM" profile -- no-such-program 3>&- 4>&-
+}
+
+@test "if the collector cannot start after the command, carm import stores the run" {
+    become_user_without_processes
+    limit -u 8
+    profile -- sh -c 'chmod -x bin/carmd; exec "$0" fail 3' "$PROGRAMS/lifecycle"
+    equal "$status" 3
+    says "run 'carm import'"
+    chmod +x bin/carmd
+    run -0 "${as_user[@]}" "$CARM" import
+    flops_are a 1000
+}
+
+@test "under a tight limit, --merge-runs, a crash and a missing program are as ever" {
+    needs_engine
+    limit -n 12
+    profile --merge-runs -- "$PROGRAMS/lifecycle" fail 0
+    holds '.metadata.notes == "merged from 2 runs" and point("a").total_flops == 1000'
+    profile -- "$PROGRAMS/lifecycle" die_by_signal 11
+    equal "$status" 139
+    is_incomplete a
+    run -127 "${under[@]}" "$CARM" profile -- no-such-program
+    profile --backend papi -- "$PROGRAMS/lifecycle" fail 0
+    equal "$status" 125
+    has_records 2
+}
+
+@test "with too few descriptors for ZeroMQ, each command says so and none aborts" {
+    start_collector --listen "ipc://$PWD/service"
+    limit -n 12
+    profile --collector "ipc://$PWD/service" -- "$PROGRAMS/lifecycle" fail 0
+    says "ulimit -n is too low to reach the collector"
+    flops_are a 1000
+    run --separate-stderr -0 "${under[@]}" "$CARM" env --collector "ipc://$PWD/service"
+    says "ulimit -n is too low"
+    run --separate-stderr -1 "${under[@]}" "$CARM" import --collector "ipc://$PWD/service"
+    says "ulimit -n is too low"
+    run --separate-stderr -1 "${under[@]}" "$CARMD" --gui-host 127.0.0.1 --gui-port 0
+    says "ulimit -n is too low"
 }

@@ -1,0 +1,76 @@
+#include "cli/launch/room.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/launch/child.h"
+#include "cli/launch/environment.h"
+#include "common/base/random.h"
+#include "common/console/log.h"
+#include "common/results/folder.h"
+
+/* carm and a collector that listens count as 6 processes, which a program hardly misses from 64. */
+static const struct needs ample_processes = { .processes = 64 };
+static const struct needs listening_collector = { .threads = 2,
+                                                  .descriptors = 32,
+                                                  .megabytes = 256 };
+/* The command and a direct collector take turns. */
+static const struct needs one_child = { .processes = 1, .descriptors = 4, .megabytes = 2 };
+
+void room_make(struct room *room)
+{
+    /* The kernel counts all of a user's processes against the command's limit, however high carm's
+     * own is. The other limits are each process's own. */
+    const char *few_processes = limits_find_shortage(ample_processes);
+
+    limits_raise(&room->users_limits);
+    room->shortage = few_processes ? few_processes : limits_find_shortage(listening_collector);
+    const char *no_room = room->shortage ? limits_find_shortage(one_child) : NULL;
+    room->is_none = no_room != NULL;
+    if (no_room)
+        room->shortage = no_room;
+    else if (room->shortage)
+        log_info("%s is low, so carm collects the measurements after the command has ended",
+                 room->shortage);
+}
+
+void room_explain_failure(const struct room *room, int exit_status)
+{
+    if (exit_status != 0 && room->shortage && strcmp(room->shortage, "ulimit -u") == 0)
+        log_info("carm itself counts as one process; if the command ran short of them, raise "
+                 "ulimit -u by one, or measure it with carm env");
+}
+
+static int set_variables(const struct profile_plan *plan, char *results_dir)
+{
+    if (environment_load_runtime(plan, random_id(), NULL))
+        return -1;
+    return environment_set_pass(0, plan->backend, "",
+                                &(struct collector_address){ .results_dir = results_dir });
+}
+
+int room_run_in_place(const struct room *room, const struct profile_plan *plan)
+{
+    struct profile_plan once = *plan;
+
+    if (plan->inspect || strcmp(plan->backend, "perf") == 0) {
+        log_error("%s is too low for carm to watch a command", room->shortage);
+        log_hint("raise that limit");
+        return EXIT_CARM_FAILED;
+    }
+    once.counters.merge_runs = false;
+    char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
+    if (!results_dir || set_variables(&once, results_dir)) {
+        free(results_dir);
+        return EXIT_CARM_FAILED;
+    }
+    log_warning("%s is too low for carm to stay beside the command, which runs once and leaves its "
+                "totals in %s; store them with 'carm import' under a higher limit",
+                room->shortage, results_dir);
+    free(results_dir);
+    limits_restore(&room->users_limits);
+    execvp(plan->command[0], plan->command);
+    return explain_exec_error(plan->command[0], errno);
+}
