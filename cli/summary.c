@@ -7,8 +7,10 @@
 #include <sys/param.h>
 
 #include "cli/formats/table.h"
+#include "cli/formats/time_words.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/model/code_points.h"
 
 enum { NAME_COLUMN_MAX = 48, REMARKS_MAX = 3, GIGA = 1000000000 };
 
@@ -62,7 +64,7 @@ static struct words headroom_cell(const struct point *point)
     return cell;
 }
 
-/* The table's last columns, which it has only if some region has a verdict. */
+/* The table's last columns, which it has only if some region has a limit. */
 static struct words verdict_cells(const char *headroom, const char *limit, bool are_shown)
 {
     struct words cell = { "" };
@@ -93,6 +95,15 @@ static void print_metrics(const struct point *point, uint32_t metrics)
             log_result("    %s: n/a, as nothing missed L1",
                        metric_names[METRIC_CACHE_LINE_UTILIZATION]);
     }
+}
+
+static void print_time(const struct point *point, int indent)
+{
+    struct words words =
+        words_for_time_parts(point->time_parts, point->runtime_s, point->overhead_s);
+
+    if (*words.text)
+        log_result("%*stime: %s", indent, "", words.text);
 }
 
 static void print_point(const struct point *point)
@@ -160,11 +171,13 @@ static void print_hotspot(const struct run_report *report, const struct point *p
                number_cell(point_flops_per_second(point) / GIGA).text,
                number_cell(point_bytes_per_second(point) / GIGA).text,
                verdict_cells(headroom_cell(point).text,
-                             has_verdict(point) ? point->verdict.limit : "n/a", any_verdict)
+                             *point->verdict.limit ? point->verdict.limit : "n/a", any_verdict)
                    .text,
                quality_cell(point->quality).text);
     if (is_code)
         print_code_details(point);
+    if (!is_code || strcmp(point->label, OFF_CPU_NAME) != 0)
+        print_time(point, 6);
 }
 
 static void print_hotspots(const struct run_report *report)
@@ -179,7 +192,7 @@ static void print_hotspots(const struct run_report *report)
     for (size_t i = 0; names && i < hotspots->count; i++) {
         names[i] = shorten(hotspots->items[i].label, is_code);
         column = MAX(column, MIN(name_width(names[i] ?: ""), NAME_COLUMN_MAX));
-        any_verdict |= has_verdict(&hotspots->items[i]);
+        any_verdict |= *hotspots->items[i].verdict.limit != '\0';
     }
     log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, title, "Time", "Share",
                is_code ? "Samples" : "Calls", "Threads", "FLOP/Byte", "GFLOP/s", "GB/s",
@@ -235,10 +248,19 @@ static bool print_roofs_used(const struct points *judged)
     return any_verdict;
 }
 
-/* Those whose verdicts are shown. */
+static bool any_has_counts(const struct points *points)
+{
+    for (size_t i = 0; i < points->count; i++) {
+        if (!isnan(points->items[i].flops))
+            return true;
+    }
+    return false;
+}
+
+/* Those whose verdicts are shown. Under papi, the functions have only times. */
 static const struct points *judged_points(const struct run_report *report)
 {
-    return report->hotspot_count ? &report->hotspots : &report->points;
+    return any_has_counts(&report->hotspots) ? &report->hotspots : &report->points;
 }
 
 const char *summary_missing_roof(const struct run_report *report)
@@ -267,11 +289,15 @@ static void print_results(const struct run_report *report)
 
     log_info("backend %s: %s", report->backend, report->backend_reason);
     for (size_t i = 0; i < report->points.count; i++) {
-        print_point(&report->points.items[i]);
-        print_metrics(&report->points.items[i], report->metrics);
-        if (!report->hotspot_count && has_verdict(&report->points.items[i]))
-            log_result("    limit: %s; headroom: %s", report->points.items[i].verdict.limit,
-                       headroom_cell(&report->points.items[i]).text);
+        const struct point *point = &report->points.items[i];
+
+        print_point(point);
+        if (!report->hotspot_count || report->aggregation != report->hotspot_mode)
+            print_time(point, 4);
+        print_metrics(point, report->metrics);
+        if (judged_points(report) == &report->points && has_verdict(point))
+            log_result("    limit: %s; headroom: %s", point->verdict.limit,
+                       headroom_cell(point).text);
     }
     log_result("%s", "");
     if (report->hotspot_count)

@@ -5,12 +5,29 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/model/budget.h"
+#include "common/model/code_points.h"
+#include "common/model/idle_launchers.h"
+#include "common/model/labels.h"
 #include "common/results/folder.h"
 #include "common/results/store.h"
 #include "daemon/record_id.h"
 #include "daemon/verdicts.h"
 
 enum { HOTSPOTS_MAX = 15 };
+
+/* The pseudo points come last however long they took, and say where the rest of the time went. */
+static void keep_slowest(struct points *hotspots, bool is_code)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < hotspots->count; i++) {
+        if (i < HOTSPOTS_MAX || (is_code && is_pseudo_point(hotspots->items[i].label)))
+            hotspots->items[kept++] = hotspots->items[i];
+        else
+            free(hotspots->items[i].label);
+    }
+    hotspots->count = kept;
+}
 
 static int find_hotspots(struct samples *samples, const struct run_metadata *metadata,
                          struct run_report *report)
@@ -28,8 +45,7 @@ static int find_hotspots(struct samples *samples, const struct run_metadata *met
     report->hotspot_count = hotspots->count;
     if (report->hotspot_mode == AGGREGATE_REGION_MERGED)
         qsort(hotspots->items, hotspots->count, sizeof(struct point), points_compare_slowest_first);
-    while (hotspots->count > HOTSPOTS_MAX)
-        free(hotspots->items[--hotspots->count].label);
+    keep_slowest(hotspots, aggregation_is_by_code(report->hotspot_mode));
     return 0;
 }
 
@@ -56,10 +72,17 @@ static char *word_mismatch(const struct run_row *row)
 static int make_points(struct live_run *live, struct run_metadata *metadata,
                        struct samples *samples, struct run_report *report)
 {
-    int result = live_run_label(live, &report->warnings);
+    /* Nobody has asked for the functions of a run with regions yet, so their names need no warning.
+     */
+    int result =
+        places_find(&live->places, &live->run, live->run.has_regions ? NULL : &report->warnings);
 
     if (result)
         return result;
+    result = run_label(&live->run);
+    if (result)
+        return result;
+    run_drop_launchers(&live->run);
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
@@ -118,6 +141,7 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report)
 
     *report = (struct run_report){
         .processes = run_count_real_processes(&live->run),
+        .aggregation = live->request.aggregation,
         .backend = leader ? leader->source : "",
         .backend_reason = leader ? leader->source_reason : "",
     };
@@ -131,8 +155,10 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report)
 static bool assess(struct live_run *live, const struct run_closing *closing,
                    struct warnings *warnings)
 {
-    bool complete = run_assess(&live->run, &closing->ending, warnings);
+    struct run_ending ending = closing->ending;
 
+    ending.host = live->request.launcher_host;
+    bool complete = run_assess(&live->run, &ending, warnings);
     live_run_hardware(live, warnings);
     for (size_t i = 0; i < closing->warnings.count; i++)
         warnings_add(warnings, strdup(closing->warnings.items[i]));
@@ -170,10 +196,12 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         .complete = complete,
         .row_kind = run_row_kind(&live->run),
     };
+    struct samples samples = { 0 };
+    bool has_points = make_points(live, &metadata, &samples, report) == 0;
+    /* Only now is it known which processes were launchers, whose machines do not count. */
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
-    struct samples samples = { 0 };
-    if (make_points(live, &metadata, &samples, report) != 0 || !folder) {
+    if (!has_points || !folder) {
         if (!report->failure)
             report->failure = strdup("carmd ran out of memory while it aggregated the run");
         result = FINISH_NOT_STORED;

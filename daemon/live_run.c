@@ -181,13 +181,6 @@ struct run_progress live_run_progress(const struct live_run *live)
     return progress;
 }
 
-int live_run_label(struct live_run *live, struct warnings *warnings)
-{
-    int result = live->run.has_other_rows ? places_find(&live->places, &live->run, warnings) : 0;
-
-    return result ?: run_label(&live->run);
-}
-
 bool live_run_is_large(const struct live_run *live)
 {
     return live->run.row_count > LARGE_RUN_ROWS;
@@ -206,7 +199,9 @@ int live_run_samples(struct live_run *live, struct samples *samples)
         return -EBUSY;
     live_run_return_free_memory(live);
     run_keep_only_regions_if_any(&live->run);
-    return live_run_label(live, NULL) ?: samples_from_run(&live->run, 1, samples);
+    if (run_label(&live->run))
+        return -ENOMEM;
+    return samples_from_run(&live->run, 1, samples);
 }
 
 uint32_t live_run_possible_modes(struct live_run *live)

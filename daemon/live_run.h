@@ -57,9 +57,6 @@ const char *live_run_machine(const struct live_run *live, struct machine_name *d
 
 struct run_progress live_run_progress(const struct live_run *live);
 
-/* Finds its code's places, as places_find, and labels its rows. Returns 0 or -ENOMEM. */
-int live_run_label(struct live_run *live, struct warnings *warnings);
-
 /* Whether one look at all its rows takes long enough to be noticed. */
 bool live_run_is_large(const struct live_run *live);
 
@@ -75,7 +72,7 @@ struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode);
 void live_run_return_free_memory(const struct live_run *live);
 
 /* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
- * the caller frees the items. */
+ * the caller frees the items. Its code has no places until places_find is called. */
 int live_run_samples(struct live_run *live, struct samples *samples);
 
 /* Adds the present moment to the timeline. Intervals need none: they are a timeline. */

@@ -39,7 +39,8 @@ void nodes_note(struct nodes *nodes, struct run_process *process, const struct m
 
 static bool is_in_points(const struct run *run, const struct run_process *process)
 {
-    return process->machine && (run->has_regions ? process->has_regions : process->row_count > 0);
+    return process->machine && !process->is_launcher &&
+           (run->has_regions ? process->has_regions : process->row_count > 0);
 }
 
 static void warn_of_unlike(const struct nodes *nodes, const struct run_process *chosen,

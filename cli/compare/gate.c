@@ -37,15 +37,15 @@ static void check(struct limit *limit, const struct change *change)
              limit->percent);
 }
 
-/* What came or went shows in the total. Which functions the remainder holds is up to sampling. */
+/* What came or went shows in the total. Which functions the remainder holds is up to sampling, and
+ * a little time off the CPU doubles with the machine's other load. */
 static bool is_gated(const struct gate *gate, const struct comparison *comparison,
                      const struct change *change, enum quantity quantity)
 {
     const struct change *total = &comparison->total;
     double least = gate->min_share_percent / 100;
 
-    if (!change->base.is_present || !change->next.is_present ||
-        strcmp(change->name, REMAINDER_NAME) == 0)
+    if (!change->base.is_present || !change->next.is_present || is_pseudo_point(change->name))
         return false;
     return quantity != QUANTITY_SECONDS ||
            !(change->base.values[quantity] < least * total->base.values[quantity] &&

@@ -327,8 +327,10 @@ static int present(const struct profiler *profiler, const struct run_report *rep
         explain_missing_regions(profiler->plan->command, report->processes > 0);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native run");
-    if (report->points.count && !report->hotspot_count && strcmp(report->backend, "papi") == 0)
-        log_info("--aggregation function shows which functions take the time");
+    if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&
+        strcmp(report->backend, "papi") == 0)
+        log_info("hardware counters give functions only their times; --backend dbi counts their "
+                 "FLOPs and bytes");
     if (summary_missing_roof(report))
         suggest_benchmark(profiler->plan, summary_missing_roof(report));
     return summary_print_fate(report) ? profiler->closing.ending.exit_status : EXIT_CARM_FAILED;

@@ -129,11 +129,11 @@ static const struct cli_option options[] = {
 
 static bool choose_backend_for_code(struct profile_plan *plan)
 {
-    if (strcmp(plan->backend, "papi") == 0 || strcmp(plan->backend, "perf") == 0) {
-        log_error("--aggregation %s cannot work with --backend %s: hardware counters do not say "
-                  "which code they counted",
-                  aggregation_names[plan->aggregation], plan->backend);
-        log_hint("leave out --backend, or choose dbi");
+    if (strcmp(plan->backend, "perf") == 0) {
+        log_error("--aggregation %s cannot work with --backend perf, which does not look inside "
+                  "the command",
+                  aggregation_names[plan->aggregation]);
+        log_hint("leave out --backend, or choose dbi; papi and clock give the times alone");
         return false;
     }
     if (strcmp(plan->backend, "auto") == 0)

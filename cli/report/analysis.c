@@ -2,6 +2,7 @@
 
 #include "common/base/array.h"
 #include "common/console/log.h"
+#include "common/results/store.h"
 #include "common/view/balance.h"
 
 static int compare_best_first(const void *left, const void *right)
@@ -108,6 +109,7 @@ json_object *analysis_to_json(const struct analysis *analysis)
                   analysis->run->machine->name);
     json_put_text(object, "aggregation", opened_run_mode_name(analysis->run, analysis->mode));
     json_put_real(object, "seconds", analysis->marks->total_s);
+    time_parts_put(object, "time_parts", analysis->marks->total_parts);
     if (leader)
         json_put(object, "roof", mark_verdict_to_json(leader->mark, analysis->judge));
     json_object *points = json_put(object, "points", json_object_new_array());

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "cli/formats/table.h"
+#include "cli/formats/time_words.h"
 #include "cli/report/analysis.h"
 #include "cli/report/formats.h"
 #include "common/base/text.h"
@@ -20,6 +21,8 @@ static double share_of(const struct analysis *analysis, double seconds)
 static void print_heading(FILE *file, const struct analysis *analysis)
 {
     const struct stored_run *run = analysis->run->stored;
+    const struct marks *marks = analysis->marks;
+    struct words parts = words_for_time_parts(marks->total_parts, marks->total_s, NAN);
 
     paragraph_print(file, INDENT, "%s%srun %s of %s", run->name, *run->name ? ": " : "", run->id,
                     run->date);
@@ -27,6 +30,9 @@ static void print_heading(FILE *file, const struct analysis *analysis)
         paragraph_print(file, INDENT, "Command: %s", run->command);
     paragraph_print(file, INDENT, "Machine: %s; backend: %s", analysis->run->machine->name,
                     run->backend);
+    if (*parts.text)
+        paragraph_print(file, INDENT, "Time: %s; %s", words_for_seconds(marks->total_s).text,
+                        parts.text);
     fputc('\n', file);
 }
 
@@ -62,6 +68,14 @@ static void print_place(FILE *file, const struct code_place *place)
                         *place->inlined ? ", inlined from " : "", place->inlined);
 }
 
+static void print_time(FILE *file, const struct mark *mark)
+{
+    struct words words = words_for_time_parts(mark->time_parts, mark->seconds, mark->overhead_s);
+
+    if (*words.text)
+        paragraph_print(file, INDENT, "%*sTime: %s.", INDENT, "", words.text);
+}
+
 /* `first_told` has, for each cause, the number of the point that gave its remedy; else 0. */
 static void print_advice(FILE *file, const struct analysis *analysis, size_t rank,
                          size_t *first_told)
@@ -76,7 +90,12 @@ static void print_advice(FILE *file, const struct analysis *analysis, size_t ran
     fputc('\n', file);
     paragraph_print(file, INDENT, "%2zu. %s", rank + 1, point->name);
     print_place(file, &point->mark->place);
-    if (point_is_judged(point))
+    print_time(file, point->mark);
+    if (point_is_judged(point) && verdict_mostly(&point->mark->verdict_input) != TIME_OWN)
+        paragraph_print(
+            file, INDENT, "%*sLimit: %s. With its own work at a roof it would save only %s%s.",
+            INDENT, "", verdict->limit, words_for_seconds(point->saving_s).text, of_run);
+    else if (point_is_judged(point))
         paragraph_print(file, INDENT,
                         "%*sLimit: %s (%s %s on %u thread%s). Reaching it would save %s%s.", INDENT,
                         "", verdict->limit, isa_names[verdict->isa], data_type_names[verdict->type],
@@ -137,7 +156,7 @@ int report_write_text(FILE *file, const void *context)
     for (size_t rank = 0; rank < shown; rank++) {
         const struct ranked_point *point = &analysis->points[rank];
 
-        if (point->advice.count &&
+        if ((point->advice.count || !isnan(point->mark->overhead_s)) &&
             !(share_of(analysis, point->mark->seconds) < EXPLAINED_SHARE_MIN))
             print_advice(file, analysis, rank, first_told);
     }

@@ -3,6 +3,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/model/code_points.h"
 #include "common/results/jsonl.h"
 #include "common/results/raw_rows_reader.h"
 
@@ -40,8 +41,10 @@ enum aggregation opened_run_usual_mode(const struct opened_run *run)
 {
     if (recorded_mode(run) != AGGREGATE_GLOBAL || !run->has_rows || !run->samples.count)
         return recorded_mode(run);
-    if (run->samples.items->timed->row.kind == ROW_REGION)
+    if (run->rows.has_regions)
         return AGGREGATE_REGION_MERGED;
+    if (run_counts_only_totals(&run->rows))
+        return AGGREGATE_GLOBAL;
     return opened_run_gives(run, AGGREGATE_FUNCTION) ? AGGREGATE_FUNCTION : AGGREGATE_GLOBAL;
 }
 

@@ -68,6 +68,15 @@ const struct cause_words cause_words[] = {
     [CAUSE_LOW_ROOF] = { "low_roof", "roof too low",
                          "Run 'carm benchmark' again on an idle machine, with this many "
                          "--threads." },
+    [CAUSE_WAITING] = { "waiting", "waiting",
+                        "Share the work evenly, and synchronise less often. If this is MPI_Init, "
+                        "begin the region after it, or profile a longer run." },
+    [CAUSE_OFF_CPU] = { "off_cpu", "off the CPU",
+                        "Look for sleeps, input and output, and locks, and check that there are no "
+                        "more busy threads than free cores." },
+    [CAUSE_KERNEL] = { "kernel", "in the kernel",
+                       "Make fewer and larger system calls, and reuse memory, since the first "
+                       "touch of each new page is a fault." },
 };
 
 __attribute__((format(printf, 3, 4))) static void find(struct advice *advice, enum cause cause,
@@ -185,7 +194,8 @@ static void look_at_roof(const struct evidence *evidence, struct advice *advice)
 {
     const struct verdict *verdict = evidence->verdict;
     bool is_compute = compute_limits(verdict);
-    double explained = fmax(1 / verdict->headroom, verdict->unplaced_share);
+    double explained =
+        fmax(fmax(verdict->compute_share, verdict->memory_share), verdict->unplaced_share);
     bool is_far = explained < EXPLAINED_SHARE_MIN && advice->count == 0;
 
     if (width_limits(verdict)) {
@@ -203,10 +213,33 @@ static void look_at_roof(const struct evidence *evidence, struct advice *advice)
         suspect_width(evidence, advice);
 }
 
+static void look_at_time(const struct verdict_input *point, enum time_part mostly,
+                         struct advice *advice)
+{
+    double percent = 100 * point->time_parts[mostly] / point->runtime_s;
+
+    if (mostly == TIME_WAITING)
+        find(advice, CAUSE_WAITING,
+             "It spends %.0f%% of its time in MPI and OpenMP libraries or in spin loops.", percent);
+    else if (mostly == TIME_OFF_CPU)
+        find(advice, CAUSE_OFF_CPU, "It is asleep, blocked or preempted for %.0f%% of its time.",
+             percent);
+    else
+        find(advice, CAUSE_KERNEL, "It spends %.0f%% of its time in system calls and page faults.",
+             percent);
+}
+
 void advice_give(const struct evidence *evidence, struct advice *advice)
 {
+    enum time_part mostly = verdict_mostly(evidence->point);
+
     *advice = (struct advice){ 0 };
+    if (mostly != TIME_OWN)
+        look_at_time(evidence->point, mostly, advice);
     look_at_balance(&evidence->balance, advice);
+    /* Advice on its code would lead away from where the time goes. */
+    if (mostly != TIME_OWN)
+        return;
     if (is_strided(evidence))
         find(advice, CAUSE_STRIDED,
              "Its loads and stores come to only %.0f%% of the cache lines that it brings into L1.",

@@ -21,6 +21,9 @@ enum cause {
     CAUSE_SERIAL,
     CAUSE_LATENCY,
     CAUSE_LOW_ROOF,
+    CAUSE_WAITING,
+    CAUSE_OFF_CPU,
+    CAUSE_KERNEL,
     CAUSE_COUNT
 };
 

@@ -97,9 +97,8 @@ static int group_add(struct group *group, const struct sample *sample, bool coun
     bool new_rank = !previous || previous->process->rank != timed->process->rank;
     point->ranks += new_rank;
     point->threads += new_rank || previous->thread != timed->thread;
-    struct span span = { .first_ns = UINT64_MAX, .host = timed->process->info.host };
     if ((!previous || compare_threads(previous, timed) != 0) &&
-        ARRAY_APPEND(group->spans, group->span_count, span))
+        ARRAY_APPEND(group->spans, group->span_count, span_start(timed)))
         return -ENOMEM;
     span_add(&group->spans[group->span_count - 1], &timed->row);
     group->previous = timed;
@@ -116,12 +115,9 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
 {
     const struct run_row *last = group->previous;
     struct point *point = &group->point;
-    struct occupancy occupancy = spans_occupancy(group->spans, group->span_count);
 
-    point->hosts = occupancy.hosts;
-    point->host = last && occupancy.hosts == 1 ? last->process->info.host : NULL;
-    point->busy_threads = occupancy.busy_cores;
-    point->runtime_s = (double)spans_elapsed_ns(group->spans, group->span_count) / (double)NS_PER_S;
+    tally_set_times(&group->tally, group->spans, group->span_count, point);
+    point->host = last && point->hosts == 1 ? last->process->info.host : NULL;
     point->time_s = NAN;
     if (last && grouping->by_region && last->row.kind == ROW_INTERVAL)
         point->time_s =

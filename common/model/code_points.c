@@ -15,10 +15,16 @@
 /* Threads that are too short to be sampled can do this much of a point's work. */
 #define UNSAMPLED_WORK_MAX 0.1
 
+/* With less of the run's time and FLOPs, a point that is no code is not worth a word. */
+#define NOTABLE_SHARE 0.01
+
+/* Starting and ending a program can keep it off the CPU for this long. */
+#define NOTABLE_OFF_CPU_S 0.01
+
 struct maker {
     const struct point *global;
-    uint32_t passes; /* the first counted, and the last gave the times */
-    bool by_loop;
+    uint32_t timed_pass; /* the first pass gives the counts, and this one the times */
+    bool by_loop, has_counts;
     struct span *spans; /* room for one for each row */
     double sample_ns;   /* the mean time that a sample stands for */
 };
@@ -61,12 +67,36 @@ static int sort_by_place(const void *left, const void *right, void *by_loop)
 
 static bool gives_time(const struct maker *maker, const struct run_row *row)
 {
-    return row->process->info.pass + 1 == maker->passes && row->row.calls > 0;
+    return row->process->info.pass == maker->timed_pass && row->row.calls > 0;
+}
+
+bool is_pseudo_point(const char *name)
+{
+    return strcmp(name, OFF_CPU_NAME) == 0 || strcmp(name, REMAINDER_NAME) == 0;
+}
+
+static bool process_counts_code(const struct run_process *process)
+{
+    return process->info.events->count > 0 && strcmp(process->info.source, "dbi") == 0;
+}
+
+bool run_counts_only_totals(const struct run *run)
+{
+    bool has_counts = false;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        const struct run_process *process = run->processes[i];
+
+        if (process->row_count && process_counts_code(process))
+            return false;
+        has_counts |= process->row_count && process->info.events->count;
+    }
+    return has_counts;
 }
 
 static bool gives_counts(const struct run_row *row)
 {
-    return row->process->info.pass == 0 && row->process->info.events->count > 0;
+    return row->process->info.pass == 0 && process_counts_code(row->process);
 }
 
 /* Sets the point's time, and how many threads it kept busy. */
@@ -81,13 +111,12 @@ static void add_times(const struct maker *maker, struct group group, struct tall
     for (size_t i = 0; i < group.count; i++) {
         const struct run_row *row = group.rows[i];
 
-        if (row->process->info.pass + 1 == maker->passes)
+        if (row->process->info.pass == maker->timed_pass)
             tally_add_time(tally, row);
         if (!gives_time(maker, row))
             continue;
         if (!previous || compare_threads(previous, row) != 0)
-            spans[count++] =
-                (struct span){ .first_ns = UINT64_MAX, .host = row->process->info.host };
+            spans[count++] = span_start(row);
         span_add(&spans[count - 1], &row->row);
         slowest_ns = MAX(slowest_ns, spans[count - 1].busy_ns);
         point->samples += row->row.calls;
@@ -95,10 +124,8 @@ static void add_times(const struct maker *maker, struct group group, struct tall
     }
     for (size_t i = 0; i < count; i++)
         spans[i].cores = (double)spans[i].busy_ns >= BUSY_SHARE * (double)slowest_ns;
-    struct occupancy occupancy = spans_occupancy(spans, count);
-    point->hosts = MAX(occupancy.hosts, 1);
-    point->busy_threads = occupancy.busy_cores;
-    point->runtime_s = (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S;
+    tally_set_times(tally, spans, count, point);
+    point->hosts = MAX(point->hosts, 1);
 }
 
 static double work_of(const struct run_row *row)
@@ -127,7 +154,7 @@ static double unsampled_work(struct group group)
     return all > 0 ? unsampled / all : 0;
 }
 
-static struct point make_point(const struct maker *maker, struct group group)
+static struct point make_point(const struct maker *maker, struct group group, bool has_all_counts)
 {
     struct point point = { .time_s = NAN };
     struct tally tally = { .passes = 1 };
@@ -146,9 +173,7 @@ static struct point make_point(const struct maker *maker, struct group group)
         previous = row;
     }
     add_times(maker, group, &tally, &point);
-    /* What ran natively is neither counted nor sampled, unless a native pass gave the times. */
-    bool run_lacks_counts = maker->global->quality & QUALITY_FLOPS_MISSING;
-    tally.counted_ns = tally.counted_samples && !(run_lacks_counts && maker->passes > 1);
+    tally.counted_ns = has_all_counts && (group.count ? tally.counted_samples : maker->has_counts);
     tally_judge(&tally, &point);
     point.quality |= maker->global->quality & QUALITY_PARTIAL;
     return point;
@@ -197,9 +222,73 @@ static int tell_twins_apart(struct points *points)
     return 0;
 }
 
+/* 0 if there is too little of it for a point. */
+static double off_cpu_seconds(const struct point *global)
+{
+    double seconds = global->time_parts[TIME_OFF_CPU];
+
+    return seconds >= fmax(NOTABLE_OFF_CPU_S, NOTABLE_SHARE * global->runtime_s) ? seconds : 0;
+}
+
+static int add_off_cpu(const struct maker *maker, const char *app_name, struct points *points)
+{
+    const struct point *global = maker->global;
+    struct point point = {
+        .runtime_s = off_cpu_seconds(global),
+        .overhead_s = NAN,
+        .time_s = NAN,
+        .hosts = global->hosts,
+        .ranks = global->ranks,
+        .threads = global->threads,
+        .busy_threads = 1,
+    };
+
+    if (point.runtime_s == 0)
+        return 0;
+    if (!maker->has_counts) {
+        point.flops = point.bytes = NAN;
+        point.quality = QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
+    }
+    for (size_t part = 0; part < MIX_PART_COUNT; part++)
+        point.mix[part] = NAN;
+    time_parts_forget(point.time_parts);
+    point.time_parts[TIME_OFF_CPU] = point.runtime_s;
+    point.label = make_label(app_name, OFF_CPU_NAME, "");
+    return append(points, &point);
+}
+
+/* The remainder of a run in which no function made a point. */
+static struct point all_on_cpu(const struct point *global)
+{
+    struct point point = *global;
+    double off_cpu_s = off_cpu_seconds(global);
+
+    point.runtime_s -= off_cpu_s;
+    point.overhead_s = isnan(point.overhead_s) ? NAN : fmin(point.overhead_s, point.runtime_s);
+    if (off_cpu_s > 0)
+        point.time_parts[TIME_OFF_CPU] = NAN;
+    return point;
+}
+
+/* Makes the point last `seconds`. What its samples do not explain is not known to be its own work.
+ */
+static void stretch(struct point *point, double seconds)
+{
+    double *parts = point->time_parts;
+
+    if (seconds > point->runtime_s && !isnan(parts[TIME_OWN]))
+        parts[TIME_UNKNOWN] = seconds - point->runtime_s;
+    point->runtime_s = seconds;
+}
+
+static bool is_notable(const struct point *point, const struct point *global)
+{
+    return point->runtime_s >= NOTABLE_SHARE * global->runtime_s ||
+           point->flops > NOTABLE_SHARE * global->flops;
+}
+
 /* `rest` has the rows that made no point, and `kept` those that did. */
-static int add_remainder(const struct maker *maker, struct group kept, struct group rest,
-                         const char *app_name, struct points *points)
+static struct point make_remainder(const struct maker *maker, struct group kept, struct group rest)
 {
     const struct point *global = maker->global;
     struct point others = { 0 };
@@ -207,16 +296,25 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
     qsort(rest.rows, rest.count, sizeof(void *), sort_by_thread);
     qsort(kept.rows, kept.count, sizeof(void *), sort_by_thread);
     add_times(maker, kept, &(struct tally){ 0 }, &others);
-    struct point point = make_point(maker, rest);
-    double seconds = MAX(point.runtime_s, global->runtime_s - others.runtime_s);
+    /* If the run lacks counts, then the remainder holds what could not be counted. */
+    struct point point = make_point(maker, rest, !isnan(global->flops));
+    double unexplained_s = global->runtime_s - off_cpu_seconds(global) - others.runtime_s;
+    double seconds = MAX(point.runtime_s, unexplained_s);
     bool was_sampled = has_enough_samples(maker, &point) && point.runtime_s > seconds / 2;
-    /* Then it holds what could not be counted, or it is everything. */
-    if ((global->quality & QUALITY_FLOPS_MISSING) || kept.count == 0)
-        point = *global;
-    point.calls = 0;
-    point.runtime_s = kept.count ? seconds : global->runtime_s;
-    if (kept.count && !was_sampled)
+    stretch(&point, seconds);
+    point.quality |= global->quality & QUALITY_INCOMPLETE;
+    point.lacks_rates = !was_sampled;
+    if (!was_sampled && is_notable(&point, global))
         point.quality |= QUALITY_FEW_SAMPLES;
+    return point;
+}
+
+static int add_remainder(const struct maker *maker, struct group kept, struct group rest,
+                         const char *app_name, struct points *points)
+{
+    struct point point = kept.count ? make_remainder(maker, kept, rest) : all_on_cpu(maker->global);
+
+    point.calls = 0;
     point.label = make_label(app_name, REMAINDER_NAME, "");
     return append(points, &point);
 }
@@ -229,10 +327,13 @@ static size_t collect_rows(const struct samples *samples, struct maker *maker,
 
     for (size_t i = 0; samples->run && i < samples->run->row_count; i++) {
         const struct run_row *row = samples->run->rows[i];
+        uint32_t pass = row->process->info.pass;
 
-        if (row->row.kind != ROW_CODE || row->process->info.pass >= maker->passes)
+        if (row->row.kind != ROW_CODE || row->process->is_launcher ||
+            (pass != 0 && pass != maker->timed_pass))
             continue;
         rows[count++] = row;
+        maker->has_counts |= gives_counts(row);
         sampled_ns += gives_time(maker, row) ? (double)row->row.totals.time_ns : 0;
         sample_count += gives_time(maker, row) ? (double)row->row.calls : 0;
     }
@@ -251,6 +352,8 @@ static int make_points(const struct maker *maker, struct group all, struct group
                        struct group rest, const char *app_name, struct points *points)
 {
     bool by_loop = maker->by_loop;
+    /* What ran natively is neither counted nor sampled, unless a native pass gave the times. */
+    bool has_all_counts = !isnan(maker->global->flops) || maker->timed_pass == 0;
 
     qsort_r(all.rows, all.count, sizeof(void *), sort_by_place, &by_loop);
     for (size_t first = 0; first < all.count;) {
@@ -261,7 +364,7 @@ static int make_points(const struct maker *maker, struct group all, struct group
             group.count++;
             first++;
         }
-        struct point point = make_point(maker, group);
+        struct point point = make_point(maker, group, has_all_counts);
         struct group *side = deserves_point(maker, group, &point) ? &kept : &rest;
         memcpy(side->rows + side->count, group.rows, group.count * sizeof(void *));
         side->count += group.count;
@@ -278,6 +381,8 @@ static int make_points(const struct maker *maker, struct group all, struct group
         return -ENOMEM;
     if (points->count)
         qsort(points->items, points->count, sizeof(struct point), points_compare_slowest_first);
+    if (add_off_cpu(maker, app_name, points))
+        return -ENOMEM;
     return add_remainder(maker, kept, rest, app_name, points);
 }
 
@@ -287,7 +392,7 @@ int code_points_make(const struct samples *samples, const struct point *global, 
     size_t room = (samples->run ? samples->run->row_count : 0) + 1;
     const struct run_row **rows = calloc(3 * room, sizeof(void *));
     struct maker maker = { .global = global,
-                           .passes = samples->passes,
+                           .timed_pass = samples->items->timed->process->info.pass,
                            .by_loop = by_loop,
                            .spans = calloc(room, sizeof(struct span)) };
     int result = -ENOMEM;

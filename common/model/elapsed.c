@@ -5,11 +5,23 @@
 #include "common/base/array.h"
 #include "common/model/sort.h"
 
+struct span span_start(const struct run_row *row)
+{
+    return (struct span){
+        .first_ns = UINT64_MAX,
+        .starts_others = row->row.kind == ROW_WHOLE && row->row.thread.creation_order == 0,
+        .process = row->process,
+    };
+}
+
 void span_add(struct span *span, const struct row *row)
 {
     span->first_ns = MIN(span->first_ns, row->first_ns);
     span->last_ns = MAX(span->last_ns, row->last_ns);
     span->busy_ns += row->totals.time_ns;
+    span->off_cpu_ns += row->totals.off_cpu_ns;
+    span->kernel_ns += row->totals.kernel_ns;
+    span->waiting_ns += row->totals.waiting_ns;
     span->cores = MAX(span->cores, row->kind == ROW_REGION ? 1 : row->busy_cores);
 }
 
@@ -103,12 +115,17 @@ static uint32_t most_busy_cores(const struct span *spans, size_t count)
     return (uint32_t)most;
 }
 
+static const char *host_of(const struct span *span)
+{
+    return span->process ? span->process->info.host : "";
+}
+
 static int compare_hosts(const void *left, const void *right, void *unused)
 {
-    const struct span *a = left, *b = right;
+    const char *a = host_of(left), *b = host_of(right);
 
     (void)unused;
-    return a->host == b->host || strcmp(a->host, b->host) == 0 ? 0 : strverscmp(a->host, b->host);
+    return a == b || strcmp(a, b) == 0 ? 0 : strverscmp(a, b);
 }
 
 struct occupancy spans_occupancy(struct span *spans, size_t count)

@@ -1,15 +1,20 @@
 /* The time of a point whose work ran on several threads. */
 #pragma once
 
-#include "common/model/measurement.h"
+#include "common/model/run.h"
 
 /* One thread's share of a point: `busy_ns` of work, done somewhere between first and last. */
 struct span {
     uint64_t first_ns, last_ns;
     uint64_t busy_ns;
-    uint32_t cores;   /* that it kept busy */
-    const char *host; /* borrowed */
+    uint64_t off_cpu_ns, kernel_ns, waiting_ns; /* parts of busy_ns */
+    uint32_t cores;                             /* that it kept busy */
+    bool starts_others;                         /* it is all of a process's main thread */
+    const struct run_process *process;          /* borrowed; may be NULL if hosts do not matter */
 };
+
+/* An empty one on the row's thread. */
+struct span span_start(const struct run_row *row);
 
 void span_add(struct span *span, const struct row *row);
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/model/idle_launchers.h"
 #include "common/model/sort.h"
 
 /* The rows of one thread, which stand together in the sorted run. */
@@ -91,12 +92,16 @@ int run_label(struct run *run)
     uint32_t next_rank[PASS_MAX] = { 0 };
 
     sort_mostly_sorted(run->rows, run->row_count, sizeof(void *), compare_by_rank_and_age, NULL);
+    if (run_find_launchers(run))
+        return -ENOMEM;
     for (size_t first = 0, end = 0; first < run->row_count; first = end) {
         struct run_process *process = run->rows[first]->process;
         const struct kept_info *info = &process->info;
 
         while (end < run->row_count && run->rows[end]->process == process)
             end++;
+        if (process->is_launcher)
+            continue;
         process->rank = info->rank >= 0 ? (uint32_t)info->rank : next_rank[info->pass];
         next_rank[info->pass] = process->rank + 1;
         if (label_threads(run->rows + first, end - first))

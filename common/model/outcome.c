@@ -2,6 +2,7 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/model/cut_short.h"
 #include "common/model/ranks.h"
 
 /* A mistake in a loop can have thousands of names; a few of them make the point. */
@@ -120,7 +121,7 @@ static void warn_of_open_regions(const struct run *run, struct warnings *warning
 
     for (size_t i = 0; i < run->row_count && count < ARRAY_LENGTH(named); i++) {
         const struct run_row *row = run->rows[i];
-        bool is_new = row->row.open;
+        bool is_new = row->row.open && row->row.kind != ROW_CODE;
 
         for (size_t j = 0; is_new && j < count; j++)
             is_new = strcmp(named[j], row->row.name) != 0;
@@ -149,63 +150,6 @@ static void warn_of_unreached_regions(const struct run *run, struct warnings *wa
             return;
         }
     }
-}
-
-/* A process that vanished may have called exec, which loses nothing. The command's status is the
- * only evidence that it crashed instead. */
-static bool process_was_cut_short(const struct run_process *process,
-                                  const struct run_ending *ending)
-{
-    return process->state == PROCESS_RUNNING ||
-           (process->state == PROCESS_VANISHED && ending->exit_status != 0);
-}
-
-#define SPOOL_REMEDY "'carm import' on a host takes in what was spooled there"
-
-static bool assess_processes(const struct run *run, const struct run_ending *ending,
-                             struct warnings *warnings)
-{
-    size_t running = 0, vanished = 0, silent = 0;
-    const char *silent_host = NULL;
-
-    for (size_t i = 0; i < run->process_count; i++) {
-        const struct run_process *process = run->processes[i];
-
-        if (!process_was_cut_short(process, ending) || run_can_do_without(run, process))
-            continue;
-        if (process->state == PROCESS_VANISHED)
-            vanished++;
-        else if (process->info.has_ledger_file)
-            running++;
-        else if (silent++ == 0)
-            silent_host = process->info.host;
-    }
-    if (ending->abandoned)
-        warnings_add(warnings, strdup("carm profile or its collector was lost before the command "
-                                      "ended; the results stop at the last report"));
-    else if (ending->signal)
-        warnings_add(warnings,
-                     text_format("the command was killed by signal %d (%s); the results stop there",
-                                 ending->signal, strsignal(ending->signal)));
-    else if (ending->exit_status)
-        warnings_add(warnings,
-                     text_format("the command failed with status %d%s", ending->exit_status,
-                                 vanished ? ", and a measured process ended abruptly; "
-                                            "its results stop there"
-                                          : ""));
-    if (running && !ending->abandoned)
-        warnings_add(warnings,
-                     text_format("%zu measured process%s had not finished when the command ended; "
-                                 "make the command wait for its background jobs",
-                                 running, running == 1 ? "" : "es"));
-    if (silent)
-        warnings_add(
-            warnings,
-            text_format("%zu process%s stopped reporting before %s, %son %s: killed, cut off or "
-                        "still running. The results stop at the last report; " SPOOL_REMEDY,
-                        silent, silent == 1 ? "" : "es", silent == 1 ? "its end" : "their ends",
-                        silent == 1 ? "" : "the first ", silent_host));
-    return !running && !silent && !vanished && !ending->signal && !ending->abandoned;
 }
 
 static bool assess_ranks(struct run *run, struct warnings *warnings)

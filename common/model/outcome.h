@@ -10,6 +10,7 @@ struct run_ending {
     uint32_t passes;     /* how often the command ran */
     bool abandoned;      /* the launcher was lost, so the other fields are not known */
     bool detached;       /* there never was a launcher, so there is no status */
+    const char *host; /* the launcher's, which warnings need not name; borrowed, and may be NULL */
 };
 
 struct warnings {

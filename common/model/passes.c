@@ -16,8 +16,15 @@ static int compare_for_pairing(const void *left, const void *right)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
 
-    return COMPARE(a->process->info.pass, b->process->info.pass)
-               ?: compare_identities(a, b) ?: COMPARE(a->row.first_ns, b->row.first_ns);
+    if (a->process->info.pass != b->process->info.pass)
+        return COMPARE(a->process->info.pass, b->process->info.pass);
+    int order = compare_identities(a, b);
+    if (order)
+        return order;
+    /* A name has a row for each path, and the passes may first reach those in different orders. */
+    if (a->row.calls != b->row.calls)
+        return COMPARE(a->row.calls, b->row.calls);
+    return COMPARE(a->row.first_ns, b->row.first_ns);
 }
 
 /* The rows of one pass, sorted for pairing. */
@@ -82,7 +89,7 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
         return -ENOMEM;
     }
     for (size_t i = 0; i < run->row_count; i++) {
-        if (run->rows[i]->row.kind != ROW_CODE)
+        if (run->rows[i]->row.kind != ROW_CODE && !run->rows[i]->process->is_launcher)
             rows[count++] = run->rows[i];
     }
     /* Labelling has put the passes in order. */

@@ -7,15 +7,19 @@
 #include "common/model/metrics.h"
 #include "common/model/quality.h"
 #include "common/model/site.h"
+#include "common/model/time_parts.h"
 #include "common/model/verdict.h"
 
 struct point {
     char *label;
     double flops, bytes; /* NaN when missing */
     double runtime_s;
-    double time_s;           /* when its interval of a time series ended; else NaN */
-    uint64_t calls;          /* 0 for a function or loop, */
-    uint64_t samples;        /* which has these instead */
+    double time_parts[TIME_PART_COUNT];
+    double overhead_s; /* an estimate of what measuring added; NaN unless it is time-inflated */
+    bool lacks_rates;  /* its time is too uncertain to divide by */
+    double time_s;     /* when its interval of a time series ended; else NaN */
+    uint64_t calls;    /* 0 for a function or loop, */
+    uint64_t samples;  /* which has these instead */
     struct code_place place; /* borrowed from the run; zeroed for other points */
     uint32_t hosts, ranks, threads;
     const char *host;        /* if it ran on one alone, else NULL; borrowed from the run */
@@ -52,7 +56,7 @@ static inline double point_intensity(const struct point *point)
 /* The time, if it is known well enough to divide by. */
 static inline double point_trusted_seconds(const struct point *point)
 {
-    return point->quality & QUALITY_FEW_SAMPLES ? NAN : point->runtime_s;
+    return point->lacks_rates ? NAN : point->runtime_s;
 }
 
 static inline double point_flops_per_second(const struct point *point)

@@ -26,6 +26,7 @@ struct run_process {
     uint32_t machine;  /* for the collector: its number among the run's machines, from 1; or 0 */
     size_t row_count;
     bool has_regions, has_whole_rows;
+    bool is_launcher; /* and so has no rank and is in no point; set by run_label */
 };
 
 struct run_row {

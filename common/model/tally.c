@@ -1,5 +1,7 @@
 #include "common/model/tally.h"
 
+#include "common/base/clock.h"
+
 /* Up to this share of a point's time may be overhead, or uncounted, before its numbers mislead. */
 #define TOLERATED_SHARE 0.10
 
@@ -48,6 +50,7 @@ void tally_add_time(struct tally *tally, const struct run_row *timed)
     tally->timed_ns += (double)timed->row.totals.time_ns;
     tally->overhead_ns += (double)timed->row.totals.overhead_ps / 1000;
     tally->timed_a_simulation |= event_set_is_simulated(events);
+    time_coverage_add(&tally->coverage, timed);
 }
 
 void tally_add(struct tally *tally, const struct sample *sample, struct point *point)
@@ -68,6 +71,30 @@ void tally_add(struct tally *tally, const struct sample *sample, struct point *p
     tally_add_counts(tally, events, sample->counts, point);
 }
 
+void tally_set_times(const struct tally *tally, struct span *spans, size_t count,
+                     struct point *point)
+{
+    time_parts_share_out(spans, count, &tally->coverage, point->time_parts);
+    struct occupancy occupancy = spans_occupancy(spans, count);
+    point->hosts = occupancy.hosts;
+    point->busy_threads = occupancy.busy_cores;
+    point->runtime_s = (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S;
+    time_parts_scale(point->time_parts, point->runtime_s);
+}
+
+static void judge_overhead(const struct tally *tally, struct point *point)
+{
+    point->overhead_s = NAN;
+    /* What a simulation costs is not in the estimate. */
+    if (tally->timed_a_simulation) {
+        point->quality |= QUALITY_TIME_INFLATED;
+    } else if (tally->timed_ns > 0 &&
+               tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns)) {
+        point->quality |= QUALITY_TIME_INFLATED;
+        point->overhead_s = point->runtime_s * fmin(tally->overhead_ns / tally->timed_ns, 1);
+    }
+}
+
 void tally_judge(const struct tally *tally, struct point *point)
 {
     const struct derived *sum = &tally->sum;
@@ -83,10 +110,7 @@ void tally_judge(const struct tally *tally, struct point *point)
         quality |= QUALITY_PARTIAL;
     if (tally->scaled_ns > UNSHARED_SLACK * tally->counted_ns)
         quality |= QUALITY_MULTIPLEXED;
-    if (tally->timed_a_simulation ||
-        (tally->timed_ns > 0 &&
-         tally->overhead_ns > TOLERATED_SHARE * (tally->timed_ns - tally->overhead_ns)))
-        quality |= QUALITY_TIME_INFLATED;
+    judge_overhead(tally, point);
     if (too_little_counted)
         quality |= QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
     if (too_little_counted || tally->events_differ)

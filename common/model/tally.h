@@ -12,6 +12,7 @@ struct tally {
     size_t counted_samples;
     double counted_ns, uncounted_ns, scaled_ns;
     double timed_ns, overhead_ns;
+    struct time_coverage coverage;
     bool events_differ, timed_a_simulation;
 };
 
@@ -23,5 +24,10 @@ void tally_add_counts(struct tally *tally, const struct event_set *events,
                       const uint64_t counts[EVENT_MAX], struct point *point);
 void tally_add_time(struct tally *tally, const struct run_row *timed);
 
-/* Fills in the point's FLOPs, bytes, traffic and quality. */
+/* Fills in the point's time and its parts, its hosts and its busy threads. The spans are in the
+ * order of their threads, and are overwritten. */
+void tally_set_times(const struct tally *tally, struct span *spans, size_t count,
+                     struct point *point);
+
+/* After that, fills in the point's FLOPs, bytes, traffic, quality and overhead. */
 void tally_judge(const struct tally *tally, struct point *point);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/model/point.h"
 
 struct limit {
@@ -90,6 +91,12 @@ static bool has_numbers(const struct verdict_input *point)
            point->threads > 0;
 }
 
+/* The part of the time that a roof can shorten. */
+static double work_seconds(const struct verdict_input *point)
+{
+    return fmax(point->seconds - time_parts_not_work(point->time_parts), 0);
+}
+
 static int decimals_for(double gflops)
 {
     return gflops < 9.95;
@@ -123,7 +130,7 @@ static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
     const struct roof *narrow = roofs_of_width(roofs, roof, mix_vector_bytes(width));
     verdict->width = width;
     verdict->narrow_share = narrow_seconds(roof, narrow, width, point) /
-                            (point->seconds * point->threads / roof->threads);
+                            (work_seconds(point) * point->threads / roof->threads);
     double scale = 1e-9 * point->threads / roof->threads;
     double wide_gflops = roof->compute.usual.rate * scale;
     double narrow_gflops = narrow ? narrow->compute.usual.rate * scale : 0;
@@ -145,8 +152,11 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
                                   struct verdict *verdict)
 {
     bool is_single = point->precision_bits > 0 && point->precision_bits <= 32;
+    enum time_part mostly = verdict_mostly(point);
 
     *verdict = (struct verdict){ .type = is_single ? TYPE_F32 : TYPE_F64 };
+    if (mostly != TIME_OWN)
+        text_copy(verdict->limit, sizeof(verdict->limit), time_part_titles[mostly]);
     if (!has_numbers(point))
         return VERDICT_NO_NUMBERS;
     const struct roof *roof = roofs_nearest(roofs, verdict->type, point->threads);
@@ -154,7 +164,8 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
         return VERDICT_NO_ROOF;
 
     /* The time that the roof's threads would take at the point's rate per thread. */
-    double seconds = point->seconds * point->threads / roof->threads;
+    double scale = (double)point->threads / roof->threads;
+    double seconds = work_seconds(point) * scale, all_seconds = point->seconds * scale;
     struct limit compute = limit_of(&roof->compute, point->flops, seconds);
     struct limit memory = slowest_level(roof, point->level_bytes, seconds);
     /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
@@ -166,7 +177,15 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     if (!limit.ceiling)
         return VERDICT_NO_ROOF;
 
-    verdict->headroom = seconds / limit.seconds;
+    verdict->headroom = all_seconds / (all_seconds - seconds + limit.seconds);
+    verdict->isa = roof->isa;
+    verdict->roof_threads = roof->threads;
+    verdict->scaled = roof->threads != point->threads;
+    if (mostly != TIME_OWN) {
+        /* So little work may have been missed by the samples, and then only seems to be fast. */
+        verdict->headroom = fmax(verdict->headroom, 1);
+        return VERDICT_GIVEN;
+    }
     verdict->compute_share = compute.seconds / seconds;
     verdict->memory_share = memory.seconds / seconds;
     verdict->unplaced_share = unplaced_seconds(roof, point, verdict->has_residency) / seconds;
@@ -176,9 +195,6 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     const char *wording = is_bound ? "at most " : "";
     snprintf(verdict->limit, sizeof(verdict->limit), "%s%s",
              verdict->headroom < 1 ? "above " : wording, limit.ceiling->name);
-    verdict->isa = roof->isa;
-    verdict->roof_threads = roof->threads;
-    verdict->scaled = roof->threads != point->threads;
     remark_on_width(roofs, roof, point, verdict);
     return VERDICT_GIVEN;
 }
@@ -192,12 +208,14 @@ struct verdict_input verdict_input_from(const struct point *point)
         .flops = point->flops / hosts,
         .bytes = point->bytes / hosts,
         .seconds = point_trusted_seconds(point),
+        .runtime_s = point->runtime_s,
         .precision_bits = point->precision_bits,
         .threads = point->busy_threads,
         .last_level_is_open = traffic->levels < CACHE_LEVELS,
     };
 
     memcpy(input.mix, point->mix, sizeof(input.mix));
+    memcpy(input.time_parts, point->time_parts, sizeof(input.time_parts));
     if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
         return input;
     for (unsigned level = 0; level <= traffic->levels; level++)

@@ -86,16 +86,22 @@ static void put_metrics(json_object *object, const struct point *point, uint32_t
         put_residency(bytes, fractions, point);
 }
 
-static void put_mix(json_object *object, const struct point *point)
+static void put_known(json_object *parent, const char *key, const char *const *names,
+                      const double *values, size_t count)
 {
-    json_object *mix = NULL;
+    json_object *object = NULL;
 
-    for (size_t part = 0; part < MIX_PART_COUNT; part++) {
-        if (!isfinite(point->mix[part]))
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i]))
             continue;
-        mix = mix ? mix : put_object(object, "mix");
-        json_put_real(mix, mix_part_names[part], point->mix[part]);
+        object = object ? object : put_object(parent, key);
+        json_put_real(object, names[i], values[i]);
     }
+}
+
+void time_parts_put(json_object *parent, const char *key, const double parts[TIME_PART_COUNT])
+{
+    put_known(parent, key, time_part_names, parts, TIME_PART_COUNT);
 }
 
 static void put_unless_empty(json_object *object, const char *key, const char *text)
@@ -134,12 +140,13 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     if (point->host)
         json_put_text(object, "host", point->host);
     json_put_text(object, "label", point->label);
-    put_mix(object, point);
+    put_known(object, "mix", mix_part_names, point->mix, MIX_PART_COUNT);
     json_put_count(object, "num_hosts", point->hosts);
     json_put_count(object, "num_ranks", point->ranks);
     json_put_count(object, "num_regions", point->calls);
     json_put_count(object, "num_threads", point->threads);
     put_metrics(object, point, metrics);
+    json_put_real(object, "overhead_estimate_s", point->overhead_s);
     json_object *quality = json_put(object, "quality", json_object_new_array());
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (point->quality & quality_words[i].flag)
@@ -148,6 +155,7 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     json_put_real(object, "runtime_s", point->runtime_s);
     if (point->samples)
         json_put_count(object, "samples", point->samples);
+    time_parts_put(object, "time_parts_s", point->time_parts);
     json_put_real(object, "time_s", point->time_s);
     json_put_real(object, "total_bytes", point->bytes);
     json_put_real(object, "total_flops", point->flops);

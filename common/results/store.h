@@ -28,6 +28,9 @@ void code_place_put(json_object *parent, const struct code_place *place);
 /* The strings of that member, borrowed; NULL where there is none. */
 struct code_place code_place_get(json_object *parent);
 
+/* Adds the member `key` with the parts that are known, unless none is. */
+void time_parts_put(json_object *parent, const char *key, const double parts[TIME_PART_COUNT]);
+
 /* As raw rows spell them, in the order of the enums, NULL-terminated. */
 extern const char *const event_role_names[], *const row_kind_names[];
 

@@ -131,9 +131,8 @@ static double count_workers(struct parts threads, double most_flops, struct span
 
     for (const struct part *part = threads.items; part < threads.items + threads.count; part++) {
         if (part->flops > WORKER_SHARE_MIN * most_flops)
-            spans[count++] = (struct span){
-                .first_ns = part->first_ns, .last_ns = part->last_ns, .cores = 1, .host = ""
-            };
+            spans[count++] =
+                (struct span){ .first_ns = part->first_ns, .last_ns = part->last_ns, .cores = 1 };
     }
     return count ? spans_occupancy(spans, count).busy_cores : 0;
 }

@@ -44,6 +44,11 @@ static struct side side_of_run(const struct marks *marks)
 
     for (size_t i = 0; i < marks->count; i++)
         side.quality |= marks->items[i].quality & ~QUALITY_FEW_SAMPLES;
+    /* Hardware counters give the run totals that its functions lack. */
+    if (!isnan(marks->total_flops))
+        side.quality &= ~QUALITY_FLOPS_MISSING;
+    if (!isnan(marks->total_bytes))
+        side.quality &= ~QUALITY_BYTES_MISSING;
     return side;
 }
 

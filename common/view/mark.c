@@ -7,9 +7,15 @@
 #include "common/results/jsonl.h"
 #include "common/results/store.h"
 
-static const struct marks unknown_totals = {
-    .total_s = NAN, .total_flops = NAN, .total_bytes = NAN, .busy_threads = NAN
-};
+static struct marks unknown_totals(void)
+{
+    struct marks marks = {
+        .total_s = NAN, .total_flops = NAN, .total_bytes = NAN, .busy_threads = NAN
+    };
+
+    time_parts_forget(marks.total_parts);
+    return marks;
+}
 
 static double busy_threads_of(const struct point *point)
 {
@@ -25,6 +31,7 @@ static struct mark mark_from_point(struct point *point)
         .flops = point->flops,
         .bytes = point->bytes,
         .seconds = point->runtime_s,
+        .overhead_s = point->overhead_s,
         .intensity = point_intensity(point),
         .flops_per_second = point_flops_per_second(point),
         .bytes_per_second = point_bytes_per_second(point),
@@ -44,6 +51,7 @@ static struct mark mark_from_point(struct point *point)
     if (point->place.function)
         (void)code_place_copy(&point->place, &mark.place);
     memcpy(mark.mix, point->mix, sizeof(mark.mix));
+    memcpy(mark.time_parts, point->time_parts, sizeof(mark.time_parts));
     if (cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) && point->bytes > 0)
         mark.cache_levels = traffic->levels;
     for (unsigned level = 0; mark.cache_levels && level <= mark.cache_levels; level++)
@@ -58,13 +66,14 @@ int marks_from_samples(struct samples *samples, enum aggregation mode, const cha
     int result = aggregate(samples, AGGREGATE_GLOBAL, "", &global)
                      ?: aggregate(samples, mode, app_name, &points);
 
-    *marks = unknown_totals;
+    *marks = unknown_totals();
     marks->items = calloc(points.count + 1, sizeof(struct mark));
     if (global.count) {
         marks->total_s = global.items->runtime_s;
         marks->total_flops = global.items->flops;
         marks->total_bytes = global.items->bytes;
         marks->busy_threads = busy_threads_of(global.items);
+        memcpy(marks->total_parts, global.items->time_parts, sizeof(marks->total_parts));
     }
     for (size_t i = 0; marks->items && i < points.count; i++)
         marks->items[marks->count++] = mark_from_point(&points.items[i]);
@@ -134,6 +143,14 @@ static void add_implied_quality(struct mark *mark, const struct provenance *prov
     }
 }
 
+/* Only carm writes `counts`, and it writes a rate wherever it trusts the time. */
+static bool was_stored_without_rates(json_object *object, const struct point *point)
+{
+    return (point->quality & QUALITY_FEW_SAMPLES) ||
+           (json_object_object_get(object, "counts") && !isnan(point->flops) &&
+            !json_object_object_get(object, "flops_per_second"));
+}
+
 /* A record that was converted from CSV has rates but no totals. */
 static struct mark mark_from_json(json_object *object, const struct provenance *provenance)
 {
@@ -145,6 +162,7 @@ static struct mark mark_from_json(json_object *object, const struct provenance *
         .flops = either(flops, get_amount(object, "flops_per_second") * seconds),
         .bytes = either(bytes, get_amount(object, "bandwidth") * seconds),
         .runtime_s = seconds,
+        .overhead_s = get_amount(object, "overhead_estimate_s"),
         .place = code_place_get(object),
         .time_s = get_amount(object, "time_s"),
         .busy_threads = threads <= INT32_MAX ? (uint32_t)threads : 0,
@@ -154,6 +172,10 @@ static struct mark mark_from_json(json_object *object, const struct provenance *
 
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         point.mix[part] = get_amount(json_object_object_get(object, "mix"), mix_part_names[part]);
+    for (size_t part = 0; part < TIME_PART_COUNT; part++)
+        point.time_parts[part] =
+            get_amount(json_object_object_get(object, "time_parts_s"), time_part_names[part]);
+    point.lacks_rates = was_stored_without_rates(object, &point);
     point.traffic = read_traffic(fractions, point.bytes);
     if (point.mix[MIX_F32] > point.mix[MIX_F64])
         point.precision_bits = 32;
@@ -225,7 +247,7 @@ int marks_from_record(json_object *record, struct marks *marks)
     };
     size_t count = json_get_length(points);
 
-    *marks = unknown_totals;
+    *marks = unknown_totals();
     marks->items = calloc(MAX(count, 1), sizeof(struct mark));
     if (!marks->items)
         return -ENOMEM;
@@ -310,6 +332,16 @@ static void put_code(json_object *object, const struct mark *mark)
     }
 }
 
+static void put_time(json_object *object, const struct mark *mark)
+{
+    enum time_part mostly = verdict_mostly(&mark->verdict_input);
+
+    time_parts_put(object, "time_parts", mark->time_parts);
+    if (mostly != TIME_OWN)
+        json_put_text(object, "mostly", time_part_titles[mostly]);
+    json_put_real(object, "overhead_estimate_seconds", mark->overhead_s);
+}
+
 json_object *mark_to_json(const struct mark *mark, double total_s, const struct judge *judge)
 {
     const struct cache_traffic traffic = { .levels = mark->cache_levels };
@@ -322,6 +354,7 @@ json_object *mark_to_json(const struct mark *mark, double total_s, const struct 
     json_put_real(object, "flops", mark->flops);
     json_put_real(object, "bytes", mark->bytes);
     json_put_real(object, "seconds", mark->seconds);
+    put_time(object, mark);
     json_put_real(object, "share", point_ratio(mark->seconds, total_s));
     json_put_real(object, "calls", mark->calls);
     json_put_real(object, "ranks", mark->ranks);

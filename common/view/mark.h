@@ -12,6 +12,7 @@ struct mark {
     double samples;
     double mix[MIX_PART_COUNT]; /* shares */
     double flops, bytes, seconds;
+    double time_parts[TIME_PART_COUNT], overhead_s; /* as a point has them */
     double intensity, flops_per_second, bytes_per_second;
     double end_s; /* when its interval of a time series ended */
     double calls, ranks, threads;
@@ -28,6 +29,7 @@ struct marks {
     size_t count;
     double total_s;                                /* what a time share is a share of */
     double total_flops, total_bytes, busy_threads; /* of the whole run too */
+    double total_parts[TIME_PART_COUNT];
 };
 
 /* The points of `samples`, which it reorders. Returns 0 or -ENOMEM; either way the caller calls

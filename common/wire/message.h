@@ -93,9 +93,9 @@ struct run_report {
     /* The slowest regions, functions or loops, labelled without the application's name. */
     struct points hotspots;
     uint64_t hotspot_count; /* before the list was cut short; 0 if the run has none */
-    enum aggregation hotspot_mode;
-    uint32_t metrics; /* that were asked for, and that some point has */
-    double total_s;   /* the time of the global point */
+    enum aggregation hotspot_mode, aggregation; /* of the hotspots, and of the points */
+    uint32_t metrics;                           /* that were asked for, and that some point has */
+    double total_s;                             /* the time of the global point */
 };
 
 enum message_type {

@@ -141,6 +141,8 @@ static const struct field point[] = {
     UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled), TEXT(verdict.remark),
     { VALUE_FIXED_ARRAY, AT(mix), MIX_PART_COUNT, .children = &one_double },
     UNSIGNED(samples), STRING(place.function), STRING(place.source), STRING(place.loop), STRING(place.inlined),
+    { VALUE_FIXED_ARRAY, AT(time_parts), TIME_PART_COUNT, .children = &one_double },
+    DOUBLE(overhead_s), FLAG(lacks_rates),
 };
 #undef TYPE
 
@@ -151,6 +153,7 @@ static const struct field report[] = {
     LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, point)),
     LIST(hotspots.items, hotspots.count, UINT32_MAX, STRUCTS(points.items, point)),
     UNSIGNED(hotspot_count), UP_TO(hotspot_mode, AGGREGATION_COUNT - 1), UNSIGNED(metrics), DOUBLE(total_s),
+    UP_TO(aggregation, AGGREGATION_COUNT - 1),
 };
 #undef TYPE
 /* clang-format on */

@@ -2,10 +2,17 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/model/code_points.h"
 #include "common/results/raw_rows_reader.h"
 
 /* Beside the bits of the modes that the raw rows give. */
-enum { HAS_REGIONS = 1 << AGGREGATION_COUNT };
+enum { HAS_REGIONS = 1 << AGGREGATION_COUNT, COUNTS_ONLY_TOTALS = HAS_REGIONS << 1 };
+
+static uint32_t traits_of(const struct run *run)
+{
+    return (run->has_regions ? HAS_REGIONS : 0) |
+           (run_counts_only_totals(run) ? COUNTS_ONLY_TOTALS : 0);
+}
 
 void subject_clear(struct subject *subject)
 {
@@ -41,18 +48,15 @@ static uint32_t possible_modes(struct subject *subject)
 
     if (live) {
         uint32_t modes = live_run_possible_modes(live);
-        bool has_regions = !live->is_finishing && live->run.has_regions;
 
-        return modes | (has_regions ? HAS_REGIONS : 0);
+        return live->is_finishing ? modes : modes | traits_of(&live->run);
     }
     uint32_t modes = subject->stored->possible_modes;
     if (modes || !subject_load_samples(subject))
         return modes;
     for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
         modes |= (uint32_t)aggregation_is_possible(samples, mode) << mode;
-    if (samples->count && samples->items->timed->row.kind == ROW_REGION)
-        modes |= HAS_REGIONS;
-    return subject->stored->possible_modes = modes;
+    return subject->stored->possible_modes = modes | traits_of(&subject->raw_rows);
 }
 
 bool subject_rows_give(struct subject *subject, int mode)
@@ -75,9 +79,20 @@ int subject_usual_mode(struct subject *subject)
 {
     int recorded = choice_index(subject_recorded_name(subject), aggregation_names);
     bool shows_functions = recorded == AGGREGATE_GLOBAL && !subject_has_regions(subject) &&
-                           subject_rows_give(subject, AGGREGATE_FUNCTION);
+                           subject_rows_give(subject, AGGREGATE_FUNCTION) &&
+                           !(possible_modes(subject) & COUNTS_ONLY_TOTALS);
 
     return shows_functions ? AGGREGATE_FUNCTION : recorded;
+}
+
+/* A live run's programs and debug information are opened only once its functions are asked for. */
+static bool has_places(struct subject *subject, int mode)
+{
+    struct live_run *live = subject->live;
+
+    if (!live || !aggregation_is_by_code((enum aggregation)mode))
+        return true;
+    return places_find(&live->places, &live->run, NULL) == 0;
 }
 
 const struct marks *subject_marks(struct subject *subject, int mode)
@@ -88,7 +103,7 @@ const struct marks *subject_marks(struct subject *subject, int mode)
         return NULL;
     struct marks *marks = stored ? &stored->by_mode[mode]
                                  : live_run_kept_marks(subject->live, (enum aggregation)mode);
-    if (!marks->items && subject_load_samples(subject) &&
+    if (!marks->items && subject_load_samples(subject) && has_places(subject, mode) &&
         marks_from_samples(&subject->samples, (enum aggregation)mode,
                            stored ? stored->name : subject->live->request.app_name, marks))
         marks_free(marks);

@@ -29,7 +29,8 @@ bool subject_has_regions(struct subject *subject);
 /* The name of the mode that it was profiled with. Borrowed. */
 const char *subject_recorded_name(const struct subject *subject);
 
-/* The recorded mode; but its functions for one point of a program without regions. */
+/* The recorded mode; but its functions for one point of a program without regions, unless only that
+ * point has counts. */
 int subject_usual_mode(struct subject *subject);
 
 /* Borrowed; NULL if its raw rows do not give them. A live run may be asked once. */

@@ -1,12 +1,18 @@
 #include "daemon/symbols/places.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <search.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/model/code_points.h"
 #include "daemon/symbols/elf_file.h"
+
+/* libdw and the demangler keep large tables on the stack, and recurse as deep as templates nest.
+ * The dashboard's threads have only 100 KB. */
+enum { LOOKUP_STACK_BYTES = 32 << 20 };
 
 /* The entries of all three trees start with their key, which they own. */
 struct file {
@@ -137,7 +143,7 @@ static int find_functions(struct place_finder *finder, struct run *run, struct k
     return 0;
 }
 
-int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings)
+static int find_places(struct place_finder *finder, struct run *run, struct warnings *warnings)
 {
     struct known_site **sites = calloc(run->row_count + 1, sizeof(void *));
     int result = sites ? find_functions(finder, run, sites) : -ENOMEM;
@@ -157,6 +163,48 @@ int places_find(struct place_finder *finder, struct run *run, struct warnings *w
     }
     free(sites);
     return result;
+}
+
+struct lookup {
+    struct place_finder *finder;
+    struct run *run;
+    struct warnings *warnings;
+    int result;
+};
+
+static void *look_up(void *context)
+{
+    struct lookup *lookup = context;
+
+    lookup->result = find_places(lookup->finder, lookup->run, lookup->warnings);
+    return NULL;
+}
+
+static bool look_up_on_large_stack(struct lookup *lookup)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    if (pthread_attr_init(&attributes))
+        return false;
+    bool has_started = pthread_attr_setstacksize(&attributes, LOOKUP_STACK_BYTES) == 0 &&
+                       pthread_create(&thread, &attributes, look_up, lookup) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_started)
+        pthread_join(thread, NULL);
+    return has_started;
+}
+
+int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings)
+{
+    struct lookup lookup = { finder, run, warnings, -ENOMEM };
+
+    if (!run->has_other_rows)
+        return 0;
+    /* Where limits allow no more threads, the main one's stack can still grow. */
+    if (!look_up_on_large_stack(&lookup) && gettid() == getpid())
+        look_up(&lookup);
+    return lookup.result;
 }
 
 static void free_entry(void *entry)

@@ -11,7 +11,7 @@ struct place_finder {
 
 /* Only functions that were sampled often enough to make a point are looked up in full. Adds a
  * warning, unless `warnings` is NULL, for each file that they need and that cannot be used.
- * Returns 0 or -ENOMEM. */
+ * It needs little of the caller's stack. Returns 0 or -ENOMEM. */
 int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings);
 
 void place_finder_clear(struct place_finder *finder);

@@ -124,8 +124,8 @@ kernel_ticks_per_second() {
     holds '.points[0] | .label == "scalar_adds" and .runtime_s > 0 and (has("total_flops") | not)'
 }
 
-@test "hardware backends refuse functions" {
-    profile --backend papi --aggregation loop -- true
+@test "perf refuses functions" {
+    profile --backend perf --aggregation loop -- true
     equal "$status" 2
     says "choose dbi"
 }

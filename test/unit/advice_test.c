@@ -109,6 +109,57 @@ TEST(uneven_times_are_imbalance_unless_the_flops_are_even)
     assert_string_equal(causes(unjudged, NAN, (struct balance){ 1, 4, NAN, NAN }), "serial");
 }
 
+/* Scalar code whose bytes take 0.1 s from DRAM, in 1 s of which `seconds` were that part. */
+static struct verdict_input with_part(enum time_part part, double seconds)
+{
+    struct verdict_input point = POINT(0.1, 1, 1, .level_bytes[LEVEL_DRAM] = 1e9,
+                                       .mix[MIX_SCALAR] = 1, .threads = 1, .runtime_s = 1);
+
+    point.time_parts[part] = seconds;
+    return point;
+}
+
+static struct verdict judge(struct verdict_input point, enum verdict_status expected)
+{
+    struct verdict verdict;
+
+    assert_int_equal(verdict_judge(&(struct roofs){ &avx2, 1 }, &point, &verdict), expected);
+    return verdict;
+}
+
+TEST(time_that_was_mostly_not_work_is_the_limit_and_the_only_finding)
+{
+    struct verdict verdict = judge(with_part(TIME_WAITING, 0.8), VERDICT_GIVEN);
+
+    assert_string_equal(verdict.limit, "waiting");
+    assert_string_equal(verdict.remark, "");
+    assert_near(verdict.headroom, 1 / (0.8 + 0.1));
+    assert_causes(with_part(TIME_WAITING, 0.8), "waiting");
+    assert_causes(with_part(TIME_KERNEL, 0.6), "kernel");
+    assert_causes(with_part(TIME_OFF_CPU, 1), "off_cpu");
+    assert_near(judge(with_part(TIME_OFF_CPU, 1), VERDICT_GIVEN).headroom, 1.0);
+}
+
+TEST(that_needs_neither_counts_nor_roofs)
+{
+    struct verdict_input point = with_part(TIME_OFF_CPU, 0.3);
+
+    point.flops = NAN;
+    point.time_parts[TIME_KERNEL] = 0.25;
+    point.time_parts[TIME_WAITING] = NAN;
+    assert_string_equal(judge(point, VERDICT_NO_NUMBERS).limit, "off the CPU");
+    assert_causes(point, "off_cpu");
+}
+
+TEST(a_headroom_removes_only_time_that_was_work)
+{
+    struct verdict verdict = judge(with_part(TIME_KERNEL, 0.4), VERDICT_GIVEN);
+
+    assert_string_equal(verdict.limit, "DRAM");
+    assert_near(verdict.headroom, 1 / (0.4 + 0.1));
+    assert_near(verdict_saving(&verdict, 1), 0.6 - 0.1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +170,9 @@ int main(void)
         cmocka_unit_test(a_point_above_its_roof_doubts_the_roof),
         cmocka_unit_test(wasted_lines_are_blamed_only_if_they_outlast_the_arithmetic),
         cmocka_unit_test(uneven_times_are_imbalance_unless_the_flops_are_even),
+        cmocka_unit_test(time_that_was_mostly_not_work_is_the_limit_and_the_only_finding),
+        cmocka_unit_test(that_needs_neither_counts_nor_roofs),
+        cmocka_unit_test(a_headroom_removes_only_time_that_was_work),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

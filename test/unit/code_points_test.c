@@ -21,6 +21,7 @@ static struct run_row *put(enum row_kind kind, uint32_t thread, const char *name
                            uint64_t start_ms, uint64_t milliseconds)
 {
     static const struct process_info info = {
+        .source = "dbi",
         .events = { .events = { { "flops", EVENT_FLOPS, .weight = 1 },
                                 { "loaded", EVENT_BYTES_LOADED, .weight = 1 },
                                 { "stored", EVENT_BYTES_STORED, .weight = 1 } },

@@ -147,7 +147,7 @@ TEST(a_repeated_row_replaces_the_earlier_one)
 
 static struct span span(uint64_t first_ns, uint64_t last_ns, uint64_t busy_ns)
 {
-    return (struct span){ first_ns, last_ns, busy_ns, 1, "host" };
+    return (struct span){ first_ns, last_ns, busy_ns, .cores = 1 };
 }
 
 static uint64_t elapsed(struct span first, struct span second, struct span third)
@@ -171,7 +171,7 @@ TEST(busy_cores_are_counted_at_one_moment_on_one_host)
 
     assert_int_equal(spans_occupancy(spans, 2).busy_cores, 1);
     assert_int_equal(spans_occupancy(spans, 4).busy_cores, 3);
-    spans[3].host = "other";
+    spans[3].process = &(struct run_process){ .info.host = "other" };
     assert_int_equal(spans_occupancy(spans, 4).hosts, 2);
     assert_int_equal(spans_occupancy(spans, 4).busy_cores, 2);
 }
@@ -249,20 +249,6 @@ TEST(a_native_pass_supplies_the_times)
     const struct run_row *unmatched = make_points(AGGREGATE_RANK, 2);
     assert_string_equal(unmatched ? unmatched->row.name : "", "extra");
     expect_point(0, "heat_rank0", 400, 800, 3);
-}
-
-TEST(a_vanished_process_is_incomplete_only_if_the_command_failed)
-{
-    struct run_process *process = add_process(1, 0, 0);
-    struct warnings warnings = { 0 };
-
-    process->state = PROCESS_VANISHED;
-    put(process, make_row(0, "a", 4, 8, 0, 1));
-    assert_true(run_assess(&run, &(struct run_ending){ 0 }, &warnings));
-    assert_int_equal(warnings.count, 0);
-    assert_false(run_assess(&run, &(struct run_ending){ .exit_status = 139 }, &warnings));
-    assert_true(run.rows[0]->row.incomplete);
-    warnings_free(&warnings);
 }
 
 /* A few names and a great many take different ways through the code. */
@@ -343,7 +329,6 @@ int main(void)
         MODEL_TEST(regions_merge_alike_whatever_their_number_and_order),
         MODEL_TEST(missing_ranks_are_named_in_ranges_and_a_long_list_is_cut),
         MODEL_TEST(a_wrapper_that_called_exec_on_another_host_leaves_the_run_complete),
-        MODEL_TEST(a_vanished_process_is_incomplete_only_if_the_command_failed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,47 @@
+#include "cli/formats/time_words.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of the time. Every program spends a little in the kernel, and is preempted now and then. */
+#define NOTABLE_SHARE 0.05
+
+/* A smaller part would read 0%. */
+#define NAMED_SHARE_MIN 0.005
+
+static size_t list_largest_first(const double parts[TIME_PART_COUNT], double seconds,
+                                 struct words *words)
+{
+    double left[TIME_PART_COUNT];
+    size_t used = 0;
+
+    for (size_t part = 0; part < TIME_PART_COUNT; part++)
+        left[part] = fmax(parts[part] / seconds, 0);
+    for (;;) {
+        size_t largest = 0;
+
+        for (size_t part = 1; part < TIME_PART_COUNT; part++)
+            largest = left[part] > left[largest] ? part : largest;
+        if (left[largest] < NAMED_SHARE_MIN)
+            return used;
+        used += (size_t)snprintf(words->text + used, sizeof(words->text) - used, "%s%.0f%% %s",
+                                 used ? ", " : "", 100 * fmin(left[largest], 1),
+                                 time_part_titles[largest]);
+        left[largest] = 0;
+    }
+}
+
+struct words words_for_time_parts(const double parts[TIME_PART_COUNT], double seconds,
+                                  double overhead_s)
+{
+    struct words words = { "" };
+    size_t used = 0;
+
+    if (seconds > 0 && time_parts_not_work(parts) >= NOTABLE_SHARE * seconds)
+        used = list_largest_first(parts, seconds, &words);
+    if (!isnan(overhead_s))
+        snprintf(words.text + used, sizeof(words.text) - used,
+                 "%smeasuring added an estimated %.40s", used ? "; " : "",
+                 words_for_seconds(overhead_s).text);
+    return words;
+}

@@ -1,0 +1,10 @@
+/* What a point's time was spent on, in words. */
+#pragma once
+
+#include "cli/formats/table.h"
+#include "common/model/time_parts.h"
+
+/* As in "80% waiting, 20% own work; measuring added an estimated 3.10 ms". The parts are left out
+ * if nearly all of the time was work, and the overhead if it is NaN, so it can be empty. */
+struct words words_for_time_parts(const double parts[TIME_PART_COUNT], double seconds,
+                                  double overhead_s);
