@@ -87,6 +87,9 @@ interface Point {
   flops?: number;
   bytes?: number;
   seconds?: number;
+  time_parts?: Record<string, number>;
+  mostly?: string;
+  overhead_estimate_seconds?: number;
   share?: number;
   calls?: number;
   ranks?: number;

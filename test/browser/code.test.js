@@ -31,6 +31,23 @@ browserTest('long C++ names leave the plot and the table in shape, with mix and 
   }
 });
 
+const SLOW_START = {
+  ...BOX,
+  'box/applications.jsonl': lines([run('md', [
+    point('md_start', 0.125, 0.1, 4, { time_parts_s: { own: 0.6, kernel: 0.4, off_cpu: 0, waiting: 3 } }),
+    point('md_tiny', 16, 16, 2, { quality: ['time-inflated'], overhead_estimate_s: 0.5 }),
+    { label: 'md_nap', runtime_s: 1, quality: ['flops-missing', 'bytes-missing'], time_parts_s: { off_cpu: 1 } },
+  ])]),
+};
+
+browserTest('time that was not work is a limit, and is named in the table and the tooltip', SLOW_START, async (board) => {
+  await board.hasColumn('Limit', ['waiting', 'at most FMA', 'off the CPU']);
+  await board.shows('#points .details',
+    /^time: 75% waiting, 15% own work, 10% in the kernel\s+time: measuring added an estimated 500 ms\s+time: 100% off the CPU\s*$/);
+  // Its 3.2 GB would take 0.2 s from DRAM, and 3.4 s would stay.
+  await board.hasTooltip(0.125, 0.1, /Duration 4.00 s 75% waiting 15% own work 10% in the kernel .*Limit waiting Headroom 1.11×/);
+});
+
 browserTest('a program without regions opens on its functions, from the Profile page', BOX, async (board) => {
   await board.click('Profile');
   await board.page.getByRole('textbox', { name: 'Command' }).fill(`'${join(BUILD, 'test/names')}' 200000000`);

@@ -5,7 +5,7 @@ import { shortCodeNames } from '../../web/model/code-names.js';
 
 test('a short name keeps the class and the function', () => {
   for (const [name, shortName, loop] of [
-    ['dgemm_kernel'], ['(other)'], ['(MPI and OpenMP libraries)'], ['libfoo.so+0x1a20'], ['twin [libnames.so names.cpp]'], ['broken<int'],
+    ['dgemm_kernel'], ['(other)'], ['(off the CPU)'], ['(MPI and OpenMP libraries)'], ['libfoo.so+0x1a20'], ['twin [libnames.so names.cpp]'], ['broken<int'],
     ['LAMMPS_NS::PairLJCut::compute(int, int)', 'PairLJCut::compute'],
     ['unsigned long a::Grid<std::pair<int, int> >::relax<3>(void (*)(int)) const loop at a.cpp:7', 'Grid<…>::relax<…>', 'a.cpp:7'],
     ['a::Vec::operator()(int) const', 'Vec::operator()'],

@@ -128,3 +128,10 @@ test('labels avoid each other, lines and the edges', () => {
   assert.deepEqual(clipSegment([-100, 50], [300, 50], area), [[0, 50], [200, 50]]);
   assert.equal(clipSegment([0, 150], [200, 150], area), undefined);
 });
+
+test('the parts of a time are named largest first, and only where they matter', () => {
+  const slept = { seconds: 10, time_parts: { own: 1, kernel: 0.01, off_cpu: 6.99, waiting: 2 } };
+  assert.equal(format.timeNote(slept), '70% off the CPU, 20% waiting, 10% own work');
+  assert.equal(format.timeNote({ seconds: 10, time_parts: { own: 9.6, kernel: 0.4 } }), '');
+  assert.equal(format.timeNote({ seconds: 10, overhead_estimate_seconds: 2 }), 'measuring added an estimated 2.00 s');
+});

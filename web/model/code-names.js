@@ -26,7 +26,7 @@ function readName(name) {
   const [, signature, suffix] = /** @type {RegExpExecArray} */ (/^(.*?)((?: \[.*)?)$/s.exec(whole));
   const bare = withoutArguments(signature).replaceAll('(anonymous namespace)::', '').replace(/ const\b|\[abi:\w+\]/g, '');
   const withoutReturnType = bare === signature ? bare : bare.replace(/^(?:(?!operator).)* (?=\S)/, '');
-  // Nothing is left of "(other)", which is no function.
+  // Nothing is left of "(other)" or "(off the CPU)", which are no functions.
   return { whole, loop, short: (withoutReturnType.split('::').slice(-SCOPES_KEPT).join('::') || signature) + suffix };
 }
 

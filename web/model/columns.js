@@ -21,8 +21,8 @@ export const COLUMNS = [
   { key: 'intensity', title: 'FLOP/B', help: 'Arithmetic intensity: FLOPs per byte that the core loads and stores', value: (p) => p.intensity, text: format.number },
   { key: 'gflops', title: 'GFLOP/s', help: 'Over all its threads', value: (p) => p.gflops, text: format.number },
   { key: 'gbps', title: 'GB/s', help: 'Bytes that the cores loaded and stored, per second', value: (p) => p.gbps, text: format.number },
-  { key: 'headroom', title: 'Headroom', help: 'How much faster it would run at its limit', value: (p) => p.verdict?.headroom, text: format.times },
-  { key: 'limit', title: 'Limit', help: 'The roof that limits it. “At most” marks a bound: the lowest roof above it', value: (p) => p.verdict?.limit },
+  { key: 'headroom', title: 'Headroom', help: 'How much faster it would run with its own work at the roof', value: (p) => p.verdict?.headroom, text: format.times },
+  { key: 'limit', title: 'Limit', help: 'The roof that limits it. “At most” marks a bound: the lowest roof above it. If most of its time was not work, what it was', value: format.limitOf },
   { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
 ];
 

@@ -1,6 +1,6 @@
 // The points of a scene as CSV, at full precision. An unknown value is an empty cell.
 
-import { mixParts } from './format.js';
+import { limitOf, mixParts } from './format.js';
 
 /** @import { Mark } from './scene.js' */
 
@@ -21,12 +21,18 @@ const COLUMNS = {
   flops_per_byte: ({ point }) => point.intensity,
   gflops: ({ point }) => point.gflops,
   gbps: ({ point }) => point.gbps,
-  limit: ({ point }) => point.verdict?.limit,
+  limit: ({ point }) => limitOf(point),
   headroom: ({ point }) => point.verdict?.headroom,
   quality: ({ point }) => point.quality.join(' '),
   source: ({ point }) => point.source,
   mix: ({ point }) => mixParts(point.mix).join(', '),
   remark: ({ point }) => point.verdict?.remark,
+  own_seconds: ({ point }) => point.time_parts?.own,
+  kernel_seconds: ({ point }) => point.time_parts?.kernel,
+  off_cpu_seconds: ({ point }) => point.time_parts?.off_cpu,
+  waiting_seconds: ({ point }) => point.time_parts?.waiting,
+  unknown_seconds: ({ point }) => point.time_parts?.unknown,
+  overhead_estimate_seconds: ({ point }) => point.overhead_estimate_seconds,
 };
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. @param {string | number} [value] */

@@ -77,6 +77,34 @@ export function mixParts(mix = {}) {
     .join(', ')).filter(Boolean);
 }
 
+/** @type {Record<string, string>} */
+const TIME_PARTS = { own: 'own work', kernel: 'in the kernel', off_cpu: 'off the CPU', waiting: 'waiting', unknown: 'unknown' };
+/** Of a point's time. Every program spends a little in the kernel, and is preempted now and then. */
+const NOTABLE_TIME_SHARE = 0.05;
+
+/**
+ * A text for each part of a point's time, the largest first; none if nearly all of it was work.
+ * @param {Pick<Point, 'seconds' | 'time_parts'>} point
+ */
+export function timeParts({ seconds = 0, time_parts: parts = {} }) {
+  const { kernel = 0, off_cpu = 0, waiting = 0 } = parts;
+  if (!(seconds > 0) || kernel + off_cpu + waiting < NOTABLE_TIME_SHARE * seconds) return [];
+  return Object.keys(TIME_PARTS)
+    .filter((part) => parts[part] >= 0.005 * seconds)
+    .sort((a, b) => parts[b] - parts[a])
+    .map((part) => `${Math.round((100 * parts[part]) / seconds)}% ${TIME_PARTS[part]}`);
+}
+
+/** Those parts and carm's own overhead, as far as they matter; else empty. @param {Point} point */
+export function timeNote(point) {
+  const overhead = point.overhead_estimate_seconds;
+  const added = overhead !== undefined && `measuring added an estimated ${duration(overhead)}`;
+  return [timeParts(point).join(', '), added].filter(Boolean).join('; ');
+}
+
+/** Time that was mostly not work is a limit even where no roof can judge. @param {Point} point */
+export const limitOf = (point) => point.verdict?.limit ?? point.mostly;
+
 /** FILE:LINE without the folders. @param {string} [source] */
 export const sourceName = (source) => source?.split('/').pop();
 

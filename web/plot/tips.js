@@ -22,6 +22,8 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
     ['Plotted at', y !== point.gflops && format.withUnit(y, unit)],
     ['Bandwidth', format.withUnit(point.gbps, 'GB/s')],
     ['Duration', format.duration(point.seconds)],
+    ...format.timeParts(point).map((text) => /** @type {[string, string]} */ (['', text])),
+    ['Added by carm', point.overhead_estimate_seconds !== undefined && `about ${format.duration(point.overhead_estimate_seconds)}`],
     ['Work', `${format.amount(point.flops, 'FLOP')}, ${format.amount(point.bytes, 'B')}`],
     ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
     point.samples ? ['Samples', format.count(point.samples)] : ['Calls', format.count(point.calls)],
@@ -31,7 +33,7 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
       ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, format.percent(share)]),
     ),
     ['Cache-line use', point.line_utilization !== undefined && format.percent(point.line_utilization)],
-    ['Limit', point.verdict?.limit],
+    ['Limit', format.limitOf(point)],
     ['Headroom', point.verdict && format.times(point.verdict.headroom) + (point.verdict.scaled ? ' (roof scaled)' : '')],
     ['Stands for', !!point.stands_for && format.counted(point.stands_for, 'point')],
   ];

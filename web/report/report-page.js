@@ -1,12 +1,18 @@
 // The dashboard's main page, with what to fix in the place of its choice of roofs and runs.
 
-import { counted, duration, percent, times } from '../model/format.js';
+import { counted, duration, percent, timeNote, times } from '../model/format.js';
 import { buildScene } from '../model/scene.js';
 import { h, part, render } from '../ui/dom.js';
 import { RooflinePage } from '../ui/roofline-page.js';
 
 /** A browser would break a line after a flag's dashes. @param {string} text */
 const withFlagsWhole = (text) => text.split(/(?<=[ (])(-[\w=-]+)/).map((piece, i) => (i % 2 ? h('code', {}, piece) : piece));
+
+/** @param {Point} point */
+function limitText({ verdict, mostly }) {
+  if (verdict) return `Limit: ${verdict.limit}, with ${times(verdict.headroom)} headroom`;
+  return mostly ? `Limit: ${mostly}` : 'No verdict';
+}
 
 export class ReportPage extends RooflinePage {
   /** @override */
@@ -40,7 +46,9 @@ export class ReportPage extends RooflinePage {
   }
 
   /** @param {RankedPoint} point @param {number} rank from 0 @param {string} [key] of its mark */
-  #card({ name, source, loop, seconds, share, saving_seconds, verdict, findings, quality }, rank, key) {
+  #card(point, rank, key) {
+    const { name, source, loop, seconds, share, saving_seconds, findings, quality, verdict } = point;
+    const time = timeNote(point);
     const { session } = this;
     const isSelected = !!key && key === session.view.selected;
     const onclick = () => session.changeView({ selected: isSelected ? undefined : key });
@@ -52,7 +60,8 @@ export class ReportPage extends RooflinePage {
       h('p', { class: 'muted' },
         (loop ?? source) && [loop ?? source, h('br')],
         duration(seconds), share !== undefined && `, ${percent(share)} of the run`, h('br'),
-        verdict ? `Limit: ${verdict.limit}, with ${times(verdict.headroom)} headroom` : 'No verdict',
+        time && [`Time: ${time}`, h('br')],
+        limitText(point),
         quality.map((word) => h('span', { class: 'tag caution', title: session.about.quality[word] }, word))),
       findings.map(({ title, evidence, remedy }) => h('div', { class: 'finding' },
         h('p', {}, h('b', { class: 'cause' }, title), ' ', evidence),

@@ -1,7 +1,7 @@
 // The table of a scene's points. It is told what to show, and asks nobody for data.
 
 import { columnsFor, nextSort, readSort, sortRows } from '../model/columns.js';
-import { count, counted, MISSING, mixParts, percent, shortenInside, sourceName } from '../model/format.js';
+import { count, counted, MISSING, mixParts, percent, shortenInside, sourceName, timeNote } from '../model/format.js';
 import { colourOf } from '../plot/theme.js';
 import { verdictBasis } from '../plot/tips.js';
 import { h, render } from './dom.js';
@@ -41,7 +41,7 @@ function valueCells(point, columns, meanings) {
       h('span', { class: 'bar' }, h('span', { style: { width: percent(Math.min(share, 1)) } })),
       h('span', { class: 'percent' }, percent(share)),
     ],
-    limit: verdict && h('span', { title: `By ${verdictBasis(verdict)}` },
+    limit: verdict && !point.mostly && h('span', { title: `By ${verdictBasis(verdict)}` },
       verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled')),
     quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : qualityTags(quality, meanings),
   };
@@ -50,10 +50,13 @@ function valueCells(point, columns, meanings) {
 }
 
 /** What a row's second line says. @param {Mark} mark */
-function codeDetails({ loop, point: { source, mix, verdict, share = 1 } }) {
+function pointDetails({ loop, point }) {
+  const { source, mix, verdict, share = 1 } = point;
+  const time = timeNote(point);
   const place = loop ? `loop at ${loop}` : sourceName(source);
   return [
     place && h('code', { title: source }, place),
+    time && h('span', {}, `time: ${time}`),
     ...mixParts(mix).map((text) => h('span', {}, text)),
     verdict?.remark && h('span', { class: share < NOTABLE_SHARE ? 'remark minor' : 'remark' }, verdict.remark),
   ].filter(Boolean);
@@ -148,7 +151,7 @@ export class PointTable {
       onclick: () => onSelect(isSelected ? undefined : key),
       onpointerenter: () => onHover(key),
     };
-    const details = codeDetails(mark);
+    const details = pointDetails(mark);
     const look = `${isSelected ? ' selected' : ''}${details.length ? ' joined' : ''}`;
     const values = h('tr', { ...props, class: `point${look}` },
       h('td', {}, h('div', { class: 'name' },
