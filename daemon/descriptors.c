@@ -13,8 +13,8 @@
 
 enum {
     RESERVE_MAX = 512,
-    /* libzmq takes 60 kB for each. Processes that report this seldom hang up in between. */
-    NETWORK_PEERS_MAX = 3 * PACE_HANG_UP_MS * PACE_SNAPSHOTS_PER_MS / 2,
+    /* libzmq takes 60 kB for each. Senders that report this seldom hang up in between. */
+    NETWORK_PEERS_MAX = 3 * PACE_HANG_UP_MS * PACE_ROUNDS_PER_MS / 2,
     PAUSE_US = 1000,
 };
 

@@ -17,6 +17,7 @@
 #include "common/results/folder.h"
 
 #define RETRY_NS (5 * NS_PER_S)
+#define PARTIAL_SUFFIX ".partial" /* also of a spool file, until it is whole */
 
 enum { GROWTH_FACTOR = 4, GROWTH_FLOOR = 4 << 20, KEPT_S = 31 * 24 * 3600 };
 
@@ -114,7 +115,7 @@ bool journal_wants_rewrite(const struct journal *journal)
 int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, const void *context),
                     const void *context)
 {
-    struct path partial = path_of(journal, ".partial"), folder = partial;
+    struct path partial = path_of(journal, PARTIAL_SUFFIX), folder = partial;
     struct journal fresh = { .stem = journal->stem,
                              .state = journal->state,
                              .size = SPOOL_MAGIC_SIZE };
@@ -192,7 +193,8 @@ void journals_prune(const char *results_dir)
     struct stat status;
 
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        if ((spool_run_of(entry->d_name, suffixes[JOURNAL_PAUSED]) ||
+        if ((spool_run_of(entry->d_name, PARTIAL_SUFFIX) ||
+             spool_run_of(entry->d_name, suffixes[JOURNAL_PAUSED]) ||
              spool_run_of(entry->d_name, suffixes[JOURNAL_CLOSED])) &&
             fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
             time(NULL) - status.st_mtime > KEPT_S)

@@ -50,5 +50,6 @@ void journal_set_state(struct journal *journal, enum journal_state state);
 void journal_remove(struct journal *journal);
 void journal_close(struct journal *journal);
 
-/* Removes the journals of runs that were stored over a month ago. */
+/* Removes the journals of runs that were stored over a month ago, and the files that killed
+ * writers left half written as long ago. */
 void journals_prune(const char *results_dir);

@@ -44,10 +44,16 @@ struct live_run *live_run_new(const struct run_request *request)
     return NULL;
 }
 
+static void keep_host(void *name)
+{
+    (void)name;
+}
+
 void live_run_free(struct live_run *live)
 {
     if (!live)
         return;
+    tdestroy(live->hosts, keep_host);
     run_clear(&live->run);
     tdestroy(live->taken_spools, free);
     journal_close(&live->journal);
@@ -70,6 +76,17 @@ static void count_running(struct live_run *live, const struct run_process *proce
     live->running_rows += (uint64_t)sign * process->row_count;
 }
 
+static int compare_hosts(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static void count_host(struct live_run *live, const char *host)
+{
+    if (!tfind(host, &live->hosts, compare_hosts) && tsearch(host, &live->hosts, compare_hosts))
+        live->host_count++;
+}
+
 /* A run that no launcher dated began with its first process. */
 static void date_from(struct run_request *request, const struct process_info *process)
 {
@@ -86,6 +103,33 @@ static bool is_known(const struct machine *machine)
     return *machine->arch || *machine->model_name;
 }
 
+/* A process with many rows takes several snapshots a round. If it was killed after the first, its
+ * spool file is older than that one, and yet has the newest totals of the other rows. */
+static enum snapshot_effect take_overtaken_snapshot(struct live_run *live,
+                                                    struct run_process *process,
+                                                    const struct snapshot *snapshot)
+{
+    bool is_news = false, has_room = true;
+
+    if (process->state != PROCESS_RUNNING)
+        return SNAPSHOT_NOTHING_NEW;
+    count_running(live, process, -1);
+    for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->row_count;
+         row++) {
+        const struct run_row *known = run_find_row(&live->run, process, row);
+
+        if (known && known->row.last_ns >= row->last_ns)
+            continue;
+        is_news = true;
+        has_room &= run_put_row(&live->run, process, row) == 0;
+    }
+    count_running(live, process, 1);
+    live->lost_rows |= !has_room;
+    if (!has_room)
+        return SNAPSHOT_NO_ROOM;
+    return is_news ? SNAPSHOT_NEWS : SNAPSHOT_NOTHING_NEW;
+}
+
 enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot)
 {
     size_t known_count = live->run.process_count, bytes_before = live->run.bytes;
@@ -99,10 +143,15 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
     bool is_news = snapshot->machine_count && is_known(snapshot->machines) && !process->machine;
     if (is_news)
         nodes_note(&live->nodes, process, snapshot->machines);
-    if (snapshot->sequence < process->sequence)
-        return is_news ? SNAPSHOT_NEWS : SNAPSHOT_NOTHING_NEW;
+    if (snapshot->sequence < process->sequence) {
+        enum snapshot_effect effect = take_overtaken_snapshot(live, process, snapshot);
+
+        return is_news && effect == SNAPSHOT_NOTHING_NEW ? SNAPSHOT_NEWS : effect;
+    }
     if (live->run.process_count == known_count)
         count_running(live, process, -1);
+    else
+        count_host(live, process->info.host);
     is_news |= snapshot->state != process->state || snapshot->process.rank != process->info.rank ||
                (snapshot->sequence > process->sequence &&
                 snapshot->row_count + snapshot->notice_count > 0);

@@ -28,8 +28,10 @@ struct live_run {
     uint64_t marks_expiry_ns;
     uint64_t running, running_rows; /* its processes that have not ended, and their rows */
     uint32_t world_size;            /* the largest that a process has named */
-    bool has_news;                  /* that no record holds */
-    bool is_finishing;              /* its rows are no longer the dashboard's to read */
+    void *hosts;                    /* a tsearch tree of the run's own names of them */
+    size_t host_count;
+    bool has_news;     /* that no record holds */
+    bool is_finishing; /* its rows are no longer the dashboard's to read */
     bool warned_of_journal, had_damaged_journal;
     bool lost_rows; /* for lack of memory */
 };

@@ -21,7 +21,9 @@ enum {
     LINGER_MS = 1000,
     BACKLOG = 16384,
     QUEUED_PER_PEER = 4,
-    REPLIES_PER_PEER = 64,
+    /* A ROUTER drops what does not fit, and a sender may read no acknowledgement until it has sent
+     * a snapshot for each process of its host. Only replies that wait take memory. */
+    REPLIES_PER_PEER = 8192,
     ADDRESSES_MAX = 8,
     KEEPALIVE_IDLE_S = 60, /* frees the descriptors of hosts that went down */
 };

@@ -118,15 +118,17 @@ const char *open_runs_strerror(int error)
 
 uint32_t open_runs_period_ms(const struct collector *collector)
 {
-    uint64_t processes = 0, rows = 0;
+    uint64_t processes = 0, rows = 0, hosts = 0;
 
     for (size_t i = 0; i < collector->run_count; i++) {
         const struct live_run *live = collector->runs[i];
 
         processes += live->running ? MAX(live->running, live->world_size) : 0;
         rows += live->running_rows;
+        hosts += live->running ? live->host_count : 0;
     }
-    return pace_period_ms(processes, rows);
+    uint32_t for_hosts_ms = (uint32_t)MIN(hosts / PACE_ROUNDS_PER_MS, PACE_SLOWEST_MS);
+    return MAX(pace_period_ms(processes, rows), for_hosts_ms);
 }
 
 /* One on this host may only be stopped, as by Ctrl-Z. */

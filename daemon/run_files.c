@@ -76,10 +76,15 @@ static void note_news(struct live_run *live, const struct message *message)
 
 bool run_files_take_snapshot(struct live_run *live, const struct message *message)
 {
+    size_t known_count = live->run.process_count;
+    off_t size_before = live->journal.size;
     enum snapshot_effect effect = live_run_take_snapshot(live, &message->snapshot);
 
     if (effect == SNAPSHOT_NEWS)
         note_news(live, message);
+    /* A first snapshot replaces nothing, so rewriting would gain nothing by it. */
+    if (live->run.process_count > known_count)
+        live->journal.compact_size += live->journal.size - size_before;
     return effect != SNAPSHOT_NO_ROOM;
 }
 

@@ -8,6 +8,10 @@ $(BUILD)/test/job: test/e2e/programs/scenario.h
 $(WIRE_PROGRAMS): $(COMMON)
 $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 
+$(BUILD)/test/unit/live_run_test: $(call objects_of,daemon/live_run.c daemon/run_files.c \
+	daemon/journal.c daemon/nodes.c daemon/view/timeline.c $(wildcard daemon/symbols/*.c))
+$(BUILD)/test/unit/live_run_test: private LIBS += -l:libstdc++.so.6
+
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented instrumented-thread
 
 # One instrumented build serves both goals. paraver.mk has its flags and the fuzzers' settings.

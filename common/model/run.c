@@ -11,6 +11,16 @@ enum { NOTICES_KEPT_MAX = 256 };
 /* What malloc, an index and the samples add to each thing that a run holds. */
 enum { BOOKKEEPING_BYTES = 128 };
 
+/* Rows are not allocated one by one: among the buffers of connections that come and go, they would
+ * keep the heap full of holes. */
+struct row_block {
+    struct row_block *older;
+    size_t count, capacity;
+    struct run_row rows[];
+};
+
+enum { BLOCK_ROWS_MIN = 16, BLOCK_ROWS_MAX = 16384 };
+
 static int compare_process_ids(const void *left, const void *right)
 {
     const struct run_process *a = left, *b = right;
@@ -36,8 +46,12 @@ static int compare_shared_places(const void *left, const void *right)
 
 void run_clear(struct run *run)
 {
-    for (size_t i = 0; i < run->table_size; i++)
-        free(run->row_table[i]);
+    while (run->blocks) {
+        struct row_block *block = run->blocks;
+
+        run->blocks = block->older;
+        free(block);
+    }
     free(run->row_table);
     tdestroy(run->places, free);
     tdestroy(run->event_sets, free);
@@ -49,15 +63,40 @@ void run_clear(struct run *run)
     *run = (struct run){ 0 };
 }
 
+static bool has_room_for(const struct run *run, size_t size)
+{
+    return !run->bytes_max || run->bytes + size <= run->bytes_max;
+}
+
 /* NULL when out of memory, or past the run's limit. */
 static void *copy_for(struct run *run, const void *item, size_t size)
 {
-    void *copy = run->bytes_max && run->bytes + size > run->bytes_max ? NULL : malloc(size);
+    void *copy = has_room_for(run, size) ? malloc(size) : NULL;
 
     if (!copy)
         return NULL;
     run->bytes += size + BOOKKEEPING_BYTES;
     return memcpy(copy, item, size);
+}
+
+/* As copy_for. */
+static struct run_row *copy_row(struct run *run, const struct run_row *row)
+{
+    struct row_block *block = run->blocks;
+
+    if (!has_room_for(run, sizeof(*row)))
+        return NULL;
+    if (!block || block->count == block->capacity) {
+        size_t capacity = block ? MIN(2 * block->capacity, BLOCK_ROWS_MAX) : BLOCK_ROWS_MIN;
+
+        block = malloc(sizeof(*block) + capacity * sizeof(*row));
+        if (!block)
+            return NULL;
+        *block = (struct row_block){ .older = run->blocks, .capacity = capacity };
+        run->blocks = block;
+    }
+    run->bytes += sizeof(*row) + BOOKKEEPING_BYTES;
+    return memcpy(&block->rows[block->count++], row, sizeof(*row));
 }
 
 /* Finds `item` in the tree, or enters a copy that the tree owns. */
@@ -211,14 +250,28 @@ static int keep_table_half_empty(struct run *run)
     struct run_row **table = calloc(size, sizeof(void *));
     if (!table)
         return -ENOMEM;
-    for (size_t i = 0; i < run->table_size; i++) {
-        if (run->row_table[i])
-            *slot_of(table, size, run->row_table[i]) = run->row_table[i];
+    for (struct row_block *block = run->blocks; block; block = block->older) {
+        for (struct run_row *row = block->rows; row < block->rows + block->count; row++)
+            *slot_of(table, size, row) = row;
     }
     free(run->row_table);
     run->row_table = table;
     run->table_size = size;
     return 0;
+}
+
+const struct run_row *run_find_row(const struct run *run, struct run_process *process,
+                                   const struct row *row)
+{
+    struct run_row key = { .row = *row, .process = process };
+    char *valid = text_as_utf8(row->name);
+    char **name = valid ? tfind(valid, &run->names, compare_names) : NULL;
+
+    free(valid);
+    if (!name || !run->row_table)
+        return NULL;
+    key.row.name = *name;
+    return *slot_of(run->row_table, run->table_size, &key);
 }
 
 static bool is_inside_regions(const struct row *row)
@@ -239,7 +292,7 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
         return 0;
     }
     if (array_make_room(&run->rows, run->row_count, sizeof(void *)) ||
-        !(*slot = copy_for(run, &key, sizeof(key))))
+        !(*slot = copy_row(run, &key)))
         return -ENOMEM;
     run->rows[run->row_count++] = *slot;
     run->table_used++;

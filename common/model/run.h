@@ -50,8 +50,9 @@ struct run {
     size_t bytes;                     /* that it holds, roughly */
     size_t bytes_max;                 /* past which it takes no new process or row; 0: no limit */
     void *process_index, *names, *event_sets, *places; /* tsearch trees */
-    struct run_row **row_table;                        /* a hash table, which owns the rows */
+    struct run_row **row_table;                        /* a hash table */
     size_t table_size, table_used;
+    struct row_block *blocks; /* which own the rows; the newest first */
 };
 
 /* A zeroed run is an empty one. This frees what it holds and makes it empty again. */
@@ -99,3 +100,7 @@ void run_fold_unplaced_code(struct run *run);
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);
 int run_put_notice(struct run *run, const struct notice *notice);
+
+/* The row that `row` would replace, or NULL. */
+const struct run_row *run_find_row(const struct run *run, struct run_process *process,
+                                   const struct row *row);

@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/results/folder.h"
+#include "common/results/raw_rows_layout.h"
 #include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
@@ -40,7 +41,7 @@ static json_object *header_line(const struct run_metadata *metadata, const struc
     return line;
 }
 
-static json_object *process_line(const struct run_process *process)
+static json_object *process_without_events(const struct run_process *process)
 {
     static const char *const states[PROCESS_STATE_COUNT] = { "running", "vanished", "exited",
                                                              "replaced" };
@@ -66,9 +67,15 @@ static json_object *process_line(const struct run_process *process)
     json_put_count(line, "assumed_access_bits", info->events->assumed_access_bits);
     json_put_count(line, "widest_access_bits", info->events->widest_access_bits);
     json_put_count(line, "declared_precision_bits", info->events->declared_precision_bits);
-    json_object *events = json_put(line, "events", json_object_new_array());
-    for (size_t i = 0; i < info->events->count; i++) {
-        const struct event *event = &info->events->events[i];
+    return line;
+}
+
+static json_object *events_to_json(const struct event_set *set)
+{
+    json_object *events = json_object_new_array();
+
+    for (size_t i = 0; i < set->count; i++) {
+        const struct event *event = &set->events[i];
         json_object *object = json_put(events, NULL, json_object_new_object());
 
         json_put_text(object, "name", event->name);
@@ -80,7 +87,38 @@ static json_object *process_line(const struct run_process *process)
         if (event->pass != PASS_DROPPED)
             json_put_count(object, "pass", event->pass);
     }
-    return line;
+    return events;
+}
+
+/* The events are most of a process's line, and most processes have those of the one before. */
+struct last_events {
+    const struct event_set *set;
+    json_object *array;
+    const char *text; /* the array's */
+};
+
+/* Leaves out the closing brace, so that more members can follow. Frees the object. */
+static int write_open_object(FILE *file, json_object *object)
+{
+    const char *line = json_as_line(object);
+
+    if (line)
+        fwrite_unlocked(line, 1, strlen(line) - strlen("}"), file);
+    json_object_put(object);
+    return line ? 0 : -ENOMEM;
+}
+
+static int write_process(FILE *file, const struct run_process *process, struct last_events *last)
+{
+    if (last->set != process->info.events) {
+        json_object_put(last->array);
+        last->set = process->info.events;
+        last->array = events_to_json(last->set);
+        last->text = json_as_line(last->array);
+    }
+    if (!last->text || write_open_object(file, process_without_events(process)))
+        return -ENOMEM;
+    return fprintf(file, EVENTS_PREFIX "%s}\n", last->text) < 0 ? -errno : 0;
 }
 
 static bool needs_escapes(const char *name)
@@ -98,7 +136,7 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     const char *name = labelled->row.name;
 
     if (!labelled->place && !needs_escapes(name)) {
-        fputs_unlocked("{\"type\":\"row\",\"region\":\"", file);
+        fputs_unlocked(ROW_PREFIX, file);
         fputs_unlocked(name, file);
         fputc_unlocked('"', file);
         return 0;
@@ -107,11 +145,7 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     json_put_text(object, "region", name);
     if (labelled->place)
         code_place_put(object, labelled->place);
-    const char *line = json_as_line(object);
-    if (line)
-        fwrite_unlocked(line, 1, strlen(line) - strlen("}"), file);
-    json_object_put(object);
-    return line ? 0 : -ENOMEM;
+    return write_open_object(file, object);
 }
 
 static int write_row(FILE *file, const struct run_row *labelled)
@@ -127,21 +161,23 @@ static int write_row(FILE *file, const struct run_row *labelled)
 
     fwrite_unlocked(text, 1, (size_t)(row_numbers_format(&numbers, text) - text), file);
     fputc_unlocked('\n', file);
-    return result ?: ferror_unlocked(file) ? -errno : 0;
+    return ferror_unlocked(file) ? -errno : result;
 }
 
 static int write_contents(FILE *file, const void *context)
 {
     const struct contents *contents = context;
     struct run_row *const *rows = contents->run->rows;
+    struct last_events last_events = { 0 };
     int result = json_write_line(file, header_line(contents->metadata, contents->run));
 
     for (size_t i = 0; result == 0 && i < contents->run->row_count; i++) {
         if (i == 0 || rows[i]->process != rows[i - 1]->process)
-            result = json_write_line(file, process_line(rows[i]->process));
+            result = write_process(file, rows[i]->process, &last_events);
         if (result == 0)
             result = write_row(file, rows[i]);
     }
+    json_object_put(last_events.array);
     return result;
 }
 

@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/results/jsonl.h"
+#include "common/results/raw_rows_layout.h"
 #include "common/results/row_numbers.h"
 #include "common/results/store.h"
 
@@ -15,6 +16,9 @@ struct loader {
     struct run_process *process; /* that the next rows belong to */
     uint32_t passes;
     json_tokener *tokener;
+    /* Most processes have the events of the one before, so those are parsed once. */
+    char *last_ending;
+    json_object *last_members;
 };
 
 static uint64_t get_count(json_object *object, const char *key)
@@ -54,9 +58,22 @@ static bool read_event(json_object *object, struct event *event)
     return role >= 0;
 }
 
-static int read_process(json_object *line, struct loader *loader)
+static bool read_events(json_object *line, struct event_set *set)
 {
     json_object *events = json_object_object_get(line, "events");
+
+    set->count = json_get_length(events);
+    if (set->count > EVENT_MAX)
+        return false;
+    for (size_t i = 0; i < set->count; i++) {
+        if (!read_event(json_object_array_get_idx(events, i), &set->events[i]))
+            return false;
+    }
+    return true;
+}
+
+static int read_process(json_object *line, struct loader *loader)
+{
     struct process_info info = {
         .id = strtoull(json_get_text(line, "id") ?: "", NULL, 16),
         .pass = get_count(line, "pass"),
@@ -66,19 +83,14 @@ static int read_process(json_object *line, struct loader *loader)
         .sample_period_ns = get_count(line, "sample_period_ns"),
         .knows_off_cpu = get_flag(line, "knows_off_cpu"),
         .started_programs = get_flag(line, "started_programs"),
-        .events = { .count = json_get_length(events),
-                    .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
+        .events = { .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
                     .assumed_access_bits = get_count(line, "assumed_access_bits"),
                     .widest_access_bits = get_count(line, "widest_access_bits"),
                     .declared_precision_bits = get_count(line, "declared_precision_bits") },
     };
 
-    if (info.pass >= PASS_MAX || info.events.count > EVENT_MAX)
+    if (info.pass >= PASS_MAX || !read_events(line, &info.events))
         return -EBADMSG;
-    for (size_t i = 0; i < info.events.count; i++) {
-        if (!read_event(json_object_array_get_idx(events, i), &info.events.events[i]))
-            return -EBADMSG;
-    }
     text_copy(info.host, sizeof(info.host), json_get_text(line, "host") ?: "");
     text_copy(info.name, sizeof(info.name), json_get_text(line, "name") ?: "");
     text_copy(info.source, sizeof(info.source), json_get_text(line, "backend") ?: "");
@@ -89,41 +101,121 @@ static int read_process(json_object *line, struct loader *loader)
     return 0;
 }
 
-static int put_row(struct loader *loader, json_object *texts, struct row_numbers *numbers)
+static int put_row(struct loader *loader, const struct row_numbers *numbers,
+                   const struct code_place *place)
 {
     struct run *run = loader->run;
     size_t index = run->row_count;
 
-    numbers->row.name = (char *)json_get_text(texts, "region");
     if (!loader->process || !numbers->row.name ||
         numbers->event_count != loader->process->info.events->count)
         return -EBADMSG;
     int result = run_put_row(run, loader->process, &numbers->row);
     if (result || run->row_count == index)
         return result ? result : -EBADMSG;
-    struct code_place place = code_place_get(texts);
     run->rows[index]->thread = numbers->thread;
-    return place.function ? run_place_row(run, run->rows[index], &place) : 0;
+    return place->function ? run_place_row(run, run->rows[index], place) : 0;
 }
 
-/* A row as carm wrote it needs json-c only for its texts. */
-static int read_own_row(const char *line, const char *end, void *context)
+static int put_row_with_texts(struct loader *loader, struct row_numbers *numbers,
+                              json_object *texts)
+{
+    const struct code_place place = code_place_get(texts);
+
+    numbers->row.name = (char *)json_get_text(texts, "region");
+    return put_row(loader, numbers, &place);
+}
+
+/* The members of a line's object up to `end`, or NULL. The caller puts it. */
+static json_object *parse_members(json_tokener *tokener, const char *line, const char *end)
+{
+    if (end - line > INT_MAX)
+        return NULL;
+    json_tokener_reset(tokener);
+    json_object_put(json_tokener_parse_ex(tokener, line, (int)(end - line)));
+    if (json_tokener_get_error(tokener) != json_tokener_continue)
+        return NULL;
+    return json_tokener_parse_ex(tokener, "}", 1);
+}
+
+/* False unless the text is a name without escapes, and its closing quote. */
+static bool copy_plain_name(const char *text, const char *end, char name[REGION_NAME_MAX + 1])
+{
+    size_t length = (size_t)(end - text) - 1;
+
+    if (length > REGION_NAME_MAX || memchr(text, '"', length + 1) != end - 1 ||
+        memchr(text, '\\', length))
+        return false;
+    *(char *)mempcpy(name, text, length) = '\0';
+    return true;
+}
+
+static int read_own_row(const char *line, const char *end, struct loader *loader)
 {
     struct row_numbers numbers;
-    const char *texts_end = text_starts_with(line, "{\"type\":\"row\",")
-                                ? row_numbers_parse(line, end, &numbers)
-                                : NULL;
-    struct loader *loader = context;
+    const char *texts_end = row_numbers_parse(line, end, &numbers);
+    char name[REGION_NAME_MAX + 1];
 
-    if (!texts_end || texts_end - line > INT_MAX)
+    if (!texts_end)
         return JSONL_NOT_TAKEN;
-    json_tokener_reset(loader->tokener);
-    json_object_put(json_tokener_parse_ex(loader->tokener, line, (int)(texts_end - line)));
-    bool is_open = json_tokener_get_error(loader->tokener) == json_tokener_continue;
-    json_object *texts = is_open ? json_tokener_parse_ex(loader->tokener, "}", 1) : NULL;
-    int result = texts ? put_row(loader, texts, &numbers) : JSONL_NOT_TAKEN;
+    if (copy_plain_name(line + strlen(ROW_PREFIX), texts_end, name)) {
+        numbers.row.name = name;
+        return put_row(loader, &numbers, &(struct code_place){ 0 });
+    }
+    json_object *texts = parse_members(loader->tokener, line, texts_end);
+    int result = texts ? put_row_with_texts(loader, &numbers, texts) : JSONL_NOT_TAKEN;
     json_object_put(texts);
     return result;
+}
+
+/* An object of the one member from the comma at `text` to the end of the line, or NULL. Borrowed
+ * until the next call. */
+static json_object *parse_ending(struct loader *loader, const char *text, const char *end)
+{
+    size_t length = (size_t)(end - text);
+    char *last = loader->last_ending;
+
+    if (last && strlen(last) == length && memcmp(last + 1, text + 1, length - 1) == 0)
+        return loader->last_members;
+    free(last);
+    json_object_put(loader->last_members);
+    loader->last_members = NULL;
+    last = loader->last_ending = strndup(text, length);
+    if (!last)
+        return NULL;
+    *last = '{';
+    json_tokener_reset(loader->tokener);
+    json_object *members = json_tokener_parse_ex(loader->tokener, last, -1);
+    if (members && json_tokener_get_parse_end(loader->tokener) == length &&
+        json_object_object_length(members) == 1)
+        loader->last_members = members;
+    else
+        json_object_put(members);
+    return loader->last_members;
+}
+
+static int read_own_process(const char *line, const char *end, struct loader *loader)
+{
+    const char *ending = memmem(line, (size_t)(end - line), EVENTS_PREFIX, strlen(EVENTS_PREFIX));
+    json_object *last_members = ending ? parse_ending(loader, ending, end) : NULL;
+    json_object *members = last_members ? parse_members(loader->tokener, line, ending) : NULL;
+
+    if (!members)
+        return JSONL_NOT_TAKEN;
+    json_put(members, "events", json_object_get(json_object_object_get(last_members, "events")));
+    int result = read_process(members, loader);
+    json_object_put(members);
+    return result;
+}
+
+/* Lines as carm wrote them need json-c for only a small part. */
+static int read_own_line(const char *line, const char *end, void *loader)
+{
+    if (text_starts_with(line, ROW_PREFIX))
+        return read_own_row(line, end, loader);
+    if (text_starts_with(line, PROCESS_PREFIX))
+        return read_own_process(line, end, loader);
+    return JSONL_NOT_TAKEN;
 }
 
 static int read_header(json_object *line, struct loader *loader)
@@ -148,7 +240,9 @@ static int read_line(json_object *line, void *context)
     case PROCESS:
         return read_process(line, loader);
     case ROW:
-        return row_numbers_from_json(line, &numbers) ? put_row(loader, line, &numbers) : -EBADMSG;
+        if (!row_numbers_from_json(line, &numbers))
+            return -EBADMSG;
+        return put_row_with_texts(loader, &numbers, line);
     default:
         return 0;
     }
@@ -158,14 +252,18 @@ int raw_rows_load(const char *path, struct run *run, uint32_t *passes)
 {
     struct loader loader = { .run = run, .tokener = json_tokener_new() };
     struct jsonl_reader reader = { .visit = read_line,
-                                   .shortcut = read_own_row,
+                                   .shortcut = read_own_line,
                                    .context = &loader };
 
     if (!loader.tokener)
         return -ENOMEM;
     int result = jsonl_read_path(path, &reader);
     json_tokener_free(loader.tokener);
+    json_object_put(loader.last_members);
+    free(loader.last_ending);
     *passes = loader.passes;
     bool is_whole = !reader.bad_lines && run->row_count && *passes >= 1 && *passes <= PASS_MAX;
-    return result ? result : is_whole ? 0 : -EBADMSG;
+    if (result)
+        return result;
+    return is_whole ? 0 : -EBADMSG;
 }

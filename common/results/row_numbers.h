@@ -6,8 +6,6 @@
 
 #include "common/model/measurement.h"
 
-enum { RAW_ROWS_VERSION = 2 };
-
 struct row_numbers {
     struct row row; /* without its name */
     uint32_t pass, rank, thread;

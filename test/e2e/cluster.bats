@@ -184,7 +184,7 @@ start_steps() {
 # bats test_tags=address
 @test "results go to the folder of the ranks' machine, and unlike nodes give a warning" {
     start_collector --listen tcp://127.0.0.1
-    run --separate-stderr -0 "$CARM" profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 4 0 unlike
+    run --separate-stderr -0 "$PROGRAMS/simulated_ranks" -n 4 -t 4 -u "$CARM" profile
     says "the nodes are not alike: node0 is a Even_"
     says " is a Odd_"
     equal "$(jq -r .model_name data/carm/*/machine.json)" Even
@@ -194,10 +194,24 @@ start_steps() {
 
 @test "a larger job is asked to report less often" {
     start_collector --listen tcp://127.0.0.1
-    profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 10 1
+    under=("$PROGRAMS/simulated_ranks" -n 2 -r 5 -s 1)
+    profile
     equal "$(cut -d " " -f 2 <<<"$output")" 250
-    profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 300 2
-    # A millisecond for each rank, or for every 50 rows of those that are running at one moment.
+    under=("$PROGRAMS/simulated_ranks" -n 2 -r 1000 -t 2 -s 3)
+    profile
+    # A millisecond for every 5 ranks, or for every 100 rows of those that run at one moment.
     read -r _ period_ms _ <<<"$output"
-    ((period_ms >= 300 && period_ms <= 300 * 80 / 50))
+    ((period_ms >= 2000 / 5 && period_ms <= 2000 * 40 / 100))
+}
+
+# bats test_tags=address
+@test "a killed job is stored from the spool files of hosts that never reached the collector" {
+    start_collector --listen tcp://127.0.0.1
+    # The first rounds of 20,000 ranks are spread over 4 s, and a host spools within 1 s.
+    under=("$PROGRAMS/simulated_ranks" -n 8 -r 2500 -k)
+    profile
+    equal "$status" 137
+    holds '.metadata.complete == false and (.points | length == 20)'
+    holds 'point("region7") | .total_flops == 20000 and .num_hosts == 8'
+    [[ -z $(find data -name '*.spool') ]]
 }

@@ -112,6 +112,13 @@ peak_memory_mb() {
     grep -q "stored in" carmd.log
 }
 
+@test "every snapshot of a long round is acknowledged" {
+    start_collector
+    # A local socket has small buffers, so most of the answers wait in the collector.
+    run -0 "$PROGRAMS/faulty_client" "$(grep -o 'ipc://[^ ]*' carmd.log)" long_round 8000
+    equal "$output" "8000 answers"
+}
+
 @test "the collector survives running out of descriptors, and still stores" {
     under=(prlimit --nofile=100)
     start_collector --listen tcp://127.0.0.1
@@ -142,13 +149,13 @@ peak_memory_mb() {
 # bats test_tags=thread
 @test "the dashboard answers while a large run comes in and is stored" {
     needs_program curl
-    (($(ulimit -Hn) >= 4096)) || skip "it needs 4096 descriptors"
     export CARM_TOKEN=a-token-for-this-test
     start_collector --listen tcp://127.0.0.1 --verbose 3 >url
     wait_until grep -q token url
     ask=(curl -sSf -H "Authorization: Bearer $CARM_TOKEN")
     api=$(grep -o 'http://[0-9.:]*' url)/api/v1
-    start_profile -- env -u LD_PRELOAD "$PROGRAMS/simulated_ranks" 1260 0
+    under=("$PROGRAMS/simulated_ranks" -n 20 -r 63 -t 4)
+    start_profile
     until has_records 1; do
         run=$("${ask[@]}" "$api/status" | jq -r '.live[0].id // empty')
         [[ -z $run ]] || "${ask[@]}" "$api/points?machine=test&run=$run" >>answers
@@ -156,7 +163,7 @@ peak_memory_mb() {
     done
     end_profile
     is_clean_run
-    jq -es 'any(.run.command | endswith("1260 0"))' answers
+    jq -es 'any(.run.command | endswith("read -r line"))' answers
     # The sum of 1000 r + 100 t + 1 over 1260 ranks and 4 threads.
     holds 'point("region0") | .total_flops == 3173441040 and .num_hosts == 20'
 }

@@ -146,6 +146,25 @@ TEST(raw_rows_give_back_paths_and_all_that_describes_a_process)
     assert_true(loaded.knows_off_cpu && loaded.started_programs);
 }
 
+TEST(raw_rows_give_back_each_process_its_own_events_and_names)
+{
+    char *const names[] = { "plain", "a \"quote\"", "back\\", "" };
+
+    for (uint32_t i = 0; i < 4; i++) {
+        struct process_info info = make_info(i + 1);
+
+        info.events.events[0].weight = i == 2 ? 8 : 1;
+        assert_int_equal(
+            run_put_row(&run, run_process(&run, &info), &(struct row){ .name = names[i] }), 0);
+    }
+    store_and_load();
+    assert_int_equal(run.row_count, 4);
+    for (size_t i = 0; i < 4; i++) {
+        assert_string_equal(run.rows[i]->row.name, names[i]);
+        assert_int_equal(run.rows[i]->process->info.events->events[0].weight, i == 2 ? 8 : 1);
+    }
+}
+
 #define RUN_TEST(name) cmocka_unit_test_teardown(name, clean_up)
 
 int main(void)
@@ -156,6 +175,7 @@ int main(void)
         RUN_TEST(unplaced_code_is_added_up_by_thread_and_parent),
         RUN_TEST(a_process_without_rows_and_backend_is_not_counted),
         RUN_TEST(raw_rows_give_back_paths_and_all_that_describes_a_process),
+        RUN_TEST(raw_rows_give_back_each_process_its_own_events_and_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

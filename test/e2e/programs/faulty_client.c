@@ -34,6 +34,8 @@ static void *dial(void)
         zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, pair.public_key, KEY_Z85_SIZE);
         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, pair.secret_key, KEY_Z85_SIZE);
     }
+    if (is("long_round"))
+        zmq_setsockopt(socket, ZMQ_RCVHWM, &(int){ 1 }, sizeof(int));
     if (zmq_connect(socket, endpoint) != 0)
         abort();
     return socket;
@@ -74,6 +76,24 @@ static void hoard_connections(long count)
     pause();
 }
 
+/* Sends a round of snapshots, and reads no answer before the last is out. */
+static void send_round(void *socket, long count)
+{
+    zmq_pollitem_t item = { socket, .events = ZMQ_POLLIN };
+    long answers = 0;
+    struct encoded_message encoded;
+    char reply[64];
+
+    if (message_encode(&(struct message){ .type = MESSAGE_SNAPSHOT }, &encoded))
+        abort();
+    for (long i = 0; i < count; i++)
+        zmq_send(socket, encoded.bytes, encoded.size, 0);
+    free(encoded.bytes);
+    while (answers < count && zmq_poll(&item, 1, 20000) > 0)
+        answers += zmq_recv(socket, reply, sizeof(reply), 0) > 0;
+    printf("%ld answers\n", answers);
+}
+
 int main(int argc, char **argv)
 {
     static char oversized[MESSAGE_TO_COLLECTOR_MAX + 1];
@@ -84,6 +104,10 @@ int main(int argc, char **argv)
     fault = argv[2];
     context = zmq_ctx_new();
     void *socket = dial();
+    if (is("long_round")) {
+        send_round(socket, strtol(argv[3], NULL, 10));
+        return EXIT_SUCCESS;
+    }
     if (is("hoard"))
         hoard_connections(strtol(argv[3], NULL, 10));
     else if (is("garbage"))
