@@ -151,51 +151,89 @@ static int aggregate_sorted(struct samples *samples, struct grouping grouping, c
     return result;
 }
 
+/* The samples of one name, in the order of their threads. */
+struct region_samples {
+    const struct run_row *first;
+    const struct sample **items;
+    size_t count;
+};
+
+struct regions {
+    struct region_samples *items;
+    size_t count;
+};
+
 static int compare_regions(const void *left, const void *right)
 {
-    return compare_groups(((const struct group *)left)->first, ((const struct group *)right)->first,
-                          &groupings[AGGREGATE_REGION_MERGED]);
+    const struct region_samples *a = left, *b = right;
+
+    return compare_groups(a->first, b->first, &groupings[AGGREGATE_REGION_MERGED]);
+}
+
+/* Returns 0, -ENOMEM, or -E2BIG if there are too many names. */
+static int split_by_name(const struct samples *samples, struct regions *regions)
+{
+    enum { NAMES_MAX = 256 };
+    size_t index = 0;
+
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct run_row *row = samples->items[i].timed;
+        size_t count = regions->count, tried = 0;
+
+        /* Threads tend to meet their regions in the same order. */
+        for (; tried < count && regions->items[index].first->row.name != row->row.name; tried++)
+            index = index + 1 < count ? index + 1 : 0;
+        if (tried == NAMES_MAX)
+            return -E2BIG;
+        if (tried == count) {
+            index = count;
+            if (ARRAY_APPEND(regions->items, regions->count,
+                             (struct region_samples){ .first = row }))
+                return -ENOMEM;
+        }
+        struct region_samples *region = &regions->items[index];
+        if (array_make_room(&region->items, region->count, sizeof(void *)))
+            return -ENOMEM;
+        region->items[region->count++] = &samples->items[i];
+    }
+    return 0;
+}
+
+static int aggregate_region(const struct region_samples *region, const struct samples *samples,
+                            const char *app_name, struct points *points)
+{
+    struct group group = { .first = region->first, .tally.passes = samples->passes };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < region->count; i++)
+        result = group_add(&group, region->items[i], true);
+    if (result == 0)
+        result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, samples->run,
+                              points);
+    free(group.spans);
+    return result;
 }
 
 /* For the usual large job: a few names, which its rows share, on a great many threads. Sorting
- * those by name would miss the cache at every step. Returns -E2BIG if there are too many names. */
+ * those by name would miss the cache at every step. The points are made one by one, since the spans
+ * of all would add a fifth to the run's memory. Returns -E2BIG if there are too many names. */
 static int aggregate_few_regions(struct samples *samples, const char *app_name,
                                  struct points *points)
 {
-    enum { NAMES_MAX = 256 };
     struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
-    struct group *groups = NULL;
-    size_t count = 0, index = 0;
-    int result = 0;
+    struct regions regions = { 0 };
 
     sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
                        &by_thread);
-    for (size_t i = 0; result == 0 && i < samples->count; i++) {
-        const struct run_row *row = samples->items[i].timed;
-        size_t tried = 0;
-
-        /* Threads tend to meet their regions in the same order. */
-        for (; tried < count && groups[index].first->row.name != row->row.name; tried++)
-            index = index + 1 < count ? index + 1 : 0;
-        if (tried == count) {
-            index = count;
-            result = count == NAMES_MAX
-                         ? -E2BIG
-                         : ARRAY_APPEND(
-                               groups, count,
-                               ((struct group){ .first = row, .tally.passes = samples->passes }));
-        }
-        result = result ?: group_add(&groups[index], &samples->items[i], true);
+    int result = split_by_name(samples, &regions);
+    if (regions.count)
+        qsort(regions.items, regions.count, sizeof(*regions.items), compare_regions);
+    for (size_t i = 0; i < regions.count; i++) {
+        if (result == 0)
+            result = aggregate_region(&regions.items[i], samples, app_name, points);
+        free(regions.items[i].items);
     }
-    if (count)
-        qsort(groups, count, sizeof(*groups), compare_regions);
-    for (size_t i = 0; i < count; i++) {
-        result = result
-                     ?: group_finish(&groups[i], &groupings[AGGREGATE_REGION_MERGED], app_name,
-                                     samples->run, points);
-        free(groups[i].spans);
-    }
-    free(groups);
+    free(regions.items);
     return result;
 }
 
