@@ -11,6 +11,7 @@
 #include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"
+#include "common/console/streams.h"
 #include "common/wire/private_folder.h"
 #include "common/wire/spool.h"
 
@@ -226,6 +227,7 @@ int import_main(int argc, char **argv)
         return cli_exit_status(first_path);
     /* A reader that has seen enough, as head has, must not end it with files half dealt with. */
     signal(SIGPIPE, SIG_IGN);
+    fill_closed_streams(0);
     limits_raise(NULL);
     bool succeeded =
         link_open_for_results(&link, config.plan.collector, config.plan.output_dir, NULL) == 0 &&

@@ -9,6 +9,7 @@
 #include "common/base/version.h"
 #include "common/console/log.h"
 #include "common/console/options.h"
+#include "common/console/streams.h"
 #include "common/results/folder.h"
 #include "common/wire/endpoint.h"
 #include "daemon/collector.h"
@@ -202,6 +203,7 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     log_set_level(config.verbosity);
+    fill_closed_streams(0);
     share_one_heap();
 
     char *results_dir = find_results(&config);

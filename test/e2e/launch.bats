@@ -131,8 +131,16 @@ import_copies() {
 
 @test "carm import finishes its work when nobody reads what it prints" {
     spool_programs 1
-    perl -e 'pipe my $reader, STDERR; close $reader; $SIG{PIPE} = "DEFAULT"; exec @ARGV' "$CARM" import spooled
+    perl -e 'pipe R, W; close R; open STDERR, ">&W"; $SIG{PIPE} = "DEFAULT"; exec @ARGV' \
+        "$CARM" import spooled
     equal "$(ls spooled)$(ls tmp)" ""
+    flops_are a 1000
+}
+
+@test "and when its stderr is closed" {
+    spool_programs 1
+    echo rubbish >spooled/0000000000000001-1.spool
+    run -1 sh -c 'exec "$0" import spooled 2>&-' "$CARM"
     flops_are a 1000
 }
 
