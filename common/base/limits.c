@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,10 +60,10 @@ static bool has_room_for_processes(unsigned count)
 
 static bool has_room_for_descriptors(unsigned count)
 {
-    rlim_t limit = soft_limit(RLIMIT_NOFILE);
     unsigned unused = 0;
 
-    for (int fd = 0; unused < count && (rlim_t)fd < limit; fd++)
+    /* The highest numbers are the last to be taken. */
+    for (int fd = (int)MIN(soft_limit(RLIMIT_NOFILE), INT_MAX) - 1; unused < count && fd >= 0; fd--)
         unused += fcntl(fd, F_GETFD) < 0;
     return unused == count;
 }

@@ -1,5 +1,5 @@
 /* The resource limits that ulimit sets. libzmq aborts when it cannot have a thread or a descriptor,
- * so a program asks here first. Call these while the process has one thread. */
+ * so a program asks here first. */
 #pragma once
 
 #include <stddef.h>
@@ -27,5 +27,6 @@ struct needs {
 };
 
 /* The first soft limit that leaves too little, as the user knows it, such as "ulimit -n"; or NULL
- * if there is room. */
+ * if there is room. Asking for processes or threads lowers the limit on them for a moment, so do
+ * that while the process has one thread. */
 const char *limits_find_shortage(struct needs needs);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/array.h"
+#include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/model/code_points.h"
 #include "daemon/symbols/elf_file.h"
@@ -18,8 +19,8 @@ enum { LOOKUP_STACK_BYTES = 32 << 20 };
 struct file {
     char *key;
     uint64_t samples;
-    struct elf_file *elf;
-    bool was_opened, was_warned_of;
+    struct elf_file *elf; /* NULL while it is not open */
+    bool is_unusable, was_warned_of;
 };
 
 struct function {
@@ -70,16 +71,45 @@ static struct known_site *site_of(struct place_finder *finder, const struct run_
     return known->file ? known : NULL;
 }
 
+static void close_unless_kept(const void *node, VISIT visit, void *kept)
+{
+    struct file *file = *(struct file *const *)node;
+
+    if (file != kept && (visit == postorder || visit == leaf)) {
+        elf_file_close(file->elf);
+        file->elf = NULL;
+    }
+}
+
+/* An open file and its debug files hold descriptors and address space, which under a tight limit
+ * the next file needs, and so does storing the run. */
+static void make_room(struct place_finder *finder, struct file *kept)
+{
+    if (limits_find_shortage((struct needs){ .descriptors = 8, .megabytes = 64 }))
+        twalk_r(finder->files, close_unless_kept, kept);
+}
+
+/* Borrowed until the next call. NULL if the file cannot be used. */
+static struct elf_file *elf_of(struct place_finder *finder, const struct known_site *known)
+{
+    struct file *file = known->file;
+
+    make_room(finder, file);
+    if (!file->elf && !file->is_unusable && *known->site.path == '/') {
+        file->elf = elf_file_open(known->site.path, known->site.build_id);
+        file->is_unusable = !file->elf;
+    }
+    return file->elf;
+}
+
 static int find_function(struct place_finder *finder, struct known_site *known)
 {
     const struct site *site = &known->site;
     struct file *file = known->file;
+    struct elf_file *elf = elf_of(finder, known);
 
-    if (!file->was_opened && *site->path == '/')
-        file->elf = elf_file_open(site->path, site->build_id);
-    file->was_opened = true;
     free(known->place.function);
-    known->place.function = file->elf ? elf_file_function(file->elf, site->function) : NULL;
+    known->place.function = elf ? elf_file_function(elf, site->function) : NULL;
     if (!known->place.function)
         known->place.function =
             *site->path ? text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function)
@@ -91,10 +121,10 @@ static int find_function(struct place_finder *finder, struct known_site *known)
     return known->function ? 0 : -ENOMEM;
 }
 
-static void find_lines(struct known_site *known)
+static void find_lines(struct place_finder *finder, struct known_site *known)
 {
     const struct site *site = &known->site;
-    struct elf_file *elf = known->file->elf;
+    struct elf_file *elf = elf_of(finder, known);
     struct code_place *place = &known->place;
 
     place->module = strdup(text_base_name(site->path));
@@ -110,7 +140,7 @@ static void warn_of_unusable_file(const struct known_site *known, struct warning
 {
     struct file *file = known->file;
 
-    if (!warnings || file->elf || file->was_warned_of || *known->site.path != '/')
+    if (!warnings || !file->is_unusable || file->was_warned_of)
         return;
     file->was_warned_of = true;
     warnings_add(warnings, text_format("%s has changed since it ran, or cannot be read on the "
@@ -156,11 +186,12 @@ static int find_places(struct place_finder *finder, struct run *run, struct warn
         if (!sites[i] || sites[i]->function->samples < CODE_SAMPLES_MIN)
             continue;
         if (!sites[i]->place.module)
-            find_lines(sites[i]);
+            find_lines(finder, sites[i]);
         if (!run->rows[i]->place)
             result = run_place_row(run, run->rows[i], &sites[i]->place);
         warn_of_unusable_file(sites[i], warnings);
     }
+    make_room(finder, NULL);
     free(sites);
     return result;
 }

@@ -310,3 +310,33 @@ is_measured_under() {
     run --separate-stderr -1 "${under[@]}" "$CARMD" --gui-host 127.0.0.1 --gui-port 0
     says "ulimit -n is too low"
 }
+
+@test "--backend perf counts under a tight limit too" {
+    fake_cpu icx 8
+    under=(prlimit --nofile=30 "${under[@]}")
+    counted perf -- f64x4:1000
+    says "ulimit -n is low"
+    totals_are 8000 96000
+}
+
+@test "functions get their names though the programs have more files than carm may open" {
+    needs_engine
+    cat >spin.c <<'END'
+#include <time.h>
+int main(void)
+{
+    for (volatile double x = 1; clock() < CLOCKS_PER_SEC / 5;)
+        for (int i = 0; i < 1000000; i++)
+            x += 1;
+}
+END
+    cc -O1 -g spin.c -o spin
+    for copy in {1..12}; do
+        cp spin "spin$copy"
+    done
+    limit -n 12
+    profile --aggregation function -- sh -c 'for program in ./spin?*; do $program; done'
+    equal "$status" 0
+    is_clean_run
+    equal "$(record '[.points[].code | select(.function == "main" and .source)] | length')" 12
+}
