@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Jobs on several hosts.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 load helpers
 load hosts
 
