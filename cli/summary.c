@@ -10,7 +10,6 @@
 #include "cli/formats/time_words.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/model/code_points.h"
 
 enum { NAME_COLUMN_MAX = 48, REMARKS_MAX = 3, GIGA = 1000000000 };
 
@@ -176,7 +175,7 @@ static void print_hotspot(const struct run_report *report, const struct point *p
                quality_cell(point->quality).text);
     if (is_code)
         print_code_details(point);
-    if (!is_code || strcmp(point->label, OFF_CPU_NAME) != 0)
+    if (!time_is_all_limit(point->time_parts, point->runtime_s))
         print_time(point, 6);
 }
 

@@ -45,3 +45,10 @@ struct words words_for_time_parts(const double parts[TIME_PART_COUNT], double se
                  words_for_seconds(overhead_s).text);
     return words;
 }
+
+bool time_is_all_limit(const double parts[TIME_PART_COUNT], double seconds)
+{
+    enum time_part mostly = time_parts_mostly(parts, seconds);
+
+    return mostly != TIME_OWN && parts[mostly] > (1 - NAMED_SHARE_MIN) * seconds;
+}

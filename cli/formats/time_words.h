@@ -8,3 +8,6 @@
  * if nearly all of the time was work, and the overhead if it is NaN, so it can be empty. */
 struct words words_for_time_parts(const double parts[TIME_PART_COUNT], double seconds,
                                   double overhead_s);
+
+/* Whether the point's limit says all of that already, as for the time off the CPU. */
+bool time_is_all_limit(const double parts[TIME_PART_COUNT], double seconds);

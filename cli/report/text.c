@@ -72,7 +72,7 @@ static void print_time(FILE *file, const struct mark *mark)
 {
     struct words words = words_for_time_parts(mark->time_parts, mark->seconds, mark->overhead_s);
 
-    if (*words.text)
+    if (*words.text && !time_is_all_limit(mark->time_parts, mark->seconds))
         paragraph_print(file, INDENT, "%*sTime: %s.", INDENT, "", words.text);
 }
 

@@ -319,6 +319,14 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
     return append(points, &point);
 }
 
+/* A row's time can hold more than its samples, such as all of MPI_Init. */
+static double sampled_time_ns(const struct run_row *row)
+{
+    uint32_t period_ns = row->process->info.sample_period_ns;
+
+    return period_ns ? (double)row->row.calls * period_ns : (double)row->row.totals.time_ns;
+}
+
 static size_t collect_rows(const struct samples *samples, struct maker *maker,
                            const struct run_row **rows)
 {
@@ -334,8 +342,10 @@ static size_t collect_rows(const struct samples *samples, struct maker *maker,
             continue;
         rows[count++] = row;
         maker->has_counts |= gives_counts(row);
-        sampled_ns += gives_time(maker, row) ? (double)row->row.totals.time_ns : 0;
-        sample_count += gives_time(maker, row) ? (double)row->row.calls : 0;
+        if (!gives_time(maker, row))
+            continue;
+        sampled_ns += sampled_time_ns(row);
+        sample_count += (double)row->row.calls;
     }
     maker->sample_ns = sample_count > 0 ? sampled_ns / sample_count : INFINITY;
     return count;

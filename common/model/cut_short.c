@@ -44,10 +44,15 @@ static bool died_of_own_fault(const struct run_process *process)
 
 static void add_casualty(struct casualties *casualties, const struct run_process *process)
 {
-    if (casualties->count < NAMED_MAX)
-        casualties->named[casualties->count] = process;
-    else if (died_of_own_fault(process) && !died_of_own_fault(casualties->named[0]))
+    const struct run_process *last = process;
+
+    if (casualties->count && died_of_own_fault(process) &&
+        !died_of_own_fault(casualties->named[0])) {
+        last = casualties->named[0];
         casualties->named[0] = process;
+    }
+    if (casualties->count < NAMED_MAX)
+        casualties->named[casualties->count] = last;
     casualties->count++;
 }
 

@@ -9,7 +9,7 @@ struct span span_start(const struct run_row *row)
 {
     return (struct span){
         .first_ns = UINT64_MAX,
-        .starts_others = row->row.kind == ROW_WHOLE && row->row.thread.creation_order == 0,
+        .starts_others = row->row.kind == ROW_WHOLE && row->thread == 0,
         .process = row->process,
     };
 }
