@@ -23,14 +23,16 @@ COMMON_SOURCES := $(call sources_in,common)
 RUNNER_SOURCE := cli/bench/runner/main.c
 CLI_SOURCES := $(filter-out $(RUNNER_SOURCE),$(call sources_in,cli))
 DAEMON_SOURCES := $(call sources_in,daemon)
-PRELOAD_SOURCES := $(call sources_in,preload)
+# The counting engine has a folder for each CPU that it knows, and one for all others.
+ENGINE_FOLDERS := $(patsubst %/,%,$(wildcard preload/engine/*/))
+ENGINE := $(firstword $(filter %/$(ARCH),$(ENGINE_FOLDERS)) preload/engine/none)
+OTHER_ENGINES := $(addsuffix /%,$(filter-out $(ENGINE),$(ENGINE_FOLDERS)))
+PRELOAD_SOURCES := $(filter-out $(OTHER_ENGINES),$(call sources_in,preload))
 
 ifeq ($(ARCH),x86_64)
 ZYDIS_SONAME := $(shell objdump -p "$$($(CC) $(LDFLAGS) -print-file-name=libZydis.so)" 2>/dev/null \
 	| awk '$$1 == "SONAME" { print $$2 }')
 REQUIRED_CFLAGS += -DZYDIS_SONAME='"$(or $(ZYDIS_SONAME),libZydis.so)"'
-else
-PRELOAD_SOURCES := $(filter-out preload/dbi/%,$(PRELOAD_SOURCES))
 endif
 
 COMMON := $(BUILD)/obj/libcommon.a
@@ -60,12 +62,13 @@ $(BUILD)/bin/carm $(BUILD)/bin/carmd:
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections $^ $(LIBS) -o $@
 
 # It links libc alone, of which -ldl and -pthread are parts. Binding everything at load keeps the
-# loader out of signal handlers and of the counting engine.
+# loader out of signal handlers and of the counting engine. With a program's first steps from Scrt1.o,
+# the loader can also run it, as the sender.
 $(PRELOAD): $(call objects_of,$(PRELOAD_SOURCES)) $(COMMON) preload/hooks/exports.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--as-needed -Wl,--no-undefined -Wl,--gc-sections \
 		-Wl,-z,now -Wl,-z,nodelete -Wl,--version-script=preload/hooks/exports.map \
-		$(filter-out %.map,$^) -ldl -pthread -o $@
+		-Wl,-e,_start "$$($(CC) -print-file-name=Scrt1.o)" $(filter-out %.map,$^) -ldl -pthread -o $@
 
 $(BUILD)/include/carm.h: include/carm.h
 	install -D -m 644 $< $@

@@ -19,7 +19,8 @@ UNIT_NAMES := $(filter-out cost_test,$(UNIT_NAMES))
 endif
 UNIT_TESTS := $(addprefix $(TEST)/unit/,$(UNIT_NAMES))
 
-$(TEST)/unit/cost_test: $(call objects_of,preload/dbi/cost.c preload/dbi/decode.c)
+$(TEST)/unit/cost_test: $(call objects_of,$(ENGINE)/cost.c $(ENGINE)/decode.c \
+	preload/engine/events.c preload/base/proc.c)
 $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(COMMON) $(LIBS) -lcmocka -ldl -o $@
@@ -118,7 +119,7 @@ FORMATTED := $(shell find cli common daemon examples include preload test \
 	-name '*.[ch]' -o -name '*.cpp')
 TIDIED := $(filter %.c %.cpp,$(FORMATTED))
 ifneq ($(ARCH),x86_64)
-TIDIED := $(filter-out preload/dbi/% %/cost_test.c \
+TIDIED := $(filter-out preload/engine/x86_64/% %/cost_test.c \
 	$(addprefix $(PROGRAMS)/,code_changes.c oracle.c signals.c),$(TIDIED))
 endif
 SHELL_SCRIPTS := .ci/run test/run test/sanitized $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)

@@ -188,7 +188,8 @@ static int collect_ledgers(struct profiler *profiler)
     link_revive(&profiler->link, profiler->request.listen);
     if (!link_is_alive(&profiler->link) && replace_collector(profiler))
         return -1;
-    if (open_run(profiler) || recover_ledgers(&profiler->link, profiler->workspace))
+    if (open_run(profiler) ||
+        recover_ledgers(&profiler->link, profiler->workspace, profiler->request.run_id))
         return -1;
     return perf_command_deliver(&profiler->perf, &profiler->link);
 }

@@ -1,68 +1,120 @@
 #include "cli/launch/recovery.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/launch/orphans.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/ledger/reader.h"
+#include "common/ledger/files.h"
 
-/* Above every sequence number that the process itself can have used. */
+/* Above every sequence number that a sender can have used. */
 #define RECOVERY_SEQUENCE (UINT64_C(1) << 62)
 
-static enum process_state state_of(const struct ledger_header *ledger, int fd)
+/* A sender that takes longer cannot undo what we deliver. */
+#define SENDER_WAIT_NS (500 * NS_PER_MS)
+
+struct recovery {
+    struct link *link;
+    int folder;
+    struct board *board; /* NULL if no process has reached the folder */
+    struct orphan orphans[BOARD_NOTES_MAX];
+    size_t orphan_count; /* of those that no ledger speaks for */
+    struct ledger_batch batch;
+    struct board own_board;
+};
+
+static bool deliver(struct snapshot *snapshot, void *link)
 {
-    if (atomic_load(&ledger->exited))
-        return PROCESS_EXITED;
-    bool still_held = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    return still_held ? PROCESS_RUNNING : PROCESS_VANISHED;
+    snapshot->sequence = RECOVERY_SEQUENCE + monotonic_ns();
+    return link_deliver(snapshot, link);
 }
 
-static int recover_file(struct link *link, int fd, const char *name)
+static void end_sender(const struct recovery *recovery)
 {
-    struct stat status;
-    bool delivered = true;
+    uint64_t deadline_ns = monotonic_ns() + SENDER_WAIT_NS;
 
-    if (fstat(fd, &status) != 0 || status.st_size < LEDGER_FIRST_ENTRY)
-        return 0;
-    struct ledger_reader reader = {
-        .ledger = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0),
-        .readable = (size_t)status.st_size,
-        .next_sequence = RECOVERY_SEQUENCE + monotonic_ns(),
-    };
-    if (reader.ledger == MAP_FAILED)
-        return 0;
-    log_debug("reading %s", name);
-    if (reader.ledger->magic == LEDGER_MAGIC)
-        delivered = ledger_send_changes(&reader, state_of(reader.ledger, fd), link_deliver, link);
-    munmap((void *)reader.ledger, reader.readable);
-    free(reader.delivered_versions);
-    return delivered ? 0 : -1;
+    recovery->board->is_closed = true;
+    board_wake_sender(recovery->board);
+    while (file_is_held(recovery->folder, SENDER_LOCK_FILE) && monotonic_ns() < deadline_ns)
+        usleep(200);
+    recovery->board->is_closed = false;
 }
 
-int recover_ledgers(struct link *link, const char *workspace)
+static void forget_orphan(struct recovery *recovery, pid_t pid)
+{
+    for (size_t i = 0; i < recovery->orphan_count; i++) {
+        if (recovery->orphans[i].pid == pid)
+            recovery->orphans[i] = recovery->orphans[--recovery->orphan_count];
+    }
+}
+
+static bool recover_ledger(struct recovery *recovery, const char *name)
+{
+    struct ledger_view view = { 0 };
+    bool is_delivered = true;
+
+    if (ledger_file_look(recovery->folder, name, recovery->board, &view) == 0) {
+        log_debug("reading %s", name);
+        if (view.state == PROCESS_RUNNING || view.state == PROCESS_EXITED)
+            forget_orphan(recovery, (pid_t)view.header->process.pid);
+        is_delivered = ledger_send(&view, NULL, &recovery->batch, deliver, recovery->link);
+    }
+    ledger_file_close(&view);
+    return is_delivered;
+}
+
+static bool deliver_notes(struct recovery *recovery, uint64_t run_id)
+{
+    struct board *board = recovery->board ? recovery->board : &recovery->own_board;
+    struct notice notices[BOARD_NOTES_MAX];
+    char process[64];
+
+    for (const struct orphan *orphan = recovery->orphans;
+         orphan < recovery->orphans + recovery->orphan_count; orphan++) {
+        snprintf(process, sizeof(process), "%s (process %d)", orphan->name, orphan->pid);
+        board_add_note(board, process,
+                       "it was still running when the command ended; have the command wait for it");
+    }
+    struct snapshot snapshot = board_snapshot(board, run_id, notices);
+    return snapshot.notice_count == 0 || deliver(&snapshot, recovery->link);
+}
+
+static bool recover_all(struct recovery *recovery, DIR *folder, uint64_t run_id)
+{
+    recovery->orphan_count = orphans_find(recovery->orphans, BOARD_NOTES_MAX);
+    recovery->board = board_file_open(recovery->folder);
+    if (recovery->board)
+        end_sender(recovery);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (text_starts_with(entry->d_name, LEDGER_FILE_PREFIX) &&
+            !recover_ledger(recovery, entry->d_name))
+            return false;
+    }
+    return deliver_notes(recovery, run_id);
+}
+
+int recover_ledgers(struct link *link, const char *workspace, uint64_t run_id)
 {
     DIR *folder = opendir(workspace);
-    int result = 0;
 
     if (!folder)
         return 0;
-    for (const struct dirent *entry; result == 0 && (entry = readdir(folder));) {
-        if (!text_starts_with(entry->d_name, LEDGER_FILE_PREFIX))
-            continue;
-        int fd = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
-            result = recover_file(link, fd, entry->d_name);
-            close(fd);
-        }
+    struct recovery *recovery = calloc(1, sizeof(*recovery));
+    bool is_done = false;
+    if (recovery) {
+        recovery->link = link;
+        recovery->folder = dirfd(folder);
+        is_done = recover_all(recovery, folder, run_id);
+        board_file_close(recovery->board);
+    } else {
+        log_error("there is no memory to read the command's ledgers with");
     }
+    free(recovery);
     closedir(folder);
-    return result;
+    return is_done ? 0 : -1;
 }

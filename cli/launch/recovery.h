@@ -1,8 +1,10 @@
-/* Gives the collector the last word of each local process, from its ledger. That covers what a
- * crash, a kill or an exec kept the process from sending. */
+/* Gives the collector the last word on this host's processes, from their ledgers and their board.
+ * That covers what a crash or a kill kept from the sender, and processes that outlive the command.
+ */
 #pragma once
 
 #include "cli/launch/link.h"
 
-/* Returns 0, or -1 after logging why the collector did not take a ledger. */
-int recover_ledgers(struct link *link, const char *workspace);
+/* Ends the host's sender first. Returns 0, or -1 after logging why the collector did not take a
+ * ledger. */
+int recover_ledgers(struct link *link, const char *workspace, uint64_t run_id);

@@ -10,8 +10,11 @@
 static const char *const local_launchers[] = {
     "sh", "bash", "dash", "zsh", "ksh", "ksh93", "mksh", "csh", "bsd-csh", "tcsh", "fish", "busybox",
     "make", "gmake", "env", "time", "timeout", "nice", "nohup", "stdbuf", "taskset", "numactl",
-    "setsid", "xargs", "ssh", "apptainer", "singularity", "salloc", "sbatch", "orted", "prted",
-    "hydra_pmi_proxy", "hydra_bstrap_proxy", "carm", "carmd", NULL,
+    "setsid", "xargs", "apptainer", "singularity", "salloc", "sbatch", "carm", NULL,
+};
+
+static const char *const daemons[] = {
+    "ssh", "orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "carmd", NULL,
 };
 
 static const char *const cluster_launchers[] = {
@@ -40,6 +43,8 @@ enum launcher_kind launcher_kind_of_name(const char *name, size_t length)
         length = (size_t)(dot - name);
     if (is_listed(name, length, cluster_launchers))
         return LAUNCHER_CLUSTER;
+    if (is_listed(name, length, daemons))
+        return LAUNCHER_DAEMON;
     return is_listed(name, length, local_launchers) ? LAUNCHER_LOCAL : NOT_A_LAUNCHER;
 }
 

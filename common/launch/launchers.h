@@ -7,6 +7,7 @@
 enum launcher_kind {
     NOT_A_LAUNCHER,
     LAUNCHER_LOCAL,   /* a shell, make or a wrapper such as env */
+    LAUNCHER_DAEMON,  /* serves others, and may stay for a while when they have ended */
     LAUNCHER_CLUSTER, /* starts ranks, on other hosts too */
 };
 

@@ -1,9 +1,8 @@
 /* The ledger: the memory in which a process keeps its totals.
  *
  * It is a shared mapping of a file wherever possible, so the totals outlive a crash, SIGKILL or
- * exec without a signal handler in the program. The runtime's sender reads it while the process
- * lives, and `carm profile` reads the file afterwards; the process holds an flock on it until it is
- * gone.
+ * exec without a crash handler in the program. The host's sender reads it, and so does
+ * `carm profile` when its command has ended. The process holds an flock on it until it is gone.
  *
  * A header is followed by entries that are only ever appended. Both sides come from one build on
  * one machine, so the layout is no storage format. */
@@ -13,17 +12,23 @@
 
 #include "common/model/measurement.h"
 
-#define LEDGER_MAGIC UINT64_C(0x3147444c4d524143) /* "CARMLDG1" */
+#define LEDGER_MAGIC UINT64_C(0x3247444c4d524143) /* "CARMLDG2" */
 #define LEDGER_FILE_PREFIX "ledger-"
 
 enum { LEDGER_ALIGNMENT = 64 }; /* of entries: no two threads write to one cache line */
 
+enum ledger_ending { LEDGER_NOT_ENDED, LEDGER_EXITED, LEDGER_CALLS_EXEC };
+
 struct ledger_header {
-    uint64_t magic;
+    _Atomic uint64_t magic; /* set last */
     uint64_t run_id;
     uint64_t epoch_offset_ns; /* added to a monotonic time, gives the time since the Unix epoch */
     _Atomic uint64_t used;    /* bytes, header included; the entries below it are whole */
-    _Atomic bool exited;
+    _Atomic uint32_t ending;  /* enum ledger_ending */
+    /* The sender writes these two. */
+    _Atomic uint32_t is_handed_over; /* a futex: the last totals are with a collector, or spooled */
+    _Atomic uint64_t seen_alive_ns;  /* monotonic */
+    char program[256], command[1024]; /* which name a run that has no launcher */
     struct process_info process;
 };
 
@@ -33,6 +38,9 @@ enum {
 };
 
 enum ledger_entry_kind { LEDGER_THREAD = 1, LEDGER_ROW, LEDGER_NOTICE };
+
+/* A running thread brings its part of the ledger up to date after this much CPU time. */
+#define LEDGER_CHECKPOINT_PERIOD_NS UINT64_C(100000000)
 
 struct ledger_entry {
     uint32_t size;
@@ -46,13 +54,16 @@ struct ledger_thread {
     /* The newest look at the thread's counters, which gives its open regions their progress. */
     struct reading latest;
     uint64_t latest_ns; /* monotonic */
+    bool has_timer;     /* which renews that look whenever the thread has run for a while */
 };
 
 struct ledger_row {
     struct ledger_entry entry;
-    uint32_t thread_offset; /* of its ledger_thread, from the header */
-    uint8_t outermost, open, incomplete;
-    uint8_t kind;    /* enum row_kind */
+    uint32_t thread_offset;       /* of its ledger_thread, from the header */
+    uint32_t parent_offset;       /* likewise, of the enclosing region's row; or 0 */
+    uint32_t key, next_in_bucket; /* the writer's own */
+    uint8_t open, incomplete;
+    uint8_t kind;    /* enum row_kind; any other value hides the row */
     uint8_t is_busy; /* for a whole row */
     uint64_t calls;
     uint64_t first_ns, last_ns; /* monotonic */

@@ -11,16 +11,8 @@ enum { COPY_ATTEMPTS = 64 };
 /* No whole entry has an odd version. */
 #define UNDELIVERED UINT32_MAX
 
-/* A snapshot being filled, and the versions that its acknowledgement delivers. */
-struct batch {
-    struct snapshot snapshot;
-    struct row rows[SNAPSHOT_ROWS_MAX];
-    struct notice notices[SNAPSHOT_NOTICES_MAX];
-    struct {
-        size_t entry;
-        uint32_t version;
-    } contents[SNAPSHOT_ROWS_MAX + SNAPSHOT_NOTICES_MAX];
-};
+/* A thread that has made no checkpoint for this long has not been running. */
+#define ASLEEP_AFTER_NS (2 * LEDGER_CHECKPOINT_PERIOD_NS)
 
 /* Returns the version that was copied, or UNDELIVERED if the copy may be torn. */
 static uint32_t copy_entry(const struct ledger_entry *entry, void *copy, size_t size)
@@ -38,39 +30,61 @@ static uint32_t copy_entry(const struct ledger_entry *entry, void *copy, size_t 
 }
 
 /* The program can scribble on its ledger, so every offset and size is checked. */
-static const struct ledger_entry *entry_at(const struct ledger_reader *reader, size_t offset)
+static const struct ledger_entry *entry_at(const struct ledger_view *view, size_t offset)
 {
-    size_t used = atomic_load_explicit(&reader->ledger->used, memory_order_acquire);
+    size_t used = atomic_load_explicit(&view->header->used, memory_order_acquire);
 
-    used = MIN(used, reader->readable);
+    used = MIN(used, view->readable);
     if (offset % LEDGER_ALIGNMENT || offset >= used || used - offset < LEDGER_ALIGNMENT)
         return NULL;
-    const struct ledger_entry *entry = (const void *)((const char *)reader->ledger + offset);
+    const struct ledger_entry *entry = (const void *)((const char *)view->header + offset);
     size_t smallest = entry->kind == LEDGER_THREAD ? sizeof(struct ledger_thread)
                       : entry->kind == LEDGER_ROW  ? sizeof(struct ledger_row) + 1
                                                    : sizeof(struct ledger_notice);
     return entry->size >= smallest && entry->size <= used - offset ? entry : NULL;
 }
 
-/* Another thread's look at the counters may lag behind the reading that began the call. */
+/* The thread's last checkpoint may be older than the reading that began the call. */
 static void add_progress(struct row *row, const struct reading *start,
                          const struct ledger_thread *thread)
 {
-    struct reading latest = thread->latest;
-
-    if (latest.time_ns <= start->time_ns)
+    if (thread->latest_ns <= row->last_ns || thread->latest.time_ns <= start->time_ns)
         return;
-    latest.uncounted_ns = MAX(latest.uncounted_ns, start->uncounted_ns);
-    latest.scaled_ns = MAX(latest.scaled_ns, start->scaled_ns);
-    latest.overhead_ps = MAX(latest.overhead_ps, start->overhead_ps);
+    struct reading latest = thread->latest;
     for (size_t i = 0; i < EVENT_MAX; i++)
         latest.events[i] = MAX(latest.events[i], start->events[i]);
+    latest.uncounted_ns = MAX(latest.uncounted_ns, start->uncounted_ns);
     reading_add_interval(&row->totals, start, &latest);
-    row->last_ns = MAX(row->last_ns, thread->latest_ns);
+    row->last_ns = thread->latest_ns;
 }
 
-static bool read_row(const struct ledger_reader *reader, const struct ledger_entry *entry,
-                     enum process_state state, struct row *row, uint32_t *version)
+/* A thread that is blocked makes no checkpoints, but its time goes on. */
+static void add_silence(struct row *row, const struct ledger_view *view,
+                        const struct ledger_thread *thread)
+{
+    uint64_t alive_ns = view->header->seen_alive_ns;
+    bool may_have_stopped_anywhere =
+        view->state == PROCESS_RUNNING || view->state == PROCESS_VANISHED;
+
+    if (!may_have_stopped_anywhere || alive_ns < row->last_ns + ASLEEP_AFTER_NS)
+        return;
+    row->totals.time_ns += alive_ns - row->last_ns;
+    if (thread->has_timer)
+        row->totals.off_cpu_ns += alive_ns - row->last_ns;
+    else
+        row->totals.uncounted_ns += alive_ns - row->last_ns;
+    row->last_ns = alive_ns;
+}
+
+static bool is_shown(const struct ledger_view *view, const struct ledger_row *row)
+{
+    if (row->kind != ROW_CODE)
+        return row->kind < ROW_KIND_COUNT && row->calls > 0;
+    return !row->parent_offset || view->header->process.world_size <= REGION_SITES_RANKS_MAX;
+}
+
+static bool read_row(const struct ledger_view *view, const struct ledger_entry *entry,
+                     struct row *row, uint32_t *version)
 {
     const char *name = ((const struct ledger_row *)entry)->name;
     size_t name_room = entry->size - offsetof(struct ledger_row, name);
@@ -78,102 +92,94 @@ static bool read_row(const struct ledger_reader *reader, const struct ledger_ent
     struct ledger_row copy;
 
     *version = copy_entry(entry, &copy, sizeof(copy));
-    const struct ledger_entry *owner = entry_at(reader, copy.thread_offset);
-    if (!owner || owner->kind != LEDGER_THREAD || copy.kind >= ROW_KIND_COUNT ||
-        (copy.calls == 0 && copy.kind != ROW_CODE) || !memchr(name, 0, name_room))
+    const struct ledger_entry *owner = entry_at(view, copy.thread_offset);
+    if (!owner || owner->kind != LEDGER_THREAD || !is_shown(view, &copy) ||
+        !memchr(name, 0, name_room))
         return false;
     copy_entry(owner, &thread, sizeof(thread));
     *row = (struct row){
         .thread = thread.info,
+        .id = (uint32_t)((const char *)entry - (const char *)view->header) / LEDGER_ALIGNMENT,
+        .parent = copy.parent_offset / LEDGER_ALIGNMENT,
         .name = (char *)name,
         .kind = copy.kind,
         .busy_cores = copy.is_busy != 0,
-        .outermost = copy.outermost,
-        .open = copy.open,
-        .incomplete = copy.incomplete || (*version == UNDELIVERED && state != PROCESS_RUNNING),
+        .outermost = !copy.parent_offset,
+        .open = copy.open && copy.kind == ROW_REGION,
+        .incomplete =
+            copy.incomplete || (*version == UNDELIVERED && view->state == PROCESS_VANISHED),
         .calls = copy.calls,
-        .first_ns = copy.first_ns + reader->ledger->epoch_offset_ns,
+        .first_ns = copy.first_ns + view->header->epoch_offset_ns,
         .last_ns = copy.last_ns,
         .totals = copy.totals,
     };
-    if (row->open) {
+    if (row->open)
         add_progress(row, &copy.start, &thread);
+    if (copy.open) {
+        add_silence(row, view, &thread);
         *version = UNDELIVERED;
     }
-    row->last_ns += reader->ledger->epoch_offset_ns;
+    row->last_ns += view->header->epoch_offset_ns;
     return true;
 }
 
-static void add_if_changed(const struct ledger_reader *reader, const struct ledger_entry *entry,
-                           size_t index, enum process_state state, struct batch *batch)
+/* `versions` may be NULL. */
+static void add_if_changed(const struct ledger_view *view, const struct ledger_entry *entry,
+                           struct entry_versions *versions, struct snapshot *snapshot)
 {
-    struct snapshot *snapshot = &batch->snapshot;
-    size_t slot = snapshot->row_count + snapshot->notice_count;
     uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
 
-    if (version == reader->delivered_versions[index])
+    if (versions && version == versions->confirmed) {
+        versions->sent = version;
         return;
+    }
     if (entry->kind == LEDGER_NOTICE)
-        batch->notices[snapshot->notice_count++] = ((const struct ledger_notice *)entry)->notice;
+        snapshot->notices[snapshot->notice_count++] = ((const struct ledger_notice *)entry)->notice;
     else if (entry->kind == LEDGER_ROW &&
-             read_row(reader, entry, state, &batch->rows[snapshot->row_count], &version))
+             read_row(view, entry, &snapshot->rows[snapshot->row_count], &version))
         snapshot->row_count++;
     else
         return;
-    batch->contents[slot].entry = index;
-    batch->contents[slot].version = version;
+    if (versions)
+        versions->sent = version;
 }
 
-static bool send_batch(struct ledger_reader *reader, struct batch *batch, snapshot_sender *send,
-                       void *context)
+bool ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+                 struct ledger_batch *batch, snapshot_sender *send, void *context)
 {
-    struct snapshot *snapshot = &batch->snapshot;
-
-    snapshot->sequence = reader->next_sequence++;
-    if (!send(snapshot, context))
-        return false;
-    for (size_t i = 0; i < snapshot->row_count + snapshot->notice_count; i++)
-        reader->delivered_versions[batch->contents[i].entry] = batch->contents[i].version;
-    snapshot->row_count = snapshot->notice_count = 0;
-    return true;
-}
-
-bool ledger_send_changes(struct ledger_reader *reader, enum process_state state,
-                         snapshot_sender *send, void *context)
-{
-    struct batch *batch = malloc(sizeof(*batch));
+    const struct entry_versions unknown = { UNDELIVERED, UNDELIVERED };
+    struct snapshot snapshot = { .run_id = view->header->run_id,
+                                 .process = view->header->process,
+                                 .state = PROCESS_RUNNING,
+                                 .rows = batch->rows,
+                                 .notices = batch->notices };
     const struct ledger_entry *entry;
     size_t offset = LEDGER_FIRST_ENTRY;
-    bool delivered = false;
 
-    if (!batch)
-        return false;
-    batch->snapshot = (struct snapshot){
-        .run_id = reader->ledger->run_id,
-        .process = reader->ledger->process,
-        .state = PROCESS_RUNNING,
-        .rows = batch->rows,
-        .notices = batch->notices,
-    };
-    for (size_t index = 0; (entry = entry_at(reader, offset)); index++, offset += entry->size) {
-        if (index == reader->entry_count &&
-            ARRAY_APPEND(reader->delivered_versions, reader->entry_count, UNDELIVERED))
-            goto done;
-        add_if_changed(reader, entry, index, state, batch);
-        if ((batch->snapshot.row_count == SNAPSHOT_ROWS_MAX ||
-             batch->snapshot.notice_count == SNAPSHOT_NOTICES_MAX) &&
-            !send_batch(reader, batch, send, context))
-            goto done;
+    snapshot.process.end_signal = view->end_signal;
+    for (size_t index = 0; (entry = entry_at(view, offset)); index++, offset += entry->size) {
+        if (versions && index == versions->count &&
+            ARRAY_APPEND(versions->entries, versions->count, unknown))
+            return false;
+        add_if_changed(view, entry, versions ? &versions->entries[index] : NULL, &snapshot);
+        if (snapshot.row_count < SNAPSHOT_ROWS_MAX && snapshot.notice_count < SNAPSHOT_NOTICES_MAX)
+            continue;
+        if (!send(&snapshot, context))
+            return false;
+        snapshot.row_count = snapshot.notice_count = 0;
     }
-    batch->snapshot.state = state;
-    delivered = send_batch(reader, batch, send, context);
-done:
-    free(batch);
-    return delivered;
+    snapshot.state = view->state;
+    return send(&snapshot, context);
 }
 
-void ledger_reader_start_over(struct ledger_reader *reader)
+void ledger_versions_confirm(struct ledger_versions *versions)
 {
-    for (size_t i = 0; i < reader->entry_count; i++)
-        reader->delivered_versions[i] = UNDELIVERED;
+    for (size_t i = 0; i < versions->count; i++)
+        versions->entries[i].confirmed = versions->entries[i].sent;
+}
+
+void ledger_versions_forget(struct ledger_versions *versions)
+{
+    for (size_t i = 0; i < versions->count; i++)
+        versions->entries[i] = (struct entry_versions){ UNDELIVERED, UNDELIVERED };
 }

@@ -4,22 +4,42 @@
 #include "common/ledger/ledger.h"
 #include "common/wire/message.h"
 
-/* Returns whether the collector acknowledged the snapshot. */
-typedef bool snapshot_sender(struct snapshot *snapshot, void *context);
+/* A larger job sends no code rows below its regions: a rank has thousands of them. */
+enum { REGION_SITES_RANKS_MAX = 128 };
 
-struct ledger_reader {
-    const struct ledger_header *ledger;
+/* A ledger, and what its reader has found out about its process. */
+struct ledger_view {
+    struct ledger_header *header;
     size_t readable; /* bytes; nothing beyond is touched, whatever the ledger claims */
-    uint64_t next_sequence;
-    /* The version of each entry that the collector has. The owner frees the array. */
-    uint32_t *delivered_versions;
-    size_t entry_count;
+    enum process_state state;
+    uint32_t end_signal;
 };
 
-/* Sends what changed since the last acknowledged snapshots, in at least one new one. Only the last
- * of them carries `state`. Returns whether everything was acknowledged. */
-bool ledger_send_changes(struct ledger_reader *reader, enum process_state state,
-                         snapshot_sender *send, void *context);
+/* Which version of each entry a collector has. A zeroed one has none; the owner frees `entries`. */
+struct ledger_versions {
+    struct entry_versions {
+        uint32_t confirmed, sent;
+    } * entries;
+    size_t count;
+};
 
-/* Makes the next snapshots hold every row and notice again. */
-void ledger_reader_start_over(struct ledger_reader *reader);
+/* Room for a snapshot. */
+struct ledger_batch {
+    struct row rows[SNAPSHOT_ROWS_MAX];
+    struct notice notices[SNAPSHOT_NOTICES_MAX];
+};
+
+/* Gives the snapshot its sequence number, and passes it on. Returns false if it could not. */
+typedef bool snapshot_sender(struct snapshot *snapshot, void *context);
+
+/* Sends the entries that differ from their confirmed versions, in at least one snapshot. Only the
+ * last carries the view's state. If `versions` is NULL it sends all entries, and never calls
+ * malloc. Returns whether everything was passed on. */
+bool ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+                 struct ledger_batch *batch, snapshot_sender *send, void *context);
+
+/* The collector has acknowledged all that was last sent. */
+void ledger_versions_confirm(struct ledger_versions *versions);
+
+/* The collector has lost it all. */
+void ledger_versions_forget(struct ledger_versions *versions);

@@ -196,6 +196,7 @@ enum notice_kind {
     NOTICE_BACKEND_FAILED, /* detail: cause and remedy; ends the command */
     NOTICE_TOO_MANY_NOTICES,
     NOTICE_NOT_FOLLOWED, /* region: a process that was not measured; detail: cause and remedy */
+    NOTICE_LEDGER_FULL,  /* no room for the row of a site */
     NOTICE_KIND_COUNT
 };
 

@@ -73,6 +73,10 @@ static char *word_notice(const struct notice *notice)
     case NOTICE_TOO_MUCH_CODE:
         return strdup("a thread ran more functions and loops than there is room for, so the later "
                       "ones are in the totals but in no point of their own; mark regions instead");
+    case NOTICE_LEDGER_FULL:
+        return strdup("a process's ledger could not grow, so later functions and loops are in the "
+                      "totals but in no point of their own; free some space in /tmp or $TMPDIR, or "
+                      "raise ulimit -f and -v");
     case NOTICE_RAN_NATIVELY:
         return text_format("the counting engine cannot follow %s; that code ran natively, timed "
                            "but not counted",

@@ -134,14 +134,16 @@ static bool needs_escapes(const char *name)
 static int write_texts(FILE *file, const struct run_row *labelled)
 {
     const char *name = labelled->row.name;
+    /* A script that adds up the rows of a program's regions must not meet these among them. */
+    bool is_site_in_region = labelled->row.kind == ROW_CODE && labelled->row.parent;
 
-    if (!labelled->place && !needs_escapes(name)) {
+    if (!is_site_in_region && !labelled->place && !needs_escapes(name)) {
         fputs_unlocked(ROW_PREFIX, file);
         fputs_unlocked(name, file);
         fputc_unlocked('"', file);
         return 0;
     }
-    json_object *object = new_line("row");
+    json_object *object = new_line(is_site_in_region ? "site" : "row");
     json_put_text(object, "region", name);
     if (labelled->place)
         code_place_put(object, labelled->place);

@@ -229,8 +229,8 @@ static int read_header(json_object *line, struct loader *loader)
 
 static int read_line(json_object *line, void *context)
 {
-    enum { RUN, PROCESS, ROW };
-    static const char *const types[] = { "run", "process", "row", NULL };
+    enum { RUN, PROCESS, ROW, SITE };
+    static const char *const types[] = { "run", "process", "row", "site", NULL };
     struct loader *loader = context;
     struct row_numbers numbers;
 
@@ -240,6 +240,7 @@ static int read_line(json_object *line, void *context)
     case PROCESS:
         return read_process(line, loader);
     case ROW:
+    case SITE:
         if (!row_numbers_from_json(line, &numbers))
             return -EBADMSG;
         return put_row_with_texts(loader, &numbers, line);

@@ -6,6 +6,7 @@
 struct encoder {
     msgpack_packer packer;
     msgpack_sbuffer buffer;
+    bool is_borrowed; /* the buffer, which then cannot grow */
     bool failed;
 };
 
@@ -13,7 +14,10 @@ static int append(void *context, const char *bytes, size_t size)
 {
     struct encoder *encoder = context;
 
-    encoder->failed |= msgpack_sbuffer_write(&encoder->buffer, bytes, size) != 0;
+    if (encoder->is_borrowed && size > encoder->buffer.alloc - encoder->buffer.size)
+        encoder->failed = true;
+    else
+        encoder->failed |= msgpack_sbuffer_write(&encoder->buffer, bytes, size) != 0;
     return 0;
 }
 
@@ -76,15 +80,31 @@ static void encode_field(msgpack_packer *packer, const struct field *field, cons
     }
 }
 
+static void encode_message(struct encoder *encoder, const struct message *message)
+{
+    msgpack_packer_init(&encoder->packer, encoder, append);
+    msgpack_pack_array(&encoder->packer, 3);
+    msgpack_pack_uint32(&encoder->packer, WIRE_VERSION);
+    msgpack_pack_uint32(&encoder->packer, message->type);
+    encode_field(&encoder->packer, &message_bodies[message->type], (const char *)message);
+}
+
+int message_encode_into(struct message *message, char *room, size_t size)
+{
+    struct encoder encoder = { .buffer = { .data = room, .alloc = size }, .is_borrowed = true };
+
+    encode_message(&encoder, message);
+    if (encoder.failed)
+        return -EMSGSIZE;
+    message->source = (struct encoded_message){ room, encoder.buffer.size };
+    return 0;
+}
+
 int message_encode(const struct message *message, struct encoded_message *encoded)
 {
     struct encoder encoder = { 0 };
 
-    msgpack_packer_init(&encoder.packer, &encoder, append);
-    msgpack_pack_array(&encoder.packer, 3);
-    msgpack_pack_uint32(&encoder.packer, WIRE_VERSION);
-    msgpack_pack_uint32(&encoder.packer, message->type);
-    encode_field(&encoder.packer, &message_bodies[message->type], (const char *)message);
+    encode_message(&encoder, message);
     if (encoder.failed) {
         free(encoder.buffer.data);
         return -ENOMEM;

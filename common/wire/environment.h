@@ -2,10 +2,10 @@
 #pragma once
 
 #define ENV_COLLECTOR "CARM_COLLECTOR"   /* a ZeroMQ endpoint */
-#define ENV_RUN_ID "CARM_RUN_ID"         /* hexadecimal; without it the runtime does nothing */
+#define ENV_RUN_ID "CARM_RUN_ID"         /* hexadecimal; with 0 or none, the runtime rests */
 #define ENV_PASS "CARM_PASS"             /* which execution of the command this is, from 0 */
 #define ENV_BACKEND "CARM_BACKEND"       /* auto, or the name of a source */
-#define ENV_LEDGER_DIR "CARM_LEDGER_DIR" /* a folder for the ledgers; without it, memory */
+#define ENV_LEDGER_DIR "CARM_LEDGER_DIR" /* carm profile's folder for its host's ledgers */
 #define ENV_ISA "CARM_ISA"               /* these three are names with commas between them */
 #define ENV_DATA_TYPE "CARM_DATA_TYPE"
 #define ENV_METRICS "CARM_METRICS"
@@ -22,6 +22,11 @@
 #define ENV_APP_NAME "CARM_APP_NAME"   /* these three describe the run, as the options do */
 #define ENV_AGGREGATION "CARM_AGGREGATION"
 #define ENV_MACHINE_NAME "CARM_MACHINE_NAME"
+
+/* The runtime's own. The first lists the variables that it added to a child's environment, and that
+ * the child's runtime takes out again. The second makes the library a sender for that folder. */
+#define ENV_ADDED "CARM_ADDED"
+#define ENV_SENDER "CARM_SENDER"
 
 /* Open MPI passes names that start with this to other hosts, and not on a command line. A variable
  * that is secret or holds free text has such a twin. */

@@ -143,6 +143,10 @@ struct message {
  * caller frees the bytes. */
 int message_encode(const struct message *message, struct encoded_message *encoded);
 
+/* The same without malloc: the bytes go to `room`, and become the message's source. Returns 0 or
+ * -EMSGSIZE. */
+int message_encode_into(struct message *message, char *room, size_t size);
+
 /* Accepts any bytes, and allocates in proportion to their size. Returns 0, -EPROTONOSUPPORT for
  * another version, -EBADMSG or -ENOMEM. After a success the caller calls message_release. */
 int message_decode(const void *bytes, size_t size, struct message *message);

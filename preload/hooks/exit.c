@@ -2,16 +2,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "preload/gate.h"
 #include "preload/hooks/hooks.h"
-#include "preload/runtime.h"
+#include "preload/process/process.h"
 
 DEFINE_NEXT(_exit)
 
 HOOK void _exit(int status)
 {
-    if (runtime_belongs_to_this_process())
-        gate_call(runtime_finish, NULL, 0);
+    process_finish();
     next__exit()(status);
     __builtin_unreachable();
 }
@@ -19,4 +17,10 @@ HOOK void _exit(int status)
 HOOK void _Exit(int status)
 {
     _exit(status);
+}
+
+/* Handlers run last to first, so this follows the program's own. */
+__attribute__((constructor)) static void watch_for_quick_exit(void)
+{
+    at_quick_exit(process_finish);
 }

@@ -4,27 +4,18 @@
 #include <stdint.h>
 
 #include "common/base/library.h"
+#include "preload/code/imports.h"
 
 #define HOOK __attribute__((visibility("default")))
 
-/* Region hooks lie together, so that the counting engine can leave calls to them uncounted. */
-#define REGION_HOOK HOOK __attribute__((section("carm_region_hooks")))
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker names these. */
-extern const char __start_carm_region_hooks[] __attribute__((visibility("hidden")));
-extern const char __stop_carm_region_hooks[] __attribute__((visibility("hidden")));
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-static inline bool is_region_hook(uintptr_t address)
-{
-    return address >= (uintptr_t)__start_carm_region_hooks &&
-           address < (uintptr_t)__stop_carm_region_hooks;
-}
+#define REGION_HOOK HOOK REGION_HOOK_SECTION
 
 /* The definition that a hook hides, in a library that Python may have loaded with RTLD_LOCAL. */
 static inline void *find_hidden(const void *caller, const char *name)
 {
-    return library_symbol(RTLD_NEXT, name) ?: library_symbol_near(caller, name);
+    void *next = library_symbol(RTLD_NEXT, name);
+
+    return next ? next : library_symbol_near(caller, name);
 }
 
 /* Defines next_<function>(), which returns the definition that the hook hides. It is looked up at
@@ -34,7 +25,7 @@ static inline void *find_hidden(const void *caller, const char *name)
     {                                                                                              \
         static __typeof__(function) *next;                                                         \
         if (!next)                                                                                 \
-            next = dlsym(RTLD_NEXT, #function);                                                    \
+            next = library_symbol(RTLD_NEXT, #function);                                           \
         return next;                                                                               \
     }                                                                                              \
     __attribute__((constructor)) static void find_next_##function(void)                            \

@@ -1,17 +1,19 @@
 /* Learns the process's rank. Built without mpi.h, so that one binary serves Open MPI and the MPICH
  * family. Their Fortran bindings enter through the PMPI_ names only. */
 #include "common/base/library.h"
-#include "preload/gate.h"
+#include "preload/base/guest.h"
 #include "preload/hooks/hooks.h"
-#include "preload/regions/followed_threads.h"
-#include "preload/runtime.h"
+#include "preload/process/process.h"
+#include "preload/regions/regions.h"
 
 enum { MPI_SUCCESS = 0, MPI_FAILURE = 1, MPICH_COMM_WORLD = 0x44000000 };
 
 /* The default scope comes first, as it holds the executable's copy of a variable. */
 static void *find(const void *caller, const char *name)
 {
-    return library_symbol(RTLD_DEFAULT, name) ?: library_symbol_near(caller, name);
+    void *found = library_symbol(RTLD_DEFAULT, name);
+
+    return found ? found : library_symbol_near(caller, name);
 }
 
 /* Nothing in MPI counts, and its start runs a lot of code once and rewrites some of libc's. */
@@ -19,8 +21,8 @@ static THREAD_LOCAL unsigned init_depth;
 
 static void begin_init(void)
 {
-    if (init_depth++ == 0 && followed_threads_are_wanted())
-        gate_call(followed_thread_pause, NULL, true);
+    if (init_depth++ == 0)
+        regions_set_waiting(true);
 }
 
 /* With an MPI of another ABI, the rank stays the one from the launcher's variables. */
@@ -33,9 +35,9 @@ static int end_init(int status, const void *caller)
     if (!world && find(caller, "MPIR_Dup_fn"))
         world = MPICH_COMM_WORLD;
     if (status == MPI_SUCCESS && comm_rank && world && comm_rank(world, &rank) == MPI_SUCCESS)
-        runtime_set_rank(rank);
-    if (--init_depth == 0 && followed_threads_are_wanted())
-        gate_call(followed_thread_pause, NULL, false);
+        process_set_rank(rank);
+    if (--init_depth == 0)
+        regions_set_waiting(false);
     return status;
 }
 

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "preload/dbi/dbi.h"
+#include "preload/engine/dbi.h"
 #include "preload/hooks/hooks.h"
-#include "preload/sender/sender.h"
+#include "preload/regions/regions.h"
 
 DEFINE_NEXT(sigaction)
 DEFINE_NEXT(signal)
@@ -38,17 +38,16 @@ HOOK sighandler_t __sysv_signal(int sig, sighandler_t handler)
 }
 
 /* glibc installs its cancellation handler at the first call, behind the hooks above, and signals
- * the thread at once. Cancelling the sender, which ignores that, gets the handler in place first.
- */
+ * the thread at once. So the counting engine must see the system calls of that one. */
 HOOK int pthread_cancel(pthread_t th)
 {
-    static bool handler_is_adopted;
-    pthread_t sender;
+    static _Atomic bool was_called;
 
-    if (DBI_SUPPORTED && !handler_is_adopted && sender_thread(&sender)) {
-        next_pthread_cancel()(sender);
-        dbi_adopt_handlers();
-        handler_is_adopted = true;
-    }
-    return next_pthread_cancel()(th);
+    if (was_called)
+        return next_pthread_cancel()(th);
+    regions_set_watching(true);
+    int error = next_pthread_cancel()(th);
+    regions_set_watching(false);
+    was_called = true;
+    return error;
 }

@@ -1,86 +1,78 @@
 /* New threads of a program that is counted whole get their counters first. Others pass through. */
+#include "preload/threads/threads.h"
+
 #include <pthread.h>
-#include <stdlib.h>
 #include <threads.h>
 
-#include "preload/gate.h"
+#include "preload/base/timer_signal.h"
+#include "preload/engine/gate.h"
 #include "preload/hooks/hooks.h"
-#include "preload/host/own_threads.h"
-#include "preload/regions/followed_threads.h"
-#include "preload/regions/whole_threads.h"
-#include "preload/runtime.h"
+#include "preload/process/process.h"
 
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
 
-struct start {
-    void *(*posix)(void *);
-    thrd_start_t c11;
-    void *argument;
-};
-
-/* NULL if the thread is not to be counted. */
-static struct start *wrap(struct start start)
+/* NULL if the thread is not to be counted from here. */
+static struct thread *reserve(struct thread_start start)
 {
-    if (starts_own_threads)
+    process_load();
+    if (!threads_count_whole() || dbi_follows_new_threads())
         return NULL;
-    runtime_load();
-    bool is_counted =
-        *runtime_measuring && (whole_threads_are_counted() ||
-                               (followed_threads_are_wanted() && !dbi_follows_new_threads()));
-    struct start *copy = is_counted ? malloc(sizeof(*copy)) : NULL;
-
-    if (copy)
-        *copy = start;
-    return copy;
+    struct thread *thread = threads_reserve();
+    if (thread)
+        thread->start = start;
+    return thread;
 }
 
-static struct start unwrap(struct start *wrapped)
+static void add_thread(const void *reserved, UNUSED size_t number)
 {
-    struct start start = *wrapped;
-
-    free(wrapped);
-    if (whole_threads_are_counted())
-        whole_threads_add_current();
-    else
-        gate_call(followed_thread_begin, NULL, 0);
-    return start;
+    threads_add_whole((struct thread *)reserved);
 }
 
-static void *run_posix(void *wrapped)
+static void *run_posix(void *reserved)
 {
-    struct start start = unwrap(wrapped);
+    struct thread_start start = ((struct thread *)reserved)->start;
 
+    gate_call(add_thread, reserved, 0);
     return start.posix(start.argument);
 }
 
-static int run_c11(void *wrapped)
+static int run_c11(void *reserved)
 {
-    struct start start = unwrap(wrapped);
+    struct thread_start start = ((struct thread *)reserved)->start;
 
+    gate_call(add_thread, reserved, 0);
     return start.c11(start.argument);
+}
+
+/* glibc takes the timers' signal back for a process's first thread. */
+static void after_creating(struct thread *reserved, bool has_failed)
+{
+    static _Atomic bool was_called;
+
+    if (has_failed)
+        threads_give_back(reserved);
+    if (!atomic_exchange(&was_called, true) && !dbi_sees_system_calls())
+        timer_signal_reclaim();
 }
 
 HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                         void *(*start_routine)(void *), void *arg)
 {
-    struct start *start = wrap((struct start){ .posix = start_routine, .argument = arg });
-    int error = next_pthread_create()(newthread, attr, start ? run_posix : start_routine,
-                                      start ? start : arg);
+    struct thread *reserved =
+        reserve((struct thread_start){ .posix = start_routine, .argument = arg });
+    int error = next_pthread_create()(newthread, attr, reserved ? run_posix : start_routine,
+                                      reserved ? reserved : arg);
 
-    if (error)
-        free(start);
-    else if (starts_own_threads)
-        own_threads_add(*newthread);
+    after_creating(reserved, error != 0);
     return error;
 }
 
 HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
-    struct start *start = wrap((struct start){ .c11 = func, .argument = arg });
-    int result = next_thrd_create()(thr, start ? run_c11 : func, start ? start : arg);
+    struct thread *reserved = reserve((struct thread_start){ .c11 = func, .argument = arg });
+    int result = next_thrd_create()(thr, reserved ? run_c11 : func, reserved ? reserved : arg);
 
-    if (result != thrd_success)
-        free(start);
+    after_creating(reserved, result != thrd_success);
     return result;
 }

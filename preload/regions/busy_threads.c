@@ -4,11 +4,10 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
-#include "preload/host/identity.h"
-#include "preload/host/own_threads.h"
-#include "preload/ledger_writer.h"
-#include "preload/regions/threads.h"
-#include "preload/runtime.h"
+#include "preload/base/proc.h"
+#include "preload/base/seccomp.h"
+#include "preload/ledger/writer.h"
+#include "preload/threads/threads.h"
 
 /* For each region that the thread has; keeps probing under about 1% of its time. */
 #define PROBE_SPACING_NS (2 * NS_PER_MS)
@@ -22,9 +21,7 @@ enum { EXACT_PROBES_MAX = 4 };
 
 static void read_clock_of(pid_t thread_id)
 {
-    enum { SCHEDULER_CLOCK_OF_THREAD = 6 }; /* as pthread_getcpuclockid makes it */
-
-    clock_ns((clockid_t)(~(unsigned)thread_id << 3 | SCHEDULER_CLOCK_OF_THREAD));
+    clock_ns(thread_cpu_clock(thread_id));
 }
 
 static int64_t nanoseconds(struct timeval time)
@@ -34,37 +31,32 @@ static int64_t nanoseconds(struct timeval time)
 
 enum boundary { AT_BEGIN, AT_END };
 
-static int64_t explained_cpu_ns(int64_t *own_ns)
-{
-    *own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    return *own_ns + (int64_t)own_threads_cpu_ns();
-}
-
 /* The clocks cannot be read at one moment, and a thread may be preempted between them. So the
  * process's is read last at a begin and first at an end: an error then never counts as others'
  * work. */
 static struct cpu_times read_cpu_times(enum boundary boundary)
 {
     struct rusage all = { 0 }, own = { 0 };
-    int64_t own_ns = 0, explained_ns = 0;
+    int64_t own_ns = 0;
 
     if (boundary == AT_BEGIN)
-        explained_ns = explained_cpu_ns(&own_ns);
+        own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
     getrusage(RUSAGE_SELF, &all);
     getrusage(RUSAGE_THREAD, &own);
     if (boundary == AT_END)
-        explained_ns = explained_cpu_ns(&own_ns);
+        own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
     return (struct cpu_times){
         .own_ns = own_ns,
-        .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - explained_ns,
+        .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - own_ns,
         .others_user_ns = nanoseconds(all.ru_utime) - nanoseconds(own.ru_utime),
     };
 }
 
 static enum handover handover_since(const struct thread *thread, uint64_t *mark)
 {
-    return thread->source->handover_since ? thread->source->handover_since(thread->counters, mark)
-                                          : HANDOVER_UNKNOWN;
+    return thread->counting->handover_since
+               ? thread->counting->handover_since(thread->counters, mark)
+               : HANDOVER_UNKNOWN;
 }
 
 void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
@@ -73,7 +65,7 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 
     /* The first pass has judged the regions of later ones already. */
     probe->active =
-        !others.any_in_region && !runtime_is_sandboxed && ledger_header()->process.pass == 0;
+        !others.any_in_region && !process_is_sandboxed && ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
@@ -88,8 +80,8 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
 
     if (evidence->next_probe_ns == UINT64_MAX)
         return false;
-    evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->table.count;
-    if (!probe->active || runtime_is_sandboxed)
+    evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->regions.table.count;
+    if (!probe->active || process_is_sandboxed)
         return false;
     struct thread_activity others = threads_activity_beside(thread);
     enum handover handover = handover_since(thread, &mark);
@@ -102,7 +94,7 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     bool is_exact = handover == HANDOVER_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
     if (is_exact) {
         evidence->exact_probes++;
-        identity_visit_threads(read_clock_of);
+        proc_visit_other_threads(read_clock_of);
     }
     struct cpu_times end = read_cpu_times(AT_END);
     struct cpu_times *sum = &evidence->sum;

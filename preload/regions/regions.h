@@ -1,6 +1,7 @@
 /* Begins and ends. They take any name and any order, report what is wrong, and return 0. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,3 +11,9 @@
 /* These go through the gate themselves. */
 int region_begin(const char *text, size_t length);
 int region_end(const char *text, size_t length);
+
+/* Around a call such as MPI_Init: all of the thread's time is waiting, and it runs natively. */
+void regions_set_waiting(bool is_waiting);
+
+/* Around a call whose system calls the counting engine must see, even outside regions. */
+void regions_set_watching(bool is_watching);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <zmq.h>
 
 #include "common/base/array.h"
@@ -9,15 +10,18 @@
 #include "common/base/library.h"
 #include "common/base/text.h"
 #include "common/wire/endpoint.h"
+#include "common/wire/environment.h"
+#include "preload/base/kernel.h"
+#include "preload/base/settings.h"
+#include "preload/ledger/spool_file.h"
 
-enum { POLL_MS = 20, RECONNECT_MAX_MS = 1000 };
+enum { ZMQ_THREADS = 2, RECONNECT_MAX_MS = 1000 };
 
-/* Each snapshot repeats what the unacknowledged ones held, so a longer queue gains nothing. */
-enum { QUEUED_SNAPSHOTS_MAX = 2 };
+/* libzmq aborts the process when it runs out of descriptors or memory. */
+enum { DESCRIPTORS_MIN = 32, ADDRESS_SPACE_MIN = 128 << 20 };
 
 static struct {
     __typeof__(zmq_ctx_new) *zmq_ctx_new;
-    __typeof__(zmq_ctx_term) *zmq_ctx_term;
     __typeof__(zmq_socket) *zmq_socket;
     __typeof__(zmq_close) *zmq_close;
     __typeof__(zmq_setsockopt) *zmq_setsockopt;
@@ -29,19 +33,17 @@ static struct {
     __typeof__(zmq_poll) *zmq_poll;
 } zmq;
 
-bool connection_load_library(void)
+static bool load_library(void)
 {
     static const struct library_import imports[] = {
-        LIBRARY_IMPORT(zmq, zmq_ctx_new),    LIBRARY_IMPORT(zmq, zmq_ctx_term),
-        LIBRARY_IMPORT(zmq, zmq_socket),     LIBRARY_IMPORT(zmq, zmq_close),
-        LIBRARY_IMPORT(zmq, zmq_setsockopt), LIBRARY_IMPORT(zmq, zmq_connect),
-        LIBRARY_IMPORT(zmq, zmq_send),       LIBRARY_IMPORT(zmq, zmq_recv),
-        LIBRARY_IMPORT(zmq, zmq_z85_encode), LIBRARY_IMPORT(zmq, zmq_curve_public),
-        LIBRARY_IMPORT(zmq, zmq_poll),
+        LIBRARY_IMPORT(zmq, zmq_ctx_new),      LIBRARY_IMPORT(zmq, zmq_socket),
+        LIBRARY_IMPORT(zmq, zmq_close),        LIBRARY_IMPORT(zmq, zmq_setsockopt),
+        LIBRARY_IMPORT(zmq, zmq_connect),      LIBRARY_IMPORT(zmq, zmq_send),
+        LIBRARY_IMPORT(zmq, zmq_recv),         LIBRARY_IMPORT(zmq, zmq_z85_encode),
+        LIBRARY_IMPORT(zmq, zmq_curve_public), LIBRARY_IMPORT(zmq, zmq_poll),
     };
 
-    /* A forked child has it already, and the loader may not be usable there. */
-    return zmq.zmq_poll || library_load("libzmq.so.5", imports, ARRAY_LENGTH(imports));
+    return library_load("libzmq.so.5", imports, ARRAY_LENGTH(imports));
 }
 
 static void *wait_for(void *mutex)
@@ -56,7 +58,7 @@ static void *wait_for(void *mutex)
 static bool has_room_for_threads(void)
 {
     pthread_mutex_t all_started = PTHREAD_MUTEX_INITIALIZER;
-    pthread_t threads[CONNECTION_THREADS + 1];
+    pthread_t threads[ZMQ_THREADS + 1];
     size_t count = 0;
 
     pthread_mutex_lock(&all_started);
@@ -69,15 +71,33 @@ static bool has_room_for_threads(void)
     return count == ARRAY_LENGTH(threads);
 }
 
+/* With commas between them; may be empty. */
+static const char *collector_endpoints(void)
+{
+    const char *collector = settings_value(ENV_COLLECTOR, "");
+    const char *network = settings_value(ENV_NETWORK, "");
+    bool is_remote = settings_host_is_remote();
+
+    if (!text_starts_with(collector, IPC_SCHEME))
+        return collector;
+    /* Hosts can share a name, and a container with a name of its own can share the socket. */
+    bool sees_socket = access(collector + strlen(IPC_SCHEME), F_OK) == 0;
+    if (*network && (is_remote || !sees_socket))
+        return network;
+    return is_remote && !sees_socket ? "" : collector;
+}
+
+/* A queue holds one round at most, since a round that fails ends with a hang-up. */
 static bool dial(const struct connection *connection, struct candidate *candidate)
 {
-    const int no_linger = 0, queue_limit = QUEUED_SNAPSHOTS_MAX, retry_ms = RECONNECT_MAX_MS;
+    const int no_linger = 0, no_limit = 0, retry_ms = RECONNECT_MAX_MS;
     void *socket = zmq.zmq_socket(connection->context, ZMQ_DEALER);
 
     if (!socket)
         return false;
     zmq.zmq_setsockopt(socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
-    zmq.zmq_setsockopt(socket, ZMQ_SNDHWM, &queue_limit, sizeof(queue_limit));
+    zmq.zmq_setsockopt(socket, ZMQ_SNDHWM, &no_limit, sizeof(no_limit));
+    zmq.zmq_setsockopt(socket, ZMQ_RCVHWM, &no_limit, sizeof(no_limit));
     zmq.zmq_setsockopt(socket, ZMQ_RECONNECT_IVL_MAX, &retry_ms, sizeof(retry_ms));
     if ((text_starts_with(candidate->endpoint, IPC_SCHEME) ||
          key_secure_client(&connection->keys, zmq.zmq_setsockopt, socket)) &&
@@ -88,24 +108,34 @@ static bool dial(const struct connection *connection, struct candidate *candidat
     return candidate->socket;
 }
 
-bool connection_open(struct connection *connection, const char *endpoints, const struct key *key)
+static bool make_keys(struct connection *connection)
 {
     const struct key_tools tools = { zmq.zmq_z85_encode, zmq.zmq_curve_public };
+    struct key key;
 
-    if (!text_starts_with(endpoints, IPC_SCHEME) && !key_make_pair(key, tools, &connection->keys))
+    text_copy(key.hex, sizeof(key.hex), settings_value(ENV_KEY, ""));
+    return key_make_pair(&key, tools, &connection->keys);
+}
+
+bool connection_open(struct connection *connection)
+{
+    const char *endpoints = collector_endpoints();
+    bool is_local = text_starts_with(endpoints, IPC_SCHEME);
+
+    if (!*endpoints || soft_limit(RLIMIT_NOFILE) < DESCRIPTORS_MIN ||
+        soft_limit(RLIMIT_AS) < ADDRESS_SPACE_MIN)
         return false;
-    connection->context = has_room_for_threads() ? zmq.zmq_ctx_new() : NULL;
+    if (!load_library() || (!is_local && !make_keys(connection)) || !has_room_for_threads())
+        return false;
+    connection->context = zmq.zmq_ctx_new();
     while (connection->context && *endpoints &&
            connection->candidate_count < CONNECTION_CANDIDATES_MAX) {
-        struct candidate *candidate = &connection->candidates[connection->candidate_count];
-        size_t length = strcspn(endpoints, text_starts_with(endpoints, IPC_SCHEME) ? "" : ",");
+        struct candidate *candidate = &connection->candidates[connection->candidate_count++];
+        size_t length = strcspn(endpoints, is_local ? "" : ",");
 
         text_copy(candidate->endpoint, MIN(length + 1, sizeof(candidate->endpoint)), endpoints);
-        connection->candidate_count += dial(connection, candidate);
         endpoints += length + (endpoints[length] == ',');
     }
-    if (connection->candidate_count == 0)
-        connection_close(connection);
     return connection->candidate_count > 0;
 }
 
@@ -118,12 +148,37 @@ void connection_hang_up(struct connection *connection)
     }
 }
 
-void connection_close(struct connection *connection)
+void connection_begin_round(struct connection *connection)
 {
-    connection_hang_up(connection);
-    if (connection->context)
-        zmq.zmq_ctx_term(connection->context);
-    connection->context = NULL;
+    connection->first_sequence = next_sequence();
+    connection->unanswered = 0;
+    connection->heard_ns = monotonic_ns();
+    connection->was_refused = connection->was_forgotten = false;
+    for (size_t i = 0; i < connection->candidate_count; i++) {
+        if (!connection->candidates[i].socket)
+            dial(connection, &connection->candidates[i]);
+    }
+}
+
+bool connection_send(struct connection *connection, struct snapshot *snapshot)
+{
+    struct encoded_message encoded;
+    bool is_queued = false;
+
+    snapshot->sequence = next_sequence();
+    if (message_encode(&(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
+                       &encoded) != 0)
+        return false;
+    for (size_t i = 0; i < connection->candidate_count; i++) {
+        void *socket = connection->candidates[i].socket;
+
+        if (socket && zmq.zmq_send(socket, encoded.bytes, encoded.size, ZMQ_DONTWAIT) >= 0)
+            is_queued = true;
+    }
+    free(encoded.bytes);
+    connection->unanswered++;
+    connection->heard_ns = monotonic_ns();
+    return is_queued;
 }
 
 static void keep_only(struct connection *connection, size_t index)
@@ -136,65 +191,57 @@ static void keep_only(struct connection *connection, size_t index)
     connection->candidate_count = 1;
 }
 
-static bool take_ack(void *socket, uint64_t sequence, struct ack *ack)
+static void note_ack(struct connection *connection, const struct ack *ack)
 {
+    connection->unanswered--;
+    connection->heard_ns = monotonic_ns();
+    connection->period_ms = ack->period_ms;
+    if (!ack->is_taken) {
+        connection->was_refused = true;
+        return;
+    }
+    if (connection->incarnation && ack->incarnation != connection->incarnation)
+        connection->was_forgotten = true;
+    connection->incarnation = ack->incarnation;
+}
+
+/* Returns whether there were any for this round. */
+static bool take_acks(struct connection *connection, void *socket)
+{
+    bool has_any = false;
+    struct ack ack;
     char reply[64];
 
     for (int size; (size = zmq.zmq_recv(socket, reply, sizeof(reply), ZMQ_DONTWAIT)) >= 0;) {
-        if ((size_t)size <= sizeof(reply) && message_decode_ack(reply, (size_t)size, ack) &&
-            ack->sequence == sequence)
-            return true;
+        if ((size_t)size > sizeof(reply) || !message_decode_ack(reply, (size_t)size, &ack) ||
+            ack.sequence < connection->first_sequence || connection->unanswered == 0)
+            continue;
+        note_ack(connection, &ack);
+        has_any = true;
     }
-    return false;
+    return has_any;
 }
 
-static bool exchange(struct connection *connection, const struct encoded_message *sent,
-                     uint64_t sequence, struct ack *ack)
+enum round_result connection_await(struct connection *connection, long timeout_ms)
 {
-    zmq_pollitem_t items[CONNECTION_CANDIDATES_MAX] = { 0 };
-    size_t count = connection->candidate_count;
-    uint64_t start_ns = monotonic_ns();
+    zmq_pollitem_t items[CONNECTION_CANDIDATES_MAX];
+    int count = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        struct candidate *candidate = &connection->candidates[i];
-
-        if (!candidate->socket && !dial(connection, candidate))
-            return false;
-        items[i] =
-            (zmq_pollitem_t){ .socket = candidate->socket, .events = ZMQ_POLLIN | ZMQ_POLLOUT };
+    for (size_t i = 0; i < connection->candidate_count; i++) {
+        if (connection->candidates[i].socket)
+            items[count++] = (zmq_pollitem_t){ .socket = connection->candidates[i].socket,
+                                               .events = ZMQ_POLLIN };
     }
-    do {
-        zmq.zmq_poll(items, (int)count, POLL_MS);
-        for (size_t i = 0; i < count; i++) {
-            if ((items[i].revents & ZMQ_POLLOUT) &&
-                zmq.zmq_send(items[i].socket, sent->bytes, sent->size, ZMQ_DONTWAIT) >= 0)
-                items[i].events = ZMQ_POLLIN;
-            if (take_ack(items[i].socket, sequence, ack)) {
-                keep_only(connection, i);
-                return true;
-            }
-        }
-    } while (connection->keeps_waiting(monotonic_ns() - start_ns));
-    return false;
-}
-
-bool connection_send(struct snapshot *snapshot, void *context)
-{
-    struct connection *connection = context;
-    struct encoded_message sent;
-    struct ack ack;
-
-    introduction_attach(connection->introduction, snapshot, !connection->is_introduced);
-    if (message_encode(&(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot }, &sent))
-        return false;
-    bool was_answered = exchange(connection, &sent, snapshot->sequence, &ack);
-    free(sent.bytes);
-    if (!was_answered)
-        return false;
-    connection->period_ms = ack.period_ms;
-    connection->was_forgotten =
-        connection->incarnation && ack.incarnation != connection->incarnation;
-    connection->incarnation = ack.incarnation;
-    connection->is_introduced = ack.is_taken && !connection->was_forgotten;
-    return connection->is_introduced;
+    if (connection->unanswered)
+        zmq.zmq_poll(items, count, timeout_ms);
+    for (size_t i = 0; i < connection->candidate_count; i++) {
+        if (connection->candidates[i].socket &&
+            take_acks(connection, connection->candidates[i].socket))
+            keep_only(connection, i);
+    }
+    if (connection->unanswered)
+        return ROUND_UNDER_WAY;
+    if (connection->was_forgotten)
+        return ROUND_FORGOTTEN;
+    return connection->was_refused ? ROUND_REFUSED : ROUND_CONFIRMED;
 }

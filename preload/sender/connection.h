@@ -1,21 +1,13 @@
-/* The sender's socket to the collector. One thread uses it. */
+/* The sender's socket to the collector. Snapshots go out in rounds, without waiting for each one's
+ * acknowledgement. One thread uses it. */
 #pragma once
 
-#include "preload/sender/route.h"
+#include "common/wire/message.h"
 
-enum {
-    CONNECTION_THREADS = 2, /* that libzmq starts for it */
-    CONNECTION_CANDIDATES_MAX = 8,
-};
+enum { CONNECTION_CANDIDATES_MAX = 8 };
 
+/* Zeroed while it is not open. */
 struct connection {
-    /* Set by the owner. */
-    struct introduction *introduction;
-    bool (*keeps_waiting)(uint64_t waited_ns); /* asked every few milliseconds */
-
-    uint32_t period_ms; /* that the collector last asked for, or 0 */
-    bool was_forgotten; /* the collector wants all rows again; the owner clears it */
-
     void *context;
     /* A collector can have addresses that this host cannot reach. All are tried at once, and the
      * first to answer is kept. */
@@ -26,17 +18,33 @@ struct connection {
     size_t candidate_count;
     struct key_pair keys;
     uint64_t incarnation;
-    bool is_introduced;
+    uint32_t period_ms; /* that the collector last asked for, or 0 */
+
+    /* Of the round under way. */
+    uint64_t first_sequence;
+    size_t unanswered;
+    uint64_t heard_ns; /* monotonic: its start, or its last acknowledgement */
+    bool was_refused, was_forgotten;
 };
 
-bool connection_load_library(void);
+/* Opens the way to the run's collector, whether or not that is there yet. Returns false if the run
+ * has none that this host can reach, or libzmq cannot be used. */
+bool connection_open(struct connection *connection);
 
-/* `endpoints` has commas between them. Succeeds whether or not the collector is there yet. */
-bool connection_open(struct connection *connection, const char *endpoints, const struct key *key);
-void connection_close(struct connection *connection);
-
-/* Disconnects until the next snapshot. */
+/* Disconnects until the next round, and drops what has not been sent. */
 void connection_hang_up(struct connection *connection);
 
-/* A snapshot_sender. */
-bool connection_send(struct snapshot *snapshot, void *connection);
+void connection_begin_round(struct connection *connection);
+
+/* Numbers the snapshot, and queues it. Returns false on failure. */
+bool connection_send(struct connection *connection, struct snapshot *snapshot);
+
+enum round_result {
+    ROUND_UNDER_WAY,
+    ROUND_CONFIRMED,
+    ROUND_REFUSED,   /* the collector does not know the run, or has no room */
+    ROUND_FORGOTTEN, /* it has lost earlier rounds, and wants everything again */
+};
+
+/* Takes in acknowledgements, and waits up to `timeout_ms` for the first. */
+enum round_result connection_await(struct connection *connection, long timeout_ms);

@@ -2,249 +2,373 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/file.h>
 
-#include "common/base/clock.h"
-#include "common/base/library.h"
+#include "common/base/futex.h"
+#include "common/base/random.h"
 #include "common/wire/pace.h"
-#include "preload/futex.h"
-#include "preload/host/own_threads.h"
-#include "preload/ledger_writer.h"
-#include "preload/regions/threads.h"
-#include "preload/regions/whole_threads.h"
+#include "preload/base/settings.h"
+#include "preload/ledger/spool_file.h"
 #include "preload/sender/connection.h"
-#include "preload/sender/spooler.h"
 
-#define PROGRESS_PERIOD_NS (PACE_FASTEST_MS * NS_PER_MS)
-#define START_WAIT_NS (2 * NS_PER_S)
+#define LOOK_PERIOD_NS (PACE_FASTEST_MS * NS_PER_MS)
+/* While a round is under way, or something is about to happen that nobody will announce. */
+enum { CLOSE_WATCH_MS = 10 };
 
-/* With the fastest period, this keeps a spool file under a second behind. */
-#define ACK_WAIT_NS (600 * NS_PER_MS)
+/* With a look's period and a checkpoint's, this keeps what a killed job loses under 2 s. */
+#define SPOOL_AFTER_NS (1000 * NS_PER_MS)
+/* The same once a process has ended, since a batch system may end the sender next. */
+#define SPOOL_END_AFTER_NS (200 * NS_PER_MS)
 
-/* How long an exit may wait for the collector, and for that and the spool file together. A ledger
- * on file loses nothing by giving up. */
-#define LAST_ACK_WAIT_ON_FILE_NS (250 * NS_PER_MS)
+/* How long a round may go without an acknowledgement before it is made again on a new connection:
+ * one that was cut off for long retries only every two minutes. */
+#define ROUND_SILENCE_NS (2 * NS_PER_S)
+#define URGENT_ROUND_SILENCE_NS (500 * NS_PER_MS)
+
 #define LAST_ACK_WAIT_NS (PACE_LAST_ACK_MS * NS_PER_MS)
-#define EXIT_WAIT_NS (2500 * NS_PER_MS)
+#define SIGNAL_WAIT_NS (300 * NS_PER_MS) /* for a parent to say what killed a process */
+#define GIVE_UP_NS (10 * NS_PER_S)       /* on totals that can be neither sent nor spooled */
 
-/* A TCP connection that was cut off for long retries only every two minutes; a new one, at once. */
-enum { FAILURES_BEFORE_REDIAL = 8 };
+/* carm profile reads its folder itself, so a short command needs no connection. A script's next
+ * program needs no new sender. */
+#define FIRST_ROUND_DELAY_NS (50 * NS_PER_MS)
+#define LINGER_NS (2 * NS_PER_S)
 
-enum phase { ABSENT, STARTING, RUNNING, STOPPING, STOPPED };
+/* Past this many ended processes, a spool file is left as it is and another is begun. */
+enum { ENDS_PER_SPOOL_FILE_MAX = 256 };
 
-static struct sender_state {
-    _Atomic uint32_t phase, wakeups; /* futexes */
-    _Atomic unsigned thread_count;
-    pthread_t thread;
-    _Atomic uint64_t stop_ns; /* when it was asked to stop */
-    const struct route *route;
-    const char *endpoints; /* NULL: it does not connect */
-    uint64_t period_ns, next_progress_ns;
+volatile sig_atomic_t sender_is_threatened;
+
+/* Times are monotonic. */
+static struct {
+    struct watched *watched;
+    struct machine machine;
+    struct connection connection;
+    bool is_prepared, is_connected, round_is_under_way, was_refused;
+    uint64_t period_ns, next_round_ns, round_start_ns;
+    uint64_t saved_ns;   /* all that the ledgers held then is confirmed or spooled */
+    uint64_t spooled_ns; /* when that was last tried */
+    uint64_t busy_ns;    /* when it last had a ledger, or new notes */
+    size_t notes, notes_in_round, notes_confirmed, notes_spooled;
+    struct spool_file spool;
 } sender;
 
-/* libzmq aborts the process when someone closes its descriptors, so this thread and those that it
- * starts get a table of their own. It holds none of the program's, or pipes would stay open. */
-static bool take_own_descriptor_table(void)
-{
-    enum { CLOSE_RANGE = 436, UNSHARE_FIRST = 2 }; /* for headers older than Linux 5.9 */
+#define FOR_EACH(ledger)                                                                           \
+    for (struct watched_ledger *ledger = sender.watched->ledgers;                                  \
+         ledger && ledger < sender.watched->ledgers + sender.watched->count; ledger++)
 
-    if (syscall(CLOSE_RANGE, 0, ~0U, UNSHARE_FIRST) != 0) {
-        if (unshare(CLONE_FILES) != 0)
-            return false;
-        for (int fd = 0, limit = getdtablesize(); fd < limit && fd < 65536; fd++)
-            close(fd);
+static bool period_is_long(void)
+{
+    return sender.period_ns >= PACE_HANG_UP_MS * NS_PER_MS;
+}
+
+static bool has_unsaved_notes(void)
+{
+    return sender.notes > MAX(sender.notes_confirmed, sender.notes_spooled);
+}
+
+/* When the first process ended whose last totals are neither confirmed nor spooled; or UINT64_MAX.
+ */
+static uint64_t first_unsaved_end_ns(void)
+{
+    uint64_t first_ns = UINT64_MAX;
+
+    FOR_EACH (ledger) {
+        if (ledger->ended_ns && !ledger->end_is_confirmed && !ledger->end_is_spooled)
+            first_ns = MIN(first_ns, ledger->ended_ns);
     }
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        open("/dev/null", O_RDWR | O_CLOEXEC);
-    return true;
+    return first_ns;
 }
 
-static void keep_ledger_current(void)
+/* In a large job only a host's last process troubles the collector with its end. */
+static bool ends_go_to_collector(void)
 {
-    bool is_due = monotonic_ns() >= sender.next_progress_ns;
-
-    whole_threads_serve(is_due ? WHOLE_READ : WHOLE_OPEN_AND_CLOSE);
-    if (is_due) {
-        threads_record_progress();
-        sender.next_progress_ns = monotonic_ns() + PROGRESS_PERIOD_NS;
-    }
+    return sender.is_connected && !sender.was_refused &&
+           (!period_is_long() || sender.watched->running == 0);
 }
 
-/* An exit interrupts the wait for an ordinary snapshot, since the last one repeats it. */
-static bool keeps_waiting(uint64_t waited_ns)
+static bool round_is_urgent(void)
 {
-    keep_ledger_current();
-    return sender.phase == RUNNING && waited_ns < MAX(ACK_WAIT_NS, sender.period_ns);
-}
-
-static bool keeps_waiting_at_exit(uint64_t waited_ns)
-{
-    (void)waited_ns;
-    return monotonic_ns() <
-           sender.stop_ns + (ledger_is_on_file() ? LAST_ACK_WAIT_ON_FILE_NS : LAST_ACK_WAIT_NS);
-}
-
-static bool deliver(struct connection *connection, struct ledger_reader *reader,
-                    enum process_state state)
-{
-    if (!connection->context)
+    if (!ends_go_to_collector())
         return false;
-    bool delivered = ledger_send_changes(reader, state, connection_send, connection);
-    if (connection->was_forgotten) {
-        connection->was_forgotten = false;
-        ledger_reader_start_over(reader);
-        delivered = ledger_send_changes(reader, state, connection_send, connection);
+    FOR_EACH (ledger) {
+        if (ledger->ended_ns && !ledger->end_is_confirmed && !is_handed_over(ledger))
+            return true;
     }
-    if (connection->period_ms)
-        sender.period_ns = MIN(connection->period_ms, PACE_SLOWEST_MS) * NS_PER_MS;
-    return delivered;
+    return has_unsaved_notes();
 }
 
-static void report_until_stopped(struct connection *connection, struct ledger_reader *reader,
-                                 struct spooler *spooler)
+static void prepare(void)
 {
-    const struct process_info *process = &reader->ledger->process;
-    uint64_t next_report_ns =
-        monotonic_ns() + pace_first_delay_ms(process->rank, process->world_size) * NS_PER_MS;
-    unsigned failures = 0;
+    const struct watched *watched = sender.watched;
+    const struct process_info *first =
+        watched->count ? &watched->ledgers->view.header->process : NULL;
 
-    for (uint32_t wakeups = sender.wakeups; sender.phase == RUNNING; wakeups = sender.wakeups) {
-        keep_ledger_current();
-        if (monotonic_ns() >= next_report_ns) {
-            failures = deliver(connection, reader, PROCESS_RUNNING) ? 0 : failures + 1;
-            if (!failures)
-                spooler_discard(spooler);
-            else if (!ledger_is_on_file() && sender.phase == RUNNING)
-                spooler_save(spooler, reader, PROCESS_RUNNING);
-            if (sender.period_ns >= PACE_HANG_UP_MS * NS_PER_MS ||
-                (failures && failures % FAILURES_BEFORE_REDIAL == 0))
-                connection_hang_up(connection);
-            uint64_t now_ns = monotonic_ns();
-            /* With no collector to wait for, the file system gets the same rest. */
-            next_report_ns = now_ns + sender.period_ns + (connection->context ? 0 : ACK_WAIT_NS);
-            sender.next_progress_ns = MIN(sender.next_progress_ns, next_report_ns);
-        }
-        futex_wait_while(&sender.wakeups, wakeups, MIN(next_report_ns, sender.next_progress_ns));
+    sender.is_prepared = true;
+    machine_detect("", &sender.machine);
+    sender.is_connected = connection_open(&sender.connection);
+    sender.period_ns = pace_period_ms(first ? first->world_size : 0, 0) * NS_PER_MS;
+    sender.saved_ns = sender.next_round_ns = monotonic_ns();
+    if (first)
+        sender.next_round_ns += pace_first_delay_ms(first->rank, first->world_size) * NS_PER_MS;
+}
+
+/* `context` is the ledger, or NULL for the board. */
+static bool send_snapshot(struct snapshot *snapshot, void *context)
+{
+    const struct watched_ledger *ledger = context;
+    struct run_request request = describe_run(ledger ? ledger->view.header : NULL, &sender.machine);
+    struct snapshot introduced = *snapshot;
+
+    if (!ledger || !ledger->is_introduced) {
+        introduced.requests = &request;
+        introduced.machines = &sender.machine;
+        introduced.request_count = introduced.machine_count = 1;
+    }
+    return connection_send(&sender.connection, &introduced);
+}
+
+static void end_round(void)
+{
+    sender.round_is_under_way = false;
+    sender.next_round_ns = monotonic_ns() + sender.period_ns;
+    if (period_is_long())
+        connection_hang_up(&sender.connection);
+}
+
+static void abandon_round(void)
+{
+    end_round();
+    connection_hang_up(&sender.connection);
+}
+
+static void begin_round(void)
+{
+    struct ledger_batch *batch = &sender.spool.batch;
+    bool is_queued = true;
+
+    sender.round_is_under_way = true;
+    sender.round_start_ns = monotonic_ns();
+    connection_begin_round(&sender.connection);
+    FOR_EACH (ledger) {
+        ledger->is_in_round = true;
+        ledger->end_is_in_round = ledger->ended_ns != 0;
+        is_queued &= ledger_send(&ledger->view, &ledger->versions, batch, send_snapshot, ledger);
+    }
+    struct snapshot notes = board_snapshot(sender.watched->board, settings.run_id, batch->notices);
+    sender.notes_in_round = notes.notice_count;
+    if (notes.notice_count != sender.notes_confirmed)
+        is_queued &= send_snapshot(&notes, NULL);
+    if (!is_queued) {
+        sender.was_refused = true;
+        abandon_round();
     }
 }
 
-static void report_last(struct connection *connection, struct ledger_reader *reader,
-                        struct spooler *spooler)
+static void confirm_round(void)
 {
-    enum process_state state = reader->ledger->exited ? PROCESS_EXITED : PROCESS_RUNNING;
-
-    whole_threads_serve(WHOLE_FINISH);
-    threads_record_progress();
-    connection->keeps_waiting = keeps_waiting_at_exit;
-    if (deliver(connection, reader, state))
-        spooler_discard(spooler);
-    else if (!ledger_was_collected())
-        spooler_save(spooler, reader, state);
+    FOR_EACH (ledger) {
+        if (!ledger->is_in_round)
+            continue;
+        ledger_versions_confirm(&ledger->versions);
+        ledger->is_introduced = true;
+        ledger->end_is_confirmed = ledger->end_is_in_round;
+    }
+    sender.notes_confirmed = sender.notes_in_round;
+    sender.saved_ns = MAX(sender.saved_ns, sender.round_start_ns);
+    if (sender.round_start_ns > sender.spooled_ns)
+        spool_file_remove(&sender.spool);
 }
 
-static void *run_sender(void *unused)
+static void start_over(void)
 {
-    struct introduction introduction;
-    struct connection connection = { .introduction = &introduction,
-                                     .keeps_waiting = keeps_waiting };
-    struct spooler spooler = { .folder = sender.route->spool_dir, .introduction = &introduction };
-    struct ledger_reader reader = { .ledger = ledger_header(), .readable = SIZE_MAX };
+    FOR_EACH (ledger) {
+        ledger_versions_forget(&ledger->versions);
+        ledger->is_introduced = ledger->end_is_confirmed = false;
+    }
+    sender.notes_confirmed = 0;
+}
 
-    (void)unused;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-    pthread_setname_np(pthread_self(), "carm-sender");
-    starts_own_threads = true;
-    whole_threads_find_existing();
-    /* Sharing the program's descriptors is a risk to it, taken only if nothing else gets the
-     * results out. */
-    bool may_open_files = take_own_descriptor_table() || !ledger_is_on_file();
-    bool connected = sender.endpoints && may_open_files &&
-                     connection_open(&connection, sender.endpoints, &sender.route->key);
-    if (may_open_files)
-        route_introduce(sender.route, &introduction);
+static void follow_round(void)
+{
+    enum round_result result = connection_await(&sender.connection, CLOSE_WATCH_MS);
+    uint64_t silence_ns = monotonic_ns() - sender.connection.heard_ns;
+
+    if (sender.connection.period_ms)
+        sender.period_ns = MIN(sender.connection.period_ms, PACE_SLOWEST_MS) * NS_PER_MS;
+    if (result == ROUND_UNDER_WAY) {
+        bool is_urgent = round_is_urgent() && !period_is_long();
+
+        if (silence_ns >
+            (is_urgent ? URGENT_ROUND_SILENCE_NS : ROUND_SILENCE_NS + sender.period_ns))
+            abandon_round();
+        return;
+    }
+    end_round();
+    sender.was_refused = result == ROUND_REFUSED;
+    if (result == ROUND_CONFIRMED)
+        confirm_round();
     else
-        spooler.folder = "";
-    sender.thread_count = connected ? 1 + CONNECTION_THREADS : 1;
-    sender.period_ns = pace_period_ms(reader.ledger->process.world_size, 0) * NS_PER_MS;
-    whole_threads_serve(WHOLE_OPEN_AND_CLOSE);
-    futex_set(&sender.phase, RUNNING);
-    report_until_stopped(&connection, &reader, &spooler);
-    report_last(&connection, &reader, &spooler);
-    free(reader.delivered_versions);
-    sender.thread_count = 0;
-    connection_close(&connection);
-    futex_set(&sender.phase, STOPPED);
-    return NULL;
+        start_over();
+    if (result == ROUND_FORGOTTEN)
+        sender.next_round_ns = 0;
 }
 
-static bool limit_is_below(int resource, rlim_t amount)
+static void spool_everything(void)
 {
-    struct rlimit limit;
+    const struct ledger_view **views = calloc(sender.watched->count + 1, sizeof(void *));
+    struct spool_contents contents = { views, 0, sender.watched->board, &sender.machine };
 
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < amount;
+    sender.spooled_ns = monotonic_ns();
+    if (!views)
+        return;
+    FOR_EACH (ledger)
+        views[contents.count++] = &ledger->view;
+    bool is_saved = spool_file_save(&sender.spool, &contents);
+    free(views);
+    if (!is_saved)
+        return;
+    FOR_EACH (ledger)
+        ledger->end_is_spooled = ledger->ended_ns != 0;
+    sender.saved_ns = sender.spooled_ns;
+    sender.notes_spooled = sender.notes;
 }
 
-/* libzmq aborts the process when it runs out of descriptors or memory. */
-static bool connecting_is_risky(void)
+static bool spooling_is_due(uint64_t now_ns)
 {
-    return limit_is_below(RLIMIT_NOFILE, 16) ||
-           (ledger_is_on_file() && limit_is_below(RLIMIT_AS, 512 << 20));
-}
+    uint64_t end_ns = has_unsaved_notes() ? sender.busy_ns : UINT64_MAX;
+    bool has_just_failed =
+        sender.spooled_ns > sender.saved_ns && now_ns < sender.spooled_ns + SPOOL_END_AFTER_NS;
 
-bool sender_start(const struct route *route)
-{
-    const char *endpoints = route_endpoints(route, ledger_header()->process.host);
-
-    /* ThreadSanitizer would report our threads, and dies if a forked child starts one. */
-    if (ledger_is_on_file() && library_symbol(RTLD_DEFAULT, "__tsan_init"))
+    end_ns = MIN(end_ns, first_unsaved_end_ns());
+    if (has_just_failed)
         return false;
-    sender.phase = STARTING;
-    sender.route = route;
-    sender.endpoints =
-        *endpoints && !connecting_is_risky() && connection_load_library() ? endpoints : NULL;
-    if (!own_thread_start(&sender.thread, run_sender)) {
-        sender.phase = ABSENT;
+    if (end_ns != UINT64_MAX && (!ends_go_to_collector() || now_ns >= end_ns + SPOOL_END_AFTER_NS))
+        return true;
+    return sender.watched->running && now_ns >= sender.saved_ns + SPOOL_AFTER_NS;
+}
+
+/* A spool file may lie where the collector does not look, so an exit gives that some time first. */
+static bool may_hand_over(const struct watched_ledger *ledger, uint64_t now_ns)
+{
+    if (!ledger->ended_ns)
         return false;
+    uint64_t waited_ns = now_ns - ledger->ended_ns;
+    if (ledger->view.state == PROCESS_VANISHED && !ledger->view.end_signal &&
+        waited_ns < SIGNAL_WAIT_NS)
+        return false;
+    if (ledger->end_is_confirmed || waited_ns >= GIVE_UP_NS)
+        return true;
+    return ledger->end_is_spooled && (!ends_go_to_collector() || waited_ns >= LAST_ACK_WAIT_NS);
+}
+
+/* Returns how many ended processes it has not handed over. */
+static size_t hand_over_ends(void)
+{
+    struct watched *watched = sender.watched;
+    uint64_t now_ns = monotonic_ns();
+    size_t spooled = 0;
+
+    FOR_EACH (ledger) {
+        if (may_hand_over(ledger, now_ns))
+            watched_hand_over(watched, ledger);
+        spooled += is_handed_over(ledger) && ledger->end_is_spooled && !ledger->end_is_confirmed;
     }
-    /* Setting up takes locks of the loader, stdio and libzmq. A fork meanwhile would leave them
-     * held for good in the child. */
-    futex_wait_while(&sender.phase, STARTING, monotonic_ns() + START_WAIT_NS);
-    return true;
+    bool seals_file = spooled > ENDS_PER_SPOOL_FILE_MAX;
+    if (seals_file) {
+        sender.spool.id = random_id();
+        *sender.spool.path = '\0';
+    }
+    size_t waiting = 0;
+    for (size_t i = watched->count; i-- > 0;) {
+        struct watched_ledger *ledger = &watched->ledgers[i];
+
+        if (!is_handed_over(ledger))
+            waiting += ledger->ended_ns != 0;
+        else if (seals_file || ledger->end_is_confirmed || !ledger->end_is_spooled)
+            watched_drop(watched, ledger);
+    }
+    if (watched->count == 0 && !seals_file && sender.notes_confirmed == sender.notes)
+        spool_file_remove(&sender.spool);
+    return waiting;
 }
 
-void sender_stop(void)
+/* Returns whether anything is left to do for the processes that it knows. */
+static bool look(void)
 {
-    uint32_t running = RUNNING;
+    struct watched *watched = sender.watched;
+    size_t known_notes = sender.notes;
+    bool has_work = false;
 
-    if (sender.phase != RUNNING)
-        return;
-    sender.stop_ns = monotonic_ns();
-    if (!atomic_compare_exchange_strong(&sender.phase, &running, STOPPING))
-        return;
-    sender_wake();
-    futex_wait_while(&sender.phase, STOPPING, sender.stop_ns + EXIT_WAIT_NS);
+    watched_look(watched);
+    sender.notes = board_snapshot(watched->board, 0, sender.spool.batch.notices).notice_count;
+    FOR_EACH (ledger)
+        has_work |= !is_handed_over(ledger);
+    if (sender.notes != known_notes || (has_work && !has_unsaved_notes()))
+        sender.busy_ns = monotonic_ns();
+    return has_work || (has_unsaved_notes() && monotonic_ns() < sender.busy_ns + GIVE_UP_NS);
 }
 
-void sender_wake(void)
+/* With the board to itself no process can join, so a last look is final. */
+static bool try_to_end(void)
 {
-    sender.wakeups++;
-    futex_wake(&sender.wakeups);
+    int board = openat(sender.watched->folder, BOARD_FILE, O_RDONLY | O_CLOEXEC);
+
+    if (board < 0)
+        return false;
+    if (flock(board, LOCK_EX | LOCK_NB) == 0 && !look())
+        return true;
+    close(board);
+    return false;
 }
 
-unsigned sender_thread_count(void)
+static bool is_dismissed(void)
 {
-    return sender.thread_count;
+    return sender.watched->board->is_closed ||
+           faccessat(sender.watched->folder, BOARD_FILE, F_OK, 0) != 0;
 }
 
-bool sender_thread(pthread_t *thread)
+/* Returns whether it expects something to happen that nobody will wake it for. */
+static bool serve(void)
 {
-    *thread = sender.thread;
-    return sender.phase == RUNNING;
+    if (!sender.is_prepared)
+        prepare();
+    bool is_threatened = sender_is_threatened;
+    bool has_news = sender.watched->count > 0 || sender.notes != sender.notes_confirmed;
+    sender_is_threatened = false;
+    if (sender.is_connected && !sender.round_is_under_way && has_news &&
+        (monotonic_ns() >= sender.next_round_ns || round_is_urgent()))
+        begin_round();
+    if (has_news && (is_threatened || spooling_is_due(monotonic_ns())))
+        spool_everything();
+    if (sender.round_is_under_way)
+        follow_round();
+    return hand_over_ends() > 0 || sender.watched->any_calls_exec || has_unsaved_notes();
 }
 
-void sender_forget_parent(void)
+void sender_run(struct watched *watched)
 {
-    sender = (struct sender_state){ 0 };
+    struct board *board = watched->board;
+    uint64_t linger_ns = watched->keeps_files ? LINGER_NS : 0;
+
+    sender.watched = watched;
+    sender.spool.id = random_id();
+    sender.busy_ns = monotonic_ns();
+    if (watched->keeps_files && !board->is_closed)
+        futex_wait(&board->wakeups, board->wakeups, monotonic_ns() + FIRST_ROUND_DELAY_NS);
+    for (uint32_t wakeups = board->wakeups; !is_dismissed(); wakeups = board->wakeups) {
+        bool has_work = look();
+
+        if (!has_work && monotonic_ns() >= sender.busy_ns + linger_ns && try_to_end())
+            return;
+        bool watches_closely = serve();
+        uint64_t now_ns = monotonic_ns(), wake_ns = now_ns + LOOK_PERIOD_NS;
+        /* A process that was handed over is gone a moment later, and with it the need for us. */
+        if (watches_closely || (!watched->running && now_ns < sender.busy_ns + LOOK_PERIOD_NS))
+            wake_ns = now_ns + CLOSE_WATCH_MS * NS_PER_MS;
+        if (sender.is_connected && watched->running)
+            wake_ns = MIN(wake_ns, sender.next_round_ns);
+        if (!sender.round_is_under_way)
+            futex_wait(&board->wakeups, wakeups, wake_ns);
+    }
 }

@@ -1,9 +1,10 @@
+#include "preload/sources/choose.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "preload/sources/source.h"
 
 /* Best first. The last one always starts. */
 static const struct source *const sources[] = { &papi_source, &dbi_source, &clock_source };

@@ -3,24 +3,29 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
-#include "preload/dbi/dbi.h"
-#include "preload/host/imports.h"
-#include "preload/ledger_writer.h"
-#include "preload/runtime.h"
+#include "preload/base/memory.h"
+#include "preload/base/seccomp.h"
+#include "preload/base/settings.h"
+#include "preload/code/imports.h"
+#include "preload/ledger/writer.h"
+#include "preload/sources/descriptors.h"
 #include "preload/sources/papi_sets.h"
 #include "preload/sources/source.h"
 
 /* Closing our descriptors and opening a file takes a program longer than this, so tight loops of
  * regions skip the check for it. */
-enum { CHECK_AFTER_NS = 5000, COST_SAMPLES = 4 };
+enum { CHECK_AFTER_NS = 5000 };
+
+/* PAPI's descriptors cannot be moved, so its sets get only a part of the process's. Presets have no
+ * other way to be counted, and get more. */
+enum { SHARE_FOR_SETS = 8, SHARE_FOR_PRESETS = 2 };
 
 struct thread_counters {
     int papi_set;
     struct counter_group group; /* used if there is no set */
     struct counter_guard papi_guard;
-    uint64_t read_cost_ps;
-    struct reading totals; /* as of the last read, whose time it has */
+    uint64_t set_values[EVENT_MAX]; /* at the last read of the set */
+    struct reading totals;          /* as of the last read, whose time it has */
 };
 
 static struct hardware hardware;
@@ -49,10 +54,10 @@ static bool prepare(const struct source_request *request)
 {
     bool may_use_papi = request->has_regions && !imports_use_papi_counters();
 
-    if (!hardware_prepare(&hardware, &request->counters, request->pass,
+    if (!hardware_prepare(&hardware, &settings.counters, settings.pass,
                           may_use_papi ? papi_events_fit : NULL))
         return false;
-    if (!request->by_name && (DBI_SUPPORTED || !*hardware.caveat) &&
+    if (!request->by_name && (dbi_is_supported || !*hardware.caveat) &&
         !hardware_really_counts_flops(&hardware))
         return false;
     uses_papi = may_use_papi && papi_can_count();
@@ -63,10 +68,13 @@ static enum source_readiness start(const struct source_request *request,
                                    struct process_info *process, struct source_verdict *verdict)
 {
     /* In a forked child PAPI's state is the parent's, and using it would stop the parent's sets. */
-    if (is_prepared)
+    if (is_prepared) {
         uses_papi = false;
-    else
+        own_counters = NULL;
+        descriptors_forget_parent();
+    } else {
         is_prepared = prepare(request);
+    }
     verdict->obstacle = hardware.obstacle;
     if (!is_prepared)
         return SOURCE_UNAVAILABLE;
@@ -81,7 +89,7 @@ static void open_directly(struct thread_counters *counters)
 {
     counters->papi_set = NO_PAPI_SET;
     counters->group = (struct counter_group){ 0 };
-    if (!has_codes() || counter_group_open(&counters->group, &hardware.list, GROUP_THREAD, 0) != 0)
+    if (!has_codes() || !descriptors_open_group(&counters->group, &hardware.list))
         ledger_add_notice(
             NOTICE_CAVEAT, "", 0,
             "a thread could not open its counters, and was only timed; raise ulimit -n, "
@@ -94,21 +102,36 @@ static bool descriptors_are_ours(const struct thread_counters *counters)
                                                                  : &counters->papi_guard);
 }
 
-static ALWAYS_INLINE bool update(struct thread_counters *counters, uint64_t elapsed_ns)
+static ALWAYS_INLINE bool add_from_set(struct thread_counters *counters, struct reading *totals)
 {
-    if (runtime_is_sandboxed) {
+    uint64_t values[EVENT_MAX];
+
+    if (!papi_set_read(counters->papi_set, values))
+        return false;
+    for (size_t i = 0; i < hardware.list.count; i++) {
+        totals->events[hardware.list.slots[i]] += values[i] - counters->set_values[i];
+        counters->set_values[i] = values[i];
+    }
+    return true;
+}
+
+static ALWAYS_INLINE bool add_new_counts(struct thread_counters *counters, uint64_t elapsed_ns,
+                                         struct reading *totals)
+{
+    if (process_is_sandboxed) {
         ledger_add_notice(
             NOTICE_CAVEAT, "", 0,
             "a process installed its own seccomp filter, and was only timed after that");
         return false;
     }
     if (elapsed_ns > CHECK_AFTER_NS && !descriptors_are_ours(counters)) {
-        open_directly(counters);
+        if (counters == own_counters)
+            open_directly(counters);
         return false;
     }
     if (counters->papi_set == NO_PAPI_SET)
-        return counter_group_add_to(&counters->group, elapsed_ns, &counters->totals);
-    return papi_set_read(counters->papi_set, &hardware.list, counters->totals.events);
+        return counter_group_add_to(&counters->group, elapsed_ns, totals);
+    return add_from_set(counters, totals);
 }
 
 static void read_counters(void *opaque, uint64_t now_ns, struct reading *reading)
@@ -121,8 +144,7 @@ static void read_counters(void *opaque, uint64_t now_ns, struct reading *reading
     }
     uint64_t elapsed_ns = now_ns - counters->totals.time_ns;
     counters->totals.time_ns = now_ns;
-    counters->totals.overhead_ps += counters->read_cost_ps;
-    if (!update(counters, elapsed_ns))
+    if (!add_new_counts(counters, elapsed_ns, &counters->totals))
         counters->totals.uncounted_ns += elapsed_ns;
     *reading = counters->totals;
 }
@@ -132,7 +154,7 @@ static void peek(void *opaque, uint64_t now_ns, struct reading *reading)
 {
     const struct thread_counters *counters = opaque;
 
-    if (!counters || counters == own_counters) {
+    if (!counters || counters == own_counters || counters->papi_set == NO_PAPI_SET) {
         read_counters(opaque, now_ns, reading);
         return;
     }
@@ -141,35 +163,37 @@ static void peek(void *opaque, uint64_t now_ns, struct reading *reading)
     reading->time_ns = now_ns;
 }
 
-static void measure_read_cost(struct thread_counters *counters)
+static void discard(void *counters)
 {
-    uint64_t least_ns = UINT64_MAX, now_ns = counters->totals.time_ns = monotonic_ns();
-    struct reading unused;
+    struct reading unwanted = { 0 };
 
-    for (int i = 0; i < COST_SAMPLES; i++) {
-        read_counters(counters, now_ns, &unused);
-        now_ns = monotonic_ns();
-        least_ns = MIN(least_ns, now_ns - counters->totals.time_ns);
-    }
-    counters->read_cost_ps = 1000 * least_ns;
+    if (counters)
+        add_new_counts(counters, 0, &unwanted);
 }
 
-static void *thread_open(void)
+static bool open_set(struct thread_counters *counters)
+{
+    if (!descriptors_claim(hardware.list.count, has_codes() ? SHARE_FOR_SETS : SHARE_FOR_PRESETS))
+        return false;
+    newest_counter_fd = -1;
+    counters->papi_set = papi_set_open(&hardware);
+    counters->papi_guard = counter_guard_for(newest_counter_fd);
+    if (counters->papi_set == NO_PAPI_SET)
+        descriptors_release(hardware.list.count);
+    return counters->papi_set != NO_PAPI_SET;
+}
+
+static void *thread_open(void *previous, UNUSED struct thread_rows *rows)
 {
     struct thread_counters *counters =
-        reserve_pages(NULL, sizeof(*counters), PROT_READ | PROT_WRITE);
+        previous ? previous : memory_reserve(NULL, sizeof(*counters));
 
     if (!counters)
         return own_counters = NULL;
-    counters->papi_set = NO_PAPI_SET;
-    if (!runtime_is_sandboxed) {
-        newest_counter_fd = -1;
-        counters->papi_set = uses_papi ? papi_set_open(&hardware) : NO_PAPI_SET;
-        counters->papi_guard = counter_guard_for(newest_counter_fd);
-        if (counters->papi_set == NO_PAPI_SET)
-            open_directly(counters);
-    }
-    measure_read_cost(counters);
+    *counters = (struct thread_counters){ .papi_set = NO_PAPI_SET };
+    if (!process_is_sandboxed && !(uses_papi && open_set(counters)))
+        open_directly(counters);
+    counters->totals.time_ns = monotonic_ns();
     return own_counters = counters;
 }
 
@@ -178,27 +202,23 @@ static void thread_close(void *opaque)
     struct thread_counters *counters = opaque;
 
     own_counters = NULL;
-    if (!counters || runtime_is_sandboxed)
+    if (!counters || process_is_sandboxed)
         return;
-    if (counters->papi_set == NO_PAPI_SET)
+    if (counters->papi_set == NO_PAPI_SET) {
         counter_group_close(&counters->group);
-    else if (descriptors_are_ours(counters))
+        return;
+    }
+    if (descriptors_are_ours(counters))
         papi_set_close(counters->papi_set);
-    munmap(counters, sizeof(*counters));
+    descriptors_release(hardware.list.count);
 }
 
-static const struct counter_list *whole_thread_counters(void)
-{
-    return &hardware.list;
-}
-
-const struct source papi_source = {
-    .name = "papi",
-    .boundary_cost_ps = 35000,
-    .start = start,
+static const struct thread_counting counting = {
     .read = read_counters,
     .peek = peek,
     .thread_open = thread_open,
     .thread_close = thread_close,
-    .whole_thread_counters = whole_thread_counters,
+    .discard = discard,
 };
+
+const struct source papi_source = { "papi", start, &counting };

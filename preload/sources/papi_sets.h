@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/counters/hardware.h"
-#include "preload/guest.h"
+#include "preload/base/guest.h"
 
 enum { NO_PAPI_SET = -1 };
 
@@ -26,18 +26,9 @@ void papi_set_close(int set);
 
 extern int (*papi_read_function)(int set, long long *values);
 
-/* Stores the counts since the start in their slots of `events`. Returns false on failure. */
-static ALWAYS_INLINE bool papi_set_read(int set, const struct counter_list *list,
-                                        uint64_t events[EVENT_MAX])
+/* Stores the counts since the start, in the order of the hardware's list. Returns false on failure.
+ */
+static ALWAYS_INLINE bool papi_set_read(int set, uint64_t values[EVENT_MAX])
 {
-    long long values[EVENT_MAX];
-
-    /* Slots rise, so this says that they are the first ones, as they are in a single pass. */
-    if (list->slots[list->count - 1] == list->count - 1)
-        return papi_read_function(set, (long long *)events) == 0;
-    if (papi_read_function(set, values) != 0)
-        return false;
-    for (size_t i = 0; i < list->count; i++)
-        events[list->slots[i]] = (uint64_t)values[i];
-    return true;
+    return papi_read_function(set, (long long *)values) == 0;
 }

@@ -30,7 +30,7 @@ needs_numpy() {
 @test "LAMMPS, whose top point is its pair force" {
     needs_program lmp
     same_as_native '/^ *100 /p' "${LAMMPS[@]}"
-    holds '.points[0].label == "LAMMPS_NS::PairLJCut::compute(int, int)"'
+    holds 'first(.points[] | select(.code.module)).label == "LAMMPS_NS::PairLJCut::compute(int, int)"'
     is_all_counted
 }
 

@@ -116,7 +116,11 @@ listed_runs() {
 # spool_programs COUNT: that many programs under one carm env, which has no collector.
 spool_programs() {
     sh -c 'eval "$("$0" env --machine-name test --app-name "" --aggregation region_merged)"
-        for _ in $(seq "$2"); do "$1" fail 0; done' "$CARM" "$PROGRAMS/lifecycle" "$1"
+        for _ in $(seq "$2"); do
+            "$1" fail 0
+            # Programs that one sender serves share a file.
+            while ls -d /tmp/carm-*/run-"$CARM_RUN_ID"-* >/dev/null 2>&1; do sleep 0.01; done
+        done' "$CARM" "$PROGRAMS/lifecycle" "$1"
     mkdir spooled
     mv data/carm/.unfinished/*.spool spooled
 }

@@ -136,7 +136,8 @@ load helpers
 @test "a ledger that cannot grow says so" {
     profile --aggregation global -- sh -c 'ulimit -f 256; "$0" many_regions 5000' "$PROGRAMS/regions"
     equal "$status" 0
-    warns_once "there is no memory for their totals"
+    says "there is no memory for their totals"
+    says "later functions and loops are in the totals but in no point of their own"
     is_incomplete global
 }
 

@@ -152,8 +152,8 @@ named_run_is() {
     json_is '[.aggregation, .points[0].name, .points[0].flops]' '["region_merged","triad",20000]'
     carm 0 report --aggregation thread --format json
     json_is '[.points[] | [.name, .flops]] | sort' '[["rank0_thread0",10000],["rank0_thread1",10000]]'
-    carm 1 report --aggregation loop
-    says "profile it with --backend dbi --aggregation loop"
+    carm 0 report --aggregation loop --format json
+    json_is '[.points[].flops] | add' 20000
     echo '{"torn' >>data/carm/test/runs/*.jsonl
     carm 0 report --format json
     says "it is damaged"

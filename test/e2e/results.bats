@@ -42,8 +42,12 @@ load helpers
     rows=data/carm/test/runs/$(record .metadata.run_id).jsonl
     equal "$(jq -sc '.[0] | [.type, .version]' "$rows")" '["run",2]'
     equal "$(jq -sc '(.[1].events | map(.name) | index("flops_f64_scalar")) as $flops |
-        .[2:] | map([.rank, .thread, .region, .outermost, .calls, .counts[$flops]])' "$rows")" \
+        map(select(.type == "row") | [.rank, .thread, .region, .outermost, .calls, .counts[$flops]])' "$rows")" \
         '[[0,0,"outer",true,1,3100],[0,0,"inner",false,3,3000],[0,0,"inner",true,1,20000]]'
+    # A site has what ran while its region was the innermost.
+    equal "$(jq -sc '(.[1].events | map(.name) | index("flops_f64_scalar")) as $flops |
+        map(select(.type == "site")) | group_by(.parent) | map(map(.counts[$flops]) | add)' "$rows")" \
+        '[100,3000,20000]'
 }
 
 @test "twenty runs at the same time append whole lines, also after a torn one" {
@@ -117,7 +121,7 @@ load helpers
     start_collector
     in_background "$CARM" profile --machine-name test --app-name '' --aggregation region_merged -- \
         "$PROGRAMS/lifecycle" run_until_signalled
-    wait_until grep -q "snapshot 3 " carmd.log
+    wait_until awk '/snapshot [0-9]+ / { seen++ } END { exit seen < 3 }' carmd.log
     kill "$collector"
     wait "$collector"
     flops_are a 1000

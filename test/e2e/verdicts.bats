@@ -13,10 +13,13 @@ store_roof() {
                          cache_level: ["L1", "L2", "L3", "DRAM"][.]}))' >>"${RECORDS%/*}/benchmarks.jsonl"
 }
 
-# headroom_is REGION RATE FIELD: the table has RATE over that field of the point, to its digits.
+# headroom_is REGION RATE FIELD: the table has RATE over that field of the point, to its digits,
+# for the time that the point had the CPU.
 headroom_is() {
+    on_cpu=$(record "point(\"$1\") | 1 - (.time_parts_s.off_cpu // 0) / .runtime_s")
+    jq -en "$on_cpu > 0.6" >/dev/null || skip "the machine is so busy that it is the limit"
     shown=$(awk -v name="$1" '$1 == name { print $10 }' <<<"$stderr")
-    holds "($2 / point(\"$1\").$3 / ${shown%x*} - 1 | fabs) < 0.01"
+    holds "($on_cpu * $2 / point(\"$1\").$3 / ${shown%x*} - 1 | fabs) < 0.01"
 }
 
 @test "with no roof stored, it says how to get one" {
@@ -39,7 +42,7 @@ headroom_is() {
 @test "the roof is scaled to the threads that ran at the same time, and says so" {
     needs_engine
     store_roof f64 1 5000 80000 40000 20000 10000
-    scenario openmp side_by_side
+    OMP_PROC_BIND=spread scenario openmp side_by_side
     headroom_is a 10000e9 flops_per_second
     says "The roof is scaled"
     profile -- sh -c '"$0" simple 1000000; "$0" simple 1000000' "$PROGRAMS/regions"

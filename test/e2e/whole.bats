@@ -254,7 +254,7 @@ address_of() {
 @test "C++ and Fortran names are demangled, and twins are told apart" {
     needs_engine
     profile --aggregation function -- "$PROGRAMS/names" 300000000
-    equal "$(record '[.points[].label | sub(":[0-9]+"; "")] | sort | join("; ")')" "(other); heat::step; \
+    equal "$(record '[.points[].label | sub(":[0-9]+"; "")] - ["(off the CPU)"] | sort | join("; ")')" "(other); heat::step; \
 physics::Solver<float>::relax(long); twin [libnames.so names.cpp]; twin [names names.cpp]"
 }
 

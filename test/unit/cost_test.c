@@ -1,5 +1,5 @@
 /* Prices instructions that the assembler encoded and nothing runs, so any x86-64 CPU will do. */
-#include "preload/dbi/cost.h"
+#include "preload/engine/x86_64/cost.h"
 #include "test/unit/unit.h"
 
 #include <string.h>

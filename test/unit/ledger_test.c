@@ -1,4 +1,3 @@
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/ledger/reader.h"
@@ -7,7 +6,9 @@
 enum { ENTRY_SIZE = 512, LEDGER_SIZE = LEDGER_FIRST_ENTRY + 3 * ENTRY_SIZE };
 
 static _Alignas(LEDGER_ALIGNMENT) char memory[LEDGER_SIZE];
-static struct ledger_reader reader;
+static struct ledger_view view;
+static struct ledger_versions versions;
+static struct ledger_batch batch;
 static struct ledger_thread *thread;
 static struct ledger_row *rows[2];
 
@@ -28,8 +29,9 @@ static bool collect(struct snapshot *snapshot, void *unused)
 
 static size_t rows_sent(void)
 {
-    assert_true(ledger_send_changes(&reader, PROCESS_RUNNING, collect, NULL) ==
-                collector.is_listening);
+    assert_true(ledger_send(&view, &versions, &batch, collect, NULL) == collector.is_listening);
+    if (collector.is_listening)
+        ledger_versions_confirm(&versions);
     return collector.row_count;
 }
 
@@ -49,8 +51,8 @@ static int make_ledger(void **state)
         rows[i]->calls = 1;
         rows[i]->name[0] = (char)('a' + i);
     }
-    free(reader.delivered_versions);
-    reader = (struct ledger_reader){ .ledger = header, .readable = LEDGER_SIZE };
+    ledger_versions_forget(&versions);
+    view = (struct ledger_view){ .header = header, .readable = LEDGER_SIZE };
     collector.is_listening = true;
     return 0;
 }
@@ -92,10 +94,28 @@ TEST(an_open_row_has_the_progress_of_its_thread)
     assert_int_equal(collector.first_row.last_ns, 1135);
 }
 
+TEST(an_open_row_of_a_silent_thread_gains_time_off_the_cpu)
+{
+    rows[0]->open = true;
+    rows[0]->last_ns = 1000000000;
+    view.header->seen_alive_ns = 4000000000;
+    thread->has_timer = true;
+    rows_sent();
+    assert_int_equal(collector.first_row.totals.time_ns, 3000000000);
+    assert_int_equal(collector.first_row.totals.off_cpu_ns, 3000000000);
+
+    /* Without a timer it may as well have been working. */
+    thread->has_timer = false;
+    rows_sent();
+    assert_int_equal(collector.first_row.totals.off_cpu_ns, 0);
+    assert_int_equal(collector.first_row.totals.uncounted_ns, 3000000000);
+}
+
 TEST(a_row_that_a_crash_tore_is_incomplete)
 {
     ledger_entry_begin_change(&rows[0]->entry);
-    assert_true(ledger_send_changes(&reader, PROCESS_VANISHED, collect, NULL));
+    view.state = PROCESS_VANISHED;
+    rows_sent();
     assert_true(collector.first_row.incomplete);
 }
 
@@ -120,6 +140,7 @@ int main(void)
         LEDGER_TEST(only_changed_rows_are_sent_again),
         LEDGER_TEST(the_next_snapshot_repairs_a_lost_one),
         LEDGER_TEST(an_open_row_has_the_progress_of_its_thread),
+        LEDGER_TEST(an_open_row_of_a_silent_thread_gains_time_off_the_cpu),
         LEDGER_TEST(a_row_that_a_crash_tore_is_incomplete),
         LEDGER_TEST(a_scribbled_ledger_is_read_only_as_far_as_it_makes_sense),
     };

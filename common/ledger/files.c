@@ -1,0 +1,136 @@
+#include "common/ledger/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+/* The file is as large as the ledger may ever be, so only its used part is mapped. */
+enum { MAPPING_STEP = 256 << 10 };
+
+static int map_used_part(int fd, struct ledger_view *view)
+{
+    size_t used = view->header ? view->header->used : LEDGER_FIRST_ENTRY;
+    struct stat status;
+
+    if (used <= view->readable)
+        return 0;
+    if (fstat(fd, &status) != 0)
+        return -errno;
+    if (status.st_size < LEDGER_FIRST_ENTRY)
+        return -EAGAIN;
+    size_t size =
+        MIN(roundup(MIN(used, (size_t)status.st_size), MAPPING_STEP), (size_t)status.st_size);
+    void *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (header == MAP_FAILED)
+        return -errno;
+    if (view->header)
+        munmap(view->header, view->readable);
+    view->header = header;
+    view->readable = size;
+    return 0;
+}
+
+static bool is_held(int fd, int operation)
+{
+    if (flock(fd, operation | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(fd, LOCK_UN);
+    return false;
+}
+
+/* The lock is tried first: the process may end in between, but cannot come back. */
+static enum process_state state_of(int fd, const struct ledger_header *header)
+{
+    bool is_alive = is_held(fd, LOCK_SH);
+
+    if (header->ending == LEDGER_EXITED)
+        return PROCESS_EXITED;
+    if (is_alive)
+        return PROCESS_RUNNING;
+    return header->ending == LEDGER_CALLS_EXEC ? PROCESS_REPLACED : PROCESS_VANISHED;
+}
+
+/* Reading a page that has no block yet could be a SIGBUS, so the magic is read as a file's bytes.
+ */
+static bool has_magic(int fd)
+{
+    uint64_t magic;
+
+    return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) && magic == LEDGER_MAGIC;
+}
+
+static int look(int fd, const struct board *board, struct ledger_view *view)
+{
+    if (!view->header && !has_magic(fd))
+        return -EAGAIN;
+    int result = map_used_part(fd, view);
+    if (result)
+        return result;
+    enum process_state state = state_of(fd, view->header);
+    /* A process that has ended may have added entries since. */
+    result = map_used_part(fd, view);
+    if (result)
+        return result;
+    view->state = state;
+    if (state == PROCESS_RUNNING)
+        view->header->seen_alive_ns = monotonic_ns();
+    if (state == PROCESS_VANISHED && board && !view->end_signal)
+        view->end_signal = board_signal_that_killed(board, view->header->process.pid);
+    return 0;
+}
+
+int ledger_file_look(int folder, const char *name, const struct board *board,
+                     struct ledger_view *view)
+{
+    int fd = openat(folder, name, O_RDWR | O_CLOEXEC);
+
+    if (fd < 0)
+        return -errno;
+    int result = look(fd, board, view);
+    close(fd);
+    return result;
+}
+
+void ledger_file_close(struct ledger_view *view)
+{
+    if (view->header)
+        munmap(view->header, view->readable);
+    *view = (struct ledger_view){ 0 };
+}
+
+struct board *board_file_open(int folder)
+{
+    int fd = openat(folder, BOARD_FILE, O_RDWR | O_CLOEXEC);
+    void *board = MAP_FAILED;
+    struct stat status;
+
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &status) == 0 && (size_t)status.st_size >= sizeof(struct board))
+        board = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    return board == MAP_FAILED ? NULL : board;
+}
+
+void board_file_close(struct board *board)
+{
+    if (board)
+        munmap(board, sizeof(*board));
+}
+
+bool file_is_held(int folder, const char *name)
+{
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    bool held = is_held(fd, LOCK_EX);
+    close(fd);
+    return held;
+}

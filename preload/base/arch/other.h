@@ -1,0 +1,33 @@
+#pragma once
+
+#include <errno.h>
+#include <stdint.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { ARCH_SLOT_RELOCATION = 0 };
+enum { ARCH_CAN_SAMPLE = 0, ARCH_PERF_PC_REGISTER = 0 };
+
+static inline long kernel_call(long number, const long arguments[6])
+{
+    int saved_errno = errno;
+    long result = syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                          arguments[4], arguments[5]);
+
+    if (result == -1)
+        result = -errno;
+    errno = saved_errno;
+    return result;
+}
+
+static inline uintptr_t arch_interrupted_pc(const ucontext_t *context)
+{
+    (void)context;
+    return 0;
+}
+
+static inline void arch_call_on_stack(void (*task)(void), void *top)
+{
+    (void)top;
+    task();
+}

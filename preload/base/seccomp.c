@@ -1,0 +1,3 @@
+#include "preload/base/seccomp.h"
+
+bool process_is_sandboxed;

@@ -1,0 +1,126 @@
+#include "preload/code/dynamic.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+
+/* The loader has made these entries absolute on most machines, but not in the vDSO. */
+static const void *pointer_in(const ElfW(Dyn) * entry, uintptr_t bias)
+{
+    return (const void *)(entry->d_un.d_ptr < bias ? bias + entry->d_un.d_ptr : entry->d_un.d_ptr);
+}
+
+/* The last symbol ends the chain of the highest bucket. */
+static size_t count_by_gnu_hash(const uint32_t *table)
+{
+    enum { BUCKET_COUNT, FIRST_HASHED, FILTER_WORDS, HEADER_WORDS = 4 };
+    const uint32_t *buckets =
+        (const uint32_t *)((const ElfW(Addr) *)(table + HEADER_WORDS) + table[FILTER_WORDS]);
+    const uint32_t *chains = buckets + table[BUCKET_COUNT];
+    uint32_t last = 0;
+
+    for (uint32_t i = 0; i < table[BUCKET_COUNT]; i++)
+        last = MAX(last, buckets[i]);
+    if (last < table[FIRST_HASHED])
+        return table[FIRST_HASHED];
+    while (!(chains[last - table[FIRST_HASHED]] & 1))
+        last++;
+    return last + 1;
+}
+
+static void read_entries(const ElfW(Dyn) * entry, struct dynamic_tables *tables)
+{
+    size_t relative_count = 0;
+
+    for (; entry->d_tag != DT_NULL; entry++) {
+        const void *pointer = pointer_in(entry, tables->bias);
+
+        if (entry->d_tag == DT_SYMTAB)
+            tables->symbols = pointer;
+        else if (entry->d_tag == DT_STRTAB)
+            tables->names = pointer;
+        else if (entry->d_tag == DT_GNU_HASH)
+            tables->gnu_hash = pointer;
+        else if (entry->d_tag == DT_HASH)
+            tables->hash = pointer;
+        else if (entry->d_tag == DT_JMPREL)
+            tables->of_calls.items = pointer;
+        else if (entry->d_tag == DT_PLTRELSZ)
+            tables->of_calls.count = entry->d_un.d_val / sizeof(ElfW(Rela));
+        else if (entry->d_tag == DT_RELA)
+            tables->of_data.items = pointer;
+        else if (entry->d_tag == DT_RELASZ)
+            tables->of_data.count = entry->d_un.d_val / sizeof(ElfW(Rela));
+        else if (entry->d_tag == DT_RELACOUNT)
+            relative_count = entry->d_un.d_val;
+    }
+    if (relative_count && relative_count <= tables->of_data.count) {
+        tables->of_data.items += relative_count;
+        tables->of_data.count -= relative_count;
+    }
+}
+
+struct dynamic_tables dynamic_tables_of(uintptr_t bias, const ElfW(Phdr) * segments, size_t count)
+{
+    struct dynamic_tables tables = { .bias = bias,
+                                     .is_executable = (uintptr_t)segments == getauxval(AT_PHDR) };
+
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type == PT_DYNAMIC)
+            read_entries((const ElfW(Dyn) *)(bias + segments[i].p_vaddr), &tables);
+    }
+    return tables.symbols && tables.names ? tables : (struct dynamic_tables){ 0 };
+}
+
+size_t dynamic_symbol_count(const struct dynamic_tables *tables)
+{
+    enum { CHAIN_COUNT = 1 };
+
+    if (tables->hash)
+        return tables->hash[CHAIN_COUNT];
+    return tables->gnu_hash ? count_by_gnu_hash(tables->gnu_hash) : 0;
+}
+
+bool starts_with_any(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts_with(name, *prefixes))
+        prefixes++;
+    return *prefixes;
+}
+
+static const ElfW(Rela) * find_relocation(const struct dynamic_tables *tables,
+                                          struct relocations relocations,
+                                          const char *const *prefixes)
+{
+    for (size_t i = 0; i < relocations.count; i++) {
+        const ElfW(Sym) *symbol = dynamic_symbol_of(tables, &relocations.items[i]);
+
+        if (symbol->st_shndx == SHN_UNDEF &&
+            starts_with_any(tables->names + symbol->st_name, prefixes))
+            return &relocations.items[i];
+    }
+    return NULL;
+}
+
+uintptr_t dynamic_import_slot(const struct dynamic_tables *tables, const char *const *prefixes)
+{
+    const ElfW(Rela) *found = find_relocation(tables, tables->of_calls, prefixes);
+
+    if (!found)
+        found = find_relocation(tables, tables->of_data, prefixes);
+    return found ? tables->bias + found->r_offset : 0;
+}
+
+bool dynamic_defines(const struct dynamic_tables *tables, const char *const *prefixes)
+{
+    for (size_t i = 1, count = dynamic_symbol_count(tables); i < count; i++) {
+        const ElfW(Sym) *symbol = &tables->symbols[i];
+
+        if (symbol->st_shndx != SHN_UNDEF &&
+            starts_with_any(tables->names + symbol->st_name, prefixes))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,22 @@
+/* What the loaded objects import from the runtime. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Region hooks lie together, so that the counting engine can leave calls to them uncounted. */
+#define REGION_HOOK_SECTION __attribute__((section("carm_region_hooks")))
+
+/* Returns whether any object refers to a region hook. Binds those references now, as the loader
+ * would otherwise do its work for the first end inside the region. */
+bool imports_bind_region_hooks(void);
+
+/* The hook that a slot found by that scan is bound to; 0 for any other address. Takes no lock. */
+uintptr_t imports_hook_in_slot(uintptr_t slot);
+
+/* Whether that scan found a call to PAPI_start, after which PAPI is the program's alone. */
+bool imports_use_papi_counters(void);
+
+/* After that scan: whether the executable imports a symbol that starts with one of the
+ * NULL-terminated prefixes. */
+bool imports_of_program_include(const char *const *prefixes);

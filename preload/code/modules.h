@@ -1,0 +1,41 @@
+/* What the process's executable memory holds, and when that changes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "preload/code/libraries.h"
+
+struct module {
+    uintptr_t start, end;
+    enum module_kind kind;
+    const char *path;   /* lasts as long as the process; NULL if there was no room for it */
+    const void *header; /* its ELF header, or NULL */
+    unsigned long inode;
+    bool is_judged;
+    uintptr_t yield_slot; /* through which it calls sched_yield, or 0 */
+};
+
+/* Returns false if `pc` is not executable, or the process's mappings cannot be read. It takes a
+ * lock, so the program's own code must not be on the way to it. */
+bool modules_find(uintptr_t pc, struct module *module);
+
+/* Rises whenever code that was found may have changed. Translations from before are stale. */
+uint32_t modules_generation(void);
+
+/* Raises the generation if any code in the range was ever found, and returns whether it did. */
+bool modules_note_change(uintptr_t start, size_t size);
+
+/* For one who reads a module that its own thread is not running: code is not unloaded between a
+ * hold that succeeded and its release. */
+bool modules_try_hold(void);
+void modules_release(void);
+/* Whether the module is still mapped. libc unloads some by itself. */
+bool module_is_mapped(const struct module *module);
+
+/* Around dlclose. */
+void modules_begin_unloading(void);
+void modules_end_unloading(void);
+
+void modules_forget_parent(void);

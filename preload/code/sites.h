@@ -1,0 +1,27 @@
+/* Which function and loop an instruction belongs to. A function is read once for each process. */
+#pragma once
+
+#include "common/model/site.h"
+#include "preload/code/reader.h"
+
+/* Addresses of the process that all belong to one site. */
+struct site_range {
+    uintptr_t start, end;
+    struct site site; /* its path is NULL for the waiting site, and else lasts */
+    bool is_waiting;  /* in MPI, OpenMP or a spin loop */
+};
+
+/* Before the first of the calls below, if at all. `reader` must last. */
+void sites_use_reader(const struct code_reader *reader);
+
+/* The one site of all MPI and OpenMP libraries, for the whole of a module. */
+struct site_range sites_waiting_in(const struct module *module);
+
+/* `pc` lies in `module`, which stays mapped meanwhile. It takes a lock, and never calls malloc. */
+struct site_range sites_find(const struct module *module, uintptr_t pc);
+
+/* For a sample of code that ran natively, and may since have gone. Returns false if it has no site.
+ */
+bool sites_find_sampled(uintptr_t pc, struct site_range *range);
+
+void sites_forget_parent(void);

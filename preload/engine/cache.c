@@ -1,0 +1,143 @@
+#include "preload/engine/cache.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "preload/base/kernel.h"
+#include "preload/base/memory.h"
+
+/* Generous bounds on what two of the program's instructions become. */
+enum { CODE_PER_STEP_MAX = 1536, MARKS_PER_STEP_MAX = 48 };
+
+void cache_place_tables(struct cache *cache, struct table_space *space)
+{
+    cache->scale = space->scale;
+    cache->marks = table_space_take(space, MARK_CAPACITY * sizeof(struct mark));
+    cache->links = table_space_take(space, LINK_CAPACITY * sizeof(struct link));
+    cache->fragment_buckets = table_space_take(space, FRAGMENT_BUCKETS * sizeof(uint32_t));
+    cache->fragments = table_space_take(space, FRAGMENT_CAPACITY * sizeof(struct fragment));
+    cache->literals = table_space_take(space, LITERAL_CAPACITY * sizeof(uint64_t));
+}
+
+/* No page ever gains the right to execute, which hardened systems refuse. */
+bool cache_map(struct cache *cache, void *address)
+{
+    size_t size = (size_t)CODE_SIZE * cache->scale;
+
+    if (!memory_map(address, size, PROT_READ | PROT_EXEC,
+                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1))
+        return false;
+    void *view = memory_map_again(address, size);
+    if (!view)
+        return false;
+    memory_keep_from_children(view, size);
+    cache->code = (struct assembler){ .writable = view, .executable = address };
+    return true;
+}
+
+bool cache_has_room(const struct cache *cache)
+{
+    return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE * cache->scale &&
+           cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <=
+               MARK_CAPACITY * cache->scale &&
+           cache->literal_count + 2 * TRACE_STEPS_MAX <= LITERAL_CAPACITY * cache->scale &&
+           cache->fragment_count < FRAGMENT_CAPACITY * cache->scale;
+}
+
+void cache_forget_branches(struct cache *cache)
+{
+    /* The kernel refuses this for locked memory. */
+    if (KERNEL_CALL(SYS_madvise, cache->branch_tables, sizeof(cache->branch_tables),
+                    MADV_DONTNEED) == 0)
+        return;
+    for (size_t i = 0; i < BRANCH_TABLE_SIZE; i++) {
+        __atomic_store_n(&cache->branch_tables[MODE_COUNTED][i], 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&cache->branch_tables[MODE_QUIET][i], 0, __ATOMIC_RELAXED);
+    }
+}
+
+void cache_flush(struct cache *cache)
+{
+    cache->code.offset = cache->stubs_size;
+    cache->mark_count = cache->stub_mark_count;
+    cache->fragment_count = cache->link_count = cache->literal_count = 0;
+    memset(cache->fragment_buckets, 0, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
+    cache_forget_branches(cache);
+}
+
+static uint32_t *bucket_of(struct cache *cache, uintptr_t pc)
+{
+    return &cache->fragment_buckets[(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) &
+                                    (FRAGMENT_BUCKETS * cache->scale - 1)];
+}
+
+struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode)
+{
+    for (uint32_t link = *bucket_of(cache, pc); link; link = cache->fragments[link - 1].next) {
+        struct fragment *fragment = &cache->fragments[link - 1];
+
+        if (fragment->pc == pc && fragment->mode == mode)
+            return fragment;
+    }
+    return NULL;
+}
+
+struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
+{
+    struct fragment *fragment = &cache->fragments[cache->fragment_count++];
+    uint32_t *bucket = bucket_of(cache, pc);
+
+    *fragment =
+        (struct fragment){ .pc = pc, .mode = mode, .offset = cache->code.offset, .next = *bucket };
+    *bucket = cache->fragment_count;
+    return fragment;
+}
+
+/* A link that there is no room to note goes through the old entry. */
+void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment)
+{
+    assembler_link(&cache->code, site, fragment->offset);
+    if (!fragment->is_cold || cache->link_count == LINK_CAPACITY * cache->scale)
+        return;
+    cache->links[cache->link_count++] = (struct link){ site, fragment->first_link };
+    fragment->first_link = cache->link_count;
+}
+
+void cache_move_links(struct cache *cache, struct fragment *fragment)
+{
+    for (uint32_t link = fragment->first_link; link; link = cache->links[link - 1].next)
+        assembler_link(&cache->code, cache->links[link - 1].site, fragment->offset);
+}
+
+const uint64_t *cache_literal(struct cache *cache, uint64_t value)
+{
+    cache->literals[cache->literal_count] = value;
+    return &cache->literals[cache->literal_count++];
+}
+
+/* The count rises last, since another thread may be looking up a sample. */
+void cache_mark(struct cache *cache, struct mark mark)
+{
+    uint32_t index = cache->mark_count;
+
+    mark.offset = cache->code.offset;
+    if (index > 0 && cache->marks[index - 1].offset == mark.offset)
+        index--;
+    cache->marks[index] = mark;
+    __atomic_store_n(&cache->mark_count, index + 1, __ATOMIC_RELEASE);
+}
+
+const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset)
+{
+    uint32_t low = 0, high = cache->mark_count;
+
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+
+        if (cache->marks[middle].offset <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &cache->marks[low];
+}

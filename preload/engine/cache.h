@@ -1,0 +1,139 @@
+/* A thread's translated code, and the tables that lead into and out of it. Code is known by its
+ * offset in the cache. When anything is full, everything but the stubs is thrown away. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "preload/engine/assembler.h"
+#include "preload/engine/counters.h"
+
+/* At scale 1. */
+enum {
+    CODE_SIZE = 4 << 20,
+    MARK_CAPACITY = 1 << 19,
+    FRAGMENT_CAPACITY = 1 << 15,
+    LINK_CAPACITY = 1 << 15,
+    LITERAL_CAPACITY = 1 << 14,
+    FRAGMENT_BUCKETS = 1 << 12,
+};
+
+/* The most instructions in a fragment, with an allowance for its entry and its end. */
+enum { TRACE_LENGTH_MAX = 256, TRACE_STEPS_MAX = TRACE_LENGTH_MAX + 8 };
+
+enum {
+    BRANCH_TABLE_SIZE = 1 << 16, /* indexed by the low word of the target */
+};
+
+/* Code is translated once for each mode that it runs in. Inside MPI and OpenMP libraries, and in
+ * libc when they call it, it is quiet: it counts nothing. */
+enum mode { MODE_COUNTED, MODE_QUIET, MODE_COUNT };
+
+/* Why code has come to the dispatcher. */
+enum request {
+    REQUEST_LOOKUP,
+    REQUEST_LINK,
+    REQUEST_SYSCALL,
+    REQUEST_START_RECORDING, /* at a fragment that has become hot */
+    REQUEST_RECORD,
+    REQUEST_SIMULATE,        /* the log of accesses is full */
+    REQUEST_SIMULATE_REPEAT, /* before a long string instruction */
+};
+
+enum pc_source {
+    PC_IN_MARK,
+    PC_IN_TARGET,  /* the engine's target slot has it */
+    PC_IN_REQUEST, /* the mark of the request under way has it, and the mode */
+};
+
+/* How to get the program's own state from the machine's, at each instruction from `offset` up to
+ * the next mark. This is what lets a signal arrive anywhere. */
+struct mark {
+    uint32_t offset;
+    union {
+        charge_id pending; /* of what has run since a counter was last bumped */
+        uint32_t link_site;
+    };
+    uint64_t pc;
+    site_id code_site; /* for a sample of the time */
+    uint16_t spilled;  /* a bit for each register whose value is in its slot */
+    uint8_t pc_source : 2;
+    uint8_t mode : 1;
+    uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
+    uint8_t is_request : 1; /* nothing is pending, and link_site is valid for a link */
+    uint8_t request : 3;
+} __attribute__((packed));
+
+struct fragment {
+    uintptr_t pc;
+    uint64_t countdown; /* of its entries, until it is hot */
+    uint32_t offset;
+    uint32_t next; /* in its bucket; 1 + an index, or 0 */
+    enum mode mode;
+    bool in_branch_table[MODE_COUNT];
+    bool is_cold;        /* it counts down, and will get new code */
+    bool is_loop;        /* that code leads back to its start */
+    uint8_t attempts;    /* to record its path */
+    uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
+};
+
+/* The offsets of the code that outlasts a flush. */
+struct stubs {
+    uint32_t dispatcher; /* saves the program's state and calls dispatch */
+    uint32_t miss;       /* where an indirect branch to an unknown target ends */
+    uint32_t resume;     /* goes on at the target slot, with all registers live */
+};
+
+struct cache {
+    struct assembler code;
+    struct stubs stubs[MODE_COUNT];
+    uint32_t stubs_size, stub_mark_count;
+    uint32_t mark_count, fragment_count, link_count, literal_count;
+    uint32_t scale; /* a power of two */
+    uint32_t *fragment_buckets;
+    struct fragment *fragments;
+    struct link {
+        uint32_t site, next;
+    } * links;
+    uint64_t *literals;
+    struct mark *marks;
+    /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
+     * miss stub. So zero is a miss, and zeroing the table is safe from any thread. */
+    _Alignas(4096) uint32_t branch_tables[MODE_COUNT][BRANCH_TABLE_SIZE];
+};
+
+/* What cache_place_tables takes at scale 1. */
+#define CACHE_TABLES_SIZE                                                                          \
+    (MARK_CAPACITY * sizeof(struct mark) + LINK_CAPACITY * sizeof(struct link) +                   \
+     FRAGMENT_BUCKETS * sizeof(uint32_t) + FRAGMENT_CAPACITY * sizeof(struct fragment) +           \
+     LITERAL_CAPACITY * sizeof(uint64_t))
+
+void cache_place_tables(struct cache *cache, struct table_space *space);
+
+/* Maps the code at `address`, which is reserved already. Returns false on failure. */
+bool cache_map(struct cache *cache, void *address);
+
+/* Whether the largest hot fragment would fit, and a cold one after it. */
+bool cache_has_room(const struct cache *cache);
+void cache_flush(struct cache *cache);
+
+/* From any thread. Makes the owner's next indirect branch or return come to the dispatcher. */
+void cache_forget_branches(struct cache *cache);
+
+struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
+struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);
+
+/* Points the jump at `site` to the fragment, and later to the fragment's new code. */
+void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment);
+void cache_move_links(struct cache *cache, struct fragment *fragment);
+
+/* Where code can read `value`. */
+const uint64_t *cache_literal(struct cache *cache, uint64_t value);
+
+/* Applies `mark` from the next instruction that is written. */
+void cache_mark(struct cache *cache, struct mark mark);
+const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset);
+
+static inline bool cache_contains(const struct cache *cache, uintptr_t address)
+{
+    return address - (uintptr_t)cache->code.executable < cache->code.offset;
+}

@@ -1,0 +1,147 @@
+#include "preload/engine/counters.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/param.h>
+
+void counters_place_tables(struct counters *counters, struct table_space *space)
+{
+    counters->scale = space->scale;
+    counters->charges = table_space_take(space, CHARGE_CAPACITY * sizeof(struct charge));
+    counters->prices = table_space_take(space, COUNTER_CAPACITY * sizeof(charge_id));
+    counters->collected = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
+    counters->values = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
+    counters->cards = table_space_take(space, COUNTER_CAPACITY / COUNTERS_PER_CARD);
+}
+
+void counters_reset(struct counters *counters)
+{
+    counters_collect(counters);
+    memset(counters->values, 0, counters->count * sizeof(uint64_t));
+    memset(counters->collected, 0, counters->count * sizeof(uint64_t));
+    memset(counters->cards, 0, howmany(counters->count, COUNTERS_PER_CARD));
+    counters->count = 0;
+    counters->cost_count = counters->charge_count = 1;
+    memset(counters->buckets, 0, sizeof(counters->buckets));
+}
+
+bool counters_have_room(const struct counters *counters, uint32_t needed)
+{
+    return counters->count + needed <= COUNTER_CAPACITY * counters->scale &&
+           counters->cost_count + needed <= COST_CAPACITY &&
+           counters->charge_count + 4 * needed <= CHARGE_CAPACITY * counters->scale;
+}
+
+/* Index 0 is no cost at all. */
+static uint16_t intern(struct counters *counters, const struct cost *cost)
+{
+    uint32_t hash = 0, events = 0;
+
+    for (size_t i = 0; i < COST_EVENT_COUNT; i++) {
+        hash = hash * 31 + cost->events[i];
+        events |= (uint32_t)(cost->events[i] != 0) << i;
+    }
+    if (!events)
+        return 0;
+    uint16_t *bucket = &counters->buckets[(hash * 0x9e3779b1U >> 16) % COST_BUCKETS];
+    for (uint16_t id = *bucket; id; id = counters->costs[id].next) {
+        if (memcmp(&counters->costs[id].cost, cost, sizeof(*cost)) == 0)
+            return id;
+    }
+    uint16_t id = (uint16_t)counters->cost_count++;
+    counters->costs[id].cost = *cost;
+    counters->costs[id].events = events;
+    counters->costs[id].next = *bucket;
+    return *bucket = id;
+}
+
+charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
+                              const struct cost *cost, uint32_t overhead_ps)
+{
+    struct charge charge = { intern(counters, cost), code_site, overhead_ps, earlier };
+
+    if (!charge.cost && !overhead_ps)
+        return earlier;
+    counters->charges[counters->charge_count] = charge;
+    return counters->charge_count++;
+}
+
+uint32_t counters_add(struct counters *counters, charge_id price)
+{
+    uint32_t index = atomic_load_explicit(&counters->count, memory_order_relaxed);
+
+    counters->prices[index] = price;
+    atomic_store_explicit(&counters->count, index + 1, memory_order_release);
+    return index;
+}
+
+static void add_charge(const struct counters *counters, const struct charge *charge, uint64_t times,
+                       struct reading *reading)
+{
+    const struct cost *cost = &counters->costs[charge->cost].cost;
+
+    for (uint32_t events = counters->costs[charge->cost].events; events; events &= events - 1) {
+        int event = __builtin_ctz(events);
+
+        reading->events[event] += times * cost->events[event];
+    }
+    reading->overhead_ps += times * charge->overhead_ps;
+}
+
+void counters_charge(struct counters *counters, charge_id price, uint64_t times)
+{
+    for (; price != NO_CHARGE; price = counters->charges[price].earlier) {
+        const struct charge *charge = &counters->charges[price];
+        struct ledger_row *row = rows_at_site(counters->rows, charge->code_site);
+
+        add_charge(counters, charge, times, &counters->totals);
+        if (!row)
+            continue;
+        ledger_entry_begin_change(&row->entry);
+        add_charge(counters, charge, times, &row->totals);
+        ledger_entry_end_change(&row->entry);
+    }
+}
+
+static void collect_range(struct counters *counters, uint32_t first, uint32_t end)
+{
+    const uint64_t *values = counters->values;
+    uint64_t *collected = counters->collected;
+
+    for (uint32_t i = first; i < end; i++) {
+        uint64_t value = __atomic_load_n(&values[i], __ATOMIC_RELAXED);
+
+        if (value == collected[i])
+            continue;
+        counters_charge(counters, counters->prices[i], value - collected[i]);
+        collected[i] = value;
+    }
+}
+
+/* The cards stay as they are: the thread may be between setting one and bumping its counter. */
+void counters_collect(struct counters *counters)
+{
+    collect_range(counters, 0, counters->count);
+}
+
+void counters_harvest(struct counters *counters)
+{
+    uint32_t count = counters->count;
+
+    if (!counters->has_cards) {
+        counters_collect(counters);
+        return;
+    }
+    for (uint32_t first = 0; first * COUNTERS_PER_CARD < count; first += sizeof(uint64_t)) {
+        uint64_t eight_cards;
+
+        memcpy(&eight_cards, counters->cards + first, sizeof(eight_cards));
+        for (; eight_cards; eight_cards &= eight_cards - 1) {
+            uint32_t card = first + (uint32_t)__builtin_ctzll(eight_cards) / 8;
+
+            counters->cards[card] = 0;
+            collect_range(counters, card * COUNTERS_PER_CARD,
+                          MIN((card + 1) * COUNTERS_PER_CARD, count));
+        }
+    }
+}

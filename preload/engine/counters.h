@@ -1,0 +1,72 @@
+/* A thread's counters. Translated code bumps one on each way out of a fragment, and each has the
+ * fixed price of the path that leads there. They only rise. Collecting what they have gained
+ * charges it to the totals, and to the rows of its sites on the thread's present path of regions.
+ */
+#pragma once
+
+#include "preload/engine/events.h"
+#include "preload/engine/tables.h"
+#include "preload/ledger/rows.h"
+
+enum { COUNTER_CAPACITY = 1 << 16, CHARGE_CAPACITY = 1 << 17 }; /* at scale 1 */
+enum { COUNTERS_PER_CARD = 16, COST_CAPACITY = 1 << 16, COST_BUCKETS = 1 << 12 };
+
+/* The price of a path is a chain of charges, one for each stretch of it at one site. */
+typedef uint32_t charge_id;
+enum { NO_CHARGE = 0 };
+
+struct counters {
+    struct reading totals;    /* the events and overhead that have been collected */
+    struct thread_rows *rows; /* borrowed */
+    _Atomic uint32_t count;
+    uint32_t cost_count, charge_count, scale;
+
+    /* With cards, code sets one before it bumps one of the card's counters. So a region's begin or
+     * end reads a byte for sixteen counters, and the counters only of the code that ran. */
+    bool has_cards;
+    uint8_t *cards;
+    uint64_t *values, *collected;
+    charge_id *prices;
+
+    struct charge {
+        uint16_t cost; /* an index; each cost is kept once */
+        site_id code_site;
+        uint32_t overhead_ps;
+        charge_id earlier;
+    } * charges;
+    uint16_t buckets[COST_BUCKETS];
+    struct {
+        struct cost cost;
+        uint16_t next;
+        uint32_t events; /* a bit for each that is not 0 */
+    } costs[COST_CAPACITY];
+};
+
+/* What counters_place_tables takes at scale 1. */
+#define COUNTER_TABLES_SIZE                                                                        \
+    (CHARGE_CAPACITY * sizeof(struct charge) +                                                     \
+     COUNTER_CAPACITY * (sizeof(charge_id) + 2 * sizeof(uint64_t)) +                               \
+     COUNTER_CAPACITY / COUNTERS_PER_CARD)
+
+void counters_place_tables(struct counters *counters, struct table_space *space);
+
+/* These four need the lock of the rows. */
+
+/* From any thread, and in a signal handler. */
+void counters_collect(struct counters *counters);
+/* The same, but quicker with cards. Only for the counters' own thread, outside translated code. */
+void counters_harvest(struct counters *counters);
+/* Adds a price that no counter has recorded. */
+void counters_charge(struct counters *counters, charge_id price, uint64_t times);
+/* Collects, then forgets the counters and every charge. Also the way to start with zeroed memory.
+ */
+void counters_reset(struct counters *counters);
+
+bool counters_have_room(const struct counters *counters, uint32_t needed);
+
+/* Returns `earlier` if there is nothing to add to it. */
+charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
+                              const struct cost *cost, uint32_t overhead_ps);
+
+/* Returns the new counter's index. */
+uint32_t counters_add(struct counters *counters, charge_id price);

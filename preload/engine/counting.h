@@ -1,0 +1,29 @@
+/* How a thread's counts are read, whatever counts them. */
+#pragma once
+
+#include "preload/ledger/rows.h"
+
+/* Whether a region's thread gave work to other threads, as far as can be seen. */
+enum handover { HANDOVER_UNKNOWN, HANDOVER_NONE, HANDOVER_SEEN };
+
+/* `counters` is what thread_open returned, and may be NULL. The caller holds the thread's lock,
+ * except for thread_open and thread_close. All functions after the first two are optional. */
+struct thread_counting {
+    /* On the counted thread, in the gate. It brings the rows of the path's sites up to date, and
+     * fills in the events, the overhead and the first three times. */
+    void (*read)(void *counters, uint64_t now_ns, struct reading *reading);
+    /* The same from a signal handler or another thread. The counts may lag, but never run ahead. */
+    void (*peek)(void *counters, uint64_t now_ns, struct reading *reading);
+
+    /* On the counted thread. `previous` served an earlier thread with the same rows, or is NULL. */
+    void *(*thread_open)(void *previous, struct thread_rows *rows);
+    void (*thread_close)(void *counters);
+    /* On the counted thread: forgets what was counted since the last read. For counters that see
+     * the runtime's own work. */
+    void (*discard)(void *counters);
+    void (*set_counting)(void *counters, bool is_counting);
+    /* The site of a sample. Without this, the program runs natively. */
+    site_id (*site_at)(void *counters, uintptr_t pc);
+    /* Judges the time since `*mark` was set by an earlier call, and sets it again. */
+    enum handover (*handover_since)(void *counters, uint64_t *mark);
+};

@@ -1,0 +1,74 @@
+/* Stands in for the counting engine on a CPU that has none. */
+#include "preload/engine/dbi.h"
+
+#include "preload/code/modules.h"
+
+const bool dbi_is_supported = false;
+
+enum engine_readiness dbi_start(UNUSED const struct engine_request *request,
+                                UNUSED struct event_set *events, const char **obstacle)
+{
+    *obstacle = "the counting engine needs an x86-64 CPU; --backend clock gives times";
+    return ENGINE_UNAVAILABLE;
+}
+
+void dbi_lend_code_reader(void)
+{
+}
+
+const struct thread_counting dbi_counting = { .thread_open = NULL };
+
+void dbi_enter_runtime(void)
+{
+}
+
+void *dbi_leave_runtime(UNUSED void *caller)
+{
+    return NULL;
+}
+
+bool dbi_is_busy(void)
+{
+    return false;
+}
+
+void dbi_rejoin(UNUSED ucontext_t *context)
+{
+}
+
+sighandler_t dbi_wrap_handler(sighandler_t handler)
+{
+    return handler;
+}
+
+sighandler_t dbi_unwrap_handler(sighandler_t handler)
+{
+    return handler;
+}
+
+bool dbi_sees_system_calls(void)
+{
+    return false;
+}
+
+bool dbi_follows_new_threads(void)
+{
+    return false;
+}
+
+void dbi_code_may_have_changed(uintptr_t start, size_t size)
+{
+    modules_note_change(start, size);
+}
+
+void dbi_native_syscall_done(UNUSED long number, UNUSED const long arguments[6])
+{
+}
+
+void dbi_retire(UNUSED const char *what)
+{
+}
+
+void dbi_forget_parent(void)
+{
+}

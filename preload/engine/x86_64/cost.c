@@ -1,0 +1,134 @@
+#include "preload/engine/x86_64/cost.h"
+
+#include <sys/param.h>
+
+enum shape { NOT_ARITHMETIC, SCALAR, PACKED, X87, UNPRICED };
+
+struct arithmetic {
+    uint8_t shape;
+    uint8_t precision;
+    uint8_t flops_per_lane;
+};
+
+/* clang-format off */
+#define ONE(name, shape, precision, flops) \
+    [ZYDIS_MNEMONIC_##name] = { shape, PRECISION_##precision, flops }
+#define SINGLE(stem, flops) ONE(stem##PS, PACKED, F32, flops), ONE(stem##SS, SCALAR, F32, flops)
+#define DOUBLE(stem, flops) ONE(stem##PD, PACKED, F64, flops), ONE(stem##SD, SCALAR, F64, flops)
+#define HALF(stem, flops) ONE(stem##PH, PACKED, F16, flops), ONE(stem##SH, SCALAR, F16, flops)
+#define BOTH(stem, flops) SINGLE(stem, flops), DOUBLE(stem, flops)
+#define PACKED_ONLY(stem, flops) ONE(stem##PS, PACKED, F32, flops), ONE(stem##PD, PACKED, F64, flops)
+
+#define BASIC(stem) BOTH(stem, 1), BOTH(V##stem, 1), HALF(V##stem, 1)
+#define ACROSS_LANES(stem, flops) PACKED_ONLY(stem, flops), PACKED_ONLY(V##stem, flops)
+#define ESTIMATE(stem) \
+    SINGLE(stem, 1), SINGLE(V##stem, 1), HALF(V##stem, 1), BOTH(V##stem##14, 1), BOTH(V##stem##28, 1)
+/* The form without digits is AMD's four-operand one. */
+#define FUSED(stem) \
+    BOTH(stem, 2), BOTH(stem##132, 2), BOTH(stem##213, 2), BOTH(stem##231, 2), \
+    HALF(stem##132, 2), HALF(stem##213, 2), HALF(stem##231, 2)
+#define ALTERNATING_ORDER(stem) PACKED_ONLY(stem, 2), ONE(stem##PH, PACKED, F16, 2)
+#define FUSED_ALTERNATING(stem) \
+    PACKED_ONLY(stem, 2), \
+    ALTERNATING_ORDER(stem##132), ALTERNATING_ORDER(stem##213), ALTERNATING_ORDER(stem##231)
+/* A complex number takes two lanes; a scalar form works on one such number. */
+#define COMPLEX(stem, flops) ONE(stem##PH, PACKED, F16, (flops) / 2), ONE(stem##SH, SCALAR, F16, flops)
+#define STACK(name) [ZYDIS_MNEMONIC_##name] = { X87, 0, 1 }
+#define STACK_FORMS(stem) STACK(F##stem), STACK(F##stem##P), STACK(FI##stem)
+/* A tile's shape is set at run time. */
+#define TILE(name) [ZYDIS_MNEMONIC_##name] = { UNPRICED, 0, 0 }
+
+static const struct arithmetic arithmetic[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+    BASIC(ADD), BASIC(SUB), BASIC(MUL), BASIC(DIV), BASIC(SQRT), BASIC(MIN), BASIC(MAX),
+    BOTH(VRANGE, 1), ESTIMATE(RCP), ESTIMATE(RSQRT),
+    ACROSS_LANES(ADDSUB, 1), ACROSS_LANES(HADD, 1), ACROSS_LANES(HSUB, 1), ACROSS_LANES(DP, 2),
+    FUSED(VFMADD), FUSED(VFMSUB), FUSED(VFNMADD), FUSED(VFNMSUB),
+    FUSED_ALTERNATING(VFMADDSUB), FUSED_ALTERNATING(VFMSUBADD),
+    SINGLE(V4FMADD, 8), SINGLE(V4FNMADD, 8), ONE(VDPBF16PS, PACKED, F16, 2),
+    COMPLEX(VFMULC, 6), COMPLEX(VFCMULC, 6), COMPLEX(VFMADDC, 8), COMPLEX(VFCMADDC, 8),
+    STACK_FORMS(ADD), STACK_FORMS(SUB), STACK_FORMS(SUBR), STACK_FORMS(MUL), STACK_FORMS(DIV),
+    STACK_FORMS(DIVR), STACK(FSQRT),
+    TILE(TDPBF16PS), TILE(TILELOADD), TILE(TILELOADDT1), TILE(TILESTORED),
+};
+/* clang-format on */
+
+/* SSE instructions have no length field. */
+static unsigned vector_bits(const ZydisDecodedInstruction *decoded)
+{
+    return decoded->avx.vector_length ? decoded->avx.vector_length : 128;
+}
+
+static void add_flops(struct cost *cost, const ZydisDecodedInstruction *decoded,
+                      const struct arithmetic *kind)
+{
+    unsigned bits = vector_bits(decoded);
+    enum width width = kind->shape == SCALAR ? WIDTH_SCALAR
+                       : bits == 128         ? WIDTH_128
+                       : bits == 256         ? WIDTH_256
+                                             : WIDTH_512;
+    unsigned lanes = width_bits(kind->precision, width) / lane_bits(kind->precision);
+
+    cost->events[COST_FLOPS(kind->precision, width)] += lanes * kind->flops_per_lane;
+    if (kind->flops_per_lane > 1)
+        cost->events[COST_FUSED_FLOPS] += lanes * kind->flops_per_lane;
+}
+
+bool cost_only_names_an_address(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_WIDENOP:
+    case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_PREFETCHWT1:
+    case ZYDIS_CATEGORY_CLFLUSHOPT:
+    case ZYDIS_CATEGORY_CLWB:
+    case ZYDIS_CATEGORY_CLDEMOTE:
+    case ZYDIS_CATEGORY_MPX:
+        return true;
+    default:
+        return decoded->mnemonic == ZYDIS_MNEMONIC_CLFLUSH ||
+               decoded->meta.isa_set == ZYDIS_ISA_SET_AVX512PF_512;
+    }
+}
+
+/* A gather or scatter has as many elements as its wider side fits in the vector. The last bit of
+ * its opcode selects 64-bit indices. */
+unsigned cost_gather_count(const ZydisDecodedInstruction *decoded, unsigned element_bits)
+{
+    return vector_bits(decoded) / MAX(element_bits, decoded->opcode & 1 ? 64U : 32U);
+}
+
+static void add_bytes(struct cost *cost, const struct instruction *instruction)
+{
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        unsigned bytes = operand->size / 8;
+
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
+            continue;
+        if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+            bytes *= cost_gather_count(&instruction->decoded, operand->size);
+        else if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM)
+            continue;
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ)
+            cost->events[COST_BYTES_LOADED] += bytes;
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+            cost->events[COST_BYTES_STORED] += bytes;
+    }
+}
+
+void cost_add_instruction(struct cost *cost, const struct instruction *instruction)
+{
+    const struct arithmetic *kind = &arithmetic[instruction->decoded.mnemonic];
+
+    if (kind->shape == UNPRICED) {
+        cost->events[COST_UNPRICED]++;
+        return;
+    }
+    if (kind->shape == X87)
+        cost->events[COST_FLOPS_X87] += kind->flops_per_lane;
+    else if (kind->shape != NOT_ARITHMETIC)
+        add_flops(cost, &instruction->decoded, kind);
+    if (!cost_only_names_an_address(&instruction->decoded))
+        add_bytes(cost, instruction);
+}

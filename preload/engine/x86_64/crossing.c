@@ -1,0 +1,86 @@
+/* The engine's side of the gate, and the way back for a thread that went native. */
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "preload/code/modules.h"
+#include "preload/engine/x86_64/engine.h"
+#include "preload/engine/x86_64/handlers.h"
+#include "preload/engine/x86_64/host.h"
+
+/* Audits take one part in this many of a thread's time, after an allowance that covers every
+ * region of a short program. */
+enum { AUDIT_SPACING = 200 };
+#define AUDIT_ALLOWANCE_NS (100 * NS_PER_MS)
+
+void dbi_enter_runtime(void)
+{
+    struct engine *engine = dbi_engine;
+
+    if (!engine)
+        return;
+    /* Translated code sets the state on its way to the gate. Only a handler that was never wrapped
+     * can have jumped out of the cache unseen, at some time since the last reading. */
+    bool escaped = engine->translating && engine->state != STATE_RUNTIME;
+    engine->state = STATE_RUNTIME;
+    if (escaped) {
+        engine->native_since_ns = engine->last_read_ns;
+        engine_let_go(engine, "a jump out of a signal handler that it did not see installed");
+    }
+}
+
+/* Catches up with system calls that the program made outside regions and behind libc's back. */
+static void audit_if_due(struct engine *engine)
+{
+    if (engine->last_read_ns + AUDIT_ALLOWANCE_NS < engine->next_audit_ns)
+        return;
+    uint64_t start_ns = monotonic_ns();
+    if (host_has_new_seccomp_filter())
+        engine_listener->sandbox_entered(false);
+    else
+        handlers_adopt();
+    uint64_t spent_ns = monotonic_ns() - start_ns;
+    engine->stalled_ns += spent_ns;
+    engine->next_audit_ns = MAX(engine->next_audit_ns, start_ns) + AUDIT_SPACING * spent_ns;
+}
+
+void *dbi_leave_runtime(void *caller)
+{
+    struct engine *engine = dbi_engine;
+
+    if (!engine)
+        return NULL;
+    if (engine->is_counting && !engine->translating && !engine_retirement())
+        audit_if_due(engine);
+    if (engine->is_counting && engine_retirement()) {
+        engine_let_go(engine, engine_retirement());
+    } else {
+        engine->translating = engine->is_counting;
+        if (engine->native_since_ns)
+            engine_end_native_stretch(engine, monotonic_ns());
+    }
+    if (engine->translating)
+        return (void *)engine_resume_at(engine, (uintptr_t)caller, MODE_COUNTED);
+    engine->state = STATE_OUTSIDE;
+    engine_release_signals(engine);
+    return NULL;
+}
+
+/* The runtime never calls the program's own code, so a thread that is there is in no hook. */
+void dbi_rejoin(ucontext_t *context)
+{
+    struct engine *engine = dbi_engine;
+    greg_t *registers = context->uc_mcontext.gregs;
+    struct module module;
+
+    if (!engine || !engine->is_whole || !engine->native_since_ns || engine->translating ||
+        engine->state != STATE_INSIDE || engine_retirement() || (registers[REG_EFL] & TRAP_FLAG) ||
+        cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP]))
+        return;
+    if (modules_find((uintptr_t)registers[REG_RIP], &module) && module.kind == MODULE_PROGRAM) {
+        handlers_adopt();
+        engine_end_native_stretch(engine, monotonic_ns());
+        engine->translating = true;
+        registers[REG_RIP] =
+            (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], MODE_COUNTED);
+    }
+}

@@ -1,0 +1,200 @@
+/* The engine as a counter source. */
+#include "preload/engine/dbi.h"
+
+#include "common/base/clock.h"
+#include "preload/code/sites.h"
+#include "preload/engine/cache_model.h"
+#include "preload/engine/x86_64/access_log.h"
+#include "preload/engine/x86_64/code_reader.h"
+#include "preload/engine/x86_64/handlers.h"
+#include "preload/engine/x86_64/host.h"
+#include "preload/engine/x86_64/mapping.h"
+#include "preload/engine/x86_64/signals.h"
+#include "preload/engine/x86_64/syscalls.h"
+#include "preload/ledger/writer.h"
+
+const bool dbi_is_supported = true;
+
+/* Made to prove that one can be, and given to the first thread. */
+static struct engine *_Atomic spare_engine;
+
+void dbi_lend_code_reader(void)
+{
+    if (decoder_load())
+        sites_use_reader(&x86_code_reader);
+}
+
+static enum engine_readiness start_once(const char **obstacle)
+{
+    struct module module;
+
+    *obstacle = libraries_find_foreign_runtime();
+    if (!*obstacle)
+        *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_retirement();
+    if (*obstacle)
+        return ENGINE_UNSAFE_HERE;
+    if (!host_prepare())
+        *obstacle = "the CPU lacks XSAVE; --backend clock gives times";
+    else if (!decoder_load())
+        *obstacle = ZYDIS_SONAME " cannot be loaded; install Zydis there, or add its folder to "
+                                 "LD_LIBRARY_PATH";
+    else if (!modules_find((uintptr_t)start_once, &module))
+        *obstacle = "/proc/self/maps cannot be read; mount /proc";
+    return *obstacle ? ENGINE_UNAVAILABLE : ENGINE_READY;
+}
+
+enum engine_readiness dbi_start(const struct engine_request *request, struct event_set *events,
+                                const char **obstacle)
+{
+    static bool was_started; /* here, or in the process that forked this one */
+    enum engine_readiness readiness = was_started ? ENGINE_READY : start_once(obstacle);
+
+    if (readiness != ENGINE_READY)
+        return readiness;
+    was_started = true;
+    engine_listener = request->listener;
+    dbi_signal_entry = signal_arrived;
+    sites_use_reader(&x86_code_reader);
+    if (request->simulates_caches)
+        simulation_start(request->shared_folder);
+    if (!engine_retirement()) {
+        spare_engine = engine_new();
+        if (!spare_engine) {
+            *obstacle = "executable memory for its code cache was refused; raise ulimit -v, or "
+                        "use --backend clock for times";
+            return ENGINE_UNAVAILABLE;
+        }
+        handlers_start();
+    }
+    cost_describe_events(events);
+    simulation_describe_events(events);
+    return ENGINE_READY;
+}
+
+/* An engine stays with its rows, whose sites its translations name. */
+static void *thread_open(void *previous, struct thread_rows *rows)
+{
+    struct engine *engine = previous;
+
+    if (engine_retirement())
+        return NULL;
+    if (!engine)
+        engine = atomic_exchange(&spare_engine, NULL);
+    if (!engine)
+        engine = engine_new();
+    if (!engine)
+        return NULL;
+    engine->counters.rows = rows;
+    if (previous && engine->is_whole != rows->charges_empty_path)
+        engine_flush(engine);
+    engine->is_whole = rows->charges_empty_path;
+    engine->counters.has_cards = !engine->is_whole;
+    engine->state = STATE_RUNTIME;
+    syscalls_watch_all(engine);
+    return dbi_engine = engine;
+}
+
+static void thread_close(void *counters)
+{
+    struct engine *engine = counters;
+
+    dbi_engine = NULL;
+    if (!engine)
+        return;
+    engine_release_signals(engine);
+    engine->state = STATE_OUTSIDE;
+    engine->is_counting = engine->translating = false;
+    engine_end_native_stretch(engine, monotonic_ns());
+}
+
+static void complete_reading(struct engine *engine, uint64_t now_ns, struct reading *reading)
+{
+    *reading = engine->counters.totals;
+    engine_fill_times(engine, now_ns, reading);
+    if (engine->next_watch_ns && now_ns >= engine->next_watch_ns && engine == dbi_engine)
+        syscalls_watch_all(engine);
+}
+
+static void peek(void *counters, uint64_t now_ns, struct reading *reading)
+{
+    struct engine *engine = counters;
+
+    if (!engine) {
+        *reading = (struct reading){ .time_ns = now_ns, .uncounted_ns = now_ns };
+        return;
+    }
+    counters_collect(&engine->counters);
+    complete_reading(engine, now_ns, reading);
+}
+
+static void read_counters(void *counters, uint64_t now_ns, struct reading *reading)
+{
+    struct engine *engine = counters;
+
+    if (!engine) {
+        peek(engine, now_ns, reading);
+        return;
+    }
+    if (engine->log)
+        access_log_simulate(engine);
+    counters_harvest(&engine->counters);
+    engine_end_native_stretch(engine, now_ns);
+    complete_reading(engine, now_ns, reading);
+    engine->last_read_ns = now_ns;
+}
+
+static void set_counting(void *counters, bool is_counting)
+{
+    struct engine *engine = counters;
+    const char *retirement = engine ? NULL : engine_retirement();
+
+    if (engine)
+        engine->is_counting = is_counting;
+    else if (is_counting)
+        ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0,
+                          retirement ? retirement : "a thread without memory for a code cache");
+}
+
+/* A thread is outside the cache only for the runtime, or where nothing counts. */
+static site_id site_at(void *counters, uintptr_t pc)
+{
+    const struct engine *engine = counters;
+
+    if (engine && syscalls_is_programs_call(pc))
+        return engine->site_of_call;
+    if (!engine || !cache_contains(&engine->cache, pc))
+        return NO_SITE;
+    return cache_mark_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)))
+        ->code_site;
+}
+
+static enum handover handover_since(void *counters, uint64_t *mark)
+{
+    struct engine *engine = counters;
+    uint64_t before = *mark;
+
+    if (!engine)
+        return HANDOVER_UNKNOWN;
+    engine->handovers += engine->handed_over;
+    engine->handed_over = false;
+    *mark = engine->handovers;
+    if (engine->handovers != before)
+        return HANDOVER_SEEN;
+    return host_has_thread_pool() ? HANDOVER_NONE : HANDOVER_UNKNOWN;
+}
+
+const struct thread_counting dbi_counting = {
+    .read = read_counters,
+    .peek = peek,
+    .thread_open = thread_open,
+    .thread_close = thread_close,
+    .set_counting = set_counting,
+    .site_at = site_at,
+    .handover_since = handover_since,
+};
+
+void dbi_forget_parent(void)
+{
+    spare_engine = NULL;
+    engines_forget_parent();
+}

@@ -1,0 +1,224 @@
+#include "preload/engine/x86_64/decode.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/base/library.h"
+#include "preload/base/proc.h"
+
+enum { FLAG_LOOKAHEAD = 16 };
+
+static struct {
+    __typeof__(ZydisDecoderInit) *ZydisDecoderInit;
+    __typeof__(ZydisDecoderDecodeInstruction) *ZydisDecoderDecodeInstruction;
+    __typeof__(ZydisDecoderDecodeOperands) *ZydisDecoderDecodeOperands;
+    __typeof__(ZydisRegisterGetLargestEnclosing) *ZydisRegisterGetLargestEnclosing;
+} zydis;
+
+static ZydisDecoder decoder;
+
+bool decoder_load(void)
+{
+    static const struct library_import imports[] = {
+        LIBRARY_IMPORT(zydis, ZydisDecoderInit),
+        LIBRARY_IMPORT(zydis, ZydisDecoderDecodeInstruction),
+        LIBRARY_IMPORT(zydis, ZydisDecoderDecodeOperands),
+        LIBRARY_IMPORT(zydis, ZydisRegisterGetLargestEnclosing),
+    };
+
+    static bool is_loaded; /* here, or in the process that forked this one */
+
+    /* Its structures differ between versions, so only the one that we were built with will do. */
+    is_loaded = is_loaded || (library_load(ZYDIS_SONAME, imports, ARRAY_LENGTH(imports)) &&
+                              ZYAN_SUCCESS(zydis.ZydisDecoderInit(
+                                  &decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)));
+    return is_loaded;
+}
+
+static enum flow branch_flow(const ZydisDecodedInstruction *decoded, enum flow direct,
+                             enum flow indirect)
+{
+    /* AMD and Intel disagree on what an operand-size prefix does to a branch, unless REX.W
+     * overrides it, as in the padded call to __tls_get_addr. */
+    bool is_16_bit = (decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !decoded->raw.rex.W;
+
+    if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || is_16_bit)
+        return FLOW_UNSUPPORTED;
+    return decoded->raw.imm[0].is_relative ? direct : indirect;
+}
+
+static enum flow string_flow(const ZydisDecodedInstruction *decoded)
+{
+    if (!(decoded->attributes &
+          (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)))
+        return FLOW_NEXT;
+    return decoded->address_width == 64 ? FLOW_REPEAT : FLOW_UNSUPPORTED;
+}
+
+static enum flow classify(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+        return branch_flow(decoded, FLOW_JUMP, FLOW_JUMP_INDIRECT);
+    case ZYDIS_MNEMONIC_CALL:
+        return branch_flow(decoded, FLOW_CALL, FLOW_CALL_INDIRECT);
+    case ZYDIS_MNEMONIC_RET:
+        return branch_flow(decoded, FLOW_RETURN, FLOW_RETURN);
+    case ZYDIS_MNEMONIC_JRCXZ:
+    case ZYDIS_MNEMONIC_JECXZ:
+    case ZYDIS_MNEMONIC_LOOP:
+    case ZYDIS_MNEMONIC_LOOPE:
+    case ZYDIS_MNEMONIC_LOOPNE:
+        return branch_flow(decoded, FLOW_JUMP_RCX, FLOW_UNSUPPORTED);
+    case ZYDIS_MNEMONIC_SYSCALL:
+        return decoded->length == 2 ? FLOW_SYSCALL : FLOW_UNSUPPORTED;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3:
+        return FLOW_FAULT;
+    case ZYDIS_MNEMONIC_XEND:
+    case ZYDIS_MNEMONIC_XABORT:
+        return FLOW_NEXT;
+    case ZYDIS_MNEMONIC_XBEGIN: /* an abort would undo the counts, and jump where we cannot see */
+    case ZYDIS_MNEMONIC_INT:    /* may be a 32-bit system call */
+    case ZYDIS_MNEMONIC_SYSENTER:
+    case ZYDIS_MNEMONIC_WRFSBASE: /* moves the runtime's thread-local storage */
+    case ZYDIS_MNEMONIC_UIRET:
+    case ZYDIS_MNEMONIC_ENCLU:
+        return FLOW_UNSUPPORTED;
+    default:
+        break;
+    }
+    if (decoded->meta.category == ZYDIS_CATEGORY_COND_BR)
+        return branch_flow(decoded, FLOW_JUMP_IF, FLOW_UNSUPPORTED);
+    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
+        return string_flow(decoded);
+    return decoded->meta.category == ZYDIS_CATEGORY_RET ? FLOW_UNSUPPORTED : FLOW_NEXT;
+}
+
+static void decode_without_operands(uintptr_t pc, uintptr_t limit, ZydisDecoderContext *context,
+                                    struct instruction *instruction)
+{
+    ZydisDecodedInstruction *decoded = &instruction->decoded;
+
+    instruction->pc = pc;
+    instruction->is_followed = false;
+    instruction->flow = FLOW_UNSUPPORTED;
+    if (pc >= limit || ZYAN_FAILED(zydis.ZydisDecoderDecodeInstruction(
+                           &decoder, context, (const void *)pc,
+                           MIN(limit - pc, ZYDIS_MAX_INSTRUCTION_LENGTH), decoded)))
+        return;
+    instruction->next_pc = pc + decoded->length;
+    instruction->target = instruction->next_pc + (uintptr_t)decoded->raw.imm[0].value.s;
+    instruction->flow = classify(decoded);
+}
+
+void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
+{
+    decode_without_operands(pc, limit, NULL, instruction);
+}
+
+uint16_t register_bit_of(ZydisRegister part)
+{
+    if (part < ZYDIS_REGISTER_AL || part > ZYDIS_REGISTER_R15)
+        return 0;
+    return (
+        uint16_t)(1U << (zydis.ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part) -
+                         ZYDIS_REGISTER_RAX));
+}
+
+static uint16_t registers_of(const struct instruction *instruction)
+{
+    uint16_t registers = 0;
+
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            registers |= register_bit_of(operand->reg.value);
+        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            registers |= register_bit_of(operand->mem.base) | register_bit_of(operand->mem.index);
+    }
+    /* What a system call or a privileged instruction uses depends on values. */
+    ZydisInstructionCategory category = instruction->decoded.meta.category;
+    return category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSTEM ||
+                   category == ZYDIS_CATEGORY_VTX || category == ZYDIS_CATEGORY_IO
+               ? UINT16_MAX
+               : registers;
+}
+
+bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit)
+{
+    enum { INT3 = 0xcc };
+
+    return pc < limit && *(const uint8_t *)pc == INT3 && proc_is_traced();
+}
+
+void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
+{
+    ZydisDecoderContext context;
+
+    decode_without_operands(pc, limit, &context, instruction);
+    if (instruction->flow == FLOW_FAULT && is_debuggers_breakpoint(pc, limit))
+        instruction->flow = FLOW_UNSUPPORTED;
+    if (instruction->flow == FLOW_UNSUPPORTED)
+        return;
+    if (ZYAN_FAILED(zydis.ZydisDecoderDecodeOperands(&decoder, &context, &instruction->decoded,
+                                                     instruction->operands,
+                                                     instruction->decoded.operand_count)) ||
+        (instruction_relative_address(instruction) && instruction->decoded.address_width != 64))
+        instruction->flow = FLOW_UNSUPPORTED;
+    else
+        instruction->registers = registers_of(instruction);
+}
+
+uintptr_t instruction_relative_address(const struct instruction *instruction)
+{
+    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+
+    if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) || decoded->raw.modrm.mod != 0 ||
+        decoded->raw.modrm.rm != 5 || decoded->raw.disp.size != 32)
+        return 0;
+    return instruction->next_pc + (uintptr_t)decoded->raw.disp.value;
+}
+
+/* A shift by zero and a repeat of zero leave the flags as they were. A flag that the manuals call
+ * undefined is often left too, so only the one that no program reads is trusted to be gone. */
+static ZydisAccessedFlagsMask flags_overwritten(const struct instruction *instruction)
+{
+    const ZydisAccessedFlags *flags = instruction->decoded.cpu_flags;
+    ZydisInstructionCategory category = instruction->decoded.meta.category;
+
+    if (category == ZYDIS_CATEGORY_SHIFT || category == ZYDIS_CATEGORY_ROTATE ||
+        instruction->flow == FLOW_REPEAT)
+        return 0;
+    return flags->modified | flags->set_0 | flags->set_1 | (flags->undefined & ZYDIS_CPUFLAG_AF);
+}
+
+bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
+{
+    ZydisAccessedFlagsMask live = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                                  ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    struct instruction instruction;
+
+    for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {
+        decode_flow(pc, limit, &instruction);
+        if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CALL) {
+            pc = instruction.target;
+            continue;
+        }
+        if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_REPEAT)
+            return false;
+        if (instruction.decoded.cpu_flags) {
+            if (instruction.decoded.cpu_flags->tested & live)
+                return false;
+            live &= ~flags_overwritten(&instruction);
+        }
+        if (!live)
+            return true;
+        pc = instruction.next_pc;
+    }
+    return false;
+}

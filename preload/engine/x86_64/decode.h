@@ -1,0 +1,54 @@
+/* Decodes the program's instructions with Zydis, and sorts them by how they pass control on.
+ * Nothing here allocates or locks. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum flow {
+    FLOW_NEXT,     /* runs from the cache as it is */
+    FLOW_REPEAT,   /* a string instruction that runs RCX times */
+    FLOW_FAULT,    /* never passes control on: what follows may not be code */
+    FLOW_JUMP_IF,  /* on the flags */
+    FLOW_JUMP_RCX, /* loop and jrcxz, which have no long form */
+    FLOW_JUMP,
+    FLOW_CALL,
+    FLOW_JUMP_INDIRECT,
+    FLOW_CALL_INDIRECT,
+    FLOW_RETURN,
+    FLOW_SYSCALL,
+    FLOW_UNSUPPORTED, /* unknown, or it changes something that the engine relies on */
+};
+
+struct instruction {
+    uintptr_t pc, next_pc;
+    uintptr_t target; /* of a direct branch, or of an indirect one that is followed */
+    enum flow flow;
+    bool is_followed;   /* its trace goes on at the target */
+    uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* Once per process. Returns false if the library is not installed. */
+bool decoder_load(void);
+
+/* Reads no byte at or past `limit`. Only pc and flow are set for an unsupported instruction. */
+void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
+
+/* As decode, but quicker, as it leaves out the operands. */
+void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
+
+/* A debugger knows its breakpoints by their addresses, so decode takes one for unsupported. */
+bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit);
+
+/* The bit of the general register that `part` is a part of; 0 for any other register. */
+uint16_t register_bit_of(ZydisRegister part);
+
+/* The address of its RIP-relative operand, or 0 if it has none. */
+uintptr_t instruction_relative_address(const struct instruction *instruction);
+
+/* Whether the code at `pc` overwrites the flags that `inc` changes before anything can read them.
+ * It looks a short way ahead, within [start, limit). */
+bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit);

@@ -1,0 +1,147 @@
+/* The dispatcher: where translated code comes when it cannot go on by itself. It runs with signals
+ * blocked, at any point of the program, so it never calls malloc or takes a lock of libc's. */
+#include <errno.h>
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "preload/engine/x86_64/access_log.h"
+#include "preload/engine/x86_64/entry.h"
+#include "preload/engine/x86_64/hot_traces.h"
+#include "preload/engine/x86_64/stubs.h"
+#include "preload/engine/x86_64/syscalls.h"
+#include "preload/engine/x86_64/translate.h"
+
+static enum mode mode_in(const struct module *module, enum mode callers)
+{
+    return module->kind == MODULE_PROGRAM   ? MODE_COUNTED
+           : module->kind == MODULE_WAITING ? MODE_QUIET
+                                            : callers;
+}
+
+/* The first run of a page of new code would take its page fault in the program's time. */
+static void touch_new_code(const struct engine *engine, uint32_t from)
+{
+    for (uint32_t offset = roundup(from, 4096); offset < engine->cache.code.offset; offset += 4096)
+        (void)*(const volatile uint8_t *)engine_code(engine, offset);
+}
+
+/* NULL, after letting the thread go, if the target cannot be translated. */
+static struct fragment *find_or_translate(struct engine *engine, enum mode callers)
+{
+    uintptr_t pc = engine->target;
+    struct module module;
+    const char *obstacle = "a jump to an address that /proc/self/maps does not list as code";
+
+    if (modules_find(pc, &module)) {
+        enum mode mode = mode_in(&module, callers);
+        struct fragment *fragment = NULL;
+
+        if (module.kind == MODULE_VIRTUAL_MACHINE)
+            dbi_retire(obstacle = HOLDS_VIRTUAL_MACHINE);
+        else if (module.kind == MODULE_GENERATED)
+            obstacle = "code that the program generates or rewrites";
+        else if ((fragment =
+                      cache_find(&engine->cache, pc, mode) ?: translate(engine, pc, mode, &module)))
+            return fragment;
+        else if (is_debuggers_breakpoint(pc, module.end))
+            dbi_retire(obstacle = "a process that a debugger stops at breakpoints");
+        else
+            obstacle = "an instruction that it does not know or cannot move";
+    }
+    engine_let_go(engine, obstacle);
+    return NULL;
+}
+
+static void connect_fragment(struct engine *engine, const struct mark *request,
+                             struct fragment *fragment)
+{
+    struct cache *cache = &engine->cache;
+
+    if (request->request == REQUEST_LINK) {
+        cache_link(cache, request->link_site, fragment);
+    } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
+        fragment->in_branch_table[request->mode] = true;
+        site_id code_site = cache_mark_at(cache, fragment->offset)->code_site;
+        cache_link(cache, write_target_check(engine, fragment->pc, request->mode, code_site),
+                   fragment);
+    }
+    engine->continuation = engine_code(engine, fragment->offset);
+}
+
+static bool goes_on_recording(struct engine *engine, const struct mark *request)
+{
+    return (request->request == REQUEST_START_RECORDING || request->request == REQUEST_RECORD) &&
+           hot_traces_record(engine, request);
+}
+
+static void go_to_target(struct engine *engine, struct mark request)
+{
+    /* Another thread may change code, and empty our branch table, while we add to it. */
+    do {
+        if (engine->generation != modules_generation() || !translate_has_room(engine)) {
+            engine_flush(engine);
+            request.request = REQUEST_LOOKUP; /* the jump to link has gone */
+        }
+        uint32_t old_size = engine->cache.code.offset;
+        struct fragment *fragment =
+            goes_on_recording(engine, &request) ? NULL : find_or_translate(engine, request.mode);
+        if (fragment)
+            connect_fragment(engine, &request, fragment);
+        touch_new_code(engine, old_size);
+    } while (engine->translating && engine->generation != modules_generation());
+}
+
+/* The way out of the dispatcher and back in cannot be timed from inside. It takes no longer than
+ * the shortest time between two visits, so that much is kept out of the program's time. */
+static void stall_for_crossing(struct engine *engine, uint64_t now_ns)
+{
+    if (engine->last_dispatch_ns > engine->last_read_ns) {
+        engine->crossing_ns = MIN(engine->crossing_ns, now_ns - engine->last_dispatch_ns);
+        engine->stalled_ns += engine->crossing_ns;
+    }
+    engine->dispatches++;
+}
+
+static void simulate_caches(struct engine *engine, const struct mark *request)
+{
+    rows_lock(engine->counters.rows);
+    if (access_log_is_full(engine))
+        access_log_simulate(engine);
+    if (request->request == REQUEST_SIMULATE_REPEAT)
+        access_log_simulate_repeat(engine, request);
+    rows_unlock(engine->counters.rows);
+}
+
+void dispatch(struct engine *engine)
+{
+    uint64_t start_ns = monotonic_ns();
+    const struct mark *request = &engine->cache.marks[engine->request_mark];
+    bool is_syscall = request->request == REQUEST_SYSCALL;
+    int saved_errno = errno;
+
+    engine->signal_mask &= ~engine->postponed_signals;
+    engine->postponed_signals = 0;
+    stall_for_crossing(engine, start_ns);
+    engine->last_dispatch_ns = start_ns; /* for a return from a signal, which does not come back */
+    if (request->pc_source == PC_IN_MARK)
+        engine->target = request->pc;
+
+    if (engine->log)
+        simulate_caches(engine, request);
+    if (is_syscall)
+        syscalls_inspect(engine, request);
+    else if (request->request == REQUEST_SIMULATE_REPEAT)
+        engine->continuation = engine_code(engine, request[1].offset);
+    else if (engine_retirement())
+        engine_let_go(engine, engine_retirement());
+    else
+        go_to_target(engine, *request);
+
+    /* An inspection may make the system call, whose time is the program's. */
+    engine->last_dispatch_ns = monotonic_ns();
+    if (!is_syscall)
+        engine->stalled_ns += engine->last_dispatch_ns - start_ns;
+    if (!engine->translating)
+        engine->native_since_ns = engine->last_dispatch_ns;
+    errno = saved_errno;
+}

@@ -1,0 +1,130 @@
+#include "preload/engine/x86_64/engine.h"
+
+#include "common/base/clock.h"
+#include "preload/code/modules.h"
+#include "preload/ledger/writer.h"
+
+/* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
+enum { OVERHEAD_DISPATCH_PS = 400000 };
+
+THREAD_LOCAL struct engine *dbi_engine;
+const struct engine_listener *engine_listener;
+
+static struct engine *_Atomic engines;
+static const char *_Atomic retirement;
+
+void engine_list(struct engine *engine)
+{
+    engine->next = engines;
+    while (!atomic_compare_exchange_weak(&engines, &engine->next, engine))
+        continue;
+}
+
+bool engines_exist(void)
+{
+    return engines != NULL;
+}
+
+void engine_let_go(struct engine *engine, const char *what)
+{
+    engine->translating = false;
+    engine->continuation = (const void *)engine->target;
+    if (!engine->native_since_ns)
+        engine->native_since_ns = monotonic_ns();
+    if (what)
+        ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0, what);
+    if (engine->is_whole && !retirement)
+        engine_listener->thread_let_go();
+}
+
+void engine_release_signals(struct engine *engine)
+{
+    if (!engine->postponed_signals)
+        return;
+    kernel_sigset postponed = __atomic_exchange_n(&engine->postponed_signals, 0, __ATOMIC_RELAXED);
+    KERNEL_CALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &postponed, NULL, sizeof(postponed));
+}
+
+void engine_charge(struct engine *engine, charge_id price, uint64_t times)
+{
+    rows_lock(engine->counters.rows);
+    counters_charge(&engine->counters, price, times);
+    rows_unlock(engine->counters.rows);
+}
+
+void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading)
+{
+    uint64_t native_since_ns = engine->native_since_ns;
+
+    reading->time_ns = now_ns - engine->stalled_ns;
+    reading->overhead_ps += engine->dispatches * OVERHEAD_DISPATCH_PS;
+    reading->uncounted_ns = engine->uncounted_ns;
+    if (native_since_ns && native_since_ns < now_ns)
+        reading->uncounted_ns += now_ns - native_since_ns;
+}
+
+void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
+{
+    uint64_t since_ns = engine->native_since_ns;
+
+    engine->native_since_ns = 0;
+    if (since_ns && since_ns < now_ns)
+        engine->uncounted_ns += now_ns - since_ns;
+}
+
+void engine_flush(struct engine *engine)
+{
+    engine_listener->before_flush();
+    engine->generation = modules_generation();
+    rows_lock(engine->counters.rows);
+    counters_reset(&engine->counters);
+    cache_flush(&engine->cache);
+    rows_unlock(engine->counters.rows);
+}
+
+/* Sends every thread to its dispatcher at its next indirect branch or return. */
+static void interrupt_engines(void)
+{
+    for (struct engine *engine = engines; engine; engine = engine->next)
+        cache_forget_branches(&engine->cache);
+}
+
+void dbi_retire(const char *what)
+{
+    const char *none = NULL;
+
+    if (atomic_compare_exchange_strong(&retirement, &none, what))
+        interrupt_engines();
+}
+
+const char *engine_retirement(void)
+{
+    return retirement;
+}
+
+void dbi_code_may_have_changed(uintptr_t start, size_t size)
+{
+    if (modules_note_change(start, size) && !retirement)
+        interrupt_engines();
+}
+
+bool dbi_is_busy(void)
+{
+    return dbi_engine && dbi_engine->state == STATE_RUNTIME;
+}
+
+bool dbi_sees_system_calls(void)
+{
+    return dbi_engine && dbi_engine->translating;
+}
+
+bool dbi_follows_new_threads(void)
+{
+    return dbi_sees_system_calls() && dbi_engine->is_whole;
+}
+
+void engines_forget_parent(void)
+{
+    dbi_engine = NULL;
+    engines = NULL;
+}

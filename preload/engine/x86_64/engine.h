@@ -1,0 +1,116 @@
+/* One thread's engine. Its tables and code lie right behind it, so that translated code reaches all
+ * of it relative to RIP and needs no register or segment of the program's. */
+#pragma once
+
+#include "preload/base/guest.h"
+#include "preload/base/kernel.h"
+#include "preload/engine/cache.h"
+#include "preload/engine/dbi.h"
+#include "preload/engine/x86_64/layout.h"
+#include "preload/engine/x86_64/trace.h"
+#include "preload/engine/x86_64/x86.h"
+
+enum { DISPATCHER_STACK_SIZE = 192 << 10, SYSCALL_FILTER_SIZE = 256 };
+
+/* The path from a hot fragment, as far as it has run. */
+struct recording {
+    struct fragment *head;
+    struct trace path;
+};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the assembly relies on this order. */
+struct engine {
+    /* Slots that translated code and the assembly files use. */
+    volatile uint8_t state;
+    uintptr_t target;         /* the program's next instruction, where no mark can hold it */
+    const void *after_clone;  /* where the parent goes on after a clone stub */
+    const void *continuation; /* where the dispatcher's stub goes on */
+    void (*dispatcher)(void); /* dbi_switch */
+    void *dispatcher_stack;
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t *log_cursor; /* NULL unless caches are simulated */
+    uint8_t gather_indexes[64];
+    uint64_t repeat_start; /* RCX before a string instruction */
+    uint32_t repeat_counter;
+    uint32_t request_mark;     /* the index of the one that describes the request */
+    kernel_sigset all_signals; /* a constant */
+    kernel_sigset signal_mask; /* the program's, while the dispatcher runs */
+    volatile kernel_sigset postponed_signals;
+    uint8_t handed_over; /* code that gives work to other threads has run */
+    /* By the low byte of its number: whether the dispatcher must see a system call. */
+    uint32_t syscall_filter[SYSCALL_FILTER_SIZE];
+
+    struct engine *next;      /* in the process's list, which only grows */
+    bool is_whole;            /* it counts all of its thread, not regions */
+    struct access_log *log;   /* NULL unless caches are simulated */
+    bool is_counting;         /* in a region, or whole */
+    bool translating;         /* the thread runs from the cache whenever it runs the program */
+    uint32_t generation;      /* of the modules, when the cache was last empty */
+    uint64_t stalled_ns;      /* in the dispatcher */
+    uint64_t uncounted_ns;    /* native, in a region */
+    uint64_t native_since_ns; /* 0 unless such a stretch is under way */
+    uint64_t last_read_ns, last_dispatch_ns;
+    uint64_t crossing_ns; /* out of the dispatcher and back in */
+    uint64_t dispatches;
+    uint64_t handovers;
+    uint64_t next_audit_ns;
+    site_id site_of_call;   /* of the last system call that the dispatcher made for the program */
+    uint64_t next_watch_ns; /* from when it may see all system calls again; 0 while it does */
+
+    _Alignas(4096) uint8_t xsave_area[XSAVE_AREA_SIZE];
+    _Alignas(16) uint8_t stack[DISPATCHER_STACK_SIZE];
+    struct trace trace;
+    struct recording recording;
+    struct counters counters;
+    struct cache cache;
+};
+
+_Static_assert(offsetof(struct engine, state) == ENGINE_STATE, "layout.h");
+_Static_assert(offsetof(struct engine, target) == ENGINE_TARGET, "layout.h");
+_Static_assert(offsetof(struct engine, after_clone) == ENGINE_AFTER_CLONE, "layout.h");
+_Static_assert(offsetof(struct engine, xsave_area) == ENGINE_XSAVE_AREA, "layout.h");
+
+/* NULL on a thread that has begun no region, and is not followed whole. */
+extern THREAD_LOCAL struct engine *dbi_engine;
+
+extern const struct engine_listener *engine_listener;
+
+/* Adds a new engine to the process's list. */
+void engine_list(struct engine *engine);
+bool engines_exist(void);
+
+/* Lets the thread run natively until its next begin or end, and tells the user `what` the engine
+ * could not follow. */
+void engine_let_go(struct engine *engine, const char *what);
+
+/* Unblocks the signals that were put off while the runtime ran. */
+void engine_release_signals(struct engine *engine);
+
+/* What was passed to dbi_retire, or NULL. */
+const char *engine_retirement(void);
+
+/* Adds a price that no counter has recorded. */
+void engine_charge(struct engine *engine, charge_id price, uint64_t times);
+
+/* From any thread: completes a reading that has the counters' totals. */
+void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading);
+
+/* Books the time since the thread was let go, if it was. */
+void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);
+
+/* Throws the translations away, and keeps the counts. */
+void engine_flush(struct engine *engine);
+
+void engines_forget_parent(void);
+
+static inline const void *engine_code(const struct engine *engine, uint32_t offset)
+{
+    return engine->cache.code.executable + offset;
+}
+
+/* Returns the code that makes the thread go on at the program's `pc`, with all registers live. */
+static inline const void *engine_resume_at(struct engine *engine, uintptr_t pc, enum mode mode)
+{
+    engine->target = pc;
+    return engine_code(engine, engine->cache.stubs[mode].resume);
+}

@@ -1,0 +1,97 @@
+#include "preload/engine/x86_64/host.h"
+
+#include <cpuid.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
+#include "common/base/array.h"
+#include "common/base/library.h"
+#include "preload/engine/x86_64/entry.h"
+
+static const char *const handover_names[] = {
+    "GOMP_parallel",
+    "GOMP_parallel_start",
+    "GOMP_parallel_reductions",
+    "GOMP_parallel_sections",
+    "GOMP_parallel_loop_static",
+    "GOMP_parallel_loop_dynamic",
+    "GOMP_parallel_loop_guided",
+    "GOMP_parallel_loop_runtime",
+    "GOMP_parallel_loop_nonmonotonic_dynamic",
+    "GOMP_parallel_loop_nonmonotonic_guided",
+    "GOMP_parallel_loop_nonmonotonic_runtime",
+    "GOMP_parallel_loop_maybe_nonmonotonic_runtime",
+    "GOMP_task",
+    "GOMP_taskloop",
+    "__kmpc_fork_call",
+    "__kmpc_omp_task",
+    "__kmpc_taskloop",
+    "exec_blas",
+    "exec_blas_async",
+};
+
+static uintptr_t handovers[ARRAY_LENGTH(handover_names)];
+static size_t handover_count;
+static bool started_without_seccomp;
+
+uint64_t dbi_xsave_mask;
+_Atomic uintptr_t dbi_clone_returns[CLONE_STUB_COUNT];
+
+/* x87, SSE, AVX, AVX-512 and APX. Our code and libc's leave the rest alone, AMX's tiles among it,
+ * so the area stays small whatever the CPU has. */
+static bool choose_xsave_mask(void)
+{
+    const uint32_t changed_by_compiled_code = 0xe7 | 1U << 19;
+    unsigned eax, ebx, ecx, edx;
+
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
+        return false;
+    __asm__("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+    dbi_xsave_mask = eax & changed_by_compiled_code;
+    return true;
+}
+
+static long seccomp_mode(void)
+{
+    return KERNEL_CALL(SYS_prctl, PR_GET_SECCOMP);
+}
+
+bool host_prepare(void)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(handover_names); i++) {
+        void *function = library_symbol(RTLD_DEFAULT, handover_names[i]);
+
+        if (function)
+            handovers[handover_count++] = (uintptr_t)function;
+    }
+    started_without_seccomp = seccomp_mode() == SECCOMP_MODE_DISABLED;
+    return choose_xsave_mask();
+}
+
+/* rdsspq, which does nothing where there is no shadow stack. */
+bool host_has_shadow_stack(void)
+{
+    uint64_t pointer = 0;
+
+    __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
+    return pointer != 0;
+}
+
+bool host_has_thread_pool(void)
+{
+    return handover_count > 0;
+}
+
+bool host_hands_over_work_at(uintptr_t pc)
+{
+    for (size_t i = 0; i < handover_count; i++) {
+        if (handovers[i] == pc)
+            return true;
+    }
+    return false;
+}
+
+bool host_has_new_seccomp_filter(void)
+{
+    return started_without_seccomp && seccomp_mode() != SECCOMP_MODE_DISABLED;
+}

@@ -1,0 +1,135 @@
+#include "preload/ledger/rows.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "preload/ledger/writer.h"
+
+THREAD_LOCAL char rows_lock_token;
+
+static uint32_t scatter(uint32_t number)
+{
+    return number * 0x9e3779b1U >> 16;
+}
+
+/* Finds the row that has the key, the parent and, for a region, the thread of `wanted`. */
+static struct ledger_row *find(const struct thread_rows *rows, const struct ledger_row *wanted,
+                               uint32_t bucket)
+{
+    struct ledger_row *row = ledger_row_at(rows->row_buckets[bucket]);
+
+    while (row && (row->key != wanted->key || row->parent_offset != wanted->parent_offset ||
+                   (wanted->key >= SITE_CAPACITY && row->thread_offset != wanted->thread_offset)))
+        row = ledger_row_at(row->next_in_bucket);
+    return row;
+}
+
+static uint32_t bucket_of(const struct ledger_row *row)
+{
+    uint32_t owner = row->key >= SITE_CAPACITY ? row->thread_offset : 0;
+
+    return scatter(row->key + scatter(row->parent_offset ^ owner << 1)) % ROW_BUCKETS;
+}
+
+static struct ledger_row below_path(const struct thread_rows *rows, enum row_kind kind,
+                                    uint32_t key)
+{
+    return (struct ledger_row){ .thread_offset = ledger_offset_of(rows->thread),
+                                .parent_offset = ledger_offset_of(rows->path),
+                                .key = key,
+                                .kind = rows->hides_new_rows ? ROW_KIND_COUNT : kind };
+}
+
+static struct ledger_row *add(struct thread_rows *rows, struct ledger_row *wanted, const char *name,
+                              size_t length)
+{
+    uint32_t *bucket = &rows->row_buckets[bucket_of(wanted)];
+
+    wanted->next_in_bucket = *bucket;
+    wanted->first_ns = wanted->last_ns = monotonic_ns();
+    struct ledger_row *row = ledger_add_row(wanted, name, length);
+    if (row)
+        *bucket = ledger_offset_of(row);
+    rows->has_new_rows = true;
+    return row;
+}
+
+struct ledger_row *rows_of_region(struct thread_rows *rows, uint32_t number, const char *name,
+                                  size_t length)
+{
+    struct ledger_row wanted = below_path(rows, ROW_REGION, SITE_CAPACITY + number);
+    struct ledger_row *row = find(rows, &wanted, bucket_of(&wanted));
+
+    return row ? row : add(rows, &wanted, name, length);
+}
+
+struct ledger_row *rows_add_whole(struct thread_rows *rows)
+{
+    struct ledger_row row = below_path(rows, ROW_WHOLE, 0);
+
+    return ledger_add_row(&row, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME));
+}
+
+site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_waiting)
+{
+    site_id *bucket = &rows->site_buckets[scatter(site->function + site->loop) % SITE_BUCKETS];
+
+    for (site_id id = *bucket; id != NO_SITE; id = rows->sites[id].next) {
+        const struct site *known = &rows->sites[id].site;
+
+        if (known->function == site->function && known->loop == site->loop &&
+            known->path == site->path && known->build_id == site->build_id)
+            return id;
+    }
+    if (rows->site_count + 1 == SITE_CAPACITY) {
+        ledger_add_notice(NOTICE_TOO_MUCH_CODE, "", 0, "");
+        return NO_SITE;
+    }
+    rows->sites[++rows->site_count] =
+        (struct known_site){ .site = *site, .next = *bucket, .is_waiting = is_waiting };
+    return *bucket = (site_id)rows->site_count;
+}
+
+static struct ledger_row *add_at_site(struct thread_rows *rows, struct ledger_row *wanted,
+                                      const struct site *site)
+{
+    char name[REGION_NAME_MAX + 1] = WAITING_SITE_NAME;
+    size_t length = site->path ? site_format(site, name) : strlen(name);
+
+    wanted->is_busy = true;
+    struct ledger_row *row = add(rows, wanted, name, length);
+    if (!row)
+        ledger_add_notice(NOTICE_LEDGER_FULL, "", 0, "");
+    return row;
+}
+
+struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site)
+{
+    struct known_site *known = &rows->sites[site];
+    struct ledger_row wanted = below_path(rows, ROW_CODE, site);
+    struct ledger_row *row = find(rows, &wanted, bucket_of(&wanted));
+
+    known->last_path = rows->path;
+    known->last_row = row ? row : add_at_site(rows, &wanted, &known->site);
+    return known->last_row;
+}
+
+void rows_add_time(struct thread_rows *rows, site_id site, struct sampled_time time)
+{
+    struct ledger_row *row = rows_at_site(rows, site);
+
+    if (!row)
+        return;
+    ledger_entry_begin_change(&row->entry);
+    if (row->calls == 0)
+        row->first_ns = time.end_ns - time.duration_ns;
+    row->last_ns = row->calls ? MAX(row->last_ns, time.end_ns) : time.end_ns;
+    row->calls += time.samples;
+    row->totals.time_ns += time.duration_ns;
+    if (rows->sites[site].is_waiting)
+        row->totals.waiting_ns += time.duration_ns;
+    else if (time.in_kernel)
+        row->totals.kernel_ns += time.duration_ns;
+    ledger_entry_end_change(&row->entry);
+}

@@ -1,0 +1,300 @@
+#include "preload/process/process.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "common/launch/launchers.h"
+#include "common/wire/environment.h"
+#include "preload/base/memory.h"
+#include "preload/base/proc.h"
+#include "preload/base/seccomp.h"
+#include "preload/base/settings.h"
+#include "preload/code/imports.h"
+#include "preload/code/sites.h"
+#include "preload/engine/gate.h"
+#include "preload/ledger/handover.h"
+#include "preload/ledger/sender_start.h"
+#include "preload/ledger/writer.h"
+#include "preload/process/child_environment.h"
+#include "preload/process/program.h"
+#include "preload/sources/choose.h"
+#include "preload/threads/threads.h"
+#include "preload/threads/timer.h"
+
+static struct {
+    spinlock lock;
+    bool start_was_tried;
+    bool counts_whole; /* and so will its forked children */
+    bool is_bystander; /* it only starts others, and is not measured */
+    bool has_child;
+    pid_t pid; /* as of the load, or the last fork that was seen */
+    uint64_t start_ns;
+    struct launcher_place place;
+} process;
+
+/* Both are found once, and hold for forked children. */
+static bool uses_timers, was_prepared;
+
+static const struct engine_listener listener;
+
+static void forget_parent(void)
+{
+    process.lock = false;
+    process.start_was_tried = process.has_child = false;
+    process.pid = getpid();
+    process.start_ns = clock_ns(CLOCK_REALTIME);
+    memory_forget_parent();
+    modules_forget_parent();
+    sites_forget_parent();
+    dbi_forget_parent();
+    threads_forget_parent();
+    ledger_forget_parent();
+}
+
+/* A debugger would stop at our signals, and a virtual machine has its own ideas about stacks. */
+static void prepare_once(void)
+{
+    if (was_prepared)
+        return;
+    was_prepared = true;
+    uses_timers = !process_is_sandboxed && !proc_is_traced() && !libraries_find_foreign_runtime() &&
+                  timer_claim_signal();
+}
+
+static void describe(struct ledger_header *header, bool has_regions)
+{
+    *header = (struct ledger_header){
+        .run_id = settings.run_id,
+        .epoch_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns(),
+        .process = { .id = random_id(),
+                     .pass = settings.pass,
+                     .has_regions = has_regions,
+                     .rank = process.place.rank,
+                     .world_size = process.place.world_size,
+                     .start_ns = process.start_ns,
+                     .pid = (uint32_t)process.pid,
+                     .started_programs = process.has_child },
+    };
+    text_copy(header->process.host, sizeof(header->process.host), settings.host);
+    text_copy(header->process.name, sizeof(header->process.name), program_name());
+    text_copy(header->program, sizeof(header->program), program_invocation_short_name);
+    if (!process_is_sandboxed)
+        proc_read_command(header->command, sizeof(header->command));
+}
+
+static void start_measuring(bool has_regions)
+{
+    static struct ledger_header header; /* too large for a coroutine's stack */
+    static struct notice problem;
+    const struct source_request request = { .has_regions = has_regions, .listener = &listener };
+
+    prepare_once();
+    describe(&header, has_regions);
+    const struct source *source =
+        source_choose(settings_value(ENV_BACKEND, "auto"), request, &header.process, &problem);
+    if (!source || !handover_begin(&header))
+        return;
+    if (*problem.detail)
+        ledger_add_notice(problem.kind, "", 0, problem.detail);
+    gate_never_translates = source != &dbi_source;
+    if (gate_never_translates && uses_timers)
+        dbi_lend_code_reader();
+    process.is_bystander = false;
+    process.counts_whole = !has_regions && !process_is_sandboxed;
+    if (!threads_start(
+            &(struct threads_plan){ source->counting, process.counts_whole, uses_timers }))
+        ledger_add_notice(NOTICE_OUT_OF_MEMORY, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME), "");
+}
+
+static void start_once(bool has_regions)
+{
+    spinlock_take(&process.lock);
+    if (settings.run_id && !process.start_was_tried) {
+        int cancel_state;
+
+        process.start_was_tried = true;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        start_measuring(has_regions);
+        pthread_setcancelstate(cancel_state, NULL);
+    }
+    spinlock_release(&process.lock);
+}
+
+/* A system call of the program's own making runs no atfork handler, and passes no hook. */
+static bool is_child_of_unseen_fork(void)
+{
+    return process.start_was_tried && !*threads_are_measured && !process_is_sandboxed &&
+           process.pid != getpid();
+}
+
+/* The child of a program that has regions starts afresh at its first. */
+static void begin_forked_child(UNUSED const void *data, UNUSED size_t number)
+{
+    forget_parent();
+    if (process.counts_whole && !process_is_sandboxed)
+        start_once(false);
+}
+
+void process_note_fork(void)
+{
+    if (settings.run_id)
+        gate_call(begin_forked_child, NULL, 0);
+}
+
+void process_note_child(void)
+{
+    process.has_child = true;
+    if (*threads_are_measured)
+        ledger_header()->process.started_programs = true;
+}
+
+/* Starting now, not at the first region, lets the collector tell a program that never reached its
+ * regions from one that has none, and keeps the loader out of the program's threads. */
+static void load(UNUSED const void *data, size_t may_start)
+{
+    static _Atomic bool was_loaded;
+
+    if (atomic_exchange(&was_loaded, true) || getenv(ENV_SENDER))
+        return;
+    settings_read();
+    if (!settings.run_id)
+        return;
+    process.pid = getpid();
+    process.start_ns = clock_ns(CLOCK_REALTIME);
+    process.place = launcher_place_find();
+    sender_prepare();
+    program_find();
+    pthread_atfork(process_note_child, NULL, process_note_fork);
+    bool has_regions = imports_bind_region_hooks();
+    process.is_bystander = !has_regions && program_is_bystander();
+    if (may_start && !process.is_bystander)
+        start_once(has_regions && !settings.counters.ignores_regions);
+    child_environment_restore_own();
+}
+
+__attribute__((constructor)) void process_load(void)
+{
+    static _Atomic bool was_called;
+
+    if (!atomic_exchange(&was_called, true))
+        gate_call(load, NULL, true);
+}
+
+bool process_start(void)
+{
+    load(NULL, false);
+    if (is_child_of_unseen_fork())
+        forget_parent();
+    process.counts_whole &= settings.counters.ignores_regions;
+    start_once(!settings.counters.ignores_regions);
+    return *threads_are_measured;
+}
+
+bool process_is_measured(void)
+{
+    return *threads_are_measured && (process_is_sandboxed || process.pid == getpid());
+}
+
+void process_set_rank(int32_t rank)
+{
+    process.place.rank = rank;
+    if (*threads_are_measured)
+        ledger_header()->process.rank = rank;
+}
+
+static void prepare_for_exec(UNUSED const void *data, UNUSED size_t number)
+{
+    threads_checkpoint_all();
+    handover_before_exec();
+}
+
+void process_before_exec(void)
+{
+    if (process_is_measured())
+        gate_call(prepare_for_exec, NULL, 0);
+}
+
+void process_after_failed_exec(void)
+{
+    if (process_is_measured())
+        handover_after_failed_exec();
+}
+
+static void finish(UNUSED const void *data, size_t ends_caller)
+{
+    threads_finish(ends_caller);
+    handover_finish();
+}
+
+__attribute__((destructor)) void process_finish(void)
+{
+    if (process_is_measured())
+        gate_call(finish, NULL, true);
+    else if (process.counts_whole && is_child_of_unseen_fork())
+        program_note_unseen_fork();
+    else if (process.is_bystander && !process_is_sandboxed && process.pid == getpid())
+        program_note_if_it_worked(process.has_child);
+}
+
+static void enter_sandbox(bool is_strict)
+{
+    dbi_retire("a process that installs its own seccomp filter");
+    if (*threads_are_measured && !process_is_sandboxed) {
+        threads_prepare_for_sandbox();
+        ledger_stop_growing();
+    }
+    process_is_sandboxed = true;
+    if (!is_strict)
+        return;
+    if (*threads_are_measured) {
+        ledger_add_notice(NOTICE_STRICT_SECCOMP, "", 0, "");
+        threads_checkpoint_all();
+        ledger_header()->ending = LEDGER_EXITED;
+    }
+    threads_stop_measuring();
+    settings.run_id = 0;
+}
+
+static void enter_sandbox_in_gate(UNUSED const void *data, size_t is_strict)
+{
+    enter_sandbox(is_strict);
+}
+
+void process_enter_sandbox(bool is_strict)
+{
+    gate_call(enter_sandbox_in_gate, NULL, is_strict);
+}
+
+static void begin_new_thread(UNUSED const void *data, UNUSED size_t number)
+{
+    threads_add_whole(NULL);
+}
+
+/* The hooks have seen to most of these already, but a program can make them by itself. */
+static void before_possible_end(long number)
+{
+    bool is_exec = number == SYS_execve || number == SYS_execveat;
+
+    if (number == SYS_exit)
+        threads_checkpoint_own();
+    else if (number == SYS_exit_group && *threads_are_measured)
+        finish(NULL, false);
+    else if (is_exec && *threads_are_measured && ledger_header()->ending == LEDGER_NOT_ENDED)
+        prepare_for_exec(NULL, 0);
+    else if (!is_exec)
+        threads_checkpoint_all();
+}
+
+static const struct engine_listener listener = {
+    .thread_started = begin_new_thread,
+    .process_forked = begin_forked_child,
+    .before_flush = threads_take_own_samples,
+    .before_system_call = threads_checkpoint_if_affordable,
+    .before_possible_end = before_possible_end,
+    .thread_let_go = threads_hurry_own_timer,
+    .sandbox_entered = enter_sandbox,
+};

@@ -1,0 +1,111 @@
+/* Opens and closes the calls of regions on a thread, whose lock the caller holds. These are the hot
+ * paths of a begin and an end, and so are inline. */
+#pragma once
+
+#include "common/base/clock.h"
+#include "preload/ledger/writer.h"
+#include "preload/regions/boundary_cost.h"
+#include "preload/regions/busy_threads.h"
+#include "preload/threads/checkpoint.h"
+
+/* NULL is fine. */
+static inline void mark_incomplete(struct ledger_row *row)
+{
+    if (!row || row->incomplete)
+        return;
+    ledger_entry_begin_change(&row->entry);
+    row->incomplete = true;
+    ledger_entry_end_change(&row->entry);
+}
+
+/* After the reading, which has charged all that ran until now to the old path. */
+static ALWAYS_INLINE void set_path(struct thread *thread, struct ledger_row *path)
+{
+    bool was_in_region = thread->rows.path != NULL;
+
+    thread->rows.path = path;
+    if (was_in_region == (path != NULL))
+        return;
+    atomic_store_explicit(&thread->is_in_region, path != NULL, memory_order_relaxed);
+    if (thread->counting->set_counting && !thread->times.is_waiting)
+        thread->counting->set_counting(thread->counters, path != NULL);
+}
+
+static ALWAYS_INLINE void open_row(struct thread *thread, struct frame *frame, uint64_t now_ns)
+{
+    struct region *region = frame->region;
+    struct ledger_row *row = region->open_row = region->last_row;
+
+    frame->closes_row = true;
+    frame->parent = thread->rows.path;
+    if (!frame->parent)
+        atomic_store_explicit(&thread->outermost_begins, thread->outermost_begins + 1,
+                              memory_order_relaxed);
+    if (now_ns >= region->others.next_probe_ns) {
+        busy_probe_begin(&frame->probe, thread);
+        frame->is_probed = true;
+        now_ns = thread_stall_since(thread, now_ns);
+    }
+    thread_read_at_boundary(thread, now_ns, boundary_cost.before_begin_ns, &row->start);
+    ledger_entry_begin_change(&row->entry);
+    if (row->calls++ == 0)
+        row->first_ns = now_ns;
+    row->last_ns = now_ns;
+    row->open = true;
+    ledger_entry_end_change(&row->entry);
+    set_path(thread, row);
+}
+
+/* Whether frame_push needs no new row. `region` may be NULL. */
+static inline bool region_has_row_for_now(const struct thread *thread, const struct region *region)
+{
+    return region &&
+           (region->open_row || (region->last_row && region->last_parent == thread->rows.path));
+}
+
+/* `region` has a row for now, or is NULL for a call that is not measured. */
+static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *region, uint64_t hash,
+                                     uint64_t now_ns)
+{
+    struct frame *frame = &thread->regions.frames[thread->regions.depth++];
+
+    frame->region = region;
+    frame->hash = hash;
+    frame->closes_row = frame->is_probed = false;
+    if (region && region->open_row) {
+        ledger_entry_begin_change(&region->open_row->entry);
+        region->open_row->calls++;
+        ledger_entry_end_change(&region->open_row->entry);
+    } else if (region) {
+        open_row(thread, frame, now_ns);
+    }
+}
+
+static ALWAYS_INLINE void frame_pop(struct thread *thread)
+{
+    const struct frame *frame = &thread->regions.frames[--thread->regions.depth];
+    struct region *region = frame->region;
+    struct reading last;
+
+    if (!frame->closes_row)
+        return;
+    struct ledger_row *row = region->open_row;
+    uint64_t begun_ns = row->last_ns, now_ns = monotonic_ns();
+    thread_read_at_boundary(thread, now_ns, boundary_cost.before_end_ns, &last);
+    ledger_entry_begin_change(&row->entry);
+    reading_add_interval(&row->totals, &row->start, &last);
+    row->last_ns = now_ns;
+    row->open = false;
+    ledger_entry_end_change(&row->entry);
+    region->open_row = NULL;
+    set_path(thread, frame->parent);
+    if (!frame->is_probed)
+        return;
+    uint64_t stalled_ns = (now_ns - begun_ns) - (last.time_ns - row->start.time_ns);
+    now_ns = monotonic_ns();
+    if (busy_probe_end(&frame->probe, thread, (int64_t)stalled_ns, &region->others)) {
+        mark_incomplete(row);
+        ledger_add_notice(NOTICE_OTHER_THREADS_BUSY, region->name.text, region->name.length, "");
+    }
+    thread_stall_since(thread, now_ns);
+}

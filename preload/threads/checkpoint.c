@@ -1,0 +1,231 @@
+#include "preload/threads/checkpoint.h"
+
+#include "common/base/clock.h"
+#include "preload/base/seccomp.h"
+#include "preload/code/sites.h"
+#include "preload/threads/whole_row.h"
+
+/* Reading the CPU clock is a system call, so a boundary does it only after a while. Whatever takes
+ * a thread off the CPU for longer is so charged to the right region. One that has been off it is
+ * watched more closely, for the sake of short sleeps. */
+enum { BOUNDARY_SPACING_NS = 200000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_NS = 5000 };
+
+/* Between the reads of two clocks; and a stall that is long enough to have been preempted. */
+enum { CLOCK_JITTER_NS = 1000, LONG_STALL_NS = 50000 };
+
+static _Atomic uint64_t cpu_of_all_ns;
+
+uint64_t checkpoints_cpu_ns(void)
+{
+    return cpu_of_all_ns;
+}
+
+void checkpoints_forget_parent(void)
+{
+    cpu_of_all_ns = 0;
+}
+
+/* A look from another thread can have taken time for uncounted that was not. */
+static void add_gap(uint64_t *own_ns, uint64_t *source_ns, uint64_t new_source_ns, uint64_t kept_ns,
+                    uint64_t elapsed_ns)
+{
+    if (new_source_ns < *source_ns)
+        *own_ns -= MIN(*own_ns, *source_ns - new_source_ns);
+    else if (new_source_ns - *source_ns >= elapsed_ns)
+        *own_ns += kept_ns;
+    else
+        *own_ns +=
+            (uint64_t)((unsigned __int128)(new_source_ns - *source_ns) * kept_ns / elapsed_ns);
+    *source_ns = new_source_ns;
+}
+
+void thread_times_add_gaps(struct thread_times *times, const struct reading *source,
+                           uint64_t since_last_ns)
+{
+    uint64_t elapsed_ns = MAX(source->time_ns, times->source_time_ns + 1) - times->source_time_ns;
+
+    add_gap(&times->uncounted_ns, &times->source_uncounted_ns, source->uncounted_ns, since_last_ns,
+            elapsed_ns);
+    add_gap(&times->scaled_ns, &times->source_scaled_ns, source->scaled_ns, since_last_ns,
+            elapsed_ns);
+}
+
+static site_id site_of(struct thread *thread, uintptr_t pc)
+{
+    struct site_range range;
+
+    if (thread->counting->site_at)
+        return thread->counting->site_at(thread->counters, pc);
+    if (!pc || !sites_find_sampled(pc, &range))
+        return NO_SITE;
+    return rows_site_id(&thread->rows, &range.site, range.is_waiting);
+}
+
+static void charge_time(struct thread *thread, site_id site, struct sampled_time time)
+{
+    rows_add_time(&thread->rows, site, time);
+    if (thread->rows.sites[site].is_waiting)
+        thread->times.waiting_ns += time.duration_ns;
+    else if (time.in_kernel)
+        thread->times.kernel_ns += time.duration_ns;
+}
+
+/* Those from `own_work_ns` on are of the runtime. So are those that have a place but no site. */
+static void take_samples(struct thread *thread, uint64_t own_work_ns)
+{
+    struct thread_times *times = &thread->times;
+    bool is_charged = (thread->rows.path || thread->rows.charges_empty_path) && !times->is_waiting;
+
+    for (struct tick tick; sampler_take(&thread->sampler, &tick);) {
+        if (!is_charged || tick.at_ns >= own_work_ns ||
+            (tick.at_ns >= times->checkpoint_start_ns && tick.at_ns < times->checkpoint_end_ns))
+            continue;
+        uint64_t samples = MAX(tick.duration_ns / thread->sampler.period_ns, 1);
+
+        times->last_sampled = site_of(thread, tick.pc);
+        if (times->last_sampled != NO_SITE || !tick.pc)
+            charge_time(
+                thread, times->last_sampled,
+                (struct sampled_time){ tick.at_ns, tick.duration_ns, samples, tick.in_kernel });
+    }
+}
+
+void checkpoint_take_samples(struct thread *thread)
+{
+    take_samples(thread, UINT64_MAX);
+}
+
+static void charge_waiting(struct thread *thread, uint64_t now_ns, uint64_t duration_ns)
+{
+    site_id site = rows_site_id(&thread->rows, &(struct site){ .path = NULL }, true);
+    uint64_t samples = thread->sampler.period_ns ? duration_ns / thread->sampler.period_ns : 0;
+
+    charge_time(thread, site, (struct sampled_time){ now_ns, duration_ns, samples, false });
+}
+
+/* Sets how long the thread has been off the CPU since the last call. Returns false if it has gone.
+ */
+static bool read_cpu_clock(struct thread *thread, uint64_t *off_cpu_ns)
+{
+    struct thread_times *times = &thread->times;
+
+    *off_cpu_ns = 0;
+    if (process_is_sandboxed)
+        return true;
+    uint64_t now_ns = monotonic_ns(), cpu_ns = clock_ns(thread->cpu_clock);
+    if (cpu_ns == 0 || cpu_ns < times->cpu_ns)
+        return false;
+    cpu_of_all_ns += cpu_ns - times->cpu_ns;
+    times->cpu_ns = cpu_ns;
+    if (now_ns > cpu_ns + times->not_running_ns + CLOCK_JITTER_NS) {
+        *off_cpu_ns = now_ns - cpu_ns - times->not_running_ns;
+        times->not_running_ns = now_ns - cpu_ns;
+    }
+    return true;
+}
+
+static void write_latest(struct thread *thread, uint64_t now_ns, const struct reading *reading)
+{
+    struct ledger_thread *entry = thread->entry;
+
+    ledger_entry_begin_change(&entry->entry);
+    entry->latest = *reading;
+    entry->latest_ns = now_ns;
+    entry->has_timer = thread->sampler.has_timer;
+    ledger_entry_end_change(&entry->entry);
+}
+
+/* `reading` has the counters and the thread's time, and gets the rest. */
+static void account(struct thread *thread, uint64_t now_ns, struct reading *reading)
+{
+    struct thread_times *times = &thread->times;
+    uint64_t since_last_ns = reading->time_ns - times->last_time_ns, off_cpu_ns;
+    bool is_alive = read_cpu_clock(thread, &off_cpu_ns);
+
+    take_samples(thread, now_ns);
+    if (times->is_waiting)
+        charge_waiting(thread, now_ns, since_last_ns);
+    else
+        times->off_cpu_ns += MIN(off_cpu_ns, since_last_ns);
+    times->last_time_ns = reading->time_ns;
+    times->next_checkpoint_ns =
+        now_ns + (off_cpu_ns >= SHORTEST_SLEEP_NS ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
+    if (times->is_waiting)
+        times->next_checkpoint_ns = 0;
+    thread_times_fill(times, reading);
+    if (is_alive)
+        write_latest(thread, now_ns, reading);
+    if (thread->whole.row)
+        whole_row_update(thread, now_ns, reading, is_alive);
+    thread->rows.has_new_rows = false;
+}
+
+uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)
+{
+    uint64_t now_ns = monotonic_ns();
+
+    thread->times.stalled_ns += now_ns - since_ns;
+    return now_ns;
+}
+
+static void leave_out_own_work(struct thread *thread, uint64_t since_ns)
+{
+    uint64_t own_off_cpu_ns;
+
+    if (monotonic_ns() - since_ns > LONG_STALL_NS)
+        read_cpu_clock(thread, &own_off_cpu_ns);
+    if (thread->counting->discard)
+        thread->counting->discard(thread->counters);
+    thread->times.checkpoint_start_ns = since_ns;
+    thread->times.checkpoint_end_ns = thread_stall_since(thread, since_ns);
+}
+
+void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, struct reading *reading)
+{
+    account(thread, now_ns, reading);
+    leave_out_own_work(thread, now_ns);
+}
+
+/* The time since its last sample would be lost with each of many short threads. */
+static void charge_last_moments(struct thread *thread, uint64_t now_ns)
+{
+    take_samples(thread, now_ns);
+    if (thread->times.last_sampled != NO_SITE)
+        charge_time(
+            thread, thread->times.last_sampled,
+            (struct sampled_time){ .end_ns = now_ns,
+                                   .duration_ns = sampler_time_since_tick(&thread->sampler) });
+}
+
+void checkpoint_make(struct thread *thread, enum checkpoint_caller caller)
+{
+    uint64_t now_ns = monotonic_ns();
+    struct reading reading;
+
+    if (caller == AT_ITS_END)
+        thread->counting->read(thread->counters, now_ns, &reading);
+    else
+        thread->counting->peek(thread->counters, now_ns, &reading);
+    thread_times_advance(&thread->times, 0, &reading);
+    if (caller == AT_ITS_END && thread->whole.row)
+        charge_last_moments(thread, now_ns);
+    account(thread, now_ns, &reading);
+    if (caller != BY_OTHER_THREAD)
+        leave_out_own_work(thread, now_ns);
+}
+
+void checkpoint_first(struct thread *thread, struct reading *reading)
+{
+    uint64_t off_cpu_ns;
+
+    thread->times = (struct thread_times){ 0 };
+    read_cpu_clock(thread, &off_cpu_ns);
+    uint64_t now_ns = monotonic_ns();
+    thread->counting->read(thread->counters, now_ns, reading);
+    thread->times.last_time_ns = thread->times.source_time_ns = reading->time_ns;
+    thread->times.source_uncounted_ns = reading->uncounted_ns;
+    thread->times.source_scaled_ns = reading->scaled_ns;
+    thread->times.checkpoint_end_ns = now_ns;
+    thread_times_fill(&thread->times, reading);
+    write_latest(thread, now_ns, reading);
+}

@@ -1,0 +1,14 @@
+/* The numbers that the program's libraries give its threads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/model/measurement.h"
+
+/* Looks up the OpenMP runtime, if one is loaded. It takes the loader's lock. */
+void identity_find_openmp(void);
+
+pid_t identity_thread_id(void);
+
+/* The calling thread's, with a new serial. */
+struct thread_info identity_of_thread(void);

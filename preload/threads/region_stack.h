@@ -1,0 +1,34 @@
+/* The regions that one thread has begun. Only that thread uses it, and a zeroed one is empty. */
+#pragma once
+
+#include "preload/threads/region_table.h"
+
+/* Kept while a call is open that gathers a region's busy_evidence. */
+struct busy_probe {
+    bool active;
+    struct cpu_times start;
+    uint64_t activity_of_others;
+    uint64_t handover_mark;
+};
+
+/* A begin that waits for its end. */
+struct frame {
+    struct region *region; /* NULL if it is not measured */
+    uint64_t hash;
+    struct ledger_row *parent; /* the path that its end returns to */
+    bool closes_row;           /* false inside another call of the same name */
+    bool is_probed;
+    struct busy_probe probe;
+};
+
+struct region_stack {
+    bool was_used;
+    uint32_t depth;
+    uint64_t excess_depth;    /* open begins past the limit */
+    uint32_t reported_limits; /* a bit for each kind of notice that is given only once */
+    /* Names that were closed for an end out of order; their own ends are expected. */
+    uint32_t closed_early_count;
+    uint64_t closed_early[REGION_DEPTH_MAX];
+    struct frame frames[REGION_DEPTH_MAX];
+    struct region_table table;
+};

@@ -1,0 +1,3 @@
+#include "preload/threads/thread.h"
+
+THREAD_LOCAL struct thread *current_thread;

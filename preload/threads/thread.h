@@ -1,0 +1,76 @@
+/* A measured thread: one that has begun a region, or any thread of a program that is counted whole.
+ * The registry owns it, and gives it to a later thread when this one has ended. */
+#pragma once
+
+#include <sys/param.h>
+
+#include "preload/engine/counting.h"
+#include "preload/sources/sampler.h"
+#include "preload/threads/region_stack.h"
+
+enum { CHECKPOINT_STACK_SIZE = 128 << 10, LARGEST_PAGE = 64 << 10 };
+
+/* What a new thread is to run. */
+struct thread_start {
+    void *(*posix)(void *);
+    int (*c11)(void *);
+    void *argument;
+};
+
+/* What a reading needs besides the counters. Zeroed for each new thread. */
+struct thread_times {
+    uint64_t stalled_ns;  /* the runtime's own time, which the thread's clock leaves out */
+    uint64_t overhead_ps; /* by how much that may be off */
+    uint64_t off_cpu_ns, kernel_ns, waiting_ns, uncounted_ns, scaled_ns;
+    /* The source's own, at the last reading. */
+    uint64_t source_time_ns, source_uncounted_ns, source_scaled_ns;
+    uint64_t last_time_ns;       /* of the last reading */
+    uint64_t next_checkpoint_ns; /* monotonic; from then on, a region's boundary makes one */
+
+    /* As of the last checkpoint. Ticks between the first two are the runtime's. */
+    uint64_t checkpoint_start_ns, checkpoint_end_ns; /* monotonic */
+    uint64_t cpu_ns;
+    uint64_t not_running_ns; /* the monotonic time less the CPU time */
+
+    uint64_t affordable_from_ns; /* monotonic; of the next checkpoint that is optional */
+    site_id last_sampled;
+    bool is_waiting; /* whatever it does, as in MPI_Init */
+};
+
+/* The row of a thread that is counted whole. */
+struct whole_row {
+    struct ledger_row *row; /* NULL for a thread that has regions */
+    struct reading start;
+    uint64_t start_cpu_ns;
+    uint64_t main_stalled_before_ns;
+};
+
+enum thread_state { THREAD_FREE, THREAD_RESERVED, THREAD_RUNNING };
+
+/* The lock of `rows` guards all from `entry` on. */
+struct thread {
+    /* Whole pages, which are all that a forked child gets of a thread. */
+    union {
+        struct region_stack regions;
+        char region_pages[roundup(sizeof(struct region_stack), LARGEST_PAGE)];
+    };
+    struct thread *next;
+    _Atomic enum thread_state state;
+    struct thread_start start;
+    _Atomic uint64_t outermost_begins; /* of regions, by all threads that it has served */
+    _Atomic bool is_in_region;
+
+    struct ledger_thread *entry;
+    const struct thread_counting *counting;
+    void *counters;
+    clockid_t cpu_clock;
+    bool is_main; /* the first of a process that is counted whole */
+    struct thread_times times;
+    struct whole_row whole;
+    struct sampler sampler;
+    struct thread_rows rows;
+    /* The timer may interrupt a coroutine that has little room on its own. */
+    _Alignas(16) char checkpoint_stack[CHECKPOINT_STACK_SIZE];
+};
+
+extern THREAD_LOCAL struct thread *current_thread;

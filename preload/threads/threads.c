@@ -1,0 +1,406 @@
+#include "preload/threads/threads.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "preload/base/memory.h"
+#include "preload/base/seccomp.h"
+#include "preload/engine/gate.h"
+#include "preload/ledger/writer.h"
+#include "preload/threads/checkpoint.h"
+#include "preload/threads/identity.h"
+#include "preload/threads/whole_row.h"
+
+/* CPU time that no thread explains, and that does not show one to be missing: a share of all, a
+ * fixed amount, and what it takes to end each thread. */
+enum { UNEXPLAINED_PARTS = 10 };
+#define UNEXPLAINED_NS (50 * NS_PER_MS)
+#define UNEXPLAINED_PER_THREAD_NS (NS_PER_MS / 4)
+
+/* Optional checkpoints take one part in this many of a thread's time, after an allowance. */
+enum { OPTIONAL_PARTS = 200, OPTIONAL_ENTRY_COST_NS = 1000 };
+#define OPTIONAL_ALLOWANCE_NS (400 * NS_PER_MS)
+
+/* A thread may be stopped with its lock, by a signal handler that does not return. */
+#define LOCK_WAIT_NS (200 * NS_PER_MS)
+
+static const bool not_measured;
+const volatile bool *threads_are_measured = &not_measured;
+static bool *measured_flag; /* in a page that the kernel wipes at a fork */
+
+static struct registry {
+    struct threads_plan plan;
+    struct thread *_Atomic first; /* the list only grows */
+    _Atomic bool counts_whole;
+    _Atomic uint64_t whole_count;
+    struct ledger_row *first_whole_row;
+    uint64_t earlier_cpu_ns; /* of threads that ended before the process was measured */
+} registry;
+
+static pthread_key_t end_key;
+
+static uint64_t open_at_fork[REGION_DEPTH_MAX];
+static uint32_t open_at_fork_count;
+
+#define FOR_EACH_THREAD(name)                                                                      \
+    for (struct thread * (name) = registry.first; (name); (name) = (name)->next)
+
+struct thread *threads_reserve(void)
+{
+    FOR_EACH_THREAD(known)
+    {
+        enum thread_state expected = THREAD_FREE;
+
+        if (known->state == expected &&
+            atomic_compare_exchange_strong(&known->state, &expected, THREAD_RESERVED))
+            return known;
+    }
+    struct thread *thread = memory_reserve(NULL, sizeof(*thread));
+    if (!thread)
+        return NULL;
+    memory_keep_from_children(&thread->next, sizeof(*thread) - sizeof(thread->region_pages));
+    thread->state = THREAD_RESERVED;
+    thread->next = registry.first;
+    while (!atomic_compare_exchange_weak(&registry.first, &thread->next, thread))
+        continue;
+    return thread;
+}
+
+void threads_give_back(struct thread *reserved)
+{
+    if (reserved)
+        reserved->state = THREAD_FREE;
+}
+
+/* The process's period is the longest of its threads'. */
+static void start_sampler(struct thread *thread)
+{
+    struct process_info *process = &ledger_header()->process;
+
+    if (!registry.plan.uses_timers || process_is_sandboxed)
+        return;
+    sampler_start(&thread->sampler);
+    process->sample_period_ns = MAX(process->sample_period_ns, (uint32_t)thread->sampler.period_ns);
+}
+
+static bool begin_thread(struct thread *thread, bool is_whole)
+{
+    struct thread_info info = identity_of_thread();
+    struct ledger_row *whole_row = NULL;
+    struct reading start;
+
+    thread->entry = thread->rows.thread = ledger_add_thread(&info);
+    thread->rows.path = NULL;
+    thread->rows.charges_empty_path = is_whole;
+    if (thread->entry && is_whole)
+        whole_row = rows_add_whole(&thread->rows);
+    if (!thread->entry || (is_whole && !whole_row) || pthread_setspecific(end_key, &end_key) != 0)
+        return false;
+    if (thread->regions.was_used)
+        memory_clear(thread->region_pages, sizeof(thread->region_pages));
+    thread->regions.was_used = !is_whole;
+    thread->counting = registry.plan.counting;
+    thread->cpu_clock = thread_cpu_clock(identity_thread_id());
+    thread->is_main = is_whole && registry.whole_count++ == 0;
+    if (thread->is_main)
+        registry.first_whole_row = whole_row;
+    start_sampler(thread);
+    if (thread->counting->thread_open)
+        thread->counters = thread->counting->thread_open(thread->counters, &thread->rows);
+
+    rows_lock(&thread->rows);
+    if (is_whole && thread->counting->set_counting)
+        thread->counting->set_counting(thread->counters, true);
+    checkpoint_first(thread, &start);
+    if (is_whole)
+        whole_row_begin(thread, whole_row, &start);
+    thread->state = THREAD_RUNNING;
+    rows_unlock(&thread->rows);
+    current_thread = thread;
+    return true;
+}
+
+static void end_current_thread(UNUSED const void *data, UNUSED size_t number)
+{
+    struct thread *thread = current_thread;
+
+    if (!thread || !*threads_are_measured)
+        return;
+    current_thread = NULL;
+    rows_lock(&thread->rows);
+    checkpoint_make(thread, AT_ITS_END);
+    if (thread->whole.row)
+        whole_row_end(thread);
+    sampler_stop(&thread->sampler);
+    thread->is_in_region = false;
+    thread->state = THREAD_RESERVED;
+    rows_unlock(&thread->rows);
+    if (thread->counting->thread_close)
+        thread->counting->thread_close(thread->counters);
+    threads_give_back(thread);
+}
+
+static void on_thread_end(UNUSED void *value)
+{
+    gate_call(end_current_thread, NULL, 0);
+}
+
+void threads_add_whole(struct thread *reserved)
+{
+    if (current_thread || !threads_count_whole()) {
+        threads_give_back(reserved);
+        return;
+    }
+    struct thread *thread = reserved ? reserved : threads_reserve();
+    if (thread && begin_thread(thread, true))
+        return;
+    threads_give_back(thread);
+    ledger_add_notice(NOTICE_OUT_OF_MEMORY, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME), "");
+}
+
+struct thread *threads_add_for_regions(void)
+{
+    registry.counts_whole = false;
+    if (current_thread && current_thread->whole.row)
+        end_current_thread(NULL, 0);
+    if (current_thread)
+        return current_thread;
+    struct thread *thread = threads_reserve();
+    if (thread && !begin_thread(thread, false))
+        threads_give_back(thread);
+    return current_thread;
+}
+
+/* A forked child has all this from its parent. */
+static bool prepare_once(void)
+{
+    size_t page_size = (size_t)getpagesize();
+
+    if (measured_flag)
+        return true;
+    if (pthread_key_create(&end_key, on_thread_end) != 0)
+        return false;
+    identity_find_openmp();
+    measured_flag = memory_reserve(NULL, page_size);
+    if (!measured_flag)
+        return false;
+    KERNEL_CALL(SYS_madvise, measured_flag, page_size, MADV_WIPEONFORK);
+    threads_are_measured = measured_flag;
+    return true;
+}
+
+bool threads_start(const struct threads_plan *plan)
+{
+    if (!prepare_once())
+        return false;
+    registry.plan = *plan;
+    registry.counts_whole = plan->counts_whole;
+    ledger_header()->process.knows_off_cpu = !process_is_sandboxed;
+    *measured_flag = true;
+    if (plan->counts_whole) {
+        uint64_t own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+        registry.earlier_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
+        threads_add_whole(NULL);
+    }
+    return true;
+}
+
+bool threads_count_whole(void)
+{
+    return *threads_are_measured && registry.counts_whole;
+}
+
+static struct thread *lock_current_thread(void)
+{
+    struct thread *thread = *threads_are_measured ? current_thread : NULL;
+
+    if (thread)
+        rows_lock(&thread->rows);
+    return thread;
+}
+
+void threads_set_waiting(bool is_waiting)
+{
+    struct thread *thread = lock_current_thread();
+
+    if (!thread)
+        return;
+    checkpoint_make(thread, BY_ITSELF);
+    thread->times.is_waiting = is_waiting;
+    thread->times.next_checkpoint_ns = 0;
+    if (thread->counting->set_counting)
+        thread->counting->set_counting(thread->counters,
+                                       !is_waiting && (thread->whole.row || thread->is_in_region));
+    rows_unlock(&thread->rows);
+}
+
+bool threads_checkpoint_if_affordable(void)
+{
+    struct thread *thread = lock_current_thread();
+
+    if (!thread)
+        return true;
+    struct thread_times *times = &thread->times;
+    uint64_t now_ns = monotonic_ns();
+    bool is_affordable = now_ns + OPTIONAL_ALLOWANCE_NS >= times->affordable_from_ns;
+    if (is_affordable) {
+        checkpoint_make(thread, BY_ITSELF);
+        uint64_t cost_ns = times->checkpoint_end_ns - now_ns + OPTIONAL_ENTRY_COST_NS;
+        times->affordable_from_ns =
+            MAX(times->affordable_from_ns, now_ns) + OPTIONAL_PARTS * cost_ns;
+    }
+    rows_unlock(&thread->rows);
+    return is_affordable;
+}
+
+static bool lock_in_time(struct thread *thread)
+{
+    uint64_t deadline_ns = monotonic_ns() + LOCK_WAIT_NS;
+
+    while (!rows_try_lock(&thread->rows)) {
+        if (monotonic_ns() > deadline_ns)
+            return false;
+        if (!process_is_sandboxed)
+            KERNEL_CALL(SYS_sched_yield);
+    }
+    return true;
+}
+
+static void checkpoint_if_running(struct thread *thread)
+{
+    if (thread->state != THREAD_RUNNING || !lock_in_time(thread))
+        return;
+    if (thread->state == THREAD_RUNNING)
+        checkpoint_make(thread, thread == current_thread ? BY_ITSELF : BY_OTHER_THREAD);
+    rows_unlock(&thread->rows);
+}
+
+void threads_checkpoint_own(void)
+{
+    if (*threads_are_measured && current_thread)
+        checkpoint_if_running(current_thread);
+}
+
+/* The others' times depend on the main thread's. */
+void threads_checkpoint_all(void)
+{
+    if (!*threads_are_measured)
+        return;
+    FOR_EACH_THREAD(thread)
+    {
+        if (thread->is_main)
+            checkpoint_if_running(thread);
+    }
+    FOR_EACH_THREAD(thread)
+    {
+        if (!thread->is_main)
+            checkpoint_if_running(thread);
+    }
+}
+
+void threads_take_own_samples(void)
+{
+    struct thread *thread = lock_current_thread();
+
+    if (!thread)
+        return;
+    checkpoint_take_samples(thread);
+    rows_unlock(&thread->rows);
+}
+
+void threads_hurry_own_timer(void)
+{
+    if (*threads_are_measured && current_thread)
+        sampler_hurry(&current_thread->sampler);
+}
+
+struct thread_activity threads_activity_beside(const struct thread *thread)
+{
+    struct thread_activity activity = { 0 };
+
+    FOR_EACH_THREAD(other)
+    {
+        if (other == thread)
+            continue;
+        activity.outermost_begins += other->outermost_begins;
+        activity.any_in_region |= other->is_in_region;
+    }
+    return activity;
+}
+
+static void look_for_unseen_threads(uint64_t used_ns)
+{
+    uint64_t explained_ns = registry.earlier_cpu_ns + checkpoints_cpu_ns() + UNEXPLAINED_NS +
+                            registry.whole_count * UNEXPLAINED_PER_THREAD_NS;
+
+    if (used_ns - used_ns / UNEXPLAINED_PARTS <= explained_ns)
+        return;
+    ledger_add_notice(NOTICE_UNSEEN_THREADS, "", 0, "");
+    if (registry.first_whole_row)
+        registry.first_whole_row->incomplete = true;
+}
+
+void threads_finish(bool ends_caller)
+{
+    if (!*threads_are_measured)
+        return;
+    bool counted_whole = atomic_exchange(&registry.counts_whole, false);
+    uint64_t used_ns = counted_whole ? clock_ns(CLOCK_PROCESS_CPUTIME_ID) : 0;
+
+    threads_checkpoint_all();
+    if (counted_whole)
+        look_for_unseen_threads(used_ns);
+    if (ends_caller && current_thread && current_thread->whole.row)
+        end_current_thread(NULL, 0);
+}
+
+void threads_prepare_for_sandbox(void)
+{
+    registry.counts_whole = false;
+    if (!current_thread)
+        threads_add_for_regions();
+    threads_checkpoint_all();
+    FOR_EACH_THREAD(thread)
+    {
+        if (!lock_in_time(thread))
+            continue;
+        sampler_stop(&thread->sampler);
+        if (thread->state == THREAD_RUNNING)
+            thread->entry->has_timer = false;
+        rows_unlock(&thread->rows);
+    }
+    ledger_header()->process.knows_off_cpu = false;
+}
+
+void threads_stop_measuring(void)
+{
+    if (measured_flag)
+        *measured_flag = false;
+}
+
+void threads_forget_parent(void)
+{
+    const struct region_stack *regions = current_thread ? &current_thread->regions : NULL;
+
+    if (regions) {
+        open_at_fork_count = regions->depth;
+        for (uint32_t i = 0; i < regions->depth; i++)
+            open_at_fork[i] = regions->frames[i].hash;
+    }
+    threads_stop_measuring();
+    current_thread = NULL;
+    registry = (struct registry){ .first = NULL };
+    checkpoints_forget_parent();
+    whole_rows_forget_parent();
+}
+
+bool threads_was_open_at_fork(uint64_t hash)
+{
+    for (uint32_t i = 0; i < open_at_fork_count; i++) {
+        if (open_at_fork[i] == hash)
+            return true;
+    }
+    return false;
+}
