@@ -6,6 +6,7 @@
 #include <string.h>
 #include <zmq.h>
 
+#include "cli/launch/own_journal.h"
 #include "common/base/clock.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"
@@ -154,6 +155,8 @@ bool link_is_connected(const struct link *link)
 
 bool link_is_alive(struct link *link)
 {
+    if (link->own_journal)
+        return true;
     if (link_is_direct(link))
         return link_is_connected(link) && !private_collector_has_died(&link->private_collector);
     return endpoint_is_tcp(link->endpoint) ? ask_address(link, "") == 0
@@ -312,14 +315,17 @@ void link_close(struct link *link)
     *link = (struct link){ 0 };
 }
 
-bool link_deliver(struct snapshot *snapshot, void *link)
+bool link_deliver(struct snapshot *snapshot, void *context)
 {
+    const struct message message = { .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot };
+    struct link *link = context;
     struct message ack;
 
-    if (link_ask(link, &(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
-                 MESSAGE_ACK, &ack))
+    if (link->own_journal)
+        return own_journal_append(*link->own_journal, &message) == 0;
+    if (link_ask(link, &message, MESSAGE_ACK, &ack))
         return false;
-    ((struct link *)link)->left_out_rows |= !ack.ack.is_taken;
+    link->left_out_rows |= !ack.ack.is_taken;
     message_release(&ack);
     return true;
 }

@@ -13,7 +13,8 @@ struct link {
     struct private_collector private_collector;
     struct collector_address address; /* its strings are owned */
     char *backend_failure;            /* the first that the collector has passed on, or NULL */
-    bool left_out_rows;               /* the collector had no room for a snapshot */
+    const int *own_journal; /* if set, link_deliver appends to this and needs no collector */
+    bool left_out_rows;     /* the collector had no room for a snapshot */
 };
 
 /* The limit that leaves no room to connect to any but a direct collector, or NULL. */
@@ -60,8 +61,9 @@ bool link_is_alive(struct link *link);
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
              struct message *reply);
 
-/* Sends a snapshot and waits for its acknowledgement, as a snapshot_sender. Logs a failure. */
-bool link_deliver(struct snapshot *snapshot, void *link);
+/* Sends a snapshot and waits for its acknowledgement, as a snapshot_sender whose context is a link.
+ * Logs a failure. */
+bool link_deliver(struct snapshot *snapshot, void *context);
 
 /* Sends a message that a later one will repeat, so that it does not matter if it is lost. */
 void link_tell(struct link *link, const struct message *message);

@@ -8,6 +8,7 @@
 #include "cli/launch/child.h"
 #include "cli/launch/environment.h"
 #include "cli/launch/launchers.h"
+#include "cli/launch/own_journal.h"
 #include "cli/launch/perf_command.h"
 #include "cli/launch/recovery.h"
 #include "cli/launch/room.h"
@@ -70,11 +71,13 @@ static void describe_run(struct profiler *profiler)
     }
 }
 
-/* Opening a run twice is harmless. */
+/* Opening a run twice is harmless. A journal of carm's own has opened it already. */
 static int open_run(struct profiler *profiler)
 {
     struct message reply;
 
+    if (profiler->link.own_journal)
+        return 0;
     if (link_ask(&profiler->link,
                  &(struct message){ .type = MESSAGE_OPEN_RUN, .request = profiler->request },
                  MESSAGE_RUN_OPENED, &reply))
@@ -126,7 +129,6 @@ static int set_up(struct profiler *profiler)
     profiler->workspace = workspace_create("profile");
     if (!profiler->workspace)
         return -1;
-    describe_run(profiler);
     if (child_prepare(&profiler->child, &profiler->room.users_limits) ||
         open_link(profiler, plan->collector,
                   plan->inspect ? profiler->workspace : plan->output_dir) ||
@@ -192,6 +194,28 @@ static int collect_ledgers(struct profiler *profiler)
         recover_ledgers(&profiler->link, profiler->workspace, profiler->request.run_id))
         return -1;
     return perf_command_deliver(&profiler->perf, &profiler->link);
+}
+
+/* A service keeps its own journal of the run, which is not carm's to write to. */
+static int leave_for_import(struct profiler *profiler)
+{
+    const struct message closing = { .type = MESSAGE_CLOSE_RUN, .closing = profiler->closing };
+    struct link *link = &profiler->link;
+    int journal = own_journal_open(link_is_direct(link) ? link->address.results_dir : NULL,
+                                   &profiler->request);
+
+    if (journal < 0)
+        return EXIT_CARM_FAILED;
+    link->own_journal = &journal;
+    bool is_written = collect_ledgers(profiler) == 0 && own_journal_append(journal, &closing) == 0;
+    link->own_journal = NULL;
+    close(journal);
+    if (!is_written)
+        return EXIT_CARM_FAILED;
+    log_warning("the result is not stored, since %s left no room for a collector after the "
+                "command; run 'carm import' to store it",
+                profiler->room.shortage);
+    return profiler->closing.ending.exit_status;
 }
 
 static int fail_backend(struct profiler *profiler, const char *obstacle)
@@ -357,13 +381,9 @@ static int measure(struct profiler *profiler)
     struct message reply;
 
     room_explain_failure(&profiler->room, profiler->closing.ending.exit_status);
-    if (profiler->is_left_for_import) {
-        log_warning("the result is not stored, since %s left no room for a collector after the "
-                    "command; run 'carm import' to store it",
-                    profiler->room.shortage);
-        return profiler->closing.ending.exit_status;
-    }
     warn_of_stock_papi_output(papi_output_before, &profiler->closing.warnings);
+    if (profiler->is_left_for_import)
+        return leave_for_import(profiler);
     if (profiler->closing.ending.passes == 0)
         profiler->closing.fate = RUN_DISCARD;
     if (failure == EXIT_CARM_FAILED)
@@ -391,11 +411,14 @@ struct profile_ending profiler_run(const struct profile_plan *plan)
     struct profiler profiler = { .plan = plan,
                                  .child.events = -1,
                                  .closing.fate = plan->inspect ? RUN_REPORT_ONLY : RUN_STORE };
+    int status = EXIT_CARM_FAILED;
 
     room_make(&profiler.room);
+    describe_run(&profiler);
     if (profiler.room.is_none)
-        return (struct profile_ending){ .status = room_run_in_place(&profiler.room, plan) };
-    int status = set_up(&profiler) == 0 ? measure(&profiler) : EXIT_CARM_FAILED;
+        status = room_run_in_place(&profiler.room, plan, &profiler.request);
+    else if (set_up(&profiler) == 0)
+        status = measure(&profiler);
     perf_command_free(&profiler.perf);
     link_close(&profiler.link);
     if (profiler.workspace && plan->keep_artifacts)

@@ -7,9 +7,10 @@
 
 #include "cli/launch/child.h"
 #include "cli/launch/environment.h"
-#include "common/base/random.h"
+#include "cli/launch/own_journal.h"
 #include "common/console/log.h"
 #include "common/results/folder.h"
+#include "common/wire/environment.h"
 
 /* carm and a collector that listens count as 6 processes, which a program hardly misses from 64. */
 static const struct needs ample_processes = { .processes = 64 };
@@ -43,15 +44,26 @@ void room_explain_failure(const struct room *room, int exit_status)
                  "ulimit -u by one, or measure it with carm env");
 }
 
-static int set_variables(const struct profile_plan *plan, char *results_dir)
+/* Nobody will see how the command ends, so the journal calls the run detached. The runtime is not
+ * told so, because it would then leave out the system's programs, as it does under carm env. */
+static int prepare_to_spool(const struct profile_plan *plan, struct run_request request,
+                            char *results_dir)
 {
-    if (environment_load_runtime(plan, random_id(), NULL))
+    request.is_detached = true;
+    *request.listen = '\0';
+    int journal = own_journal_open(results_dir, &request);
+    if (journal < 0)
         return -1;
+    close(journal);
+    if (environment_load_runtime(plan, request.run_id, NULL))
+        return -1;
+    unsetenv(ENV_DETACHED);
     return environment_set_pass(0, plan->backend, "",
                                 &(struct collector_address){ .results_dir = results_dir });
 }
 
-int room_run_in_place(const struct room *room, const struct profile_plan *plan)
+int room_run_in_place(const struct room *room, const struct profile_plan *plan,
+                      const struct run_request *request)
 {
     struct profile_plan once = *plan;
 
@@ -62,7 +74,7 @@ int room_run_in_place(const struct room *room, const struct profile_plan *plan)
     }
     once.counters.merge_runs = false;
     char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
-    if (!results_dir || set_variables(&once, results_dir)) {
+    if (!results_dir || prepare_to_spool(&once, *request, results_dir)) {
         free(results_dir);
         return EXIT_CARM_FAILED;
     }

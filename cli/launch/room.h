@@ -18,6 +18,7 @@ void room_make(struct room *room);
 /* Says what carm took from a command that may have failed for lack of processes. */
 void room_explain_failure(const struct room *room, int exit_status);
 
-/* Turns carm into the command, which then spools as under carm env. Returns only if that cannot be
+/* Turns carm into the command, which then spools its totals. Returns only if that cannot be
  * done, with the status to exit with. */
-int room_run_in_place(const struct room *room, const struct profile_plan *plan);
+int room_run_in_place(const struct room *room, const struct profile_plan *plan,
+                      const struct run_request *request);

@@ -285,6 +285,8 @@ is_measured_under() {
     chmod +x bin/carmd
     run -0 "${as_user[@]}" "$CARM" import
     flops_are a 1000
+    holds '.metadata | .complete and .exit_status == 3'
+    nothing_is_unfinished
 }
 
 @test "under a tight limit, --merge-runs, a crash and a missing program are as ever" {
