@@ -289,6 +289,30 @@ is_measured_under() {
     nothing_is_unfinished
 }
 
+@test "a program of the system is measured even where carm and it cannot both run" {
+    become_user_without_processes
+    limit -u 2
+    profile --aggregation global -- sort /etc/passwd
+    equal "$status" 0
+    equal "$output" "$(sort /etc/passwd)"
+    says "ulimit -u is too low"
+    run -0 "${as_user[@]}" "$CARM" import
+    holds '.metadata | .complete and .command == "sort /etc/passwd"'
+    nothing_is_unfinished
+}
+
+@test "under ulimit -u, carm takes one process from the command and no more" {
+    become_user_without_processes
+    count='my $n = 0; pipe R, W; while (defined(my $pid = fork)) { close W, <R>, exit unless $pid; $n++ }
+        close W; 1 while wait > 0; print $n'
+    for processes in 5 12 40; do
+        limit -u "$processes"
+        profile --backend clock --aggregation global -- perl -e "$count"
+        equal "$output" $(($("${under[@]}" perl -e "$count") - 1))
+        is_clean_run
+    done
+}
+
 @test "under a tight limit, --merge-runs, a crash and a missing program are as ever" {
     needs_engine
     limit -n 12
