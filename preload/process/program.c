@@ -51,11 +51,17 @@ static bool is_launcher(void)
                                                    "prun",  "opal_",   "slurm_",      "flux_",
                                                    NULL };
     static const char *const computes[] = { "MPI_Init", "mpi_init", "GOMP_", "__kmpc_", NULL };
+    static const char *const acts_as_tool[] = { "dup2", "setlocale", "getopt", NULL };
+    enum launcher_kind kind = launcher_kind_of_name(program_name(), strlen(program_name()));
 
-    if (launcher_kind_of_name(program_name(), strlen(program_name())) == NOT_A_LAUNCHER)
+    if (kind == NOT_A_LAUNCHER)
         return false;
-    return is_in_system_folder(path) ||
-           (imports_of_program_include(starts_programs) && !imports_of_program_include(computes));
+    if (is_in_system_folder(path))
+        return true;
+    if (!imports_of_program_include(starts_programs) || imports_of_program_include(computes))
+        return false;
+    /* Names such as time and fish are ordinary words, so those need more. */
+    return kind != LAUNCHER_LOCAL || imports_of_program_include(acts_as_tool);
 }
 
 bool program_is_bystander(void)
