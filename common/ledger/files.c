@@ -82,6 +82,8 @@ static int look(int fd, const struct board *board, struct ledger_view *view)
         view->header->seen_alive_ns = monotonic_ns();
     if (state == PROCESS_VANISHED && board && !view->end_signal)
         view->end_signal = board_signal_that_killed(board, view->header->process.pid);
+    if (state == PROCESS_VANISHED && view->header->may_exit_unseen && !view->end_signal)
+        view->state = PROCESS_EXITED;
     return 0;
 }
 

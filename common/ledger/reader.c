@@ -63,10 +63,9 @@ static void add_silence(struct row *row, const struct ledger_view *view,
                         const struct ledger_thread *thread)
 {
     uint64_t alive_ns = view->header->seen_alive_ns;
-    bool may_have_stopped_anywhere =
-        view->state == PROCESS_RUNNING || view->state == PROCESS_VANISHED;
+    bool has_last_checkpoint = view->header->ending != LEDGER_NOT_ENDED;
 
-    if (!may_have_stopped_anywhere || alive_ns < row->last_ns + ASLEEP_AFTER_NS)
+    if (has_last_checkpoint || alive_ns < row->last_ns + ASLEEP_AFTER_NS)
         return;
     row->totals.time_ns += alive_ns - row->last_ns;
     if (thread->has_timer)

@@ -50,9 +50,13 @@ static struct mapping *mapping_at(uintptr_t address)
     return NULL;
 }
 
+/* Of a small limit, a program's own libraries take much. */
 static bool is_affordable(size_t size)
 {
-    return mapped_bytes + size <= soft_limit(RLIMIT_AS) / 2;
+    const rlim_t small = 256 << 20;
+    rlim_t limit = soft_limit(RLIMIT_AS);
+
+    return mapped_bytes + size <= (limit < small ? limit / 4 : limit / 2);
 }
 
 /* The kernel fills a locked mapping at once, unless nothing may access it. */

@@ -15,7 +15,7 @@ static sighandler_t _Atomic hidden_handler;
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): sigaction, under a name that nothing hooks. */
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
 
-static void on_signal(int number, siginfo_t *info, void *context)
+ARCH_SIGNAL_HANDLER static void on_signal(int number, siginfo_t *info, void *context)
 {
     sighandler_t hidden = hidden_handler;
     int saved_errno = errno;

@@ -148,6 +148,7 @@ const char *libraries_find_foreign_runtime(void)
         { "__sanitizer_set_report_path", "a process that holds a sanitizer" },
         { "__asan_init", "a process that holds a sanitizer" },
         { "__tsan_init", "a process that holds a sanitizer" },
+        { "_vgnU_freeres", "a process that runs under Valgrind" },
         { "node_module_register", HOLDS_VIRTUAL_MACHINE },
         { "_cgo_topofstack", "a process that holds Go" },
     };

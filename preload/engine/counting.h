@@ -6,6 +6,9 @@
 /* Whether a region's thread gave work to other threads, as far as can be seen. */
 enum handover { HANDOVER_UNKNOWN, HANDOVER_NONE, HANDOVER_SEEN };
 
+/* When the runtime takes this long, the thread may have been preempted meanwhile. */
+enum { LONG_STALL_NS = 100000 };
+
 /* `counters` is what thread_open returned, and may be NULL. The caller holds the thread's lock,
  * except for thread_open and thread_close. All functions after the first two are optional. */
 struct thread_counting {

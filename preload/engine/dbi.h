@@ -21,6 +21,8 @@ struct engine_listener {
     bool (*before_system_call)(void);
     /* No code of ours may run after the call: an exit, an exec, or a signal to itself. */
     void (*before_possible_end)(long number);
+    /* The engine has just kept LONG_STALL_NS or more out of the thread's time. */
+    void (*after_long_stall)(uint64_t duration_ns);
     /* A thread that is counted whole has gone native, and needs dbi_rejoin soon. */
     void (*thread_let_go)(void);
     void (*sandbox_entered)(bool is_strict);

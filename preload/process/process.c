@@ -36,8 +36,8 @@ static struct {
     struct launcher_place place;
 } process;
 
-/* Both are found once, and hold for forked children. */
-static bool uses_timers, was_prepared;
+/* These are found once, and hold for forked children. */
+static bool was_prepared, has_foreign_runtime, uses_timers;
 
 static const struct engine_listener listener;
 
@@ -61,8 +61,9 @@ static void prepare_once(void)
     if (was_prepared)
         return;
     was_prepared = true;
-    uses_timers = !process_is_sandboxed && !proc_is_traced() && !libraries_find_foreign_runtime() &&
-                  timer_claim_signal();
+    has_foreign_runtime = libraries_find_foreign_runtime() != NULL;
+    uses_timers =
+        !process_is_sandboxed && !has_foreign_runtime && !proc_is_traced() && timer_claim_signal();
 }
 
 static void describe(struct ledger_header *header, bool has_regions)
@@ -96,6 +97,7 @@ static void start_measuring(bool has_regions)
     describe(&header, has_regions);
     const struct source *source =
         source_choose(settings_value(ENV_BACKEND, "auto"), request, &header.process, &problem);
+    header.may_exit_unseen = has_foreign_runtime && source == &clock_source;
     if (!source || !handover_begin(&header))
         return;
     if (*problem.detail)
@@ -295,6 +297,7 @@ static const struct engine_listener listener = {
     .before_flush = threads_take_own_samples,
     .before_system_call = threads_checkpoint_if_affordable,
     .before_possible_end = before_possible_end,
+    .after_long_stall = threads_excuse_own_stall,
     .thread_let_go = threads_hurry_own_timer,
     .sandbox_entered = enter_sandbox,
 };

@@ -90,7 +90,7 @@ void sampler_hurry(struct sampler *sampler)
         set_timer(sampler, ALWAYS_DUE_NS);
 }
 
-/* Since Linux 5.17, on x86 and Arm, a CPU timer's signal waits for the end of the system call.
+/* Since Linux 5.17, on the usual CPUs, a CPU timer's signal waits for the end of the system call.
  * Before that it can cut a sleep short, so it should be rare. */
 static bool timers_wait_for_system_calls(void)
 {

@@ -10,8 +10,7 @@
  * watched more closely, for the sake of short sleeps. */
 enum { BOUNDARY_SPACING_NS = 200000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_NS = 5000 };
 
-/* Between the reads of two clocks; and a stall that is long enough to have been preempted. */
-enum { CLOCK_JITTER_NS = 1000, LONG_STALL_NS = 50000 };
+enum { CLOCK_JITTER_NS = 1000 }; /* between the reads of two clocks */
 
 static _Atomic uint64_t cpu_of_all_ns;
 
@@ -160,20 +159,31 @@ static void account(struct thread *thread, uint64_t now_ns, struct reading *read
     thread->rows.has_new_rows = false;
 }
 
+void thread_excuse_stall(struct thread *thread, uint64_t duration_ns)
+{
+    struct thread_times *times = &thread->times;
+
+    if (process_is_sandboxed)
+        return;
+    uint64_t not_running_ns = monotonic_ns() - clock_ns(thread->cpu_clock);
+    if (not_running_ns > times->not_running_ns)
+        times->not_running_ns += MIN(not_running_ns - times->not_running_ns, duration_ns);
+}
+
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)
 {
     uint64_t now_ns = monotonic_ns();
 
+    if (now_ns - since_ns >= LONG_STALL_NS) {
+        thread_excuse_stall(thread, now_ns - since_ns);
+        now_ns = monotonic_ns();
+    }
     thread->times.stalled_ns += now_ns - since_ns;
     return now_ns;
 }
 
 static void leave_out_own_work(struct thread *thread, uint64_t since_ns)
 {
-    uint64_t own_off_cpu_ns;
-
-    if (monotonic_ns() - since_ns > LONG_STALL_NS)
-        read_cpu_clock(thread, &own_off_cpu_ns);
     if (thread->counting->discard)
         thread->counting->discard(thread->counters);
     thread->times.checkpoint_start_ns = since_ns;

@@ -310,6 +310,16 @@ void threads_take_own_samples(void)
     rows_unlock(&thread->rows);
 }
 
+void threads_excuse_own_stall(uint64_t duration_ns)
+{
+    struct thread *thread = lock_current_thread();
+
+    if (!thread)
+        return;
+    thread_excuse_stall(thread, duration_ns);
+    rows_unlock(&thread->rows);
+}
+
 void threads_hurry_own_timer(void)
 {
     if (*threads_are_measured && current_thread)

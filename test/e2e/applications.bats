@@ -125,6 +125,7 @@ is_flagged() {
     go build -o dynamic -ldflags=-linkmode=external sum.go
     same_as_native p sh -c './dynamic 2>&1'
     is_flagged Go
+    [[ $stderr != *abruptly* ]]
     same_as_native p sh -c './static 2>&1'
     says "statically linked"
 }

@@ -8,6 +8,8 @@
 enum { ARCH_SLOT_RELOCATION = 0 };
 enum { ARCH_CAN_SAMPLE = 0, ARCH_PERF_PC_REGISTER = 0 };
 
+#define ARCH_SIGNAL_HANDLER
+
 static inline long kernel_call(long number, const long arguments[6])
 {
     int saved_errno = errno;

@@ -8,6 +8,9 @@
 enum { ARCH_SLOT_RELOCATION = R_X86_64_GLOB_DAT };
 enum { ARCH_CAN_SAMPLE = 1, ARCH_PERF_PC_REGISTER = PERF_REG_X86_IP };
 
+/* QEMU enters a handler with the stack misaligned. */
+#define ARCH_SIGNAL_HANDLER __attribute__((force_align_arg_pointer))
+
 static inline long kernel_call(long number, const long arguments[6])
 {
     /* Loaded first, since a sanitizer's checks between the next lines would undo them. */

@@ -39,7 +39,7 @@ static void audit_if_due(struct engine *engine)
     else
         handlers_adopt();
     uint64_t spent_ns = monotonic_ns() - start_ns;
-    engine->stalled_ns += spent_ns;
+    engine_stall(engine, spent_ns);
     engine->next_audit_ns = MAX(engine->next_audit_ns, start_ns) + AUDIT_SPACING * spent_ns;
 }
 

@@ -140,7 +140,7 @@ void dispatch(struct engine *engine)
     /* An inspection may make the system call, whose time is the program's. */
     engine->last_dispatch_ns = monotonic_ns();
     if (!is_syscall)
-        engine->stalled_ns += engine->last_dispatch_ns - start_ns;
+        engine_stall(engine, engine->last_dispatch_ns - start_ns);
     if (!engine->translating)
         engine->native_since_ns = engine->last_dispatch_ns;
     errno = saved_errno;

@@ -63,6 +63,13 @@ void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct read
         reading->uncounted_ns += now_ns - native_since_ns;
 }
 
+void engine_stall(struct engine *engine, uint64_t duration_ns)
+{
+    engine->stalled_ns += duration_ns;
+    if (duration_ns >= LONG_STALL_NS)
+        engine_listener->after_long_stall(duration_ns);
+}
+
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
 {
     uint64_t since_ns = engine->native_since_ns;

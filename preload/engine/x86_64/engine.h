@@ -95,6 +95,9 @@ void engine_charge(struct engine *engine, charge_id price, uint64_t times);
 /* From any thread: completes a reading that has the counters' totals. */
 void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading);
 
+/* Keeps time that the engine has just taken out of the thread's. */
+void engine_stall(struct engine *engine, uint64_t duration_ns);
+
 /* Books the time since the thread was let go, if it was. */
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);
 

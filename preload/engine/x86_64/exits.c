@@ -2,51 +2,6 @@
  * so exceptions, longjmp and backtraces work as they do natively. */
 #include "preload/engine/x86_64/writer.h"
 
-/* A path that has cost only overhead is not worth a counter. */
-static bool has_cost(struct writer *writer)
-{
-    return writer_state(writer).pending != NO_CHARGE;
-}
-
-static uint64_t *write_card(struct writer *writer)
-{
-    struct counters *counters = &writer->engine->counters;
-
-    writer_add_overhead(writer, OVERHEAD_COUNT_PS);
-    writer->path.has_grown = true;
-    uint32_t counter = counters_add(counters, writer_state(writer).pending);
-    if (counters->has_cards)
-        x86_store_byte(writer->code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
-    return &counters->values[counter];
-}
-
-/* Leaves the flags alone, but needs RCX borrowed. */
-static void write_count_through_rcx(struct writer *writer)
-{
-    uint64_t *value = write_card(writer);
-
-    x86_load(writer->code, RCX, value);
-    x86_add_constant(writer->code, RCX, RCX, 1);
-    x86_store(writer->code, value, RCX);
-}
-
-void write_count(struct writer *writer, uintptr_t next_pc)
-{
-    writer_move_to(writer, next_pc);
-    if (has_cost(writer)) {
-        if (writer->is_hot &&
-            flags_are_dead_at(next_pc, writer->module.start, writer->module.end)) {
-            x86_increment_changing_flags(writer->code, write_card(writer));
-        } else {
-            writer_borrow(writer, RCX);
-            write_count_through_rcx(writer);
-        }
-        writer->path = (struct path){ .code_site = writer->path.code_site };
-        writer_mark(writer);
-    }
-    writer_give_back(writer, ALL_REGISTERS);
-}
-
 static void write_link(struct writer *writer, uint32_t site, uintptr_t target)
 {
     const struct mark mark = { .pc = target, .mode = writer->mode, .link_site = site };
@@ -71,7 +26,7 @@ void write_exit(struct writer *writer, uintptr_t target)
 void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target)
 {
     assembler_link(writer->code, site, writer->code->offset);
-    if (has_cost(writer) || writer->loans.taken)
+    if (writer_has_cost(writer) || writer->loans.taken)
         write_exit(writer, target);
     else
         write_link(writer, site, target);
@@ -140,7 +95,7 @@ static void write_indirect(struct writer *writer, const struct instruction *bran
     x86_store(writer->code, &engine->target, RAX);
     write_followed(writer, branch);
     mark_at_target(writer);
-    if (has_cost(writer)) {
+    if (writer_has_cost(writer)) {
         writer_add_overhead(writer, OVERHEAD_INDIRECT_BRANCH_PS);
         write_count_through_rcx(writer);
     }

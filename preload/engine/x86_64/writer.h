@@ -76,10 +76,16 @@ void write_repeat(struct writer *writer, const struct instruction *instruction);
 /* The target of an indirect jump, call or return. The register is borrowed already. */
 void write_load_of_target(struct writer *writer, const struct instruction *branch, enum reg to);
 
-/* exits.c: branches, and the ways out, each of which counts the path. */
+/* count.c: the counter of the path so far. */
 
+bool writer_has_cost(struct writer *writer);
 /* Leaves the path empty, and no register borrowed. */
 void write_count(struct writer *writer, uintptr_t next_pc);
+/* Only bumps the counter. It leaves the flags alone, but needs RCX borrowed. */
+void write_count_through_rcx(struct writer *writer);
+
+/* exits.c: branches, and the ways out, each of which counts the path. */
+
 void write_exit(struct writer *writer, uintptr_t target);
 /* Where the conditional jump at `site` leads. */
 void write_side_exit(struct writer *writer, uint32_t site, uintptr_t target);
