@@ -8,3 +8,7 @@ $(BUILD)/test/limited: private PROGRAM_CFLAGS += -fopenmp -fno-tree-vectorize -f
 
 # The benchmark's plots are drawn with what all figures share.
 $(BUILD)/test/unit/benchmark_test: $(call objects_of,cli/figure/canvas.c)
+
+test-programs: $(BUILD)/test/spent $(if $(shell command -v mpicc.openmpi),$(BUILD)/test/mpi_start)
+$(BUILD)/test/spent: test/e2e/programs/scenario.h
+$(BUILD)/test/mpi_start: LINKER = mpicc.openmpi

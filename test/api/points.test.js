@@ -136,6 +136,20 @@ test('a mode is offered only if the run has its rows', { skip: lacksEngine }, as
   assert.ok(points.every(({ calls }) => calls === undefined));
 });
 
+test('a live run with regions has functions on request, even with a long table of lines', { skip: lacksEngine }, async (t) => {
+  const service = await serve(t, BOX);
+  const profile = service.profilePaced();
+  const query = await eventually(async () => ({ machine: 'box', run: (await service.get('status')).live[0].id }));
+  await eventually(async () => {
+    profile.stdin.write('sum 8\n');
+    const { points } = await service.get('points', { ...query, aggregation: 'function' });
+    assert.match(points.find(({ label }) => label === 'paced_main').source, /paced.c:\d+$/);
+  });
+  assert.equal((await service.get('points', query)).aggregation, 'region_merged');
+  profile.stdin.end();
+  assert.equal(await profile.ended, 0);
+});
+
 test('stored functions get no time share, as their record has no total', async (t) => {
   const service = await serve(t, { 'box/applications.jsonl': lines([run('app', [point('f', 1, 1, 3), point('g', 1, 1, 1)], {}, 'function')]) });
   assert.deepEqual((await service.newestPoints('box')).points.map(({ share }) => share), [undefined, undefined]);

@@ -141,6 +141,18 @@ TEST(even_if_no_function_makes_a_point)
     assert_int_equal(points.items[1].quality, 0);
 }
 
+TEST(a_long_wait_with_few_samples_takes_no_point_from_a_function)
+{
+    struct run_process *app = add_process("app", "dbi");
+
+    WHOLE(app, .time = 1012, .waiting = 1000, .flops = 8000);
+    CODE(app, "waiting", .time = 1000, .waiting = 1000)->row.calls = 100;
+    CODE(app, "work", .time = 12, .flops = 8000);
+    make_points(AGGREGATE_FUNCTION, 1, 3);
+    expect_parts(0, 0, 0, NAN, 1);
+    expect_point(1, "work", 8000, 0.012);
+}
+
 TEST(under_papi_functions_have_times_and_no_counts)
 {
     struct run_process *app = add_process("app", "papi");
@@ -205,6 +217,7 @@ int main(void)
         RUN_TEST(an_inflated_point_says_by_how_much),
         RUN_TEST(time_off_the_cpu_is_a_point_of_its_own),
         RUN_TEST(even_if_no_function_makes_a_point),
+        RUN_TEST(a_long_wait_with_few_samples_takes_no_point_from_a_function),
         RUN_TEST(under_papi_functions_have_times_and_no_counts),
         RUN_TEST(the_code_inside_regions_adds_up_to_the_global_point),
         RUN_TEST(passes_pair_the_paths_of_a_name_in_whatever_order_they_were_reached),

@@ -9,6 +9,16 @@
 
 enum { LOADS = 1000000 };
 
+#define TEN_TIMES(code) code code code code code code code code code code
+#define STEP __asm__ volatile("nop");
+
+/* Gives this file a table of lines as long as that of templated C++. libdw reads such a table onto
+ * the stack. */
+__attribute__((used)) static void many_lines(void)
+{
+    TEN_TIMES(TEN_TIMES(TEN_TIMES(STEP STEP STEP STEP STEP)))
+}
+
 int main(void)
 {
     static volatile double term = 1;

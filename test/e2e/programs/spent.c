@@ -1,0 +1,89 @@
+/* Spends its time in known ways. It is built without region calls, so that it is counted whole. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "test/e2e/programs/scenario.h"
+
+enum { FLOPS = 200000000 };
+
+__attribute__((noipa)) static void compute(void)
+{
+    work(FLOPS);
+}
+
+SCENARIO(computes)
+{
+    compute();
+}
+
+SCENARIO(sleeps)
+{
+    compute();
+    sleep_ms(number);
+}
+
+SCENARIO(reads_zeros)
+{
+    static char buffer[1 << 20];
+    int fd = open("/dev/zero", O_RDONLY);
+
+    while (clock() < CLOCKS_PER_SEC / 4)
+        CHECK(read(fd, buffer, sizeof(buffer)) > 0);
+}
+
+static void *compute_on_thread(void *unused)
+{
+    compute();
+    return unused;
+}
+
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+SCENARIO(hands_work_over)
+{
+    pthread_t helper, worker;
+
+    CHECK(pthread_create(&helper, NULL, idle, NULL) == 0);
+    compute();
+    CHECK(pthread_create(&worker, NULL, compute_on_thread, NULL) == 0);
+    pthread_join(worker, NULL);
+}
+
+SCENARIO(crashes)
+{
+    work(1000);
+    raise(SIGSEGV);
+}
+
+static void run_command(char **words)
+{
+    if (fork() == 0) {
+        execv(words[0], words);
+        _exit(127);
+    }
+    CHECK(wait(NULL) > 0);
+}
+
+/* launches MILLISECONDS COMMAND...: after sleeping for that long. */
+SCENARIO(launches)
+{
+    sleep_ms(number);
+    run_command(arguments + 3);
+}
+
+/* drives MILLISECONDS COMMAND...: after working on integers for that long. */
+SCENARIO(drives)
+{
+    while (clock() < number * (CLOCKS_PER_SEC / 1000)) {
+        for (volatile int i = 0; i < 1000000; i++)
+            continue;
+    }
+    run_command(arguments + 3);
+}
