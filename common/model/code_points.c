@@ -245,7 +245,7 @@ static int add_off_cpu(const struct maker *maker, const char *app_name, struct p
 
     if (point.runtime_s == 0)
         return 0;
-    if (!maker->has_counts) {
+    if (!maker->has_counts || isnan(global->flops)) {
         point.flops = point.bytes = NAN;
         point.quality = QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
     }

@@ -97,7 +97,7 @@ END
 
 is_flagged() {
     says "cannot follow a process that holds $1"
-    holds '.points | length == 1 and (.[0] | .runtime_s > 0 and (has("total_flops") | not))'
+    holds 'point("(other)").runtime_s > 0 and (.points | all(has("total_flops") | not))'
 }
 
 @test "Node.js runs natively, flagged" {
