@@ -14,6 +14,7 @@ enum { LOADS = 1000000 };
 
 /* Gives this file a table of lines as long as that of templated C++. libdw reads such a table onto
  * the stack. */
+/* NOLINTNEXTLINE(readability-function-size) */
 __attribute__((used)) static void many_lines(void)
 {
     TEN_TIMES(TEN_TIMES(TEN_TIMES(STEP STEP STEP STEP STEP)))

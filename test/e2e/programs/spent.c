@@ -9,7 +9,7 @@
 
 enum { FLOPS = 200000000 };
 
-__attribute__((noipa)) static void compute(void)
+__attribute__((noinline)) static void compute(void)
 {
     work(FLOPS);
 }
