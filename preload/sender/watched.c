@@ -46,9 +46,14 @@ static void add_new_ledgers(struct watched *watched)
 static bool look_again(const struct watched *watched, struct watched_ledger *ledger)
 {
     uint32_t known_signal = ledger->view.end_signal;
+    int result = ledger_file_look(watched->folder, ledger->name, watched->board, &ledger->view);
 
-    if (ledger_file_look(watched->folder, ledger->name, watched->board, &ledger->view) == -ENOENT)
+    if (result == -ENOENT)
         return false;
+    /* Without memory to map the rest of a ledger, the sender would wait for its end forever. */
+    if (result == -ENOMEM && ledger->view.state == PROCESS_RUNNING &&
+        !file_is_held(watched->folder, ledger->name))
+        ledger->view.state = PROCESS_VANISHED;
     if (ledger->view.state != PROCESS_RUNNING && !ledger->ended_ns)
         ledger->ended_ns = monotonic_ns();
     if (ledger->view.end_signal != known_signal)
