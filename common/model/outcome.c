@@ -172,6 +172,40 @@ static bool assess_ranks(struct run *run, struct warnings *warnings)
     return run->missing_ranks == 0;
 }
 
+static bool has_notice(const struct run *run, enum notice_kind kind)
+{
+    for (size_t i = 0; i < run->notice_count; i++) {
+        if (run->notices[i].kind == kind)
+            return true;
+    }
+    return false;
+}
+
+/* Each process chooses its own backend, and one that is short of memory or of a library gets the
+ * clock. One that the engine had to keep out of has said so itself. */
+static bool assess_backends(const struct run *run, struct warnings *warnings)
+{
+    const struct kept_info *only_timed = NULL;
+    bool any_is_counted = false;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        const struct kept_info *info = &run->processes[i]->info;
+
+        if (info->pass != 0 || info->has_regions != run->has_regions)
+            continue;
+        any_is_counted |= info->events->count > 0;
+        if (strcmp(info->source, "clock") == 0)
+            only_timed = info;
+    }
+    if (!only_timed || !any_is_counted || has_notice(run, NOTICE_RAN_NATIVELY))
+        return true;
+    warnings_add(warnings,
+                 text_format("%s on %s was not counted as the other processes were, so the counts "
+                             "lack its work; it has %s",
+                             only_timed->name, only_timed->host, only_timed->source_reason));
+    return false;
+}
+
 bool run_assess(struct run *run, const struct run_ending *ending, struct warnings *warnings)
 {
     bool complete = assess_notices(run, warnings);
@@ -180,6 +214,7 @@ bool run_assess(struct run *run, const struct run_ending *ending, struct warning
     warn_of_unreached_regions(run, warnings);
     complete &= assess_processes(run, ending, warnings);
     complete &= assess_ranks(run, warnings);
+    complete &= assess_backends(run, warnings);
     for (size_t i = 0; i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
 
