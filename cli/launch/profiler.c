@@ -349,7 +349,8 @@ static int present(const struct profiler *profiler, const struct run_report *rep
         return profiler->plan->inspect(report, profiler->plan->inspect_context);
     summary_print(report);
     if (!report->points.count && !*report->failure && !profiler->closing.warnings.count)
-        explain_missing_regions(profiler->plan->command, report->processes > 0);
+        explain_missing_regions(profiler->plan->command,
+                                report->processes > 0 && !report->warnings.count);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native run");
     if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&

@@ -309,11 +309,21 @@ static struct point make_remainder(const struct maker *maker, struct group kept,
     return point;
 }
 
+/* A run of which nothing is known but its time stays one point. */
+static bool is_only_timed(const struct point *global, struct group kept)
+{
+    return kept.count == 0 && isnan(global->flops);
+}
+
 static int add_remainder(const struct maker *maker, struct group kept, struct group rest,
                          const char *app_name, struct points *points)
 {
-    struct point point = kept.count ? make_remainder(maker, kept, rest) : all_on_cpu(maker->global);
+    struct point point = *maker->global;
 
+    if (kept.count)
+        point = make_remainder(maker, kept, rest);
+    else if (!is_only_timed(maker->global, kept))
+        point = all_on_cpu(maker->global);
     point.calls = 0;
     point.label = make_label(app_name, REMAINDER_NAME, "");
     return append(points, &point);
@@ -391,7 +401,7 @@ static int make_points(const struct maker *maker, struct group all, struct group
         return -ENOMEM;
     if (points->count)
         qsort(points->items, points->count, sizeof(struct point), points_compare_slowest_first);
-    if (add_off_cpu(maker, app_name, points))
+    if (!is_only_timed(maker->global, kept) && add_off_cpu(maker, app_name, points))
         return -ENOMEM;
     return add_remainder(maker, kept, rest, app_name, points);
 }

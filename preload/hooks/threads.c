@@ -12,6 +12,11 @@
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
 
+static void note_lack_of_memory(UNUSED const void *data, UNUSED size_t number)
+{
+    threads_note_lack_of_memory();
+}
+
 /* NULL if the thread is not to be counted from here. */
 static struct thread *reserve(struct thread_start start)
 {
@@ -21,6 +26,8 @@ static struct thread *reserve(struct thread_start start)
     struct thread *thread = threads_reserve();
     if (thread)
         thread->start = start;
+    else
+        gate_call(note_lack_of_memory, NULL, 0);
     return thread;
 }
 

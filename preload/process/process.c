@@ -109,7 +109,7 @@ static void start_measuring(bool has_regions)
     process.counts_whole = !has_regions && !process_is_sandboxed;
     if (!threads_start(
             &(struct threads_plan){ source->counting, process.counts_whole, uses_timers }))
-        ledger_add_notice(NOTICE_OUT_OF_MEMORY, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME), "");
+        threads_note_lack_of_memory();
 }
 
 static void start_once(bool has_regions)

@@ -1,6 +1,7 @@
 #include "preload/threads/threads.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -146,6 +147,15 @@ static void on_thread_end(UNUSED void *value)
     gate_call(end_current_thread, NULL, 0);
 }
 
+void threads_note_lack_of_memory(void)
+{
+    char thread[PROCESS_NAME_SIZE + 16];
+    int length = snprintf(thread, sizeof(thread), "a thread of %s", ledger_header()->process.name);
+
+    ledger_add_notice(NOTICE_NOT_FOLLOWED, thread, (size_t)length,
+                      "there was no memory for its tables; raise ulimit -v, or use fewer threads");
+}
+
 void threads_add_whole(struct thread *reserved)
 {
     if (current_thread || !threads_count_whole()) {
@@ -156,7 +166,7 @@ void threads_add_whole(struct thread *reserved)
     if (thread && begin_thread(thread, true))
         return;
     threads_give_back(thread);
-    ledger_add_notice(NOTICE_OUT_OF_MEMORY, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME), "");
+    threads_note_lack_of_memory();
 }
 
 struct thread *threads_add_for_regions(void)

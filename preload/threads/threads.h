@@ -28,6 +28,9 @@ void threads_give_back(struct thread *reserved);
 /* Makes current_thread. `reserved` may be NULL. The thread's end is noticed by itself. */
 void threads_add_whole(struct thread *reserved);
 
+/* Flags the run for a thread that is not measured. */
+void threads_note_lack_of_memory(void);
+
 /* Makes current_thread one that has regions, and returns it; or NULL when out of memory. If it was
  * counted whole, that ends, and new threads are not. */
 struct thread *threads_add_for_regions(void);

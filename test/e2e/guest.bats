@@ -178,4 +178,6 @@ whole() {
     # It needs 16 MB for the buffer, and about 3 for itself.
     whole -- sh -c 'ulimit -v 30000; dd if=/dev/zero of=/dev/null bs=16M count=1'
     equal "$status" 0
+    says "a thread of dd was not measured: there was no memory for its tables; raise ulimit -v"
+    [[ $stderr != *region* ]]
 }
