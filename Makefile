@@ -48,6 +48,9 @@ $(BUILD)/obj/%.o: % Makefile
 	@mkdir -p $(@D)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+# A region's end reads times that it has just written one by one, and loading them in pairs stalls.
+$(call objects_of,preload/regions/regions.c): REQUIRED_CFLAGS += -fno-tree-slp-vectorize
+
 $(call objects_of,cli/bench/process/program.c): $(RUNNER_SOURCE)
 
 $(COMMON): $(call objects_of,$(COMMON_SOURCES))

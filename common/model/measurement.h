@@ -93,10 +93,10 @@ struct reading {
     uint64_t events[EVENT_MAX];
 };
 
-/* total += end - start */
-static inline void reading_add_interval(struct reading *restrict total,
-                                        const struct reading *restrict start,
-                                        const struct reading *restrict end)
+/* total += end - start, for all but the events. */
+static inline void reading_add_times(struct reading *restrict total,
+                                     const struct reading *restrict start,
+                                     const struct reading *restrict end)
 {
     total->time_ns += end->time_ns - start->time_ns;
     total->uncounted_ns += end->uncounted_ns - start->uncounted_ns;
@@ -105,8 +105,22 @@ static inline void reading_add_interval(struct reading *restrict total,
     total->off_cpu_ns += end->off_cpu_ns - start->off_cpu_ns;
     total->kernel_ns += end->kernel_ns - start->kernel_ns;
     total->waiting_ns += end->waiting_ns - start->waiting_ns;
+}
+
+static inline void reading_add_events(struct reading *restrict total,
+                                      const uint64_t *restrict start, const uint64_t *restrict end)
+{
+#pragma GCC unroll 10
     for (size_t i = 0; i < EVENT_MAX; i++)
-        total->events[i] += end->events[i] - start->events[i];
+        total->events[i] += end[i] - start[i];
+}
+
+static inline void reading_add_interval(struct reading *restrict total,
+                                        const struct reading *restrict start,
+                                        const struct reading *restrict end)
+{
+    reading_add_times(total, start, end);
+    reading_add_events(total, start->events, end->events);
 }
 
 struct thread_info {

@@ -35,6 +35,7 @@ static ALWAYS_INLINE void open_row(struct thread *thread, struct frame *frame, u
 {
     struct region *region = frame->region;
     struct ledger_row *row = region->open_row = region->last_row;
+    struct source_reading source;
 
     frame->closes_row = true;
     frame->parent = thread->rows.path;
@@ -46,7 +47,10 @@ static ALWAYS_INLINE void open_row(struct thread *thread, struct frame *frame, u
         frame->is_probed = true;
         now_ns = thread_stall_since(thread, now_ns);
     }
-    thread_read_at_boundary(thread, now_ns, boundary_cost.before_begin_ns, &row->start);
+    thread_read_at_boundary(thread, now_ns, boundary_cost.before_begin_ns, &source);
+    thread_times_fill(&thread->times, &source, &row->start);
+    memcpy(row->start.events, source.events, sizeof(row->start.events));
+    frame->parts_version = thread->times.parts_version;
     ledger_entry_begin_change(&row->entry);
     if (row->calls++ == 0)
         row->first_ns = now_ns;
@@ -81,19 +85,36 @@ static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *regio
     }
 }
 
+static ALWAYS_INLINE void add_times_of_call(struct ledger_row *row, const struct frame *frame,
+                                            const struct thread_times *times,
+                                            const struct source_reading *source)
+{
+    struct reading last;
+
+    if (frame->parts_version == times->parts_version) {
+        row->totals.time_ns += times->last_time_ns - row->start.time_ns;
+        row->totals.overhead_ps +=
+            source->overhead_ps + times->overhead_ps - row->start.overhead_ps;
+        return;
+    }
+    thread_times_fill(times, source, &last);
+    reading_add_times(&row->totals, &row->start, &last);
+}
+
 static ALWAYS_INLINE void frame_pop(struct thread *thread)
 {
     const struct frame *frame = &thread->regions.frames[--thread->regions.depth];
     struct region *region = frame->region;
-    struct reading last;
+    struct source_reading source;
 
     if (!frame->closes_row)
         return;
     struct ledger_row *row = region->open_row;
     uint64_t begun_ns = row->last_ns, now_ns = monotonic_ns();
-    thread_read_at_boundary(thread, now_ns, boundary_cost.before_end_ns, &last);
+    thread_read_at_boundary(thread, now_ns, boundary_cost.before_end_ns, &source);
     ledger_entry_begin_change(&row->entry);
-    reading_add_interval(&row->totals, &row->start, &last);
+    add_times_of_call(row, frame, &thread->times, &source);
+    reading_add_events(&row->totals, row->start.events, source.events);
     row->last_ns = now_ns;
     row->open = false;
     ledger_entry_end_change(&row->entry);
@@ -101,7 +122,7 @@ static ALWAYS_INLINE void frame_pop(struct thread *thread)
     set_path(thread, frame->parent);
     if (!frame->is_probed)
         return;
-    uint64_t stalled_ns = (now_ns - begun_ns) - (last.time_ns - row->start.time_ns);
+    uint64_t stalled_ns = (now_ns - begun_ns) - (thread->times.last_time_ns - row->start.time_ns);
     now_ns = monotonic_ns();
     if (busy_probe_end(&frame->probe, thread, (int64_t)stalled_ns, &region->others)) {
         mark_incomplete(row);

@@ -4,6 +4,7 @@
 #include "preload/engine/gate.h"
 #include "preload/process/process.h"
 #include "preload/regions/frames.h"
+#include "preload/threads/boundary_lock.h"
 #include "preload/threads/threads.h"
 
 static void notify(enum notice_kind kind, struct region_name name, const char *detail)
@@ -125,9 +126,9 @@ static void begin(const void *text, size_t length)
 
     if (region_is_named(region, text, length) && region_has_row_for_now(thread, region) &&
         thread->regions.depth < REGION_DEPTH_MAX) {
-        rows_lock(&thread->rows);
+        boundary_enter(thread);
         frame_push(thread, region, region->hash, monotonic_ns());
-        rows_unlock(&thread->rows);
+        boundary_leave(thread);
     } else if ((thread = accept_call(text, length, &name))) {
         rows_lock(&thread->rows);
         begin_by_lookup(thread, name, region_table_guess(&thread->regions.table, text));
@@ -198,9 +199,9 @@ static void end(const void *text, size_t length)
 
     if (thread && thread->regions.depth > 0 && thread->regions.excess_depth == 0 &&
         region_is_named(thread->regions.frames[thread->regions.depth - 1].region, text, length)) {
-        rows_lock(&thread->rows);
+        boundary_enter(thread);
         frame_pop(thread);
-        rows_unlock(&thread->rows);
+        boundary_leave(thread);
     } else if ((thread = accept_call(text, length, &name))) {
         rows_lock(&thread->rows);
         end_by_lookup(thread, name);

@@ -10,12 +10,9 @@ static enum source_readiness start(UNUSED const struct source_request *request,
     return SOURCE_READY;
 }
 
-static void read_clock(UNUSED void *counters, uint64_t now_ns, struct reading *reading)
+static void read_clock(UNUSED void *counters, uint64_t now_ns, struct source_reading *reading)
 {
-    static const struct reading nothing;
-
-    *reading = nothing;
-    reading->time_ns = now_ns;
+    *reading = (struct source_reading){ .time_ns = now_ns, .events = no_events };
 }
 
 static const struct thread_counting counting = { .read = read_clock, .peek = read_clock };

@@ -134,23 +134,31 @@ static ALWAYS_INLINE bool add_new_counts(struct thread_counters *counters, uint6
     return add_from_set(counters, totals);
 }
 
-static void read_counters(void *opaque, uint64_t now_ns, struct reading *reading)
+static struct source_reading last_reading(const struct thread_counters *counters)
+{
+    const struct reading *totals = &counters->totals;
+
+    return (struct source_reading){ totals->time_ns, totals->uncounted_ns, totals->scaled_ns, 0,
+                                    totals->events };
+}
+
+static void read_counters(void *opaque, uint64_t now_ns, struct source_reading *reading)
 {
     struct thread_counters *counters = opaque;
 
     if (!counters) {
-        *reading = (struct reading){ .time_ns = now_ns, .uncounted_ns = now_ns };
+        *reading = uncounted_reading(now_ns);
         return;
     }
     uint64_t elapsed_ns = now_ns - counters->totals.time_ns;
     counters->totals.time_ns = now_ns;
     if (!add_new_counts(counters, elapsed_ns, &counters->totals))
         counters->totals.uncounted_ns += elapsed_ns;
-    *reading = counters->totals;
+    *reading = last_reading(counters);
 }
 
 /* PAPI may read a counter with rdpmc, which on another thread would be another core's. */
-static void peek(void *opaque, uint64_t now_ns, struct reading *reading)
+static void peek(void *opaque, uint64_t now_ns, struct source_reading *reading)
 {
     const struct thread_counters *counters = opaque;
 
@@ -158,7 +166,7 @@ static void peek(void *opaque, uint64_t now_ns, struct reading *reading)
         read_counters(opaque, now_ns, reading);
         return;
     }
-    *reading = counters->totals;
+    *reading = last_reading(counters);
     reading->uncounted_ns += now_ns - MIN(reading->time_ns, now_ns);
     reading->time_ns = now_ns;
 }

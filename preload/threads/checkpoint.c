@@ -38,11 +38,12 @@ static void add_gap(uint64_t *own_ns, uint64_t *source_ns, uint64_t new_source_n
     *source_ns = new_source_ns;
 }
 
-void thread_times_add_gaps(struct thread_times *times, const struct reading *source,
+void thread_times_add_gaps(struct thread_times *times, const struct source_reading *source,
                            uint64_t since_last_ns)
 {
     uint64_t elapsed_ns = MAX(source->time_ns, times->source_time_ns + 1) - times->source_time_ns;
 
+    times->parts_version++;
     add_gap(&times->uncounted_ns, &times->source_uncounted_ns, source->uncounted_ns, since_last_ns,
             elapsed_ns);
     add_gap(&times->scaled_ns, &times->source_scaled_ns, source->scaled_ns, since_last_ns,
@@ -91,13 +92,16 @@ static void take_samples(struct thread *thread, uint64_t own_work_ns)
 
 void checkpoint_take_samples(struct thread *thread)
 {
+    thread->times.parts_version++;
     take_samples(thread, UINT64_MAX);
 }
 
 static void charge_waiting(struct thread *thread, uint64_t now_ns, uint64_t duration_ns)
 {
     site_id site = rows_site_id(&thread->rows, &(struct site){ .path = NULL }, true);
-    uint64_t samples = thread->sampler.period_ns ? duration_ns / thread->sampler.period_ns : 0;
+    uint64_t period_ns = thread->sampler.period_ns, before_ns = thread->times.waiting_ns;
+    uint64_t samples =
+        period_ns ? (before_ns + duration_ns) / period_ns - before_ns / period_ns : 0;
 
     charge_time(thread, site, (struct sampled_time){ now_ns, duration_ns, samples, false });
 }
@@ -134,28 +138,37 @@ static void write_latest(struct thread *thread, uint64_t now_ns, const struct re
     ledger_entry_end_change(&entry->entry);
 }
 
-/* `reading` has the counters and the thread's time, and gets the rest. */
-static void account(struct thread *thread, uint64_t now_ns, struct reading *reading)
+static struct reading full_reading(const struct thread *thread, const struct source_reading *source)
+{
+    struct reading reading;
+
+    thread_times_fill(&thread->times, source, &reading);
+    memcpy(reading.events, source->events, sizeof(reading.events));
+    return reading;
+}
+
+static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
+                    const struct source_reading *source)
 {
     struct thread_times *times = &thread->times;
-    uint64_t since_last_ns = reading->time_ns - times->last_time_ns, off_cpu_ns;
+    uint64_t off_cpu_ns;
     bool is_alive = read_cpu_clock(thread, &off_cpu_ns);
 
+    times->parts_version++;
     take_samples(thread, now_ns);
     if (times->is_waiting)
         charge_waiting(thread, now_ns, since_last_ns);
     else
         times->off_cpu_ns += MIN(off_cpu_ns, since_last_ns);
-    times->last_time_ns = reading->time_ns;
     times->next_checkpoint_ns =
         now_ns + (off_cpu_ns >= SHORTEST_SLEEP_NS ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
     if (times->is_waiting)
         times->next_checkpoint_ns = 0;
-    thread_times_fill(times, reading);
+    struct reading reading = full_reading(thread, source);
     if (is_alive)
-        write_latest(thread, now_ns, reading);
+        write_latest(thread, now_ns, &reading);
     if (thread->whole.row)
-        whole_row_update(thread, now_ns, reading, is_alive);
+        whole_row_update(thread, now_ns, &reading, is_alive);
     thread->rows.has_new_rows = false;
 }
 
@@ -190,9 +203,10 @@ static void leave_out_own_work(struct thread *thread, uint64_t since_ns)
     thread->times.checkpoint_end_ns = thread_stall_since(thread, since_ns);
 }
 
-void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, struct reading *reading)
+void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
+                            const struct source_reading *source)
 {
-    account(thread, now_ns, reading);
+    account(thread, now_ns, since_last_ns, source);
     leave_out_own_work(thread, now_ns);
 }
 
@@ -210,32 +224,33 @@ static void charge_last_moments(struct thread *thread, uint64_t now_ns)
 void checkpoint_make(struct thread *thread, enum checkpoint_caller caller)
 {
     uint64_t now_ns = monotonic_ns();
-    struct reading reading;
+    struct source_reading source;
 
     if (caller == AT_ITS_END)
-        thread->counting->read(thread->counters, now_ns, &reading);
+        thread->counting->read(thread->counters, now_ns, &source);
     else
-        thread->counting->peek(thread->counters, now_ns, &reading);
-    thread_times_advance(&thread->times, 0, &reading);
+        thread->counting->peek(thread->counters, now_ns, &source);
+    uint64_t since_last_ns = thread_times_advance(&thread->times, 0, &source);
     if (caller == AT_ITS_END && thread->whole.row)
         charge_last_moments(thread, now_ns);
-    account(thread, now_ns, &reading);
+    account(thread, now_ns, since_last_ns, &source);
     if (caller != BY_OTHER_THREAD)
         leave_out_own_work(thread, now_ns);
 }
 
 void checkpoint_first(struct thread *thread, struct reading *reading)
 {
+    struct thread_times *times = &thread->times;
+    struct source_reading source;
     uint64_t off_cpu_ns;
 
-    thread->times = (struct thread_times){ 0 };
+    *times = (struct thread_times){ 0 };
     read_cpu_clock(thread, &off_cpu_ns);
-    uint64_t now_ns = monotonic_ns();
-    thread->counting->read(thread->counters, now_ns, reading);
-    thread->times.last_time_ns = thread->times.source_time_ns = reading->time_ns;
-    thread->times.source_uncounted_ns = reading->uncounted_ns;
-    thread->times.source_scaled_ns = reading->scaled_ns;
-    thread->times.checkpoint_end_ns = now_ns;
-    thread_times_fill(&thread->times, reading);
-    write_latest(thread, now_ns, reading);
+    times->checkpoint_end_ns = monotonic_ns();
+    thread->counting->read(thread->counters, times->checkpoint_end_ns, &source);
+    times->last_time_ns = times->source_time_ns = source.time_ns;
+    times->source_uncounted_ns = source.uncounted_ns;
+    times->source_scaled_ns = source.scaled_ns;
+    *reading = full_reading(thread, &source);
+    write_latest(thread, times->checkpoint_end_ns, reading);
 }

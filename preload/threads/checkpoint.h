@@ -22,7 +22,8 @@ void checkpoint_make(struct thread *thread, enum checkpoint_caller caller);
 void checkpoint_take_samples(struct thread *thread);
 
 /* The rest of thread_read_at_boundary. */
-void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, struct reading *reading);
+void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
+                            const struct source_reading *source);
 
 /* Keeps the time since `since_ns` out of the thread's clock, and returns the time now. */
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns);
@@ -35,12 +36,15 @@ uint64_t checkpoints_cpu_ns(void);
 
 void checkpoints_forget_parent(void);
 
+/* Fills in all but the events, as of the last reading. */
 static ALWAYS_INLINE void thread_times_fill(const struct thread_times *times,
+                                            const struct source_reading *source,
                                             struct reading *reading)
 {
-    reading->overhead_ps += times->overhead_ps;
+    reading->time_ns = times->last_time_ns;
     reading->uncounted_ns = times->uncounted_ns;
     reading->scaled_ns = times->scaled_ns;
+    reading->overhead_ps = source->overhead_ps + times->overhead_ps;
     reading->off_cpu_ns = times->off_cpu_ns;
     reading->kernel_ns = times->kernel_ns;
     reading->waiting_ns = times->waiting_ns;
@@ -50,40 +54,35 @@ static ALWAYS_INLINE void thread_times_fill(const struct thread_times *times,
 enum { BOUNDARY_COST_PARTS = 5 };
 
 /* Books the source's new uncounted and scaled time, in the share that is left of its clock's. */
-void thread_times_add_gaps(struct thread_times *times, const struct reading *source,
+void thread_times_add_gaps(struct thread_times *times, const struct source_reading *source,
                            uint64_t since_last_ns);
 
-/* Turns the source's time into the thread's. It takes `cost_ns`, which is the runtime's, out of the
- * time since the last reading; but never all of that. */
-static ALWAYS_INLINE void thread_times_advance(struct thread_times *times, uint64_t cost_ns,
-                                               struct reading *reading)
+/* Moves the thread's time on with the source's, and returns by how much. It takes `cost_ns`, which
+ * is the runtime's, out of the time since the last reading; but never all of that. */
+static ALWAYS_INLINE uint64_t thread_times_advance(struct thread_times *times, uint64_t cost_ns,
+                                                   const struct source_reading *source)
 {
-    uint64_t time_ns = MAX(reading->time_ns - times->stalled_ns, times->last_time_ns);
+    uint64_t time_ns = MAX(source->time_ns - times->stalled_ns, times->last_time_ns);
     uint64_t since_last_ns = time_ns - times->last_time_ns;
     uint64_t taken_ns = MIN(cost_ns, since_last_ns - since_last_ns / BOUNDARY_COST_PARTS);
 
-    if (reading->uncounted_ns != times->source_uncounted_ns ||
-        reading->scaled_ns != times->source_scaled_ns)
-        thread_times_add_gaps(times, reading, since_last_ns - taken_ns);
-    times->source_time_ns = reading->time_ns;
+    if (source->uncounted_ns != times->source_uncounted_ns ||
+        source->scaled_ns != times->source_scaled_ns)
+        thread_times_add_gaps(times, source, since_last_ns - taken_ns);
+    times->source_time_ns = source->time_ns;
     times->stalled_ns += taken_ns;
     times->overhead_ps += cost_ns * (1000 / BOUNDARY_COST_PARTS);
-    reading->time_ns = time_ns - taken_ns;
+    times->last_time_ns = time_ns - taken_ns;
+    return since_last_ns - taken_ns;
 }
 
-/* For a region's begin or end, on the thread. */
+/* For a region's begin or end, on the thread. thread_times_fill has the rest of the reading. */
 static ALWAYS_INLINE void thread_read_at_boundary(struct thread *thread, uint64_t now_ns,
-                                                  uint64_t cost_ns, struct reading *reading)
+                                                  uint64_t cost_ns, struct source_reading *source)
 {
-    struct thread_times *times = &thread->times;
-
-    thread->counting->read(thread->counters, now_ns, reading);
-    thread_times_advance(times, cost_ns, reading);
-    if (now_ns >= times->next_checkpoint_ns || thread->rows.has_new_rows ||
-        sampler_has_ticks(&thread->sampler)) {
-        checkpoint_at_boundary(thread, now_ns, reading);
-        return;
-    }
-    times->last_time_ns = reading->time_ns;
-    thread_times_fill(times, reading);
+    thread->counting->read(thread->counters, now_ns, source);
+    uint64_t since_last_ns = thread_times_advance(&thread->times, cost_ns, source);
+    if (now_ns >= thread->times.next_checkpoint_ns || thread->rows.has_new_rows ||
+        sampler_has_ticks(&thread->sampler))
+        checkpoint_at_boundary(thread, now_ns, since_last_ns, source);
 }

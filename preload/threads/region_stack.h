@@ -16,19 +16,22 @@ struct frame {
     struct region *region; /* NULL if it is not measured */
     uint64_t hash;
     struct ledger_row *parent; /* the path that its end returns to */
+    uint64_t parts_version;    /* the thread's, at the begin */
     bool closes_row;           /* false inside another call of the same name */
     bool is_probed;
     struct busy_probe probe;
 };
 
+/* What each begin and end reads is kept from the start of a page. The engine writes at the start of
+ * its own, and a CPU stalls on a load that seems to follow a store to the same place. */
 struct region_stack {
+    /* Names that were closed for an end out of order; their own ends are expected. */
+    uint64_t closed_early[REGION_DEPTH_MAX];
+    uint32_t closed_early_count;
     bool was_used;
     uint32_t depth;
     uint64_t excess_depth;    /* open begins past the limit */
     uint32_t reported_limits; /* a bit for each kind of notice that is given only once */
-    /* Names that were closed for an end out of order; their own ends are expected. */
-    uint32_t closed_early_count;
-    uint64_t closed_early[REGION_DEPTH_MAX];
     struct frame frames[REGION_DEPTH_MAX];
     struct region_table table;
 };

@@ -8,7 +8,7 @@
 #include "preload/sources/sampler.h"
 #include "preload/threads/region_stack.h"
 
-enum { CHECKPOINT_STACK_SIZE = 128 << 10, LARGEST_PAGE = 64 << 10 };
+enum { CHECKPOINT_STACK_SIZE = 131 << 10, LARGEST_PAGE = 64 << 10 };
 
 /* What a new thread is to run. */
 struct thread_start {
@@ -22,6 +22,7 @@ struct thread_times {
     uint64_t stalled_ns;  /* the runtime's own time, which the thread's clock leaves out */
     uint64_t overhead_ps; /* by how much that may be off */
     uint64_t off_cpu_ns, kernel_ns, waiting_ns, uncounted_ns, scaled_ns;
+    uint64_t parts_version; /* rises when those five change, which few boundaries see */
     /* The source's own, at the last reading. */
     uint64_t source_time_ns, source_uncounted_ns, source_scaled_ns;
     uint64_t last_time_ns;       /* of the last reading */
@@ -55,10 +56,13 @@ struct thread {
         char region_pages[roundup(sizeof(struct region_stack), LARGEST_PAGE)];
     };
     struct thread *next;
+    /* The timer may interrupt a coroutine that has little room on its own. The size is no
+     * whole number of pages, for the reason in region_stack.h. */
+    _Alignas(16) char checkpoint_stack[CHECKPOINT_STACK_SIZE];
     _Atomic enum thread_state state;
     struct thread_start start;
     _Atomic uint64_t outermost_begins; /* of regions, by all threads that it has served */
-    _Atomic bool is_in_region;
+    _Atomic bool is_in_region, is_in_boundary;
 
     struct ledger_thread *entry;
     const struct thread_counting *counting;
@@ -69,8 +73,6 @@ struct thread {
     struct whole_row whole;
     struct sampler sampler;
     struct thread_rows rows;
-    /* The timer may interrupt a coroutine that has little room on its own. */
-    _Alignas(16) char checkpoint_stack[CHECKPOINT_STACK_SIZE];
 };
 
 extern THREAD_LOCAL struct thread *current_thread;

@@ -9,6 +9,7 @@
 #include "preload/base/seccomp.h"
 #include "preload/engine/gate.h"
 #include "preload/ledger/writer.h"
+#include "preload/threads/boundary_lock.h"
 #include "preload/threads/checkpoint.h"
 #include "preload/threads/identity.h"
 #include "preload/threads/whole_row.h"
@@ -134,7 +135,7 @@ static void end_current_thread(UNUSED const void *data, UNUSED size_t number)
     if (thread->whole.row)
         whole_row_end(thread);
     sampler_stop(&thread->sampler);
-    thread->is_in_region = false;
+    thread->is_in_region = thread->is_in_boundary = false;
     thread->state = THREAD_RESERVED;
     rows_unlock(&thread->rows);
     if (thread->counting->thread_close)
@@ -192,10 +193,11 @@ static bool prepare_once(void)
     if (pthread_key_create(&end_key, on_thread_end) != 0)
         return false;
     identity_find_openmp();
-    measured_flag = memory_reserve(NULL, page_size);
-    if (!measured_flag)
+    bool *page = memory_reserve(NULL, page_size);
+    if (!page)
         return false;
-    KERNEL_CALL(SYS_madvise, measured_flag, page_size, MADV_WIPEONFORK);
+    KERNEL_CALL(SYS_madvise, page, page_size, MADV_WIPEONFORK);
+    measured_flag = page + page_size / 3; /* not at its start, for the reason in region_stack.h */
     threads_are_measured = measured_flag;
     return true;
 }
@@ -204,6 +206,8 @@ bool threads_start(const struct threads_plan *plan)
 {
     if (!prepare_once())
         return false;
+    if (!process_is_sandboxed)
+        boundary_lock_prepare();
     registry.plan = *plan;
     registry.counts_whole = plan->counts_whole;
     ledger_header()->process.knows_off_cpu = !process_is_sandboxed;
@@ -269,9 +273,13 @@ static bool lock_in_time(struct thread *thread)
 {
     uint64_t deadline_ns = monotonic_ns() + LOCK_WAIT_NS;
 
-    while (!rows_try_lock(&thread->rows)) {
-        if (monotonic_ns() > deadline_ns)
+    while (!rows_try_lock(&thread->rows) ||
+           (thread != current_thread && !boundary_lock_is_clear(thread))) {
+        if (monotonic_ns() > deadline_ns) {
+            if (thread->rows.lock_holder == &rows_lock_token)
+                rows_unlock(&thread->rows);
             return false;
+        }
         if (!process_is_sandboxed)
             KERNEL_CALL(SYS_sched_yield);
     }
@@ -381,6 +389,7 @@ void threads_prepare_for_sandbox(void)
     registry.counts_whole = false;
     if (!current_thread)
         threads_add_for_regions();
+    boundary_lock_retire();
     threads_checkpoint_all();
     FOR_EACH_THREAD(thread)
     {

@@ -13,6 +13,9 @@
 #include "preload/engine/x86_64/syscalls.h"
 #include "preload/ledger/writer.h"
 
+/* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
+enum { OVERHEAD_DISPATCH_PS = 400000 };
+
 const bool dbi_is_supported = true;
 
 /* Made to prove that one can be, and given to the first thread. */
@@ -107,27 +110,36 @@ static void thread_close(void *counters)
     engine_end_native_stretch(engine, monotonic_ns());
 }
 
-static void complete_reading(struct engine *engine, uint64_t now_ns, struct reading *reading)
+static void complete_reading(struct engine *engine, uint64_t now_ns, struct source_reading *reading)
 {
-    *reading = engine->counters.totals;
-    engine_fill_times(engine, now_ns, reading);
+    uint64_t native_since_ns = engine->native_since_ns;
+
+    *reading = (struct source_reading){
+        .time_ns = now_ns - engine->stalled_ns,
+        .uncounted_ns = engine->uncounted_ns,
+        .overhead_ps =
+            engine->counters.totals.overhead_ps + engine->dispatches * OVERHEAD_DISPATCH_PS,
+        .events = engine->counters.totals.events,
+    };
+    if (native_since_ns && native_since_ns < now_ns)
+        reading->uncounted_ns += now_ns - native_since_ns;
     if (engine->next_watch_ns && now_ns >= engine->next_watch_ns && engine == dbi_engine)
         syscalls_watch_all(engine);
 }
 
-static void peek(void *counters, uint64_t now_ns, struct reading *reading)
+static void peek(void *counters, uint64_t now_ns, struct source_reading *reading)
 {
     struct engine *engine = counters;
 
     if (!engine) {
-        *reading = (struct reading){ .time_ns = now_ns, .uncounted_ns = now_ns };
+        *reading = uncounted_reading(now_ns);
         return;
     }
     counters_collect(&engine->counters);
     complete_reading(engine, now_ns, reading);
 }
 
-static void read_counters(void *counters, uint64_t now_ns, struct reading *reading)
+static void read_counters(void *counters, uint64_t now_ns, struct source_reading *reading)
 {
     struct engine *engine = counters;
 
@@ -138,7 +150,8 @@ static void read_counters(void *counters, uint64_t now_ns, struct reading *readi
     if (engine->log)
         access_log_simulate(engine);
     counters_harvest(&engine->counters);
-    engine_end_native_stretch(engine, now_ns);
+    if (engine->native_since_ns)
+        engine_end_native_stretch(engine, now_ns);
     complete_reading(engine, now_ns, reading);
     engine->last_read_ns = now_ns;
 }

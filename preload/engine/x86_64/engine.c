@@ -4,14 +4,11 @@
 #include "preload/code/modules.h"
 #include "preload/ledger/writer.h"
 
-/* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
-enum { OVERHEAD_DISPATCH_PS = 400000 };
-
 THREAD_LOCAL struct engine *dbi_engine;
 const struct engine_listener *engine_listener;
+const char *_Atomic retirement_reason;
 
 static struct engine *_Atomic engines;
-static const char *_Atomic retirement;
 
 void engine_list(struct engine *engine)
 {
@@ -33,7 +30,7 @@ void engine_let_go(struct engine *engine, const char *what)
         engine->native_since_ns = monotonic_ns();
     if (what)
         ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0, what);
-    if (engine->is_whole && !retirement)
+    if (engine->is_whole && !retirement_reason)
         engine_listener->thread_let_go();
 }
 
@@ -50,17 +47,6 @@ void engine_charge(struct engine *engine, charge_id price, uint64_t times)
     rows_lock(engine->counters.rows);
     counters_charge(&engine->counters, price, times);
     rows_unlock(engine->counters.rows);
-}
-
-void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading)
-{
-    uint64_t native_since_ns = engine->native_since_ns;
-
-    reading->time_ns = now_ns - engine->stalled_ns;
-    reading->overhead_ps += engine->dispatches * OVERHEAD_DISPATCH_PS;
-    reading->uncounted_ns = engine->uncounted_ns;
-    if (native_since_ns && native_since_ns < now_ns)
-        reading->uncounted_ns += now_ns - native_since_ns;
 }
 
 void engine_stall(struct engine *engine, uint64_t duration_ns)
@@ -100,18 +86,13 @@ void dbi_retire(const char *what)
 {
     const char *none = NULL;
 
-    if (atomic_compare_exchange_strong(&retirement, &none, what))
+    if (atomic_compare_exchange_strong(&retirement_reason, &none, what))
         interrupt_engines();
-}
-
-const char *engine_retirement(void)
-{
-    return retirement;
 }
 
 void dbi_code_may_have_changed(uintptr_t start, size_t size)
 {
-    if (modules_note_change(start, size) && !retirement)
+    if (modules_note_change(start, size) && !retirement_reason)
         interrupt_engines();
 }
 

@@ -74,6 +74,7 @@ _Static_assert(offsetof(struct engine, xsave_area) == ENGINE_XSAVE_AREA, "layout
 extern THREAD_LOCAL struct engine *dbi_engine;
 
 extern const struct engine_listener *engine_listener;
+extern const char *_Atomic retirement_reason;
 
 /* Adds a new engine to the process's list. */
 void engine_list(struct engine *engine);
@@ -87,13 +88,13 @@ void engine_let_go(struct engine *engine, const char *what);
 void engine_release_signals(struct engine *engine);
 
 /* What was passed to dbi_retire, or NULL. */
-const char *engine_retirement(void);
+static inline const char *engine_retirement(void)
+{
+    return retirement_reason;
+}
 
 /* Adds a price that no counter has recorded. */
 void engine_charge(struct engine *engine, charge_id price, uint64_t times);
-
-/* From any thread: completes a reading that has the counters' totals. */
-void engine_fill_times(const struct engine *engine, uint64_t now_ns, struct reading *reading);
 
 /* Keeps time that the engine has just taken out of the thread's. */
 void engine_stall(struct engine *engine, uint64_t duration_ns);

@@ -1,0 +1,3 @@
+#include "preload/engine/counting.h"
+
+const uint64_t no_events[EVENT_MAX];
