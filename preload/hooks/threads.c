@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "preload/base/seccomp.h"
 #include "preload/base/timer_signal.h"
 #include "preload/engine/gate.h"
 #include "preload/hooks/hooks.h"
@@ -55,11 +56,9 @@ static int run_c11(void *reserved)
 /* glibc takes the timers' signal back for a process's first thread. */
 static void after_creating(struct thread *reserved, bool has_failed)
 {
-    static _Atomic bool was_called;
-
     if (has_failed)
         threads_give_back(reserved);
-    if (!atomic_exchange(&was_called, true) && !dbi_sees_system_calls())
+    if (!process_is_sandboxed && !dbi_sees_system_calls())
         timer_signal_reclaim();
 }
 

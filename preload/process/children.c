@@ -23,7 +23,7 @@ struct inspection {
     struct inspection *self;
     const struct child_program *program;
     enum child_environment environment;
-    bool loader_would_complain;
+    bool has_obstacle, loader_would_complain;
     struct board_note *note;
 };
 
@@ -89,6 +89,7 @@ static void inspect(const void *data, UNUSED size_t number)
         return;
     if (!obstacle)
         obstacle = obstacle_in_surroundings(inspection);
+    inspection->has_obstacle = obstacle != NULL;
     if (obstacle && !(settings.is_detached && is_bystander(path)))
         inspection->note = handover_note_unmeasured(path, obstacle);
 }
@@ -112,7 +113,7 @@ void children_start(const struct child_program *program, child_starter *start, v
     if (inspection.loader_would_complain)
         environment = child_environment_without_runtime(
             environment, alloca(child_environment_room(environment)));
-    else if (inspection.environment == ENVIRONMENT_TO_REPAIR && !inspection.note)
+    else if (inspection.environment == ENVIRONMENT_TO_REPAIR && !inspection.has_obstacle)
         environment =
             child_environment_repair(environment, alloca(child_environment_room(environment)));
     if (program->replaces_process)
