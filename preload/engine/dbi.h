@@ -15,8 +15,8 @@ typedef void gate_task(const void *data, size_t number);
 struct engine_listener {
     /* Gate tasks for a new thread and a new process of a program that is counted whole. */
     gate_task *thread_started, *process_forked;
-    /* The thread's samples and counters are about to lose their meaning. */
-    void (*before_flush)(void);
+    /* The places of the thread's samples are about to mean other sites. */
+    void (*before_sites_change)(void);
     /* The thread may block. Returns false if it had no time for this, nor will for a while. */
     bool (*before_system_call)(void);
     /* No code of ours may run after the call: an exit, an exec, or a signal to itself. */

@@ -294,7 +294,7 @@ static void before_possible_end(long number)
 static const struct engine_listener listener = {
     .thread_started = begin_new_thread,
     .process_forked = begin_forked_child,
-    .before_flush = threads_take_own_samples,
+    .before_sites_change = threads_take_own_samples,
     .before_system_call = threads_checkpoint_if_affordable,
     .before_possible_end = before_possible_end,
     .after_long_stall = threads_excuse_own_stall,

@@ -163,6 +163,11 @@ totals_are() {
     [[ -z ${3:-} ]] || equal "$(record '.points[0].quality - ["time-inflated"] | join(" ")')" "$3"
 }
 
+# shellcheck disable=SC2034
+without_perf() {
+    under=("$PROGRAMS/sandbox" in_container)
+}
+
 # From here on, carm sees this machine's own PMU.
 has_real_pmu() {
     unset CARM_PMU

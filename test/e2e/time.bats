@@ -56,6 +56,18 @@ parts_add_up() {
     says "% in the kernel"
 }
 
+@test "so are page faults, and a system call's time is not the next one's" {
+    spent --aggregation function maps_and_unmaps
+    holds 'point("maps_and_unmaps").time_parts_s | .kernel > .own'
+    holds '[.points[].label | select(test("mmap"))] == []'
+}
+
+@test "the timer finds the time in the kernel where perf is refused" {
+    without_perf
+    spent --aggregation global reads_zeros
+    holds '.points[0].time_parts_s | .kernel > 3 * .own'
+}
+
 @test "threads that sleep while another works add no time off the CPU" {
     spent --aggregation global hands_work_over
     # The rest of the machine can preempt the threads, so only their own work is sure.

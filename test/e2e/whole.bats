@@ -22,11 +22,6 @@ counts_are() {
     equal "$(counts_of "$1")" "$(jq -ncS "$2")"
 }
 
-# shellcheck disable=SC2034
-without_perf() {
-    under=("$PROGRAMS/sandbox" in_container)
-}
-
 # The points of the newest record add up to the rows of its threads.
 points_add_up() {
     local whole

@@ -67,7 +67,7 @@ void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
 
 void engine_flush(struct engine *engine)
 {
-    engine_listener->before_flush();
+    engine_listener->before_sites_change();
     engine->generation = modules_generation();
     rows_lock(engine->counters.rows);
     counters_reset(&engine->counters);

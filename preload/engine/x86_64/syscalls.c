@@ -139,8 +139,11 @@ call_for_program(const struct call *call)
 static void on_memory_change(const struct call *call)
 {
     struct engine *engine = call->engine;
+    site_id site = engine->cache.marks[engine->request_mark].code_site;
 
-    engine->site_of_call = engine->cache.marks[engine->request_mark].code_site;
+    if (site != engine->site_of_call)
+        engine_listener->before_sites_change();
+    engine->site_of_call = site;
     complete(call, call_for_program(call));
     note_code_change(call->number, call->arguments);
 }

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,6 +33,23 @@ SCENARIO(reads_zeros)
 
     while (clock() < CLOCKS_PER_SEC / 4)
         CHECK(read(fd, buffer, sizeof(buffer)) > 0);
+}
+
+/* Making the mapping takes microseconds, and filling it and taking it down a thousand times that.
+ */
+SCENARIO(maps_and_unmaps)
+{
+    const size_t size = 32 << 20;
+
+    while (clock() < CLOCKS_PER_SEC) {
+        char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        CHECK(pages != MAP_FAILED);
+        madvise(pages, size, MADV_NOHUGEPAGE);
+        for (size_t offset = 0; offset < size; offset += 4096)
+            pages[offset] = 1;
+        munmap(pages, size);
+    }
 }
 
 static void *compute_on_thread(void *unused)
