@@ -18,7 +18,7 @@ static int map_used_part(int fd, struct ledger_view *view)
     size_t used = view->header ? view->header->used : LEDGER_FIRST_ENTRY;
     struct stat status;
 
-    if (used <= view->readable)
+    if (view->header && used <= view->readable)
         return 0;
     if (fstat(fd, &status) != 0)
         return -errno;

@@ -89,7 +89,7 @@ struct reading {
      * ones can add up to more than a short time holds. */
     uint64_t off_cpu_ns; /* asleep, blocked or preempted; from the thread's CPU clock */
     uint64_t kernel_ns;  /* in system calls and page faults; sampled */
-    uint64_t waiting_ns; /* in MPI, OpenMP and spin loops; sampled, but for MPI_Init */
+    uint64_t waiting_ns; /* in MPI, OpenMP and spin loops; sampled, but for MPI's start and end */
     uint64_t events[EVENT_MAX];
 };
 

@@ -1,5 +1,6 @@
-/* Learns the process's rank. Built without mpi.h, so that one binary serves Open MPI and the MPICH
- * family. Their Fortran bindings enter through the PMPI_ names only. */
+/* Learns the process's rank, and has MPI's start and end charged to waiting. Built without mpi.h,
+ * so that one binary serves Open MPI and the MPICH family. Their Fortran bindings enter through the
+ * PMPI_ names only. */
 #include "common/base/library.h"
 #include "preload/base/guest.h"
 #include "preload/hooks/hooks.h"
@@ -22,7 +23,7 @@ static THREAD_LOCAL unsigned init_depth;
 static void begin_init(void)
 {
     if (init_depth++ == 0)
-        regions_set_waiting(true);
+        regions_set_waiting(WAITING_NATIVELY);
 }
 
 /* With an MPI of another ABI, the rank stays the one from the launcher's variables. */
@@ -37,7 +38,7 @@ static int end_init(int status, const void *caller)
     if (status == MPI_SUCCESS && comm_rank && world && comm_rank(world, &rank) == MPI_SUCCESS)
         process_set_rank(rank);
     if (--init_depth == 0)
-        regions_set_waiting(false);
+        regions_set_waiting(NOT_WAITING);
     return status;
 }
 
@@ -76,4 +77,28 @@ HOOK int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 HOOK int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     return init_thread(__func__, __builtin_return_address(0), argc, argv, required, provided);
+}
+
+/* It mostly sleeps. It may call the program back, so counting goes on. */
+static int finalize(const char *name, const void *caller)
+{
+    static THREAD_LOCAL unsigned depth;
+    int (*next)(void) = find_hidden(caller, name);
+
+    if (depth++ == 0)
+        regions_set_waiting(WAITING_AND_COUNTED);
+    int status = next ? next() : MPI_FAILURE;
+    if (--depth == 0)
+        regions_set_waiting(NOT_WAITING);
+    return status;
+}
+
+HOOK int MPI_Finalize(void)
+{
+    return finalize(__func__, __builtin_return_address(0));
+}
+
+HOOK int PMPI_Finalize(void)
+{
+    return finalize(__func__, __builtin_return_address(0));
 }

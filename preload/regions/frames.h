@@ -27,7 +27,7 @@ static ALWAYS_INLINE void set_path(struct thread *thread, struct ledger_row *pat
     if (was_in_region == (path != NULL))
         return;
     atomic_store_explicit(&thread->is_in_region, path != NULL, memory_order_relaxed);
-    if (thread->counting->set_counting && !thread->times.is_waiting)
+    if (thread->counting->set_counting && thread->times.waiting != WAITING_NATIVELY)
         thread->counting->set_counting(thread->counters, path != NULL);
 }
 

@@ -237,10 +237,10 @@ int region_end(const char *text, size_t length)
     return gate_never_translates ? end_natively(text, length) : gate_call(end, text, length);
 }
 
-static void set_waiting(UNUSED const void *data, size_t is_waiting)
+static void set_waiting(UNUSED const void *data, size_t waiting)
 {
-    threads_set_waiting(is_waiting);
-    struct thread *thread = is_waiting ? NULL : known_thread();
+    threads_set_waiting((enum waiting)waiting);
+    struct thread *thread = waiting == NOT_WAITING ? known_thread() : NULL;
     if (!thread)
         return;
     /* What other threads did meanwhile was no work that the open regions handed to them. */
@@ -252,9 +252,9 @@ static void set_waiting(UNUSED const void *data, size_t is_waiting)
     thread_stall_since(thread, now_ns);
 }
 
-void regions_set_waiting(bool is_waiting)
+void regions_set_waiting(enum waiting waiting)
 {
-    gate_call(set_waiting, NULL, is_waiting);
+    gate_call(set_waiting, NULL, waiting);
 }
 
 static void set_watching(UNUSED const void *data, size_t is_watching)

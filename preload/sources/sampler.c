@@ -103,10 +103,11 @@ static bool timers_wait_for_system_calls(void)
     return major > 5 || (major == 5 && *rest == '.' && strtol(rest + 1, NULL, 10) >= 17);
 }
 
-static void read_booked_times(uint64_t *user_ns, uint64_t *kernel_ns)
+static struct booked_times read_booked_times(void)
 {
-    *user_ns = clock_ns(clock_of(0, USER_TIME));
-    *kernel_ns = clock_ns(clock_of(0, USER_AND_KERNEL_TIME)) - *user_ns;
+    return (struct booked_times){ .user_ns = clock_ns(clock_of(0, USER_TIME)),
+                                  .all_ns = clock_ns(clock_of(0, USER_AND_KERNEL_TIME)),
+                                  .exact_ns = clock_ns(clock_of(0, EXACT_TIME)) };
 }
 
 void sampler_start(struct sampler *sampler)
@@ -128,37 +129,40 @@ void sampler_start(struct sampler *sampler)
     sampler->started_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     bool timer_takes_samples = sampler->period_ns && !sampler->ring_sees_kernel;
     if (timer_takes_samples)
-        read_booked_times(&sampler->user_ns, &sampler->kernel_ns);
+        sampler->booked = read_booked_times();
     if (timer_takes_samples && (!sampler->ring || timers_wait_for_system_calls()))
         set_timer(sampler, ALWAYS_DUE_NS);
     else
         set_timer(sampler, LEDGER_CHECKPOINT_PERIOD_NS);
 }
 
-/* Adds a tick for what a clock has gained since `*booked_ns`. */
-static void add_tick(struct sampler *sampler, struct tick tick, uint64_t *booked_ns,
-                     uint64_t now_booked_ns)
+static void add_tick(struct sampler *sampler, struct tick tick)
 {
-    if (now_booked_ns <= *booked_ns || sampler->head - sampler->tail == TICK_CAPACITY)
+    if (tick.duration_ns == 0 || sampler->head - sampler->tail == TICK_CAPACITY)
         return;
-    tick.duration_ns = now_booked_ns - *booked_ns;
-    *booked_ns = now_booked_ns;
     sampler->ticks[sampler->head % TICK_CAPACITY] = tick;
     sampler->head++;
 }
 
+/* A thread that shares its CPU can miss many of the kernel's ticks. So those only divide the time
+ * that the exact clock has gained. */
 void sampler_note_signal(struct sampler *sampler, uintptr_t pc)
 {
-    uint64_t user_ns, kernel_ns;
-
     if (!sampler->has_timer || !sampler->period_ns || sampler->ring_sees_kernel)
         return;
-    struct tick tick = { .at_ns = monotonic_ns(), .pc = sampler->timer_is_always_due ? pc : 0 };
-    read_booked_times(&user_ns, &kernel_ns);
+    const struct booked_times before = sampler->booked, now = read_booked_times();
+    if (now.all_ns <= before.all_ns)
+        return;
+    sampler->booked = now;
+    uint64_t exact_ns = now.exact_ns - before.exact_ns, all_ns = now.all_ns - before.all_ns;
+    uint64_t user_ns = (uint64_t)((unsigned __int128)exact_ns *
+                                  MIN(now.user_ns - before.user_ns, all_ns) / all_ns);
+    uint64_t at_ns = monotonic_ns();
+    uintptr_t place = sampler->timer_is_always_due ? pc : 0;
+
     if (!sampler->ring)
-        add_tick(sampler, tick, &sampler->user_ns, user_ns);
-    tick.in_kernel = true;
-    add_tick(sampler, tick, &sampler->kernel_ns, kernel_ns);
+        add_tick(sampler, (struct tick){ at_ns, user_ns, place, false });
+    add_tick(sampler, (struct tick){ at_ns, exact_ns - user_ns, place, true });
 }
 
 /* Records are made of whole words, so no word wraps around. */

@@ -21,13 +21,18 @@ struct tick {
     bool in_kernel;
 };
 
+/* A thread's CPU time. The kernel books the first two a tick at a time. */
+struct booked_times {
+    uint64_t user_ns, all_ns, exact_ns;
+};
+
 /* Zeroed at the start. */
 struct sampler {
     struct perf_event_mmap_page *ring;
     _Atomic uint32_t head, tail;
     uint64_t period_ns; /* of CPU time between samples; 0 if there are none */
     uint64_t started_cpu_ns;
-    uint64_t user_ns, kernel_ns; /* as the kernel had booked them at the timer's last signal */
+    struct booked_times booked; /* at the timer's last signal */
     bool ring_sees_kernel, has_timer, timer_is_always_due;
     int timer;
     struct tick ticks[TICK_CAPACITY]; /* from the timer */

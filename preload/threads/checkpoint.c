@@ -74,7 +74,8 @@ static void charge_time(struct thread *thread, site_id site, struct sampled_time
 static void take_samples(struct thread *thread, uint64_t own_work_ns)
 {
     struct thread_times *times = &thread->times;
-    bool is_charged = (thread->rows.path || thread->rows.charges_empty_path) && !times->is_waiting;
+    bool is_charged =
+        (thread->rows.path || thread->rows.charges_empty_path) && times->waiting == NOT_WAITING;
 
     for (struct tick tick; sampler_take(&thread->sampler, &tick);) {
         if (!is_charged || tick.at_ns >= own_work_ns ||
@@ -156,13 +157,13 @@ static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_
 
     times->parts_version++;
     take_samples(thread, now_ns);
-    if (times->is_waiting)
+    if (times->waiting != NOT_WAITING)
         charge_waiting(thread, now_ns, since_last_ns);
     else
         times->off_cpu_ns += MIN(off_cpu_ns, since_last_ns);
     times->next_checkpoint_ns =
         now_ns + (off_cpu_ns >= SHORTEST_SLEEP_NS ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
-    if (times->is_waiting)
+    if (times->waiting != NOT_WAITING)
         times->next_checkpoint_ns = 0;
     struct reading reading = full_reading(thread, source);
     if (is_alive)

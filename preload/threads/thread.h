@@ -17,6 +17,9 @@ struct thread_start {
     void *argument;
 };
 
+/* Whether all of a thread's time is charged to waiting, whatever it does. */
+enum waiting { NOT_WAITING, WAITING_AND_COUNTED, WAITING_NATIVELY };
+
 /* What a reading needs besides the counters. Zeroed for each new thread. */
 struct thread_times {
     uint64_t stalled_ns;  /* the runtime's own time, which the thread's clock leaves out */
@@ -35,7 +38,7 @@ struct thread_times {
 
     uint64_t affordable_from_ns; /* monotonic; of the next checkpoint that is optional */
     site_id last_sampled;
-    bool is_waiting; /* whatever it does, as in MPI_Init */
+    enum waiting waiting;
 };
 
 /* The row of a thread that is counted whole. */

@@ -235,18 +235,19 @@ static struct thread *lock_current_thread(void)
     return thread;
 }
 
-void threads_set_waiting(bool is_waiting)
+void threads_set_waiting(enum waiting waiting)
 {
     struct thread *thread = lock_current_thread();
 
     if (!thread)
         return;
     checkpoint_make(thread, BY_ITSELF);
-    thread->times.is_waiting = is_waiting;
+    thread->times.waiting = waiting;
     thread->times.next_checkpoint_ns = 0;
     if (thread->counting->set_counting)
         thread->counting->set_counting(thread->counters,
-                                       !is_waiting && (thread->whole.row || thread->is_in_region));
+                                       waiting != WAITING_NATIVELY &&
+                                           (thread->whole.row || thread->is_in_region));
     rows_unlock(&thread->rows);
 }
 

@@ -35,8 +35,8 @@ void threads_note_lack_of_memory(void);
  * counted whole, that ends, and new threads are not. */
 struct thread *threads_add_for_regions(void);
 
-/* Has the calling thread's time charged to waiting, and nothing counted, until the next call. */
-void threads_set_waiting(bool is_waiting);
+/* For the calling thread, until the next call. */
+void threads_set_waiting(enum waiting waiting);
 
 /* Makes a checkpoint of the calling thread, unless such optional ones have taken too much of its
  * time. Returns false then. */
