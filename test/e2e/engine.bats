@@ -21,6 +21,7 @@ is_timed_but_not_counted() {
     counts_exactly - signals storm 0
 }
 
+# bats test_tags=unsanitized
 @test "nor do signals that arrive in a begin or an end" {
     counts_exactly - signals storm 1
 }
@@ -123,6 +124,7 @@ is_timed_but_not_counted() {
     done
 }
 
+# bats test_tags=unsanitized
 @test "a full cache is emptied, and no count is lost" {
     ulimit -v $((1 << 20)) # which makes the cache small
     counts_exactly 200000 code_changes overflow_cache
@@ -138,6 +140,7 @@ is_timed_but_not_counted() {
     flops_are after 1000
 }
 
+# bats test_tags=unsanitized
 @test "a process's own seccomp filter is never tripped" {
     needs_engine
     for when_and_how in 0 1 2 3; do
@@ -184,6 +187,7 @@ is_timed_but_not_counted() {
     flops_are regions 1000
 }
 
+# bats test_tags=unsanitized
 @test "it counts under a limit on address space" {
     profile -- sh -c 'ulimit -v 1000000; "$0" per_thread' "$PROGRAMS/openmp"
     flops_are a 6000
@@ -191,6 +195,7 @@ is_timed_but_not_counted() {
     flops_are a 1000
 }
 
+# bats test_tags=unsanitized
 @test "a process that holds Go runs natively, timed and flagged" {
     needs_engine
     profile --backend dbi -- "$PROGRAMS/header_only_go"
@@ -199,6 +204,7 @@ is_timed_but_not_counted() {
     is_timed_but_not_counted a
 }
 
+# bats test_tags=unsanitized
 @test "so does one that holds a JVM" {
     needs_engine
     cp "$PROGRAMS/plugin1.so" libjvm.so

@@ -130,12 +130,14 @@ load helpers
     flops_are a 1000
 }
 
+# bats test_tags=unsanitized
 @test "with no collector and no ledger file, the program runs as usual" {
     run --separate-stderr -3 env LD_PRELOAD="$RUNTIME" CARM_RUN_ID=1 \
         CARM_COLLECTOR="ipc://$PWD/absent" "$PROGRAMS/lifecycle" fail 3
     equal "$output$stderr" ""
 }
 
+# bats test_tags=unsanitized
 @test "a program under tight limits still runs, and is measured" {
     for limit in "-v 60000" "-v 80000" "-n 6"; do
         profile -- sh -c 'ulimit $1; "$0" fail 3' "$PROGRAMS/lifecycle" "$limit"
@@ -156,6 +158,7 @@ load helpers
     equal "$status:$output" 3:
 }
 
+# bats test_tags=unsanitized
 @test "the runtime exports its hooks alone, and links libc alone" {
     listed=$(grep -oE '[A-Za-z_0-9]+;' "$BATS_TEST_DIRNAME/../../preload/hooks/exports.map" | tr -d ';')
     equal "$(nm -D --defined-only "$RUNTIME" | awk '{ print $3 }' | sort)" "$(sort <<<"$listed")"
@@ -168,6 +171,7 @@ load helpers
     equal "$output" $'0\n1'
 }
 
+# bats test_tags=unsanitized
 @test "sanitized programs start, and are timed" {
     for program in header_only_asan header_only_tsan; do
         "$PROGRAMS/$program" || continue # older sanitizers cannot start under some kernels
@@ -179,6 +183,7 @@ load helpers
     [[ -e $RECORDS ]] || skip "no sanitizer runs here"
 }
 
+# bats test_tags=unsanitized
 @test "the aarch64 runtime times regions" {
     needs_program aarch64-linux-gnu-gcc
     needs_program qemu-aarch64

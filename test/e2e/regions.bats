@@ -123,6 +123,7 @@ load helpers
     is_whole after
 }
 
+# bats test_tags=unsanitized
 @test "a thread may have 65,536 regions, and no more" {
     profile --aggregation global -- "$PROGRAMS/regions" many_regions 65536
     is_clean_run
@@ -156,12 +157,14 @@ load helpers
     flops_are rank0_thread2 100
 }
 
+# bats test_tags=unsanitized
 @test "3,000 short threads are all counted, in bounded memory" {
     scenario regions short_threads 3000
     flops_are a 30000
     holds 'point("a").num_threads == 3000'
 }
 
+# bats test_tags=unsanitized
 @test "processes in turn add their times, and side by side they do not" {
     profile -- sh -c '"$0" sleep_for 400; "$0" sleep_for 400' "$PROGRAMS/regions"
     flops_are a 2000
@@ -181,6 +184,7 @@ load helpers
     flops_are rank6 3
 }
 
+# bats test_tags=unsanitized
 @test "a region around a parallel loop gets a warning" {
     for backend in auto clock; do
         profile --backend "$backend" -- "$PROGRAMS/openmp" wrapped_loop 1
@@ -189,6 +193,7 @@ load helpers
     done
 }
 
+# bats test_tags=unsanitized
 @test "so does one around many short loops, or around threads that it starts" {
     scenario openmp wrapped_loop 1000
     warns_once "only one of the busy threads"
@@ -196,12 +201,14 @@ load helpers
     warns_once "only one of the busy threads"
 }
 
+# bats test_tags=unsanitized
 @test "the counting engine notices it in a loop of a millisecond or two" {
     needs_engine
     OMP_WAIT_POLICY=passive scenario openmp wrapped_briefly
     warns_once "only one of the busy threads"
 }
 
+# bats test_tags=unsanitized
 @test "serial regions and wrappers around per-thread regions get no such warning" {
     for backend in auto clock; do
         OMP_WAIT_POLICY=active profile --backend "$backend" -- "$PROGRAMS/openmp" \
@@ -212,11 +219,13 @@ load helpers
     done
 }
 
+# bats test_tags=unsanitized
 @test "nor does a region beside the runtime's own threads" {
     scenario regions alone_while_reporting
     is_clean_run
 }
 
+# bats test_tags=unsanitized
 @test "nor does a region beside OpenBLAS's idle pool" {
     for backend in auto clock; do
         profile --backend "$backend" -- "$EXAMPLES/dgemm"

@@ -31,6 +31,7 @@ points_add_up() {
     equal "$(record '[.points[] | .total_flops + .total_bytes] | add')" "$whole"
 }
 
+# bats test_tags=unsanitized
 @test "a program without regions is one point, and its summary names its functions" {
     by global -- known_kernels
     equal "$(record '[.points[] | .label, .total_flops]')" \
@@ -53,6 +54,7 @@ points_add_up() {
     points_add_up
 }
 
+# bats test_tags=unsanitized
 @test "each loop has its own, wherever its blocks lie" {
     local source=$BATS_TEST_DIRNAME/programs/whole_kernels.S
     by loop -- known_kernels
@@ -77,12 +79,14 @@ shares_are_true() {
         all(100 * .runtime_s / $kernels - $true[.label] | fabs <= 5)' <(tail -n 1 "$RECORDS")
 }
 
+# bats test_tags=unsanitized
 @test "sampled shares of the time are true, with perf's clock" {
     by function -- shares 500
     (($(record '.points[0] | .samples / .runtime_s | round') > 900)) || skip "perf_event_open is refused"
     shares_are_true
 }
 
+# bats test_tags=unsanitized
 @test "and with a timer" {
     without_perf
     by function -- shares "$((1800 * 250 / $(kernel_ticks_per_second)))"
@@ -99,6 +103,7 @@ kernel_ticks_per_second() {
     holds 'point("packed_multiplies") | .samples >= 10 and .total_flops == 4 * 50 * 5e6'
 }
 
+# bats test_tags=unsanitized
 @test "--merge-runs samples the native run" {
     by loop --merge-runs -- known_kernels
     holds '.metadata.notes == "merged from 2 runs"'
@@ -114,6 +119,7 @@ kernel_ticks_per_second() {
     equal "$(record '[.points[] | .label, .total_flops]')" '["(other)",1000]'
 }
 
+# bats test_tags=unsanitized
 @test "the clock alone gives functions their times" {
     by function --backend clock -- adds 200000000
     holds '.points[0] | .label == "scalar_adds" and .runtime_s > 0 and (has("total_flops") | not)'
@@ -125,6 +131,7 @@ kernel_ticks_per_second() {
     says "choose dbi"
 }
 
+# bats test_tags=unsanitized
 @test "10,000 short threads are all counted" {
     by global -- short_threads 10000
     equal "$(record '.points[0] | [.total_flops, .num_threads]')" '[10000000,10001]'
@@ -136,6 +143,7 @@ kernel_ticks_per_second() {
     flops_are global 111
 }
 
+# bats test_tags=unsanitized
 @test "so is a pool that a library starts before the runtime has" {
     needs_engine
     (($(nproc) > 1)) || skip "it needs two CPUs"
@@ -162,6 +170,7 @@ kernel_ticks_per_second() {
     warns_once "has region calls but began none"
 }
 
+# bats test_tags=unsanitized
 @test "64 threads run in 8 GB of address space" {
     ulimit -v $((8 << 20))
     by global -- many_threads 64
@@ -229,6 +238,7 @@ address_of() {
     printf '%x' "0x$(nm "$PROGRAMS/whole" | awk -v name="$1" '$3 == name { print $1 }')"
 }
 
+# bats test_tags=unsanitized
 @test "stripped code is named by its module and offset" {
     needs_engine
     strip -o 'a <b>' "$PROGRAMS/whole"
