@@ -125,6 +125,8 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     tally_judge(&group->tally, point);
     if (!grouping->by_rank && run && run->missing_ranks)
         point->quality |= QUALITY_PARTIAL;
+    if (!grouping->by_rank && !grouping->by_region && run && run->lacks_processes)
+        point->quality |= QUALITY_INCOMPLETE;
     point->label = make_label(group->first, grouping, app_name);
     if (point->label && ARRAY_APPEND(points->items, points->count, *point) == 0)
         return 0;

@@ -210,6 +210,7 @@ bool run_assess(struct run *run, const struct run_ending *ending, struct warning
 {
     bool complete = assess_notices(run, warnings);
 
+    run->lacks_processes = has_notice(run, NOTICE_NOT_FOLLOWED);
     warn_of_open_regions(run, warnings);
     warn_of_unreached_regions(run, warnings);
     complete &= assess_processes(run, ending, warnings);

@@ -47,6 +47,7 @@ struct run {
     bool has_regions, has_other_rows; /* among `rows`: of that kind, and of any other */
     bool has_rows_outside_regions;    /* that run_keep_only_regions_if_any would drop */
     uint32_t missing_ranks;           /* that were started and never reported; set by run_assess */
+    bool lacks_processes;             /* that could not be followed; likewise */
     size_t bytes;                     /* that it holds, roughly */
     size_t bytes_max;                 /* past which it takes no new process or row; 0: no limit */
     void *process_index, *names, *event_sets, *places; /* tsearch trees */

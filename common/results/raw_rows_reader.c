@@ -224,6 +224,7 @@ static int read_header(json_object *line, struct loader *loader)
 
     loader->passes = get_count(line, "passes");
     loader->run->missing_ranks = get_count(line, "missing_ranks");
+    loader->run->lacks_processes = get_flag(line, "lacks_processes");
     return version >= 1 && version <= RAW_ROWS_VERSION ? 0 : -EBADMSG;
 }
 

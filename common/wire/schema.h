@@ -17,12 +17,12 @@ enum value_kind {
 
 struct field {
     enum value_kind kind;
+    unsigned since; /* the first version that has it; such members come last in their struct */
     size_t offset, size;
     uint64_t limit;               /* the largest value, or number of elements */
     size_t count_offset;          /* in the same struct as the field */
     const struct field *children; /* a struct's members, or the one element of an array */
     size_t child_count;
-    unsigned since; /* the first version that has it; such members come last in their struct */
 };
 
 /* Indexed by message type; offsets are into struct message. */

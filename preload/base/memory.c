@@ -19,9 +19,10 @@ static struct mapping {
 static _Atomic size_t mapped_bytes;
 static bool future_is_locked;
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker names these. */
-extern char __bss_start[] __attribute__((visibility("hidden"))),
-    _end[] __attribute__((visibility("hidden")));
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker names these. */
+extern char __bss_start[] __attribute__((visibility("hidden")));
+extern char _end[] __attribute__((visibility("hidden")));
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void *remember(long address, size_t size)
 {

@@ -47,6 +47,15 @@ bool executable_find(const char *file, bool is_searched_for, char path[EXECUTABL
     }
 }
 
+void executable_path_at(int folder, const char *file, char path[EXECUTABLE_PATH_SIZE])
+{
+    if (folder == AT_FDCWD || *file == '/')
+        text_copy(path, EXECUTABLE_PATH_SIZE, file);
+    else
+        snprintf(path, EXECUTABLE_PATH_SIZE, "/proc/self/fd/%d%s%s", folder, *file ? "/" : "",
+                 file);
+}
+
 static bool read_at(int fd, void *buffer, size_t size, size_t offset)
 {
     return KERNEL_CALL(SYS_pread64, fd, buffer, size, offset) == (long)size;
@@ -55,7 +64,7 @@ static bool read_at(int fd, void *buffer, size_t size, size_t offset)
 /* Of files without an interpreter, only the loader itself has one. */
 static bool has_soname(int fd, const ElfW(Phdr) * dynamic)
 {
-    ElfW(Dyn) entry;
+    ElfW(Dyn) entry = { 0 };
 
     for (size_t offset = 0; offset < dynamic->p_filesz; offset += sizeof(entry)) {
         if (!read_at(fd, &entry, sizeof(entry), dynamic->p_offset + offset) ||
@@ -69,7 +78,7 @@ static bool has_soname(int fd, const ElfW(Phdr) * dynamic)
 
 static enum executable_kind judge_elf(int fd, const ElfW(Ehdr) * header)
 {
-    ElfW(Phdr) segment;
+    ElfW(Phdr) segment = { 0 };
 
     if (header->e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
         header->e_machine != __ehdr_start.e_machine)

@@ -9,6 +9,9 @@ enum { EXECUTABLE_PATH_SIZE = 1024 };
  * there is none that may be run, or its path is too long. */
 bool executable_find(const char *file, bool is_searched_for, char path[EXECUTABLE_PATH_SIZE]);
 
+/* A path to what execveat would run. */
+void executable_path_at(int folder, const char *file, char path[EXECUTABLE_PATH_SIZE]);
+
 enum executable_kind {
     EXECUTABLE_ORDINARY, /* or not known to be anything else */
     EXECUTABLE_STATIC,

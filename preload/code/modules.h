@@ -10,10 +10,10 @@
 struct module {
     uintptr_t start, end;
     enum module_kind kind;
+    bool is_judged;
     const char *path;   /* lasts as long as the process; NULL if there was no room for it */
     const void *header; /* its ELF header, or NULL */
     unsigned long inode;
-    bool is_judged;
     uintptr_t yield_slot; /* through which it calls sched_yield, or 0 */
 };
 

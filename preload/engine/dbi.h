@@ -20,7 +20,7 @@ struct engine_listener {
     /* The thread may block. Returns false if it had no time for this, nor will for a while. */
     bool (*before_system_call)(void);
     /* No code of ours may run after the call: an exit, an exec, or a signal to itself. */
-    void (*before_possible_end)(long number);
+    void (*before_possible_end)(long number, const long arguments[6]);
     /* The engine has just kept LONG_STALL_NS or more out of the thread's time. */
     void (*after_long_stall)(uint64_t duration_ns);
     /* A thread that is counted whole has gone native, and needs dbi_rejoin soon. */

@@ -8,10 +8,15 @@
 #include <unistd.h>
 
 #include "preload/base/proc.h"
+#include "preload/code/executable.h"
 #include "preload/hooks/hooks.h"
 #include "preload/process/children.h"
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): older headers lack it. */
+int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+
 DEFINE_NEXT(execve)
+DEFINE_NEXT(execveat)
 DEFINE_NEXT(execvpe)
 DEFINE_NEXT(fexecve)
 DEFINE_NEXT(posix_spawn)
@@ -69,11 +74,36 @@ HOOK int execvp(const char *file, char *const argv[])
 
 HOOK int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    char path[32];
+    char path[EXECUTABLE_PATH_SIZE];
 
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    executable_path_at(fd, "", path);
     children_start(&(struct child_program){ path, false, true, envp }, call_exec,
                    &(struct exec_call){ NULL, path, fd, argv });
+    return -1;
+}
+
+struct exec_at_call {
+    int folder;
+    const char *file;
+    char *const *words;
+    int flags;
+};
+
+static bool call_exec_at(char *const *environment, void *context)
+{
+    const struct exec_at_call *call = context;
+
+    next_execveat()(call->folder, call->file, call->words, environment, call->flags);
+    return false;
+}
+
+HOOK int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+    struct exec_at_call call = { fd, path, argv, flags };
+    char file[EXECUTABLE_PATH_SIZE];
+
+    executable_path_at(fd, path, file);
+    children_start(&(struct child_program){ file, false, true, envp }, call_exec_at, &call);
     return -1;
 }
 

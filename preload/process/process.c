@@ -276,8 +276,17 @@ static void begin_new_thread(UNUSED const void *data, UNUSED size_t number)
     threads_add_whole(NULL);
 }
 
+static void before_unhooked_exec(char *const *environment)
+{
+    enum child_environment verdict = child_environment_judge(environment);
+
+    if (verdict == ENVIRONMENT_TO_REPAIR || verdict == ENVIRONMENT_WITHOUT_PRELOAD)
+        program_note_unseen_exec();
+    prepare_for_exec(NULL, 0);
+}
+
 /* The hooks have seen to most of these already, but a program can make them by itself. */
-static void before_possible_end(long number)
+static void before_possible_end(long number, const long arguments[6])
 {
     bool is_exec = number == SYS_execve || number == SYS_execveat;
 
@@ -286,7 +295,7 @@ static void before_possible_end(long number)
     else if (number == SYS_exit_group && *threads_are_measured)
         finish(NULL, false);
     else if (is_exec && *threads_are_measured && ledger_header()->ending == LEDGER_NOT_ENDED)
-        prepare_for_exec(NULL, 0);
+        before_unhooked_exec((char *const *)arguments[number == SYS_execve ? 2 : 3]);
     else if (!is_exec)
         threads_checkpoint_all();
 }

@@ -94,3 +94,9 @@ void program_note_unseen_fork(void)
 {
     note("it was forked by a system call that passes libc by, which only --backend dbi follows");
 }
+
+void program_note_unseen_exec(void)
+{
+    note("it called exec by a system call of its own, without the run's variables; keep LD_PRELOAD "
+         "and the CARM_ variables");
+}

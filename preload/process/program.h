@@ -22,3 +22,6 @@ void program_note_if_it_worked(bool has_child);
 
 /* At the exit of a process that was forked behind the runtime's back. */
 void program_note_unseen_fork(void);
+
+/* Before an exec that passes the hooks by, and leaves the runtime out of the environment. */
+void program_note_unseen_exec(void);

@@ -88,7 +88,7 @@ __attribute__((noinline)) static struct thread *accept_call(const char *text, si
             return NULL;
         thread = threads_add_for_regions();
         if (!thread)
-            notify(NOTICE_OUT_OF_MEMORY, *name, "");
+            threads_note_lack_of_memory();
     }
     if (text || !thread)
         return thread;

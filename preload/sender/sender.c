@@ -53,9 +53,9 @@ static struct {
     struct spool_file spool;
 } sender;
 
-#define FOR_EACH(ledger)                                                                           \
-    for (struct watched_ledger *ledger = sender.watched->ledgers;                                  \
-         ledger && ledger < sender.watched->ledgers + sender.watched->count; ledger++)
+#define FOR_EACH(name)                                                                             \
+    for (struct watched_ledger * (name) = sender.watched->ledgers;                                 \
+         (name) && (name) < sender.watched->ledgers + sender.watched->count; (name)++)
 
 static bool period_is_long(void)
 {

@@ -42,13 +42,20 @@ is_flagged() {
 
 @test "children with an emptied environment are followed" {
     is_followed by_exec_without_environment
+    is_followed by_execveat_without_environment
     is_followed by_spawn_without_environment
     is_followed by_system_without_environment
     whole -- env -i sh -c 'env -i "$0" child' "$PROGRAMS/children"
     flops_are global 100
 }
 
-@test "and they see the environment that they were given" {
+@test "but one that the program's own exec instruction starts is flagged" {
+    needs_engine
+    whole -- "$PROGRAMS/children" by_exec_instruction_without_environment
+    is_flagged "called exec by a system call of its own"
+}
+
+@test "followed children see the environment that they were given" {
     whole -- env -i A=b printenv
     equal "$output" A=b
     whole -- env -i A=b LD_PRELOAD=libm.so.6 printenv
@@ -66,7 +73,9 @@ is_flagged() {
         whole -- sh -c "\"\$0\" child; $command" "$PROGRAMS/children"
         flops_are global 100
         is_flagged "fixed was not measured: it is linked statically"
+        is_incomplete global
     done
+    "$CARM" report --aggregation global --format json | jq -e '.points[0].quality | index("incomplete")'
 }
 
 @test "an exec that fails flags nothing" {

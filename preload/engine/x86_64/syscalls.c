@@ -103,7 +103,7 @@ static void on_futex(const struct call *call)
 
 static void on_possible_end(const struct call *call)
 {
-    engine_listener->before_possible_end(call->number);
+    engine_listener->before_possible_end(call->number, call->arguments);
 }
 
 static void note_code_change(long number, const long arguments[6])

@@ -94,6 +94,29 @@ SCENARIO(by_exec_without_environment)
     parent_works_and_waits();
 }
 
+SCENARIO(by_execveat_without_environment)
+{
+    WORK(1000);
+    execveat(open(arguments[0], O_PATH), "", (char *[]){ arguments[0], "child", NULL },
+             (char *[]){ NULL }, AT_EMPTY_PATH);
+    CHECK(!"the exec succeeds");
+}
+
+#ifdef __x86_64__
+SCENARIO(by_exec_instruction_without_environment)
+{
+    char *words[] = { arguments[0], "child", NULL };
+    long result = SYS_execve;
+
+    WORK(1000);
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(words[0]), "S"(words), "d"(NULL)
+                     : "rcx", "r11", "memory");
+    CHECK(!"the exec succeeds");
+}
+#endif
+
 SCENARIO(by_spawn_without_environment)
 {
     char *words[] = { arguments[0], "child", NULL };
