@@ -37,7 +37,7 @@ static json_object *header_line(const struct run_metadata *metadata, const struc
     json_put_count(line, "version", RAW_ROWS_VERSION);
     json_put_count(line, "passes", metadata->ending.passes);
     json_put_count(line, "missing_ranks", run->missing_ranks);
-    json_put(line, "lacks_processes", json_object_new_boolean(run->lacks_processes));
+    json_put_flag(line, "lacks_processes", run->lacks_processes);
     json_put(line, "metadata", run_metadata_to_json(metadata));
     return line;
 }

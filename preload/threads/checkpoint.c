@@ -180,8 +180,11 @@ void thread_excuse_stall(struct thread *thread, uint64_t duration_ns)
     if (process_is_sandboxed)
         return;
     uint64_t not_running_ns = monotonic_ns() - clock_ns(thread->cpu_clock);
-    if (not_running_ns > times->not_running_ns)
-        times->not_running_ns += MIN(not_running_ns - times->not_running_ns, duration_ns);
+    uint64_t seen_ns = MAX(times->not_running_ns, times->not_running_at_stall_ns);
+    if (not_running_ns <= seen_ns)
+        return;
+    times->not_running_ns += MIN(not_running_ns - seen_ns, duration_ns);
+    times->not_running_at_stall_ns = not_running_ns;
 }
 
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)

@@ -36,6 +36,9 @@ struct thread_times {
     uint64_t cpu_ns;
     uint64_t not_running_ns; /* the monotonic time less the CPU time */
 
+    /* The same at the last long stall. A sleep from before that is no later stall's. */
+    uint64_t not_running_at_stall_ns;
+
     uint64_t affordable_from_ns; /* monotonic; of the next checkpoint that is optional */
     site_id last_sampled;
     enum waiting waiting;
