@@ -11,7 +11,8 @@ carm=$programs/failing/bin/carm
 
 # Beside these, any number of runs wait for a sender, or for it to give up.
 readonly BUSY_RUNS_MAX=8
-# The libraries make hundreds of allocations. Set this to 1 to fail each.
+# The libraries make hundreds of allocations. To fail each, set this to 1 and run bats directly,
+# since that takes longer than test/run allows.
 readonly LIBRARY_STEP=${LIBRARY_STEP:-53}
 started=()
 
