@@ -179,6 +179,8 @@ void collector_serve(struct collector *collector)
         collector->was_busy |= serve_one(collector, listener->socket);
         collector->was_busy |= serve_one(collector, listener->network.socket);
     } while (collector->was_busy && monotonic_ns() < deadline_ns);
+    if (!collector->was_busy)
+        collector->drained_ns = monotonic_ns();
     if (monotonic_ns() >= collector->next_tending_ns) {
         open_runs_tend(collector);
         collector->next_tending_ns = monotonic_ns() + TENDING_PERIOD_NS;

@@ -18,6 +18,7 @@ struct collector {
     size_t run_count;
     uint64_t woke_ns, next_tending_ns; /* monotonic */
     bool was_busy;                     /* it had more messages than time */
+    uint64_t drained_ns;               /* monotonic; when no message was last waiting */
 };
 
 /* Waits until there is something to do, or `wait_ms` have passed unless that is -1. Returns false

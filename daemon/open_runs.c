@@ -22,6 +22,7 @@
  * those that have not. */
 #define LINGER_NS (2 * NS_PER_S)
 #define PROCESS_SILENCE_NS (6 * NS_PER_S)
+#define BACKLOG_WAIT_NS (60 * NS_PER_S)
 
 enum {
     RUNS_MAX = 1024,
@@ -154,9 +155,20 @@ bool open_runs_is_active(const struct collector *collector, const struct live_ru
            (live->running && live->heard_ns && monotonic_ns() < live->heard_ns + silence_ns);
 }
 
+/* While messages wait, or other runs are stored, a run's silence may be the collector's own. One
+ * that never catches up must still end runs. */
+static uint64_t quiet_time_ns(const struct collector *collector, const struct live_run *live)
+{
+    uint64_t heard_ns = MAX(live->heard_ns, live->opened_ns);
+
+    if (monotonic_ns() > MAX(collector->drained_ns, heard_ns) + BACKLOG_WAIT_NS)
+        return monotonic_ns() - heard_ns;
+    return MAX(collector->drained_ns, heard_ns) - heard_ns;
+}
+
 static bool has_ended(const struct collector *collector, const struct live_run *live)
 {
-    uint64_t quiet_ns = monotonic_ns() - MAX(live->heard_ns, live->opened_ns);
+    uint64_t quiet_ns = quiet_time_ns(collector, live);
     char unused[MISSING_RANKS_TEXT_SIZE];
 
     if (quiet_ns < LINGER_NS || launcher_is_alive(live))

@@ -10,11 +10,11 @@
 static const char *const local_launchers[] = {
     "sh", "bash", "dash", "zsh", "ksh", "ksh93", "mksh", "csh", "bsd-csh", "tcsh", "fish", "busybox",
     "make", "gmake", "env", "time", "timeout", "nice", "nohup", "stdbuf", "taskset", "numactl",
-    "setsid", "xargs", "apptainer", "singularity", "salloc", "sbatch", "carm", NULL,
+    "setsid", "xargs", "apptainer", "singularity", "salloc", "sbatch", NULL,
 };
 
 static const char *const daemons[] = {
-    "ssh", "orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "carmd", NULL,
+    "ssh", "orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "carm", "carmd", NULL,
 };
 
 static const char *const cluster_launchers[] = {

@@ -57,7 +57,7 @@ static bool is_affordable(size_t size)
     const rlim_t small = 256 << 20;
     rlim_t limit = soft_limit(RLIMIT_AS);
 
-    return mapped_bytes + size <= (limit < small ? limit / 4 : limit / 2);
+    return mapped_bytes + size <= (limit < small ? limit / 3 : limit / 2);
 }
 
 /* The kernel fills a locked mapping at once, unless nothing may access it. */

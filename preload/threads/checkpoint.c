@@ -8,7 +8,8 @@
 /* Reading the CPU clock is a system call, so a boundary does it only after a while. Whatever takes
  * a thread off the CPU for longer is so charged to the right region. One that has been off it is
  * watched more closely, for the sake of short sleeps. */
-enum { BOUNDARY_SPACING_NS = 200000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_NS = 5000 };
+enum { BOUNDARY_SPACING_NS = 500000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_NS = 5000 };
+enum { CLOSE_LOOKS_AFTER_SLEEP = 16 };
 
 enum { CLOCK_JITTER_NS = 1000 }; /* between the reads of two clocks */
 
@@ -161,8 +162,12 @@ static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_
         charge_waiting(thread, now_ns, since_last_ns);
     else
         times->off_cpu_ns += MIN(off_cpu_ns, since_last_ns);
+    if (off_cpu_ns >= SHORTEST_SLEEP_NS)
+        times->close_looks = CLOSE_LOOKS_AFTER_SLEEP;
+    else if (times->close_looks > 0)
+        times->close_looks--;
     times->next_checkpoint_ns =
-        now_ns + (off_cpu_ns >= SHORTEST_SLEEP_NS ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
+        now_ns + (times->close_looks > 0 ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
     if (times->waiting != NOT_WAITING)
         times->next_checkpoint_ns = 0;
     struct reading reading = full_reading(thread, source);

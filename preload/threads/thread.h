@@ -40,6 +40,7 @@ struct thread_times {
     uint64_t not_running_at_stall_ns;
 
     uint64_t affordable_from_ns; /* monotonic; of the next checkpoint that is optional */
+    uint32_t close_looks;        /* how many more checkpoints come soon after each other */
     site_id last_sampled;
     enum waiting waiting;
 };

@@ -174,7 +174,7 @@ whole() {
     equal "$status" 0
 }
 
-@test "under a small ulimit -v, three quarters stay the program's" {
+@test "under a small ulimit -v, two thirds stay the program's" {
     # It needs 16 MB for the buffer, and about 3 for itself.
     whole -- sh -c 'ulimit -v 30000; dd if=/dev/zero of=/dev/null bs=16M count=1'
     equal "$status" 0

@@ -63,7 +63,7 @@ static unsigned choose_scale(void)
     while (scale > SMALLEST_SCALE &&
            scale * ADDRESS_SPACE_PER_SCALE > limit.rlim_cur / (engines_exist() ? 256 : 16))
         scale /= 2;
-    return scale * ADDRESS_SPACE_PER_SCALE <= limit.rlim_cur / 4 ? scale : 0;
+    return scale * ADDRESS_SPACE_PER_SCALE <= limit.rlim_cur / 8 ? scale : 0;
 }
 
 struct engine *engine_new(void)
