@@ -13,13 +13,13 @@ store_roof() {
                          cache_level: ["L1", "L2", "L3", "DRAM"][.]}))' >>"${RECORDS%/*}/benchmarks.jsonl"
 }
 
-# headroom_is REGION RATE FIELD: the table has RATE over that field of the point, to its digits,
-# for the time that the point had the CPU.
+# headroom_is REGION RATE FIELD: the table has, to its digits, the gain if that field of the point
+# reached RATE while the time that is not its own work stayed.
 headroom_is() {
-    on_cpu=$(record "point(\"$1\") | 1 - (.time_parts_s.off_cpu // 0) / .runtime_s")
-    jq -en "$on_cpu > 0.6" >/dev/null || skip "the machine is so busy that it is the limit"
+    stays=$(record "point(\"$1\") | ([.time_parts_s | .off_cpu, .kernel, .waiting] | add // 0) / .runtime_s")
+    jq -en "$stays < 0.4" >/dev/null || skip "the machine is so busy that it is the limit"
     shown=$(awk -v name="$1" '$1 == name { print $10 }' <<<"$stderr")
-    holds "($on_cpu * $2 / point(\"$1\").$3 / ${shown%x*} - 1 | fabs) < 0.01"
+    holds "(1 / ($stays + point(\"$1\").$3 / $2) / ${shown%x*} - 1 | fabs) < 0.01"
 }
 
 @test "with no roof stored, it says how to get one" {
