@@ -54,7 +54,9 @@ browserTest('a trace opens on its bursts, and each filter works', TRACED, async 
   await (await open(board.page.url())).shows('#paraver', /1 of 6 bursts.*0.001000 – 0.002992 s.*1.58 ms/s);
   await slide(board, 'From', 900);
   await board.shows('#bursts', /No burst passes the filters.*0.007200 – 0.007200 s/s);
-  await board.click('CARM View');
+  // The page is drawn again between the link's click and its event.
+  await board.page.evaluate(`[...document.querySelectorAll('nav a')].find((link) => link.textContent === 'CARM View').click();
+    document.querySelector('[aria-controls=settings]').click();`);
   await board.hasColumn('Point', ['stream', 'solve', 'blur']);
 }, { options: TRACE });
 

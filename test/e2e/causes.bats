@@ -17,14 +17,24 @@ cache_bytes() {
         awk -v level="$1" '$1 + 0 && $1 <= level && $2 != "Instruction" { size = $3 } END { print size }'
 }
 
+# As profile, but again if other processes kept the point from the CPU, which is then rightly its limit.
+profile_undisturbed() {
+    for _ in {1..8}; do
+        rm -rf data/carm/test/runs "$RECORDS"
+        profile "$@"
+        equal "$status" 0
+        [[ $(record '.points[0] | (.time_parts_s.off_cpu // 0) < .runtime_s / 4') == false ]] || return 0
+    done
+}
+
 # cause_is CAUSE KERNEL BYTES. A busy machine can make any kernel slow, which latency then reports.
 cause_is() {
     needs_engine
     needs_cpu_flag avx2
     mkdir -p data/carm
     cp -r "$BATS_FILE_TMPDIR/test" data/carm
-    profile --metrics cache-residency cache-line-utilization --merge-runs -- "$PROGRAMS/limited" "$2" "$3"
-    equal "$status" 0
+    profile_undisturbed --metrics cache-residency cache-line-utilization --merge-runs -- \
+        "$PROGRAMS/limited" "$2" "$3"
     carm 0 report --format json
     json_is '[.points[0].findings[].cause] - ["latency"] | .[0]' "\"$1\""
 }

@@ -20,6 +20,7 @@ import { iconButton } from './widgets.js';
  */
 
 export class Shell {
+  #knownHash = location.hash;
   /** @type {Page[]} */
   pages = [];
   /** Further controls of the top bar. @type {(() => unknown)[]} */
@@ -34,7 +35,10 @@ export class Shell {
     this.session = session;
     session.subscribe(() => this.update());
     systemIsDark.onchange = () => this.update();
-    window.onhashchange = () => session.changeView(decodeView(location.hash));
+    window.onhashchange = () => {
+      this.#knownHash = location.hash;
+      session.changeView(decodeView(location.hash));
+    };
     this.#settings.onkeydown = (event) => void (event.key === 'Escape' && this.showSettings(false));
     document.addEventListener('click', ({ target }) => {
       for (const menu of document.querySelectorAll('.menu[open]')) {
@@ -83,7 +87,11 @@ export class Shell {
     const { view } = this.session;
     const current = this.pages.find(({ name }) => name === view.page) ?? this.pages[0];
     const fragment = encodeView(view);
-    if (fragment !== location.hash.slice(1)) history.replaceState(null, '', `#${fragment}`);
+    // A link changes the address before its event comes, and must not be undone meanwhile.
+    if (location.hash === this.#knownHash && fragment !== location.hash.slice(1)) {
+      history.replaceState(null, '', `#${fragment}`);
+      this.#knownHash = location.hash;
+    }
     this.theme = currentTheme();
     document.documentElement.dataset.theme = this.theme === DARK ? 'dark' : 'light';
 
