@@ -168,7 +168,7 @@ whole() {
 @test "an emulator delivers the timer's signal, and Valgrind finds nothing of ours to report" {
     needs_program "qemu-$(uname -m)"
     needs_program valgrind
-    whole -- "qemu-$(uname -m)" "$PROGRAMS/guest" own_allocator
+    whole -- "qemu-$(uname -m)" "$PROGRAMS/whole" shares 100
     equal "$status" 0
     whole -- valgrind -q --error-exitcode=9 "$PROGRAMS/children" child
     equal "$status" 0
