@@ -8,9 +8,9 @@
 #include "cli/convert/legacy.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "common/results/benchmarks.h"
-#include "common/results/folder.h"
-#include "common/results/stored_runs.h"
+#include "common/files/folder.h"
+#include "common/store/benchmarks.h"
+#include "common/store/stored_runs.h"
 
 enum format { FORMAT_CSV, FORMAT_JSONL, FORMAT_NOT_GIVEN };
 

@@ -9,7 +9,7 @@
 #include "cli/launch/run_options.h"
 #include "common/base/limits.h"
 #include "common/base/random.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 static const struct cli_command command = {
     .name = "carm env",

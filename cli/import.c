@@ -7,7 +7,7 @@
 #include "cli/launch/link.h"
 #include "cli/launch/run_options.h"
 #include "cli/launch/unfinished.h"
-#include "cli/summary.h"
+#include "cli/summary/summary.h"
 #include "common/base/array.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"

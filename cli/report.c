@@ -6,8 +6,8 @@
 #include "cli/report/formats.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "common/results/benchmarks.h"
-#include "common/results/jsonl.h"
+#include "common/files/jsonl.h"
+#include "common/store/benchmarks.h"
 
 enum format {
     FORMAT_TEXT,

@@ -10,12 +10,12 @@
 #include "common/console/log.h"
 #include "common/console/options.h"
 #include "common/console/streams.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "common/wire/endpoint.h"
-#include "daemon/collector.h"
-#include "daemon/dashboard.h"
-#include "daemon/direct.h"
-#include "daemon/open_runs.h"
+#include "daemon/collector/collector.h"
+#include "daemon/collector/direct.h"
+#include "daemon/collector/open_runs.h"
+#include "daemon/dashboard/dashboard.h"
 
 struct daemon_config {
     const char *results_dir;
@@ -95,7 +95,7 @@ static void serve(struct collector *collector, struct dashboard *dashboard, int 
         goes_on = collector_wait(collector, stop_request, wait_ms);
         pthread_mutex_lock(&collector->lock);
         collector_serve(collector);
-        wait_ms = dashboard ? dashboard_sample_timelines(dashboard) : -1;
+        wait_ms = dashboard ? collector_sample_timelines(collector) : -1;
     }
     collector_abandon_runs(collector);
     pthread_mutex_unlock(&collector->lock);

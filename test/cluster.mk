@@ -8,8 +8,8 @@ $(BUILD)/test/job: test/e2e/programs/scenario.h
 $(WIRE_PROGRAMS): $(COMMON)
 $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 
-$(BUILD)/test/unit/live_run_test: $(call objects_of,daemon/live_run.c daemon/run_files.c \
-	daemon/journal.c daemon/nodes.c daemon/view/timeline.c $(wildcard daemon/symbols/*.c))
+$(BUILD)/test/unit/live_run_test: $(call objects_of,daemon/collector/live_run.c daemon/collector/live_view.c daemon/collector/run_files.c \
+	daemon/collector/journal.c daemon/collector/nodes.c daemon/collector/timeline.c $(wildcard daemon/collector/symbols/*.c))
 $(BUILD)/test/unit/live_run_test: private LIBS += -l:libstdc++.so.6
 
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented instrumented-thread

@@ -12,12 +12,8 @@ FUZZ_SEED ?= 1
 PARAVER_FUZZERS := $(basename $(notdir $(wildcard test/fuzz/paraver_*.c)))
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-FUZZED_SOURCES := $(filter common/paraver/% common/base/text.c common/base/decimal.c common/console/% common/model/% \
-	common/counters/plan.c common/counters/recipe% common/results/folder.c \
-	common/results/json.c,$(COMMON_SOURCES))
-
 $(addprefix $(BUILD)/fuzzers/,$(PARAVER_FUZZERS)): $(BUILD)/fuzzers/%: \
-		$(BUILD)/obj/test/fuzz/%.c.o $(call objects_of,$(FUZZED_SOURCES))
+		$(BUILD)/obj/test/fuzz/%.c.o $(COMMON)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--as-needed $^ $(LIBS) -o $@
 

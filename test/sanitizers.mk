@@ -11,7 +11,7 @@ SANITIZED_WRAPS := libraries_find_foreign_runtime memory_release __asan_handle_n
 SANITIZED_LDFLAGS := -Wl,--no-as-needed $(SANITIZED_SUPPORT) -lasan \
 	$(foreach name,$(SANITIZED_WRAPS),-Xlinker --wrap=$(name))
 # The runtime uses nothing of these, which would take as long to compile as all that it does use.
-SANITIZED_COMMON := $(filter-out common/paraver/% common/results/% common/view/%,$(COMMON_SOURCES))
+SANITIZED_COMMON := $(filter-out common/paraver/% common/store/% common/analysis/% common/files/%,$(COMMON_SOURCES))
 
 .PHONY: sanitized-runtime sanitize-runtime
 

@@ -1,5 +1,5 @@
 # Embeds the page and its npm libraries in carmd, and in carm for HTML reports.
-# daemon/http/assets.c describes the layout.
+# daemon/dashboard/http/assets.c describes the layout.
 
 WEB_LIBRARIES := node_modules/chart.js/dist/chart.umd.min.js node_modules/hammerjs/hammer.min.js \
 	node_modules/chartjs-plugin-zoom/dist/chartjs-plugin-zoom.min.js

@@ -7,7 +7,7 @@
 #include "cli/bench/process/spawn.h"
 #include "cli/bench/request.h"
 #include "common/console/units.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 /* Leaves room in a file name for what follows the machine's. */
 enum { NAME_LENGTH_MAX = 200 };

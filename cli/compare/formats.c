@@ -2,8 +2,8 @@
 
 #include "cli/formats/csv_writer.h"
 #include "cli/formats/table.h"
+#include "common/analysis/comparison.h"
 #include "common/base/array.h"
-#include "common/view/comparison.h"
 
 enum { NAME_COLUMN_MAX = 40 };
 

@@ -3,7 +3,7 @@
 #include "cli/formats/table.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "common/model/code_points.h"
+#include "common/points/code_points.h"
 
 /* 110 is not more than 10% above 100, though in binary it may seem so. */
 #define ROUNDING 1e-12

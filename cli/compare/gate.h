@@ -1,7 +1,7 @@
 /* Whether a comparison stays within the limits that a CI job has set. */
 #pragma once
 
-#include "common/view/comparison.h"
+#include "common/analysis/comparison.h"
 
 enum { EXIT_BEYOND_LIMIT = 3 };
 

@@ -5,7 +5,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 static void file_free(struct converted_file *file)
 {

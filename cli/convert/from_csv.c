@@ -9,11 +9,11 @@
 #include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/benchmarks.h"
-#include "common/results/folder.h"
-#include "common/results/json.h"
-#include "common/results/jsonl.h"
-#include "common/results/stored_runs.h"
+#include "common/files/folder.h"
+#include "common/files/json.h"
+#include "common/files/jsonl.h"
+#include "common/store/benchmarks.h"
+#include "common/store/stored_runs.h"
 
 struct legacy_file {
     struct csv_table table;

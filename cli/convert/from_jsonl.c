@@ -8,8 +8,8 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/benchmarks.h"
-#include "common/results/jsonl.h"
+#include "common/files/jsonl.h"
+#include "common/store/benchmarks.h"
 
 struct measurement {
     struct roof_sample sample;

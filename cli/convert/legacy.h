@@ -3,7 +3,7 @@
 
 #include <json-c/json.h>
 
-#include "common/model/roof.h"
+#include "common/roofs/roof.h"
 
 #define APPLICATIONS_SUFFIX "_applications.csv"
 #define ROOFLINE_SUFFIX "_roofline.csv"

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/model/isa.h"
+#include "common/measurement/isa.h"
 
 struct known_kernel {
     const char *name; /* NULL ends the list */

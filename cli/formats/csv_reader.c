@@ -7,7 +7,7 @@
 #include "common/base/decimal.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/jsonl.h"
+#include "common/files/jsonl.h"
 
 struct cursor {
     char *at;

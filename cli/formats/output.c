@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 const char *const listing_format_names[] = { "text", "json", "csv", NULL };
 

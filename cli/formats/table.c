@@ -6,7 +6,7 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/model/quality.h"
+#include "common/measurement/quality.h"
 
 enum { COLUMNS_MAX = 16, PARAGRAPH_WIDTH = 100 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/formats/table.h"
-#include "common/model/time_parts.h"
+#include "common/points/time_parts.h"
 
 /* As in "80% waiting, 20% own work; measuring added an estimated 3.10 ms". The parts are left out
  * if nearly all of the time was work, and the overhead if it is NaN, so it can be empty. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "common/base/limits.h"
-#include "common/model/outcome.h"
+#include "common/run/outcome.h"
 
 /* A shell reports a death by signal n as this plus n. */
 enum { EXIT_SIGNAL_BASE = 128 };

@@ -11,7 +11,7 @@
 #include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/socket.h"
 #include "common/wire/user_key.h"

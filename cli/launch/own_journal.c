@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "common/wire/spool.h"
 
 static int explain(int error)

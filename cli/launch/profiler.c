@@ -15,7 +15,7 @@
 #include "cli/launch/unfinished.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
-#include "cli/summary.h"
+#include "cli/summary/summary.h"
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/base/text.h"

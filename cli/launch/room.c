@@ -9,7 +9,7 @@
 #include "cli/launch/environment.h"
 #include "cli/launch/own_journal.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "common/wire/environment.h"
 
 /* carm and a collector that listens count as 6 processes, which a program hardly misses from 64. */

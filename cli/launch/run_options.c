@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "common/base/array.h"
-#include "common/model/isa.h"
-#include "common/results/folder.h"
-#include "common/results/jsonl.h"
+#include "common/files/folder.h"
+#include "common/files/jsonl.h"
+#include "common/measurement/isa.h"
 #include "common/wire/environment.h"
 
 static const char *const backend_names[] = { "auto", "papi", "perf", "dbi", "clock", NULL };

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "common/model/outcome.h"
+#include "common/run/outcome.h"
 
 /* When PAPI's own high-level code last wrote its output folder; zero if it never has. */
 struct timespec stock_papi_output_time(void);

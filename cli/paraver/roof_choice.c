@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/files/folder.h"
 #include "common/paraver/placement.h"
-#include "common/results/benchmarks.h"
-#include "common/results/folder.h"
+#include "common/store/benchmarks.h"
 
 static void try_machine(const char *root, const char *name, const struct roof_wish *wish,
                         struct roof_choice *choice, struct prv_messages *messages)

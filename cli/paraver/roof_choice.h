@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/counters/request.h"
-#include "common/model/roof.h"
 #include "common/paraver/trace.h"
+#include "common/roofs/roof.h"
 
 /* Without a name, the machine is the first that has a roof. prv_roof_for chooses the rest. */
 struct roof_wish {

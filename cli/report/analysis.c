@@ -1,9 +1,9 @@
 #include "cli/report/analysis.h"
 
+#include "common/analysis/balance.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "common/results/store.h"
-#include "common/view/balance.h"
+#include "common/store/store.h"
 
 static int compare_best_first(const void *left, const void *right)
 {

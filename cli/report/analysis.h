@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/runs/opened_run.h"
-#include "common/model/advice.h"
+#include "common/analysis/advice.h"
 
 struct ranked_point {
     const struct mark *mark;

@@ -4,12 +4,12 @@
 
 #include "cli/report/analysis.h"
 #include "cli/report/formats.h"
+#include "common/analysis/breakdown.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
-#include "common/results/jsonl.h"
-#include "common/results/stored_benchmarks.h"
-#include "common/view/breakdown.h"
+#include "common/files/jsonl.h"
+#include "common/store/stored_benchmarks.h"
 
 #define PAGE_PATH "/report/page.html"
 #define LOADER_PATH "/report/loader.js"

@@ -3,9 +3,9 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/model/code_points.h"
-#include "common/results/jsonl.h"
-#include "common/results/raw_rows_reader.h"
+#include "common/files/jsonl.h"
+#include "common/points/code_points.h"
+#include "common/store/raw_rows_reader.h"
 
 void opened_run_open(struct opened_run *run, const struct shelf_entry *entry)
 {

@@ -5,8 +5,8 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
-#include "common/results/jsonl.h"
+#include "common/files/folder.h"
+#include "common/files/jsonl.h"
 
 enum { CANDIDATES_SHOWN = 5 };
 

@@ -2,7 +2,7 @@
  * Functions that fail log the cause and the remedy. */
 #pragma once
 
-#include "common/results/stored_runs.h"
+#include "common/store/stored_runs.h"
 
 /* Where to look. Either may be NULL. */
 struct shelf_place {

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 struct counter_code {
     uint32_t type;

@@ -4,8 +4,8 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/model/isa.h"
-#include "common/model/metrics.h"
+#include "common/measurement/isa.h"
+#include "common/measurement/metrics.h"
 
 enum { DEFAULT_ELEMENT_BITS = 64, DEFAULT_LINE_BYTES = 64 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/machine/machine.h"
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 /* As a width: that of one lane. */
 enum { WIDTH_SCALAR_BITS = 1 };

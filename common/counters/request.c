@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/isa.h"
-#include "common/model/metrics.h"
+#include "common/measurement/isa.h"
+#include "common/measurement/metrics.h"
 #include "common/wire/environment.h"
 
 static int export_set(const char *variable, uint32_t members, const char *const *names)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/array.h"
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 #include "common/wire/environment.h"
 
 /* clang-format off */

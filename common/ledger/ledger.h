@@ -10,7 +10,7 @@
 
 #include <stdatomic.h>
 
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 #define LEDGER_MAGIC UINT64_C(0x3247444c4d524143) /* "CARMLDG2" */
 #define LEDGER_FILE_PREFIX "ledger-"

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "common/base/array.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 const char *const prv_export_names[] = {
     "gflops", "ai", "ldst_percent", "roofs", "roofline_region", "rel", NULL,

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "common/base/text.h"
-#include "common/model/outcome.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/warnings.h"
 
 /* A zeroed one is empty. */
 struct prv_messages {

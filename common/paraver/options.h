@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/counters/request.h"
-#include "common/model/isa.h"
+#include "common/measurement/isa.h"
 
 /* As cli_parse_member, but a repeat replaces the earlier value. */
 cli_parser prv_parse_only_member;

@@ -1,9 +1,9 @@
 /* Where a burst lies among the roofs. */
 #pragma once
 
-#include "common/model/roof.h"
 #include "common/paraver/legend.h"
 #include "common/paraver/trace.h"
+#include "common/roofs/roof.h"
 
 enum prv_level { PRV_L1, PRV_L2, PRV_L3, PRV_DRAM, PRV_LEVEL_COUNT };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/counters/request.h"
-#include "common/model/point.h"
 #include "common/paraver/messages.h"
+#include "common/points/point.h"
 
 enum prv_isa { PRV_SCALAR, PRV_SSE, PRV_AVX2, PRV_AVX512, PRV_ISA_COUNT };
 extern const char *const prv_isa_names[PRV_ISA_COUNT];

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "common/machine/machine.h"
-#include "common/model/aggregate.h"
-#include "common/model/outcome.h"
+#include "common/points/aggregate.h"
+#include "common/run/outcome.h"
 #include "common/wire/key.h"
 
 enum {

@@ -12,7 +12,7 @@
 
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "common/wire/environment.h"
 
 void key_generate(struct key *key)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/counters/request.h"
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 enum { SETTINGS_VARIABLES_MAX = 48 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/model/site.h"
+#include "common/measurement/site.h"
 #include "preload/code/notes.h"
 
 /* The start of .eh_frame_hdr in the one encoding that linkers write. Entries are sorted, and hold

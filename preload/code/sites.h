@@ -1,7 +1,7 @@
 /* Which function and loop an instruction belongs to. A function is read once for each process. */
 #pragma once
 
-#include "common/model/site.h"
+#include "common/measurement/site.h"
 #include "preload/code/reader.h"
 
 /* Addresses of the process that all belong to one site. */

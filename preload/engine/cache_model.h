@@ -6,8 +6,8 @@
  * thread has its own L1 and L2. An L3 is shared by all processes of the run that use its CPUs. */
 #pragma once
 
-#include "common/model/measurement.h"
-#include "common/model/metrics.h"
+#include "common/measurement/measurement.h"
+#include "common/measurement/metrics.h"
 
 enum {
     LINE_SHIFT = 6,

@@ -1,7 +1,7 @@
 /* What an engine counts. */
 #pragma once
 
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 enum precision { PRECISION_F16, PRECISION_F32, PRECISION_F64, PRECISION_COUNT };
 enum width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_COUNT };

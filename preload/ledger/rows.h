@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/ledger/ledger.h"
-#include "common/model/site.h"
+#include "common/measurement/site.h"
 #include "preload/base/guest.h"
 
 /* What is charged to NO_SITE is in its path's row alone. */

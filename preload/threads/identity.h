@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/model/measurement.h"
+#include "common/measurement/measurement.h"
 
 /* Looks up the OpenMP runtime, if one is loaded. It takes the loader's lock. */
 void identity_find_openmp(void);

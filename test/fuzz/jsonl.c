@@ -2,10 +2,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/results/jsonl.h"
-#include "common/results/raw_rows_reader.h"
-#include "common/results/stored_benchmarks.h"
-#include "common/results/stored_runs.h"
+#include "common/files/jsonl.h"
+#include "common/store/raw_rows_reader.h"
+#include "common/store/stored_benchmarks.h"
+#include "common/store/stored_runs.h"
 #include "test/fuzz/input_file.h"
 
 static void read_records(const char *path)

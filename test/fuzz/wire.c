@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "daemon/finish.h"
+#include "daemon/collector/finish.h"
 #include "test/fuzz/input_file.h"
 #include "test/fuzz/wire.h"
 

@@ -1,7 +1,7 @@
 /* Which cause comes first, where the evidence is mixed or weak. */
 #include <string.h>
 
-#include "common/model/advice.h"
+#include "common/analysis/advice.h"
 #include "test/unit/unit.h"
 
 #define CEILING(title, giga)                                                                       \

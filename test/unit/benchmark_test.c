@@ -10,7 +10,7 @@
 #include "cli/bench/sizes.h"
 #include "common/base/text.h"
 #include "common/console/units.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 #include "test/unit/unit.h"
 
 #define MIB (UINT64_C(1) << 20)

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/model/aggregate.h"
-#include "common/model/labels.h"
+#include "common/points/aggregate.h"
+#include "common/run/labels.h"
 #include "test/unit/unit.h"
 
 static struct run run;

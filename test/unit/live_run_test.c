@@ -1,9 +1,9 @@
-#include "daemon/live_run.h"
+#include "daemon/collector/live_run.h"
 
 #include <ftw.h>
 #include <stdlib.h>
 
-#include "daemon/run_files.h"
+#include "daemon/collector/run_files.h"
 #include "test/unit/unit.h"
 
 static struct live_run *live;

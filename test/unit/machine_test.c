@@ -6,8 +6,8 @@
 
 #include "common/base/text.h"
 #include "common/counters/recipe.h"
+#include "common/files/folder.h"
 #include "common/machine/name.h"
-#include "common/results/folder.h"
 #include "test/unit/unit.h"
 
 static char root[32];

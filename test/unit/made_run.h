@@ -6,8 +6,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/model/aggregate.h"
-#include "common/model/labels.h"
+#include "common/points/aggregate.h"
+#include "common/run/labels.h"
 #include "test/unit/unit.h"
 
 static struct run run;

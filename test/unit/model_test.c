@@ -2,11 +2,11 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/model/aggregate.h"
-#include "common/model/elapsed.h"
-#include "common/model/labels.h"
-#include "common/model/outcome.h"
-#include "common/model/ranks.h"
+#include "common/points/aggregate.h"
+#include "common/points/elapsed.h"
+#include "common/run/labels.h"
+#include "common/run/outcome.h"
+#include "common/run/ranks.h"
 #include "test/unit/unit.h"
 
 #define GIGA 1e9

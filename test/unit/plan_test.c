@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "common/counters/plan.h"
-#include "common/model/derive.h"
-#include "common/model/isa.h"
-#include "common/model/quality.h"
+#include "common/measurement/derive.h"
+#include "common/measurement/isa.h"
+#include "common/measurement/quality.h"
 #include "test/unit/unit.h"
 
 static struct counter_plan plan;

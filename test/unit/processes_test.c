@@ -1,8 +1,8 @@
 /* Which processes make a run incomplete, and which get no rank. */
 #include <signal.h>
 
-#include "common/model/idle_launchers.h"
-#include "common/model/outcome.h"
+#include "common/run/idle_launchers.h"
+#include "common/run/outcome.h"
 #include "test/unit/made_run.h"
 
 /* `expected` has the warnings, with a bar between them. */

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/analysis/verdict.h"
 #include "common/base/text.h"
-#include "common/model/verdict.h"
-#include "common/results/benchmarks.h"
+#include "common/store/benchmarks.h"
 #include "test/unit/unit.h"
 
 #define KEY(isa, threads) "\"isa\":\"" isa "\",\"data_type\":\"f64\",\"num_threads\":" #threads

@@ -1,4 +1,4 @@
-#include "common/results/row_numbers.h"
+#include "common/store/row_numbers.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,13 +1,13 @@
-#include "common/model/run.h"
+#include "common/run/run.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/model/labels.h"
-#include "common/results/raw_rows_reader.h"
-#include "common/results/store.h"
+#include "common/run/labels.h"
+#include "common/store/raw_rows_reader.h"
+#include "common/store/store.h"
 #include "test/unit/unit.h"
 
 static struct run run;

@@ -1,5 +1,5 @@
 /* Where a point's time went, for regions, whole programs and functions. */
-#include "common/model/code_points.h"
+#include "common/points/code_points.h"
 #include "test/unit/made_run.h"
 
 /* In seconds. They must add up to the point's time, with what is unknown. */

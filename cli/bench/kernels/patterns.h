@@ -14,7 +14,7 @@
  *     @m  the register grouping (LMUL) */
 #pragma once
 
-#include "common/model/roof.h"
+#include "common/roofs/roof.h"
 
 enum { STREAM_COUNT = 3 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 struct lines {
     FILE *file; /* print whole lines to it */

@@ -8,9 +8,9 @@
 
 #include "cli/bench/output/progress.h"
 #include "common/base/text.h"
-#include "common/results/benchmarks.h"
-#include "common/results/folder.h"
-#include "common/results/store.h"
+#include "common/files/folder.h"
+#include "common/store/benchmarks.h"
+#include "common/store/store.h"
 
 static void set_timestamp(struct results *results)
 {

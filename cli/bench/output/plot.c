@@ -6,7 +6,7 @@
 #include "cli/bench/output/output.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/results/folder.h"
+#include "common/files/folder.h"
 
 /* A ceiling less far above the usual one would only thicken its line. */
 #define VISIBLY_HIGHER 1.03

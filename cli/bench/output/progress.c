@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/results/json.h"
+#include "common/files/json.h"
 
 enum { BAR_CELLS = 30 };
 

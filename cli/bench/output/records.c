@@ -6,8 +6,8 @@
 
 #include "cli/bench/output/lines.h"
 #include "cli/bench/output/output.h"
-#include "common/results/benchmarks.h"
-#include "common/results/json.h"
+#include "common/files/json.h"
+#include "common/store/benchmarks.h"
 
 static int compare_keys(const void *a, const void *b)
 {

@@ -2,7 +2,7 @@
  * the same thing. A set of counters has a bit for each index. */
 #pragma once
 
-#include "common/model/derive.h"
+#include "common/measurement/derive.h"
 #include "common/paraver/trace.h"
 
 enum { PRV_COUNTER_COUNT = 33, PRV_NO_COUNTER = -1 };

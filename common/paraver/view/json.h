@@ -2,8 +2,8 @@
  * left out. Each function returns an object for the caller to free, or NULL without memory. */
 #pragma once
 
+#include "common/files/json.h"
 #include "common/paraver/view/colors.h"
-#include "common/results/json.h"
 
 /* The totals before any filter, their quality, and the messages. `trace` may be NULL. */
 json_object *prv_trace_to_json(const struct prv_trace *trace, const struct prv_messages *messages);

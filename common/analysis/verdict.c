@@ -1,0 +1,227 @@
+/* Ceilings are compared by the time that the point's work would take at their rate, which also
+ * serves a point without FLOPs or without bytes. */
+#include "common/analysis/verdict.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/points/point.h"
+
+struct limit {
+    const struct ceiling *ceiling; /* NULL if there is none yet */
+    double seconds;
+    enum roof_level level; /* of a bandwidth */
+};
+
+/* Of two limits, the lowest that is not below the point; failing that, the highest. */
+static struct limit nearer(struct limit a, struct limit b, double seconds)
+{
+    if (!a.ceiling || !b.ceiling)
+        return a.ceiling ? a : b;
+    if (a.seconds <= seconds && b.seconds <= seconds)
+        return a.seconds >= b.seconds ? a : b;
+    return a.seconds <= b.seconds ? a : b;
+}
+
+static struct limit limit_of(const struct ceilings *ceilings, double work, double seconds)
+{
+    if (ceilings->usual.rate == 0)
+        return (struct limit){ 0 };
+    const struct ceiling *usual = &ceilings->usual, *highest = &ceilings->highest;
+    return nearer((struct limit){ .ceiling = usual, .seconds = work / usual->rate },
+                  (struct limit){ .ceiling = highest, .seconds = work / highest->rate }, seconds);
+}
+
+static struct limit limit_of_level(const struct roof *roof, enum roof_level level, double bytes,
+                                   double seconds)
+{
+    struct limit limit = limit_of(&roof->memory[level], bytes, seconds);
+
+    limit.level = level;
+    return limit;
+}
+
+static struct limit lowest_level_above(const struct roof *roof, double bytes, double seconds)
+{
+    struct limit lowest = { 0 };
+
+    for (size_t level = 0; level < LEVEL_COUNT; level++)
+        lowest = nearer(lowest, limit_of_level(roof, level, bytes, seconds), seconds);
+    return lowest;
+}
+
+/* No limit without residency, or when a level that served bytes has no roof. */
+static struct limit slowest_level(const struct roof *roof, const double *level_bytes,
+                                  double seconds)
+{
+    struct limit slowest = { 0 };
+
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        if (!(level_bytes[level] > 0))
+            continue;
+        struct limit limit = limit_of_level(roof, level, level_bytes[level], seconds);
+        if (!limit.ceiling)
+            return limit;
+        if (limit.seconds > slowest.seconds)
+            slowest = limit;
+    }
+    return slowest;
+}
+
+static double unplaced_seconds(const struct roof *roof, const struct verdict_input *point,
+                               bool has_residency)
+{
+    double bytes = has_residency ? 0 : point->bytes, seconds = 0;
+
+    if (has_residency && point->last_level_is_open)
+        bytes = point->level_bytes[verdict_last_level(point)];
+    for (size_t level = 0; level < LEVEL_COUNT; level++) {
+        if (roof->memory[level].usual.rate > 0)
+            seconds = fmax(seconds, bytes / roof->memory[level].usual.rate);
+    }
+    return seconds;
+}
+
+static bool has_numbers(const struct verdict_input *point)
+{
+    return isfinite(point->flops + point->bytes + point->seconds) && point->flops >= 0 &&
+           point->bytes >= 0 && point->flops + point->bytes > 0 && point->seconds > 0 &&
+           point->threads > 0;
+}
+
+/* The part of the time that a roof can shorten. */
+static double work_seconds(const struct verdict_input *point)
+{
+    return fmax(point->seconds - time_parts_not_work(point->time_parts), 0);
+}
+
+static int decimals_for(double gflops)
+{
+    return gflops < 9.95;
+}
+
+/* Where the narrow roof was not measured, its rates are taken to fall with the width. */
+static double narrow_seconds(const struct roof *roof, const struct roof *narrow,
+                             enum mix_part width, const struct verdict_input *point)
+{
+    const struct roof *used = narrow ?: roof;
+    double bandwidth = used->memory[LEVEL_L1].usual.rate;
+    double seconds =
+        fmax(point->flops / used->compute.usual.rate, bandwidth > 0 ? point->bytes / bandwidth : 0);
+    /* A vector whose length the CPU sets has at least 16 bytes. */
+    double lost_lanes = fmax(isa_vector_bytes(roof->isa), 16) /
+                        (mix_vector_bytes(width) ?: (int)data_type_bytes(roof->type));
+
+    return narrow ? seconds : seconds * lost_lanes;
+}
+
+static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
+                            const struct verdict_input *point, struct verdict *verdict)
+{
+    enum mix_part width = MIX_SCALAR;
+
+    while (width <= MIX_512 && !(point->mix[width] > 0.5))
+        width++;
+    int roof_bytes = isa_vector_bytes(roof->isa);
+    if (width > MIX_512 || mix_vector_bytes(width) >= (roof_bytes < 0 ? 1 : roof_bytes))
+        return;
+    const struct roof *narrow = roofs_of_width(roofs, roof, mix_vector_bytes(width));
+    verdict->width = width;
+    verdict->narrow_share = narrow_seconds(roof, narrow, width, point) /
+                            (work_seconds(point) * point->threads / roof->threads);
+    double scale = 1e-9 * point->threads / roof->threads;
+    double wide_gflops = roof->compute.usual.rate * scale;
+    double narrow_gflops = narrow ? narrow->compute.usual.rate * scale : 0;
+    size_t used =
+        (size_t)snprintf(verdict->remark, sizeof(verdict->remark), "%.0f%% of FLOPs are %s; ",
+                         100 * point->mix[width], mix_part_titles[width]);
+    if (narrow)
+        snprintf(verdict->remark + used, sizeof(verdict->remark) - used,
+                 "the %s roof is %.*f GFLOP/s and the %s roof %.*f", isa_titles[narrow->isa],
+                 decimals_for(narrow_gflops), narrow_gflops, isa_titles[roof->isa],
+                 decimals_for(wide_gflops), wide_gflops);
+    else
+        snprintf(verdict->remark + used, sizeof(verdict->remark) - used,
+                 "the roof of %.*f GFLOP/s needs %s", decimals_for(wide_gflops), wide_gflops,
+                 isa_titles[roof->isa]);
+}
+
+enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
+                                  struct verdict *verdict)
+{
+    bool is_single = point->precision_bits > 0 && point->precision_bits <= 32;
+    enum time_part mostly = verdict_mostly(point);
+
+    *verdict = (struct verdict){ .type = is_single ? TYPE_F32 : TYPE_F64 };
+    if (mostly != TIME_OWN)
+        text_copy(verdict->limit, sizeof(verdict->limit), time_part_titles[mostly]);
+    if (!has_numbers(point))
+        return VERDICT_NO_NUMBERS;
+    const struct roof *roof = roofs_nearest(roofs, verdict->type, point->threads);
+    if (!roof)
+        return VERDICT_NO_ROOF;
+
+    /* The time that the roof's threads would take at the point's rate per thread. */
+    double scale = (double)point->threads / roof->threads;
+    double seconds = work_seconds(point) * scale, all_seconds = point->seconds * scale;
+    struct limit compute = limit_of(&roof->compute, point->flops, seconds);
+    struct limit memory = slowest_level(roof, point->level_bytes, seconds);
+    /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
+    bool is_bound = !memory.ceiling || point->last_level_is_open;
+    verdict->has_residency = memory.ceiling;
+    if (!memory.ceiling)
+        memory = lowest_level_above(roof, point->bytes, seconds);
+    struct limit limit = compute.seconds > memory.seconds ? compute : memory;
+    if (!limit.ceiling)
+        return VERDICT_NO_ROOF;
+
+    verdict->headroom = all_seconds / (all_seconds - seconds + limit.seconds);
+    verdict->isa = roof->isa;
+    verdict->roof_threads = roof->threads;
+    verdict->scaled = roof->threads != point->threads;
+    if (mostly != TIME_OWN) {
+        /* So little work may have been missed by the samples, and then only seems to be fast. */
+        verdict->headroom = fmax(verdict->headroom, 1);
+        return VERDICT_GIVEN;
+    }
+    verdict->compute_share = compute.seconds / seconds;
+    verdict->memory_share = memory.seconds / seconds;
+    verdict->unplaced_share = unplaced_seconds(roof, point, verdict->has_residency) / seconds;
+    verdict->memory_name = memory.ceiling ? memory.ceiling->name : "";
+    verdict->level = memory.level;
+    verdict->ceiling = limit.ceiling;
+    const char *wording = is_bound ? "at most " : "";
+    snprintf(verdict->limit, sizeof(verdict->limit), "%s%s",
+             verdict->headroom < 1 ? "above " : wording, limit.ceiling->name);
+    remark_on_width(roofs, roof, point, verdict);
+    return VERDICT_GIVEN;
+}
+
+/* A roof is one host's, so a point on several is taken to be spread evenly. */
+struct verdict_input verdict_input_from(const struct point *point)
+{
+    const struct cache_traffic *traffic = &point->traffic;
+    double hosts = point->hosts ? point->hosts : 1;
+    struct verdict_input input = {
+        .flops = point->flops / hosts,
+        .bytes = point->bytes / hosts,
+        .seconds = point_trusted_seconds(point),
+        .runtime_s = point->runtime_s,
+        .precision_bits = point->precision_bits,
+        .threads = point->busy_threads,
+        .last_level_is_open = traffic->levels < CACHE_LEVELS,
+    };
+
+    memcpy(input.mix, point->mix, sizeof(input.mix));
+    memcpy(input.time_parts, point->time_parts, sizeof(input.time_parts));
+    if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
+        return input;
+    for (unsigned level = 0; level <= traffic->levels; level++)
+        input.level_bytes[level == CACHE_LEVELS ? LEVEL_DRAM : level] =
+            traffic->served[level] / hosts;
+    /* The model takes the last level with bytes for the open one. */
+    input.last_level_is_open &= traffic->served[traffic->levels] > 0;
+    return input;
+}

@@ -1,0 +1,81 @@
+/* Which roof limits a point, and how much faster the point could run under it. */
+#pragma once
+
+#include "common/measurement/mix.h"
+#include "common/points/time_parts.h"
+#include "common/roofs/roof.h"
+
+struct verdict_input {
+    double flops, bytes, seconds; /* of one host; NaN when missing */
+    unsigned precision_bits;      /* of most FLOPs; 0 if unknown, which is taken for 64 */
+    uint32_t threads;             /* on that host */
+    /* The bytes that each level served; all 0 without cache residency. */
+    double level_bytes[LEVEL_COUNT];
+    bool last_level_is_open; /* the last level with bytes includes all beyond it, as l3plus does */
+    double mix[MIX_PART_COUNT];         /* shares; 0 or NaN when not known */
+    double time_parts[TIME_PART_COUNT]; /* likewise */
+    double runtime_s; /* that they add up to, even where `seconds` is not to be trusted */
+};
+
+/* The furthest level that served bytes. */
+static inline enum roof_level verdict_last_level(const struct verdict_input *point)
+{
+    enum roof_level level = LEVEL_DRAM;
+
+    while (level > LEVEL_L1 && !(point->level_bytes[level] > 0))
+        level--;
+    return level;
+}
+
+static inline enum time_part verdict_mostly(const struct verdict_input *point)
+{
+    return time_parts_mostly(point->time_parts, point->runtime_s);
+}
+
+enum verdict_status {
+    VERDICT_GIVEN,
+    VERDICT_NO_ROOF,    /* none of the point's precision: `carm benchmark` measures it */
+    VERDICT_NO_NUMBERS, /* the point lacks FLOPs, bytes or time, or did no work */
+};
+
+struct verdict {
+    /* "L2" or "FMA" with cache residency, "at most DRAM" without. The extra ceilings are named once
+     * a point passes the usual one: "at most DRAM in place". Past all of them: "above L1". If most
+     * of the time was not work, what it was: "waiting". */
+    char limit[48];
+    /* How much faster the point would be with its own work at the roof, and the rest of its time as
+     * it is. Below 1 when above every roof. */
+    double headroom;
+    enum isa isa; /* these three name the stored roof */
+    enum data_type type;
+    uint32_t roof_threads;
+    bool scaled; /* linearly, from roof_threads to the point's threads */
+    /* If most FLOPs are narrower than the roof's: how many, and what that costs. Else empty. */
+    char remark[120];
+
+    /* The rest is for reports, and is not sent on the wire. A share is the part of
+     * the point's own work's time that this work would take at a roof. */
+    const struct ceiling *ceiling; /* that `limit` names, or NULL; borrowed from the roofs */
+    double compute_share, memory_share;
+    double unplaced_share;   /* of the bytes whose level is not known, at the slowest level */
+    const char *memory_name; /* of the ceiling that memory_share is about; borrowed */
+    enum roof_level level;   /* of that ceiling */
+    bool has_residency;      /* else that level is the lowest one above the point */
+    enum mix_part width;     /* that the remark is about */
+    double narrow_share;     /* at that width, with all data in L1; 0 without a remark */
+};
+
+struct point;
+
+struct verdict_input verdict_input_from(const struct point *point);
+
+/* The seconds that the point would save at its roof. */
+static inline double verdict_saving(const struct verdict *verdict, double seconds)
+{
+    return verdict->headroom > 1 ? seconds - seconds / verdict->headroom : 0;
+}
+
+/* Sets verdict->type whatever it returns, and so the limit of a point whose time was mostly not
+ * work. It sets the rest with VERDICT_GIVEN. */
+enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
+                                  struct verdict *verdict);

@@ -1,0 +1,18 @@
+#include "common/measurement/quality.h"
+
+const struct quality_word quality_words[QUALITY_WORD_COUNT] = {
+    { QUALITY_FLOPS_ESTIMATED, "flops-estimated", "FLOPs are estimated from instruction counts" },
+    { QUALITY_BYTES_ESTIMATED, "bytes-estimated",
+      "bytes are counted accesses times an estimated width" },
+    { QUALITY_TIME_INFLATED, "time-inflated",
+      "measuring probably added over 10% to the time, so the rates read low" },
+    { QUALITY_FLOPS_MISSING, "flops-missing", "FLOPs were not counted, or too few of them" },
+    { QUALITY_BYTES_MISSING, "bytes-missing", "bytes were not counted, or too few of them" },
+    { QUALITY_MULTIPLEXED, "multiplexed",
+      "the counters were shared, so counts are scaled up from part of the time" },
+    { QUALITY_PARTIAL, "partial",
+      "some code or kinds of instruction went uncounted, so counts are lower bounds" },
+    { QUALITY_INCOMPLETE, "incomplete", "part of the work was not measured; see the warnings" },
+    { QUALITY_SIMULATED, "simulated", "cache traffic comes from a model of this machine's caches" },
+    { QUALITY_FEW_SAMPLES, "few-samples", "too little of the time was sampled to give rates" },
+};

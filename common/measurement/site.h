@@ -1,0 +1,40 @@
+/* A site is a function's code outside its loops, or one loop without the loops inside it. The
+ * runtime knows it by addresses alone, and sends those as the name of a row. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/measurement/measurement.h"
+
+/* The one site of all MPI and OpenMP libraries. */
+#define WAITING_SITE_NAME "waiting"
+
+enum { BUILD_ID_BYTES = 8 };
+
+/* Addresses are those of the ELF file. */
+struct site {
+    const char *path;  /* of the file; borrowed */
+    uint64_t build_id; /* its first bytes; 0 if it has none */
+    uint32_t function; /* its first instruction */
+    uint32_t loop;     /* the branch that repeats or leaves it; 0 outside loops */
+};
+
+/* Neither allocates nor locks. Returns the length; a path that does not fit is cut short. */
+size_t site_format(const struct site *site, char name[REGION_NAME_MAX + 1]);
+
+/* The site borrows its path from `name`. Returns false for any other name. */
+bool site_parse(const char *name, struct site *site);
+
+/* What the collector has found out about a site. No string is NULL. */
+struct code_place {
+    char *function; /* demangled, or module+offset */
+    char *module;   /* the file's name; empty for the waiting site */
+    char *source;   /* file:line of the function, or empty */
+    char *loop;     /* file:line of the loop, or its offset; empty outside loops */
+    char *inlined;  /* the function that the loop was inlined from, or empty */
+};
+
+/* Copies all strings, taking NULL for empty. Returns 0, or -ENOMEM with `copy` zeroed. */
+int code_place_copy(const struct code_place *place, struct code_place *copy);
+void code_place_free(struct code_place *place);

@@ -1,0 +1,315 @@
+#include "common/points/aggregate.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/base/clock.h"
+#include "common/base/sort.h"
+#include "common/base/text.h"
+#include "common/points/code_points.h"
+#include "common/points/elapsed.h"
+#include "common/points/tally.h"
+
+const char *const aggregation_names[] = {
+    "global", "rank", "thread", "region_merged", "region_per_thread", "function", "loop", NULL,
+};
+
+/* What tells the points of a mode apart. */
+struct grouping {
+    bool by_rank, by_thread, by_region;
+};
+
+static const struct grouping groupings[AGGREGATION_COUNT] = {
+    [AGGREGATE_GLOBAL] = { 0 },
+    [AGGREGATE_RANK] = { .by_rank = true },
+    [AGGREGATE_THREAD] = { .by_rank = true, .by_thread = true },
+    [AGGREGATE_REGION_MERGED] = { .by_region = true },
+    [AGGREGATE_REGION_PER_THREAD] = { .by_rank = true, .by_thread = true, .by_region = true },
+};
+
+static int compare_groups(const struct run_row *a, const struct run_row *b,
+                          const struct grouping *grouping)
+{
+    int order = grouping->by_rank ? COMPARE(a->process->rank, b->process->rank) : 0;
+
+    if (order == 0 && grouping->by_thread)
+        order = COMPARE(a->thread, b->thread);
+    if (order == 0 && grouping->by_region && a->row.name != b->row.name)
+        order = (a->row.kind == ROW_INTERVAL ? strverscmp : strcmp)(a->row.name, b->row.name);
+    return order;
+}
+
+static int compare_threads(const struct run_row *a, const struct run_row *b)
+{
+    return COMPARE(a->process->rank, b->process->rank)
+               ?: COMPARE(a->thread, b->thread)
+               ?: COMPARE(a->process->info.id, b->process->info.id)
+                  ?: COMPARE(a->row.thread.serial, b->row.thread.serial);
+}
+
+static int compare_samples(const void *left, const void *right, void *grouping)
+{
+    const struct sample *a = left, *b = right;
+
+    return compare_groups(a->timed, b->timed, grouping) ?: compare_threads(a->timed, b->timed);
+}
+
+static char *make_label(const struct run_row *row, const struct grouping *grouping,
+                        const char *app_name)
+{
+    char rank[24], thread[24];
+    const char *parts[5] = { 0 };
+    size_t count = 0;
+
+    snprintf(rank, sizeof(rank), "rank%u", row->process->rank);
+    snprintf(thread, sizeof(thread), "thread%u", row->thread);
+    if (*app_name)
+        parts[count++] = app_name;
+    if (grouping->by_rank)
+        parts[count++] = rank;
+    if (grouping->by_thread)
+        parts[count++] = thread;
+    if (grouping->by_region)
+        parts[count++] = row->row.name;
+    return count ? text_join(parts, "_") : strdup("global");
+}
+
+/* A point in the making. Its samples are added in the order of their threads. */
+struct group {
+    const struct run_row *first, *previous; /* the latter is the last that counted */
+    struct point point;
+    struct tally tally;
+    struct span *spans;
+    size_t span_count;
+};
+
+static int group_add(struct group *group, const struct sample *sample, bool counts_nested)
+{
+    const struct run_row *timed = sample->timed, *previous = group->previous;
+    const struct event_set *events = sample->counted->process->info.events;
+    struct point *point = &group->point;
+
+    if (sample->incomplete)
+        point->quality |= QUALITY_INCOMPLETE;
+    if (!counts_nested && !timed->row.outermost)
+        return 0;
+    bool new_rank = !previous || previous->process->rank != timed->process->rank;
+    point->ranks += new_rank;
+    point->threads += new_rank || previous->thread != timed->thread;
+    if ((!previous || compare_threads(previous, timed) != 0) &&
+        ARRAY_APPEND(group->spans, group->span_count, span_start(timed)))
+        return -ENOMEM;
+    span_add(&group->spans[group->span_count - 1], &timed->row);
+    group->previous = timed;
+    point->calls += timed->row.calls;
+    tally_add(&group->tally, sample, point);
+    /* The tally compares the next sample's events with these, at no cost if they are the same. */
+    if (events->count)
+        point->events = events;
+    return 0;
+}
+
+static int group_finish(struct group *group, const struct grouping *grouping, const char *app_name,
+                        const struct run *run, struct points *points)
+{
+    const struct run_row *last = group->previous;
+    struct point *point = &group->point;
+
+    tally_set_times(&group->tally, group->spans, group->span_count, point);
+    point->host = last && point->hosts == 1 ? last->process->info.host : NULL;
+    point->time_s = NAN;
+    if (last && grouping->by_region && last->row.kind == ROW_INTERVAL)
+        point->time_s =
+            (double)(last->row.last_ns - last->process->info.start_ns) / (double)NS_PER_S;
+    tally_judge(&group->tally, point);
+    if (!grouping->by_rank && run && run->missing_ranks)
+        point->quality |= QUALITY_PARTIAL;
+    if (!grouping->by_rank && !grouping->by_region && run && run->lacks_processes)
+        point->quality |= QUALITY_INCOMPLETE;
+    point->label = make_label(group->first, grouping, app_name);
+    if (point->label && ARRAY_APPEND(points->items, points->count, *point) == 0)
+        return 0;
+    free(point->label);
+    return -ENOMEM;
+}
+
+static int aggregate_sorted(struct samples *samples, struct grouping grouping, const char *app_name,
+                            struct points *points)
+{
+    const struct sample *next = samples->items, *end = next + samples->count;
+    int result = 0;
+
+    sort_mostly_sorted(samples->items, samples->count, sizeof(*next), compare_samples, &grouping);
+    while (result == 0 && next < end) {
+        struct group group = { .first = next->timed, .tally.passes = samples->passes };
+
+        while (result == 0 && next < end &&
+               compare_groups(group.first, next->timed, &grouping) == 0)
+            result = group_add(&group, next++, grouping.by_region);
+        result = result ?: group_finish(&group, &grouping, app_name, samples->run, points);
+        free(group.spans);
+    }
+    return result;
+}
+
+/* The samples of one name, in the order of their threads. */
+struct region_samples {
+    const struct run_row *first;
+    const struct sample **items;
+    size_t count;
+};
+
+struct regions {
+    struct region_samples *items;
+    size_t count;
+};
+
+static int compare_regions(const void *left, const void *right)
+{
+    const struct region_samples *a = left, *b = right;
+
+    return compare_groups(a->first, b->first, &groupings[AGGREGATE_REGION_MERGED]);
+}
+
+/* Returns 0, -ENOMEM, or -E2BIG if there are too many names. */
+static int split_by_name(const struct samples *samples, struct regions *regions)
+{
+    enum { NAMES_MAX = 256 };
+    size_t index = 0;
+
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct run_row *row = samples->items[i].timed;
+        size_t count = regions->count, tried = 0;
+
+        /* Threads tend to meet their regions in the same order. */
+        for (; tried < count && regions->items[index].first->row.name != row->row.name; tried++)
+            index = index + 1 < count ? index + 1 : 0;
+        if (tried == NAMES_MAX)
+            return -E2BIG;
+        if (tried == count) {
+            index = count;
+            if (ARRAY_APPEND(regions->items, regions->count,
+                             (struct region_samples){ .first = row }))
+                return -ENOMEM;
+        }
+        struct region_samples *region = &regions->items[index];
+        if (array_make_room(&region->items, region->count, sizeof(void *)))
+            return -ENOMEM;
+        region->items[region->count++] = &samples->items[i];
+    }
+    return 0;
+}
+
+static int aggregate_region(const struct region_samples *region, const struct samples *samples,
+                            const char *app_name, struct points *points)
+{
+    struct group group = { .first = region->first, .tally.passes = samples->passes };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < region->count; i++)
+        result = group_add(&group, region->items[i], true);
+    if (result == 0)
+        result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, samples->run,
+                              points);
+    free(group.spans);
+    return result;
+}
+
+/* For the usual large job: a few names, which its rows share, on a great many threads. Sorting
+ * those by name would miss the cache at every step. The points are made one by one, since the spans
+ * of all would add a fifth to the run's memory. Returns -E2BIG if there are too many names. */
+static int aggregate_few_regions(struct samples *samples, const char *app_name,
+                                 struct points *points)
+{
+    struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
+    struct regions regions = { 0 };
+
+    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+                       &by_thread);
+    int result = split_by_name(samples, &regions);
+    if (regions.count)
+        qsort(regions.items, regions.count, sizeof(*regions.items), compare_regions);
+    for (size_t i = 0; i < regions.count; i++) {
+        if (result == 0)
+            result = aggregate_region(&regions.items[i], samples, app_name, points);
+        free(regions.items[i].items);
+    }
+    free(regions.items);
+    return result;
+}
+
+static int aggregate_samples(struct samples *samples, enum aggregation mode, const char *app_name,
+                             struct points *points)
+{
+    *points = (struct points){ 0 };
+    int result =
+        mode == AGGREGATE_REGION_MERGED ? aggregate_few_regions(samples, app_name, points) : -E2BIG;
+    return result == -E2BIG ? aggregate_sorted(samples, groupings[mode], app_name, points) : result;
+}
+
+bool aggregation_is_possible(const struct samples *samples, enum aggregation mode)
+{
+    if (!aggregation_is_by_code(mode))
+        return true;
+    for (size_t i = 0; samples->run && samples->run->has_other_rows && i < samples->run->row_count;
+         i++) {
+        if (samples->run->rows[i]->row.kind == ROW_CODE)
+            return true;
+    }
+    return false;
+}
+
+int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
+              struct points *points)
+{
+    struct points global;
+
+    if (!aggregation_is_by_code(mode))
+        return aggregate_samples(samples, mode, app_name, points);
+    *points = (struct points){ 0 };
+    int result = aggregate_samples(samples, AGGREGATE_GLOBAL, "", &global);
+    if (result == 0 && global.count)
+        result = code_points_make(samples, global.items, mode == AGGREGATE_LOOP, app_name, points);
+    points_free(&global);
+    return result;
+}
+
+struct job_extent samples_extent(struct samples *samples)
+{
+    struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
+    struct job_extent extent = { 0 };
+    const struct run_row *previous = NULL;
+    uint32_t threads_of_rank = 0;
+
+    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+                       &by_thread);
+    for (size_t i = 0; i < samples->count; i++) {
+        const struct run_row *row = samples->items[i].timed;
+        bool is_new_rank = !previous || previous->process->rank != row->process->rank;
+
+        if (!is_new_rank && previous->thread == row->thread)
+            continue;
+        threads_of_rank = is_new_rank ? 1 : threads_of_rank + 1;
+        extent.ranks += is_new_rank;
+        extent.threads++;
+        extent.threads_per_rank = MAX(extent.threads_per_rank, threads_of_rank);
+        previous = row;
+    }
+    return extent;
+}
+
+int points_compare_slowest_first(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+
+    return COMPARE(b->runtime_s, a->runtime_s) ?: strcmp(a->label, b->label);
+}
+
+void points_free(struct points *points)
+{
+    for (size_t i = 0; i < points->count; i++)
+        free(points->items[i].label);
+    free(points->items);
+    *points = (struct points){ 0 };
+}

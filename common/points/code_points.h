@@ -1,0 +1,23 @@
+/* Points for functions and loops, from a run's code rows. Their times are sampled. Their counts are
+ * exact under dbi, and missing under the other backends. */
+#pragma once
+
+#include "common/points/point.h"
+#include "common/run/passes.h"
+
+/* On a point's slowest thread. With fewer, its time would be a guess. */
+enum { CODE_SAMPLES_MIN = 10 };
+
+/* The points that are no code. */
+#define OFF_CPU_NAME "(off the CPU)"
+#define REMAINDER_NAME "(other)"
+
+bool is_pseudo_point(const char *name);
+
+/* Whether the run has counts, but its functions have none, as under papi. */
+bool run_counts_only_totals(const struct run *run);
+
+/* Functions or loops come first. The time off the CPU follows, if there is much of it. The last
+ * point is the remainder: all that `global` has beyond the others. Returns 0 or -ENOMEM. */
+int code_points_make(const struct samples *samples, const struct point *global, bool by_loop,
+                     const char *app_name, struct points *points);

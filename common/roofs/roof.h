@@ -1,0 +1,91 @@
+/* A machine's roofs, built from its stored benchmark measurements. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/measurement/isa.h"
+
+enum roof_level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_L4, LEVEL_DRAM, LEVEL_COUNT };
+
+/* OP_FMA_ADD is FMAs and adds issued side by side. */
+enum operation { OP_ADD, OP_MUL, OP_DIV, OP_FMA, OP_FMA_ADD, OP_COUNT };
+
+/* As result files spell them, in the order of the enums, NULL-terminated. */
+extern const char *const roof_level_names[], *const operation_names[];
+
+/* As people read them: "add", "FMA", "FMA+add". */
+extern const char *const operation_titles[];
+
+struct access_pattern {
+    uint32_t loads, stores;
+    bool in_place; /* the stores go to what was just loaded */
+};
+
+static inline bool access_pattern_equal(struct access_pattern a, struct access_pattern b)
+{
+    return a.loads == b.loads && a.stores == b.stores && a.in_place == b.in_place;
+}
+
+enum { ACCESS_COUNT_MAX = 64 };
+
+/* Reads "L:S", or "N" for N:1, into loads and stores. Either may be 0, but not both, and neither
+ * may pass ACCESS_COUNT_MAX. */
+bool access_pattern_parse(const char *ratio, struct access_pattern *pattern);
+
+/* One measured rate: the peak of an operation, or the bandwidth of a level. */
+struct roof_sample {
+    enum isa isa;
+    enum data_type type;
+    uint32_t threads;
+    bool is_memory;
+    enum operation operation;      /* unless is_memory */
+    enum roof_level level;         /* if is_memory */
+    struct access_pattern pattern; /* if is_memory */
+    double rate;                   /* operations or bytes per second, over all threads */
+    char timestamp[40];            /* the greater string is the newer */
+};
+
+/* Orders samples by ISA, type and threads; 0 if they belong to one roof. */
+int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b);
+
+/* Orders them by roof, then by subject; 0 if they measure the same thing. */
+int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b);
+
+struct ceiling {
+    char name[32]; /* "FMA", "DRAM", "DRAM in place", "L2 1:0" */
+    double rate;   /* 0 if it was not measured */
+};
+
+/* `usual` is the line that carm-roofline draws: the best single operation, or a level at two loads
+ * per store. `highest` is the best that anything reached, and may be the same. */
+struct ceilings {
+    struct ceiling usual, highest;
+};
+
+struct roof {
+    enum isa isa;
+    enum data_type type;
+    uint32_t threads;
+    struct ceilings compute, memory[LEVEL_COUNT];
+};
+
+struct roofs {
+    struct roof *items;
+    size_t count;
+};
+
+/* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of samples
+ * that measure the same thing the newest counts, and on a tie the first.
+ * Returns 0, or -ENOMEM with `roofs` empty. */
+int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *roofs);
+
+void roofs_free(struct roofs *roofs);
+
+/* The roof of `type` with the nearest thread count (the smaller on a tie), and among those the
+ * highest peak. Borrowed; NULL if there is none of that type. */
+const struct roof *roofs_nearest(const struct roofs *roofs, enum data_type type, uint32_t threads);
+
+/* The highest roof with the type and threads of `like`, and that isa_vector_bytes; or NULL. */
+const struct roof *roofs_of_width(const struct roofs *roofs, const struct roof *like,
+                                  int vector_bytes);

@@ -1,0 +1,119 @@
+#include "common/run/passes.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/measurement/derive.h"
+
+static int compare_identities(const struct run_row *a, const struct run_row *b)
+{
+    return COMPARE(a->process->rank, b->process->rank)
+               ?: COMPARE(a->thread, b->thread)
+               ?: strcmp(a->row.name, b->row.name) ?: COMPARE(a->row.outermost, b->row.outermost);
+}
+
+static int compare_for_pairing(const void *left, const void *right)
+{
+    const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
+
+    if (a->process->info.pass != b->process->info.pass)
+        return COMPARE(a->process->info.pass, b->process->info.pass);
+    int order = compare_identities(a, b);
+    if (order)
+        return order;
+    /* A name has a row for each path, and the passes may first reach those in different orders. */
+    if (a->row.calls != b->row.calls)
+        return COMPARE(a->row.calls, b->row.calls);
+    return COMPARE(a->row.first_ns, b->row.first_ns);
+}
+
+/* The rows of one pass, sorted for pairing. */
+struct pass_rows {
+    struct run_row **rows;
+    size_t count;
+};
+
+static bool is_native(const struct run_row *row)
+{
+    return row->process->info.events->count == 0;
+}
+
+static const struct run_row *find_unmatched(struct pass_rows first, struct pass_rows later)
+{
+    size_t pairs = MIN(first.count, later.count);
+
+    for (size_t i = 0; i < pairs; i++) {
+        const struct run_row *a = first.rows[i], *b = later.rows[i];
+        int order = compare_identities(a, b);
+
+        if (order > 0)
+            return b;
+        if (order < 0 || a->row.calls != b->row.calls ||
+            !(is_native(b) || event_sets_equal(a->process->info.events, b->process->info.events)))
+            return a;
+    }
+    return first.count > pairs ? first.rows[pairs] : later.count > pairs ? later.rows[pairs] : NULL;
+}
+
+/* `sums` is NULL if there is one pass, whose row has the counts. */
+static void add_pass(struct sample *sample, const struct run_row *twin, uint64_t *sums)
+{
+    const struct reading *totals = &twin->row.totals;
+    double time_ns = (double)MAX(totals->time_ns, 1);
+
+    sample->incomplete |= twin->row.incomplete;
+    if (is_native(twin)) {
+        sample->timed = twin;
+        return;
+    }
+    for (size_t i = 0; sums && i < EVENT_MAX; i++)
+        sums[i] += totals->events[i];
+    sample->uncounted_share =
+        MAX(sample->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));
+    sample->scaled_share = MAX(sample->scaled_share, (double)totals->scaled_ns / time_ns);
+}
+
+int samples_from_run(const struct run *run, uint32_t passes, struct samples *samples)
+{
+    struct run_row **rows = calloc(run->row_count + 1, sizeof(void *));
+    struct pass_rows by_pass[PASS_MAX] = { 0 };
+    size_t count = 0;
+
+    /* The sums of several passes follow the items. */
+    size_t sums_size = passes > 1 ? sizeof(uint64_t[EVENT_MAX]) : 0;
+    *samples =
+        (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample) + sums_size),
+                          .run = run };
+    if (!rows || !samples->items) {
+        free(rows);
+        return -ENOMEM;
+    }
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind != ROW_CODE && !run->rows[i]->process->is_launcher)
+            rows[count++] = run->rows[i];
+    }
+    /* Labelling has put the passes in order. */
+    if (passes > 1)
+        qsort(rows, count, sizeof(void *), compare_for_pairing);
+    for (size_t i = count; i-- > 0;) {
+        struct pass_rows *pass = &by_pass[rows[i]->process->info.pass];
+
+        *pass = (struct pass_rows){ rows + i, pass->count + 1 };
+    }
+    for (uint32_t pass = 1; pass < passes && !samples->unmatched; pass++)
+        samples->unmatched = find_unmatched(by_pass[0], by_pass[pass]);
+    samples->passes = samples->unmatched ? 1 : passes;
+    samples->count = by_pass[0].count;
+    for (size_t i = 0; i < samples->count; i++) {
+        uint64_t *sums =
+            sums_size ? (uint64_t *)(samples->items + run->row_count) + i * EVENT_MAX : NULL;
+
+        samples->items[i] = (struct sample){ .counted = rows[i],
+                                             .timed = rows[i],
+                                             .counts = sums ?: rows[i]->row.totals.events };
+        for (uint32_t pass = 0; pass < samples->passes; pass++)
+            add_pass(&samples->items[i], by_pass[pass].rows[i], sums);
+    }
+    free(rows);
+    return 0;
+}

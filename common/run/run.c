@@ -1,0 +1,441 @@
+#include "common/run/run.h"
+
+#include <search.h>
+#include <sys/param.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+
+enum { NOTICES_KEPT_MAX = 256 };
+
+/* What malloc, an index and the samples add to each thing that a run holds. */
+enum { BOOKKEEPING_BYTES = 128 };
+
+/* Rows are not allocated one by one: among the buffers of connections that come and go, they would
+ * keep the heap full of holes. */
+struct row_block {
+    struct row_block *older;
+    size_t count, capacity;
+    struct run_row rows[];
+};
+
+enum { BLOCK_ROWS_MIN = 16, BLOCK_ROWS_MAX = 16384 };
+
+static int compare_process_ids(const void *left, const void *right)
+{
+    const struct run_process *a = left, *b = right;
+
+    return COMPARE(a->info.id, b->info.id);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static int compare_event_sets(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct event_set));
+}
+
+/* Their strings are shared, so equal ones have one address. */
+static int compare_shared_places(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct code_place));
+}
+
+void run_clear(struct run *run)
+{
+    while (run->blocks) {
+        struct row_block *block = run->blocks;
+
+        run->blocks = block->older;
+        free(block);
+    }
+    free(run->row_table);
+    tdestroy(run->places, free);
+    tdestroy(run->event_sets, free);
+    tdestroy(run->names, free);
+    tdestroy(run->process_index, free);
+    free(run->rows);
+    free(run->processes);
+    free(run->notices);
+    *run = (struct run){ 0 };
+}
+
+static bool has_room_for(const struct run *run, size_t size)
+{
+    return !run->bytes_max || run->bytes + size <= run->bytes_max;
+}
+
+/* NULL when out of memory, or past the run's limit. */
+static void *copy_for(struct run *run, const void *item, size_t size)
+{
+    void *copy = has_room_for(run, size) ? malloc(size) : NULL;
+
+    if (!copy)
+        return NULL;
+    run->bytes += size + BOOKKEEPING_BYTES;
+    return memcpy(copy, item, size);
+}
+
+/* As copy_for. */
+static struct run_row *copy_row(struct run *run, const struct run_row *row)
+{
+    struct row_block *block = run->blocks;
+
+    if (!has_room_for(run, sizeof(*row)))
+        return NULL;
+    if (!block || block->count == block->capacity) {
+        size_t capacity = block ? MIN(2 * block->capacity, BLOCK_ROWS_MAX) : BLOCK_ROWS_MIN;
+
+        block = malloc(sizeof(*block) + capacity * sizeof(*row));
+        if (!block)
+            return NULL;
+        *block = (struct row_block){ .older = run->blocks, .capacity = capacity };
+        run->blocks = block;
+    }
+    run->bytes += sizeof(*row) + BOOKKEEPING_BYTES;
+    return memcpy(&block->rows[block->count++], row, sizeof(*row));
+}
+
+/* Finds `item` in the tree, or enters a copy that the tree owns. */
+static void *find_or_copy(struct run *run, void **index, const void *item, size_t size,
+                          comparison_fn_t compare)
+{
+    void **found = tfind(item, index, compare);
+    void *copy = found ? NULL : copy_for(run, item, size);
+
+    if (copy && tsearch(copy, index, compare))
+        return copy;
+    free(copy);
+    return found ? *found : NULL;
+}
+
+static char *shared_name(struct run *run, const char *name)
+{
+    char **known = tfind(name, &run->names, compare_names);
+
+    if (known)
+        return *known;
+    char *valid = text_as_utf8(name);
+    char *shared =
+        valid ? find_or_copy(run, &run->names, valid, strlen(valid) + 1, compare_names) : NULL;
+    free(valid);
+    return shared;
+}
+
+static const struct event_set *shared_events(struct run *run, const struct event_set *set)
+{
+    struct event_set plain;
+
+    /* Sets are compared as bytes, so nothing may be left in padding or behind a name. */
+    memset(&plain, 0, sizeof(plain));
+    plain.count = set->count;
+    plain.pass_count = set->pass_count;
+    plain.misses_flop_kinds = set->misses_flop_kinds;
+    plain.assumed_access_bits = set->assumed_access_bits;
+    plain.widest_access_bits = set->widest_access_bits;
+    plain.declared_precision_bits = set->declared_precision_bits;
+    for (size_t i = 0; i < set->count; i++) {
+        const struct event *event = &set->events[i];
+        struct event *copy = &plain.events[i];
+
+        memcpy(copy->name, event->name, strnlen(event->name, sizeof(event->name) - 1));
+        copy->role = event->role;
+        copy->weight = event->weight;
+        copy->precision_bits = event->precision_bits;
+        copy->width_bits = event->width_bits;
+        copy->pass = event->pass;
+        copy->is_estimate = event->is_estimate;
+    }
+    return find_or_copy(run, &run->event_sets, &plain, sizeof(plain), compare_event_sets);
+}
+
+int run_update_process(struct run *run, struct run_process *process,
+                       const struct process_info *info)
+{
+    const struct kept_info kept = {
+        .id = info->id,
+        .start_ns = info->start_ns,
+        .pass = info->pass,
+        .rank = info->rank,
+        .world_size = info->world_size,
+        .pid = info->pid,
+        .end_signal = info->end_signal,
+        .sample_period_ns = info->sample_period_ns,
+        .has_regions = info->has_regions,
+        .has_ledger_file = info->has_ledger_file,
+        .knows_off_cpu = info->knows_off_cpu,
+        .started_programs = info->started_programs,
+        .host = shared_name(run, info->host),
+        .name = shared_name(run, info->name),
+        .source = shared_name(run, info->source),
+        .source_reason = shared_name(run, info->source_reason),
+        .events = shared_events(run, &info->events),
+    };
+
+    if (!kept.host || !kept.name || !kept.source || !kept.source_reason || !kept.events)
+        return -ENOMEM;
+    process->info = kept;
+    return 0;
+}
+
+void kept_info_expand(const struct kept_info *kept, struct process_info *info)
+{
+    *info = (struct process_info){
+        .id = kept->id,
+        .start_ns = kept->start_ns,
+        .pass = kept->pass,
+        .rank = kept->rank,
+        .world_size = kept->world_size,
+        .pid = kept->pid,
+        .end_signal = kept->end_signal,
+        .sample_period_ns = kept->sample_period_ns,
+        .has_regions = kept->has_regions,
+        .has_ledger_file = kept->has_ledger_file,
+        .knows_off_cpu = kept->knows_off_cpu,
+        .started_programs = kept->started_programs,
+        .events = *kept->events,
+    };
+    text_copy(info->host, sizeof(info->host), kept->host);
+    text_copy(info->name, sizeof(info->name), kept->name);
+    text_copy(info->source, sizeof(info->source), kept->source);
+    text_copy(info->source_reason, sizeof(info->source_reason), kept->source_reason);
+}
+
+struct run_process *run_process(struct run *run, const struct process_info *info)
+{
+    struct run_process key = { .info.id = info->id };
+    struct run_process **known = tfind(&key, &run->process_index, compare_process_ids);
+
+    if (known)
+        return *known;
+    if (run_update_process(run, &key, info) ||
+        array_make_room(&run->processes, run->process_count, sizeof(void *)))
+        return NULL;
+    struct run_process *process =
+        find_or_copy(run, &run->process_index, &key, sizeof(key), compare_process_ids);
+    if (process)
+        run->processes[run->process_count++] = process;
+    return process;
+}
+
+/* The slot that has the row of this process, thread, kind, path and shared name, or else is empty.
+ */
+static struct run_row **slot_of(struct run_row **table, size_t size, const struct run_row *key)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = ((uintptr_t)key->process * golden ^ (uintptr_t)key->row.name) * golden;
+
+    hash = (hash ^ (2 * (uint64_t)key->row.thread.serial + key->row.outermost)) * golden;
+    hash = (hash ^ key->row.parent) * golden;
+    for (size_t i = hash >> 32;; i++) {
+        struct run_row **slot = &table[i & (size - 1)];
+        const struct run_row *row = *slot;
+
+        if (!row ||
+            (row->process == key->process && row->row.name == key->row.name &&
+             row->row.kind == key->row.kind && row->row.thread.serial == key->row.thread.serial &&
+             row->row.outermost == key->row.outermost && row->row.parent == key->row.parent))
+            return slot;
+    }
+}
+
+static int keep_table_half_empty(struct run *run)
+{
+    if (2 * run->table_used < run->table_size)
+        return 0;
+    size_t size = MAX(2 * run->table_size, 64);
+    struct run_row **table = calloc(size, sizeof(void *));
+    if (!table)
+        return -ENOMEM;
+    for (struct row_block *block = run->blocks; block; block = block->older) {
+        for (struct run_row *row = block->rows; row < block->rows + block->count; row++)
+            *slot_of(table, size, row) = row;
+    }
+    free(run->row_table);
+    run->row_table = table;
+    run->table_size = size;
+    return 0;
+}
+
+const struct run_row *run_find_row(const struct run *run, struct run_process *process,
+                                   const struct row *row)
+{
+    struct run_row key = { .row = *row, .process = process };
+    char *valid = text_as_utf8(row->name);
+    char **name = valid ? tfind(valid, &run->names, compare_names) : NULL;
+
+    free(valid);
+    if (!name || !run->row_table)
+        return NULL;
+    key.row.name = *name;
+    return *slot_of(run->row_table, run->table_size, &key);
+}
+
+static bool is_inside_regions(const struct row *row)
+{
+    return row->kind == ROW_REGION || (row->kind == ROW_CODE && row->parent);
+}
+
+int run_put_row(struct run *run, struct run_process *process, const struct row *row)
+{
+    struct run_row key = { .row = *row, .process = process };
+
+    key.row.name = shared_name(run, row->name);
+    if (!key.row.name || keep_table_half_empty(run))
+        return -ENOMEM;
+    struct run_row **slot = slot_of(run->row_table, run->table_size, &key);
+    if (*slot) {
+        (*slot)->row = key.row;
+        return 0;
+    }
+    if (array_make_room(&run->rows, run->row_count, sizeof(void *)) ||
+        !(*slot = copy_row(run, &key)))
+        return -ENOMEM;
+    run->rows[run->row_count++] = *slot;
+    run->table_used++;
+    process->row_count++;
+    run->has_regions |= row->kind == ROW_REGION;
+    run->has_other_rows |= row->kind != ROW_REGION;
+    run->has_rows_outside_regions |= !is_inside_regions(row);
+    process->has_regions |= row->kind == ROW_REGION;
+    process->has_whole_rows |= row->kind == ROW_WHOLE;
+    return 0;
+}
+
+int run_place_row(struct run *run, struct run_row *row, const struct code_place *place)
+{
+    /* The limit is on what is taken in. A run that has reached it still gets its names. */
+    size_t bytes_max = run->bytes_max;
+
+    run->bytes_max = 0;
+    struct code_place shared = {
+        .function = shared_name(run, place->function ?: ""),
+        .module = shared_name(run, place->module ?: ""),
+        .source = shared_name(run, place->source ?: ""),
+        .loop = shared_name(run, place->loop ?: ""),
+        .inlined = shared_name(run, place->inlined ?: ""),
+    };
+    if (shared.function && shared.module && shared.source && shared.loop && shared.inlined)
+        row->place =
+            find_or_copy(run, &run->places, &shared, sizeof(shared), compare_shared_places);
+    run->bytes_max = bytes_max;
+    return row->place ? 0 : -ENOMEM;
+}
+
+int run_put_notice(struct run *run, const struct notice *notice)
+{
+    bool kind_is_known = false;
+
+    for (size_t i = 0; i < run->notice_count; i++) {
+        const struct notice *known = &run->notices[i];
+
+        if (known->kind != notice->kind)
+            continue;
+        if (strcmp(known->region, notice->region) == 0 &&
+            (*notice->region || strcmp(known->detail, notice->detail) == 0))
+            return 0;
+        kind_is_known = true;
+    }
+    if (kind_is_known && run->notice_count >= NOTICES_KEPT_MAX)
+        return 0;
+    return ARRAY_APPEND(run->notices, run->notice_count, *notice);
+}
+
+void run_keep_only_regions_if_any(struct run *run)
+{
+    size_t kept = 0;
+
+    if (!run->has_regions || !run->has_rows_outside_regions)
+        return;
+    run->has_other_rows = run->has_rows_outside_regions = false;
+    for (size_t i = 0; i < run->row_count; i++) {
+        struct run_row *row = run->rows[i];
+
+        if (!is_inside_regions(&row->row))
+            continue;
+        run->has_other_rows |= row->row.kind != ROW_REGION;
+        run->rows[kept++] = row;
+    }
+    run->row_count = kept;
+}
+
+enum row_kind run_row_kind(const struct run *run)
+{
+    if (run->has_regions)
+        return ROW_REGION;
+    for (size_t i = 0; i < run->row_count; i++) {
+        if (run->rows[i]->row.kind != ROW_CODE)
+            return run->rows[i]->row.kind;
+    }
+    return ROW_WHOLE;
+}
+
+size_t run_count_real_processes(const struct run *run)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->process_count; i++)
+        count += !run_process_is_placeholder(run->processes[i]);
+    return count;
+}
+
+static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
+{
+    return a->process == b->process && a->row.thread.serial == b->row.thread.serial;
+}
+
+static int compare_parents(const void *left, const void *right)
+{
+    const struct run_row *a = left, *b = right;
+
+    return COMPARE(a->row.parent, b->row.parent);
+}
+
+static void keep_row(void *row)
+{
+    (void)row;
+}
+
+/* The first such row of each parent becomes its sum. Returns false if `row` has to stay. */
+static bool fold_into_sum(void **sums, struct run_row *row)
+{
+    struct run_row **found = tsearch(row, sums, compare_parents);
+
+    if (!found)
+        return false;
+    struct row *sum = &(*found)->row;
+    if (*found == row) {
+        sum->name = "";
+        return false;
+    }
+    reading_add_interval(&sum->totals, &(struct reading){ 0 }, &row->row.totals);
+    sum->calls += row->row.calls;
+    sum->first_ns = MIN(sum->first_ns, row->row.first_ns);
+    sum->last_ns = MAX(sum->last_ns, row->row.last_ns);
+    sum->incomplete |= row->row.incomplete;
+    return true;
+}
+
+void run_fold_unplaced_code(struct run *run)
+{
+    void *sums = NULL; /* a tsearch tree of the present thread's */
+    size_t kept = 0;
+
+    if (!run->has_other_rows)
+        return;
+    for (size_t i = 0; i < run->row_count; i++) {
+        struct run_row *row = run->rows[i];
+
+        if (kept && !is_on_same_thread(run->rows[kept - 1], row)) {
+            tdestroy(sums, keep_row);
+            sums = NULL;
+        }
+        if (row->row.kind != ROW_CODE || row->place || !fold_into_sum(&sums, row))
+            run->rows[kept++] = row;
+    }
+    tdestroy(sums, keep_row);
+    run->row_count = kept;
+}

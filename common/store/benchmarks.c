@@ -1,0 +1,106 @@
+#include "common/store/benchmarks.h"
+
+#include <math.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/files/jsonl.h"
+
+struct samples {
+    struct roof_sample *items;
+    size_t count;
+};
+
+static bool is_sweep(json_object *record)
+{
+    const char *name = json_get_text(record, "memory_level_name");
+    const char *level = json_get_text(record, "cache_level");
+
+    return name && level && strcmp(name, level) != 0;
+}
+
+static bool read_memory(json_object *record, struct roof_sample *sample)
+{
+    const char *ratio = json_get_text(record, "load_store_ratio");
+    int level = json_get_choice(record, "cache_level", roof_level_names);
+
+    sample->is_memory = true;
+    sample->level = (enum roof_level)level;
+    sample->rate = json_get_number(record, "bandwidth_gbps") * 1e9;
+    return level >= 0 && ratio && access_pattern_parse(ratio, &sample->pattern);
+}
+
+static bool read_arithmetic(json_object *record, struct roof_sample *sample)
+{
+    int operation = json_get_choice(record, "operation", operation_names);
+
+    sample->operation = (enum operation)operation;
+    sample->rate = json_get_number(record, "performance_gops") * 1e9;
+    return operation >= 0;
+}
+
+static bool read_roof_key(json_object *record, struct roof_sample *sample)
+{
+    static const char *const scalar_alias[] = { "x86_scalar", NULL };
+    int isa = json_get_choice(record, "isa", scalar_alias) == 0
+                  ? ISA_X86
+                  : json_get_choice(record, "isa", isa_names);
+    int type = json_get_choice(record, "data_type", data_type_names);
+    double threads = json_get_number(record, "num_threads");
+
+    if (isa < 0 || type < 0 || !(threads >= 1 && threads <= INT32_MAX) || threads != floor(threads))
+        return false;
+    sample->isa = (enum isa)isa;
+    sample->type = (enum data_type)type;
+    sample->threads = (uint32_t)threads;
+    text_copy(sample->timestamp, sizeof(sample->timestamp),
+              json_get_text(record, "timestamp") ?: "");
+    return true;
+}
+
+enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample)
+{
+    enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE, MIXED };
+    static const char *const types[] = { "arithmetic", RECORD_COMBINED_ARITHMETIC,
+                                         "memory",     RECORD_IN_PLACE_MEMORY,
+                                         "mixed",      NULL };
+    int type = json_get_choice(record, "type", types);
+
+    *sample = (struct roof_sample){ .pattern.in_place = type == IN_PLACE };
+    if (type < 0)
+        return json_get_text(record, "type") ? BENCHMARK_UNKNOWN : BENCHMARK_INVALID;
+    bool valid = read_roof_key(record, sample) && (type < MEMORY || read_memory(record, sample));
+    if (type == MIXED)
+        return valid && read_arithmetic(record, sample) ? BENCHMARK_MIXED : BENCHMARK_UNKNOWN;
+    valid = valid && (type >= MEMORY || read_arithmetic(record, sample)) &&
+            isfinite(sample->rate) && sample->rate > 0;
+    if (is_sweep(record))
+        return valid && sample->is_memory ? BENCHMARK_SWEEP : BENCHMARK_UNKNOWN;
+    return valid ? BENCHMARK_CEILING : BENCHMARK_INVALID;
+}
+
+static int add_record(json_object *record, void *context)
+{
+    struct samples *samples = context;
+    struct roof_sample sample;
+    enum benchmark_kind kind = benchmark_read(record, &sample);
+
+    if (kind == BENCHMARK_CEILING)
+        return ARRAY_APPEND(samples->items, samples->count, sample);
+    return kind == BENCHMARK_INVALID ? -EINVAL : 0;
+}
+
+int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines)
+{
+    char *path = text_format("%s/" BENCHMARKS_FILE, folder);
+    struct samples samples = { 0 };
+
+    *roofs = (struct roofs){ 0 };
+    *bad_lines = 0;
+    int result = path ? jsonl_read(path, add_record, &samples, bad_lines) : -ENOMEM;
+    if (result == 0)
+        result = roofs_build(samples.items, samples.count, roofs);
+    free(samples.items);
+    free(path);
+    return result == -ENOENT ? 0 : result;
+}

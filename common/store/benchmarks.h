@@ -1,0 +1,28 @@
+/* A machine's benchmarks.jsonl, whether carm or carm-roofline wrote it. */
+#pragma once
+
+#include <json-c/json.h>
+
+#include "common/roofs/roof.h"
+
+#define BENCHMARKS_FILE "benchmarks.jsonl"
+
+/* The record types of the extra ceilings. carm-roofline ignores types that it does not know. */
+#define RECORD_COMBINED_ARITHMETIC "arithmetic_combined"
+#define RECORD_IN_PLACE_MEMORY "memory_in_place"
+
+enum benchmark_kind {
+    BENCHMARK_CEILING,
+    BENCHMARK_SWEEP,
+    BENCHMARK_MIXED,   /* its sample has a level, a pattern and an operation, but no rate */
+    BENCHMARK_UNKNOWN, /* to be passed over */
+    BENCHMARK_INVALID,
+};
+
+/* What one record measures. `sample` is valid for the first three kinds. */
+enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample);
+
+/* Builds the roofs of the machine's `folder`, for roofs_free; without the file there are none.
+ * Lines that cannot be used are skipped and counted in `bad_lines`; sweeps, mixed series and
+ * unknown types are passed over. Returns 0, or -errno with no roofs. */
+int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines);

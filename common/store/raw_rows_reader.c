@@ -1,0 +1,271 @@
+#include "common/store/raw_rows_reader.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/files/jsonl.h"
+#include "common/store/raw_rows_layout.h"
+#include "common/store/row_numbers.h"
+#include "common/store/store.h"
+
+struct loader {
+    struct run *run;
+    struct run_process *process; /* that the next rows belong to */
+    uint32_t passes;
+    json_tokener *tokener;
+    /* Most processes have the events of the one before, so those are parsed once. */
+    char *last_ending;
+    json_object *last_members;
+};
+
+static uint64_t get_count(json_object *object, const char *key)
+{
+    return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+static bool get_flag(json_object *object, const char *key)
+{
+    return json_object_get_boolean(json_object_object_get(object, key));
+}
+
+struct code_place code_place_get(json_object *parent)
+{
+    json_object *code = json_object_object_get(parent, "code");
+
+    return (struct code_place){
+        .function = (char *)json_get_text(code, "function"),
+        .module = (char *)json_get_text(code, "module"),
+        .source = (char *)json_get_text(code, "source"),
+        .loop = (char *)json_get_text(code, "loop"),
+        .inlined = (char *)json_get_text(code, "inlined"),
+    };
+}
+
+static bool read_event(json_object *object, struct event *event)
+{
+    int role = json_get_choice(object, "role", event_role_names);
+
+    text_copy(event->name, sizeof(event->name), json_get_text(object, "name") ?: "");
+    event->role = (enum event_role)role;
+    event->weight = json_object_get_int(json_object_object_get(object, "weight"));
+    event->precision_bits = get_count(object, "precision_bits");
+    event->width_bits = get_count(object, "width_bits");
+    event->is_estimate = get_flag(object, "is_estimate");
+    event->pass = json_object_object_get(object, "pass") ? get_count(object, "pass") : PASS_DROPPED;
+    return role >= 0;
+}
+
+static bool read_events(json_object *line, struct event_set *set)
+{
+    json_object *events = json_object_object_get(line, "events");
+
+    set->count = json_get_length(events);
+    if (set->count > EVENT_MAX)
+        return false;
+    for (size_t i = 0; i < set->count; i++) {
+        if (!read_event(json_object_array_get_idx(events, i), &set->events[i]))
+            return false;
+    }
+    return true;
+}
+
+static int read_process(json_object *line, struct loader *loader)
+{
+    struct process_info info = {
+        .id = strtoull(json_get_text(line, "id") ?: "", NULL, 16),
+        .pass = get_count(line, "pass"),
+        .start_ns = get_count(line, "start_ns"),
+        .pid = get_count(line, "pid"),
+        .end_signal = get_count(line, "end_signal"),
+        .sample_period_ns = get_count(line, "sample_period_ns"),
+        .knows_off_cpu = get_flag(line, "knows_off_cpu"),
+        .started_programs = get_flag(line, "started_programs"),
+        .events = { .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
+                    .assumed_access_bits = get_count(line, "assumed_access_bits"),
+                    .widest_access_bits = get_count(line, "widest_access_bits"),
+                    .declared_precision_bits = get_count(line, "declared_precision_bits") },
+    };
+
+    if (info.pass >= PASS_MAX || !read_events(line, &info.events))
+        return -EBADMSG;
+    text_copy(info.host, sizeof(info.host), json_get_text(line, "host") ?: "");
+    text_copy(info.name, sizeof(info.name), json_get_text(line, "name") ?: "");
+    text_copy(info.source, sizeof(info.source), json_get_text(line, "backend") ?: "");
+    loader->process = run_process(loader->run, &info);
+    if (!loader->process)
+        return -ENOMEM;
+    loader->process->rank = get_count(line, "rank");
+    return 0;
+}
+
+static int put_row(struct loader *loader, const struct row_numbers *numbers,
+                   const struct code_place *place)
+{
+    struct run *run = loader->run;
+    size_t index = run->row_count;
+
+    if (!loader->process || !numbers->row.name ||
+        numbers->event_count != loader->process->info.events->count)
+        return -EBADMSG;
+    int result = run_put_row(run, loader->process, &numbers->row);
+    if (result || run->row_count == index)
+        return result ? result : -EBADMSG;
+    run->rows[index]->thread = numbers->thread;
+    return place->function ? run_place_row(run, run->rows[index], place) : 0;
+}
+
+static int put_row_with_texts(struct loader *loader, struct row_numbers *numbers,
+                              json_object *texts)
+{
+    const struct code_place place = code_place_get(texts);
+
+    numbers->row.name = (char *)json_get_text(texts, "region");
+    return put_row(loader, numbers, &place);
+}
+
+/* The members of a line's object up to `end`, or NULL. The caller puts it. */
+static json_object *parse_members(json_tokener *tokener, const char *line, const char *end)
+{
+    if (end - line > INT_MAX)
+        return NULL;
+    json_tokener_reset(tokener);
+    json_object_put(json_tokener_parse_ex(tokener, line, (int)(end - line)));
+    if (json_tokener_get_error(tokener) != json_tokener_continue)
+        return NULL;
+    return json_tokener_parse_ex(tokener, "}", 1);
+}
+
+/* False unless the text is a name without escapes, and its closing quote. */
+static bool copy_plain_name(const char *text, const char *end, char name[REGION_NAME_MAX + 1])
+{
+    size_t length = (size_t)(end - text) - 1;
+
+    if (length > REGION_NAME_MAX || memchr(text, '"', length + 1) != end - 1 ||
+        memchr(text, '\\', length))
+        return false;
+    *(char *)mempcpy(name, text, length) = '\0';
+    return true;
+}
+
+static int read_own_row(const char *line, const char *end, struct loader *loader)
+{
+    struct row_numbers numbers;
+    const char *texts_end = row_numbers_parse(line, end, &numbers);
+    char name[REGION_NAME_MAX + 1];
+
+    if (!texts_end)
+        return JSONL_NOT_TAKEN;
+    if (copy_plain_name(line + strlen(ROW_PREFIX), texts_end, name)) {
+        numbers.row.name = name;
+        return put_row(loader, &numbers, &(struct code_place){ 0 });
+    }
+    json_object *texts = parse_members(loader->tokener, line, texts_end);
+    int result = texts ? put_row_with_texts(loader, &numbers, texts) : JSONL_NOT_TAKEN;
+    json_object_put(texts);
+    return result;
+}
+
+/* An object of the one member from the comma at `text` to the end of the line, or NULL. Borrowed
+ * until the next call. */
+static json_object *parse_ending(struct loader *loader, const char *text, const char *end)
+{
+    size_t length = (size_t)(end - text);
+    char *last = loader->last_ending;
+
+    if (last && strlen(last) == length && memcmp(last + 1, text + 1, length - 1) == 0)
+        return loader->last_members;
+    free(last);
+    json_object_put(loader->last_members);
+    loader->last_members = NULL;
+    last = loader->last_ending = strndup(text, length);
+    if (!last)
+        return NULL;
+    *last = '{';
+    json_tokener_reset(loader->tokener);
+    json_object *members = json_tokener_parse_ex(loader->tokener, last, -1);
+    if (members && json_tokener_get_parse_end(loader->tokener) == length &&
+        json_object_object_length(members) == 1)
+        loader->last_members = members;
+    else
+        json_object_put(members);
+    return loader->last_members;
+}
+
+static int read_own_process(const char *line, const char *end, struct loader *loader)
+{
+    const char *ending = memmem(line, (size_t)(end - line), EVENTS_PREFIX, strlen(EVENTS_PREFIX));
+    json_object *last_members = ending ? parse_ending(loader, ending, end) : NULL;
+    json_object *members = last_members ? parse_members(loader->tokener, line, ending) : NULL;
+
+    if (!members)
+        return JSONL_NOT_TAKEN;
+    json_put(members, "events", json_object_get(json_object_object_get(last_members, "events")));
+    int result = read_process(members, loader);
+    json_object_put(members);
+    return result;
+}
+
+/* Lines as carm wrote them need json-c for only a small part. */
+static int read_own_line(const char *line, const char *end, void *loader)
+{
+    if (text_starts_with(line, ROW_PREFIX))
+        return read_own_row(line, end, loader);
+    if (text_starts_with(line, PROCESS_PREFIX))
+        return read_own_process(line, end, loader);
+    return JSONL_NOT_TAKEN;
+}
+
+static int read_header(json_object *line, struct loader *loader)
+{
+    uint64_t version = get_count(line, "version");
+
+    loader->passes = get_count(line, "passes");
+    loader->run->missing_ranks = get_count(line, "missing_ranks");
+    loader->run->lacks_processes = get_flag(line, "lacks_processes");
+    return version >= 1 && version <= RAW_ROWS_VERSION ? 0 : -EBADMSG;
+}
+
+static int read_line(json_object *line, void *context)
+{
+    enum { RUN, PROCESS, ROW, SITE };
+    static const char *const types[] = { "run", "process", "row", "site", NULL };
+    struct loader *loader = context;
+    struct row_numbers numbers;
+
+    switch (json_get_choice(line, "type", types)) {
+    case RUN:
+        return read_header(line, loader);
+    case PROCESS:
+        return read_process(line, loader);
+    case ROW:
+    case SITE:
+        if (!row_numbers_from_json(line, &numbers))
+            return -EBADMSG;
+        return put_row_with_texts(loader, &numbers, line);
+    default:
+        return 0;
+    }
+}
+
+int raw_rows_load(const char *path, struct run *run, uint32_t *passes)
+{
+    struct loader loader = { .run = run, .tokener = json_tokener_new() };
+    struct jsonl_reader reader = { .visit = read_line,
+                                   .shortcut = read_own_line,
+                                   .context = &loader };
+
+    if (!loader.tokener)
+        return -ENOMEM;
+    int result = jsonl_read_path(path, &reader);
+    json_tokener_free(loader.tokener);
+    json_object_put(loader.last_members);
+    free(loader.last_ending);
+    *passes = loader.passes;
+    bool is_whole = !reader.bad_lines && run->row_count && *passes >= 1 && *passes <= PASS_MAX;
+    if (result)
+        return result;
+    return is_whole ? 0 : -EBADMSG;
+}

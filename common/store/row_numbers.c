@@ -1,0 +1,202 @@
+#include "common/store/row_numbers.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/base/array.h"
+#include "common/files/jsonl.h"
+#include "common/store/store.h"
+
+enum member_type { UNSIGNED_32, UNSIGNED_64, FLAG, KIND };
+
+#define PREFIX(key) ",\"" key "\":"
+#define MEMBER(key, type, field)                                                                   \
+    {                                                                                              \
+        key, PREFIX(key), sizeof(PREFIX(key)) - 1, type, offsetof(struct row_numbers, field)       \
+    }
+
+static const struct member {
+    const char *key, *prefix;
+    size_t prefix_length;
+    enum member_type type;
+    size_t offset;
+} members[] = {
+    MEMBER("pass", UNSIGNED_32, pass),
+    MEMBER("rank", UNSIGNED_32, rank),
+    MEMBER("thread", UNSIGNED_32, thread),
+    MEMBER("thread_serial", UNSIGNED_32, row.thread.serial),
+    MEMBER("kind", KIND, row.kind),
+    MEMBER("busy_cores", UNSIGNED_32, row.busy_cores),
+    MEMBER("outermost", FLAG, row.outermost),
+    MEMBER("incomplete", FLAG, row.incomplete),
+    MEMBER("calls", UNSIGNED_64, row.calls),
+    MEMBER("first_ns", UNSIGNED_64, row.first_ns),
+    MEMBER("last_ns", UNSIGNED_64, row.last_ns),
+    MEMBER("time_ns", UNSIGNED_64, row.totals.time_ns),
+    MEMBER("uncounted_ns", UNSIGNED_64, row.totals.uncounted_ns),
+    MEMBER("scaled_ns", UNSIGNED_64, row.totals.scaled_ns),
+    MEMBER("overhead_ps", UNSIGNED_64, row.totals.overhead_ps),
+    MEMBER("off_cpu_ns", UNSIGNED_64, row.totals.off_cpu_ns),
+    MEMBER("kernel_ns", UNSIGNED_64, row.totals.kernel_ns),
+    MEMBER("waiting_ns", UNSIGNED_64, row.totals.waiting_ns),
+    MEMBER("id", UNSIGNED_32, row.id),
+    MEMBER("parent", UNSIGNED_32, row.parent),
+};
+
+static const struct member *const members_end = members + ARRAY_LENGTH(members);
+
+static bool is_first_of_version_2(const struct member *member)
+{
+    return member->offset == offsetof(struct row_numbers, row.totals.off_cpu_ns);
+}
+
+static bool is_left_out(const struct member *member, const struct row_numbers *numbers)
+{
+    return member->offset == offsetof(struct row_numbers, row.busy_cores) &&
+           numbers->row.kind == ROW_REGION;
+}
+
+static void set(const struct member *member, struct row_numbers *numbers, uint64_t value)
+{
+    void *field = (char *)numbers + member->offset;
+
+    if (member->type == UNSIGNED_64)
+        *(uint64_t *)field = value;
+    else if (member->type == UNSIGNED_32)
+        *(uint32_t *)field = (uint32_t)value;
+    else if (member->type == FLAG)
+        *(bool *)field = value;
+    else
+        numbers->row.kind = (enum row_kind)value;
+}
+
+static char *put_number(char *end, uint64_t number)
+{
+    char digits[20], *first = digits + sizeof(digits);
+
+    do {
+        *--first = (char)('0' + number % 10);
+    } while (number /= 10);
+    return mempcpy(end, first, (size_t)(digits + sizeof(digits) - first));
+}
+
+static char *put_value(char *end, const struct member *member, const struct row_numbers *numbers)
+{
+    const void *field = (const char *)numbers + member->offset;
+
+    if (member->type == KIND)
+        return stpcpy(stpcpy(stpcpy(end, "\""), row_kind_names[numbers->row.kind]), "\"");
+    if (member->type == FLAG)
+        return stpcpy(end, *(const bool *)field ? "true" : "false");
+    return put_number(end, member->type == UNSIGNED_64 ? *(const uint64_t *)field
+                                                       : *(const uint32_t *)field);
+}
+
+char *row_numbers_format(const struct row_numbers *numbers, char text[ROW_NUMBERS_SIZE])
+{
+    char *end = text;
+
+    for (const struct member *member = members; member < members_end; member++) {
+        if (!is_left_out(member, numbers))
+            end = put_value(mempcpy(end, member->prefix, member->prefix_length), member, numbers);
+    }
+    end = stpcpy(end, PREFIX("counts") "[");
+    for (size_t i = 0; i < numbers->event_count; i++)
+        end = put_number(i ? stpcpy(end, ",") : end, numbers->row.totals.events[i]);
+    return stpcpy(end, "]}");
+}
+
+struct cursor {
+    const char *next, *end;
+};
+
+static bool take_text(struct cursor *cursor, const char *text)
+{
+    size_t length = strlen(text);
+
+    if ((size_t)(cursor->end - cursor->next) < length || memcmp(cursor->next, text, length) != 0)
+        return false;
+    cursor->next += length;
+    return true;
+}
+
+static bool take_number(struct cursor *cursor, uint64_t *number)
+{
+    const char *first = cursor->next;
+
+    for (*number = 0; cursor->next < cursor->end && isdigit((unsigned char)*cursor->next);) {
+        if (__builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, *cursor->next++ - '0', number))
+            return false;
+    }
+    return cursor->next > first;
+}
+
+static bool take_value(struct cursor *cursor, enum member_type type, uint64_t *value)
+{
+    if (type == FLAG) {
+        *value = take_text(cursor, "true");
+        return *value || take_text(cursor, "false");
+    }
+    if (type != KIND)
+        return take_number(cursor, value);
+    if (!take_text(cursor, "\""))
+        return false;
+    for (*value = 0; *value < ROW_KIND_COUNT; ++*value) {
+        if (take_text(cursor, row_kind_names[*value]))
+            return take_text(cursor, "\"");
+    }
+    return false;
+}
+
+const char *row_numbers_parse(const char *line, const char *end, struct row_numbers *numbers)
+{
+    const char *start = memmem(line, (size_t)(end - line), members->prefix, members->prefix_length);
+    struct cursor cursor = { start, end };
+
+    *numbers = (struct row_numbers){ 0 };
+    if (!start)
+        return NULL;
+    for (const struct member *member = members; member < members_end; member++) {
+        uint64_t value;
+
+        if (is_left_out(member, numbers))
+            continue;
+        bool is_there = take_text(&cursor, member->prefix);
+        if (!is_there && is_first_of_version_2(member))
+            break;
+        if (!is_there || !take_value(&cursor, member->type, &value))
+            return NULL;
+        set(member, numbers, value);
+    }
+    if (!take_text(&cursor, PREFIX("counts") "["))
+        return NULL;
+    for (size_t *count = &numbers->event_count; !take_text(&cursor, "]}"); ++*count) {
+        if (*count == EVENT_MAX || (*count && !take_text(&cursor, ",")) ||
+            !take_number(&cursor, &numbers->row.totals.events[*count]))
+            return NULL;
+    }
+    return cursor.next == end ? start : NULL;
+}
+
+bool row_numbers_from_json(json_object *line, struct row_numbers *numbers)
+{
+    json_object *counts = json_object_object_get(line, "counts");
+    int kind = json_get_choice(line, "kind", row_kind_names);
+
+    *numbers = (struct row_numbers){ .event_count = json_get_length(counts) };
+    if (kind < 0 || numbers->event_count > EVENT_MAX)
+        return false;
+    for (const struct member *member = members; member < members_end; member++) {
+        json_object *value = json_object_object_get(line, member->key);
+
+        set(member, numbers,
+            member->type == KIND   ? (uint64_t)kind
+            : member->type == FLAG ? (uint64_t)json_object_get_boolean(value)
+                                   : json_object_get_uint64(value));
+    }
+    for (size_t i = 0; i < numbers->event_count; i++)
+        numbers->row.totals.events[i] =
+            json_object_get_uint64(json_object_array_get_idx(counts, i));
+    return true;
+}

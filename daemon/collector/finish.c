@@ -1,0 +1,185 @@
+#include "daemon/collector/finish.h"
+
+#include <inttypes.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/files/folder.h"
+#include "common/points/code_points.h"
+#include "common/points/missing_counts.h"
+#include "common/run/idle_launchers.h"
+#include "common/run/labels.h"
+#include "common/store/store.h"
+#include "daemon/collector/live_view.h"
+#include "daemon/collector/record_id.h"
+#include "daemon/collector/summary.h"
+
+static char *word_mismatch(const struct run_row *row)
+{
+    return text_format("the runs of --merge-runs differ: region '%s' has %" PRIu64
+                       " call%s on rank %u, thread %u of run %u, and no match in another. The "
+                       "points shown are the first run's; make the command repeat its ranks, "
+                       "threads and regions exactly, or leave out --merge-runs",
+                       row->row.name, row->row.calls, row->row.calls == 1 ? "" : "s",
+                       row->process->rank, row->thread, row->process->info.pass + 1);
+}
+
+static int make_points(struct live_run *live, struct run_metadata *metadata,
+                       struct samples *samples, struct run_report *report)
+{
+    /* Nobody has asked for the functions of a run with regions yet, so their names need no warning.
+     */
+    int result =
+        places_find(&live->places, &live->run, live->run.has_regions ? NULL : &report->warnings);
+
+    if (result)
+        return result;
+    result = run_label(&live->run);
+    if (result)
+        return result;
+    run_drop_launchers(&live->run);
+    run_fold_unplaced_code(&live->run);
+    discard_dead_counters(&live->run, &report->warnings);
+    warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
+    result = samples_from_run(&live->run, metadata->ending.passes, samples)
+                 ?: aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
+    struct job_extent extent = samples_extent(samples);
+    metadata->ranks = extent.ranks;
+    metadata->threads = extent.threads;
+    metadata->threads_per_rank = extent.threads_per_rank;
+    const struct kept_info *leader = live_run_leading_process(live);
+    if (leader && event_set_is_simulated(leader->events) && samples->passes == 1)
+        warnings_add(&report->warnings,
+                     strdup("simulating the caches slowed the program several times over, so its "
+                            "times and rates are useless; add --merge-runs to take them from a "
+                            "native run"));
+    if (samples->unmatched)
+        report->failure = word_mismatch(samples->unmatched);
+    report->metrics = metadata->metrics = warn_of_missing_metrics(
+        live->request.metrics, &report->points, report->backend, &report->warnings);
+    return result;
+}
+
+/* The record goes first: it is small, and a large run's raw rows take seconds. Those are stored
+ * even without a record, since points can be made from them again. */
+static int store(const struct live_run *live, const struct run_metadata *metadata,
+                 const char *folder, struct run_report *report)
+{
+    char *path = text_format("%s/applications.jsonl", folder);
+    int result = path ? results_make_folder(folder) : -ENOMEM;
+
+    if (result == 0) {
+        int side_files = store_machine(folder, live_run_hardware(live, NULL));
+
+        if (!report->failure)
+            result = store_record(path, metadata, &report->points);
+        if (result == 0 && !report->failure)
+            report->path = strdup(path);
+        side_files = store_raw_rows(folder, metadata, &live->run) ?: side_files;
+        /* The timeline has the first pass alone, whose times are not those of merged points. */
+        if (side_files == 0 && metadata->ending.passes == 1)
+            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
+        result = result ? result : side_files;
+    }
+    if (result && !report->failure)
+        report->failure =
+            text_format("cannot store the %s in %s: %s; free some space there and run 'carm "
+                        "import', or choose another folder with --output-dir",
+                        report->path ? "raw rows" : "result", folder, strerror(-result));
+    free(path);
+    return result;
+}
+
+void live_run_prepare_finish(struct live_run *live, struct run_report *report)
+{
+    struct kept_info *leader = live_run_leading_process(live);
+
+    *report = (struct run_report){
+        .processes = run_count_real_processes(&live->run),
+        .aggregation = live->request.aggregation,
+        .backend = leader ? leader->source : "",
+        .backend_reason = leader ? leader->source_reason : "",
+    };
+    run_keep_only_regions_if_any(&live->run);
+    /* A large run's last step is not worth the wait. */
+    if (live->timeline.count && !live_run_is_large(live))
+        live_run_extend_timeline(live);
+    live->is_finishing = true;
+}
+
+static bool assess(struct live_run *live, const struct run_closing *closing,
+                   struct warnings *warnings)
+{
+    struct run_ending ending = closing->ending;
+
+    ending.host = live->request.launcher_host;
+    bool complete = run_assess(&live->run, &ending, warnings);
+    live_run_hardware(live, warnings);
+    for (size_t i = 0; i < closing->warnings.count; i++)
+        warnings_add(warnings, strdup(closing->warnings.items[i]));
+    if (live->lost_rows)
+        warnings_add(warnings,
+                     strdup("carmd ran out of memory and left out some regions; start it with a "
+                            "larger --max-memory, and it takes in what was spooled"));
+    if (live->had_damaged_journal)
+        warnings_add(warnings, text_format("the run's journal is damaged, so what came after the "
+                                           "damage may be missing; it is kept as %s.damaged",
+                                           live->journal.stem));
+    bool lacks_rows = live->lost_rows || live->had_damaged_journal;
+    for (size_t i = 0; lacks_rows && i < live->run.row_count; i++)
+        live->run.rows[i]->row.incomplete = true;
+    return complete && !lacks_rows && closing->warnings.count == 0;
+}
+
+enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,
+                                   const char *results_dir, struct run_report *report)
+{
+    struct run_request *request = &live->request;
+    bool complete = assess(live, closing, &report->warnings);
+    enum finish_result result = FINISH_NOTHING_TO_STORE;
+
+    if (live->run.row_count == 0)
+        return result;
+    live_run_return_free_memory(live);
+    struct run_metadata metadata = {
+        .app_name = request->app_name,
+        .command = request->command,
+        .date = request->date,
+        .backend = report->backend,
+        .aggregation = request->aggregation,
+        .ending = closing->ending,
+        .complete = complete,
+        .row_kind = run_row_kind(&live->run),
+    };
+    struct samples samples = { 0 };
+    bool has_points = make_points(live, &metadata, &samples, report) == 0;
+    /* Only now is it known which processes were launchers, whose machines do not count. */
+    struct machine_name derived;
+    char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
+    if (!has_points || !folder) {
+        if (!report->failure)
+            report->failure = strdup("carmd ran out of memory while it aggregated the run");
+        result = FINISH_NOT_STORED;
+    }
+    metadata.warnings = report->warnings;
+    if (folder && closing->fate == RUN_STORE)
+        request->record_id = record_id_choose(live, folder);
+    if (folder && closing->fate == RUN_STORE && request->record_id) {
+        snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
+        bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
+        result = stored ? FINISH_STORED : FINISH_NOT_STORED;
+    }
+    summary_fill(report, &samples, &metadata, folder);
+    free(samples.items);
+    free(folder);
+    return result;
+}
+
+void run_report_free(struct run_report *report)
+{
+    free(report->failure);
+    free(report->path);
+    warnings_free(&report->warnings);
+    points_free(&report->points);
+    points_free(&report->hotspots);
+}

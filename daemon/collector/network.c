@@ -1,0 +1,180 @@
+#include "daemon/collector/network.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zmq.h>
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/console/log.h"
+#include "common/wire/message.h"
+#include "common/wire/user_key.h"
+
+enum {
+    LINGER_MS = 1000,
+    BACKLOG = 16384,
+    QUEUED_PER_PEER = 4,
+    /* A ROUTER drops what does not fit, and a sender may read no acknowledgement until it has sent
+     * a snapshot for each process of its host. Only replies that wait take memory. */
+    REPLIES_PER_PEER = 8192,
+    ADDRESSES_MAX = 8,
+    KEEPALIVE_IDLE_S = 60, /* frees the descriptors of hosts that went down */
+};
+
+/* A peer has 26 kB of buffers by default, though its large messages bypass them. A libzmq that was
+ * built without its draft options refuses these two, and keeps the default. */
+enum { DRAFT_IN_BATCH_SIZE = 101, DRAFT_OUT_BATCH_SIZE = 102, BUFFER_BYTES_PER_PEER = 1024 };
+
+static bool set_number(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof(value)) == 0;
+}
+
+void *network_make_router(void *context)
+{
+    const int64_t largest_message = MESSAGE_TO_COLLECTOR_MAX;
+    void *socket = zmq_socket(context, ZMQ_ROUTER);
+
+    zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest_message, sizeof(largest_message));
+    set_number(socket, ZMQ_LINGER, LINGER_MS);
+    set_number(socket, ZMQ_BACKLOG, BACKLOG);
+    set_number(socket, ZMQ_RCVHWM, QUEUED_PER_PEER);
+    set_number(socket, ZMQ_SNDHWM, REPLIES_PER_PEER);
+    set_number(socket, DRAFT_IN_BATCH_SIZE, BUFFER_BYTES_PER_PEER);
+    set_number(socket, DRAFT_OUT_BATCH_SIZE, BUFFER_BYTES_PER_PEER);
+    return socket;
+}
+
+/* Without a gate, CURVE would admit any client that knows the public key. */
+static bool secure(struct network *network, void *context, const struct key_pair *pair)
+{
+    network->gate = zmq_socket(context, ZMQ_REP);
+    network->socket = network_make_router(context);
+    set_number(network->gate, ZMQ_LINGER, 0);
+    set_number(network->socket, ZMQ_TCP_KEEPALIVE, 1);
+    set_number(network->socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S);
+    return zmq_z85_decode(network->public_key, pair->public_key) &&
+           zmq_bind(network->gate, "inproc://zeromq.zap.01") == 0 &&
+           set_number(network->socket, ZMQ_CURVE_SERVER, 1) &&
+           zmq_setsockopt(network->socket, ZMQ_CURVE_SECRETKEY, pair->secret_key, KEY_Z85_SIZE) ==
+               0;
+}
+
+/* A request of the ZeroMQ Authentication Protocol has these frames. */
+enum { ZAP_REQUEST_ID = 1, ZAP_MECHANISM = 5, ZAP_CLIENT_KEY, ZAP_FRAME_COUNT };
+
+bool network_admit_one(struct network *network)
+{
+    struct {
+        char bytes[256];
+        int size;
+    } frames[ZAP_FRAME_COUNT + 1] = { 0 };
+    int has_more = network->gate != NULL;
+    size_t count = 0, option_size = sizeof(has_more);
+
+    for (; has_more; count += count < ZAP_FRAME_COUNT) {
+        frames[count].size =
+            zmq_recv(network->gate, frames[count].bytes, sizeof(frames->bytes) - 1, ZMQ_DONTWAIT);
+        if (frames[count].size < 0)
+            break;
+        zmq_getsockopt(network->gate, ZMQ_RCVMORE, &has_more, &option_size);
+    }
+    if (count == 0)
+        return false;
+    bool has_key = strcmp(frames[ZAP_MECHANISM].bytes, "CURVE") == 0 &&
+                   frames[ZAP_CLIENT_KEY].size == KEY_BYTES &&
+                   sodium_memcmp(frames[ZAP_CLIENT_KEY].bytes, network->public_key, KEY_BYTES) == 0;
+    const char *reply[] = {
+        "1.0", frames[ZAP_REQUEST_ID].bytes, has_key ? "200" : "400", "", "", ""
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(reply); i++)
+        zmq_send(network->gate, reply[i], strlen(reply[i]),
+                 i + 1 < ARRAY_LENGTH(reply) ? ZMQ_SNDMORE : 0);
+    return true;
+}
+
+/* libzmq binds to interfaces and numbers, but not to the names of hosts. */
+static bool bind_at(const struct network *network, const char *host, unsigned port)
+{
+    struct addrinfo *found = NULL;
+    char endpoint[160];
+
+    if (strcmp(host, "*") != 0 && !if_nametoindex(host) &&
+        getaddrinfo(host, NULL, &(struct addrinfo){ .ai_family = AF_INET }, &found) == 0)
+        host = inet_ntoa(((struct sockaddr_in *)found->ai_addr)->sin_addr);
+    snprintf(endpoint, sizeof(endpoint), TCP_SCHEME "%s:%u", host, port);
+    if (found)
+        freeaddrinfo(found);
+    return zmq_bind(network->socket, endpoint) == 0;
+}
+
+/* A host's name often resolves to its loopback address, or not at all on compute nodes. */
+static char *list_addresses(unsigned port)
+{
+    char list[ADDRESSES_MAX * 32] = "", *end = list;
+    struct ifaddrs *interfaces = NULL;
+    size_t count = 0;
+
+    getifaddrs(&interfaces);
+    for (const struct ifaddrs *next = interfaces; next && count < ADDRESSES_MAX;
+         next = next->ifa_next) {
+        if (next->ifa_addr && next->ifa_addr->sa_family == AF_INET &&
+            (next->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP)
+            end += sprintf(end, "%s" TCP_SCHEME "%s:%u", count++ ? "," : "",
+                           inet_ntoa(((struct sockaddr_in *)next->ifa_addr)->sin_addr), port);
+    }
+    freeifaddrs(interfaces);
+    return count ? strdup(list) : text_format(TCP_SCHEME "127.0.0.1:%u", port);
+}
+
+static bool find_addresses(struct network *network)
+{
+    char bound[160];
+    size_t size = sizeof(bound);
+    struct tcp_endpoint parsed;
+
+    if (zmq_getsockopt(network->socket, ZMQ_LAST_ENDPOINT, bound, &size) != 0 ||
+        !endpoint_parse_tcp(bound, &parsed))
+        return false;
+    network->port = parsed.port;
+    network->addresses =
+        strcmp(parsed.host, "0.0.0.0") == 0 ? list_addresses(parsed.port) : strdup(bound);
+    return network->addresses;
+}
+
+int network_open(struct network *network, void *context, const struct tcp_endpoint *where,
+                 unsigned preferred_port, const struct key *key)
+{
+    struct key_pair pair;
+
+    if (!user_key_make_pair(key, &pair))
+        return -1;
+    network->key = *key;
+    if (secure(network, context, &pair) &&
+        ((!where->port && preferred_port && bind_at(network, where->host, preferred_port)) ||
+         bind_at(network, where->host, where->port)) &&
+        find_addresses(network))
+        return 0;
+    log_error("cannot listen at " TCP_SCHEME "%s:%u: %s", where->host, where->port,
+              zmq_strerror(errno));
+    log_hint("give --listen or CARM_LISTEN an address of this host and a free port");
+    network_close(network);
+    return -1;
+}
+
+void network_close(struct network *network)
+{
+    if (network->socket)
+        zmq_close(network->socket);
+    if (network->gate)
+        zmq_close(network->gate);
+    free(network->addresses);
+    *network = (struct network){ 0 };
+}

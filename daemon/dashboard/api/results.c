@@ -1,0 +1,153 @@
+/* The routes that list what there is, and the import that adds to it. */
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/base/array.h"
+#include "common/base/version.h"
+#include "common/store/import.h"
+#include "daemon/dashboard/api/api.h"
+
+enum { RUNS_LISTED_BY_DEFAULT = 100 };
+
+static void put_names(json_object *parent, const char *key, const char *const *names)
+{
+    json_object *list = json_put(parent, key, json_object_new_array());
+
+    for (; *names; names++)
+        json_put_text(list, NULL, *names);
+}
+
+json_object *api_about(struct request *request)
+{
+    json_object *answer = json_object_new_object();
+    json_object *quality = json_put(answer, "quality", json_object_new_object());
+    char folder[PATH_MAX];
+
+    json_put_text(answer, "version", CARM_VERSION);
+    json_put_text(answer, "results_dir", request->dashboard->catalog.results_dir);
+    json_put_text(answer, "working_dir", getcwd(folder, sizeof(folder)) ?: "");
+    json_put_flag(answer, "is_owner", request->access == ACCESS_OWNER);
+    json_put_text(answer, "read_only_token", request->dashboard->tokens.reader);
+    json_put_flag(answer, "has_trace", request->dashboard->trace != NULL);
+    json_put_count(answer, "import_limit_bytes", IMPORT_LIMIT);
+    put_names(answer, "isas", isa_names);
+    put_names(answer, "data_types", data_type_names);
+    put_names(answer, "aggregations", aggregation_names);
+    put_names(answer, "metrics", metric_names);
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++)
+        json_put_text(quality, quality_words[i].word, quality_words[i].meaning);
+    return answer;
+}
+
+json_object *live_run_to_json(const struct live_listing *live)
+{
+    struct stored_run run = { .name = live->name,
+                              .date = live->date,
+                              .command = live->command,
+                              .aggregation = (char *)aggregation_names[live->aggregation],
+                              .method = live->backend };
+
+    snprintf(run.id, sizeof(run.id), "%016" PRIx64, live->run_id);
+    json_object *object = stored_run_to_json(&run);
+    json_put_flag(object, "live", true);
+    json_put_text(object, "machine", live->machine);
+    json_put_count(object, "snapshots", live->snapshots);
+    return object;
+}
+
+/* The live runs are listed first, so one that ends meanwhile is in the new revision. */
+json_object *api_status(struct request *request)
+{
+    struct dashboard *dashboard = request->dashboard;
+    json_object *answer = json_object_new_object();
+    json_object *live = json_put(answer, "live", json_object_new_array());
+    char revision[48];
+
+    struct live_listings listings;
+    if (collector_list_runs(dashboard->collector, &listings) == 0) {
+        for (size_t i = 0; i < listings.count; i++)
+            json_put(live, NULL, live_run_to_json(&listings.items[i]));
+    }
+    live_listings_free(&listings);
+
+    pthread_mutex_lock(&dashboard->catalog.lock);
+    catalog_refresh(&dashboard->catalog);
+    snprintf(revision, sizeof(revision), "%" PRIx64 "-%" PRIu64, dashboard->instance,
+             dashboard->catalog.revision);
+    pthread_mutex_unlock(&dashboard->catalog.lock);
+    json_put_text(answer, "revision", revision);
+    return answer;
+}
+
+json_object *api_machines(struct request *request)
+{
+    struct catalog *catalog = &request->dashboard->catalog;
+
+    pthread_mutex_lock(&catalog->lock);
+    catalog_refresh(catalog);
+    json_object *answer = catalog_to_json(catalog);
+    pthread_mutex_unlock(&catalog->lock);
+    return answer;
+}
+
+static bool has_all_words(const struct stored_run *run, const char *search)
+{
+    for (size_t length; *(search += strspn(search, " ")); search += length) {
+        char word[256];
+
+        length = strcspn(search, " ");
+        snprintf(word, sizeof(word), "%.*s", (int)length, search);
+        if (!strcasestr(run->name, word) && !strcasestr(run->date, word) &&
+            !strcasestr(run->aggregation, word) && !strcasestr(run->command, word))
+            return false;
+    }
+    return true;
+}
+
+json_object *api_runs(struct request *request)
+{
+    struct catalog *catalog = &request->dashboard->catalog;
+    const char *search = request_text(request, "search") ?: "";
+    double limit = request_number(request, "limit");
+    json_object *answer = json_object_new_object();
+    json_object *runs = json_put(answer, "runs", json_object_new_array());
+    size_t matches = 0;
+
+    pthread_mutex_lock(&catalog->lock);
+    catalog_refresh(catalog);
+    const struct stored_machine *machine = catalog_find(catalog, request_text(request, "machine"));
+    for (size_t i = 0; machine && i < machine->runs.count; i++) {
+        if (has_all_words(machine->runs.items[i], search) &&
+            (double)matches++ < (limit >= 0 ? limit : RUNS_LISTED_BY_DEFAULT))
+            json_put(runs, NULL, stored_run_to_json(machine->runs.items[i]));
+    }
+    pthread_mutex_unlock(&catalog->lock);
+    json_put_count(answer, "total", matches);
+    return answer;
+}
+
+json_object *api_import(struct request *request)
+{
+    struct catalog *catalog = &request->dashboard->catalog;
+    const char *machine = request_text(request, "machine") ?: "";
+    const char *file = request_text(request, "file") ?: "";
+    json_object *report = json_object_new_object();
+
+    pthread_mutex_lock(&catalog->lock);
+    int result = import_records(catalog->results_dir, machine, file, request->body,
+                                request->body_size, report);
+    pthread_mutex_unlock(&catalog->lock);
+    if (result == 0)
+        return report;
+    json_object_put(report);
+    if (result == -EINVAL)
+        return request_fail(request, HTTP_BAD_REQUEST,
+                            "cannot import '%s' of '%s': the machine must be a folder name without "
+                            "a slash, and the file " BENCHMARKS_FILE " or " APPLICATIONS_FILE,
+                            file, machine);
+    return request_fail(request, HTTP_SERVER_ERROR,
+                        "cannot save in %s/%s: %s; free some space, or start carm gui with a "
+                        "writable --results-dir",
+                        catalog->results_dir, machine, strerror(-result));
+}

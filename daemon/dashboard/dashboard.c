@@ -1,0 +1,127 @@
+#include "daemon/dashboard/dashboard.h"
+
+#include <arpa/inet.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/base/digest.h"
+#include "common/base/random.h"
+#include "common/console/log.h"
+#include "common/files/user_files.h"
+#include "common/wire/environment.h"
+#include "daemon/dashboard/http/tls.h"
+#include "daemon/dashboard/server.h"
+
+enum { DEFAULT_PORT = 8050 };
+
+/* The file in which a results folder's service remembers its token and port. */
+struct memory_name {
+    char text[48];
+};
+
+static struct memory_name memory_name_of(const char *results_dir)
+{
+    struct memory_name name;
+    char digest[17];
+
+    digest_texts((const char *[]){ results_dir, NULL }, digest, sizeof(digest));
+    snprintf(name.text, sizeof(name.text), "dashboard-%s.json", digest);
+    return name;
+}
+
+static int port_to_try(const struct dashboard_options *options, json_object *memory)
+{
+    double last = json_get_number(memory, "port");
+
+    if (options->port != PORT_NOT_CHOSEN)
+        return options->port;
+    return last >= 1 && last <= UINT16_MAX ? (int)last : DEFAULT_PORT;
+}
+
+static void announce(const struct dashboard *dashboard, const struct sockaddr_in *address,
+                     json_object *memory)
+{
+    const char *token = dashboard->tokens.owner;
+    const char *scheme = dashboard->tls ? "https" : "http";
+    bool is_everywhere = address->sin_addr.s_addr == htonl(INADDR_ANY);
+    unsigned port = ntohs(address->sin_port);
+    char url[TOKEN_MAX + 64], host[HOST_NAME_MAX + 1] = "";
+
+    snprintf(url, sizeof(url), "%s://%s:%u/?token=%s", scheme,
+             is_everywhere ? "127.0.0.1" : inet_ntoa(address->sin_addr), port, token);
+    json_put_text(memory, "token", token);
+    json_put_count(memory, "port", port);
+    json_put_text(memory, "url", url);
+    int result =
+        user_file_write(USER_STATE, memory_name_of(dashboard->catalog.results_dir).text, memory);
+    if (result)
+        log_warning("the token will change at the next start, as ~/.local/state/carm cannot be "
+                    "written: %s; set XDG_STATE_HOME or CARM_TOKEN",
+                    strerror(-result));
+    if (is_everywhere && gethostname(host, sizeof(host) - 1) == 0) {
+        log_info("from another machine: %s://%s:%u/?token=%s", scheme, host, port, token);
+        if (!dashboard->tls)
+            log_info("that is not encrypted; or tunnel first: ssh -L %u:127.0.0.1:%u %s", port,
+                     port, host);
+    }
+    printf("Dashboard: %s\n", url);
+    fflush(stdout);
+}
+
+/* All that requests need. Returns 0, or -1 after logging the cause and the remedy. */
+static int prepare(struct dashboard *dashboard, const struct dashboard_options *options,
+                   json_object *memory)
+{
+    if (tokens_choose(&dashboard->tokens, json_get_text(memory, "token")))
+        return -1;
+    if (options->certificate_path &&
+        !(dashboard->tls = tls_new(options->certificate_path, options->key_path)))
+        return -1;
+    catalog_refresh(&dashboard->catalog);
+    return served_trace_open(&options->paraver, &dashboard->trace);
+}
+
+int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
+                   struct collector *collector, const char *endpoint)
+{
+    json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text)
+                              ?: json_object_new_object();
+    struct sockaddr_in address = { 0 };
+
+    *dashboard = (struct dashboard){
+        .collector = collector,
+        .endpoint = endpoint,
+        .catalog = { .results_dir = collector->results_dir, .lock = PTHREAD_MUTEX_INITIALIZER },
+        .instance = random_id(),
+        .logs_requests = options->debug,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    /* A job's collector follows from its output folder. */
+    unsetenv(ENV_COLLECTOR);
+    int result =
+        prepare(dashboard, options, memory)
+            ?: server_start(dashboard, options->host, port_to_try(options, memory), &address);
+    if (result == 0)
+        announce(dashboard, &address, memory);
+    json_object_put(memory);
+    return result;
+}
+
+void dashboard_close(struct dashboard *dashboard)
+{
+    server_stop(dashboard);
+    for (size_t kind = 0; kind < JOB_KIND_COUNT; kind++)
+        job_free(dashboard->jobs[kind]);
+    served_trace_free(dashboard->trace);
+    catalog_clear(&dashboard->catalog);
+}
+
+void dashboard_point_to_other(const char *results_dir)
+{
+    json_object *memory = user_file_read(USER_STATE, memory_name_of(results_dir).text);
+
+    if (json_get_text(memory, "url"))
+        log_hint("or use its dashboard: %s", json_get_text(memory, "url"));
+    json_object_put(memory);
+}

@@ -1,0 +1,23 @@
+/* A command that the dashboard started, with a thread that follows it. */
+#pragma once
+
+#include "common/files/json.h"
+#include "daemon/dashboard/jobs/words.h"
+
+struct job;
+
+/* Runs `arguments`, which end in NULL, in a session of its own, without a shell or input. NULL with
+ * errno set on failure. */
+struct job *job_start(const struct words *arguments);
+
+/* Cancels it if it runs, and waits for its end. Freeing NULL is fine. */
+void job_free(struct job *job);
+
+/* The rest may be called from any thread. A NULL job is not running. */
+bool job_is_running(struct job *job);
+
+/* Asks all its processes to end, and kills those that do not. */
+void job_cancel(struct job *job);
+
+/* Its state, with the output from byte `offset` on if `id` is this job's, and else all of it. */
+json_object *job_to_json(struct job *job, const char *id, uint64_t offset);
