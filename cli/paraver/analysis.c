@@ -9,6 +9,8 @@
 #include "cli/paraver/report.h"
 #include "common/base/clock.h"
 #include "common/console/log.h"
+#include "common/paraver/read/trace_file.h"
+#include "common/paraver/read/window_file.h"
 
 struct progress {
     bool redraws, is_drawn; /* one line of a terminal */

@@ -15,9 +15,6 @@ struct prv_legend {
     size_t count;
 };
 
-/* Returns 0, -ENOENT without a message, or another -errno with one. Either way the caller clears
- * the legend. */
-int prv_legend_read(const char *path, struct prv_legend *legend, struct prv_messages *messages);
 void prv_legend_clear(struct prv_legend *legend);
 
 /* Borrowed; NULL if no entry has that code, which may be NaN. */

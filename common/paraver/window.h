@@ -34,11 +34,6 @@ struct prv_window {
     double *values;           /* for each burst id; NaN where the window has none */
 };
 
-/* Reads X.csv, and X.legend.csv if its values are codes. Returns 0, or -errno with `*window` NULL
- * and the reason in `messages`. The caller frees it. */
-int prv_window_load(const char *path, const struct prv_trace *trace, struct prv_window **window,
-                    struct prv_messages *messages);
-
 void prv_window_free(struct prv_window *window);
 
 /* Whether Paraver paints the burst. Without a window, all count as painted. */

@@ -5,9 +5,6 @@
 
 struct dashboard;
 
-/* The requests that it serves at once, and how long it waits for a silent client. */
-enum { SERVER_WORKERS = 64, SERVER_PATIENCE_S = 10 };
-
 /* Listens at `host`, on `port` or the next free one, and sets `address` to where. It speaks HTTPS
  * if the dashboard has a `tls`. Returns 0, or -1 after logging the cause and the remedy. Either way
  * the caller calls server_stop. */

@@ -7,6 +7,7 @@
 
 #include "common/base/array.h"
 #include "common/base/clock.h"
+#include "common/paraver/read/trace_file.h"
 #include "common/paraver/view/json.h"
 
 enum { MOVES = 21 };

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/paraver/read/trace_file.h"
+#include "common/paraver/read/window_file.h"
 #include "common/paraver/view/groups.h"
 #include "common/paraver/view/json.h"
 

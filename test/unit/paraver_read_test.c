@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/paraver/read/digits.h"
-#include "common/paraver/trace.h"
+#include "common/paraver/read/trace_file.h"
 
 TEST(digits_read_as_strtoull_reads_them)
 {

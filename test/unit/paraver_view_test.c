@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/paraver/read/trace_file.h"
+#include "common/paraver/read/window_file.h"
 #include "common/paraver/view/json.h"
 
 #ifndef FIXTURES

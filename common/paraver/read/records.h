@@ -3,6 +3,7 @@
 
 #include "common/paraver/read/labels.h"
 #include "common/paraver/read/lines.h"
+#include "common/paraver/read/trace_file.h"
 
 /* Gives the trace, whose header has been read, its bursts and totals. A file that stops inside a
  * line makes it QUALITY_INCOMPLETE. Returns 0 or -errno, with a message. */

@@ -1,213 +1,181 @@
 #include "common/paraver/read/window_file.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "common/base/array.h"
-#include "common/base/decimal.h"
-#include "common/paraver/read/digits.h"
-#include "common/paraver/read/lines.h"
+#include "common/paraver/read/legend_file.h"
+#include "common/paraver/read/window_rows.h"
 
-/* Between fields, with the quotes that a spreadsheet may add. */
-#define GAPS "\t; \""
-#define RUN_MARK ":CSV:RUNAPP:"
-
-struct reader {
-    struct prv_lines lines;
-    const struct prv_trace *trace;
-    struct prv_window_file *file;
-    struct prv_window *window;
-    char mark;           /* the decimal one, once a number has shown it */
-    size_t grouped_line; /* the first with a number that may be grouped, or 0 */
-    bool mark_is_certain;
+/* The rows' times are rounded, so they match the trace's only within a tolerance. */
+struct scale {
+    double unit_ns, start_tolerance_ns, end_tolerance_ns;
 };
 
-/* A path may hold colons, so a trace's suffix ends it where there is one. */
-static char *end_of_path(char *path)
+/* In the window's unit. */
+struct extent {
+    double from, to;
+};
+
+static struct scale scale_of(const struct prv_window_format *format, const struct prv_trace *trace)
 {
-    char *end = strchrnul(path, ':');
+    double unit_ns = pow(10, format->unit->digits);
+    double arithmetic_error = (double)trace->end_ns * 0x1p-50;
+    double start = unit_ns / pow(10, format->decimals[PRV_COLUMN_START]) / 2 + arithmetic_error;
+    double duration = unit_ns / pow(10, format->decimals[PRV_COLUMN_DURATION]) / 2;
 
-    for (char *at = path; (at = strstr(at, ".prv")); at++) {
-        char *after = at + strlen(text_starts_with(at, ".prv.gz") ? ".prv.gz" : ".prv");
+    return (struct scale){ unit_ns, start, start + duration };
+}
 
-        if (*after == ':' || !*after)
-            end = after;
+static struct extent extent_of(const struct prv_window_rows *file)
+{
+    struct extent extent = { INFINITY, 0 };
+
+    for (size_t i = 0; i < file->row_count; i++) {
+        extent.from = MIN(extent.from, file->rows[i].start);
+        extent.to = MAX(extent.to, file->rows[i].start + file->rows[i].duration);
     }
-    return end;
+    return extent;
 }
 
-static double range_end(const char *text)
+/* Without a header the unit is certain only if the rows end with the trace, or no other fits. */
+static int infer_unit(const char *path, const struct prv_trace *trace, struct extent extent,
+                      struct prv_window_format *format, struct prv_messages *messages)
 {
-    struct decimal number;
+    unsigned fitting = 0;
 
-    return text && decimal_take(&text, true, &number) && !*text ? number.value : NAN;
-}
+    for (format->unit = prv_units; format->unit->name; format->unit++) {
+        struct scale scale = scale_of(format, trace);
+        double excess_ns = extent.to * scale.unit_ns - (double)trace->end_ns;
 
-static int read_header(struct reader *reader, char *path)
-{
-    struct prv_window *window = reader->window;
-
-    for (char *end = path + strlen(path); end > path && strchr(GAPS ",", end[-1]);)
-        *--end = '\0';
-    char *rest = end_of_path(path);
-    window->format.trace_path = strndup(path, (size_t)(rest - path));
-    if (!window->format.trace_path)
-        return -ENOMEM;
-    rest += *rest == ':';
-    const char *unit = strsep(&rest, ":"), *mode = strsep(&rest, ":");
-    window->minimum = range_end(strsep(&rest, ":"));
-    window->maximum = range_end(strsep(&rest, ":"));
-    reader->file->has_header = true;
-
-    window->format.unit = prv_units;
-    while (window->format.unit->name &&
-           strcasecmp(window->format.unit->name, *unit ? unit : "Microseconds") != 0)
-        window->format.unit++;
-    if (!window->format.unit->name)
-        return PRV_BAD_LINE(&reader->lines,
-                            "the time unit '%.40s' is unknown; save the window in Nanoseconds, "
-                            "Microseconds, Milliseconds or Seconds",
-                            unit);
-    window->has_codes = !mode || !*mode || strcasecmp(mode, PRV_CODE_MODE) == 0;
-    if (!window->has_codes && strcasecmp(mode, PRV_GRADIENT_MODE) != 0)
-        return PRV_BAD_LINE(&reader->lines,
-                            "the mode '%.60s' is not supported; in Paraver, paint the window as "
-                            "code or as not-null gradient, and save it again",
-                            mode);
-    return 0;
-}
-
-static int check_mark(struct reader *reader, const struct decimal *number)
-{
-    if (!number->mark)
+        if (fabs(excess_ns) <= MIN(scale.end_tolerance_ns, (double)trace->end_ns / 10))
+            return 0;
+        fitting += excess_ns <= scale.end_tolerance_ns;
+    }
+    format->unit = prv_units;
+    if (fitting <= 1)
         return 0;
-    if (reader->mark && reader->mark != number->mark)
-        return PRV_BAD_LINE(&reader->lines, "the file has numbers with points and with commas, so "
-                                            "one kind may group thousands; save it with decimal "
-                                            "points and no grouping");
-    reader->mark = number->mark;
-    reader->mark_is_certain |= !number->may_be_grouped;
-    if (number->may_be_grouped && !reader->grouped_line)
-        reader->grouped_line = reader->lines.number;
+    return PRV_FAIL(messages, -EINVAL,
+                    "%s has no header and does not end with the trace, so its time unit is "
+                    "ambiguous; add this first line, with the window's unit: "
+                    "#0:CSV:RUNAPP:%s:Microseconds",
+                    path, text_base_name(trace->path));
+}
+
+static int check_same_trace(const char *path, const struct prv_trace *trace, struct extent extent,
+                            struct prv_window *window, struct prv_messages *messages)
+{
+    struct scale scale = scale_of(&window->format, trace);
+    const char *own = text_base_name(trace->path);
+    const char *named = text_base_name(window->format.trace_path ?: own);
+    double from_ns = extent.from * scale.unit_ns - scale.start_tolerance_ns;
+    double to_ns = extent.to * scale.unit_ns;
+
+    if (to_ns > (double)trace->end_ns + scale.end_tolerance_ns)
+        return PRV_FAIL(messages, -EINVAL,
+                        "%s runs to %.9g s and %s only to %.9g s, so it is a window of another "
+                        "trace; save the window from this one",
+                        path, to_ns / 1e9, own, (double)trace->end_ns / 1e9);
+    window->from_ns = (uint64_t)MAX(from_ns, 0);
+    window->to_ns = MIN((uint64_t)round(to_ns), trace->end_ns);
+    size_t stem = prv_stem_length(own);
+    if (stem == prv_stem_length(named) && memcmp(own, named, stem) == 0)
+        return 0;
+    PRV_WARN(messages,
+             "%s names another trace, %.200s; unless that is %s renamed, its values are wrong "
+             "here: save the window from this trace",
+             path, named, own);
+    free(window->format.trace_path);
+    window->format.trace_path = NULL;
     return 0;
 }
 
-static int bad_row(const struct reader *reader, const char *at)
+/* A burst takes the value of its thread's last row that starts no later, unless that has ended. */
+static void assign_values(const struct prv_trace *trace, const struct prv_window_rows *file,
+                          struct prv_window *window)
 {
-    return PRV_BAD_LINE(&reader->lines,
-                        "cannot read '%.30s' at column %td; a row is THREAD (as 1.2.1), START, "
-                        "DURATION and VALUE, with tabs between them and no grouping of thousands",
-                        at, at - reader->lines.text + 1);
-}
+    const struct prv_window_row *next = file->rows, *end = next + file->row_count;
+    struct scale scale = scale_of(&window->format, trace);
 
-static int read_numbers(struct reader *reader, const char *at, double numbers[PRV_COLUMNS])
-{
-    bool commas_separate = at[strspn(at, "\" ")] == ',';
-    const char *gaps = commas_separate ? GAPS "," : GAPS;
+    for (size_t t = 0; t < trace->thread_count; t++) {
+        const struct prv_thread *thread = &trace->threads[t];
+        const struct prv_window_row *row = NULL;
 
-    for (size_t column = 0; column < PRV_COLUMNS; column++) {
-        unsigned *decimals = &reader->window->format.decimals[column];
-        size_t gap = strspn(at, gaps);
-        const char *field = at += gap;
-        struct decimal number;
+        while (next < end && next->ordinal < thread->ordinal)
+            next++;
+        for (uint32_t i = 0; i < thread->burst_count; i++) {
+            double start_ns = (double)thread->bursts[i].start_ns;
 
-        if (!gap || !decimal_take(&at, !commas_separate || at[-1] == '"', &number) ||
-            !strchr(gaps, *at))
-            return bad_row(reader, field);
-        if (check_mark(reader, &number))
-            return -EINVAL;
-        if (column != PRV_COLUMN_VALUE && number.value < 0)
-            return PRV_BAD_LINE(&reader->lines, "a time is negative; save the window again");
-        if (reader->lines.lacks_newline && !*at && number.decimals < *decimals)
-            return PRV_BAD_LINE(&reader->lines,
-                                "the file is truncated inside a number; save the window again");
-        numbers[column] = number.value;
-        *decimals = MAX(*decimals, MIN(number.decimals, PRV_DECIMALS_MAX));
-    }
-    at += strspn(at, gaps);
-    return *at ? bad_row(reader, at) : 0;
-}
-
-static int read_row(struct reader *reader, const char *text)
-{
-    uint64_t application, task, thread;
-    double numbers[PRV_COLUMNS];
-    const char *at = text;
-
-    if (!prv_take_number(&at, &application) || !prv_take(&at, '.') ||
-        !prv_take_number(&at, &task) || !prv_take(&at, '.') || !prv_take_number(&at, &thread))
-        return bad_row(reader, text);
-    int64_t ordinal = prv_layout_find(&reader->trace->layout, application, task, thread);
-    if (ordinal < 0)
-        return PRV_BAD_LINE(&reader->lines,
-                            "%s has no thread %.*s, so this is a window of another trace; save the "
-                            "window from this one",
-                            text_base_name(reader->trace->path), (int)MIN(at - text, 40), text);
-    int result = read_numbers(reader, at, numbers);
-    if (result)
-        return result;
-    struct prv_window_row row = { numbers[PRV_COLUMN_START], numbers[PRV_COLUMN_DURATION],
-                                  numbers[PRV_COLUMN_VALUE], (uint32_t)ordinal,
-                                  (uint32_t)reader->lines.number };
-    return ARRAY_APPEND(reader->file->rows, reader->file->row_count, row);
-}
-
-static int read_line(struct reader *reader)
-{
-    char *text = reader->lines.text + strspn(reader->lines.text, GAPS ",");
-
-    if (*text != '#')
-        return *text ? read_row(reader, text) : 0;
-    char *mark = strcasestr(text, RUN_MARK);
-    if (mark && (reader->file->has_header || reader->file->row_count))
-        return PRV_BAD_LINE(&reader->lines, "a second window starts here; keep one in each file");
-    return mark ? read_header(reader, mark + strlen(RUN_MARK)) : 0;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const struct prv_window_row *a = left, *b = right;
-
-    return COMPARE(a->ordinal, b->ordinal) ?: COMPARE(a->start, b->start) ?: COMPARE(a->line, b->line);
-}
-
-/* Paraver's files are in order, and qsort would take as much memory again. */
-static void sort_rows(struct prv_window_file *file)
-{
-    for (size_t i = 1; i < file->row_count; i++) {
-        if (compare_rows(&file->rows[i - 1], &file->rows[i]) > 0) {
-            qsort(file->rows, file->row_count, sizeof(*file->rows), compare_rows);
-            return;
+            while (next < end && next->ordinal == thread->ordinal &&
+                   next->start * scale.unit_ns <= start_ns + scale.start_tolerance_ns)
+                row = next++;
+            bool is_covered = row && (row->start + row->duration) * scale.unit_ns >=
+                                         start_ns - scale.end_tolerance_ns;
+            window->values[thread->first_burst + i] = is_covered ? row->value : NAN;
         }
     }
 }
 
-int prv_window_file_read(const char *path, const struct prv_trace *trace,
-                         struct prv_window_file *file, struct prv_window *window,
-                         struct prv_messages *messages)
+static void complete_range(const struct prv_window_rows *file, struct prv_window *window)
 {
-    struct reader reader = { .trace = trace, .file = file, .window = window };
+    if (window->minimum < window->maximum)
+        return;
+    window->minimum = window->maximum = file->rows[0].value;
+    for (size_t i = 1; i < file->row_count; i++) {
+        window->minimum = MIN(window->minimum, file->rows[i].value);
+        window->maximum = MAX(window->maximum, file->rows[i].value);
+    }
+}
 
-    *file = (struct prv_window_file){ 0 };
-    int result = prv_lines_open(&reader.lines, path, messages);
-    if (result)
-        return PRV_FAIL(messages, result,
-                        "cannot read %s: %s; name a window that Paraver saved "
-                        "as CSV",
-                        path, strerror(-result));
-    while ((result = prv_lines_next(&reader.lines)) > 0 && (result = read_line(&reader)) == 0)
-        continue;
-    prv_lines_close(&reader.lines);
+/* Without a header, a legend is the only sign that the values are codes. */
+static int load_legend(const char *window_path, bool has_header, struct prv_window *window,
+                       struct prv_messages *messages)
+{
+    if (has_header && !window->has_codes)
+        return 0;
+    char *path = prv_legend_path(window_path);
+    int result = path ? prv_legend_read(path, &window->legend, messages) : -ENOMEM;
+    if (result == -ENOENT && has_header)
+        PRV_WARN(messages,
+                 "the legend %s is missing, so the window's codes have no labels and go on a "
+                 "colour scale; save the legend there",
+                 path);
+    free(path);
+    window->has_codes = result == 0;
+    return result == -ENOENT ? 0 : result;
+}
+
+static int match_to_trace(const char *path, const struct prv_trace *trace,
+                          const struct prv_window_rows *file, struct prv_window *window,
+                          struct prv_messages *messages)
+{
+    struct extent extent = extent_of(file);
+    int result = file->has_header ? 0 : infer_unit(path, trace, extent, &window->format, messages);
+
+    result = result ?: check_same_trace(path, trace, extent, window, messages);
     if (result)
         return result;
-    if (file->row_count == 0 || reader.lines.lacks_gzip_tail)
-        return PRV_FAIL(messages, -EINVAL, "%s %s; save the window again", path,
-                        file->row_count ? "is truncated" : "has no rows");
-    if (reader.mark == ',' && !reader.mark_is_certain)
-        return PRV_FAIL(messages, -EINVAL,
-                        "%s, line %zu: the comma may mark decimals or thousands; save the window "
-                        "with decimal points and no grouping",
-                        path, reader.grouped_line);
-    sort_rows(file);
-    return 0;
+    window->values = calloc((size_t)trace->burst_count + 1, sizeof(*window->values));
+    if (!window->values)
+        return -ENOMEM;
+    assign_values(trace, file, window);
+    complete_range(file, window);
+    return load_legend(path, file->has_header, window, messages);
+}
+
+int prv_window_load(const char *path, const struct prv_trace *trace, struct prv_window **window,
+                    struct prv_messages *messages)
+{
+    struct prv_window_rows file;
+
+    *window = calloc(1, sizeof(**window));
+    if (!*window)
+        return -ENOMEM;
+    int result = prv_window_rows_read(path, trace, &file, *window, messages);
+    result = result ?: match_to_trace(path, trace, &file, *window, messages);
+    free(file.rows);
+    if (result) {
+        prv_window_free(*window);
+        *window = NULL;
+    }
+    return result;
 }

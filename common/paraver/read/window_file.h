@@ -1,23 +1,9 @@
-/* The text of a window that Paraver saved as CSV. */
+/* Loads a window that Paraver saved, and matches its rows to the bursts of a trace. */
 #pragma once
 
 #include "common/paraver/window.h"
 
-/* Its times are in the window's unit. */
-struct prv_window_row {
-    double start, duration, value;
-    uint32_t ordinal; /* of its thread */
-    uint32_t line;
-};
-
-struct prv_window_file {
-    bool has_header;
-    struct prv_window_row *rows; /* by thread, then start; at least one */
-    size_t row_count;
-};
-
-/* Also sets the window's format, mode and range, as far as the file gives them. Returns 0 or
- * -errno, with a message; either way the caller frees the rows. */
-int prv_window_file_read(const char *path, const struct prv_trace *trace,
-                         struct prv_window_file *file, struct prv_window *window,
-                         struct prv_messages *messages);
+/* Reads X.csv, and X.legend.csv if its values are codes. Returns 0, or -errno with `*window` NULL
+ * and the reason in `messages`. The caller frees it. */
+int prv_window_load(const char *path, const struct prv_trace *trace, struct prv_window **window,
+                    struct prv_messages *messages);

@@ -7,57 +7,61 @@
 
 static const char *const kind_names[JOB_KIND_COUNT + 1] = { "benchmark", "profile" };
 
-static int add_program(struct words *arguments)
+static int add_program(struct arguments *arguments, enum job_kind kind)
 {
     char *self = realpath("/proc/self/exe", NULL);
     char *carm = self ? text_format("%s/carm", dirname(self)) : NULL;
-    int result = words_add(arguments, carm ?: "carm");
+    int result = ARGUMENTS_ADD(arguments, carm ?: "carm", kind_names[kind]);
 
     free(carm);
     free(self);
     return result;
 }
 
-static int add_option(struct words *arguments, const char *name, const char *value)
+static int add_default_options(struct arguments *arguments, const struct dashboard *dashboard,
+                               enum job_kind kind, const char *folder)
 {
-    return words_add(arguments, name) ?: words_add(arguments, value);
+    if (kind == JOB_BENCHMARK)
+        return ARGUMENTS_ADD(arguments, "--output-dir",
+                             *folder ? folder : dashboard->collector->results_dir,
+                             "--progress-format", "jsonl");
+    if (*folder)
+        return ARGUMENTS_ADD(arguments, "--output-dir", folder);
+    return ARGUMENTS_ADD(arguments, "--collector", dashboard->endpoint);
 }
 
-/* The job's own options come last, so that they replace these. Returns as words_split does. */
+/* The job's own options come last, so that they replace the defaults. Returns as arguments_split
+ * does. */
 static int build_arguments(const struct dashboard *dashboard, enum job_kind kind,
-                           json_object *order, struct words *arguments)
+                           json_object *order, struct arguments *arguments)
 {
     json_object *options = json_object_object_get(order, "options");
     const char *folder = json_get_text(order, "output_dir") ?: "";
-    int result = add_program(arguments) ?: words_add(arguments, kind_names[kind]);
 
-    if (kind == JOB_PROFILE && !*folder)
-        result = result ?: add_option(arguments, "--collector", dashboard->endpoint);
-    else
-        result = result
-                     ?: add_option(arguments, "--output-dir",
-                                   *folder ? folder : dashboard->catalog.results_dir);
-    if (kind == JOB_BENCHMARK)
-        result = result ?: add_option(arguments, "--progress-format", "jsonl");
-    for (size_t i = 0; result == 0 && i < json_get_length(options); i++)
-        result = words_add(arguments,
-                           json_object_get_string(json_object_array_get_idx(options, i)) ?: "");
-    if (kind == JOB_PROFILE) {
-        result = result ?: words_add(arguments, "--");
-        result = result ?: words_split(arguments, json_get_text(order, "command") ?: "");
+    if (add_program(arguments, kind) || add_default_options(arguments, dashboard, kind, folder))
+        return -ENOMEM;
+    for (size_t i = 0; i < json_get_length(options); i++) {
+        const char *option = json_object_get_string(json_object_array_get_idx(options, i));
+
+        if (ARGUMENTS_ADD(arguments, option ?: ""))
+            return -ENOMEM;
     }
-    return result ?: words_add(arguments, NULL);
+    if (kind == JOB_BENCHMARK)
+        return 0;
+    if (ARGUMENTS_ADD(arguments, "--"))
+        return -ENOMEM;
+    return arguments_split(arguments, json_get_text(order, "command") ?: "");
 }
 
 static json_object *launch(struct request *request, enum job_kind kind, json_object *order)
 {
     struct dashboard *dashboard = request->dashboard;
-    struct words arguments = { 0 };
+    struct arguments arguments = { 0 };
     int result = build_arguments(dashboard, kind, order, &arguments);
     struct job *job = result ? NULL : job_start(&arguments);
     int error = result ? -result : errno;
 
-    words_free(&arguments);
+    arguments_clear(&arguments);
     if (result == -EINVAL)
         return request_fail(request, HTTP_BAD_REQUEST,
                             "the command ends inside a quote or after a backslash; close it");

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "common/console/log.h"
+#include "common/paraver/read/trace_file.h"
+#include "common/paraver/read/window_file.h"
 
 static bool note_progress(double share, void *context)
 {

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/array.h"
+
 #define SAFETY_HEADERS                                                                             \
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
@@ -25,12 +27,15 @@ const char *request_text(struct request *request, const char *parameter)
     const char *query = mg_get_request_info(request->connection)->query_string ?: "";
     size_t size = strlen(query) + 1;
     char *value = malloc(size);
-    int length = value ? mg_get_var(query, size - 1, parameter, value, size) : -1;
-    bool is_text = length >= 0 && (size_t)length == strlen(value);
-    bool is_kept = is_text && words_add(&request->decoded, value) == 0;
 
+    if (!value)
+        return NULL;
+    int length = mg_get_var(query, size - 1, parameter, value, size);
+    bool is_text = length >= 0 && (size_t)length == strlen(value);
+    if (is_text && ARRAY_APPEND(request->decoded, request->decoded_count, value) == 0)
+        return value;
     free(value);
-    return is_kept ? request->decoded.items[request->decoded.count - 1] : NULL;
+    return NULL;
 }
 
 double request_number(struct request *request, const char *parameter)
@@ -105,6 +110,8 @@ void request_send_json(struct request *request, json_object *answer)
 
 void request_release(struct request *request)
 {
-    words_free(&request->decoded);
+    for (size_t i = 0; i < request->decoded_count; i++)
+        free(request->decoded[i]);
+    free(request->decoded);
     free(request->body);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/files/json.h"
-#include "daemon/dashboard/jobs/words.h"
 
 enum access { ACCESS_NONE, ACCESS_READER, ACCESS_OWNER };
 
@@ -27,7 +26,8 @@ struct request {
     char *body; /* terminated; NULL until it is read */
     size_t body_size;
     enum http_status status;
-    struct words decoded; /* owns what request_text returns */
+    char **decoded; /* what request_text has returned */
+    size_t decoded_count;
 };
 
 /* These two borrow from the request, and give NULL for what is absent. */

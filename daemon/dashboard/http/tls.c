@@ -10,7 +10,6 @@
 
 #include "common/console/log.h"
 #include "daemon/dashboard/http/openssl.h"
-#include "daemon/dashboard/server.h"
 
 /* A read of this size takes a whole record, so OpenSSL keeps nothing that poll would not see. */
 enum { RECORD_SIZE_MAX = 16384, ACCEPT_RETRY_MS = 50 };

@@ -6,6 +6,9 @@
 
 struct tls;
 
+/* The requests that the server takes at once, and how long it waits for a silent client. */
+enum { SERVER_WORKERS = 64, SERVER_PATIENCE_S = 10 };
+
 /* A NULL `key_path` means that the certificate's file has the key. The caller frees it. NULL after
  * logging the cause and the remedy. */
 struct tls *tls_new(const char *certificate_path, const char *key_path);

@@ -103,7 +103,7 @@ static int spawn(struct job *job, char *const *arguments, int output)
     return error;
 }
 
-struct job *job_start(const struct words *arguments)
+struct job *job_start(const struct arguments *arguments)
 {
     struct job *job = calloc(1, sizeof(*job));
     int ends[2];
@@ -114,7 +114,7 @@ struct job *job_start(const struct words *arguments)
     }
     snprintf(job->id, sizeof(job->id), "%016" PRIx64, random_id());
     pthread_mutex_init(&job->lock, NULL);
-    job->command = words_quote(arguments);
+    job->command = arguments_quote(arguments);
     job->started_ns = monotonic_ns();
     job->output = ends[0];
     fcntl(job->output, F_SETFL, O_NONBLOCK);

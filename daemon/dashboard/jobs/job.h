@@ -1,14 +1,14 @@
 /* A command that the dashboard started, with a thread that follows it. */
 #pragma once
 
+#include "common/base/arguments.h"
 #include "common/files/json.h"
-#include "daemon/dashboard/jobs/words.h"
 
 struct job;
 
-/* Runs `arguments`, which end in NULL, in a session of its own, without a shell or input. NULL with
+/* Runs `arguments` in a session of its own, without a shell or input. NULL with
  * errno set on failure. */
-struct job *job_start(const struct words *arguments);
+struct job *job_start(const struct arguments *arguments);
 
 /* Cancels it if it runs, and waits for its end. Freeing NULL is fine. */
 void job_free(struct job *job);
