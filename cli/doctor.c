@@ -60,13 +60,13 @@ static void print_kernel_settings(bool has_pmu)
     char text[128];
     long value;
 
-    if (kernel_setting("perf_event_paranoid", &value)) {
+    if (kernel_setting_read("perf_event_paranoid", &value) == 0) {
         snprintf(text, sizeof(text), "perf_event_paranoid is %ld, which %s", value,
                  value <= 2 ? "lets users count their own programs"
                             : "keeps counters for root; sysctl kernel.perf_event_paranoid=2");
         print_obstacle("Permission", text);
     }
-    if (kernel_setting("nmi_watchdog", &value) && value)
+    if (kernel_setting_read("nmi_watchdog", &value) == 0 && value)
         print_obstacle("NMI watchdog", has_pmu ? "on, and may hold a counter; have root run "
                                                  "'sysctl kernel.nmi_watchdog=0'"
                                                : "on");
@@ -97,7 +97,8 @@ static void print_budget(const struct hardware *hardware)
                  "%zu of %zu events fit in one run; give --isa and --data-type, or --merge-runs "
                  "for %u runs",
                  hardware->list.count, hardware->plan.set.count,
-                 hardware_prepare(&merged, &everything, 0, NULL) ? merged.plan.set.pass_count : 0);
+                 hardware_prepare(&merged, &everything, 0, NULL) == 0 ? merged.plan.set.pass_count
+                                                                      : 0);
     print_obstacle("Budget", text);
 }
 
@@ -110,7 +111,7 @@ static void print_counters(struct hardware *hardware)
                                               : "unknown to PAPI, so read through perf_event_open");
     print_finding("Counters", text);
     print_budget(hardware);
-    if (hardware_really_counts_flops(hardware))
+    if (hardware_check_flops(hardware) == 0)
         print_finding("FLOP counter", "counts, so --backend auto uses the hardware");
     else
         print_obstacle("FLOP counter", hardware->obstacle);
@@ -121,7 +122,7 @@ static int examine(void)
     const struct counter_request plain = { 0 };
     struct hardware hardware;
     struct machine machine;
-    bool has_counters = hardware_prepare(&hardware, &plain, 0, NULL);
+    bool has_counters = hardware_prepare(&hardware, &plain, 0, NULL) == 0;
     bool has_presets =
         !has_counters && hardware.pmu.recipe && hardware.pmu.recipe->source == EVENTS_PAPI_PRESETS;
     bool has_pmu = pmu_try_access() == 0;

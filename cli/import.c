@@ -122,7 +122,7 @@ static int pass_on(const struct message *message, void *context)
     struct snapshot snapshot = message->snapshot;
     if (snapshot.run_id != importer->closing.run_id)
         return -EBADMSG;
-    return link_deliver(&snapshot, importer->link) ? 0 : READING_STOPPED;
+    return link_deliver(importer->link, &snapshot) == 0 ? 0 : READING_STOPPED;
 }
 
 static bool store_run(struct importer *importer)

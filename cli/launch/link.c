@@ -190,14 +190,14 @@ static int connect_anew(struct link *link)
 
     if (link_is_direct(link))
         return 0;
-    if (is_tcp && !user_key_make_pair(&link->address.key, &pair))
+    if (is_tcp && user_key_make_pair(&link->address.key, &pair))
         return -1;
     if (link->socket)
         zmq_close(link->socket);
     link->context = link->context ?: zmq_ctx_new();
     link->socket = zmq_socket(link->context, ZMQ_DEALER);
     zmq_setsockopt(link->socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
-    if ((!is_tcp || key_secure_client(&pair, zmq_setsockopt, link->socket)) &&
+    if ((!is_tcp || key_secure_client(&pair, zmq_setsockopt, link->socket) == 0) &&
         zmq_connect(link->socket, link->endpoint) == 0)
         return 0;
     log_error("cannot connect to %s: %s", link->endpoint, zmq_strerror(errno));
@@ -213,10 +213,10 @@ static int choose_named(struct link *link, const char *endpoint)
         return -1;
     if (!endpoint_is_tcp(endpoint))
         return !endpoint_path(endpoint) ? -1 : socket_is_served(link->endpoint) ? 0 : LINK_ABSENT;
-    if (!link->endpoint || !endpoint_parse_tcp(endpoint, &parsed))
+    if (!link->endpoint || endpoint_parse_tcp(endpoint, &parsed))
         return -1;
     if (parsed.port)
-        return user_key_load(&link->address.key, false) ? 0 : -1;
+        return user_key_load(&link->address.key, false);
     log_error("%s has no port; add the one that carmd printed", endpoint);
     return -1;
 }
@@ -281,7 +281,7 @@ bool link_revive(struct link *link, const char *listen)
     if (!private_collector_has_died(collector) || collector->starts >= PRIVATE_STARTS_MAX)
         return false;
     log_warning("the collector has died; starting another");
-    if (port && endpoint_parse_tcp(listen, &asked))
+    if (port && endpoint_parse_tcp(listen, &asked) == 0)
         snprintf(same, sizeof(same), TCP_SCHEME "%s%s", asked.host, port);
     private_collector_stop(collector);
     return private_collector_start(collector, link->endpoint, link->address.results_dir) == 0 &&
@@ -315,19 +315,19 @@ void link_close(struct link *link)
     *link = (struct link){ 0 };
 }
 
-bool link_deliver(struct snapshot *snapshot, void *context)
+int link_deliver(struct link *link, const struct snapshot *snapshot)
 {
     const struct message message = { .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot };
-    struct link *link = context;
     struct message ack;
 
     if (link->own_journal)
-        return own_journal_append(*link->own_journal, &message) == 0;
-    if (link_ask(link, &message, MESSAGE_ACK, &ack))
-        return false;
+        return own_journal_append(*link->own_journal, &message);
+    int result = link_ask(link, &message, MESSAGE_ACK, &ack);
+    if (result)
+        return result;
     link->left_out_rows |= !ack.ack.is_taken;
     message_release(&ack);
-    return true;
+    return 0;
 }
 
 void link_tell(struct link *link, const struct message *message)

@@ -61,9 +61,8 @@ bool link_is_alive(struct link *link);
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
              struct message *reply);
 
-/* Sends a snapshot and waits for its acknowledgement, as a snapshot_sender whose context is a link.
- * Logs a failure. */
-bool link_deliver(struct snapshot *snapshot, void *context);
+/* Sends a snapshot and waits for its acknowledgement. Logs a failure. */
+int link_deliver(struct link *link, const struct snapshot *snapshot);
 
 /* Sends a message that a later one will repeat, so that it does not matter if it is lost. */
 void link_tell(struct link *link, const struct message *message);

@@ -30,7 +30,7 @@ int own_journal_append(int journal, const struct message *message)
 static int make_folder(const char *results_dir, char *folder, size_t size)
 {
     if (!results_dir)
-        return spool_make_fallback_folder(folder, size) ? 0 : -EACCES;
+        return spool_make_fallback_folder(folder, size);
     snprintf(folder, size, "%s/" UNFINISHED_FOLDER, results_dir);
     return results_make_folder(folder);
 }

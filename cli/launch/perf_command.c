@@ -14,7 +14,7 @@ bool perf_command_prepare(struct perf_command *perf, const struct counter_reques
 {
     struct process_info *process = &perf->snapshot.process;
 
-    if (!hardware_prepare(&perf->hardware, request, pass, NULL))
+    if (hardware_prepare(&perf->hardware, request, pass, NULL))
         return false;
     perf->interval_ns = interval_ms * NS_PER_MS;
     perf->snapshot = (struct snapshot){
@@ -81,7 +81,7 @@ static struct row *read_counters(struct perf_command *perf)
 
     if (!row)
         return NULL;
-    if (!counter_group_add_to(&perf->group, elapsed_ns, &row->totals))
+    if (counter_group_add_to(&perf->group, elapsed_ns, &row->totals))
         row->totals.uncounted_ns += elapsed_ns;
     row->totals.time_ns += elapsed_ns;
     row->last_ns = now_ns + perf->epoch_offset_ns;
@@ -127,9 +127,10 @@ int perf_command_deliver(struct perf_command *perf, struct link *link)
     for (size_t sent = 0; sent < perf->row_count; sent += SNAPSHOT_ROWS_MAX) {
         struct message message =
             next_snapshot(perf, perf->rows + sent, MIN(perf->row_count - sent, SNAPSHOT_ROWS_MAX));
+        int result = link_deliver(link, &message.snapshot);
 
-        if (!link_deliver(&message.snapshot, link))
-            return -1;
+        if (result)
+            return result;
     }
     return 0;
 }

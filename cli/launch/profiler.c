@@ -99,7 +99,7 @@ static int open_network(struct profiler *profiler)
                     profiler->room.shortage);
         return 0;
     }
-    if (!endpoint_parse_tcp(listen, &parsed) || link_open_network(&profiler->link, listen))
+    if (endpoint_parse_tcp(listen, &parsed) || link_open_network(&profiler->link, listen))
         return -1;
     if (!*profiler->link.address.network)
         log_warning("the collector cannot listen at %s, so other hosts can report only through "
@@ -317,7 +317,7 @@ static int run_passes(struct profiler *profiler)
         return failure;
     /* No process of the command tried the counters, so none could say that there are none. */
     if (!*progress.backend && strcmp(plan->backend, "papi") == 0 && pmu_try_access() != 0 &&
-        !hardware_prepare(&hardware, &plan->counters, 0, NULL))
+        hardware_prepare(&hardware, &plan->counters, 0, NULL) != 0)
         return fail_backend(profiler, hardware.obstacle);
     return plan->counters.merge_runs ? run_later_passes(profiler, &progress) : 0;
 }

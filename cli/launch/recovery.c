@@ -1,6 +1,7 @@
 #include "cli/launch/recovery.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,10 +29,10 @@ struct recovery {
     struct board own_board;
 };
 
-static bool deliver(struct snapshot *snapshot, void *link)
+static int deliver(struct snapshot *snapshot, void *link)
 {
     snapshot->sequence = RECOVERY_SEQUENCE + monotonic_ns();
-    return link_deliver(snapshot, link);
+    return link_deliver(link, snapshot);
 }
 
 static void end_sender(const struct recovery *recovery)
@@ -53,22 +54,22 @@ static void forget_orphan(struct recovery *recovery, pid_t pid)
     }
 }
 
-static bool recover_ledger(struct recovery *recovery, const char *name)
+static int recover_ledger(struct recovery *recovery, const char *name)
 {
     struct ledger_view view = { 0 };
-    bool is_delivered = true;
+    int result = 0;
 
     if (ledger_file_look(recovery->folder, name, recovery->board, &view) == 0) {
         log_debug("reading %s", name);
         if (view.state == PROCESS_RUNNING || view.state == PROCESS_EXITED)
             forget_orphan(recovery, (pid_t)view.header->process.pid);
-        is_delivered = ledger_send(&view, NULL, &recovery->batch, deliver, recovery->link);
+        result = ledger_send(&view, NULL, &recovery->batch, deliver, recovery->link);
     }
     ledger_file_close(&view);
-    return is_delivered;
+    return result;
 }
 
-static bool deliver_notes(struct recovery *recovery, uint64_t run_id)
+static int deliver_notes(struct recovery *recovery, uint64_t run_id)
 {
     struct board *board = recovery->board ? recovery->board : &recovery->own_board;
     struct notice notices[BOARD_NOTES_MAX];
@@ -81,19 +82,23 @@ static bool deliver_notes(struct recovery *recovery, uint64_t run_id)
                        "it was still running when the command ended; have the command wait for it");
     }
     struct snapshot snapshot = board_snapshot(board, run_id, notices);
-    return snapshot.notice_count == 0 || deliver(&snapshot, recovery->link);
+    if (snapshot.notice_count == 0)
+        return 0;
+    return deliver(&snapshot, recovery->link);
 }
 
-static bool recover_all(struct recovery *recovery, DIR *folder, uint64_t run_id)
+static int recover_all(struct recovery *recovery, DIR *folder, uint64_t run_id)
 {
     recovery->orphan_count = orphans_find(recovery->orphans, BOARD_NOTES_MAX);
     recovery->board = board_file_open(recovery->folder);
     if (recovery->board)
         end_sender(recovery);
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (text_starts_with(entry->d_name, LEDGER_FILE_PREFIX) &&
-            !recover_ledger(recovery, entry->d_name))
-            return false;
+        if (!text_starts_with(entry->d_name, LEDGER_FILE_PREFIX))
+            continue;
+        int result = recover_ledger(recovery, entry->d_name);
+        if (result)
+            return result;
     }
     return deliver_notes(recovery, run_id);
 }
@@ -105,16 +110,16 @@ int recover_ledgers(struct link *link, const char *workspace, uint64_t run_id)
     if (!folder)
         return 0;
     struct recovery *recovery = calloc(1, sizeof(*recovery));
-    bool is_done = false;
+    int result = -ENOMEM;
     if (recovery) {
         recovery->link = link;
         recovery->folder = dirfd(folder);
-        is_done = recover_all(recovery, folder, run_id);
+        result = recover_all(recovery, folder, run_id);
         board_file_close(recovery->board);
     } else {
         log_error("there is no memory to read the command's ledgers with");
     }
     free(recovery);
     closedir(folder);
-    return is_done ? 0 : -1;
+    return result;
 }

@@ -5,6 +5,5 @@
 
 #include "cli/launch/link.h"
 
-/* Ends the host's sender first. Returns 0, or -1 after logging why the collector did not take a
- * ledger. */
+/* Ends the host's sender first. Returns 0, or logs and returns -errno. */
 int recover_ledgers(struct link *link, const char *workspace, uint64_t run_id);

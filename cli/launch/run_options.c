@@ -172,5 +172,5 @@ int run_options_parse(struct cli_command command, const char *const *names, int 
     if (first_word < 0)
         return first_word;
     log_set_level(config->verbosity);
-    return apply_defaults(&config->plan) ? first_word : CLI_USAGE_ERROR;
+    return apply_defaults(&config->plan) ? first_word : -EINVAL;
 }

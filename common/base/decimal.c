@@ -36,7 +36,8 @@ bool decimal_take(const char **cursor, bool allows_comma, struct decimal *number
     if (*at == 'e' || *at == 'E') {
         const char *exponent = at + 1 + (at[1] == '-' || at[1] == '+');
 
-        at = digits_at(exponent) ? exponent + digits_at(exponent) : at;
+        if (digits_at(exponent))
+            at = exponent + digits_at(exponent);
     }
     if (at - start >= (long)sizeof(copy))
         return false;

@@ -21,7 +21,9 @@ int frame_send(int fd, const void *bytes, size_t size)
 {
     int result = send_all(fd, (const char *)&size, sizeof(size));
 
-    return result ? result : send_all(fd, bytes, size);
+    if (result)
+        return result;
+    return send_all(fd, bytes, size);
 }
 
 static int receive_all(int fd, char *bytes, size_t size)

@@ -1,5 +1,6 @@
 #include "common/base/library.h"
 
+#include <errno.h>
 #include <string.h>
 
 void *library_symbol(void *scope, const char *name)
@@ -11,25 +12,27 @@ void *library_symbol(void *scope, const char *name)
     return symbol;
 }
 
-bool library_import(void *scope, const struct library_import *imports, size_t count)
+int library_import(void *scope, const struct library_import *imports, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         void *function = library_symbol(scope, imports[i].name);
 
         if (!function)
-            return false;
+            return -ENOSYS;
         memcpy(imports[i].pointer, &function, sizeof(function));
     }
-    return true;
+    return 0;
 }
 
-bool library_load(const char *soname, const struct library_import *imports, size_t count)
+int library_load(const char *soname, const struct library_import *imports, size_t count)
 {
     void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
 
-    if (!library)
+    if (!library) {
         dlerror();
-    return library && library_import(library, imports, count);
+        return -ENOENT;
+    }
+    return library_import(library, imports, count);
 }
 
 void *library_symbol_near(const void *caller, const char *name)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 struct library_import {
@@ -17,11 +16,13 @@ struct library_import {
 #function, &(table).function                                                               \
     }
 
-/* Loads a library for good, privately. Returns false if it or one of the imports is missing. */
-bool library_load(const char *soname, const struct library_import *imports, size_t count);
+/* Loads a library for good, privately. Returns 0, -ENOENT if it cannot be loaded, or -ENOSYS if it
+ * lacks one of the imports. */
+int library_load(const char *soname, const struct library_import *imports, size_t count);
 
-/* Takes the imports from a library's handle, or RTLD_DEFAULT. Returns false if one is missing. */
-bool library_import(void *scope, const struct library_import *imports, size_t count);
+/* Takes the imports from a library's handle, or RTLD_DEFAULT. Returns 0, or -ENOSYS if one is
+ * missing. */
+int library_import(void *scope, const struct library_import *imports, size_t count);
 
 /* As dlsym, but leaves no message behind for the program's next dlerror. */
 void *library_symbol(void *scope, const char *name);

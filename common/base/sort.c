@@ -23,10 +23,13 @@ static void merge_sort(char *items, size_t count, const struct sorter *sorter)
         return;
     char *left = memcpy(sorter->spare, items, half * size), *left_end = left + half * size;
     for (; left < left_end && right < end; items += size) {
-        char **least = sorter->compare(left, right, sorter->context) <= 0 ? &left : &right;
-
-        memcpy(items, *least, size);
-        *least += size;
+        if (sorter->compare(left, right, sorter->context) <= 0) {
+            memcpy(items, left, size);
+            left += size;
+        } else {
+            memcpy(items, right, size);
+            right += size;
+        }
     }
     memcpy(items, left, (size_t)(left_end - left));
 }

@@ -1,6 +1,7 @@
 #include "common/base/system_files.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -17,15 +18,16 @@ FILE *open_formatted(const char *format, ...)
     return fopen(path, "re");
 }
 
-bool read_only_line(FILE *file, char line[LINE_SIZE])
+int read_first_line(FILE *file, char line[LINE_SIZE])
 {
-    bool found = file && fgets(line, LINE_SIZE, file);
-
-    if (found)
-        line[strcspn(line, "\n")] = '\0';
-    if (file)
-        fclose(file);
-    return found;
+    if (!file)
+        return -ENOENT;
+    bool has_line = fgets(line, LINE_SIZE, file);
+    fclose(file);
+    if (!has_line)
+        return -ENODATA;
+    line[strcspn(line, "\n")] = '\0';
+    return 0;
 }
 
 void cpu_list_parse(const char *text, struct cpu_list *list)

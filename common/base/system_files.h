@@ -10,8 +10,9 @@ enum { LINE_SIZE = 1024, CPU_MAX = 8192 };
 /* Opens for reading the path that the format gives. NULL on failure. */
 FILE *open_formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Reads the first line, without its newline, and closes the file, which may be NULL. */
-bool read_only_line(FILE *file, char line[LINE_SIZE]);
+/* Reads the first line, without its newline, and closes the file. Returns 0, -ENOENT if `file` is
+ * NULL, or -ENODATA. */
+int read_first_line(FILE *file, char line[LINE_SIZE]);
 
 struct cpu_list {
     bool has[CPU_MAX];

@@ -40,7 +40,11 @@ static size_t decode_utf8(const unsigned char *bytes, uint32_t *character)
         return 1;
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
         return 0;
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    size_t length = 2;
+    if (bytes[0] >= 0xf0)
+        length = 4;
+    else if (bytes[0] >= 0xe0)
+        length = 3;
     *character &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)

@@ -250,16 +250,16 @@ static int parse_options(const struct cli_command *command, int next, char **arg
     while (argv[next] && argv[next][0] == '-' && argv[next][1] && strcmp(argv[next], "--") != 0) {
         if (strcmp(argv[next], "--help") == 0 || strcmp(argv[next], "-h") == 0) {
             print_help(command);
-            return CLI_HELP_SHOWN;
+            return -ECANCELED;
         }
         if (strcmp(argv[next], "--list-options") == 0) {
             list_options(command);
-            return CLI_HELP_SHOWN;
+            return -ECANCELED;
         }
         int taken = parse_option(command, argv + next, config);
         if (taken < 0) {
             log_hint("'%s --help' lists the options", command->name);
-            return CLI_USAGE_ERROR;
+            return -EINVAL;
         }
         next += taken;
     }
@@ -280,11 +280,15 @@ int cli_parse_with_operands(const struct cli_command *command, int argc, char **
 
     apply_fallbacks(command, config);
     for (int next = 1; next < argc; next++) {
-        if (!options_ended && (next = parse_options(command, next, argv, config)) < 0)
+        if (!options_ended)
+            next = parse_options(command, next, argv, config);
+        if (next < 0)
             return next;
-        if (next < argc && !options_ended && strcmp(argv[next], "--") == 0)
+        if (next >= argc)
+            break;
+        if (!options_ended && strcmp(argv[next], "--") == 0)
             options_ended = true;
-        else if (next < argc)
+        else
             argv[++count] = argv[next];
     }
     if (count >= command->fewest_operands && count <= command->most_operands)
@@ -294,5 +298,5 @@ int cli_parse_with_operands(const struct cli_command *command, int argc, char **
     else
         log_error("%s needs more arguments", command->name);
     log_hint("usage: %s %s", command->name, command->synopsis);
-    return CLI_USAGE_ERROR;
+    return -EINVAL;
 }

@@ -1,6 +1,7 @@
 /* Command-line options: one table row drives an option's parsing, default and help. */
 #pragma once
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -54,10 +55,9 @@ extern const char *const cli_verbosity_choices[];
         .choices = cli_verbosity_choices                                                           \
     }
 
-enum { CLI_HELP_SHOWN = -1, CLI_USAGE_ERROR = -2 };
-
 /* Fills `config` from argv[1..], up to "--" or the first word that is no option. Returns the index
- * of the first word left over, CLI_HELP_SHOWN, or CLI_USAGE_ERROR after logging it. */
+ * of the first word left over; -ECANCELED if it has shown the help instead; or -EINVAL, which it
+ * logs. */
 int cli_parse(const struct cli_command *command, int argc, char **argv, void *config);
 
 /* As cli_parse, but options may also follow the other words. Moves those to argv[1..], and returns
@@ -67,7 +67,7 @@ int cli_parse_with_operands(const struct cli_command *command, int argc, char **
 /* The exit status for a negative result of those two. */
 static inline int cli_exit_status(int result)
 {
-    return result == CLI_HELP_SHOWN ? 0 : EXIT_USAGE;
+    return result == -ECANCELED ? 0 : EXIT_USAGE;
 }
 
 /* How far `typed` is from `name`: 0 if it abbreviates it, else the number of edits. */

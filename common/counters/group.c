@@ -62,7 +62,7 @@ void counter_group_close(struct counter_group *group)
     *group = (struct counter_group){ 0 };
 }
 
-static bool read_counts(const struct counter_group *group, struct raw_count counts[EVENT_MAX])
+static int read_counts(const struct counter_group *group, struct raw_count counts[EVENT_MAX])
 {
     struct {
         uint64_t count, enabled_ns, running_ns, values[EVENT_MAX];
@@ -71,16 +71,16 @@ static bool read_counts(const struct counter_group *group, struct raw_count coun
     if (group->scope == GROUP_COMMAND) {
         for (size_t i = 0; i < group->open_count; i++) {
             if (read(group->fds[i], &counts[i], sizeof(counts[i])) != sizeof(counts[i]))
-                return false;
+                return -EIO;
         }
-        return true;
+        return 0;
     }
     if (read(group->fds[0], &all, sizeof(all)) !=
         (ssize_t)((3 + group->open_count) * sizeof(uint64_t)))
-        return false;
+        return -EIO;
     for (size_t i = 0; i < group->open_count; i++)
         counts[i] = (struct raw_count){ all.values[i], all.enabled_ns, all.running_ns };
-    return true;
+    return 0;
 }
 
 static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
@@ -88,13 +88,13 @@ static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
     return (uint64_t)((unsigned __int128)value * numerator / denominator);
 }
 
-bool counter_group_add_to(struct counter_group *group, uint64_t elapsed_ns, struct reading *totals)
+int counter_group_add_to(struct counter_group *group, uint64_t elapsed_ns, struct reading *totals)
 {
     struct raw_count counts[EVENT_MAX];
     uint64_t uncounted_ns = 0, scaled_ns = 0;
 
-    if (group->open_count == 0 || !read_counts(group, counts))
-        return false;
+    if (group->open_count == 0 || read_counts(group, counts) != 0)
+        return -EIO;
     for (size_t i = 0; i < group->open_count; i++) {
         uint64_t value = counts[i].value - group->last[i].value;
         uint64_t enabled_ns = counts[i].enabled_ns - group->last[i].enabled_ns;
@@ -115,7 +115,7 @@ bool counter_group_add_to(struct counter_group *group, uint64_t elapsed_ns, stru
     }
     totals->uncounted_ns += uncounted_ns;
     totals->scaled_ns += scaled_ns;
-    return true;
+    return 0;
 }
 
 struct counter_guard counter_guard_for(int fd)

@@ -56,9 +56,8 @@ int counter_group_open(struct counter_group *group, const struct counter_list *l
 void counter_group_close(struct counter_group *group);
 
 /* Adds what was counted in the `elapsed_ns` since the last call. Counts are scaled for the time
- * that the kernel lent the counters to others. Returns false, and adds nothing, if they cannot be
- * read. */
-bool counter_group_add_to(struct counter_group *group, uint64_t elapsed_ns, struct reading *totals);
+ * that the kernel lent the counters to others. Returns 0, or -EIO with nothing added. */
+int counter_group_add_to(struct counter_group *group, uint64_t elapsed_ns, struct reading *totals);
 
 /* The CPU time of what it counts, as of the last read. */
 static inline uint64_t counter_group_cpu_ns(const struct counter_group *group)

@@ -1,5 +1,7 @@
 #include "common/counters/hardware.h"
 
+#include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 
@@ -8,8 +10,17 @@
 
 enum { TEST_OPERATIONS = 2000 };
 
-#define FAIL(hardware, ...)                                                                        \
-    (snprintf((hardware)->obstacle, sizeof((hardware)->obstacle), __VA_ARGS__), false)
+/* Sets the obstacle, and returns -EOPNOTSUPP. */
+__attribute__((format(printf, 2, 3))) static int refuse(struct hardware *hardware,
+                                                        const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(hardware->obstacle, sizeof(hardware->obstacle), format, arguments);
+    va_end(arguments);
+    return -EOPNOTSUPP;
+}
 
 static uint32_t sve_bits(void)
 {
@@ -33,12 +44,12 @@ static bool counters_fit(const struct recipe_event *const *events, size_t count,
     for (size_t i = 0; i < count; i++)
         list.codes[i] = pmu_encode(pmu, events[i]);
     bool fits = counter_group_open(&group, &list, GROUP_PROBE, 0) == 0 &&
-                counter_group_add_to(&group, 0, &unused);
+                counter_group_add_to(&group, 0, &unused) == 0;
     counter_group_close(&group);
     return fits;
 }
 
-static bool choose_recipe(struct hardware *hardware, bool has_presets)
+static int choose_recipe(struct hardware *hardware, bool has_presets)
 {
     struct pmu *pmu = &hardware->pmu;
 
@@ -46,16 +57,18 @@ static bool choose_recipe(struct hardware *hardware, bool has_presets)
     if (!pmu->recipe && pmu->is_known_to_libpfm)
         pmu->recipe = recipe_for_pmu("presets");
     if (!pmu->recipe)
-        return FAIL(hardware,
-                    "carm has no counter recipe for this CPU%s%s; set " ENV_PMU " to a similar one "
-                    "from 'carm doctor', or use --backend dbi",
-                    *pmu->name ? ", " : "", pmu->name);
+        return refuse(hardware,
+                      "carm has no counter recipe for this CPU%s%s; set " ENV_PMU
+                      " to a similar one "
+                      "from 'carm doctor', or use --backend dbi",
+                      *pmu->name ? ", " : "", pmu->name);
     if (pmu->recipe->source == EVENTS_PAPI_PRESETS && !has_presets)
-        return FAIL(hardware,
-                    "this CPU, %s, has only PAPI's presets; those need --backend papi, libpapi and "
-                    "a program with regions that does not call PAPI_start",
-                    pmu->name);
-    return true;
+        return refuse(
+            hardware,
+            "this CPU, %s, has only PAPI's presets; those need --backend papi, libpapi and "
+            "a program with regions that does not call PAPI_start",
+            pmu->name);
+    return 0;
 }
 
 static void list_pass(struct hardware *hardware, uint32_t pass)
@@ -73,18 +86,19 @@ static void list_pass(struct hardware *hardware, uint32_t pass)
     }
 }
 
-bool hardware_prepare(struct hardware *hardware, const struct counter_request *request,
-                      uint32_t pass, fit_test *presets_fit)
+int hardware_prepare(struct hardware *hardware, const struct counter_request *request,
+                     uint32_t pass, fit_test *presets_fit)
 {
     int error = pmu_is_bypassed() ? 0 : pmu_try_access();
 
     *hardware = (struct hardware){ 0 };
     if (error) {
         pmu_explain_access(error, hardware->obstacle, sizeof(hardware->obstacle));
-        return false;
+        return error;
     }
-    if (!choose_recipe(hardware, presets_fit))
-        return false;
+    error = choose_recipe(hardware, presets_fit);
+    if (error)
+        return error;
     const struct recipe *recipe = hardware->pmu.recipe;
     const struct planner planner = {
         .recipe = recipe,
@@ -93,15 +107,16 @@ bool hardware_prepare(struct hardware *hardware, const struct counter_request *r
         .fits = recipe->source == EVENTS_PAPI_PRESETS ? presets_fit : counters_fit,
         .context = &hardware->pmu,
     };
-    enum plan_failure failure = counter_plan_make(&planner, &hardware->plan);
-    if (failure == PLAN_ISA_UNKNOWN)
-        return FAIL(hardware, "%s has no FLOP event for that --isa; name an ISA of this CPU",
-                    recipe->family);
-    if (failure)
-        return FAIL(hardware,
-                    "none of the events of %s can be opened; stop other users of the counters, or "
-                    "use --backend dbi",
-                    recipe->family);
+    error = counter_plan_make(&planner, &hardware->plan);
+    if (error == -EINVAL)
+        return refuse(hardware, "%s has no FLOP event for that --isa; name an ISA of this CPU",
+                      recipe->family);
+    if (error)
+        return refuse(
+            hardware,
+            "none of the events of %s can be opened; stop other users of the counters, or "
+            "use --backend dbi",
+            recipe->family);
     list_pass(hardware, pass);
     if (pmu_may_miss_cores(&hardware->pmu))
         snprintf(hardware->caveat, sizeof(hardware->caveat),
@@ -110,7 +125,7 @@ bool hardware_prepare(struct hardware *hardware, const struct counter_request *r
                  hardware->pmu.performance_cpus);
     else if (recipe->caveat)
         text_copy(hardware->caveat, sizeof(hardware->caveat), recipe->caveat);
-    return true;
+    return 0;
 }
 
 /* The recipe's first FLOP event sees scalar f64 arithmetic, whatever the plan has narrowed to. A
@@ -136,14 +151,14 @@ static bool sees_arithmetic(const struct pmu *pmu)
     return seen.events[0] >= TEST_OPERATIONS / 2;
 }
 
-bool hardware_really_counts_flops(struct hardware *hardware)
+int hardware_check_flops(struct hardware *hardware)
 {
     if (*hardware->caveat)
-        return FAIL(hardware, "%s", hardware->caveat);
+        return refuse(hardware, "%s", hardware->caveat);
     if (!sees_arithmetic(&hardware->pmu))
-        return FAIL(hardware, "the FLOP counter opens, but does not count; have the hypervisor "
-                              "pass it through, or use --backend dbi");
-    return true;
+        return refuse(hardware, "the FLOP counter opens, but does not count; have the hypervisor "
+                                "pass it through, or use --backend dbi");
+    return 0;
 }
 
 void hardware_describe(const struct hardware *hardware, const char *reader, char *text, size_t size)

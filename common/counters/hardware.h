@@ -12,15 +12,15 @@ struct hardware {
     char obstacle[NOTICE_DETAIL_SIZE]; /* after a failure: "cause; remedy" */
 };
 
-/* `presets_fit` lets PAPI's presets be the last resort; it may be NULL. Returns false on failure.
- */
-bool hardware_prepare(struct hardware *hardware, const struct counter_request *request,
-                      uint32_t pass, fit_test *presets_fit);
+/* `presets_fit` lets PAPI's presets be the last resort; it may be NULL. Returns 0, or -errno with
+ * the obstacle set. */
+int hardware_prepare(struct hardware *hardware, const struct counter_request *request,
+                     uint32_t pass, fit_test *presets_fit);
 
-/* Whether these counters can be trusted without the user's say: they count FLOPs and not an
- * estimate of them, on every core, and saw the arithmetic of a short test. If not, sets the
- * obstacle. */
-bool hardware_really_counts_flops(struct hardware *hardware);
+/* Checks that these counters can be trusted without the user's say: they count FLOPs and not an
+ * estimate of them, on every core, and saw the arithmetic of a short test. Returns 0, or
+ * -EOPNOTSUPP with the obstacle set. */
+int hardware_check_flops(struct hardware *hardware);
 
 /* Says which counters these are, read by `reader`, and what their bytes rest on. */
 void hardware_describe(const struct hardware *hardware, const char *reader, char *text,

@@ -40,9 +40,11 @@ static uint32_t isa_bits(const struct planner *planner, enum isa isa)
 {
     int bytes = isa_vector_bytes(isa);
 
-    return bytes == WIDTH_OF_ELEMENT   ? WIDTH_SCALAR_BITS
-           : bytes == WIDTH_SET_BY_CPU ? MAX(planner->sve_bits, 128)
-                                       : 8 * (uint32_t)bytes;
+    if (bytes == WIDTH_OF_ELEMENT)
+        return WIDTH_SCALAR_BITS;
+    if (bytes == WIDTH_SET_BY_CPU)
+        return MAX(planner->sve_bits, 128);
+    return 8 * (uint32_t)bytes;
 }
 
 /* The mean operand width of the declared ISAs: the widest would overstate mixed code. */
@@ -82,6 +84,15 @@ static bool role_is_needed(const struct counter_request *request, enum event_rol
     return true;
 }
 
+static bool rank_works(const struct planner *planner, enum event_role role, unsigned rank)
+{
+    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
+        if (row->role == role && row->rank == rank && !planner->fits(&row, 1, planner->context))
+            return false;
+    }
+    return true;
+}
+
 /* The lowest rank whose events all work; if there is none, the highest. */
 static unsigned choose_rank(const struct planner *planner, enum event_role role)
 {
@@ -89,12 +100,8 @@ static unsigned choose_rank(const struct planner *planner, enum event_role role)
 
     for (const struct recipe_event *row = planner->recipe->events; row->name; row++)
         highest = MAX(highest, row->role == role ? row->rank : 0);
-    for (bool works = false; !works && rank < highest; rank += !works) {
-        works = true;
-        for (const struct recipe_event *row = planner->recipe->events; row->name; row++)
-            works &=
-                row->role != role || row->rank != rank || planner->fits(&row, 1, planner->context);
-    }
+    while (rank < highest && !rank_works(planner, role, rank))
+        rank++;
     return rank;
 }
 
@@ -252,14 +259,14 @@ static bool selects_role(const struct selection *selection, enum event_role role
     return false;
 }
 
-enum plan_failure counter_plan_make(const struct planner *planner, struct counter_plan *plan)
+int counter_plan_make(const struct planner *planner, struct counter_plan *plan)
 {
     const struct counter_request *request = &planner->request;
     struct selection wanted = { 0 };
     bool narrowed = select_wanted(planner, &wanted), any_counts = false;
 
     if (narrowed && !selects_role(&wanted, EVENT_FLOPS))
-        return PLAN_ISA_UNKNOWN;
+        return -EINVAL;
     struct selection chosen = request->merge_runs ? fit_into_passes(planner, wanted)
                                                   : fit_into_one_pass(planner, &wanted);
     *plan = (struct counter_plan){
@@ -278,5 +285,5 @@ enum plan_failure counter_plan_make(const struct planner *planner, struct counte
         plan->set.events[i].pass = chosen.passes[i];
         any_counts |= chosen.passes[i] != PASS_DROPPED;
     }
-    return any_counts ? PLAN_MADE : PLAN_NOTHING_COUNTS;
+    return any_counts ? 0 : -ENODEV;
 }

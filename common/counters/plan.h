@@ -20,6 +20,5 @@ struct counter_plan {
     const struct recipe_event *rows[EVENT_MAX];
 };
 
-enum plan_failure { PLAN_MADE, PLAN_ISA_UNKNOWN, PLAN_NOTHING_COUNTS };
-
-enum plan_failure counter_plan_make(const struct planner *planner, struct counter_plan *plan);
+/* Returns 0, -EINVAL if no FLOP event matches the request's ISAs, or -ENODEV if no event fits. */
+int counter_plan_make(const struct planner *planner, struct counter_plan *plan);

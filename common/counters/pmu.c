@@ -22,14 +22,15 @@ static struct {
     __typeof__(pfm_get_os_event_encoding) *pfm_get_os_event_encoding;
 } pfm;
 
-bool kernel_setting(const char *name, long *value)
+int kernel_setting_read(const char *name, long *value)
 {
     char line[LINE_SIZE];
+    int result = read_first_line(open_formatted("/proc/sys/kernel/%s", name), line);
 
-    if (!read_only_line(open_formatted("/proc/sys/kernel/%s", name), line))
-        return false;
+    if (result)
+        return result;
     *value = strtol(line, NULL, 10);
-    return true;
+    return 0;
 }
 
 int pmu_try_access(void)
@@ -50,7 +51,7 @@ void pmu_explain_access(int error, char *text, size_t size)
     bool is_refused = error == -EACCES || error == -EPERM;
     long paranoia;
 
-    if (is_refused && kernel_setting("perf_event_paranoid", &paranoia) && paranoia > 2)
+    if (is_refused && kernel_setting_read("perf_event_paranoid", &paranoia) == 0 && paranoia > 2)
         snprintf(text, size,
                  "kernel.perf_event_paranoid is %ld, which forbids counters; have root run 'sysctl "
                  "kernel.perf_event_paranoid=2', or use --backend dbi",
@@ -85,7 +86,7 @@ static void ask_libpfm(struct pmu *pmu)
         LIBRARY_IMPORT(pfm, pfm_get_os_event_encoding),
     };
 
-    if (!library_load("libpfm.so.4", imports, ARRAY_LENGTH(imports)) ||
+    if (library_load("libpfm.so.4", imports, ARRAY_LENGTH(imports)) != 0 ||
         pfm.pfm_initialize() != PFM_SUCCESS)
         return;
     for (unsigned number = 0; number < PMU_NUMBER_LIMIT && !pmu->recipe; number++) {
@@ -135,9 +136,9 @@ void pmu_detect(struct pmu *pmu)
         use_recipe(pmu, recipe_for_cpu(&machine), NULL);
     }
     if (pmu->recipe && pmu->recipe->source == EVENTS_RAW &&
-        read_only_line(open_formatted(HYBRID_PMU "/type"), line)) {
+        read_first_line(open_formatted(HYBRID_PMU "/type"), line) == 0) {
         pmu->raw_type = (uint32_t)strtoul(line, NULL, 10);
-        if (read_only_line(open_formatted(HYBRID_PMU "/cpus"), line))
+        if (read_first_line(open_formatted(HYBRID_PMU "/cpus"), line) == 0)
             text_copy(pmu->performance_cpus, sizeof(pmu->performance_cpus), line);
     }
 }

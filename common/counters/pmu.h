@@ -30,5 +30,5 @@ struct counter_code pmu_encode(const struct pmu *pmu, const struct recipe_event 
 /* Whether the calling thread may run on a core that lacks the events. */
 bool pmu_may_miss_cores(const struct pmu *pmu);
 
-/* The number in a file below /proc/sys/kernel. Returns false if it cannot be read. */
-bool kernel_setting(const char *name, long *value);
+/* The number in a file below /proc/sys/kernel. Returns 0 or -errno. */
+int kernel_setting_read(const char *name, long *value);

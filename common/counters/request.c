@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/array.h"
 #include "common/measurement/isa.h"
 #include "common/measurement/metrics.h"
 #include "common/wire/environment.h"
@@ -16,7 +17,8 @@ static int export_set(const char *variable, uint32_t members, const char *const 
         if (members & 1U << i)
             end = stpcpy(stpcpy(end, end == list ? "" : ","), names[i]);
     }
-    return (members ? setenv(variable, list, 1) : unsetenv(variable)) ? -errno : 0;
+    int failed = members ? setenv(variable, list, 1) : unsetenv(variable);
+    return failed ? -errno : 0;
 }
 
 static uint32_t import_set(const char *variable, const char *const *names)
@@ -39,11 +41,25 @@ static const char *const yes[] = { "1", NULL };
 
 int counter_request_export(const struct counter_request *request)
 {
-    return export_set(ENV_ISA, request->isas, isa_names)
-               ?: export_set(ENV_DATA_TYPE, request->data_types, data_type_names)
-               ?: export_set(ENV_METRICS, request->metrics, metric_names)
-                  ?: export_set(ENV_MERGE_RUNS, request->merge_runs, yes)
- ?: export_set(ENV_WHOLE, request->ignores_regions, yes);
+    const struct {
+        const char *variable;
+        uint32_t members;
+        const char *const *names;
+    } sets[] = {
+        { ENV_ISA, request->isas, isa_names },
+        { ENV_DATA_TYPE, request->data_types, data_type_names },
+        { ENV_METRICS, request->metrics, metric_names },
+        { ENV_MERGE_RUNS, request->merge_runs, yes },
+        { ENV_WHOLE, request->ignores_regions, yes },
+    };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(sets); i++) {
+        int result = export_set(sets[i].variable, sets[i].members, sets[i].names);
+
+        if (result)
+            return result;
+    }
+    return 0;
 }
 
 struct counter_request counter_request_import(void)

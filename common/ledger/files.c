@@ -70,8 +70,10 @@ static int look(int fd, const struct board *board, struct ledger_view *view)
     if (!view->header && !has_magic(fd))
         return -EAGAIN;
     int result = map_used_part(fd, view);
-    if (result || !view->header)
-        return result ? result : -EAGAIN;
+    if (result)
+        return result;
+    if (!view->header)
+        return -EAGAIN;
     enum process_state state = state_of(fd, view->header);
     /* A process that has ended may have added entries since. */
     result = map_used_part(fd, view);

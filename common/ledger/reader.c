@@ -29,6 +29,15 @@ static uint32_t copy_entry(const struct ledger_entry *entry, void *copy, size_t 
     return UNDELIVERED;
 }
 
+static size_t smallest_size(enum ledger_entry_kind kind)
+{
+    if (kind == LEDGER_THREAD)
+        return sizeof(struct ledger_thread);
+    if (kind == LEDGER_ROW)
+        return sizeof(struct ledger_row) + 1;
+    return sizeof(struct ledger_notice);
+}
+
 /* The program can scribble on its ledger, so every offset and size is checked. */
 static const struct ledger_entry *entry_at(const struct ledger_view *view, size_t offset)
 {
@@ -38,10 +47,7 @@ static const struct ledger_entry *entry_at(const struct ledger_view *view, size_
     if (offset % LEDGER_ALIGNMENT || offset >= used || used - offset < LEDGER_ALIGNMENT)
         return NULL;
     const struct ledger_entry *entry = (const void *)((const char *)view->header + offset);
-    size_t smallest = entry->kind == LEDGER_THREAD ? sizeof(struct ledger_thread)
-                      : entry->kind == LEDGER_ROW  ? sizeof(struct ledger_row) + 1
-                                                   : sizeof(struct ledger_notice);
-    return entry->size >= smallest && entry->size <= used - offset ? entry : NULL;
+    return entry->size >= smallest_size(entry->kind) && entry->size <= used - offset ? entry : NULL;
 }
 
 /* The thread's last checkpoint may be older than the reading that began the call. */
@@ -82,8 +88,9 @@ static bool is_shown(const struct ledger_view *view, const struct ledger_row *ro
     return !row->parent_offset || view->header->process.world_size <= REGION_SITES_RANKS_MAX;
 }
 
-static bool read_row(const struct ledger_view *view, const struct ledger_entry *entry,
-                     struct row *row, uint32_t *version)
+/* Returns 0, or -ENODATA for a row that is hidden or damaged. */
+static int read_row(const struct ledger_view *view, const struct ledger_entry *entry,
+                    struct row *row, uint32_t *version)
 {
     const char *name = ((const struct ledger_row *)entry)->name;
     size_t name_room = entry->size - offsetof(struct ledger_row, name);
@@ -94,7 +101,7 @@ static bool read_row(const struct ledger_view *view, const struct ledger_entry *
     const struct ledger_entry *owner = entry_at(view, copy.thread_offset);
     if (!owner || owner->kind != LEDGER_THREAD || !is_shown(view, &copy) ||
         !memchr(name, 0, name_room))
-        return false;
+        return -ENODATA;
     copy_entry(owner, &thread, sizeof(thread));
     *row = (struct row){
         .thread = thread.info,
@@ -119,7 +126,7 @@ static bool read_row(const struct ledger_view *view, const struct ledger_entry *
         *version = UNDELIVERED;
     }
     row->last_ns += view->header->epoch_offset_ns;
-    return true;
+    return 0;
 }
 
 /* `versions` may be NULL. */
@@ -135,7 +142,7 @@ static void add_if_changed(const struct ledger_view *view, const struct ledger_e
     if (entry->kind == LEDGER_NOTICE)
         snapshot->notices[snapshot->notice_count++] = ((const struct ledger_notice *)entry)->notice;
     else if (entry->kind == LEDGER_ROW &&
-             read_row(view, entry, &snapshot->rows[snapshot->row_count], &version))
+             read_row(view, entry, &snapshot->rows[snapshot->row_count], &version) == 0)
         snapshot->row_count++;
     else
         return;
@@ -143,8 +150,8 @@ static void add_if_changed(const struct ledger_view *view, const struct ledger_e
         versions->sent = version;
 }
 
-bool ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
-                 struct ledger_batch *batch, snapshot_sender *send, void *context)
+int ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+                struct ledger_batch *batch, snapshot_sender *send, void *context)
 {
     const struct entry_versions unknown = { UNDELIVERED, UNDELIVERED };
     struct snapshot snapshot = { .run_id = view->header->run_id,
@@ -159,12 +166,13 @@ bool ledger_send(const struct ledger_view *view, struct ledger_versions *version
     for (size_t index = 0; (entry = entry_at(view, offset)); index++, offset += entry->size) {
         if (versions && index == versions->count &&
             ARRAY_APPEND(versions->entries, versions->count, unknown))
-            return false;
+            return -ENOMEM;
         add_if_changed(view, entry, versions ? &versions->entries[index] : NULL, &snapshot);
         if (snapshot.row_count < SNAPSHOT_ROWS_MAX && snapshot.notice_count < SNAPSHOT_NOTICES_MAX)
             continue;
-        if (!send(&snapshot, context))
-            return false;
+        int result = send(&snapshot, context);
+        if (result)
+            return result;
         snapshot.row_count = snapshot.notice_count = 0;
     }
     snapshot.state = view->state;

@@ -29,14 +29,14 @@ struct ledger_batch {
     struct notice notices[SNAPSHOT_NOTICES_MAX];
 };
 
-/* Gives the snapshot its sequence number, and passes it on. Returns false if it could not. */
-typedef bool snapshot_sender(struct snapshot *snapshot, void *context);
+/* Gives the snapshot its sequence number, and passes it on. Returns 0 or -errno. */
+typedef int snapshot_sender(struct snapshot *snapshot, void *context);
 
 /* Sends the entries that differ from their confirmed versions, in at least one snapshot. Only the
  * last carries the view's state. If `versions` is NULL it sends all entries, and never calls
- * malloc. Returns whether everything was passed on. */
-bool ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
-                 struct ledger_batch *batch, snapshot_sender *send, void *context);
+ * malloc. Returns 0, -ENOMEM, or the first error of `send`. */
+int ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+                struct ledger_batch *batch, snapshot_sender *send, void *context);
 
 /* The collector has acknowledged all that was last sent. */
 void ledger_versions_confirm(struct ledger_versions *versions);

@@ -19,13 +19,22 @@ static uint64_t parse_cache_size(const char *text)
     char *unit;
     uint64_t number = strtoull(text, &unit, 10);
 
-    return number << (*unit == 'K' ? 10 : *unit == 'M' ? 20 : *unit == 'G' ? 30 : 0);
+    switch (*unit) {
+    case 'K':
+        return number << 10;
+    case 'M':
+        return number << 20;
+    case 'G':
+        return number << 30;
+    default:
+        return number;
+    }
 }
 
-static bool read_cache_file(const char *root, int cpu, int index, const char *name,
-                            char line[LINE_SIZE])
+static int read_cache_file(const char *root, int cpu, int index, const char *name,
+                           char line[LINE_SIZE])
 {
-    return read_only_line(
+    return read_first_line(
         open_formatted("%s/sys/devices/system/cpu/cpu%d/cache/index%d/%s", root, cpu, index, name),
         line);
 }
@@ -37,22 +46,22 @@ static void add_caches_of_cpu(const char *root, int cpu, const struct cpu_list *
     char line[LINE_SIZE];
     struct cpu_list sharing;
 
-    for (int index = 0; read_cache_file(root, cpu, index, "shared_cpu_list", line); index++) {
+    for (int index = 0; read_cache_file(root, cpu, index, "shared_cpu_list", line) == 0; index++) {
         bool counted = false;
 
         cpu_list_parse(line, &sharing);
         for (int other = 0; other < cpu; other++)
             counted |= sharing.has[other] && online->has[other];
-        if (counted || !read_cache_file(root, cpu, index, "type", line) ||
+        if (counted || read_cache_file(root, cpu, index, "type", line) != 0 ||
             text_starts_with(line, "Instruction") ||
-            !read_cache_file(root, cpu, index, "level", line))
+            read_cache_file(root, cpu, index, "level", line) != 0)
             continue;
         long level = strtol(line, NULL, 10);
         if (level < 1 || level > CACHE_LEVEL_MAX)
             continue;
         struct memory_level *cache = &caches[level - 1];
         if (cache->instances == 0) {
-            if (!read_cache_file(root, cpu, index, "size", line))
+            if (read_cache_file(root, cpu, index, "size", line) != 0)
                 continue;
             snprintf(cache->name, sizeof(cache->name), "L%ld", level);
             cache->size_bytes = parse_cache_size(line);
@@ -68,7 +77,7 @@ static void detect_caches(const char *root, struct machine *machine)
     struct cpu_list online;
     char line[LINE_SIZE];
 
-    if (!read_only_line(open_formatted("%s/sys/devices/system/cpu/online", root), line))
+    if (read_first_line(open_formatted("%s/sys/devices/system/cpu/online", root), line) != 0)
         return;
     cpu_list_parse(line, &online);
     for (int cpu = 0; cpu < CPU_MAX; cpu++) {

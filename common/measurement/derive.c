@@ -66,10 +66,13 @@ static void derive_traffic(const struct role_sum misses[CACHE_LEVELS], struct de
 
 static enum mix_part width_of(const struct event *event)
 {
-    return event->width_bits < 128   ? MIX_SCALAR
-           : event->width_bits < 256 ? MIX_128
-           : event->width_bits < 512 ? MIX_256
-                                     : MIX_512;
+    if (event->width_bits < 128)
+        return MIX_SCALAR;
+    if (event->width_bits < 256)
+        return MIX_128;
+    if (event->width_bits < 512)
+        return MIX_256;
+    return MIX_512;
 }
 
 static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_MAX],
@@ -86,8 +89,10 @@ static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_
         has_widths &= event->width_bits && !event->is_estimate;
         has_precisions &= event->precision_bits && !event->is_estimate;
         mix[width_of(event)] += flops;
-        if (event->precision_bits == 32 || event->precision_bits == 64)
-            mix[event->precision_bits == 32 ? MIX_F32 : MIX_F64] += flops;
+        if (event->precision_bits == 32)
+            mix[MIX_F32] += flops;
+        else if (event->precision_bits == 64)
+            mix[MIX_F64] += flops;
     }
     if (!has_precisions)
         mix[MIX_F32] = mix[MIX_F64] = NAN;
@@ -120,8 +125,10 @@ struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_M
             widths.bits += (double)counts[i] * event_set_access_bits(set, event->width_bits);
             widths.count += (double)counts[i];
         }
-        if (event->role == EVENT_FLOPS && (precision_bits == 32 || precision_bits == 64))
-            *(precision_bits == 32 ? &derived.flops_f32 : &derived.flops_f64) += value;
+        if (event->role == EVENT_FLOPS && precision_bits == 32)
+            derived.flops_f32 += value;
+        if (event->role == EVENT_FLOPS && precision_bits == 64)
+            derived.flops_f64 += value;
         if (event->is_estimate)
             derived.quality |=
                 event_counts_misses(event) ? QUALITY_SIMULATED : QUALITY_FLOPS_ESTIMATED;

@@ -28,6 +28,15 @@ static void encode_text(msgpack_packer *packer, const char *text, size_t length)
         msgpack_pack_bin_body(packer, text, length);
 }
 
+static uint64_t unsigned_at(const void *value, size_t size)
+{
+    if (size == 8)
+        return *(const uint64_t *)value;
+    if (size == 4)
+        return *(const uint32_t *)value;
+    return *(const uint8_t *)value;
+}
+
 static void encode_field(msgpack_packer *packer, const struct field *field, const char *parent);
 
 static void encode_elements(msgpack_packer *packer, const struct field *element,
@@ -46,9 +55,7 @@ static void encode_field(msgpack_packer *packer, const struct field *field, cons
 
     switch (field->kind) {
     case VALUE_UNSIGNED:
-        msgpack_pack_uint64(packer, field->size == 8   ? *(const uint64_t *)value
-                                    : field->size == 4 ? *(const uint32_t *)value
-                                                       : *(const uint8_t *)value);
+        msgpack_pack_uint64(packer, unsigned_at(value, field->size));
         break;
     case VALUE_INT32:
         msgpack_pack_int32(packer, *(const int32_t *)value);

@@ -1,5 +1,6 @@
 #include "common/wire/endpoint.h"
 
+#include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +34,7 @@ bool endpoint_is_tcp(const char *endpoint)
     return text_starts_with(endpoint, TCP_SCHEME);
 }
 
-bool endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed)
+int endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed)
 {
     const char *host = endpoint_is_tcp(endpoint) ? endpoint + strlen(TCP_SCHEME) : "";
     size_t length = strcspn(host, ":,;/ ");
@@ -45,11 +46,11 @@ bool endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed)
         number > UINT16_MAX) {
         log_error("'%s' is not a TCP endpoint", endpoint);
         log_hint("write it as " TCP_SCHEME "HOST:PORT, with a name or an IPv4 address");
-        return false;
+        return -EINVAL;
     }
     text_copy(parsed->host, length + 1, host);
     parsed->port = (unsigned)number;
-    return true;
+    return 0;
 }
 
 char *endpoint_for_results(const char *results_dir, bool create)

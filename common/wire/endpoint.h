@@ -18,8 +18,9 @@ struct tcp_endpoint {
     unsigned port; /* 0: any */
 };
 
-/* Reads tcp://HOST:PORT, where a port of * or none is any. Returns false after logging why not. */
-bool endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed);
+/* Reads tcp://HOST:PORT, where a port of * or none is any. Returns 0, or logs and returns -EINVAL.
+ */
+int endpoint_parse_tcp(const char *endpoint, struct tcp_endpoint *parsed);
 
 /* The endpoint of this user's carmd for `results_dir`, an absolute path without links. It lies in
  * a folder that only the user can enter, made here if `create` is set. The caller frees it. NULL if

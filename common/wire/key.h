@@ -23,10 +23,11 @@ struct key_pair {
     char secret_key[KEY_Z85_SIZE], public_key[KEY_Z85_SIZE];
 };
 
-/* False unless the key is 64 hexadecimal digits and libzmq has CURVE. */
-bool key_make_pair(const struct key *key, struct key_tools tools, struct key_pair *pair);
+/* Returns 0, -EINVAL unless the key is 64 hexadecimal digits, or -ENOTSUP if libzmq has no CURVE.
+ */
+int key_make_pair(const struct key *key, struct key_tools tools, struct key_pair *pair);
 
 typedef int socket_option_setter(void *socket, int option, const void *value, size_t size);
 
-/* Call it before connecting. If it returns false, the socket must not be used. */
-bool key_secure_client(const struct key_pair *pair, socket_option_setter *set, void *socket);
+/* Call it before connecting. Returns 0 or -errno; after a failure the socket must not be used. */
+int key_secure_client(const struct key_pair *pair, socket_option_setter *set, void *socket);

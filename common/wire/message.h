@@ -152,5 +152,6 @@ int message_encode_into(struct message *message, char *room, size_t size);
 int message_decode(const void *bytes, size_t size, struct message *message);
 void message_release(struct message *message);
 
-/* Decodes the one reply that the runtime reads, with no library. False for any other bytes. */
-bool message_decode_ack(const void *bytes, size_t size, struct ack *ack);
+/* Decodes the one reply that the runtime reads, with no library. Returns 0, or -EBADMSG for any
+ * other bytes. */
+int message_decode_ack(const void *bytes, size_t size, struct ack *ack);

@@ -21,8 +21,8 @@ enum { SPOOL_MAGIC_SIZE = sizeof(SPOOL_MAGIC) - 1 };
 /* The folder on this host for files that the results folder cannot take. */
 void spool_fallback_folder(char *path, size_t size);
 
-/* Also makes it. False unless it is this user's alone. */
-bool spool_make_fallback_folder(char *path, size_t size);
+/* Also makes it. Returns 0, or -EACCES unless it is this user's alone. */
+int spool_make_fallback_folder(char *path, size_t size);
 
 uint32_t spool_checksum(const void *bytes, size_t size);
 

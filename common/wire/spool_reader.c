@@ -13,7 +13,9 @@ static int read_exactly(int fd, void *bytes, size_t size, off_t offset)
 {
     ssize_t count = TEMP_FAILURE_RETRY(pread(fd, bytes, size, offset));
 
-    return count < 0 ? -errno : (size_t)count == size ? 0 : -ENODATA;
+    if (count < 0)
+        return -errno;
+    return (size_t)count == size ? 0 : -ENODATA;
 }
 
 static int read_message(int fd, off_t *offset, struct message *message)
@@ -30,11 +32,13 @@ static int read_message(int fd, off_t *offset, struct message *message)
     if (size > MESSAGE_TO_COLLECTOR_MAX)
         return -EBADMSG;
     char *bytes = malloc(size);
-    result = bytes ? read_exactly(fd, bytes, size, *offset + (off_t)sizeof(head)) : -ENOMEM;
+    if (!bytes)
+        return -ENOMEM;
+    result = read_exactly(fd, bytes, size, *offset + (off_t)sizeof(head));
+    if (result == 0 && spool_checksum(bytes, size) != le32toh(head[1]))
+        result = -EBADMSG;
     if (result == 0)
-        result = spool_checksum(bytes, size) == le32toh(head[1])
-                     ? message_decode(bytes, size, message)
-                     : -EBADMSG;
+        result = message_decode(bytes, size, message);
     if (result == 0)
         *offset += (off_t)(sizeof(head) + size);
     free(bytes);
@@ -45,9 +49,11 @@ int spool_read(int fd, spool_visitor *visit, void *context, off_t *whole_size)
 {
     char magic[SPOOL_MAGIC_SIZE];
     struct stat status;
-    int result = fstat(fd, &status) ? -errno : read_exactly(fd, magic, sizeof(magic), 0);
 
     *whole_size = 0;
+    if (fstat(fd, &status) != 0)
+        return -errno;
+    int result = read_exactly(fd, magic, sizeof(magic), 0);
     if (result == -ENODATA || (result == 0 && memcmp(magic, SPOOL_MAGIC, sizeof(magic)) != 0))
         return -ENOMSG;
     if (result == 0)
@@ -78,11 +84,18 @@ int spool_read_path(const char *path, spool_visitor *visit, void *context)
 
 const char *spool_strerror(int result)
 {
-    return result == -ENOMSG            ? "it is not a spool file"
-           : result == -EPROTONOSUPPORT ? "another version of carm wrote it"
-           : result == -ENODATA         ? "it is cut short"
-           : result == -EBADMSG         ? "it is damaged"
-                                        : strerror(-result);
+    switch (result) {
+    case -ENOMSG:
+        return "it is not a spool file";
+    case -EPROTONOSUPPORT:
+        return "another version of carm wrote it";
+    case -ENODATA:
+        return "it is cut short";
+    case -EBADMSG:
+        return "it is damaged";
+    default:
+        return strerror(-result);
+    }
 }
 
 uint64_t spool_run_of(const char *name, const char *suffix)

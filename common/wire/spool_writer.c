@@ -14,11 +14,11 @@ void spool_fallback_folder(char *path, size_t size)
     snprintf(path, size, "/var/tmp/carm-spool-%u", geteuid());
 }
 
-bool spool_make_fallback_folder(char *path, size_t size)
+int spool_make_fallback_folder(char *path, size_t size)
 {
     spool_fallback_folder(path, size);
     mkdir(path, S_IRWXU);
-    return folder_is_private(path);
+    return folder_is_private(path) ? 0 : -EACCES;
 }
 
 /* FNV-1a */

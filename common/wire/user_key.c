@@ -64,52 +64,72 @@ static int create_file(const char *path)
     return result;
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *read_file(const char *path, struct key *key)
+/* Returns 0, -EBADMSG if it holds no key, -EKEYREJECTED if it is not private, or another -errno. */
+static int read_file(const char *path, struct key *key)
 {
     FILE *file = fopen(path, "re");
     char text[256] = "";
     struct stat status;
 
     if (!file)
-        return strerror(errno);
+        return -errno;
     bool is_private = fstat(fileno(file), &status) == 0 && !(status.st_mode & (S_IRWXG | S_IRWXO));
     bool is_key = fread(text, 1, sizeof(text) - 1, file) > 0 && parse(text, key);
     fclose(file);
-    return !is_key       ? "it does not hold 64 hexadecimal digits"
-           : !is_private ? "other users can read it"
-                         : NULL;
+    if (!is_key)
+        return -EBADMSG;
+    return is_private ? 0 : -EKEYREJECTED;
 }
 
-bool user_key_load(struct key *key, bool create)
+static const char *describe_error(int error)
+{
+    if (error == -EBADMSG)
+        return "it does not hold 64 hexadecimal digits";
+    if (error == -EKEYREJECTED)
+        return "other users can read it";
+    return strerror(-error);
+}
+
+static int load_file(const char *path, struct key *key, bool create)
+{
+    if (create && access(path, F_OK) != 0) {
+        int result = create_file(path);
+
+        if (result)
+            return result;
+    }
+    return read_file(path, key);
+}
+
+int user_key_load(struct key *key, bool create)
 {
     const char *preset = getenv(ENV_KEY);
 
     if (preset && *preset) {
         if (parse(preset, key))
-            return true;
+            return 0;
         log_error(ENV_KEY " does not hold 64 hexadecimal digits");
         log_hint("copy them from the collector's ~/.local/state/carm/collector.key");
-        return false;
+        return -EINVAL;
     }
     char *path = file_path();
-    int result = !path ? -ENOMEM : create && access(path, F_OK) != 0 ? create_file(path) : 0;
-    const char *fault = result ? strerror(-result) : read_file(path, key);
-    if (fault) {
-        log_error("cannot use the key in %s: %s", path ?: "collector.key", fault);
+    int result = path ? load_file(path, key, create) : -ENOMEM;
+    if (result) {
+        log_error("cannot use the key in %s: %s", path ?: "collector.key", describe_error(result));
         log_hint("%s, or set " ENV_KEY,
                  create ? "give it mode 600, remove it to get a new one"
                         : "copy that file from the collector's host, with mode 600");
     }
     free(path);
-    return !fault;
+    return result;
 }
 
-bool user_key_make_pair(const struct key *key, struct key_pair *pair)
+int user_key_make_pair(const struct key *key, struct key_pair *pair)
 {
-    if (key_make_pair(key, (struct key_tools){ zmq_z85_encode, zmq_curve_public }, pair))
-        return true;
-    log_error("cannot encrypt: %s",
-              zmq_has("curve") ? "the key is damaged" : "this libzmq was built without CURVE");
-    return false;
+    int result = key_make_pair(key, (struct key_tools){ zmq_z85_encode, zmq_curve_public }, pair);
+
+    if (result)
+        log_error("cannot encrypt: %s",
+                  zmq_has("curve") ? "the key is damaged" : "this libzmq was built without CURVE");
+    return result;
 }

@@ -6,9 +6,9 @@
 void key_generate(struct key *key);
 
 /* The key of this user's services: $CARM_KEY, else that in carm/collector.key below
- * $XDG_STATE_HOME or ~/.local/state, which is made if `create` is set. Returns false after logging
- * the cause and the remedy. */
-bool user_key_load(struct key *key, bool create);
+ * $XDG_STATE_HOME or ~/.local/state, which is made if `create` is set. Returns 0, or logs and
+ * returns -errno. */
+int user_key_load(struct key *key, bool create);
 
-/* key_make_pair with the linked libzmq. Returns false after logging. */
-bool user_key_make_pair(const struct key *key, struct key_pair *pair);
+/* key_make_pair with the linked libzmq. Logs a failure. */
+int user_key_make_pair(const struct key *key, struct key_pair *pair);

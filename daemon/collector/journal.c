@@ -152,7 +152,7 @@ void journal_rescue(struct journal *journal, void (*fill)(struct journal *, cons
     char folder[64];
 
     if (journal_rewrite(journal, fill, context) == 0 ||
-        !spool_make_fallback_folder(folder, sizeof(folder)))
+        spool_make_fallback_folder(folder, sizeof(folder)) != 0)
         return;
     struct journal moved = { .stem = text_format("%s/%s", folder, text_base_name(journal->stem)),
                              .fd = -1 };

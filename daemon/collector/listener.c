@@ -90,7 +90,7 @@ static int open_as_service(struct listener *listener, const struct tcp_endpoint 
     char digest[17], name[48];
     struct key key;
 
-    if (!user_key_load(&key, true))
+    if (user_key_load(&key, true))
         return -1;
     digest_texts((const char *[]){ listener->results_dir, NULL }, digest, sizeof(digest));
     snprintf(name, sizeof(name), "collector-%s.json", digest);
@@ -113,7 +113,7 @@ int listener_open_network(struct listener *listener, const char *endpoint, const
 
     if (listener->network.socket)
         return 0;
-    if (!listener->context || !endpoint_parse_tcp(endpoint, &where))
+    if (!listener->context || endpoint_parse_tcp(endpoint, &where))
         return -1;
     key_generate(&fresh);
     int result = key ? network_open(&listener->network, listener->context, &where, 0,

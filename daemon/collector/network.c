@@ -141,7 +141,7 @@ static bool find_addresses(struct network *network)
     struct tcp_endpoint parsed;
 
     if (zmq_getsockopt(network->socket, ZMQ_LAST_ENDPOINT, bound, &size) != 0 ||
-        !endpoint_parse_tcp(bound, &parsed))
+        endpoint_parse_tcp(bound, &parsed))
         return false;
     network->port = parsed.port;
     network->addresses =
@@ -154,7 +154,7 @@ int network_open(struct network *network, void *context, const struct tcp_endpoi
 {
     struct key_pair pair;
 
-    if (!user_key_make_pair(key, &pair))
+    if (user_key_make_pair(key, &pair))
         return -1;
     network->key = *key;
     if (secure(network, context, &pair) &&

@@ -34,7 +34,7 @@ static unsigned find_l3_instances(void)
     for (long cpu = 0; cpu < MIN(sysconf(_SC_NPROCESSORS_CONF), CPU_MAX); cpu++) {
         FILE *file =
             open_formatted("/sys/devices/system/cpu/cpu%ld/cache/index3/shared_cpu_list", cpu);
-        long first = read_only_line(file, line) ? strtol(line, NULL, 10) : 0;
+        long first = read_first_line(file, line) == 0 ? strtol(line, NULL, 10) : 0;
 
         if (first >= 0 && first < cpu)
             model.l3_of_cpu[cpu] = model.l3_of_cpu[first];

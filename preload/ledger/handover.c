@@ -107,7 +107,7 @@ static void spool_own_ledger(enum process_state state)
     if (own_note)
         own_note->is_valid = false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (spool_file_save(file, &contents) && state == PROCESS_EXITED &&
+    if (spool_file_save(file, &contents) == 0 && state == PROCESS_EXITED &&
         !view.header->process.has_ledger_file)
         ledger_remove_file();
     pthread_setcancelstate(cancel_state, NULL);

@@ -1,5 +1,6 @@
 #include "preload/ledger/spool_file.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -51,7 +52,7 @@ struct draft {
     bool has_request, has_machine;
 };
 
-static bool write_snapshot(struct snapshot *snapshot, void *context)
+static int write_snapshot(struct snapshot *snapshot, void *context)
 {
     struct draft *draft = context;
     struct message message = { .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot };
@@ -64,13 +65,15 @@ static bool write_snapshot(struct snapshot *snapshot, void *context)
     draft->has_request = true;
     if (message_encode_into(&message, draft->file->encoded, sizeof(draft->file->encoded)) != 0 ||
         message.source.size + 2 * sizeof(uint32_t) > draft->room)
-        return false;
+        return -EFBIG;
     ssize_t written = spool_write(draft->fd, &message);
-    draft->room -= (rlim_t)MAX(written, 0);
-    return written > 0;
+    if (written < 0)
+        return (int)written;
+    draft->room -= (rlim_t)written;
+    return 0;
 }
 
-static bool write_contents(struct spool_file *file, int fd, const struct spool_contents *contents)
+static int write_contents(struct spool_file *file, int fd, const struct spool_contents *contents)
 {
     struct draft draft = {
         .file = file,
@@ -81,21 +84,28 @@ static bool write_contents(struct spool_file *file, int fd, const struct spool_c
         .has_machine = contents->machine != NULL,
     };
 
-    if (draft.room < SPOOL_MAGIC_SIZE || spool_write_magic(fd) < 0)
-        return false;
+    if (draft.room < SPOOL_MAGIC_SIZE)
+        return -EFBIG;
+    ssize_t written = spool_write_magic(fd);
+    if (written < 0)
+        return (int)written;
     draft.room -= SPOOL_MAGIC_SIZE;
     for (size_t i = 0; i < contents->count; i++) {
-        if (!ledger_send(contents->ledgers[i], NULL, &file->batch, write_snapshot, &draft))
-            return false;
+        int result = ledger_send(contents->ledgers[i], NULL, &file->batch, write_snapshot, &draft);
+
+        if (result)
+            return result;
     }
     if (!contents->board)
-        return true;
+        return 0;
     struct snapshot notes = board_snapshot(contents->board, settings.run_id, file->batch.notices);
-    return (notes.notice_count == 0 && draft.has_request) || write_snapshot(&notes, &draft);
+    if (notes.notice_count == 0 && draft.has_request)
+        return 0;
+    return write_snapshot(&notes, &draft);
 }
 
-static bool save_in(const char *folder, struct spool_file *file,
-                    const struct spool_contents *contents)
+static int save_in(const char *folder, struct spool_file *file,
+                   const struct spool_contents *contents)
 {
     snprintf(file->new_path, sizeof(file->new_path),
              "%.4000s/" RUN_ID_FORMAT "-%016" PRIx64 SPOOL_SUFFIX, folder, settings.run_id,
@@ -103,30 +113,38 @@ static bool save_in(const char *folder, struct spool_file *file,
     snprintf(file->draft_path, sizeof(file->draft_path), "%.4080s.partial", file->new_path);
     int fd = kernel_open(file->draft_path, O_WRONLY | O_CREAT | O_TRUNC);
     if (fd < 0)
-        return false;
-    bool is_written = write_contents(file, fd, contents);
-    if (KERNEL_CALL(SYS_close, fd) != 0 || !is_written ||
-        rename(file->draft_path, file->new_path) != 0) {
+        return fd;
+    int result = write_contents(file, fd, contents);
+    int close_result = (int)KERNEL_CALL(SYS_close, fd);
+    if (result == 0)
+        result = close_result;
+    if (result == 0 && rename(file->draft_path, file->new_path) != 0)
+        result = -errno;
+    if (result) {
         unlink(file->draft_path);
-        return false;
+        return result;
     }
     if (strcmp(file->new_path, file->path) != 0)
         spool_file_remove(file);
     text_copy(file->path, sizeof(file->path), file->new_path);
-    return true;
+    return 0;
 }
 
-bool spool_file_save(struct spool_file *file, const struct spool_contents *contents)
+int spool_file_save(struct spool_file *file, const struct spool_contents *contents)
 {
     const char *folder = settings_value(ENV_SPOOL_DIR, "");
     char fallback[64];
 
     if (!*folder)
-        return false;
+        return -ENOENT;
     mkdir(folder, 0777);
-    file->is_in_results = save_in(folder, file, contents);
-    return file->is_in_results || (spool_make_fallback_folder(fallback, sizeof(fallback)) &&
-                                   save_in(fallback, file, contents));
+    file->is_in_results = save_in(folder, file, contents) == 0;
+    if (file->is_in_results)
+        return 0;
+    int result = spool_make_fallback_folder(fallback, sizeof(fallback));
+    if (result)
+        return result;
+    return save_in(fallback, file, contents);
 }
 
 void spool_file_remove(struct spool_file *file)

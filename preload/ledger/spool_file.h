@@ -30,8 +30,8 @@ struct spool_contents {
     const struct machine *machine; /* or NULL */
 };
 
-/* Replaces the file, all at once. Returns false, with the old one kept, if no folder takes it or
- * the run has none for spool files. */
-bool spool_file_save(struct spool_file *file, const struct spool_contents *contents);
+/* Replaces the file, all at once. Returns 0, or -errno with the old one kept: -ENOENT if the run
+ * has no folder for spool files. */
+int spool_file_save(struct spool_file *file, const struct spool_contents *contents);
 
 void spool_file_remove(struct spool_file *file);

@@ -33,7 +33,7 @@ static struct {
     __typeof__(zmq_poll) *zmq_poll;
 } zmq;
 
-static bool load_library(void)
+static int load_library(void)
 {
     static const struct library_import imports[] = {
         LIBRARY_IMPORT(zmq, zmq_ctx_new),      LIBRARY_IMPORT(zmq, zmq_socket),
@@ -87,28 +87,28 @@ static const char *collector_endpoints(void)
     return is_remote && !sees_socket ? "" : collector;
 }
 
-/* A queue holds one round at most, since a round that fails ends with a hang-up. */
-static bool dial(const struct connection *connection, struct candidate *candidate)
+/* A queue holds one round at most, since a round that fails ends with a hang-up. After a failure
+ * the candidate has no socket. */
+static void dial(const struct connection *connection, struct candidate *candidate)
 {
     const int no_linger = 0, no_limit = 0, retry_ms = RECONNECT_MAX_MS;
     void *socket = zmq.zmq_socket(connection->context, ZMQ_DEALER);
 
     if (!socket)
-        return false;
+        return;
     zmq.zmq_setsockopt(socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
     zmq.zmq_setsockopt(socket, ZMQ_SNDHWM, &no_limit, sizeof(no_limit));
     zmq.zmq_setsockopt(socket, ZMQ_RCVHWM, &no_limit, sizeof(no_limit));
     zmq.zmq_setsockopt(socket, ZMQ_RECONNECT_IVL_MAX, &retry_ms, sizeof(retry_ms));
     if ((text_starts_with(candidate->endpoint, IPC_SCHEME) ||
-         key_secure_client(&connection->keys, zmq.zmq_setsockopt, socket)) &&
+         key_secure_client(&connection->keys, zmq.zmq_setsockopt, socket) == 0) &&
         zmq.zmq_connect(socket, candidate->endpoint) == 0)
         candidate->socket = socket;
     else
         zmq.zmq_close(socket);
-    return candidate->socket;
 }
 
-static bool make_keys(struct connection *connection)
+static int make_keys(struct connection *connection)
 {
     const struct key_tools tools = { zmq.zmq_z85_encode, zmq.zmq_curve_public };
     struct key key;
@@ -117,26 +117,35 @@ static bool make_keys(struct connection *connection)
     return key_make_pair(&key, tools, &connection->keys);
 }
 
-bool connection_open(struct connection *connection)
+int connection_open(struct connection *connection)
 {
     const char *endpoints = collector_endpoints();
     bool is_local = text_starts_with(endpoints, IPC_SCHEME);
 
-    if (!*endpoints || soft_limit(RLIMIT_NOFILE) < DESCRIPTORS_MIN ||
-        soft_limit(RLIMIT_AS) < ADDRESS_SPACE_MIN)
-        return false;
-    if (!load_library() || (!is_local && !make_keys(connection)) || !has_room_for_threads())
-        return false;
+    if (!*endpoints)
+        return -EHOSTUNREACH;
+    if (soft_limit(RLIMIT_NOFILE) < DESCRIPTORS_MIN)
+        return -EMFILE;
+    if (soft_limit(RLIMIT_AS) < ADDRESS_SPACE_MIN)
+        return -ENOMEM;
+    int result = load_library();
+    if (result == 0 && !is_local)
+        result = make_keys(connection);
+    if (result)
+        return result;
+    if (!has_room_for_threads())
+        return -EAGAIN;
     connection->context = zmq.zmq_ctx_new();
-    while (connection->context && *endpoints &&
-           connection->candidate_count < CONNECTION_CANDIDATES_MAX) {
+    if (!connection->context)
+        return -ENOMEM;
+    while (*endpoints && connection->candidate_count < CONNECTION_CANDIDATES_MAX) {
         struct candidate *candidate = &connection->candidates[connection->candidate_count++];
         size_t length = strcspn(endpoints, is_local ? "" : ",");
 
         text_copy(candidate->endpoint, MIN(length + 1, sizeof(candidate->endpoint)), endpoints);
         endpoints += length + (endpoints[length] == ',');
     }
-    return connection->candidate_count > 0;
+    return 0;
 }
 
 void connection_hang_up(struct connection *connection)
@@ -160,7 +169,7 @@ void connection_begin_round(struct connection *connection)
     }
 }
 
-bool connection_send(struct connection *connection, struct snapshot *snapshot)
+int connection_send(struct connection *connection, struct snapshot *snapshot)
 {
     struct encoded_message encoded;
     bool is_queued = false;
@@ -168,7 +177,7 @@ bool connection_send(struct connection *connection, struct snapshot *snapshot)
     snapshot->sequence = next_sequence();
     if (message_encode(&(struct message){ .type = MESSAGE_SNAPSHOT, .snapshot = *snapshot },
                        &encoded) != 0)
-        return false;
+        return -ENOMEM;
     for (size_t i = 0; i < connection->candidate_count; i++) {
         void *socket = connection->candidates[i].socket;
 
@@ -178,7 +187,7 @@ bool connection_send(struct connection *connection, struct snapshot *snapshot)
     free(encoded.bytes);
     connection->unanswered++;
     connection->heard_ns = monotonic_ns();
-    return is_queued;
+    return is_queued ? 0 : -ENOTCONN;
 }
 
 static void keep_only(struct connection *connection, size_t index)
@@ -213,7 +222,7 @@ static bool take_acks(struct connection *connection, void *socket)
     char reply[64];
 
     for (int size; (size = zmq.zmq_recv(socket, reply, sizeof(reply), ZMQ_DONTWAIT)) >= 0;) {
-        if ((size_t)size > sizeof(reply) || !message_decode_ack(reply, (size_t)size, &ack) ||
+        if ((size_t)size > sizeof(reply) || message_decode_ack(reply, (size_t)size, &ack) != 0 ||
             ack.sequence < connection->first_sequence || connection->unanswered == 0)
             continue;
         note_ack(connection, &ack);

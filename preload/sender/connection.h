@@ -27,17 +27,18 @@ struct connection {
     bool was_refused, was_forgotten;
 };
 
-/* Opens the way to the run's collector, whether or not that is there yet. Returns false if the run
- * has none that this host can reach, or libzmq cannot be used. */
-bool connection_open(struct connection *connection);
+/* Opens the way to the run's collector, whether or not that is there yet. Returns 0,
+ * -EHOSTUNREACH if the run has none that this host can reach, or another -errno if libzmq cannot be
+ * used. */
+int connection_open(struct connection *connection);
 
 /* Disconnects until the next round, and drops what has not been sent. */
 void connection_hang_up(struct connection *connection);
 
 void connection_begin_round(struct connection *connection);
 
-/* Numbers the snapshot, and queues it. Returns false on failure. */
-bool connection_send(struct connection *connection, struct snapshot *snapshot);
+/* Numbers the snapshot, and queues it. Returns 0, -ENOMEM or -ENOTCONN. */
+int connection_send(struct connection *connection, struct snapshot *snapshot);
 
 enum round_result {
     ROUND_UNDER_WAY,

@@ -106,7 +106,7 @@ static void prepare(void)
 
     sender.is_prepared = true;
     machine_detect("", &sender.machine);
-    sender.is_connected = connection_open(&sender.connection);
+    sender.is_connected = connection_open(&sender.connection) == 0;
     sender.period_ns = pace_period_ms(first ? first->world_size : 0, 0) * NS_PER_MS;
     sender.saved_ns = sender.next_round_ns = monotonic_ns();
     if (first)
@@ -114,7 +114,7 @@ static void prepare(void)
 }
 
 /* `context` is the ledger, or NULL for the board. */
-static bool send_snapshot(struct snapshot *snapshot, void *context)
+static int send_snapshot(struct snapshot *snapshot, void *context)
 {
     const struct watched_ledger *ledger = context;
     struct run_request request = describe_run(ledger ? ledger->view.header : NULL, &sender.machine);
@@ -153,12 +153,13 @@ static void begin_round(void)
     FOR_EACH (ledger) {
         ledger->is_in_round = true;
         ledger->end_is_in_round = ledger->ended_ns != 0;
-        is_queued &= ledger_send(&ledger->view, &ledger->versions, batch, send_snapshot, ledger);
+        if (ledger_send(&ledger->view, &ledger->versions, batch, send_snapshot, ledger) != 0)
+            is_queued = false;
     }
     struct snapshot notes = board_snapshot(sender.watched->board, settings.run_id, batch->notices);
     sender.notes_in_round = notes.notice_count;
-    if (notes.notice_count != sender.notes_confirmed)
-        is_queued &= send_snapshot(&notes, NULL);
+    if (notes.notice_count != sender.notes_confirmed && send_snapshot(&notes, NULL) != 0)
+        is_queued = false;
     if (!is_queued) {
         sender.was_refused = true;
         abandon_round();
@@ -224,9 +225,9 @@ static void spool_everything(void)
         return;
     FOR_EACH (ledger)
         views[contents.count++] = &ledger->view;
-    bool is_saved = spool_file_save(&sender.spool, &contents);
+    int result = spool_file_save(&sender.spool, &contents);
     free(views);
-    if (!is_saved)
+    if (result)
         return;
     FOR_EACH (ledger)
         ledger->end_is_spooled = ledger->ended_ns != 0;

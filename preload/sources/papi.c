@@ -54,11 +54,11 @@ static bool prepare(const struct source_request *request)
 {
     bool may_use_papi = request->has_regions && !imports_use_papi_counters();
 
-    if (!hardware_prepare(&hardware, &settings.counters, settings.pass,
-                          may_use_papi ? papi_events_fit : NULL))
+    if (hardware_prepare(&hardware, &settings.counters, settings.pass,
+                         may_use_papi ? papi_events_fit : NULL))
         return false;
     if (!request->by_name && (dbi_is_supported || !*hardware.caveat) &&
-        !hardware_really_counts_flops(&hardware))
+        hardware_check_flops(&hardware) != 0)
         return false;
     uses_papi = may_use_papi && papi_can_count();
     return true;
@@ -130,7 +130,7 @@ static ALWAYS_INLINE bool add_new_counts(struct thread_counters *counters, uint6
         return false;
     }
     if (counters->papi_set == NO_PAPI_SET)
-        return counter_group_add_to(&counters->group, elapsed_ns, totals);
+        return counter_group_add_to(&counters->group, elapsed_ns, totals) == 0;
     return add_from_set(counters, totals);
 }
 

@@ -38,9 +38,9 @@ static bool bind_library(void)
 
     /* A second libpapi beside the program's would mix their symbols, and crash. */
     if (library_symbol(RTLD_DEFAULT, "PAPI_library_init"))
-        return library_import(RTLD_DEFAULT, imports, ARRAY_LENGTH(imports));
+        return library_import(RTLD_DEFAULT, imports, ARRAY_LENGTH(imports)) == 0;
     for (size_t i = 0; i < ARRAY_LENGTH(sonames); i++) {
-        if (library_load(sonames[i], imports, ARRAY_LENGTH(imports)))
+        if (library_load(sonames[i], imports, ARRAY_LENGTH(imports)) == 0)
             return true;
     }
     return false;

@@ -35,7 +35,7 @@ static void decode(const uint8_t *bytes, size_t size, struct live_run *live)
 {
     struct message message;
     struct ack ack;
-    bool is_ack = message_decode_ack(bytes, size, &ack);
+    bool is_ack = message_decode_ack(bytes, size, &ack) == 0;
 
     if (message_decode(bytes, size, &message) != 0) {
         assert(!is_ack);

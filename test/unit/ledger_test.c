@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <string.h>
 
 #include "common/ledger/reader.h"
@@ -19,17 +20,18 @@ static struct {
     struct row first_row;
 } collector;
 
-static bool collect(struct snapshot *snapshot, void *unused)
+static int collect(struct snapshot *snapshot, void *unused)
 {
     (void)unused;
     collector.row_count = snapshot->row_count;
     collector.first_row = snapshot->row_count ? snapshot->rows[0] : (struct row){ 0 };
-    return collector.is_listening;
+    return collector.is_listening ? 0 : -ENOTCONN;
 }
 
 static size_t rows_sent(void)
 {
-    assert_true(ledger_send(&view, &versions, &batch, collect, NULL) == collector.is_listening);
+    assert_int_equal(ledger_send(&view, &versions, &batch, collect, NULL),
+                     collector.is_listening ? 0 : -ENOTCONN);
     if (collector.is_listening)
         ledger_versions_confirm(&versions);
     return collector.row_count;

@@ -20,7 +20,7 @@ static void make_plan(const char *pmu, uint32_t sve_bits, struct counter_request
 {
     const struct planner planner = { recipe_for_pmu(pmu), request, sve_bits, eight_fit, NULL };
 
-    assert_int_equal(counter_plan_make(&planner, &plan), PLAN_MADE);
+    assert_int_equal(counter_plan_make(&planner, &plan), 0);
     memset(counts, 0, sizeof(counts));
 }
 

@@ -58,11 +58,12 @@ TEST(an_ack_is_these_msgpack_bytes)
     assert_int_equal(message_encode(&message, &encoded), 0);
     assert_int_equal(encoded.size, sizeof(bytes) - 1);
     assert_memory_equal(encoded.bytes, bytes, encoded.size);
-    assert_true(message_decode_ack(bytes, encoded.size, &ack));
+    assert_int_equal(message_decode_ack(bytes, encoded.size, &ack), 0);
     assert_true(ack.sequence == 0x1234 && ack.incarnation == UINT64_MAX && ack.period_ms == 250 &&
                 ack.is_taken);
     for (size_t size = 0; size <= sizeof(bytes); size++)
-        assert_int_equal(message_decode_ack(bytes, size, &ack), size == encoded.size);
+        assert_int_equal(message_decode_ack(bytes, size, &ack),
+                         size == encoded.size ? 0 : -EBADMSG);
     free(encoded.bytes);
 }
 

@@ -27,6 +27,6 @@ static const struct library_import imports[] = {
 
 bool openssl_load(void)
 {
-    return library_load("libssl.so.3", imports, ARRAY_LENGTH(imports)) ||
-           library_load("libssl.so.1.1", imports, ARRAY_LENGTH(imports));
+    return library_load("libssl.so.3", imports, ARRAY_LENGTH(imports)) == 0 ||
+           library_load("libssl.so.1.1", imports, ARRAY_LENGTH(imports)) == 0;
 }

@@ -29,7 +29,7 @@ bool decoder_load(void)
     static bool is_loaded; /* here, or in the process that forked this one */
 
     /* Its structures differ between versions, so only the one that we were built with will do. */
-    is_loaded = is_loaded || (library_load(ZYDIS_SONAME, imports, ARRAY_LENGTH(imports)) &&
+    is_loaded = is_loaded || (library_load(ZYDIS_SONAME, imports, ARRAY_LENGTH(imports)) == 0 &&
                               ZYAN_SUCCESS(zydis.ZydisDecoderInit(
                                   &decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)));
     return is_loaded;

@@ -25,8 +25,8 @@ static void *dial(void)
     struct key key;
 
     if (endpoint_is_tcp(endpoint) && !is("unencrypted")) {
-        if (!user_key_load(&key, false) || !user_key_make_pair(&key, &pair) ||
-            !key_secure_client(&pair, zmq_setsockopt, socket))
+        if (user_key_load(&key, false) || user_key_make_pair(&key, &pair) ||
+            key_secure_client(&pair, zmq_setsockopt, socket))
             abort();
     }
     if (is("public_key_only")) {

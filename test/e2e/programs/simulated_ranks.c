@@ -230,7 +230,7 @@ static void dial(void)
     host.socket = zmq_socket(host.context, ZMQ_DEALER);
     zmq_setsockopt(host.socket, ZMQ_LINGER, &zero, sizeof(zero));
     zmq_setsockopt(host.socket, ZMQ_SNDHWM, &zero, sizeof(zero));
-    if (!key_secure_client(&job.keys, zmq_setsockopt, host.socket) ||
+    if (key_secure_client(&job.keys, zmq_setsockopt, host.socket) ||
         zmq_connect(host.socket, job.endpoint) != 0)
         err(EXIT_FAILURE, "cannot connect to %s", job.endpoint);
 }
@@ -283,7 +283,7 @@ static void take_acks(uint64_t until_ns)
 
         if (size < 0)
             return;
-        if ((size_t)size > sizeof(reply) || !message_decode_ack(reply, (size_t)size, &ack) ||
+        if ((size_t)size > sizeof(reply) || message_decode_ack(reply, (size_t)size, &ack) ||
             !ack.is_taken)
             errx(EXIT_FAILURE, "the collector refused a snapshot");
         if (ack.sequence >= host.round_sequence && --host.awaited_acks == 0)
@@ -444,8 +444,8 @@ int main(int argc, char **argv)
     struct key key;
     int status;
 
-    if (!parse_options(argc, argv) || !user_key_load(&key, false) ||
-        !user_key_make_pair(&key, &job.keys))
+    if (!parse_options(argc, argv) || user_key_load(&key, false) ||
+        user_key_make_pair(&key, &job.keys))
         return EXIT_FAILURE;
     struct host_result *results = mmap(NULL, job.hosts * sizeof(*results), PROT_READ | PROT_WRITE,
                                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
