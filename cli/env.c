@@ -29,24 +29,24 @@ static const char *const option_names[] = {
     "machine-name", "output-dir",  "collector", "verbose",   NULL,
 };
 
-/* A job that has waited in a queue is not failed for want of a collector. */
+/* A batch job that has waited in a queue is not failed for want of a collector. */
 static int find_collector(const struct profile_plan *plan, struct link *link)
 {
     char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
     const char *shortage = link_find_shortage();
 
     if (!results_dir)
-        return -1;
-    int result = shortage ? LINK_ABSENT : link_open(link, plan->collector, results_dir, NULL);
+        return -EIO;
+    int result = shortage ? -ECONNREFUSED : link_open(link, plan->collector, results_dir, NULL);
     if (shortage)
         log_warning("%s is too low to reach a collector, so the totals will wait in %s; raise "
                     "it, or store them with 'carm import'",
                     shortage, results_dir);
-    else if (result == LINK_ABSENT)
+    else if (result == -ECONNREFUSED)
         log_warning("no collector answers%s%s, so the totals will wait in %s; store them with "
                     "'carm import', or by starting carmd",
                     plan->collector ? " at " : "", plan->collector ?: "", results_dir);
-    if (result == LINK_ABSENT) {
+    if (result == -ECONNREFUSED) {
         link->address.results_dir = results_dir;
         return 0;
     }
@@ -59,8 +59,13 @@ static int find_collector(const struct profile_plan *plan, struct link *link)
 
 static int set_variables(const struct profile_plan *plan, struct link *link)
 {
-    if (find_collector(plan, link) || environment_load_runtime(plan, random_id(), NULL))
-        return -1;
+    int result = find_collector(plan, link);
+
+    if (result)
+        return result;
+    result = environment_load_runtime(plan, random_id(), NULL);
+    if (result)
+        return result;
     bool has_endpoint = link->endpoint && (link->socket || plan->collector);
     return environment_set_pass(0, plan->backend, has_endpoint ? link->endpoint : "",
                                 &link->address);

@@ -8,9 +8,9 @@
 #include "common/console/log.h"
 #include "common/console/options.h"
 
-static int show_help(int argc, char **argv);
+static int help_main(int argc, char **argv);
 
-static int show_version(int argc, char **argv)
+static int version_main(int argc, char **argv)
 {
     (void)argc;
     (void)argv;
@@ -34,12 +34,12 @@ static const struct command {
     { "doctor", "check what this machine can measure, and how well", doctor_main },
     { "env", "print the variables that profile a batch script", env_main },
     { "import", "take in results that could not reach their collector", import_main },
-    { "--version", "print the version", show_version },
-    { "--help", "show this help", show_help },
-    { "-h", NULL, show_help },
+    { "--version", "print the version", version_main },
+    { "--help", "show this help", help_main },
+    { "-h", NULL, help_main },
 };
 
-static int show_help(int argc, char **argv)
+static int help_main(int argc, char **argv)
 {
     (void)argc;
     (void)argv;
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     const struct command *likely = commands;
 
     if (argc < 2)
-        return show_help(argc, argv);
+        return help_main(argc, argv);
     for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
         if (strcmp(argv[1], commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);

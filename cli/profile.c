@@ -32,11 +32,10 @@ static const char *app_name_from(char *const *words)
     return chosen && *text_base_name(chosen) ? text_base_name(chosen) : "app";
 }
 
-static int list_metrics(void)
+static void list_metrics(void)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         printf("%-24s%s\n", metric_names[metric], metric_descriptions[metric]);
-    return EXIT_SUCCESS;
 }
 
 int profile_main(int argc, char **argv)
@@ -46,8 +45,10 @@ int profile_main(int argc, char **argv)
 
     if (first_word < 0)
         return cli_exit_status(first_word);
-    if (config.list_metrics)
-        return list_metrics();
+    if (config.list_metrics) {
+        list_metrics();
+        return EXIT_SUCCESS;
+    }
     if (first_word == argc) {
         log_error("there is no command to profile");
         log_hint("put it after two dashes: carm profile -- ./app");

@@ -13,8 +13,6 @@
 #include "common/base/array.h"
 #include "common/console/log.h"
 
-enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
-
 int child_prepare(struct child *child, const struct saved_limits *users_limits)
 {
     static const int watched[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
@@ -34,24 +32,25 @@ int child_prepare(struct child *child, const struct saved_limits *users_limits)
     sigprocmask(SIG_BLOCK, &signals, &child->users_mask);
     if (child->events >= 0)
         return 0;
-    log_error("cannot watch for signals: %s", strerror(errno));
-    return -1;
+    int error = errno;
+    log_error("cannot watch for signals: %s", strerror(error));
+    return -error;
 }
 
-int explain_exec_error(const char *program, int error)
+void explain_exec_error(const char *program, int error)
 {
     bool has_path = strchr(program, '/');
 
-    if (error != ENOENT) {
-        log_error("cannot run %s: %s", program, strerror(error));
-        if (error == EACCES)
+    if (error != -ENOENT) {
+        log_error("cannot run %s: %s", program, strerror(-error));
+        if (error == -EACCES)
             log_hint("name a file that is executable (chmod +x)");
-        return EXIT_NOT_EXECUTABLE;
+        return;
     }
     if (has_path && access(program, F_OK) == 0) {
         log_error("cannot run %s: its interpreter was not found", program);
         log_hint("check its #! line, or that it was built for this system");
-        return EXIT_NOT_FOUND;
+        return;
     }
     log_error("command not found: %s", program);
     if (has_path)
@@ -60,7 +59,6 @@ int explain_exec_error(const char *program, int error)
         log_hint("write ./%s for the program in this folder", program);
     else
         log_hint("check the spelling and PATH, or give the program's full path");
-    return EXIT_NOT_FOUND;
 }
 
 /* The channel carries the word to go one way, and the error of a failed exec the other. */
@@ -79,23 +77,34 @@ __attribute__((noreturn)) static void exec_when_told(const struct child *child, 
     _exit(write(channel, &error, sizeof(error)) < 0);
 }
 
+static int explain_fork_error(int error)
+{
+    log_error("cannot start a process: %s", strerror(-error));
+    return error;
+}
+
 int child_fork(struct child *child, char *const *command)
 {
-    int channel[2] = { -1, -1 };
-    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 ? fork() : -1;
+    int channel[2];
 
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
+        return explain_fork_error(-errno);
+    pid_t pid = fork();
     if (pid == 0) {
         close(channel[0]);
         exec_when_told(child, channel[1], command);
     }
     if (pid < 0) {
-        log_error("cannot start a process: %s", strerror(errno));
+        int error = explain_fork_error(-errno);
+
         close(channel[0]);
+        close(channel[1]);
+        return error;
     }
     close(channel[1]);
     child->channel = channel[0];
-    child->pid = pid < 0 ? 0 : pid;
-    return pid < 0 ? -1 : 0;
+    child->pid = pid;
+    return 0;
 }
 
 void child_cancel(struct child *child)
@@ -135,7 +144,8 @@ int child_release(struct child *child, const char *program)
     pass_on_signals(child, true);
     if (write(child->channel, "", 1) == 1 && read(child->channel, &error, sizeof(error)) > 0) {
         child_cancel(child);
-        return explain_exec_error(program, error);
+        explain_exec_error(program, -error);
+        return -error;
     }
     close(child->channel);
     return 0;
@@ -158,11 +168,11 @@ static void reap_command(struct child *child, struct run_ending *ending)
     waitpid(child->pid, &status, 0);
     child->pid = 0;
     ending->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    ending->exit_status = ending->signal ? EXIT_SIGNAL_BASE + ending->signal : WEXITSTATUS(status);
+    ending->exit_status = ending->signal ? SHELL_SIGNAL_BASE + ending->signal : WEXITSTATUS(status);
 }
 
 /* An orphan would count against the user's processes for as long as it is not reaped. */
-bool child_handle_event(struct child *child, struct run_ending *ending)
+void child_handle_events(struct child *child, struct run_ending *ending)
 {
     pass_on_signals(child, false);
     for (pid_t pid; (pid = find_ended_child());) {
@@ -171,7 +181,6 @@ bool child_handle_event(struct child *child, struct run_ending *ending)
         else
             waitpid(pid, NULL, 0);
     }
-    return child->pid == 0;
 }
 
 static void signal_tree(pid_t pid, int signal_number)

@@ -8,11 +8,11 @@
 #include "common/run/outcome.h"
 
 /* A shell reports a death by signal n as this plus n. */
-enum { EXIT_SIGNAL_BASE = 128 };
+enum { SHELL_SIGNAL_BASE = 128 };
 
 struct child {
     pid_t pid;        /* 0 while none runs */
-    int events;       /* readable when child_handle_event has something to do */
+    int events;       /* readable when child_handle_events has something to do */
     bool interrupted; /* a signal has asked carm to stop */
     int channel;      /* to a process that is held */
     sigset_t users_mask;
@@ -21,24 +21,24 @@ struct child {
 };
 
 /* Takes over the signals, and adopts the command's orphans, for the rest of carm's life. Call it
- * before any thread starts. Returns 0, or -1 after logging. */
+ * before any thread starts. Logs a failure. */
 int child_prepare(struct child *child, const struct saved_limits *users_limits);
 
-/* Makes the process, and holds it before its exec. Returns 0, or -1 after logging. */
+/* Makes the process, and holds it before its exec. Logs a failure. */
 int child_fork(struct child *child, char *const *command);
 
-/* Lets it exec. Returns 0; or logs why the command cannot run and returns a shell's status. */
+/* Lets it exec. Returns 0, or logs and returns the -errno of exec. */
 int child_release(struct child *child, const char *program);
 
 /* Ends it instead. */
 void child_cancel(struct child *child);
 
-/* Logs why the program's exec failed with `error`, and returns a shell's status for that. */
-int explain_exec_error(const char *program, int error);
+/* Logs the cause and the remedy of an exec that failed with `error`, which is -errno. */
+void explain_exec_error(const char *program, int error);
 
-/* Reaps every child of carm that has ended. Returns true, and fills in the status and the signal,
- * once the command has. */
-bool child_handle_event(struct child *child, struct run_ending *ending);
+/* Reaps every child of carm that has ended. If the command is one of them, it sets child->pid to 0,
+ * and fills in the status and the signal. */
+void child_handle_events(struct child *child, struct run_ending *ending);
 
 /* Signals the command and its descendants. */
 void child_signal_tree(const struct child *child, int signal_number);

@@ -8,6 +8,7 @@
 
 #include "cli/launch/installation.h"
 #include "cli/launch/launchers.h"
+#include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/launch/launchers.h"
@@ -27,25 +28,37 @@ static const char *const other_variables[] = {
     ENV_SPOOL_DIR, ENV_APP_NAME, ENV_MACHINE_NAME, NULL,
 };
 
-/* A NULL value unsets it. */
-static int set(const char *name, const char *value)
+struct variable {
+    const char *name;
+    const char *value; /* NULL unsets it */
+};
+
+static int explain(const char *name, int error)
 {
-    if ((value ? setenv(name, value, 1) : unsetenv(name)) != 0) {
-        log_error("cannot set %s: %s", name, strerror(errno));
-        return -1;
+    log_error("cannot set %s: %s", name, strerror(-error));
+    return error;
+}
+
+static int set_all(const struct variable *variables, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *name = variables[i].name, *value = variables[i].value;
+        int failed = value ? setenv(name, value, 1) : unsetenv(name);
+
+        if (failed)
+            return explain(name, -errno);
+        if (value)
+            log_debug("%s=%s", name, strcmp(name, ENV_KEY) == 0 ? "(secret)" : value);
     }
-    if (value)
-        log_debug("%s=%s", name, strcmp(name, ENV_KEY) == 0 ? "(secret)" : value);
     return 0;
 }
 
 /* Frees the value; NULL is an allocation that failed. */
 static int set_allocated(const char *name, char *value)
 {
-    int result = value ? set(name, value) : -1;
-
     if (!value)
-        log_error("cannot set %s: %s", name, strerror(ENOMEM));
+        return explain(name, -ENOMEM);
+    int result = set_all(&(struct variable){ name, value }, 1);
     free(value);
     return result;
 }
@@ -68,14 +81,16 @@ static int preload(const char *library, const char *workspace)
     if (!workspace) {
         log_error("LD_PRELOAD cannot hold the path %s", library);
         log_hint("install carm in a folder without spaces and colons, or use carm profile");
-        return -1;
+        return -EINVAL;
     }
     char *link = text_format("%s/%s", workspace, text_base_name(library));
-    int result = -1;
-    if (link && symlink(library, link) == 0)
+    int result;
+    if (link && symlink(library, link) == 0) {
         result = prepend("LD_PRELOAD", link);
-    else
-        log_error("cannot link to %s from %s: %s", library, workspace, strerror(errno));
+    } else {
+        result = -errno;
+        log_error("cannot link to %s from %s: %s", library, workspace, strerror(-result));
+    }
     free(link);
     return result;
 }
@@ -87,26 +102,43 @@ static int check(int error, const char *what)
     return error;
 }
 
+static int preload_runtime(const char *workspace)
+{
+    char *library = installation_find("lib/libcarm_preload.so");
+
+    if (!library)
+        return -ENOENT;
+    int result = preload(library, workspace);
+    free(library);
+    if (result)
+        return result;
+    /* AddressSanitizer refuses to start unless it is the first library. */
+    return prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
 int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
                              const char *workspace)
 {
-    char *library = installation_find("lib/libcarm_preload.so");
-    char place[PLACE_SIGNATURE_SIZE];
+    char id[24], place[PLACE_SIGNATURE_SIZE];
 
-    if (!library)
-        return -1;
+    snprintf(id, sizeof(id), RUN_ID_FORMAT, run_id);
     launcher_place_signature(place);
-    /* AddressSanitizer refuses to start unless it is the first library. */
-    int result = preload(library, workspace) ||
-                 prepend("ASAN_OPTIONS", "verify_asan_link_order=0") ||
-                 set_allocated(ENV_RUN_ID, text_format(RUN_ID_FORMAT, run_id)) ||
-                 set(ENV_LEDGER_DIR, workspace) || set(ENV_DETACHED, workspace ? NULL : "1") ||
-                 set(ENV_APP_NAME, plan->app_name) || set(ENV_MACHINE_NAME, plan->machine_name) ||
-                 set(ENV_OUTER_PLACE, *place ? place : NULL) ||
-                 set(ENV_AGGREGATION, aggregation_names[plan->aggregation]) ||
-                 check(counter_request_export(&plan->counters), "counters'");
-    free(library);
-    return -result;
+    const struct variable variables[] = {
+        { ENV_RUN_ID, id },
+        { ENV_LEDGER_DIR, workspace },
+        { ENV_DETACHED, workspace ? NULL : "1" },
+        { ENV_APP_NAME, plan->app_name },
+        { ENV_MACHINE_NAME, plan->machine_name },
+        { ENV_OUTER_PLACE, *place ? place : NULL },
+        { ENV_AGGREGATION, aggregation_names[plan->aggregation] },
+    };
+    int result = preload_runtime(workspace);
+    if (result)
+        return result;
+    result = set_all(variables, ARRAY_LENGTH(variables));
+    if (result)
+        return result;
+    return check(counter_request_export(&plan->counters), "counters'");
 }
 
 static int forward(void)
@@ -126,16 +158,26 @@ int environment_set_pass(unsigned pass, const char *backend, const char *collect
                          const struct collector_address *address)
 {
     bool has_network = address->network && *address->network;
-    char host[HOST_NAME_SIZE] = "";
+    char number[16], host[HOST_NAME_SIZE] = "";
 
+    snprintf(number, sizeof(number), "%u", pass);
     gethostname(host, sizeof(host) - 1);
-    return -(
-        set_allocated(ENV_PASS, text_format("%u", pass)) || set(ENV_BACKEND, backend) ||
-        set(ENV_COLLECTOR, collector) || set(ENV_HOST, host) ||
-        set(ENV_NETWORK, has_network ? address->network : NULL) ||
-        set(ENV_KEY, *address->key.hex ? address->key.hex : NULL) ||
-        set_allocated(ENV_SPOOL_DIR, text_format("%s/" UNFINISHED_FOLDER, address->results_dir)) ||
-        forward());
+    const struct variable variables[] = {
+        { ENV_PASS, number },
+        { ENV_BACKEND, backend },
+        { ENV_COLLECTOR, collector },
+        { ENV_HOST, host },
+        { ENV_NETWORK, has_network ? address->network : NULL },
+        { ENV_KEY, *address->key.hex ? address->key.hex : NULL },
+    };
+    int result = set_all(variables, ARRAY_LENGTH(variables));
+    if (result)
+        return result;
+    result =
+        set_allocated(ENV_SPOOL_DIR, text_format("%s/" UNFINISHED_FOLDER, address->results_dir));
+    if (result)
+        return result;
+    return forward();
 }
 
 static void print_variables(const char *prefix, const char *const *variables)

@@ -1,5 +1,5 @@
 /* Sets the variables that make a command load the runtime and report to a run.
- * Both functions return 0, or -1 after logging the cause. */
+ * Both functions return 0, or log and return -errno. */
 #pragma once
 
 #include "cli/launch/profiler.h"

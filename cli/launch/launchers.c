@@ -132,18 +132,33 @@ static int widen_export_list(const char *name, const struct forwarded *forwarded
     return set_from_stream(name, list, &text);
 }
 
-int launchers_forward(const struct forwarded *forwarded)
+static int set_agents(const struct forwarded *forwarded)
 {
-    int result = widen_export_list("SLURM_EXPORT_ENV", forwarded)
-                     ?: widen_export_list("SRUN_EXPORT_ENV", forwarded) ?: set_twins(forwarded->other);
-
     if (!is_plain(forwarded->library)) {
         log_debug("Open MPI cannot pass the path %s to other hosts", forwarded->library);
-        return result;
+        return 0;
     }
     /* Open MPI 5 cuts the agent at its first = when it hands it to a daemon, which could then not
      * start others. So mpirun must start them all itself. */
-    if (result == 0 && setenv(OPEN_MPI_5_FLAT, "1", 1) != 0)
-        result = -errno;
-    return result ?: set_agent(OPEN_MPI_4_AGENT, "orted", forwarded) ?: set_agent(OPEN_MPI_5_AGENT, "prted", forwarded);
+    if (setenv(OPEN_MPI_5_FLAT, "1", 1) != 0)
+        return -errno;
+    int result = set_agent(OPEN_MPI_4_AGENT, "orted", forwarded);
+    if (result)
+        return result;
+    return set_agent(OPEN_MPI_5_AGENT, "prted", forwarded);
+}
+
+int launchers_forward(const struct forwarded *forwarded)
+{
+    int result = widen_export_list("SLURM_EXPORT_ENV", forwarded);
+
+    if (result)
+        return result;
+    result = widen_export_list("SRUN_EXPORT_ENV", forwarded);
+    if (result)
+        return result;
+    result = set_twins(forwarded->other);
+    if (result)
+        return result;
+    return set_agents(forwarded);
 }

@@ -42,26 +42,30 @@ bool link_is_direct(const struct link *link)
     return link->endpoint && !*link->endpoint;
 }
 
-/* If the message does not answer `request`, which may be NULL, takes note of it and releases it. */
-static bool set_aside(struct link *link, const struct message *request, struct message *message)
+/* `request` may be NULL. */
+static bool is_answer_to(const struct message *request, const struct message *message)
 {
-    if (message->type != MESSAGE_BACKEND_FAILED && !is_stale(message, request))
-        return false;
+    return message->type != MESSAGE_BACKEND_FAILED && !is_stale(message, request);
+}
+
+/* Takes note of a message that answers nothing, and releases it. */
+static void set_aside(struct link *link, struct message *message)
+{
     if (message->type == MESSAGE_BACKEND_FAILED && !link->backend_failure)
         link->backend_failure = strdup(message->text);
     message_release(message);
-    return true;
 }
 
 /* As socket_receive, for what answers `request`. */
 static int receive_reply(struct link *link, const struct message *request, struct message *reply)
 {
-    int result;
+    for (;;) {
+        int result = socket_receive(link->socket, NULL, reply);
 
-    do
-        result = socket_receive(link->socket, NULL, reply);
-    while (result == 0 && set_aside(link, request, reply));
-    return result;
+        if (result || is_answer_to(request, reply))
+            return result;
+        set_aside(link, reply);
+    }
 }
 
 static int exchange_directly(struct link *link, const struct message *request, unsigned timeout_s,
@@ -71,10 +75,12 @@ static int exchange_directly(struct link *link, const struct message *request, u
 
     if (result)
         return result;
-    do
+    for (;;) {
         result = private_collector_receive(&link->private_collector, timeout_s, reply);
-    while (result == 0 && set_aside(link, request, reply));
-    return result;
+        if (result || is_answer_to(request, reply))
+            return result;
+        set_aside(link, reply);
+    }
 }
 
 static int exchange(struct link *link, const struct message *request, unsigned timeout_s,
@@ -86,14 +92,25 @@ static int exchange(struct link *link, const struct message *request, unsigned t
     zmq_pollitem_t item = { .socket = link->socket, .events = ZMQ_POLLIN };
     int result = socket_send(link->socket, NULL, request);
 
-    while (result == 0 && (result = receive_reply(link, request, reply)) == -EAGAIN) {
+    if (result)
+        return result;
+    while ((result = receive_reply(link, request, reply)) == -EAGAIN) {
         if (zmq_poll(&item, 1, LIVENESS_CHECK_MS) == 0 && !endpoint_is_tcp(link->endpoint) &&
             !socket_is_served(link->endpoint))
-            result = -ECONNRESET;
-        else
-            result = milliseconds_until(deadline_ns) ? 0 : -ETIMEDOUT;
+            return -ECONNRESET;
+        if (milliseconds_until(deadline_ns) == 0)
+            return -ETIMEDOUT;
     }
     return result;
+}
+
+static const char *describe_failure(int result, const struct message *reply)
+{
+    if (result == -EPROTONOSUPPORT)
+        return "it belongs to another version of carm; restart it";
+    if (result)
+        return strerror(-result);
+    return reply->type == MESSAGE_REFUSAL ? reply->text : "its answer made no sense";
 }
 
 /* Takes the result of an exchange. */
@@ -103,13 +120,10 @@ static int expect(const struct link *link, int result, enum message_type expecte
     if (result == 0 && reply->type == expected)
         return 0;
     log_error("the collector%s%s failed: %s", *link->endpoint ? " at " : "", link->endpoint,
-              result == -EPROTONOSUPPORT       ? "it belongs to another version of carm; restart it"
-              : result                         ? strerror(-result)
-              : reply->type == MESSAGE_REFUSAL ? reply->text
-                                               : "its answer made no sense");
+              describe_failure(result, reply));
     if (result == 0)
         message_release(reply);
-    return -1;
+    return -ECOMM;
 }
 
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
@@ -132,20 +146,21 @@ static int ask_address(struct link *link, const char *listen)
         request.address_request.key = address->key;
     int result = exchange(link, &request, is_tcp ? GREETING_TIMEOUT_S : ANSWER_TIMEOUT_S, &reply);
     if (is_tcp && (result == -ETIMEDOUT || result == -EAGAIN))
-        return LINK_ABSENT;
-    if (expect(link, result, MESSAGE_ADDRESS, &reply))
-        return -1;
+        return -ECONNREFUSED;
+    result = expect(link, result, MESSAGE_ADDRESS, &reply);
+    if (result)
+        return result;
     free(address->results_dir);
     free(address->network);
     *address = (struct collector_address){ strdup(reply.address.results_dir),
                                            strdup(reply.address.network), reply.address.key };
     message_release(&reply);
-    return address->results_dir && address->network ? 0 : -1;
+    return address->results_dir && address->network ? 0 : -ENOMEM;
 }
 
 int link_open_network(struct link *link, const char *listen)
 {
-    return ask_address(link, listen) ? -1 : 0;
+    return ask_address(link, listen);
 }
 
 bool link_is_connected(const struct link *link)
@@ -170,15 +185,15 @@ const char *link_find_shortage(void)
         (struct needs){ .processes = 1, .threads = 2, .descriptors = 12, .megabytes = 8 });
 }
 
-static bool has_room_to_reach(const char *endpoint)
+static int check_room_to_reach(const char *endpoint)
 {
     const char *shortage = link_find_shortage();
 
-    if (shortage) {
-        log_error("cannot connect to %s: %s is too low for ZeroMQ", endpoint, shortage);
-        log_hint("raise that limit, or leave out --collector and CARM_COLLECTOR");
-    }
-    return !shortage;
+    if (!shortage)
+        return 0;
+    log_error("cannot connect to %s: %s is too low for ZeroMQ", endpoint, shortage);
+    log_hint("raise that limit, or leave out --collector and CARM_COLLECTOR");
+    return -EAGAIN;
 }
 
 /* A new socket has nothing queued for a collector that has gone. */
@@ -190,35 +205,49 @@ static int connect_anew(struct link *link)
 
     if (link_is_direct(link))
         return 0;
-    if (is_tcp && user_key_make_pair(&link->address.key, &pair))
-        return -1;
+    if (is_tcp && user_key_make_pair(&link->address.key, &pair) != 0)
+        return -EINVAL;
     if (link->socket)
         zmq_close(link->socket);
-    link->context = link->context ?: zmq_ctx_new();
+    if (!link->context)
+        link->context = zmq_ctx_new();
     link->socket = zmq_socket(link->context, ZMQ_DEALER);
     zmq_setsockopt(link->socket, ZMQ_LINGER, &no_linger, sizeof(no_linger));
     if ((!is_tcp || key_secure_client(&pair, zmq_setsockopt, link->socket) == 0) &&
         zmq_connect(link->socket, link->endpoint) == 0)
         return 0;
     log_error("cannot connect to %s: %s", link->endpoint, zmq_strerror(errno));
-    return -1;
+    return -ECOMM;
+}
+
+static int choose_tcp(struct link *link)
+{
+    struct tcp_endpoint parsed;
+    int result = endpoint_parse_tcp(link->endpoint, &parsed);
+
+    if (result)
+        return result;
+    if (!parsed.port) {
+        log_error("%s has no port; add the one that carmd printed", link->endpoint);
+        return -EINVAL;
+    }
+    return user_key_load(&link->address.key, false);
 }
 
 static int choose_named(struct link *link, const char *endpoint)
 {
-    struct tcp_endpoint parsed;
+    int result = check_room_to_reach(endpoint);
 
+    if (result)
+        return result;
     link->endpoint = strdup(endpoint);
-    if (!has_room_to_reach(endpoint))
-        return -1;
-    if (!endpoint_is_tcp(endpoint))
-        return !endpoint_path(endpoint) ? -1 : socket_is_served(link->endpoint) ? 0 : LINK_ABSENT;
-    if (!link->endpoint || endpoint_parse_tcp(endpoint, &parsed))
-        return -1;
-    if (parsed.port)
-        return user_key_load(&link->address.key, false);
-    log_error("%s has no port; add the one that carmd printed", endpoint);
-    return -1;
+    if (!link->endpoint)
+        return -ENOMEM;
+    if (endpoint_is_tcp(endpoint))
+        return choose_tcp(link);
+    if (!endpoint_path(endpoint))
+        return -EINVAL;
+    return socket_is_served(endpoint) ? 0 : -ECONNREFUSED;
 }
 
 static int choose_by_folder(struct link *link, const char *results_dir, const char *workspace)
@@ -227,13 +256,13 @@ static int choose_by_folder(struct link *link, const char *results_dir, const ch
     if (socket_is_served(link->endpoint) && !link_find_shortage())
         return 0;
     if (!workspace && !link->wants_direct)
-        return LINK_ABSENT;
+        return -ECONNREFUSED;
     free(link->endpoint);
     link->endpoint =
         link->wants_direct ? strdup("") : text_format(IPC_SCHEME "%s/collector", workspace);
-    return link->endpoint
-               ? private_collector_start(&link->private_collector, link->endpoint, results_dir)
-               : -1;
+    if (!link->endpoint)
+        return -ENOMEM;
+    return private_collector_start(&link->private_collector, link->endpoint, results_dir);
 }
 
 int link_open(struct link *link, const char *endpoint, const char *results_dir,
@@ -246,7 +275,10 @@ int link_open(struct link *link, const char *endpoint, const char *results_dir,
         return result;
     log_debug("%s collector at %s", link->private_collector.pid ? "private" : "shared",
               link_is_direct(link) ? "the other end of a socket pair" : link->endpoint);
-    return connect_anew(link) ?: ask_address(link, "");
+    result = connect_anew(link);
+    if (result)
+        return result;
+    return ask_address(link, "");
 }
 
 int link_open_for_results(struct link *link, const char *endpoint, const char *chosen_dir,
@@ -254,11 +286,13 @@ int link_open_for_results(struct link *link, const char *endpoint, const char *c
 {
     char *results_dir = NULL;
 
-    if ((chosen_dir || !endpoint) &&
-        !(results_dir = results_prepare_root(chosen_dir, "--output-dir")))
-        return -1;
+    if (chosen_dir || !endpoint) {
+        results_dir = results_prepare_root(chosen_dir, "--output-dir");
+        if (!results_dir)
+            return -EIO;
+    }
     int result = link_open(link, endpoint, results_dir, workspace);
-    if (result == LINK_ABSENT && endpoint) {
+    if (result == -ECONNREFUSED && endpoint) {
         log_error("no collector listens at %s%s", endpoint,
                   endpoint_is_tcp(endpoint) ? ", or it has another key" : "");
         log_hint("start 'carmd --listen %s', or leave out --collector and CARM_COLLECTOR",
@@ -268,24 +302,33 @@ int link_open_for_results(struct link *link, const char *endpoint, const char *c
         log_warning("--output-dir is not used: the collector at %s stores results in %s",
                     link->endpoint, link->address.results_dir);
     free(results_dir);
-    return result ? -1 : 0;
+    return result;
 }
 
-bool link_revive(struct link *link, const char *listen)
+bool link_can_revive(const struct link *link)
+{
+    return private_collector_has_died(&link->private_collector) &&
+           link->private_collector.starts < PRIVATE_STARTS_MAX;
+}
+
+int link_revive(struct link *link, const char *listen)
 {
     struct private_collector *collector = &link->private_collector;
     const char *port = strrchr(link->address.network ?: "", ':');
     struct tcp_endpoint asked;
     char same[sizeof(asked.host) + 32] = "";
 
-    if (!private_collector_has_died(collector) || collector->starts >= PRIVATE_STARTS_MAX)
-        return false;
     log_warning("the collector has died; starting another");
     if (port && endpoint_parse_tcp(listen, &asked) == 0)
         snprintf(same, sizeof(same), TCP_SCHEME "%s%s", asked.host, port);
     private_collector_stop(collector);
-    return private_collector_start(collector, link->endpoint, link->address.results_dir) == 0 &&
-           connect_anew(link) == 0 && ask_address(link, same) == 0;
+    int result = private_collector_start(collector, link->endpoint, link->address.results_dir);
+    if (result)
+        return result;
+    result = connect_anew(link);
+    if (result)
+        return result;
+    return ask_address(link, same);
 }
 
 void link_suspend(struct link *link)
@@ -302,7 +345,10 @@ int link_resume(struct link *link)
 {
     if (link_is_direct(link))
         return private_collector_start(&link->private_collector, "", link->address.results_dir);
-    return has_room_to_reach(link->endpoint) ? connect_anew(link) : -1;
+    int result = check_room_to_reach(link->endpoint);
+    if (result)
+        return result;
+    return connect_anew(link);
 }
 
 void link_close(struct link *link)

@@ -21,10 +21,9 @@ struct link {
 const char *link_find_shortage(void);
 
 /* Connects to `endpoint`; if that is NULL, to the user's collector for `results_dir`, or else to a
- * new private one: a direct one, or one in `workspace` unless that is NULL. Returns 0; LINK_ABSENT,
- * with nothing logged, if no collector is there; or -1 after logging the cause and the remedy.
+ * new private one: a direct one, or one in `workspace` unless that is NULL. Returns 0;
+ * -ECONNREFUSED, with nothing logged, if no collector is there; or logs and returns another -errno.
  * Either way the caller calls link_close. A zeroed link is closed. */
-enum { LINK_ABSENT = 1 };
 int link_open(struct link *link, const char *endpoint, const char *results_dir,
               const char *workspace);
 void link_close(struct link *link);
@@ -35,8 +34,7 @@ int link_open_for_results(struct link *link, const char *endpoint, const char *c
                           const char *workspace);
 
 /* Gives up the threads and descriptors, and ends a direct collector; its runs stay open. Until
- * link_resume, nothing may be asked and what is told is lost. That returns 0, or -1 after logging.
- */
+ * link_resume, nothing may be asked and what is told is lost. That logs a failure. */
 void link_suspend(struct link *link);
 int link_resume(struct link *link);
 
@@ -46,18 +44,20 @@ bool link_is_direct(const struct link *link);
 bool link_is_connected(const struct link *link);
 
 /* Has the collector listen at the TCP endpoint `listen` too. If it cannot, the address stays
- * without a network. Returns 0, or -1 after logging. */
+ * without a network. Logs any other failure. */
 int link_open_network(struct link *link, const char *listen);
 
-/* Starts a private collector that has died again, at the same endpoints and with the same key.
- * Returns whether it did. */
-bool link_revive(struct link *link, const char *listen);
+/* Whether its private collector has died, and not too often. */
+bool link_can_revive(const struct link *link);
+
+/* Starts that collector again, at the same endpoints and with the same key. Logs a failure. */
+int link_revive(struct link *link, const char *listen);
 
 /* Over TCP, this can take seconds. */
 bool link_is_alive(struct link *link);
 
 /* Sends `request` and waits for a reply of type `expected`, which the caller releases.
- * Returns 0, or -1 after logging the cause. */
+ * Returns 0, or logs the cause and returns -ECOMM. */
 int link_ask(struct link *link, const struct message *request, enum message_type expected,
              struct message *reply);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/system_files.h"
 #include "common/base/text.h"
 #include "common/launch/launchers.h"
 #include "common/wire/environment.h"
@@ -14,10 +15,7 @@
 
 static FILE *open_proc_file(pid_t pid, const char *name)
 {
-    char path[80];
-
-    snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, pid, name);
-    return fopen(path, "re");
+    return open_formatted("/proc/%d/task/%d/%s", pid, pid, name);
 }
 
 /* A process that has ended has no environment any more. The sender's has ENV_SENDER first. */
@@ -40,17 +38,14 @@ static bool belongs_to_run(pid_t pid)
     return belongs;
 }
 
-static bool read_name(struct orphan *orphan)
+static int read_name(struct orphan *orphan)
 {
-    FILE *file = open_proc_file(orphan->pid, "comm");
+    char line[LINE_SIZE];
+    int result = read_first_line(open_proc_file(orphan->pid, "comm"), line);
 
-    if (!file)
-        return false;
-    bool has_name = fgets(orphan->name, sizeof(orphan->name), file) != NULL;
-    fclose(file);
-    if (has_name)
-        orphan->name[strcspn(orphan->name, "\n")] = '\0';
-    return has_name;
+    if (result == 0)
+        text_copy(orphan->name, sizeof(orphan->name), line);
+    return result;
 }
 
 static size_t list(struct orphan *orphans, size_t capacity)
@@ -65,7 +60,7 @@ static size_t list(struct orphan *orphans, size_t capacity)
         struct orphan *orphan = &orphans[count];
 
         orphan->pid = (pid_t)strtol(word, NULL, 10);
-        if (read_name(orphan) &&
+        if (read_name(orphan) == 0 &&
             launcher_kind_of_name(orphan->name, strlen(orphan->name)) != LAUNCHER_DAEMON &&
             belongs_to_run(orphan->pid))
             count++;

@@ -13,9 +13,9 @@
 
 static int explain(int error)
 {
-    log_error("cannot write the run's journal: %s", strerror(error));
+    log_error("cannot write the run's journal: %s", strerror(-error));
     log_hint("free some space, or choose another folder with --output-dir");
-    return -1;
+    return error;
 }
 
 int own_journal_append(int journal, const struct message *message)
@@ -24,7 +24,7 @@ int own_journal_append(int journal, const struct message *message)
 
     if (result >= 0)
         result = spool_write(journal, message);
-    return result < 0 ? explain((int)-result) : 0;
+    return result < 0 ? explain((int)result) : 0;
 }
 
 static int make_folder(const char *results_dir, char *folder, size_t size)
@@ -42,13 +42,15 @@ int own_journal_open(const char *results_dir, const struct run_request *request)
     int result = make_folder(results_dir, folder, sizeof(folder));
 
     if (result)
-        return explain(-result);
+        return explain(result);
     snprintf(path, sizeof(path), "%s/" RUN_ID_FORMAT JOURNAL_SUFFIX, folder, request->run_id);
     int journal = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (journal < 0)
-        return explain(errno);
-    if (own_journal_append(journal, &opening) == 0)
-        return journal;
-    close(journal);
-    return -1;
+        return explain(-errno);
+    result = own_journal_append(journal, &opening);
+    if (result) {
+        close(journal);
+        return result;
+    }
+    return journal;
 }

@@ -5,8 +5,8 @@
 #include "common/wire/message.h"
 
 /* Opens the run's journal in the results folder, or in this host's fallback folder if `results_dir`
- * is NULL, and adds the request. Returns a descriptor to append to, or -1 after logging. */
+ * is NULL, and adds the request. Returns a descriptor to append to, or logs and returns -errno. */
 int own_journal_open(const char *results_dir, const struct run_request *request);
 
-/* Returns 0, or -1 after logging. */
+/* Logs a failure. */
 int own_journal_append(int journal, const struct message *message);

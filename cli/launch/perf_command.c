@@ -9,13 +9,14 @@
 
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 
-bool perf_command_prepare(struct perf_command *perf, const struct counter_request *request,
-                          uint64_t run_id, uint32_t pass, uint32_t interval_ms)
+int perf_command_prepare(struct perf_command *perf, const struct counter_request *request,
+                         uint64_t run_id, uint32_t pass, uint32_t interval_ms)
 {
     struct process_info *process = &perf->snapshot.process;
+    int error = hardware_prepare(&perf->hardware, request, pass, NULL);
 
-    if (hardware_prepare(&perf->hardware, request, pass, NULL))
-        return false;
+    if (error)
+        return error;
     perf->interval_ns = interval_ms * NS_PER_MS;
     perf->snapshot = (struct snapshot){
         .run_id = run_id,
@@ -31,7 +32,7 @@ bool perf_command_prepare(struct perf_command *perf, const struct counter_reques
                       sizeof(process->source_reason));
     perf->caveat.kind = NOTICE_CAVEAT;
     text_copy(perf->caveat.detail, sizeof(perf->caveat.detail), perf->hardware.caveat);
-    return true;
+    return 0;
 }
 
 static uint64_t period_ns(const struct perf_command *perf)
@@ -39,19 +40,19 @@ static uint64_t period_ns(const struct perf_command *perf)
     return perf->interval_ns ? perf->interval_ns : PROGRESS_PERIOD_NS;
 }
 
-bool perf_command_attach(struct perf_command *perf, pid_t pid)
+int perf_command_attach(struct perf_command *perf, pid_t pid)
 {
     int error = counter_group_open(&perf->group, &perf->hardware.list, GROUP_COMMAND, pid);
 
     if (error) {
         pmu_explain_access(error, perf->hardware.obstacle, sizeof(perf->hardware.obstacle));
-        return false;
+        return error;
     }
     perf->last_read_ns = monotonic_ns();
     perf->next_read_ns = perf->last_read_ns + period_ns(perf);
     perf->snapshot.process.start_ns = clock_ns(CLOCK_REALTIME);
     perf->epoch_offset_ns = perf->snapshot.process.start_ns - perf->last_read_ns;
-    return true;
+    return 0;
 }
 
 /* Without memory for a new interval, the last one grows. NULL if there is none. */

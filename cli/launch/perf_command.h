@@ -16,13 +16,13 @@ struct perf_command {
     size_t row_count;
 };
 
-/* Plans one pass. `perf` is zeroed or has been freed. Returns false, with the cause and the remedy
+/* Plans one pass. `perf` is zeroed or has been freed. Returns -errno, with the cause and the remedy
  * in perf->hardware.obstacle, if this machine cannot count; as does perf_command_attach. */
-bool perf_command_prepare(struct perf_command *perf, const struct counter_request *request,
-                          uint64_t run_id, uint32_t pass, uint32_t interval_ms);
+int perf_command_prepare(struct perf_command *perf, const struct counter_request *request,
+                         uint64_t run_id, uint32_t pass, uint32_t interval_ms);
 
 /* To a process that has not called exec yet. */
-bool perf_command_attach(struct perf_command *perf, pid_t pid);
+int perf_command_attach(struct perf_command *perf, pid_t pid);
 
 /* Reads the counters if that is due, and sends the news. Returns the milliseconds until it is due
  * again. */
@@ -31,7 +31,7 @@ long perf_command_poll(struct perf_command *perf, struct link *link);
 /* Reads the counters for the last time. */
 void perf_command_stop(struct perf_command *perf, bool was_killed);
 
-/* Sends every row, and waits for the collector. Returns 0, or -1 after logging. */
+/* Sends every row, and waits for the collector. Logs a failure. */
 int perf_command_deliver(struct perf_command *perf, struct link *link);
 
 void perf_command_free(struct perf_command *perf);

@@ -27,7 +27,26 @@ static int spawn_collector(pid_t *pid, char *const *arguments, int channel)
     int error = posix_spawn(pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    return error;
+    return -error;
+}
+
+/* Returns -ESRCH if it ends before it listens. */
+static int spawn_and_await(struct private_collector *collector, char *const *arguments)
+{
+    int channel[2];
+    char line[16];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
+        return -errno;
+    int result = spawn_collector(&collector->pid, arguments, channel[1]);
+    close(channel[1]);
+    if (result) {
+        close(channel[0]);
+        return result;
+    }
+    collector->lifeline = channel[0];
+    /* Connecting before it listens would cost one of ZeroMQ's 100 ms retries. */
+    return read(collector->lifeline, line, sizeof(line)) > 0 ? 0 : -ESRCH;
 }
 
 int private_collector_start(struct private_collector *collector, const char *endpoint,
@@ -42,27 +61,16 @@ int private_collector_start(struct private_collector *collector, const char *end
                                 *endpoint ? "--listen" : NULL,
                                 (char *)endpoint,
                                 NULL };
-    int channel[2];
-    char line[16];
 
     if (!program)
-        return -1;
+        return -ENOENT;
     collector->starts++;
-    int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) ? errno : 0;
-    if (!error) {
-        error = spawn_collector(&collector->pid, arguments, channel[1]);
-        close(channel[1]);
-        if (error)
-            close(channel[0]);
-        else
-            collector->lifeline = channel[0];
-    }
-    /* Connecting before it listens would cost one of ZeroMQ's 100 ms retries. */
-    bool ready = !error && read(collector->lifeline, line, sizeof(line)) > 0;
-    if (!ready)
-        log_error("cannot start %s: %s", program, error ? strerror(error) : "it ended at once");
+    int result = spawn_and_await(collector, arguments);
+    if (result)
+        log_error("cannot start %s: %s", program,
+                  result == -ESRCH ? "it ended at once" : strerror(-result));
     free(program);
-    return ready ? 0 : -1;
+    return result;
 }
 
 int private_collector_send(const struct private_collector *collector, const struct message *message)

@@ -13,7 +13,7 @@ struct private_collector {
     unsigned starts;
 };
 
-/* Returns once it listens: 0, or -1 after logging. With an empty `endpoint` it is a direct one: it
+/* Returns once it listens, and logs a failure. With an empty `endpoint` it is a direct one: it
  * has no socket or thread, and hears only what private_collector_send tells it. */
 int private_collector_start(struct private_collector *collector, const char *endpoint,
                             const char *results_dir);

@@ -53,36 +53,44 @@ static int prepare_to_spool(const struct profile_plan *plan, struct run_request 
     *request.listen = '\0';
     int journal = own_journal_open(results_dir, &request);
     if (journal < 0)
-        return -1;
+        return journal;
     close(journal);
-    if (environment_load_runtime(plan, request.run_id, NULL))
-        return -1;
+    int result = environment_load_runtime(plan, request.run_id, NULL);
+    if (result)
+        return result;
     unsetenv(ENV_DETACHED);
     return environment_set_pass(0, plan->backend, "",
                                 &(struct collector_address){ .results_dir = results_dir });
 }
 
-int room_run_in_place(const struct room *room, const struct profile_plan *plan,
-                      const struct run_request *request)
+int room_prepare_in_place(const struct room *room, const struct profile_plan *plan,
+                          const struct run_request *request)
 {
     struct profile_plan once = *plan;
 
     if (plan->inspect || strcmp(plan->backend, "perf") == 0) {
         log_error("%s is too low for carm to watch a command", room->shortage);
         log_hint("raise that limit");
-        return EXIT_CARM_FAILED;
+        return -EAGAIN;
     }
     once.counters.merge_runs = false;
     char *results_dir = results_prepare_root(plan->output_dir, "--output-dir");
-    if (!results_dir || prepare_to_spool(&once, *request, results_dir)) {
-        free(results_dir);
-        return EXIT_CARM_FAILED;
-    }
-    log_warning("%s is too low for carm to stay beside the command, which runs once and leaves its "
-                "totals in %s; store them with 'carm import' under a higher limit",
-                room->shortage, results_dir);
+    if (!results_dir)
+        return -EIO;
+    int result = prepare_to_spool(&once, *request, results_dir);
+    if (result == 0)
+        log_warning("%s is too low for carm to stay beside the command, which runs once and leaves "
+                    "its totals in %s; store them with 'carm import' under a higher limit",
+                    room->shortage, results_dir);
     free(results_dir);
+    return result;
+}
+
+int room_exec_in_place(const struct room *room, char *const *command)
+{
     limits_restore(&room->users_limits);
-    execvp(plan->command[0], plan->command);
-    return explain_exec_error(plan->command[0], errno);
+    execvp(command[0], command);
+    int error = -errno;
+    explain_exec_error(command[0], error);
+    return error;
 }

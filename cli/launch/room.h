@@ -18,7 +18,10 @@ void room_make(struct room *room);
 /* Says what carm took from a command that may have failed for lack of processes. */
 void room_explain_failure(const struct room *room, int exit_status);
 
-/* Turns carm into the command, which then spools its totals. Returns only if that cannot be
- * done, with the status to exit with. */
-int room_run_in_place(const struct room *room, const struct profile_plan *plan,
-                      const struct run_request *request);
+/* Sets up a run in which carm turns into the command, which then spools its totals. Logs a failure.
+ */
+int room_prepare_in_place(const struct room *room, const struct profile_plan *plan,
+                          const struct run_request *request);
+
+/* Turns carm into the command. If that fails, it logs and returns the -errno of exec. */
+int room_exec_in_place(const struct room *room, char *const *command);

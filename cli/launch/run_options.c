@@ -127,22 +127,22 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
-static bool choose_backend_for_code(struct profile_plan *plan)
+static int choose_backend_for_code(struct profile_plan *plan)
 {
     if (strcmp(plan->backend, "perf") == 0) {
         log_error("--aggregation %s cannot work with --backend perf, which does not look inside "
                   "the command",
                   aggregation_names[plan->aggregation]);
         log_hint("leave out --backend, or choose dbi; papi and clock give the times alone");
-        return false;
+        return -EINVAL;
     }
     if (strcmp(plan->backend, "auto") == 0)
         plan->backend = "dbi";
     plan->counters.ignores_regions = true;
-    return true;
+    return 0;
 }
 
-static bool apply_defaults(struct profile_plan *plan)
+static int apply_defaults(struct profile_plan *plan)
 {
     if (plan->perf_interval_ms && strcmp(plan->backend, "perf") != 0) {
         log_warning("--perf-interval is not used: it needs --backend perf");
@@ -150,7 +150,7 @@ static bool apply_defaults(struct profile_plan *plan)
     }
     if (plan->aggregation == AGGREGATION_COUNT)
         plan->aggregation = plan->perf_interval_ms ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL;
-    return !aggregation_is_by_code(plan->aggregation) || choose_backend_for_code(plan);
+    return aggregation_is_by_code(plan->aggregation) ? choose_backend_for_code(plan) : 0;
 }
 
 int run_options_parse(struct cli_command command, const char *const *names, int argc, char **argv,
@@ -172,5 +172,5 @@ int run_options_parse(struct cli_command command, const char *const *names, int 
     if (first_word < 0)
         return first_word;
     log_set_level(config->verbosity);
-    return apply_defaults(&config->plan) ? first_word : -EINVAL;
+    return apply_defaults(&config->plan) == 0 ? first_word : -EINVAL;
 }

@@ -57,7 +57,7 @@ static enum obstacle inspect_image(const char *image, const struct stat *status)
 {
     /* Only PAPI's high-level code reads this variable, and stripping leaves its name in. It is
      * spelled in two parts so that carm does not find it in itself. */
-    char *marker = text_format("PAPI_HL_%s", "THREAD_MULTIPLE");
+    char *telltale = text_format("PAPI_HL_%s", "THREAD_MULTIPLE");
     size_t size = (size_t)status->st_size;
     enum obstacle obstacle = OBSTACLE_NONE;
 
@@ -65,11 +65,11 @@ static enum obstacle inspect_image(const char *image, const struct stat *status)
         obstacle = OBSTACLE_NONE;
     else if (!has_interpreter(image, size))
         obstacle = OBSTACLE_STATIC_BINARY;
-    else if (marker && memmem(image, size, marker, strlen(marker)))
+    else if (telltale && memmem(image, size, telltale, strlen(telltale)))
         obstacle = OBSTACLE_STATIC_PAPI;
     else if ((status->st_mode & S_ISUID) && status->st_uid != getuid())
         obstacle = OBSTACLE_SETUID;
-    free(marker);
+    free(telltale);
     return obstacle;
 }
 
@@ -115,51 +115,54 @@ static enum obstacle inspect_word(const char *word)
     return obstacle;
 }
 
-static bool explain_obstacle(const char *word)
+/* Returns the obstacle that it has explained. */
+static enum obstacle explain_obstacle(const char *word)
 {
-    switch (inspect_word(word)) {
+    enum obstacle obstacle = inspect_word(word);
+
+    switch (obstacle) {
     case OBSTACLE_STATIC_BINARY:
         log_warning(
             "nothing was measured: %s is statically linked, so it cannot load carm's runtime",
             word);
         log_hint("link it dynamically, without -static; or count all of it with --backend perf");
-        return true;
+        break;
     case OBSTACLE_STATIC_PAPI:
         log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code "
                     "ran unhooked",
                     word);
         log_hint("link it to the shared library: -lpapi, not libpapi.a");
-        return true;
+        break;
     case OBSTACLE_SETUID:
         log_warning("nothing was measured: %s is set-user-ID, so the loader ignores LD_PRELOAD",
                     word);
         log_hint("profile a copy without that bit; put sudo before carm, not after it");
-        return true;
+        break;
     case OBSTACLE_NONE:
         break;
     }
-    return false;
+    return obstacle;
 }
 
 /* The program may be an argument of a launcher, or a word in the script of `sh -c`. */
-static bool explain_any_obstacle(char *const *command)
+static enum obstacle explain_first_obstacle(char *const *command)
 {
-    bool explained = false;
+    enum obstacle obstacle = OBSTACLE_NONE;
 
-    for (size_t i = 0; command[i] && !explained; i++) {
+    for (size_t i = 0; command[i] && obstacle == OBSTACLE_NONE; i++) {
         char *script = strdup(command[i]), *rest = script;
 
-        explained = explain_obstacle(command[i]);
-        while (!explained && rest && strpbrk(command[i], " ;&|"))
-            explained = explain_obstacle(strsep(&rest, " \t\n;&|()"));
+        obstacle = explain_obstacle(command[i]);
+        while (obstacle == OBSTACLE_NONE && rest && strpbrk(command[i], " ;&|"))
+            obstacle = explain_obstacle(strsep(&rest, " \t\n;&|()"));
         free(script);
     }
-    return explained;
+    return obstacle;
 }
 
 void explain_missing_regions(char *const *command, bool any_process_reported)
 {
-    if (explain_any_obstacle(command))
+    if (explain_first_obstacle(command) != OBSTACLE_NONE)
         return;
     if (any_process_reported) {
         log_warning("no region was seen: the program has region calls, but began none that could "
