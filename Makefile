@@ -59,7 +59,7 @@ $(COMMON): $(call objects_of,$(COMMON_SOURCES))
 
 $(BUILD)/bin/carm: $(call objects_of,$(CLI_SOURCES)) $(COMMON)
 $(BUILD)/bin/carmd: $(call objects_of,$(DAEMON_SOURCES)) $(COMMON)
-$(BUILD)/bin/carmd: private LIBS += -lcivetweb -l:libstdc++.so.6 -pthread
+$(BUILD)/bin/carmd: private LIBS += -lmicrohttpd -lgnutls -l:libstdc++.so.6 -pthread
 $(BUILD)/bin/carm $(BUILD)/bin/carmd:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections $^ $(LIBS) -o $@

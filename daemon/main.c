@@ -196,7 +196,7 @@ int main(int argc, char **argv)
     int parsed = cli_parse_with_operands(&command, argc, argv, &config);
     if (parsed < 0)
         return cli_exit_status(parsed);
-    if (!dashboard_options_agree(&config.gui))
+    if (dashboard_options_check(&config.gui))
         return EXIT_USAGE;
     if (config.version) {
         puts("carmd " CARM_VERSION);

@@ -10,8 +10,7 @@
 #include "common/console/log.h"
 #include "common/files/user_files.h"
 #include "common/wire/environment.h"
-#include "daemon/dashboard/http/tls.h"
-#include "daemon/dashboard/server.h"
+#include "daemon/dashboard/routes.h"
 
 enum { DEFAULT_PORT = 8050 };
 
@@ -39,11 +38,12 @@ static int port_to_try(const struct dashboard_options *options, json_object *mem
     return last >= 1 && last <= UINT16_MAX ? (int)last : DEFAULT_PORT;
 }
 
-static void announce(const struct dashboard *dashboard, const struct sockaddr_in *address,
-                     json_object *memory)
+static void announce(const struct dashboard *dashboard, json_object *memory)
 {
+    const struct sockaddr_in *address = &dashboard->server.address;
+    bool has_tls = dashboard->server.options.certificate_path != NULL;
     const char *token = dashboard->tokens.owner;
-    const char *scheme = dashboard->tls ? "https" : "http";
+    const char *scheme = has_tls ? "https" : "http";
     bool is_everywhere = address->sin_addr.s_addr == htonl(INADDR_ANY);
     unsigned port = ntohs(address->sin_port);
     char url[TOKEN_MAX + 64], host[HOST_NAME_MAX + 1] = "";
@@ -61,7 +61,7 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
                     strerror(-result));
     if (is_everywhere && gethostname(host, sizeof(host) - 1) == 0) {
         log_info("from another machine: %s://%s:%u/?token=%s", scheme, host, port, token);
-        if (!dashboard->tls)
+        if (!has_tls)
             log_info("that is not encrypted; or tunnel first: ssh -L %u:127.0.0.1:%u %s", port,
                      port, host);
     }
@@ -69,17 +69,26 @@ static void announce(const struct dashboard *dashboard, const struct sockaddr_in
     fflush(stdout);
 }
 
-/* All that requests need. Returns 0, or -1 after logging the cause and the remedy. */
-static int prepare(struct dashboard *dashboard, const struct dashboard_options *options,
-                   json_object *memory)
+/* Returns 0 or -errno, and logs. */
+static int start(struct dashboard *dashboard, const struct dashboard_options *options,
+                 json_object *memory)
 {
-    if (tokens_choose(&dashboard->tokens, json_get_text(memory, "token")))
-        return -1;
-    if (options->certificate_path &&
-        !(dashboard->tls = tls_new(options->certificate_path, options->key_path)))
-        return -1;
+    const struct server_options serving = { .host = options->host,
+                                            .port = port_to_try(options, memory),
+                                            .certificate_path = options->certificate_path,
+                                            .key_path = options->key_path,
+                                            .logs_requests = options->debug,
+                                            .handle = routes_answer,
+                                            .dashboard = dashboard };
+
+    int result = tokens_choose(&dashboard->tokens, json_get_text(memory, "token"));
+    if (result)
+        return result;
     catalog_refresh(&dashboard->catalog);
-    return served_trace_open(&options->paraver, &dashboard->trace);
+    result = served_trace_open(&options->paraver, &dashboard->trace);
+    if (result)
+        return result;
+    return server_start(&dashboard->server, &serving);
 }
 
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
@@ -87,30 +96,26 @@ int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *
 {
     json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text)
                               ?: json_object_new_object();
-    struct sockaddr_in address = { 0 };
 
     *dashboard = (struct dashboard){
         .collector = collector,
         .endpoint = endpoint,
         .catalog = { .results_dir = collector->results_dir, .lock = PTHREAD_MUTEX_INITIALIZER },
         .instance = random_id(),
-        .logs_requests = options->debug,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     /* A job's collector follows from its output folder. */
     unsetenv(ENV_COLLECTOR);
-    int result =
-        prepare(dashboard, options, memory)
-            ?: server_start(dashboard, options->host, port_to_try(options, memory), &address);
+    int result = start(dashboard, options, memory);
     if (result == 0)
-        announce(dashboard, &address, memory);
+        announce(dashboard, memory);
     json_object_put(memory);
     return result;
 }
 
 void dashboard_close(struct dashboard *dashboard)
 {
-    server_stop(dashboard);
+    server_stop(&dashboard->server);
     for (size_t kind = 0; kind < JOB_KIND_COUNT; kind++)
         job_free(dashboard->jobs[kind]);
     served_trace_free(dashboard->trace);

@@ -4,8 +4,8 @@
 #include "daemon/dashboard/api/state.h"
 #include "daemon/dashboard/options.h"
 
-/* Starts to serve, and prints the URL. Returns 0, or -1 after logging the cause and the remedy.
- * Either way the caller calls dashboard_close. */
+/* Starts to serve, and prints the URL. Returns 0 or -errno, and logs. Either way the caller calls
+ * dashboard_close. */
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
                    struct collector *collector, const char *endpoint);
 

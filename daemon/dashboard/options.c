@@ -1,5 +1,6 @@
 #include "daemon/dashboard/options.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "common/console/log.h"
@@ -11,13 +12,13 @@ int dashboard_parse_port(const struct cli_option *option, const char *value, voi
 
     if (end == value || *end || port < 0 || port > UINT16_MAX) {
         log_error("--%s cannot be '%s'; give a number from 0 to 65535", option->name, value);
-        return -1;
+        return -EINVAL;
     }
     *(int *)field = (int)port;
     return 0;
 }
 
-bool dashboard_options_agree(const struct dashboard_options *options)
+int dashboard_options_check(const struct dashboard_options *options)
 {
     const struct paraver_options *paraver = &options->paraver;
 
@@ -31,6 +32,6 @@ bool dashboard_options_agree(const struct dashboard_options *options)
     else if (!paraver->trace_path && (paraver->declared.isas || paraver->declared.data_types))
         log_error("--isa and --data-type describe a trace; name it with --paraver-trace");
     else
-        return true;
-    return false;
+        return 0;
+    return -EINVAL;
 }

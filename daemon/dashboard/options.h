@@ -17,8 +17,8 @@ struct dashboard_options {
     struct paraver_options paraver;
 };
 
-/* False after logging which option needs another. */
-bool dashboard_options_agree(const struct dashboard_options *options);
+/* Returns 0, or -EINVAL if an option needs another, and logs. */
+int dashboard_options_check(const struct dashboard_options *options);
 
 cli_parser dashboard_parse_port;
 

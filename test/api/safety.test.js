@@ -107,18 +107,22 @@ test('a body over the limit is refused before it is sent', async (t) => {
   assert.equal(chunked.status, 411);
 });
 
-test('sixty tabs that poll, each with an idle connection too, starve no request', async (t) => {
+test('clients that are idle, or stop inside their headers or their body, hold up no other', async (t) => {
   const service = await serve(t, BOX);
-  const idle = Array.from({ length: 60 }, () => connect(service.url.port, '127.0.0.1').resume());
-  await Promise.all(idle.map((socket) => once(socket, 'connect')));
-  const tabs = idle.map(async () => {
+  const headers = `PATCH /api/v1/settings HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${service.token}\r\n`;
+  const beginnings = ['', headers, `${headers}Content-Length: 20\r\n\r\n{`];
+  const stalled = Array.from({ length: 72 }, () => connect(service.url.port, '127.0.0.1').resume());
+  await Promise.all(stalled.map((socket) => once(socket, 'connect')));
+  stalled.forEach((socket, index) => socket.write(beginnings[index % 3]));
+  const tabs = Array.from({ length: 10 }, async () => {
     for (let poll = 0; poll < 5; poll++) await service.get('status');
     return (await service.newestPoints('box')).total;
   });
-  assert.deepEqual(await Promise.all(tabs), Array(60).fill(3));
-  // Had the answers waited for a worker, the idle connections would have timed out first.
-  assert.ok(idle.every((socket) => socket.readyState === 'open'));
-  idle.forEach((socket) => socket.destroy());
+  assert.deepEqual(await Promise.all(tabs), Array(10).fill(3));
+  // Had the answers waited, the stalled connections would have timed out first.
+  assert.ok(stalled.every((socket) => socket.readyState === 'open'));
+  stalled.forEach((socket) => socket.destroy());
+  await assertNothingHappened(service);
 });
 
 test('a service keeps its token and port across a restart, in a private folder', async (t) => {

@@ -79,12 +79,9 @@ export class Service {
   }
 
   async remove() {
-    // An orderly stop takes civetweb two seconds, which only a running job needs.
-    const jobs = await Promise.all(['benchmark', 'profile'].map((kind) => this.get('job', { kind }).catch(() => ({}))));
-    const hasJob = jobs.some(({ state }) => state === 'running');
     for (const child of this.#children.reverse()) {
       child.stdin.destroy();
-      child.kill(child === this.daemon && !hasJob ? 'SIGKILL' : 'SIGTERM');
+      child.kill();
       await child.ended;
     }
     rmSync(this.home, { recursive: true, force: true });

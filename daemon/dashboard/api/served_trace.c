@@ -66,7 +66,7 @@ int served_trace_open(const struct paraver_options *options, struct served_trace
         log_error("cannot start to read %s: %s", options->trace_path, strerror(error));
         log_hint("raise the limits on memory and processes that 'ulimit -a' shows");
         free(fresh);
-        return -1;
+        return -error;
     }
     *served = fresh;
     return 0;

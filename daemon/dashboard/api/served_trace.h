@@ -30,7 +30,7 @@ struct served_trace {
 };
 
 /* Starts the load, unless the options name no trace: then `*served` is NULL. A bad trace is no
- * failure here, as the roofs still show. Returns 0, or -1 after logging why not. */
+ * failure here, as the roofs still show. Returns 0 or -errno, and logs. */
 int served_trace_open(const struct paraver_options *options, struct served_trace **served);
 
 /* Cancels a load that is under way. Freeing NULL is fine. */

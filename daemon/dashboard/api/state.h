@@ -5,6 +5,7 @@
 #include "daemon/collector/collector.h"
 #include "daemon/dashboard/api/served_trace.h"
 #include "daemon/dashboard/http/access.h"
+#include "daemon/dashboard/http/server.h"
 #include "daemon/dashboard/jobs/job.h"
 
 enum job_kind { JOB_BENCHMARK, JOB_PROFILE, JOB_KIND_COUNT };
@@ -15,11 +16,9 @@ struct dashboard {
     const char *endpoint;        /* the collector's; borrowed */
     struct catalog catalog;
     struct tokens tokens;
-    uint64_t instance; /* tells the page of a restart */
-    bool logs_requests;
+    uint64_t instance;                /* tells the page of a restart */
     struct served_trace *trace;       /* NULL outside Paraver mode */
     pthread_mutex_t lock;             /* guards the jobs and the settings file */
     struct job *jobs[JOB_KIND_COUNT]; /* the latest of each kind, or NULL */
-    struct mg_context *server;
-    struct tls *tls; /* NULL for plain HTTP */
+    struct server server;
 };

@@ -1,6 +1,6 @@
 #include "daemon/dashboard/http/access.h"
 
-#include <civetweb.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -25,7 +25,7 @@ int tokens_choose(struct tokens *tokens, const char *remembered)
     if (preset && *preset && !is_usable(preset)) {
         log_error(ENV_TOKEN " cannot be part of a URL");
         log_hint("use up to %d letters, digits and any of - . _ ~", TOKEN_MAX);
-        return -1;
+        return -EINVAL;
     }
     if (is_usable(preset) || is_usable(remembered)) {
         text_copy(tokens->owner, sizeof(tokens->owner), is_usable(preset) ? preset : remembered);
@@ -43,25 +43,24 @@ int tokens_choose(struct tokens *tokens, const char *remembered)
     return 0;
 }
 
-static bool matches(const char *offered, const char *token)
+static bool is_token(const char *offered, const char *token)
 {
     return offered && strlen(offered) == strlen(token) &&
            sodium_memcmp(offered, token, strlen(token)) == 0;
 }
 
-enum access access_of(const struct tokens *tokens, struct request *request)
+enum access access_of(const struct tokens *tokens, const struct request *request)
 {
     const char *header = request_header(request, "Authorization");
     const char *bearer =
         header && strncasecmp(header, BEARER, strlen(BEARER)) == 0 ? header + strlen(BEARER) : NULL;
     const char *query = request_text(request, "token");
-    char cookie[sizeof(tokens->reader)] = "";
+    const char *cookie = request_cookie(request, tokens->cookie_name);
 
-    if (matches(bearer, tokens->owner))
+    if (is_token(bearer, tokens->owner))
         return ACCESS_OWNER;
-    mg_get_cookie(request_header(request, "Cookie"), tokens->cookie_name, cookie, sizeof(cookie));
-    bool may_read = matches(bearer, tokens->reader) || matches(query, tokens->owner) ||
-                    matches(query, tokens->reader) || matches(cookie, tokens->reader);
+    bool may_read = is_token(bearer, tokens->reader) || is_token(query, tokens->owner) ||
+                    is_token(query, tokens->reader) || is_token(cookie, tokens->reader);
     return may_read ? ACCESS_READER : ACCESS_NONE;
 }
 

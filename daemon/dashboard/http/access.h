@@ -12,10 +12,10 @@ struct tokens {
 };
 
 /* The owner's token is $CARM_TOKEN, which is then unset; else `remembered`, unless that is NULL;
- * else a new one. Returns 0, or -1 after logging the cause and the remedy. */
+ * else a new one. Returns 0 or -EINVAL, and logs. */
 int tokens_choose(struct tokens *tokens, const char *remembered) __attribute__((nonnull(1)));
 
-enum access access_of(const struct tokens *tokens, struct request *request);
+enum access access_of(const struct tokens *tokens, const struct request *request);
 
 /* Whether a page of another site, or of another port, made the browser send it. */
 bool is_from_another_origin(const struct request *request);

@@ -9,10 +9,13 @@ static const char *type_of(const char *path)
 {
     const char *suffix = strrchr(path, '.');
 
-    return strcmp(suffix, ".js") == 0    ? "text/javascript"
-           : strcmp(suffix, ".css") == 0 ? "text/css"
-           : strcmp(suffix, ".svg") == 0 ? "image/svg+xml"
-                                         : "text/html";
+    if (strcmp(suffix, ".js") == 0)
+        return "text/javascript";
+    if (strcmp(suffix, ".css") == 0)
+        return "text/css";
+    if (strcmp(suffix, ".svg") == 0)
+        return "image/svg+xml";
+    return "text/html";
 }
 
 const char *asset_find(const char *path, const char **type)

@@ -1,44 +1,70 @@
 #include "daemon/dashboard/http/request.h"
 
-#include <civetweb.h>
+#include <errno.h>
 #include <math.h>
+#include <microhttpd.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/array.h"
 
-#define SAFETY_HEADERS                                                                             \
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
-    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
-    "frame-ancestors 'none'\r\n"                                                                   \
-    "Cross-Origin-Resource-Policy: same-origin\r\n"                                                \
-    "X-Content-Type-Options: nosniff\r\n"                                                          \
-    "Referrer-Policy: no-referrer\r\n"                                                             \
-    "Cache-Control: no-store\r\n"
+static const struct {
+    const char *name, *value;
+} fixed_headers[] = {
+    { "Connection", "close" },
+    { "Content-Security-Policy",
+      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+      "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'" },
+    { "Cross-Origin-Resource-Policy", "same-origin" },
+    { "X-Content-Type-Options", "nosniff" },
+    { "Referrer-Policy", "no-referrer" },
+    { "Cache-Control", "no-store" },
+};
+
+struct request *request_new(struct MHD_Connection *connection, struct dashboard *dashboard,
+                            const char *method, const char *path)
+{
+    struct request *request = malloc(sizeof(*request));
+
+    if (request)
+        *request = (struct request){ .connection = connection,
+                                     .dashboard = dashboard,
+                                     .method = method,
+                                     .path = path,
+                                     .status = HTTP_OK };
+    return request;
+}
+
+void request_free(struct request *request)
+{
+    if (request)
+        free(request->body);
+    free(request);
+}
 
 const char *request_header(const struct request *request, const char *name)
 {
-    return mg_get_header(request->connection, name);
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-const char *request_text(struct request *request, const char *parameter)
+const char *request_cookie(const struct request *request, const char *name)
 {
-    const char *query = mg_get_request_info(request->connection)->query_string ?: "";
-    size_t size = strlen(query) + 1;
-    char *value = malloc(size);
-
-    if (!value)
-        return NULL;
-    int length = mg_get_var(query, size - 1, parameter, value, size);
-    bool is_text = length >= 0 && (size_t)length == strlen(value);
-    if (is_text && ARRAY_APPEND(request->decoded, request->decoded_count, value) == 0)
-        return value;
-    free(value);
-    return NULL;
+    return MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, name);
 }
 
-double request_number(struct request *request, const char *parameter)
+const char *request_text(const struct request *request, const char *parameter)
+{
+    const char *value = NULL;
+    size_t size = 0;
+
+    MHD_lookup_connection_value_n(request->connection, MHD_GET_ARGUMENT_KIND, parameter,
+                                  strlen(parameter), &value, &size);
+    /* A value with a NUL in it would pass for its beginning. */
+    return value && strlen(value) == size ? value : NULL;
+}
+
+double request_number(const struct request *request, const char *parameter)
 {
     const char *text = request_text(request, parameter) ?: "";
     char *end;
@@ -47,28 +73,36 @@ double request_number(struct request *request, const char *parameter)
     return end != text && !*end ? number : NAN;
 }
 
-json_object *request_read_body(struct request *request, size_t limit)
+void request_await_body(struct request *request, size_t limit)
 {
-    long long size = mg_get_request_info(request->connection)->content_length;
-    const char *expectation = request_header(request, "Expect");
-    int got = 1;
+    const char *length = request_header(request, "Content-Length");
 
-    if (size < 0)
-        return request_fail(request, HTTP_LENGTH_REQUIRED, "send a Content-Length with the body");
-    if ((unsigned long long)size > limit)
-        return request_fail(request, HTTP_TOO_LARGE,
-                            "the body has %lld bytes, over the limit of %zu", size, limit);
-    request->body = calloc((size_t)size + 1, 1);
-    if (!request->body)
-        return request_fail(request, HTTP_SERVER_ERROR, "carmd is out of memory");
-    if (expectation && mg_strcasecmp(expectation, "100-continue") == 0)
-        mg_printf(request->connection, "HTTP/1.1 100 Continue\r\n\r\n");
-    while (got > 0 && request->body_size < (size_t)size) {
-        got = mg_read(request->connection, request->body + request->body_size,
-                      (size_t)size - request->body_size);
-        request->body_size += got > 0 ? (size_t)got : 0;
+    if (!length || request_header(request, "Transfer-Encoding")) {
+        REQUEST_REFUSE(request, HTTP_LENGTH_REQUIRED, "send a Content-Length with the body");
+        return;
     }
-    return got > 0 ? NULL : request_fail(request, HTTP_BAD_REQUEST, "the body ended early");
+    unsigned long long size = strtoull(length, NULL, 10);
+    if (size > limit) {
+        REQUEST_REFUSE(request, HTTP_TOO_LARGE, "the body has %llu bytes, over the limit of %zu",
+                       size, limit);
+        return;
+    }
+    request->body = calloc(size + 1, 1);
+    if (!request->body) {
+        request_send_json(request, NULL);
+        return;
+    }
+    request->announced_size = size;
+    request->stage = REQUEST_AWAITS_BODY;
+}
+
+int request_add_to_body(struct request *request, const char *bytes, size_t size)
+{
+    if (size > request->announced_size - request->body_size)
+        return -EMSGSIZE;
+    memcpy(request->body + request->body_size, bytes, size);
+    request->body_size += size;
+    return 0;
 }
 
 json_object *request_fail(struct request *request, enum http_status status, const char *format, ...)
@@ -85,33 +119,48 @@ json_object *request_fail(struct request *request, enum http_status status, cons
     return answer;
 }
 
-void request_send(struct request *request, const char *type, const char *headers, const char *text)
+/* Returns 0 or -ENOMEM. */
+static int add_headers(struct MHD_Response *response, enum http_status status, const char *type,
+                       const char *cookie)
 {
-    size_t size = strlen(text);
+    char content_type[64];
 
-    mg_printf(request->connection,
-              "HTTP/1.1 %d %s\r\nContent-Type: %s; charset=utf-8\r\nContent-Length: %zu\r\n"
-              "Connection: close\r\n" SAFETY_HEADERS "%s%s\r\n",
-              request->status, mg_get_response_code_text(NULL, request->status), type, size,
-              request->status == HTTP_UNAUTHORIZED ? "WWW-Authenticate: Bearer\r\n" : "", headers);
-    if (strcmp(request->method, "HEAD") != 0)
-        mg_write(request->connection, text, size);
+    snprintf(content_type, sizeof(content_type), "%s; charset=utf-8", type);
+    if (!MHD_add_response_header(response, "Content-Type", content_type))
+        return -ENOMEM;
+    for (size_t i = 0; i < ARRAY_LENGTH(fixed_headers); i++) {
+        if (!MHD_add_response_header(response, fixed_headers[i].name, fixed_headers[i].value))
+            return -ENOMEM;
+    }
+    if (status == HTTP_UNAUTHORIZED &&
+        !MHD_add_response_header(response, "WWW-Authenticate", "Bearer"))
+        return -ENOMEM;
+    if (cookie && !MHD_add_response_header(response, "Set-Cookie", cookie))
+        return -ENOMEM;
+    return 0;
+}
+
+void request_send(struct request *request, const char *type, const char *cookie, const char *text)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
+
+    request->stage = REQUEST_DROPPED;
+    if (!response)
+        return;
+    if (add_headers(response, request->status, type, cookie) == 0 &&
+        MHD_queue_response(request->connection, request->status, response))
+        request->stage = REQUEST_ANSWERED;
+    MHD_destroy_response(response);
 }
 
 void request_send_json(struct request *request, json_object *answer)
 {
-    const char *text = json_as_line(answer);
+    const char *text = answer ? json_as_line(answer) : NULL;
 
     if (!text)
         request->status = HTTP_SERVER_ERROR;
-    request_send(request, "application/json", "", text ?: "{\"error\":\"carmd is out of memory\"}");
+    request_send(request, "application/json", NULL,
+                 text ?: "{\"error\":\"carmd is out of memory\"}");
     json_object_put(answer);
-}
-
-void request_release(struct request *request)
-{
-    for (size_t i = 0; i < request->decoded_count; i++)
-        free(request->decoded[i]);
-    free(request->decoded);
-    free(request->body);
 }
