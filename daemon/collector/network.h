@@ -15,13 +15,13 @@ struct network {
 };
 
 /* Binds at `where`. If that leaves the port open, it takes `preferred_port` if it can. Returns 0,
- * or -1 with the network closed, after logging the cause and the remedy. */
+ * or -errno with the network closed, and logs. */
 int network_open(struct network *network, void *context, const struct tcp_endpoint *where,
                  unsigned preferred_port, const struct key *key);
 void network_close(struct network *network);
 
-/* Answers one question on the gate. Returns false if there was none. */
-bool network_admit_one(struct network *network);
+/* Answers one question on the gate. Returns how many it answered: 0 or 1. */
+int network_admit_one(struct network *network);
 
 /* A ROUTER socket that bounds what each peer can make it hold. NULL on failure. */
 void *network_make_router(void *context);

@@ -15,13 +15,13 @@
 enum { DEFAULT_PORT = 8050 };
 
 /* The file in which a results folder's service remembers its token and port. */
-struct memory_name {
+struct state_file_name {
     char text[48];
 };
 
-static struct memory_name memory_name_of(const char *results_dir)
+static struct state_file_name state_file_of(const char *results_dir)
 {
-    struct memory_name name;
+    struct state_file_name name;
     char digest[17];
 
     digest_texts((const char *[]){ results_dir, NULL }, digest, sizeof(digest));
@@ -29,16 +29,16 @@ static struct memory_name memory_name_of(const char *results_dir)
     return name;
 }
 
-static int port_to_try(const struct dashboard_options *options, json_object *memory)
+static int port_to_try(const struct dashboard_options *options, json_object *state)
 {
-    double last = json_get_number(memory, "port");
+    double last = json_get_number(state, "port");
 
     if (options->port != PORT_NOT_CHOSEN)
         return options->port;
     return last >= 1 && last <= UINT16_MAX ? (int)last : DEFAULT_PORT;
 }
 
-static void announce(const struct dashboard *dashboard, json_object *memory)
+static void announce(const struct dashboard *dashboard, json_object *state)
 {
     const struct sockaddr_in *address = &dashboard->server.address;
     bool has_tls = dashboard->server.options.certificate_path != NULL;
@@ -50,11 +50,11 @@ static void announce(const struct dashboard *dashboard, json_object *memory)
 
     snprintf(url, sizeof(url), "%s://%s:%u/?token=%s", scheme,
              is_everywhere ? "127.0.0.1" : inet_ntoa(address->sin_addr), port, token);
-    json_put_text(memory, "token", token);
-    json_put_count(memory, "port", port);
-    json_put_text(memory, "url", url);
+    json_put_text(state, "token", token);
+    json_put_count(state, "port", port);
+    json_put_text(state, "url", url);
     int result =
-        user_file_write(USER_STATE, memory_name_of(dashboard->catalog.results_dir).text, memory);
+        user_file_write(USER_STATE, state_file_of(dashboard->catalog.results_dir).text, state);
     if (result)
         log_warning("the token will change at the next start, as ~/.local/state/carm cannot be "
                     "written: %s; set XDG_STATE_HOME or CARM_TOKEN",
@@ -71,17 +71,17 @@ static void announce(const struct dashboard *dashboard, json_object *memory)
 
 /* Returns 0 or -errno, and logs. */
 static int start(struct dashboard *dashboard, const struct dashboard_options *options,
-                 json_object *memory)
+                 json_object *state)
 {
     const struct server_options serving = { .host = options->host,
-                                            .port = port_to_try(options, memory),
+                                            .port = port_to_try(options, state),
                                             .certificate_path = options->certificate_path,
                                             .key_path = options->key_path,
                                             .logs_requests = options->debug,
                                             .handle = routes_answer,
                                             .dashboard = dashboard };
 
-    int result = tokens_choose(&dashboard->tokens, json_get_text(memory, "token"));
+    int result = tokens_choose(&dashboard->tokens, json_get_text(state, "token"));
     if (result)
         return result;
     catalog_refresh(&dashboard->catalog);
@@ -94,39 +94,38 @@ static int start(struct dashboard *dashboard, const struct dashboard_options *op
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
                    struct collector *collector, const char *endpoint)
 {
-    json_object *memory = user_file_read(USER_STATE, memory_name_of(collector->results_dir).text)
-                              ?: json_object_new_object();
+    json_object *state = user_file_read(USER_STATE, state_file_of(collector->results_dir).text)
+                             ?: json_object_new_object();
 
     *dashboard = (struct dashboard){
         .collector = collector,
         .endpoint = endpoint,
         .catalog = { .results_dir = collector->results_dir, .lock = PTHREAD_MUTEX_INITIALIZER },
         .instance = random_id(),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .jobs = { .lock = PTHREAD_MUTEX_INITIALIZER },
     };
     /* A job's collector follows from its output folder. */
     unsetenv(ENV_COLLECTOR);
-    int result = start(dashboard, options, memory);
+    int result = start(dashboard, options, state);
     if (result == 0)
-        announce(dashboard, memory);
-    json_object_put(memory);
+        announce(dashboard, state);
+    json_object_put(state);
     return result;
 }
 
 void dashboard_close(struct dashboard *dashboard)
 {
     server_stop(&dashboard->server);
-    for (size_t kind = 0; kind < JOB_KIND_COUNT; kind++)
-        job_free(dashboard->jobs[kind]);
+    job_table_clear(&dashboard->jobs);
     served_trace_free(dashboard->trace);
     catalog_clear(&dashboard->catalog);
 }
 
 void dashboard_point_to_other(const char *results_dir)
 {
-    json_object *memory = user_file_read(USER_STATE, memory_name_of(results_dir).text);
+    json_object *state = user_file_read(USER_STATE, state_file_of(results_dir).text);
 
-    if (json_get_text(memory, "url"))
-        log_hint("or use its dashboard: %s", json_get_text(memory, "url"));
-    json_object_put(memory);
+    if (json_get_text(state, "url"))
+        log_hint("or use its dashboard: %s", json_get_text(state, "url"));
+    json_object_put(state);
 }

@@ -1,8 +1,10 @@
 // The commands that the dashboard starts.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import test from 'node:test';
 
 import { eventually, serve } from './service.js';
@@ -77,4 +79,23 @@ test('a job does not outlive the service', async (t) => {
   const { output } = await jobWhen(service, (job) => job.output.endsWith('\n'));
   assert.equal(await service.stop(), 0);
   await eventually(() => assert.ok(!isRunning(parseInt(output))));
+});
+
+test('jobs start and are followed while a change of the settings waits for its file', async (t) => {
+  const service = await serve(t);
+  const pipe = join(service.home, '.config/carm/gui-settings.json');
+  mkdirSync(dirname(pipe), { recursive: true });
+  execFileSync('mkfifo', [pipe]);
+  const change = service.call('PATCH', 'settings', {}, { line_width: 3 });
+  // This opens once carmd has begun to read.
+  const writer = await open(pipe, 'w');
+  try {
+    const starts = Array.from({ length: 8 }, () => start(service, 'sleep 60'));
+    const answers = await Promise.race([Promise.all(starts), once(AbortSignal.timeout(20_000), 'abort')]);
+    assert.deepEqual(answers.map(({ status }) => status).sort(), [200, ...Array(7).fill(409)]);
+    assert.equal((await service.get('job', PROFILE)).state, 'running');
+  } finally {
+    await writer.close();
+  }
+  assert.deepEqual((await change).json, { line_width: 3 });
 });

@@ -119,15 +119,18 @@ peak_memory_mb() {
     equal "$output" "8000 answers"
 }
 
-@test "the collector survives running out of descriptors, and still stores" {
+@test "the collector survives running out of descriptors, and still serves and stores" {
+    needs_program curl
     under=(prlimit --nofile=100)
-    start_collector --listen tcp://127.0.0.1
+    start_collector --listen tcp://127.0.0.1 >url
+    wait_until grep -q token url
     under=()
     start_profile -- "$PROGRAMS/job" in_steps
     wait_until test -s ready.0
     in_background "$PROGRAMS/faulty_client" "$(collector_endpoint)" hoard 120 >tcp.log
     in_background "$PROGRAMS/faulty_client" "$(grep -o 'ipc://[^ ]*' carmd.log)" hoard 120 >ipc.log
     wait_until test -s tcp.log -a -s ipc.log
+    curl -sSf --max-time 20 "$(grep -o 'http://.*' url)" >page.html
     touch stop
     end_profile
     steps_are_whole 1

@@ -53,87 +53,76 @@ static int build_arguments(const struct dashboard *dashboard, enum job_kind kind
     return arguments_split(arguments, json_get_text(order, "command") ?: "");
 }
 
-static json_object *launch(struct request *request, enum job_kind kind, json_object *order)
+/* Negative if the request names none. */
+static int requested_kind(const struct request *request)
 {
-    struct dashboard *dashboard = request->dashboard;
-    struct arguments arguments = { 0 };
-    int result = build_arguments(dashboard, kind, order, &arguments);
-    struct job *job = result ? NULL : job_start(&arguments);
-    int error = result ? -result : errno;
+    return choice_index(request_text(request, "kind"), kind_names);
+}
 
-    arguments_clear(&arguments);
-    if (result == -EINVAL)
-        return request_fail(request, HTTP_BAD_REQUEST,
-                            "the command ends inside a quote or after a backslash; close it");
-    if (!job)
+static json_object *refuse_kind(struct request *request)
+{
+    return request_fail(request, HTTP_BAD_REQUEST, "give kind=benchmark or kind=profile");
+}
+
+static json_object *start(struct request *request, enum job_kind kind,
+                          const struct arguments *arguments)
+{
+    enum job_kind running;
+    int result = job_table_start(&request->dashboard->jobs, kind, arguments, &running);
+
+    if (result == -EBUSY)
+        return request_fail(request, HTTP_CONFLICT,
+                            "a %s is running, and two measurements would disturb each other; "
+                            "wait for it, or cancel it",
+                            kind_names[running]);
+    if (result)
         return request_fail(request, HTTP_SERVER_ERROR,
                             "cannot start carm: %s; keep it in the same folder as carmd",
-                            strerror(error));
-    job_free(dashboard->jobs[kind]);
-    dashboard->jobs[kind] = job;
-    return job_to_json(job, NULL, 0);
+                            strerror(-result));
+    return job_table_to_json(&request->dashboard->jobs, kind, NULL, 0);
 }
 
-static json_object *start(struct request *request, enum job_kind kind)
+json_object *api_start_job(struct request *request)
 {
-    for (size_t other = 0; other < JOB_KIND_COUNT; other++) {
-        if (job_is_running(request->dashboard->jobs[other]))
-            return request_fail(request, HTTP_CONFLICT,
-                                "a %s is running, and two measurements would disturb each other; "
-                                "wait for it, or cancel it",
-                                kind_names[other]);
-    }
-    json_object *order = json_tokener_parse(request->body);
-    json_object *answer =
-        json_object_is_type(order, json_type_object)
-            ? launch(request, kind, order)
-            : request_fail(request, HTTP_BAD_REQUEST, "send the job as one JSON object");
-    json_object_put(order);
-    return answer;
-}
-
-static json_object *describe(struct request *request, enum job_kind kind)
-{
-    struct job *job = request->dashboard->jobs[kind];
-    double offset = request_number(request, "offset");
-
-    if (!job)
-        return json_object_new_object();
-    return job_to_json(job, request_text(request, "id"),
-                       offset > 0 && offset < 1e18 ? (uint64_t)offset : 0);
-}
-
-static json_object *cancel(struct request *request, enum job_kind kind)
-{
-    if (request->dashboard->jobs[kind])
-        job_cancel(request->dashboard->jobs[kind]);
-    return describe(request, kind);
-}
-
-static json_object *with_kind(struct request *request,
-                              json_object *(*act)(struct request *, enum job_kind))
-{
-    int kind = choice_index(request_text(request, "kind"), kind_names);
+    int kind = requested_kind(request);
+    struct arguments arguments = { 0 };
+    json_object *answer = NULL;
 
     if (kind < 0)
-        return request_fail(request, HTTP_BAD_REQUEST, "give kind=benchmark or kind=profile");
-    pthread_mutex_lock(&request->dashboard->lock);
-    json_object *answer = act(request, (enum job_kind)kind);
-    pthread_mutex_unlock(&request->dashboard->lock);
+        return refuse_kind(request);
+    json_object *order = json_tokener_parse(request->body);
+    if (!json_object_is_type(order, json_type_object)) {
+        json_object_put(order);
+        return request_fail(request, HTTP_BAD_REQUEST, "send the job as one JSON object");
+    }
+    int result = build_arguments(request->dashboard, kind, order, &arguments);
+    if (result == 0)
+        answer = start(request, kind, &arguments);
+    else if (result == -EINVAL)
+        answer = request_fail(request, HTTP_BAD_REQUEST,
+                              "the command ends inside a quote or after a backslash; close it");
+    arguments_clear(&arguments);
+    json_object_put(order);
     return answer;
 }
 
 json_object *api_job(struct request *request)
 {
-    return with_kind(request, describe);
-}
+    int kind = requested_kind(request);
+    double offset = request_number(request, "offset");
 
-json_object *api_start_job(struct request *request)
-{
-    return with_kind(request, start);
+    if (kind < 0)
+        return refuse_kind(request);
+    return job_table_to_json(&request->dashboard->jobs, kind, request_text(request, "id"),
+                             offset > 0 && offset < 1e18 ? (uint64_t)offset : 0);
 }
 
 json_object *api_cancel_job(struct request *request)
 {
-    return with_kind(request, cancel);
+    int kind = requested_kind(request);
+
+    if (kind < 0)
+        return refuse_kind(request);
+    job_table_cancel(&request->dashboard->jobs, kind);
+    return api_job(request);
 }

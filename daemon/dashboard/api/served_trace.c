@@ -57,11 +57,14 @@ int served_trace_open(const struct paraver_options *options, struct served_trace
     *served = NULL;
     if (!options->trace_path)
         return 0;
-    struct served_trace *fresh = malloc(sizeof(*fresh));
-    if (fresh)
-        *fresh =
-            (struct served_trace){ .options = *options, .export_lock = PTHREAD_MUTEX_INITIALIZER };
-    int error = fresh ? pthread_create(&fresh->loader, NULL, load, fresh) : ENOMEM;
+    struct served_trace *fresh = calloc(1, sizeof(*fresh));
+    int error = ENOMEM;
+    if (fresh) {
+        fresh->options = *options;
+        for (size_t i = 0; i < PRV_EXPORT_COUNT; i++)
+            pthread_mutex_init(&fresh->export_locks[i], NULL);
+        error = pthread_create(&fresh->loader, NULL, load, fresh);
+    }
     if (error) {
         log_error("cannot start to read %s: %s", options->trace_path, strerror(error));
         log_hint("raise the limits on memory and processes that 'ulimit -a' shows");

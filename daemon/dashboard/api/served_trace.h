@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "common/counters/request.h"
+#include "common/paraver/export.h"
 #include "common/paraver/view/view.h"
 
 struct paraver_options {
@@ -17,7 +18,7 @@ struct paraver_options {
 struct served_trace {
     struct paraver_options options;
     pthread_t loader;
-    pthread_mutex_t export_lock; /* two exports would write the same files */
+    pthread_mutex_t export_locks[PRV_EXPORT_COUNT]; /* two of a kind would mix their files */
     atomic_uint permille_read;
     atomic_bool is_cancelled, is_loaded;
 

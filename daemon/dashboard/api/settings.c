@@ -8,6 +8,9 @@
 
 #define SETTINGS_FILE "gui-settings.json"
 
+/* Of two changes at once, one would be lost. Nothing else waits for this. */
+static pthread_mutex_t change_lock = PTHREAD_MUTEX_INITIALIZER;
+
 /* Copies the keys that hold a flag, a text or a finite number. */
 static void copy_plain_values(json_object *from, json_object *to)
 {
@@ -41,11 +44,11 @@ json_object *api_change_settings(struct request *request)
         json_object_put(changes);
         return request_fail(request, HTTP_BAD_REQUEST, "send the settings as one JSON object");
     }
-    pthread_mutex_lock(&request->dashboard->lock);
+    pthread_mutex_lock(&change_lock);
     json_object *settings = user_file_read(USER_CONFIG, SETTINGS_FILE);
     copy_plain_values(changes, settings);
     int result = settings ? user_file_write(USER_CONFIG, SETTINGS_FILE, settings) : -EBADMSG;
-    pthread_mutex_unlock(&request->dashboard->lock);
+    pthread_mutex_unlock(&change_lock);
     json_object_put(settings);
     json_object_put(changes);
     if (result == -EBADMSG)

@@ -6,9 +6,7 @@
 #include "daemon/dashboard/api/served_trace.h"
 #include "daemon/dashboard/http/access.h"
 #include "daemon/dashboard/http/server.h"
-#include "daemon/dashboard/jobs/job.h"
-
-enum job_kind { JOB_BENCHMARK, JOB_PROFILE, JOB_KIND_COUNT };
+#include "daemon/dashboard/jobs/job_table.h"
 
 /* Whoever needs both takes the catalog's lock before the collector's. */
 struct dashboard {
@@ -16,9 +14,8 @@ struct dashboard {
     const char *endpoint;        /* the collector's; borrowed */
     struct catalog catalog;
     struct tokens tokens;
-    uint64_t instance;                /* tells the page of a restart */
-    struct served_trace *trace;       /* NULL outside Paraver mode */
-    pthread_mutex_t lock;             /* guards the jobs and the settings file */
-    struct job *jobs[JOB_KIND_COUNT]; /* the latest of each kind, or NULL */
+    uint64_t instance;          /* tells the page of a restart */
+    struct served_trace *trace; /* NULL outside Paraver mode */
+    struct job_table jobs;
     struct server server;
 };

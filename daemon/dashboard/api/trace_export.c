@@ -170,9 +170,9 @@ static json_object *write_export(struct request *request, struct placing *placin
                             obstacle);
     placing->export.only_painted = request_number(request, "semantic") == 1;
     placing->export.protocol = stdout;
-    pthread_mutex_lock(&served->export_lock);
+    pthread_mutex_lock(&served->export_locks[which]);
     int result = prv_export_write(&placing->export, which, &exported, &messages);
-    pthread_mutex_unlock(&served->export_lock);
+    pthread_mutex_unlock(&served->export_locks[which]);
 
     json_object *answer =
         result ? request_fail(request, HTTP_SERVER_ERROR, "%s", prv_error_text(&messages, result))

@@ -31,18 +31,18 @@ struct job {
     struct transcript transcript;
 };
 
-/* Returns false once there is nothing to read for now. */
-static bool read_output(struct job *job)
+/* Returns how many bytes there were to read. */
+static size_t read_output(struct job *job)
 {
     char bytes[16384];
     ssize_t size = read(job->output, bytes, sizeof(bytes));
 
     if (size <= 0)
-        return false;
+        return 0;
     pthread_mutex_lock(&job->lock);
     transcript_add(&job->transcript, bytes, (size_t)size);
     pthread_mutex_unlock(&job->lock);
-    return true;
+    return (size_t)size;
 }
 
 /* Leaves the process unreaped, so that its number cannot pass to another group meanwhile. */
@@ -60,15 +60,18 @@ static void *follow(void *argument)
     siginfo_t ending;
 
     while (!has_exited(job, &ending)) {
-        if (poll(&output, 1, CHECK_MS) > 0 && !read_output(job))
+        if (poll(&output, 1, CHECK_MS) > 0 && read_output(job) == 0)
             output.fd = -1;
         pthread_mutex_lock(&job->lock);
         if (job->cancelled_ns && monotonic_ns() > job->cancelled_ns + GRACE_NS)
             kill(-job->pid, SIGKILL);
         pthread_mutex_unlock(&job->lock);
     }
-    for (int reads = 0; reads < READS_AT_END_MAX && read_output(job); reads++)
-        continue;
+    /* A process that the job left behind may write for ever. */
+    for (int reads = 0; reads < READS_AT_END_MAX; reads++) {
+        if (read_output(job) == 0)
+            break;
+    }
     pthread_mutex_lock(&job->lock);
     if (job->cancelled_ns)
         kill(-job->pid, SIGKILL);
@@ -79,7 +82,7 @@ static void *follow(void *argument)
     return NULL;
 }
 
-/* carmd blocks and ignores signals, which a program must not inherit. Returns 0 or errno. */
+/* carmd blocks and ignores signals, which a program must not inherit. Returns 0 or -errno. */
 static int spawn(struct job *job, char *const *arguments, int output)
 {
     posix_spawn_file_actions_t streams;
@@ -100,36 +103,48 @@ static int spawn(struct job *job, char *const *arguments, int output)
     int error = posix_spawn(&job->pid, arguments[0], &streams, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&streams);
     posix_spawnattr_destroy(&attributes);
-    return error;
+    return -error;
+}
+
+/* Returns 0, or -errno with nothing running. */
+static int spawn_and_follow(struct job *job, char *const *arguments)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -errno;
+    job->output = ends[0];
+    fcntl(job->output, F_SETFL, O_NONBLOCK);
+    int result = spawn(job, arguments, ends[1]);
+    close(ends[1]);
+    if (result)
+        goto fail;
+    result = -pthread_create(&job->follower, NULL, follow, job);
+    if (result == 0)
+        return 0;
+    kill(-job->pid, SIGKILL);
+    waitpid(job->pid, NULL, 0);
+fail:
+    close(job->output);
+    return result;
 }
 
 struct job *job_start(const struct arguments *arguments)
 {
     struct job *job = calloc(1, sizeof(*job));
-    int ends[2];
 
-    if (!job || pipe2(ends, O_CLOEXEC) != 0) {
-        free(job);
+    if (!job)
         return NULL;
-    }
     snprintf(job->id, sizeof(job->id), "%016" PRIx64, random_id());
     pthread_mutex_init(&job->lock, NULL);
     job->command = arguments_quote(arguments);
     job->started_ns = monotonic_ns();
-    job->output = ends[0];
-    fcntl(job->output, F_SETFL, O_NONBLOCK);
-    int error = job->command ? spawn(job, arguments->items, ends[1]) : ENOMEM;
-    close(ends[1]);
-    if (!error && (error = pthread_create(&job->follower, NULL, follow, job))) {
-        kill(-job->pid, SIGKILL);
-        waitpid(job->pid, NULL, 0);
-    }
-    if (!error)
+    int result = job->command ? spawn_and_follow(job, arguments->items) : -ENOMEM;
+    if (result == 0)
         return job;
-    close(job->output);
     free(job->command);
     free(job);
-    errno = error;
+    errno = -result;
     return NULL;
 }
 
@@ -164,6 +179,15 @@ void job_cancel(struct job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
+static const char *state_name(const struct job *job)
+{
+    if (!job->ended_ns)
+        return "running";
+    if (job->cancelled_ns)
+        return "cancelled";
+    return job->exit_status ? "failed" : "succeeded";
+}
+
 json_object *job_to_json(struct job *job, const char *id, uint64_t offset)
 {
     json_object *object = json_object_new_object();
@@ -171,11 +195,7 @@ json_object *job_to_json(struct job *job, const char *id, uint64_t offset)
     pthread_mutex_lock(&job->lock);
     json_put_text(object, "id", job->id);
     json_put_text(object, "command", job->command);
-    json_put_text(object, "state",
-                  !job->ended_ns      ? "running"
-                  : job->cancelled_ns ? "cancelled"
-                  : job->exit_status  ? "failed"
-                                      : "succeeded");
+    json_put_text(object, "state", state_name(job));
     if (job->ended_ns)
         json_put_count(object, "exit_status", (uint64_t)job->exit_status);
     json_put_real(object, "elapsed_s",
