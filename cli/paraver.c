@@ -1,4 +1,6 @@
 /* carm paraver: its options. */
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -62,7 +64,7 @@ static const struct cli_option options[] = {
       .arg = "DIR",
       .help = "where the roofs are (default: ~/.local/share/carm)",
       .parse = cli_parse_path,
-      FIELD(roof.results_dir) },
+      FIELD(results_dir) },
     { .name = "machine-name",
       .arg = "NAME",
       .help = "its subfolder (default: the first with a roof)",
@@ -76,7 +78,7 @@ static const struct cli_option options[] = {
     { .name = "normalize-by-threads",
       .help = "divide the roof by its threads",
       .parse = cli_parse_switch,
-      FIELD(normalizes) },
+      FIELD(roof.per_thread) },
     CLI_VERBOSE_OPTION(struct paraver_config),
     { 0 },
 };
@@ -100,14 +102,16 @@ static const char *take_trace(int *argc, char **argv)
         bool is_value = i > 1 && strcmp(argv[i - 1], "--window-csv") == 0;
 
         if (*word != '-' && !is_value && (i == 1 || word[prv_stem_length(word)])) {
-            memmove(&argv[i], &argv[i + 1], (size_t)((*argc)-- - i) * sizeof(*argv));
+            memmove(&argv[i], &argv[i + 1], (size_t)(*argc - i) * sizeof(*argv));
+            --*argc;
             return word;
         }
     }
     return NULL;
 }
 
-static bool is_consistent(const struct trace_plan *plan, const char *extra_word)
+/* Returns 0 or -EINVAL, and logs. */
+static int check_plan(const struct trace_plan *plan, const char *extra_word)
 {
     if (!plan->trace_path)
         log_error("there is no trace to read; name it first: carm paraver app.prv");
@@ -119,8 +123,8 @@ static bool is_consistent(const struct trace_plan *plan, const char *extra_word)
     else if (plan->from_s > plan->to_s)
         log_error("--from is later than --to; swap them");
     else
-        return true;
-    return false;
+        return 0;
+    return -EINVAL;
 }
 
 int paraver_main(int argc, char **argv)
@@ -135,9 +139,9 @@ int paraver_main(int argc, char **argv)
         return cli_exit_status(next);
     if (!config.plan.trace_path && next < argc)
         config.plan.trace_path = argv[next++];
-    if (!is_consistent(&config.plan, next < argc ? argv[next] : NULL))
+    if (check_plan(&config.plan, next < argc ? argv[next] : NULL))
         return EXIT_USAGE;
     log_set_level(config.verbosity);
     config.plan.shows_progress = config.verbosity >= LOG_RESULTS;
-    return trace_analysis_run(&config.plan);
+    return trace_analysis_run(&config.plan) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

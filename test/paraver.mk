@@ -1,6 +1,6 @@
 # Paraver mode: what its tests and benchmark link, and the fuzzing of its readers.
 
-$(BUILD)/obj/test/unit/paraver_view_test.c.o: \
+$(BUILD)/obj/test/unit/paraver_query_test.c.o: \
 	REQUIRED_CFLAGS += -DFIXTURES='"$(abspath test/fixtures/paraver)"'
 
 $(BUILD)/bench/paraver_slider: $(COMMON)

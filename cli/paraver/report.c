@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/paraver/query/json.h"
 #include "common/paraver/read/counters.h"
-#include "common/paraver/view/json.h"
 
 static const char *const level_names[PRV_LEVEL_COUNT] = { "L1", "L2", "L3", "DRAM" };
 
@@ -55,11 +55,11 @@ static void print_trace(const struct prv_trace *trace)
     }
 }
 
-static void print_groups(const char *subject, const struct prv_group *groups, size_t count,
+static void print_groups(const char *heading, const struct prv_group *groups, size_t count,
                          const struct prv_group *all)
 {
     printf("\n  %10s %7s %11s %11s %11s  %s\n", "Bursts", "Time", "FLOP/Byte", "GFLOP/s", "GB/s",
-           subject);
+           heading);
     for (const struct prv_group *group = groups; group < groups + count; group++) {
         if (group->bursts == 0)
             continue;
@@ -84,11 +84,11 @@ static void print_roof(const struct trace_report *report)
     print_users_text(report->choice.machine_name);
     printf(", %s %s on %" PRIu32 " thread%s%s: %.4g GFLOP/s", isa_names[roof->isa],
            data_type_names[roof->type], roof->threads, roof->threads == 1 ? "" : "s",
-           report->roof_is_per_thread && roof->threads > 1 ? ", per thread" : "",
-           report->roofline.peak_gflops);
+           report->choice.request.per_thread && roof->threads > 1 ? ", per thread" : "",
+           report->choice.roofline.peak_gflops);
     for (size_t level = 0; level < PRV_LEVEL_COUNT; level++) {
-        if (report->roofline.gb_per_s[level] > 0)
-            printf(", %s %.4g", level_names[level], report->roofline.gb_per_s[level]);
+        if (report->choice.roofline.gb_per_s[level] > 0)
+            printf(", %s %.4g", level_names[level], report->choice.roofline.gb_per_s[level]);
     }
     puts(" GB/s\n--machine-name, --isa, --data-type and --threads choose another.");
 }
@@ -104,7 +104,7 @@ void trace_report_print_text(const struct trace_report *report)
     printf(
         "\nOn the roofline: %" PRIu32 " bursts, of which %" PRIu32 " pass the filters\n"
         "(start from %.9g to %.9g s, at least %g FLOP/Byte and %g us%s). Rates are per thread.\n",
-        report->view->plotted_count, groups->all.bursts, (double)filter->from_ns / 1e9,
+        report->index->plotted_count, groups->all.bursts, (double)filter->from_ns / 1e9,
         (double)filter->to_ns / 1e9, filter->min_intensity, filter->min_duration_ns / 1e3,
         filter->only_painted ? ", window value above 0" : "");
     if (groups->all.bursts && groups->label_count)
@@ -148,12 +148,12 @@ static void put_roof(json_object *parent, const struct trace_report *report)
     json_put_text(roof, "isa", isa_names[report->choice.roof.isa]);
     json_put_text(roof, "data_type", data_type_names[report->choice.roof.type]);
     json_put_count(roof, "threads", report->choice.roof.threads);
-    json_put_flag(roof, "per_thread", report->roof_is_per_thread);
-    json_put_real(roof, "peak_gflops", report->roofline.peak_gflops);
+    json_put_flag(roof, "per_thread", report->choice.request.per_thread);
+    json_put_real(roof, "peak_gflops", report->choice.roofline.peak_gflops);
     json_object *levels = json_put(roof, "gb_per_s", json_object_new_object());
     for (size_t level = 0; level < PRV_LEVEL_COUNT; level++) {
-        if (report->roofline.gb_per_s[level] > 0)
-            json_put_real(levels, level_names[level], report->roofline.gb_per_s[level]);
+        if (report->choice.roofline.gb_per_s[level] > 0)
+            json_put_real(levels, level_names[level], report->choice.roofline.gb_per_s[level]);
     }
 }
 
@@ -162,7 +162,7 @@ int trace_report_print_json(const struct trace_report *report)
     json_object *object = prv_trace_to_json(report->trace, &report->messages);
     const struct prv_groups *groups = &report->groups;
 
-    json_put_count(object, "plotted", report->view->plotted_count);
+    json_put_count(object, "plotted", report->index->plotted_count);
     json_put(object, "filter", prv_filter_to_json(&report->filter));
     json_put(object, "selected", group_to_json(&groups->all));
     if (groups->label_count)

@@ -1,19 +1,17 @@
 /* Prints what carm paraver found, on stdout. */
 #pragma once
 
-#include "cli/paraver/roof_choice.h"
 #include "common/paraver/export.h"
-#include "common/paraver/view/groups.h"
+#include "common/paraver/query/groups.h"
+#include "common/paraver/roof_choice.h"
 
 struct trace_report {
     struct prv_trace *trace;
     struct prv_window *window; /* may be NULL */
-    struct prv_view *view;
+    struct prv_index *index;
     struct prv_filter filter;
     struct prv_groups groups;
-    struct roof_choice choice;
-    struct prv_roofline roofline; /* if there is a choice */
-    bool roof_is_per_thread;
+    struct prv_roof_choice choice;
     struct prv_exported exported;
     struct prv_messages messages;
 };

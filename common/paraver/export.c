@@ -11,7 +11,7 @@ const char *const prv_export_names[] = {
 };
 
 /* One window that is being written. */
-struct job {
+struct export_file {
     const struct prv_export_request *request;
     enum prv_export export;
     enum prv_level level;            /* of a proximity */
@@ -29,14 +29,15 @@ static double load_percent(const struct prv_burst *burst)
 }
 
 /* A missing value is 0, which Paraver leaves blank. */
-static double value_of(const struct job *job, const struct prv_thread *thread, uint32_t index)
+static double value_of(const struct export_file *output, const struct prv_thread *thread,
+                       uint32_t index)
 {
-    const struct prv_export_request *request = job->request;
+    const struct prv_export_request *request = output->request;
     const struct prv_burst *burst = &thread->bursts[index];
 
     if (request->only_painted && !prv_window_paints(request->window, thread->first_burst + index))
         return 0;
-    switch (job->export) {
+    switch (output->export) {
     case PRV_EXPORT_GFLOPS:
         return burst->flops > 0 ? prv_burst_gflops(burst) : 0;
     case PRV_EXPORT_INTENSITY:
@@ -48,14 +49,14 @@ static double value_of(const struct job *job, const struct prv_thread *thread, u
     case PRV_EXPORT_REGION:
         return prv_region_code(request->roofline, burst);
     default:
-        return prv_proximity(request->roofline, job->level, burst);
+        return prv_proximity(request->roofline, output->level, burst);
     }
 }
 
-static void write_header(FILE *file, const struct job *job)
+static void write_header(FILE *file, const struct export_file *output)
 {
-    const struct prv_trace *trace = job->request->trace;
-    bool has_fixed_range = job->export >= PRV_EXPORT_ROOFS;
+    const struct prv_trace *trace = output->request->trace;
+    bool has_fixed_range = output->export >= PRV_EXPORT_ROOFS;
     double least = INFINITY, most = 0;
     time_t now = time(NULL);
     struct tm local = { 0 };
@@ -63,86 +64,87 @@ static void write_header(FILE *file, const struct job *job)
 
     for (size_t t = 0; !has_fixed_range && t < trace->thread_count; t++) {
         for (uint32_t i = 0; i < trace->threads[t].burst_count; i++) {
-            double value = value_of(job, &trace->threads[t], i);
+            double value = value_of(output, &trace->threads[t], i);
 
             least = MIN(least, value);
             most = MAX(most, value);
         }
     }
     if (has_fixed_range) {
-        least = job->legend ? 1 : 0;
-        most = job->legend ? (double)job->legend->count : 1;
+        least = output->legend ? 1 : 0;
+        most = output->legend ? (double)output->legend->count : 1;
     }
     localtime_r(&now, &local);
     strftime(stamp, sizeof(stamp), "%Y%m%d%H%M%S", &local);
-    fprintf(file, "#%s:CSV:RUNAPP:%s:%s:%s:%.6f:%.6f\n", stamp, job->format.trace_path,
-            job->format.unit->name, job->legend ? PRV_CODE_MODE : PRV_GRADIENT_MODE, least, most);
+    fprintf(file, "#%s:CSV:RUNAPP:%s:%s:%s:%.6f:%.6f\n", stamp, output->format.trace_path,
+            output->format.unit->name, output->legend ? PRV_CODE_MODE : PRV_GRADIENT_MODE, least,
+            most);
 }
 
 /* To a multiple of what the column's last decimal stands for. */
-static uint64_t round_time(const struct job *job, size_t column, uint64_t ns)
+static uint64_t round_time(const struct export_file *output, size_t column, uint64_t ns)
 {
     uint64_t step = 1;
 
-    for (unsigned i = job->format.decimals[column]; i < job->format.unit->digits; i++)
+    for (unsigned i = output->format.decimals[column]; i < output->format.unit->digits; i++)
         step *= 10;
     return (ns + step / 2) / step * step;
 }
 
 /* From whole nanoseconds, since a double would lose digits of a long trace's times. */
-static char *put_time(char *out, const struct job *job, size_t column, uint64_t ns)
+static char *put_time(char *out, const struct export_file *output, size_t column, uint64_t ns)
 {
-    unsigned point = job->format.unit->digits, count = 0;
+    unsigned point = output->format.unit->digits, count = 0;
     char digits[24];
 
-    for (ns = round_time(job, column, ns); ns || count <= point; ns /= 10)
+    for (ns = round_time(output, column, ns); ns || count <= point; ns /= 10)
         digits[count++] = (char)('0' + ns % 10);
     while (count > point)
         *out++ = digits[--count];
     *out++ = '.';
-    for (unsigned i = 0; i < job->format.decimals[column]; i++)
+    for (unsigned i = 0; i < output->format.decimals[column]; i++)
         *out++ = count ? digits[--count] : '0';
     *out++ = '\t';
     return out;
 }
 
-static void write_row(FILE *file, const struct job *job, const char *thread, uint64_t start_ns,
-                      uint64_t end_ns, double value)
+static void write_row(FILE *file, const struct export_file *output, const char *thread,
+                      uint64_t start_ns, uint64_t end_ns, double value)
 {
     char row[sizeof(struct prv_thread_label) + 2 * (size_t)(24 + PRV_DECIMALS_MAX)];
     char *out = stpcpy(stpcpy(row, thread), "\t");
 
     /* Rounding both ends, and not the duration, leaves no gap before the next row. */
-    start_ns = round_time(job, PRV_COLUMN_START, start_ns);
-    end_ns = round_time(job, PRV_COLUMN_START, end_ns);
-    out = put_time(out, job, PRV_COLUMN_START, start_ns);
-    out = put_time(out, job, PRV_COLUMN_DURATION, end_ns - start_ns);
-    fprintf(file, "%.*s%.*f\n", (int)(out - row), row, (int)job->format.decimals[PRV_COLUMN_VALUE],
-            value);
+    start_ns = round_time(output, PRV_COLUMN_START, start_ns);
+    end_ns = round_time(output, PRV_COLUMN_START, end_ns);
+    out = put_time(out, output, PRV_COLUMN_START, start_ns);
+    out = put_time(out, output, PRV_COLUMN_DURATION, end_ns - start_ns);
+    fprintf(file, "%.*s%.*f\n", (int)(out - row), row,
+            (int)output->format.decimals[PRV_COLUMN_VALUE], value);
 }
 
 static int write_window(FILE *file, const void *context)
 {
-    const struct job *job = context;
-    const struct prv_trace *trace = job->request->trace;
-    double least_shown = 0.5 / pow(10, job->format.decimals[PRV_COLUMN_VALUE]);
+    const struct export_file *output = context;
+    const struct prv_trace *trace = output->request->trace;
+    double least_shown = 0.5 / pow(10, output->format.decimals[PRV_COLUMN_VALUE]);
 
-    write_header(file, job);
+    write_header(file, output);
     for (size_t t = 0; t < trace->thread_count && !ferror(file); t++) {
         const struct prv_thread *thread = &trace->threads[t];
         struct prv_thread_label label = prv_thread_label(thread);
         uint64_t last_ns = thread->bursts[thread->burst_count - 1].end_ns;
 
         for (uint32_t i = 0; i < thread->burst_count; i++) {
-            double value = value_of(job, thread, i);
+            double value = value_of(output, thread, i);
 
-            *job->rounded_away += value > 0 && value < least_shown;
-            write_row(file, job, label.text, thread->bursts[i].start_ns, thread->bursts[i].end_ns,
-                      value);
+            *output->rounded_away += value > 0 && value < least_shown;
+            write_row(file, output, label.text, thread->bursts[i].start_ns,
+                      thread->bursts[i].end_ns, value);
         }
         /* Paraver would paint the last value on to the end of the trace. */
         if (last_ns < trace->duration_ns)
-            write_row(file, job, label.text, last_ns, trace->duration_ns, 0);
+            write_row(file, output, label.text, last_ns, trace->duration_ns, 0);
     }
     return ferror(file) ? -(errno ?: EIO) : 0;
 }
@@ -173,36 +175,49 @@ static int write_file(const char *path, int (*fill)(FILE *file, const void *cont
                     path, strerror(-result));
 }
 
-static int run_job(const struct job *job, const char *suffix, struct prv_exported *exported,
-                   struct prv_messages *messages)
+static int write_window_and_legend(const struct export_file *output, const char *path,
+                                   struct prv_messages *messages)
 {
-    const char *trace_path = job->request->trace->path;
+    if (output->legend) {
+        char *legend_path = prv_legend_path(path);
+        int result = write_file(legend_path, write_legend, output->legend, messages);
+
+        free(legend_path);
+        if (result)
+            return result;
+    }
+    *output->rounded_away = 0;
+    return write_file(path, write_window, output, messages);
+}
+
+static int export_one(const struct export_file *output, const char *suffix,
+                      struct prv_exported *exported, struct prv_messages *messages)
+{
+    const struct prv_export_request *request = output->request;
+    const char *trace_path = request->trace->path;
     char *path = text_format("%.*scarm_%s%s.csv", (int)(text_base_name(trace_path) - trace_path),
-                             trace_path, prv_export_names[job->export], suffix);
-    int result = 0;
+                             trace_path, prv_export_names[output->export], suffix);
 
     if (!path)
         return -ENOMEM;
-    if (job->legend) {
-        char *legend_path = prv_legend_path(path);
-
-        result = write_file(legend_path, write_legend, job->legend, messages);
-        free(legend_path);
-    }
-    *job->rounded_away = 0;
-    result = result ?: write_file(path, write_window, job, messages);
-    if (result == 0 && *job->rounded_away && job->request->window)
+    int result = write_window_and_legend(output, path, messages);
+    if (result)
+        goto fail;
+    if (*output->rounded_away && request->window)
         PRV_WARN(messages,
                  "%s shows %zu small values as 0, since it copies the window's %u decimals; export "
                  "without the window, or save it with more",
-                 text_base_name(path), *job->rounded_away, job->format.decimals[PRV_COLUMN_VALUE]);
-    if (result == 0 && job->request->protocol) {
-        fprintf(job->request->protocol, "PARAVER_PROTOCOL open_csv %s\n%s\n", path, path);
-        fflush(job->request->protocol);
+                 text_base_name(path), *output->rounded_away,
+                 output->format.decimals[PRV_COLUMN_VALUE]);
+    if (request->protocol) {
+        fprintf(request->protocol, "PARAVER_PROTOCOL open_csv %s\n%s\n", path, path);
+        fflush(request->protocol);
     }
-    result = result ?: ARRAY_APPEND(exported->paths, exported->count, path);
-    if (result)
-        free(path);
+    result = ARRAY_APPEND(exported->paths, exported->count, path);
+    if (result == 0)
+        return 0;
+fail:
+    free(path);
     return result;
 }
 
@@ -245,10 +260,10 @@ int prv_export_write(const struct prv_export_request *request, enum prv_export e
     static const char *const level_suffixes[] = { "_l1", "_l2", "_l3", "_dram" };
     const char *obstacle = prv_export_obstacle(request, export);
     size_t rounded_away;
-    struct job job = { .request = request,
-                       .export = export,
-                       .format = format_for(request),
-                       .rounded_away = &rounded_away };
+    struct export_file output = { .request = request,
+                                  .export = export,
+                                  .format = format_for(request),
+                                  .rounded_away = &rounded_away };
     int result = 0;
 
     if (obstacle)
@@ -258,14 +273,15 @@ int prv_export_write(const struct prv_export_request *request, enum prv_export e
         return PRV_FAIL(messages, -EINVAL,
                         "Paraver cannot be given a path with a line break, as in %s; rename it",
                         request->trace->path);
-    job.legend = export == PRV_EXPORT_ROOFS    ? &prv_roof_legend
-                 : export == PRV_EXPORT_REGION ? &prv_region_legend
-                                               : NULL;
+    if (export == PRV_EXPORT_ROOFS)
+        output.legend = &prv_roof_legend;
+    if (export == PRV_EXPORT_REGION)
+        output.legend = &prv_region_legend;
     if (export != PRV_EXPORT_PROXIMITY)
-        return run_job(&job, "", exported, messages);
-    for (job.level = PRV_L1; result == 0 && job.level < PRV_LEVEL_COUNT; job.level++) {
-        if (request->roofline->gb_per_s[job.level] > 0)
-            result = run_job(&job, level_suffixes[job.level], exported, messages);
+        return export_one(&output, "", exported, messages);
+    for (output.level = PRV_L1; result == 0 && output.level < PRV_LEVEL_COUNT; output.level++) {
+        if (request->roofline->gb_per_s[output.level] > 0)
+            result = export_one(&output, level_suffixes[output.level], exported, messages);
     }
     return result;
 }

@@ -15,7 +15,9 @@ static int compare_code_to_entry(const void *key, const void *element)
     const struct prv_legend_entry *entry = element;
     double code = *(const double *)key;
 
-    return code < entry->first ? -1 : !(code <= entry->last);
+    if (code >= entry->first && code <= entry->last)
+        return 0;
+    return code < entry->first ? -1 : 1;
 }
 
 const struct prv_legend_entry *prv_legend_find(const struct prv_legend *legend, double code)

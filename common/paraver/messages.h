@@ -2,10 +2,10 @@
  * users' files, so it needs escaping as any of their text does. */
 #pragma once
 
-#include "common/base/text.h"
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/text.h"
 #include "common/base/warnings.h"
 
 /* A zeroed one is empty. */

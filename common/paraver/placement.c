@@ -22,51 +22,6 @@ static struct prv_legend_entry region_entries[] = {
 const struct prv_legend prv_roof_legend = { roof_entries, ARRAY_LENGTH(roof_entries) };
 const struct prv_legend prv_region_legend = { region_entries, ARRAY_LENGTH(region_entries) };
 
-static bool lacks(uint32_t declared, unsigned member)
-{
-    return declared && !(declared & 1U << member);
-}
-
-static uint32_t wanted_types(const struct prv_trace *trace, const struct counter_request *declared)
-{
-    bool is_single = trace && trace->flops_f32 > trace->flops_f64;
-
-    return declared->data_types ?: 1U << (is_single ? TYPE_F32 : TYPE_F64);
-}
-
-/* Below 0 if `a` suits better. A burst has one thread, so the nearest count is the least. */
-static int compare_roofs(const struct roof *a, const struct roof *b, uint32_t isas, uint32_t types)
-{
-    int order = lacks(isas, a->isa) - lacks(isas, b->isa);
-
-    order = order ?: lacks(types, a->type) - lacks(types, b->type);
-    order = order ?: COMPARE(a->type > TYPE_F64, b->type > TYPE_F64);
-    order = order ?: COMPARE(a->threads, b->threads);
-    return order ?: COMPARE(b->compute.usual.rate, a->compute.usual.rate);
-}
-
-const struct roof *prv_roof_for(const struct prv_trace *trace, const struct roofs *roofs,
-                                const struct counter_request *declared, uint32_t threads)
-{
-    uint32_t types = wanted_types(trace, declared);
-    const struct roof *best = NULL;
-
-    for (size_t i = 0; i < roofs->count; i++) {
-        const struct roof *roof = &roofs->items[i];
-
-        if ((!threads || roof->threads == threads) &&
-            (!best || compare_roofs(roof, best, declared->isas, types) <= 0))
-            best = roof;
-    }
-    return best;
-}
-
-bool prv_roof_suits(const struct prv_trace *trace, const struct roof *roof,
-                    const struct counter_request *declared)
-{
-    return !lacks(declared->isas, roof->isa) && !lacks(wanted_types(trace, declared), roof->type);
-}
-
 struct prv_roofline prv_roofline_of(const struct roof *roof, bool per_thread)
 {
     static const enum roof_level levels[] = { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM };

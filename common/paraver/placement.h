@@ -12,17 +12,6 @@ struct prv_roofline {
     double gb_per_s[PRV_LEVEL_COUNT]; /* 0 for a level that was not measured */
 };
 
-/* The roof for a trace, which may be NULL. It has a declared ISA and the declared data type, else
- * the precision of most FLOPs, as far as there is such a roof. Among those it has the nearest
- * thread count to a burst's one, or exactly `threads` unless that is 0, and then the highest peak.
- * Borrowed; NULL if there is none. */
-const struct roof *prv_roof_for(const struct prv_trace *trace, const struct roofs *roofs,
-                                const struct counter_request *declared, uint32_t threads);
-
-/* Whether the roof has the ISA and the type that prv_roof_for looks for. */
-bool prv_roof_suits(const struct prv_trace *trace, const struct roof *roof,
-                    const struct counter_request *declared);
-
 /* The roof's usual ceilings; those of one of its threads if `per_thread`. */
 struct prv_roofline prv_roofline_of(const struct roof *roof, bool per_thread);
 

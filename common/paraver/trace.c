@@ -40,7 +40,7 @@ static int compare_id_to_thread(const void *key, const void *element)
     const struct prv_thread *thread = element;
     uint32_t id = *(const uint32_t *)key;
 
-    return id < thread->first_burst ? -1 : id - thread->first_burst >= thread->burst_count;
+    return (id >= thread->first_burst + thread->burst_count) - (id < thread->first_burst);
 }
 
 const struct prv_thread *prv_trace_thread_of(const struct prv_trace *trace, uint32_t burst_id)

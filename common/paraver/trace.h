@@ -69,17 +69,17 @@ const struct prv_thread *prv_trace_thread_of(const struct prv_trace *trace, uint
 /* The length of a trace's path without .prv or .prv.gz; all of it if it has neither. */
 size_t prv_stem_length(const char *path);
 
-/* The thread's ordinal, or -1 if the header does not declare it. */
+/* The thread's ordinal, or -ENOENT if the header does not declare it. */
 static inline int64_t prv_layout_find(const struct prv_layout *layout, uint64_t application,
                                       uint64_t task, uint64_t thread)
 {
     if (application - 1 >= layout->application_count)
-        return -1;
+        return -ENOENT;
     const uint32_t *tasks = &layout->first_task[application - 1];
     if (task - 1 >= tasks[1] - tasks[0])
-        return -1;
+        return -ENOENT;
     const uint32_t *threads = &layout->first_thread[tasks[0] + task - 1];
-    return thread - 1 < threads[1] - threads[0] ? (int64_t)(threads[0] + thread - 1) : -1;
+    return thread - 1 < threads[1] - threads[0] ? (int64_t)(threads[0] + thread - 1) : -ENOENT;
 }
 
 /* "1.2.1". Returned by value, so that it fits in a printf. */

@@ -62,10 +62,19 @@ test('the roof has the precision of most FLOPs and the highest peak, as in carm 
     const service = await serveTrace(t, { ...roofs, ...TRACED, ...files }, [...TRACE, ...options]);
     const { machine, isa, type, threads } = (await service.get('paraver/roof')).roof;
     assert.equal([machine, isa, type, threads].join(' '), expected);
+    const printed = JSON.parse(execFileSync(CARM, ['paraver', TRACE[1], '--format=json', '--results-dir', service.results, ...options],
+      { cwd: service.home, env: service.env, stdio: 'pipe' })).roof;
+    assert.equal([printed.machine, printed.isa, printed.data_type, printed.threads].join(' '), expected);
   }
 });
 
-test('an export takes the ceilings that the card chose', async (t) => {
+test('a requested type is found, even where the declared ISA has no roof of it', async (t) => {
+  const service = await serveTrace(t, TRACED, [...TRACE, '--isa', 'x86']);
+  const { isa, type, suits_trace } = (await service.get('paraver/roof', { type: 'f32' })).roof;
+  assert.deepEqual([isa, type, suits_trace], ['x86_avx2', 'f32', false]);
+});
+
+test('an export takes the ceilings that the request names', async (t) => {
   const service = await serveTrace(t, TRACED, TRACE);
   // Burst 0 has 1 GFLOP/s at 1/8 FLOP/B, and burst 2 has 32 at 2.
   for (const [query, first, third] of [

@@ -125,6 +125,18 @@ test('clients that are idle, or stop inside their headers or their body, hold up
   await assertNothingHappened(service);
 });
 
+test('one address cannot take all the connections', async (t) => {
+  const service = new Service();
+  t.after(() => service.remove());
+  await service.start(['--gui-port=0'], ['prlimit', '--nofile=128', CARM, 'gui']);
+  // An eighth of 128 is 16 connections, and one address gets 12 of them.
+  const idle = Array.from({ length: 20 }, () =>
+    connect({ host: '127.0.0.1', port: service.url.port, localAddress: '127.0.0.2' }).on('error', () => {}).resume());
+  await eventually(() => assert.equal(idle.filter((socket) => !socket.destroyed).length, 12));
+  await service.get('status');
+  idle.forEach((socket) => socket.destroy());
+});
+
 test('a service keeps its token and port across a restart, in a private folder', async (t) => {
   const service = await serve(t);
   const { href } = service.url;

@@ -7,8 +7,8 @@
 
 #include "common/base/array.h"
 #include "common/base/clock.h"
+#include "common/paraver/query/json.h"
 #include "common/paraver/read/trace_file.h"
-#include "common/paraver/view/json.h"
 
 enum { MOVES = 21 };
 
@@ -44,19 +44,19 @@ int main(int argc, char **argv)
 
     if (argc != 2 || prv_trace_load(argv[1], &(struct prv_load_options){ 0 }, &trace, &messages))
         return EXIT_FAILURE;
-    struct prv_view *view = prv_view_new(trace, NULL);
-    if (!view)
+    struct prv_index *index = prv_index_new(trace, NULL);
+    if (!index)
         return EXIT_FAILURE;
-    struct prv_filter filter = prv_filter_default(view, false);
+    struct prv_filter filter = prv_filter_default(index, false);
     /* Small moves keep nearly every burst, which is the slowest case. */
     for (size_t move = 0; move < MOVES; move++) {
         enum prv_coloring coloring = move % PRV_COLORING_COUNT;
         uint64_t start_ns = monotonic_ns();
 
         filter.from_ns = trace->end_ns / 10000 * move;
-        plot_bytes = text_length(prv_plot_to_json(view, &filter, coloring, PRV_MARKS_USUAL));
+        plot_bytes = text_length(prv_plot_to_json(index, &filter, coloring, PRV_MARKERS_USUAL));
         plot_ms[move] = (double)(monotonic_ns() - start_ns) / 1e6;
-        timeline_bytes = text_length(prv_timeline_to_json(view, &filter, coloring, shape));
+        timeline_bytes = text_length(prv_timeline_to_json(index, &filter, coloring, shape));
         both_ms[move] = (double)(monotonic_ns() - start_ns) / 1e6;
         timeline_ms[move] = both_ms[move] - plot_ms[move];
     }
@@ -66,7 +66,7 @@ int main(int argc, char **argv)
     struct rusage usage = { 0 };
     getrusage(RUSAGE_SELF, &usage);
     printf("peak_kb %ld\n", usage.ru_maxrss);
-    prv_view_free(view);
+    prv_index_free(index);
     prv_trace_free(trace);
     return EXIT_SUCCESS;
 }

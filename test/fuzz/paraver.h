@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/paraver/query/groups.h"
+#include "common/paraver/query/json.h"
 #include "common/paraver/read/trace_file.h"
 #include "common/paraver/read/window_file.h"
-#include "common/paraver/view/groups.h"
-#include "common/paraver/view/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -69,24 +69,24 @@ static void check_bursts(const struct prv_trace *trace)
     }
 }
 
-static void check_queries(const struct prv_view *view)
+static void check_queries(const struct prv_index *index)
 {
     const struct prv_roofline roofline = { 100, { 100, 50, 0, 10 } };
     struct prv_timeline shape = { .to_ns = UINT64_MAX, .columns = 7, .rows = 2 };
-    struct prv_filter filter = prv_filter_default(view, false);
+    struct prv_filter filter = prv_filter_default(index, false);
     struct prv_groups groups;
 
     filter.min_intensity = filter.min_duration_ns = 0;
-    if (prv_view_groups(view, &filter, &roofline, &groups))
+    if (prv_index_groups(index, &filter, &roofline, &groups))
         abort();
-    assert(groups.all.bursts == view->plotted_count);
+    assert(groups.all.bursts == index->plotted_count);
     free(groups.by_label);
     for (enum prv_coloring coloring = 0; coloring < PRV_COLORING_COUNT; coloring++)
-        json_object_put(prv_timeline_to_json(view, &filter, coloring, shape));
-    json_object_put(prv_burst_to_json(view, 0));
+        json_object_put(prv_timeline_to_json(index, &filter, coloring, shape));
+    json_object_put(prv_burst_to_json(index, 0));
     /* Binning clears a grid of megabytes, which would take most of the fuzzer's time. */
-    if (view->plotted_count > 5)
-        json_object_put(prv_plot_to_json(view, &filter, PRV_COLOR_PARAVER, 5));
+    if (index->plotted_count > 5)
+        json_object_put(prv_plot_to_json(index, &filter, PRV_COLOR_PARAVER, 5));
 }
 
 static int fuzz_file(const char *name, const uint8_t *data, size_t size)
@@ -110,9 +110,9 @@ static int fuzz_file(const char *name, const uint8_t *data, size_t size)
     if (trace) {
         check_bursts(trace);
         result |= prv_window_load(path_of("phases.csv").text, trace, &window, &messages);
-        struct prv_view *view = prv_view_new(trace, window);
-        check_queries(view);
-        prv_view_free(view);
+        struct prv_index *index = prv_index_new(trace, window);
+        check_queries(index);
+        prv_index_free(index);
     }
     assert(!result == !messages.error);
     prv_window_free(window);

@@ -34,13 +34,13 @@ struct watcher {
     unsigned calls, cancelling_call;
 };
 
-static bool watch(double share, void *context)
+static int watch(double share, void *context)
 {
     struct watcher *watcher = context;
 
     assert_true(share > watcher->share && share <= 1);
     watcher->share = share;
-    return ++watcher->calls != watcher->cancelling_call;
+    return ++watcher->calls == watcher->cancelling_call ? -ECANCELED : 0;
 }
 
 TEST(a_long_load_reports_progress_and_can_be_cancelled)

@@ -13,6 +13,13 @@ const OUTPUT_KEPT = 256 * 1024; // characters
 /** @param {number} seconds */
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, '0')}`;
 
+/** Nothing while a running job has not said how much there is to do. @param {string} state @param {number} completed @param {number} total */
+function shareDone(state, completed, total) {
+  if (state === 'succeeded') return 1;
+  if (total) return completed / total;
+  return state === 'running' ? undefined : 0;
+}
+
 export class JobPage {
   element = document.createElement('div');
   /** @type {Values} */
@@ -134,7 +141,7 @@ export class JobPage {
       total > 0 && `${completed} of ${total} measurements`,
       `${clock(elapsed_s)} elapsed`,
     ];
-    const share = state === 'succeeded' ? 1 : total ? completed / total : isRunning ? undefined : 0;
+    const share = shareDone(state, completed, total);
     const cancel = () => this.shell.attempt(this.session.source.cancelJob(this.name));
     return h('section', { class: `card status ${state}` },
       h('header', {},

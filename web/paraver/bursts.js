@@ -17,9 +17,9 @@ export class Bursts {
   plot;
   /** @type {BurstTimeline | undefined} */
   timeline;
-  /** The cards, without runs. @type {Layer[]} */
+  /** The selected roofs, without runs. @type {Layer[]} */
   layers = [];
-  /** The first card's roof as carmd knows it, and the query that names it. @type {TraceRoof & {query: Query}} */
+  /** The first selected roof as carmd knows it, and the query that names it. @type {TraceRoof & {query: Query}} */
   placing = { exports: [], query: {} };
   /** The seconds that the timeline spans, if not the whole trace. @type {[number, number] | undefined} */
   span;
@@ -56,14 +56,15 @@ export class Bursts {
     const isSemantic = !!window_filter && Boolean(chosen.semantic ?? use_semantic_window);
     const usual = /** @type {TraceFilter} */ (isSemantic ? window_filter : filter);
     const to_s = Math.min(chosen.to_s ?? usual?.to_s, filter?.to_s ?? 0);
+    // Without a window, Paraver's colours are all the grey of "no data".
+    const usualColoring = window_filter ? 'paraver' : 'thread';
     return {
       from_s: Math.min(chosen.from_s ?? usual?.from_s, to_s),
       to_s,
       min_intensity: chosen.min_intensity ?? usual?.min_intensity,
       min_duration_s: chosen.min_duration_s ?? usual?.min_duration_s,
       semantic: Number(isSemantic),
-      // Without a window, Paraver's colours are all the grey of "no data".
-      coloring: Object.hasOwn(colorings, chosen.coloring ?? '') ? chosen.coloring : window_filter ? 'paraver' : 'thread',
+      coloring: Object.hasOwn(colorings, chosen.coloring ?? '') ? chosen.coloring : usualColoring,
     };
   }
 
@@ -140,7 +141,7 @@ export class Bursts {
     this.timeline = await timeline;
   }
 
-  /** @param {BurstMark[]} marks @param {string} key of the filters that may shrink the axes */
+  /** @param {BurstMarker[]} marks @param {string} key of the filters that may shrink the axes */
   #holdInView(marks, key) {
     const places = [...(key === this.#cornersKey ? this.corners : []), ...marks.map(({ intensity, gflops }) => ({ x: intensity, y: gflops }))];
     this.#cornersKey = key;
@@ -154,7 +155,7 @@ export class Bursts {
     return this.#answers.get([this.#epoch, query], () => this.session.source.traceRoof(query));
   }
 
-  /** carmd chooses what a card leaves open, by the rule of carm paraver. @param {Card} card @returns {Promise<Layer>} */
+  /** carmd chooses what a selection leaves open, by the rule of carm paraver. @param {Card} card @returns {Promise<Layer>} */
   async #loadLayer(card) {
     const { machines } = this.session;
     /** @param {string} [name] */

@@ -1,4 +1,4 @@
-// The bursts on the roofline: their marks, legend and tooltips.
+// The bursts on the roofline: their markers, legend and tooltips.
 
 import * as format from '../model/format.js';
 import { DARK } from '../plot/theme.js';
@@ -8,14 +8,14 @@ import { DARK } from '../plot/theme.js';
  * @import { Space } from '../plot/space.js'
  */
 
-/** With more marks than this, they shrink and lose their outlines. */
+/** With more markers than this, they shrink and lose their outlines. */
 export const CROWD = 300;
 const LEGEND_ENTRIES_MAX = 24;
 
 /** @param {number} [percent] */
 const percentText = (percent) => format.percent(percent === undefined ? undefined : percent / 100);
 
-/** @param {BurstPlace & Partial<Burst>} burst without its details until they have come @param {number} [count] that its mark stands for @returns {Tip} */
+/** @param {BurstPlace & Partial<Burst>} burst without its details until they have come @param {number} [count] that its marker stands for @returns {Tip} */
 export function burstTip(burst, count = 1) {
   const { thread, thread_name, window_value, window_label, isa_percent = {} } = burst;
   /** @type {[string, string | false | undefined][]} */
@@ -60,9 +60,9 @@ function isFaint(colour, theme) {
 }
 
 /**
- * A mark's area grows with the duration of its burst.
+ * A marker's area grows with the duration of its burst.
  * @param {Frame} frame @param {Space} space
- * @param {{marks: BurstMark[], selected?: BurstPlace, tipOf: (mark: BurstMark) => Tip}} bursts
+ * @param {{marks: BurstMarker[], selected?: BurstPlace, tipOf: (marker: BurstMarker) => Tip}} bursts
  * @returns {Target[]}
  */
 export function paintBursts(frame, space, { marks, selected, tipOf }) {
@@ -71,14 +71,15 @@ export function paintBursts(frame, space, { marks, selected, tipOf }) {
     .filter(({ intensity: x, gflops: y }) => x >= left && x <= right && y >= bottom && y <= top)
     .sort((a, b) => b.duration_s - a.duration_s);
   const isCrowded = inView.length > CROWD;
+  const usualEdge = isCrowded ? undefined : { colour: theme.paper, width: 0.75 };
   const shrinking = Math.max(Math.min(40 / inView.length, 1), 0.15);
-  const targets = inView.map((mark) => {
-    const area = settings.marker_base_size + (3 * settings.marker_scale_factor * mark.duration_s) / inView[0].duration_s;
-    const [centre, radius] = [at(mark.intensity, mark.gflops), Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5)];
-    const edge = isFaint(mark.color, theme) ? { colour: theme.muted, width: 0.5 } : isCrowded ? undefined : { colour: theme.paper, width: 0.75 };
-    pen.marker(centre, radius, { fill: mark.color, opacity: isCrowded ? 0.8 : 1, edge });
+  const targets = inView.map((marker) => {
+    const area = settings.marker_base_size + (3 * settings.marker_scale_factor * marker.duration_s) / inView[0].duration_s;
+    const [centre, radius] = [at(marker.intensity, marker.gflops), Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5)];
+    const edge = isFaint(marker.color, theme) ? { colour: theme.muted, width: 0.5 } : usualEdge;
+    pen.marker(centre, radius, { fill: marker.color, opacity: isCrowded ? 0.8 : 1, edge });
     space.take({ centre, width: radius, height: radius });
-    return { centre, radius, key: String(mark.burst), tip: () => tipOf(mark) };
+    return { centre, radius, key: String(marker.burst), tip: () => tipOf(marker) };
   });
   if (selected) pen.marker(at(selected.intensity, selected.gflops), 9, { edge: { colour: theme.ink, width: 2 } });
   return targets;

@@ -8,8 +8,8 @@ const EXPORTS = {
   gflops: ['GFLOP/s', 'Each burst’s performance'],
   ai: ['Intensity', 'Each burst’s FLOPs per byte'],
   ldst_percent: ['Load share', 'Loads as a percentage of each burst’s accesses'],
-  roofs: ['Roof above', 'The lowest roof of the first card above each burst'],
-  roofline_region: ['Region', 'Memory-bound, mixed or compute-bound, under the first card’s roof'],
+  roofs: ['Roof above', 'The lowest level of the first roof above each burst'],
+  roofline_region: ['Region', 'Memory-bound, mixed or compute-bound, under the first roof'],
   rel: ['Roof proximity', 'Performance over each level’s roof, in a window for each level'],
 };
 

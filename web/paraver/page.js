@@ -45,7 +45,7 @@ export class ParaverPage {
     this.figure = new Figure(part(this.element, '#bursts .figure'), KEYS_HELP, {
       onZoom: (zoom) => bursts.change({ zoom }),
       onSelect: (key) => bursts.change({ burst: key === undefined ? undefined : Number(key) }),
-      onHover: () => this.#markHovered(),
+      onHover: () => this.#outlineHovered(),
     });
     this.timeline = new ThreadTimeline(part(this.element, '#threads'), bursts, {
       onHover: (burst) => this.figure.pointAt(burst && [burst.intensity, burst.gflops]),
@@ -60,14 +60,14 @@ export class ParaverPage {
     this.#show();
   }
 
-  #markHovered() {
+  #outlineHovered() {
     const key = this.figure.hoveredKey;
-    this.timeline.mark(key === undefined ? undefined : this.#detailsOfHovered(Number(key)));
+    this.timeline.outline(key === undefined ? undefined : this.#detailsOfHovered(Number(key)));
   }
 
   /** @param {number} id @returns {Burst | undefined} */
   #detailsOfHovered(id) {
-    return this.bursts.details(id, () => [this.figure.refreshHover(), this.#markHovered()]);
+    return this.bursts.details(id, () => [this.figure.refreshHover(), this.#outlineHovered()]);
   }
 
   #show() {
@@ -96,8 +96,8 @@ export class ParaverPage {
     const inputs = [plot, selected, settings, theme, JSON.stringify([scene.roofs, zoom])];
     if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
     this.#drawnFrom = inputs;
-    /** @param {BurstMark} mark */
-    const tipOf = (mark) => burstTip(this.#detailsOfHovered(mark.burst) ?? mark, mark.count);
+    /** @param {BurstMarker} marker */
+    const tipOf = (marker) => burstTip(this.#detailsOfHovered(marker.burst) ?? marker, marker.count);
     const placed = selected?.intensity && selected.gflops ? selected : undefined;
     this.figure.show(rooflineDrawing(scene, {
       theme,
@@ -119,7 +119,7 @@ export class ParaverPage {
     const { plot } = this.bursts;
     const facts = plot && bursts ? [
       `${count(plot.selected)} of ${counted(bursts, 'burst')} shown`,
-      plot.marks.length < plot.selected && `${count(plot.marks.length)} marks stand for them`,
+      plot.marks.length < plot.selected && `${count(plot.marks.length)} markers stand for them`,
       counted(threads ?? 0, 'thread'),
     ] : [];
     return h('div', { class: 'heading' },

@@ -41,7 +41,7 @@ export class ThreadTimeline {
   /** @type {number | undefined} */
   #pressedAt;
   /** The burst that is hovered in the plot. @type {Burst | undefined} */
-  #marked;
+  #outlined;
 
   /** @param {HTMLElement} host @param {import('./bursts.js').Bursts} bursts @param {TimelineEvents} events */
   constructor(host, bursts, events) {
@@ -70,8 +70,8 @@ export class ThreadTimeline {
   }
 
   /** @param {Burst} [burst] */
-  mark(burst) {
-    this.#marked = burst;
+  outline(burst) {
+    this.#outlined = burst;
     if (this.#painted) this.#veil(this.#painted);
   }
 
@@ -119,7 +119,7 @@ export class ThreadTimeline {
       h('div', { class: 'veil', style: across(from_s, bursts.controls.from_s) }),
       h('div', { class: 'veil', style: across(bursts.controls.to_s, to_s) }),
       outline(bursts.selected),
-      outline(this.#marked),
+      outline(this.#outlined),
     ]);
   }
 

@@ -33,7 +33,7 @@ interface BurstPlace {
   duration_s: number;
 }
 
-interface BurstMark extends BurstPlace {
+interface BurstMarker extends BurstPlace {
   count: number;
   color: string;
 }
@@ -57,7 +57,7 @@ interface BurstPlot {
   selected: number;
   plotted: number;
   legend: { title: string; is_scale: boolean; entries: { label: string; color: string }[]; left_out: number; no_data_color: string };
-  marks: BurstMark[];
+  marks: BurstMarker[];
 }
 
 interface BurstTimeline {

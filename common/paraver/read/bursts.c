@@ -49,10 +49,15 @@ struct prv_open_thread *prv_builder_thread(struct prv_builder *builder, uint32_t
 {
     struct prv_open_thread ***page = &builder->pages[ordinal / PAGE_THREADS];
 
-    if (!*page && !(*page = calloc(PAGE_THREADS, sizeof(void *))))
+    if (!*page)
+        *page = calloc(PAGE_THREADS, sizeof(void *));
+    if (!*page)
         return NULL;
     struct prv_open_thread **open = &(*page)[ordinal % PAGE_THREADS];
-    if (!*open && (*open = calloc(1, sizeof(**open))))
+    if (*open)
+        return *open;
+    *open = calloc(1, sizeof(**open));
+    if (*open)
         (*open)->thread = (struct prv_thread){ .id = id, .ordinal = ordinal };
     return *open;
 }

@@ -19,7 +19,7 @@ enum family {
     FAMILY_COUNT
 };
 
-enum access { ANY_ACCESS, LOADS, STORES };
+enum access_kind { ANY_ACCESS, LOADS, STORES };
 
 /* clang-format off */
 #define INTEL(umask, type, precision, width) \
@@ -35,7 +35,7 @@ static const struct counter {
     enum family family;
     uint32_t precision_bits; /* 0 if it counts both */
     uint32_t width_bits;     /* 0 if it counts FLOPs and not instructions */
-    enum access access;
+    enum access_kind access;
 } counters[] = {
     INTEL("SCALAR_DOUBLE",      44548973, 64, 64),
     INTEL("SCALAR_SINGLE",      44827185, 32, 32),
@@ -78,19 +78,25 @@ uint32_t prv_counter_usual_type(int counter)
     return counters[counter].usual_type;
 }
 
-/* Any other modifier or unit mask changes what is counted. */
-static size_t without_modifiers(const char *name, size_t length)
+/* The length of the privilege modifier that the name ends in, or 0. Any other modifier or unit mask
+ * changes what is counted. */
+static size_t last_modifier_length(const char *name, size_t length)
 {
     static const char *const modifiers[] = { ":u", ":k", ":u=1", ":k=0", ":k=1" };
 
     for (size_t i = 0; i < ARRAY_LENGTH(modifiers); i++) {
         size_t size = strlen(modifiers[i]);
 
-        if (length > size && strncasecmp(name + length - size, modifiers[i], size) == 0) {
-            length -= size;
-            i = SIZE_MAX;
-        }
+        if (length > size && strncasecmp(name + length - size, modifiers[i], size) == 0)
+            return size;
     }
+    return 0;
+}
+
+static size_t without_modifiers(const char *name, size_t length)
+{
+    while (last_modifier_length(name, length))
+        length -= last_modifier_length(name, length);
     return length;
 }
 
@@ -222,12 +228,16 @@ static double load_share(const struct prv_formula *formula, const uint64_t *coun
     double all = (double)counts[formula->accesses];
     double share = point_ratio(isnan(loads) ? all - stores : loads, all);
     /* Counters are read one after another, so a part can pass the whole. */
-    return share < 0 ? 0 : share > 1 ? 1 : share;
+    return isnan(share) ? NAN : fmin(fmax(share, 0), 1);
 }
 
 static enum prv_isa isa_of_width(uint32_t bits)
 {
-    return bits <= 64 ? PRV_SCALAR : bits == 128 ? PRV_SSE : bits == 256 ? PRV_AVX2 : PRV_AVX512;
+    if (bits <= 64)
+        return PRV_SCALAR;
+    if (bits == 128)
+        return PRV_SSE;
+    return bits == 256 ? PRV_AVX2 : PRV_AVX512;
 }
 
 void prv_formula_apply(const struct prv_formula *formula, const uint64_t counts[PRV_COUNTER_COUNT],

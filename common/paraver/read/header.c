@@ -9,7 +9,9 @@ enum { COUNT_MAX = 1 << 24 };
 /* The parsers return 0, -EINVAL for bad syntax, -E2BIG for an absurd size, or -ENOMEM. */
 static int take_count(const char **at, uint64_t *count)
 {
-    return !prv_take_number(at, count) ? -EINVAL : *count > COUNT_MAX ? -E2BIG : 0;
+    if (!prv_take_number(at, count))
+        return -EINVAL;
+    return *count > COUNT_MAX ? -E2BIG : 0;
 }
 
 static int take_duration(const char **at, struct prv_trace *trace, uint64_t *unit_ns)
@@ -56,8 +58,10 @@ static int take_task(const char **at, struct prv_layout *layout)
     uint64_t threads, node;
     int result = take_count(at, &threads);
 
-    if (result || !prv_take_field(at, &node))
-        return result ?: -EINVAL;
+    if (result)
+        return result;
+    if (!prv_take_field(at, &node))
+        return -EINVAL;
     if (layout->thread_count + threads > COUNT_MAX || layout->task_count == COUNT_MAX)
         return -E2BIG;
     layout->thread_count += (uint32_t)threads;
@@ -69,10 +73,15 @@ static int take_application(const char **at, struct prv_layout *layout)
     uint64_t tasks = 0;
     int result = take_count(at, &tasks);
 
-    for (uint64_t task = 0; result == 0 && task < tasks; task++)
-        result = prv_take(at, task ? ',' : '(') ? take_task(at, layout) : -EINVAL;
-    if (result || !prv_take(at, ')'))
-        return result ?: -EINVAL;
+    for (uint64_t task = 0; result == 0 && task < tasks; task++) {
+        if (!prv_take(at, task ? ',' : '('))
+            return -EINVAL;
+        result = take_task(at, layout);
+    }
+    if (result)
+        return result;
+    if (!prv_take(at, ')'))
+        return -EINVAL;
     return append_entry(&layout->first_task, ++layout->application_count, layout->task_count);
 }
 
@@ -94,24 +103,47 @@ static int take_applications(const char **at, struct prv_layout *layout)
     uint64_t count = 0;
     int result = prv_take(at, ':') ? take_count(at, &count) : -EINVAL;
 
-    result = result ?: append_entry(&layout->first_task, 0, 0);
-    result = result ?: append_entry(&layout->first_thread, 0, 0);
-    for (uint64_t i = 0; result == 0 && i < count; i++) {
-        result = prv_take(at, ':') || prv_take(at, ',') ? take_application(at, layout) : -EINVAL;
-        result = result ?: skip_communicator_count(at);
+    if (result)
+        return result;
+    if (append_entry(&layout->first_task, 0, 0) || append_entry(&layout->first_thread, 0, 0))
+        return -ENOMEM;
+    for (uint64_t i = 0; i < count; i++) {
+        if (!prv_take(at, ':') && !prv_take(at, ','))
+            return -EINVAL;
+        result = take_application(at, layout);
+        if (result)
+            return result;
+        result = skip_communicator_count(at);
+        if (result)
+            return result;
     }
-    return result ?: (*at)[strspn(*at, ":, \t")] || count == 0 ? -EINVAL : 0;
+    bool has_more_text = (*at)[strspn(*at, ":, \t")] != '\0';
+    return has_more_text || count == 0 ? -EINVAL : 0;
+}
+
+/* All that follows the date. */
+static int take_fields(const char **at, struct prv_trace *trace, uint64_t *unit_ns)
+{
+    if (!prv_take(at, ')'))
+        return -EINVAL;
+    int result = take_duration(at, trace, unit_ns);
+    if (result)
+        return result;
+    result = take_nodes(at);
+    if (result)
+        return result;
+    return take_applications(at, &trace->layout);
 }
 
 int prv_header_read(struct prv_lines *lines, struct prv_trace *trace, uint64_t *unit_ns)
 {
     int result = prv_lines_next(lines);
 
-    if (result <= 0)
-        return result
-                   ?: PRV_FAIL(lines->messages, -EINVAL,
-                               "%s is empty or truncated; copy or merge the trace again",
-                               lines->path);
+    if (result < 0)
+        return result;
+    if (result == 0)
+        return PRV_FAIL(lines->messages, -EINVAL,
+                        "%s is empty or truncated; copy or merge the trace again", lines->path);
     if (text_starts_with(lines->text, "new format"))
         return PRV_BAD_LINE(lines, "Paraver's 'new format' is not supported; merge the trace "
                                    "with mpi2prv, which writes the usual one");
@@ -122,9 +154,7 @@ int prv_header_read(struct prv_lines *lines, struct prv_trace *trace, uint64_t *
         return PRV_BAD_LINE(lines, "the file is truncated inside its header; copy or merge the "
                                    "trace again");
     const char *at = strchrnul(lines->text, ')');
-    result = prv_take(&at, ')') ? take_duration(&at, trace, unit_ns) : -EINVAL;
-    result = result ?: take_nodes(&at);
-    result = result ?: take_applications(&at, &trace->layout);
+    result = take_fields(&at, trace, unit_ns);
     if (result == -E2BIG)
         return PRV_BAD_LINE(lines,
                             "the header claims an absurd size before column %td (the limits are %d "

@@ -49,8 +49,12 @@ static void read_declaration(struct pcf *pcf, const char *at)
     }
     bool is_name = strcspn(at, "_:") < length;
     for (int i = 0; i < PRV_COUNTER_COUNT; i++) {
-        if (prv_counter_usual_type(i) == type)
-            *(is_name ? &pcf->type_is_taken : &pcf->declared_by_type) |= UINT64_C(1) << i;
+        if (prv_counter_usual_type(i) != type)
+            continue;
+        if (is_name)
+            pcf->type_is_taken |= UINT64_C(1) << i;
+        else
+            pcf->declared_by_type |= UINT64_C(1) << i;
     }
 }
 
@@ -110,17 +114,21 @@ static int read_thread_names(struct prv_lines *lines, struct prv_trace *trace)
     uint64_t size = 0;
     int result;
 
-    while ((result = prv_lines_next(lines)) > 0 && !text_starts_with(lines->text, heading))
-        continue;
-    if (result <= 0)
-        return result;
+    do {
+        result = prv_lines_next(lines);
+        if (result <= 0)
+            return result;
+    } while (!text_starts_with(lines->text, heading));
     const char *at = prv_trim(lines->text + strlen(heading));
     if (!prv_take_number(&at, &size) || size != trace->layout.thread_count)
         return PRV_BAD_LINE(lines, "the trace has %" PRIu32 " threads; use its own .row file",
                             trace->layout.thread_count);
     for (size_t ordinal = 0, named = 0; named < trace->thread_count; ordinal++) {
-        if ((result = prv_lines_next(lines)) <= 0)
-            return result ?: PRV_BAD_LINE(lines, "the names stop early; copy the file again");
+        result = prv_lines_next(lines);
+        if (result < 0)
+            return result;
+        if (result == 0)
+            return PRV_BAD_LINE(lines, "the names stop early; copy the file again");
         if (trace->threads[named].ordinal == ordinal)
             trace->threads[named++].name = strdup(prv_trim(lines->text));
     }

@@ -70,8 +70,10 @@ static const char *without_cell_quotes(char *text)
     if (*text != '"')
         return text;
     for (const char *in = text + 1; *in; in++) {
-        if (*in != '"' || (in[1] == '"' && in++))
+        if (*in != '"')
             *out++ = *in;
+        else if (in[1] == '"')
+            *out++ = *++in;
     }
     *out = '\0';
     return prv_trim(text);
@@ -112,9 +114,14 @@ int prv_legend_read(const char *path, struct prv_legend *legend, struct prv_mess
     while ((result = prv_lines_next(&lines)) > 0) {
         const char *text = without_cell_quotes(lines.text + strspn(lines.text, GAPS));
 
-        if (*text && *text != '#' && (result = read_entry(&lines, text, legend)))
+        if (!*text || *text == '#')
+            continue;
+        result = read_entry(&lines, text, legend);
+        if (result)
             break;
     }
     prv_lines_close(&lines);
-    return result ?: order_entries(path, legend, messages);
+    if (result)
+        return result;
+    return order_entries(path, legend, messages);
 }

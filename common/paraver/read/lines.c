@@ -102,16 +102,21 @@ static int check_encoding(struct prv_lines *lines)
     return 1;
 }
 
+static char *find_newline(const struct prv_lines *lines)
+{
+    return memchr(lines->buffer + lines->next, '\n', lines->filled - lines->next);
+}
+
 int prv_lines_next(struct prv_lines *lines)
 {
-    char *end;
+    char *end = find_newline(lines);
 
-    while (!(end = memchr(lines->buffer + lines->next, '\n', lines->filled - lines->next)) &&
-           !lines->at_end) {
+    while (!end && !lines->at_end) {
         int result = refill(lines);
 
         if (result)
             return result;
+        end = find_newline(lines);
     }
     if (lines->next == lines->filled)
         return 0;

@@ -187,11 +187,11 @@ static int read_all(struct reader *reader, const struct prv_load_options *option
 
     /* A last line without its end may have lost digits, so it is never read. */
     while ((result = prv_lines_next(lines)) > 0 && !lines->lacks_newline) {
-        if ((result = read_record(reader)))
+        result = read_record(reader);
+        if (result == 0 && lines->number % LINES_PER_PROGRESS == 0 && options->progress)
+            result = options->progress(prv_lines_share_read(lines), options->context);
+        if (result)
             return result;
-        if (lines->number % LINES_PER_PROGRESS == 0 && options->progress &&
-            !options->progress(prv_lines_share_read(lines), options->context))
-            return -ECANCELED;
     }
     if (result < 0)
         return result;

@@ -57,14 +57,21 @@ static int read_files(struct prv_lines *lines, const struct prv_load_options *op
     char *row = text_format("%.*s.row", stem, lines->path);
     struct prv_event_types types;
     uint64_t unit_ns = 0;
+    int result = -ENOMEM;
 
     trace->path = absolute_path(lines->path);
-    int result = trace->path && pcf && row ? 0 : -ENOMEM;
-    result = result ?: prv_header_read(lines, trace, &unit_ns);
-    result = result ?: prv_pcf_read(pcf, &types, messages);
-    result = result ?: prv_records_read(lines, unit_ns, &types, options, trace);
+    if (!trace->path || !pcf || !row)
+        goto done;
+    result = prv_header_read(lines, trace, &unit_ns);
+    if (result)
+        goto done;
+    result = prv_pcf_read(pcf, &types, messages);
+    if (result)
+        goto done;
+    result = prv_records_read(lines, unit_ns, &types, options, trace);
     if (result == 0)
         prv_row_read(row, trace, messages);
+done:
     free(row);
     free(pcf);
     return result;
@@ -94,5 +101,7 @@ int prv_trace_load(const char *path, const struct prv_load_options *options,
             "%s is truncated: it ends inside line %zu, so only the bursts before "
             "that were read; copy or merge the trace again, or add a final newline if it is whole",
             path, lines.number);
-    return check_counters(loaded, path, messages) ?: result;
+    if (check_counters(loaded, path, messages))
+        return -ENODATA;
+    return result;
 }

@@ -5,8 +5,9 @@
 
 struct prv_load_options {
     struct counter_request declared; /* --isa and --data-type, for counters without a width */
-    /* May be NULL. Called every few megabytes with the share read; false cancels the load. */
-    bool (*progress)(double share, void *context);
+    /* May be NULL. Called every few megabytes with the share read. It returns 0, or
+     * -ECANCELED to end the load. */
+    int (*progress)(double share, void *context);
     void *context;
 };
 

@@ -12,7 +12,7 @@ struct scale {
 };
 
 /* In the window's unit. */
-struct extent {
+struct time_span {
     double from, to;
 };
 
@@ -26,26 +26,26 @@ static struct scale scale_of(const struct prv_window_format *format, const struc
     return (struct scale){ unit_ns, start, start + duration };
 }
 
-static struct extent extent_of(const struct prv_window_rows *file)
+static struct time_span span_of(const struct prv_window_rows *file)
 {
-    struct extent extent = { INFINITY, 0 };
+    struct time_span span = { INFINITY, 0 };
 
     for (size_t i = 0; i < file->row_count; i++) {
-        extent.from = MIN(extent.from, file->rows[i].start);
-        extent.to = MAX(extent.to, file->rows[i].start + file->rows[i].duration);
+        span.from = MIN(span.from, file->rows[i].start);
+        span.to = MAX(span.to, file->rows[i].start + file->rows[i].duration);
     }
-    return extent;
+    return span;
 }
 
 /* Without a header the unit is certain only if the rows end with the trace, or no other fits. */
-static int infer_unit(const char *path, const struct prv_trace *trace, struct extent extent,
+static int infer_unit(const char *path, const struct prv_trace *trace, struct time_span span,
                       struct prv_window_format *format, struct prv_messages *messages)
 {
     unsigned fitting = 0;
 
     for (format->unit = prv_units; format->unit->name; format->unit++) {
         struct scale scale = scale_of(format, trace);
-        double excess_ns = extent.to * scale.unit_ns - (double)trace->end_ns;
+        double excess_ns = span.to * scale.unit_ns - (double)trace->end_ns;
 
         if (fabs(excess_ns) <= MIN(scale.end_tolerance_ns, (double)trace->end_ns / 10))
             return 0;
@@ -61,14 +61,14 @@ static int infer_unit(const char *path, const struct prv_trace *trace, struct ex
                     path, text_base_name(trace->path));
 }
 
-static int check_same_trace(const char *path, const struct prv_trace *trace, struct extent extent,
+static int check_same_trace(const char *path, const struct prv_trace *trace, struct time_span span,
                             struct prv_window *window, struct prv_messages *messages)
 {
     struct scale scale = scale_of(&window->format, trace);
     const char *own = text_base_name(trace->path);
     const char *named = text_base_name(window->format.trace_path ?: own);
-    double from_ns = extent.from * scale.unit_ns - scale.start_tolerance_ns;
-    double to_ns = extent.to * scale.unit_ns;
+    double from_ns = span.from * scale.unit_ns - scale.start_tolerance_ns;
+    double to_ns = span.to * scale.unit_ns;
 
     if (to_ns > (double)trace->end_ns + scale.end_tolerance_ns)
         return PRV_FAIL(messages, -EINVAL,
@@ -148,10 +148,12 @@ static int match_to_trace(const char *path, const struct prv_trace *trace,
                           const struct prv_window_rows *file, struct prv_window *window,
                           struct prv_messages *messages)
 {
-    struct extent extent = extent_of(file);
-    int result = file->has_header ? 0 : infer_unit(path, trace, extent, &window->format, messages);
+    struct time_span span = span_of(file);
+    int result = file->has_header ? 0 : infer_unit(path, trace, span, &window->format, messages);
 
-    result = result ?: check_same_trace(path, trace, extent, window, messages);
+    if (result)
+        return result;
+    result = check_same_trace(path, trace, span, window, messages);
     if (result)
         return result;
     window->values = calloc((size_t)trace->burst_count + 1, sizeof(*window->values));
@@ -171,7 +173,8 @@ int prv_window_load(const char *path, const struct prv_trace *trace, struct prv_
     if (!*window)
         return -ENOMEM;
     int result = prv_window_rows_read(path, trace, &file, *window, messages);
-    result = result ?: match_to_trace(path, trace, &file, *window, messages);
+    if (result == 0)
+        result = match_to_trace(path, trace, &file, *window, messages);
     free(file.rows);
     if (result) {
         prv_window_free(*window);

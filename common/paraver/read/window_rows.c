@@ -27,7 +27,7 @@ static char *end_of_path(char *path)
 {
     char *end = strchrnul(path, ':');
 
-    for (char *at = path; (at = strstr(at, ".prv")); at++) {
+    for (char *at = strstr(path, ".prv"); at; at = strstr(at + 1, ".prv")) {
         char *after = at + strlen(text_starts_with(at, ".prv.gz") ? ".prv.gz" : ".prv");
 
         if (*after == ':' || !*after)
@@ -47,8 +47,8 @@ static int read_header(struct reader *reader, char *path)
 {
     struct prv_window *window = reader->window;
 
-    for (char *end = path + strlen(path); end > path && strchr(GAPS ",", end[-1]);)
-        *--end = '\0';
+    for (char *end = path + strlen(path); end > path && strchr(GAPS ",", end[-1]); end--)
+        end[-1] = '\0';
     char *rest = end_of_path(path);
     window->format.trace_path = strndup(path, (size_t)(rest - path));
     if (!window->format.trace_path)
@@ -108,9 +108,10 @@ static int read_numbers(struct reader *reader, const char *at, double numbers[PR
     for (size_t column = 0; column < PRV_COLUMNS; column++) {
         unsigned *decimals = &reader->window->format.decimals[column];
         size_t gap = strspn(at, gaps);
-        const char *field = at += gap;
+        const char *field = at + gap;
         struct decimal number;
 
+        at = field;
         if (!gap || !decimal_take(&at, !commas_separate || at[-1] == '"', &number) ||
             !strchr(gaps, *at))
             return bad_row(reader, field);
@@ -167,8 +168,13 @@ static int read_line(struct reader *reader)
 static int compare_rows(const void *left, const void *right)
 {
     const struct prv_window_row *a = left, *b = right;
+    int order = COMPARE(a->ordinal, b->ordinal);
 
-    return COMPARE(a->ordinal, b->ordinal) ?: COMPARE(a->start, b->start) ?: COMPARE(a->line, b->line);
+    if (order == 0)
+        order = COMPARE(a->start, b->start);
+    if (order == 0)
+        order = COMPARE(a->line, b->line);
+    return order;
 }
 
 /* Paraver's files are in order, and qsort would take as much memory again. */
@@ -195,8 +201,11 @@ int prv_window_rows_read(const char *path, const struct prv_trace *trace,
                         "cannot read %s: %s; name a window that Paraver saved "
                         "as CSV",
                         path, strerror(-result));
-    while ((result = prv_lines_next(&reader.lines)) > 0 && (result = read_line(&reader)) == 0)
-        continue;
+    while ((result = prv_lines_next(&reader.lines)) > 0) {
+        result = read_line(&reader);
+        if (result)
+            break;
+    }
     prv_lines_close(&reader.lines);
     if (result)
         return result;

@@ -9,12 +9,12 @@
 #include "common/paraver/read/trace_file.h"
 #include "common/paraver/read/window_file.h"
 
-static bool note_progress(double share, void *context)
+static int note_progress(double share, void *context)
 {
     struct served_trace *served = context;
 
     served->permille_read = (unsigned)(1000 * share);
-    return !served->is_cancelled;
+    return served->is_cancelled ? -ECANCELED : 0;
 }
 
 static void log_outcome(const struct served_trace *served)
@@ -25,9 +25,9 @@ static void log_outcome(const struct served_trace *served)
         log_warning("%s", messages->warnings.items[i]);
     if (messages->error)
         log_warning("%s", messages->error);
-    if (served->trace && served->view)
+    if (served->trace && served->index)
         log_info("%s has %" PRIu32 " bursts, and %" PRIu32 " of them are plotted",
-                 served->trace->path, served->trace->burst_count, served->view->plotted_count);
+                 served->trace->path, served->trace->burst_count, served->index->plotted_count);
 }
 
 static void *load(void *context)
@@ -42,7 +42,9 @@ static void *load(void *context)
         return NULL;
     if (result == 0 && options->window_path)
         result = prv_window_load(options->window_path, served->trace, &served->window, messages);
-    if (served->trace && !(served->view = prv_view_new(served->trace, served->window)))
+    if (served->trace)
+        served->index = prv_index_new(served->trace, served->window);
+    if (served->trace && !served->index)
         result = -ENOMEM;
     if (result && !messages->error)
         prv_note_error(messages, strdup(prv_error_text(messages, result)));
@@ -81,7 +83,7 @@ void served_trace_free(struct served_trace *served)
         return;
     served->is_cancelled = true;
     pthread_join(served->loader, NULL);
-    prv_view_free(served->view);
+    prv_index_free(served->index);
     prv_window_free(served->window);
     prv_trace_free(served->trace);
     prv_messages_clear(&served->messages);

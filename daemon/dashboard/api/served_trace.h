@@ -6,7 +6,7 @@
 
 #include "common/counters/request.h"
 #include "common/paraver/export.h"
-#include "common/paraver/view/view.h"
+#include "common/paraver/query/index.h"
 
 struct paraver_options {
     const char *trace_path; /* NULL outside Paraver mode */
@@ -25,7 +25,7 @@ struct served_trace {
     /* Once is_loaded, these never change. After an error they hold what could be read, or NULL. */
     struct prv_trace *trace;
     struct prv_window *window;
-    struct prv_view *view;
+    struct prv_index *index;
     struct prv_messages messages;
     bool has_failed;
 };

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "common/paraver/view/json.h"
+#include "common/paraver/query/json.h"
 #include "daemon/dashboard/api/api.h"
 
 enum { USUAL_COLUMNS = 1000, USUAL_ROWS = 64, CELLS_MAX = 1 << 20 };
@@ -11,7 +11,7 @@ enum { USUAL_COLUMNS = 1000, USUAL_ROWS = 64, CELLS_MAX = 1 << 20 };
 struct query {
     struct request *request;
     json_object *refusal;
-    const struct prv_view *view;
+    const struct prv_index *index;
     struct prv_filter filter;
     enum prv_coloring coloring;
 };
@@ -30,7 +30,7 @@ json_object *refuse_without_trace(struct request *request)
         return refuse_outside_paraver_mode(request);
     if (!served->is_loaded)
         return request_fail(request, HTTP_CONFLICT, "the trace is still being read; ask again");
-    if (!served->view)
+    if (!served->index)
         return request_fail(request, HTTP_CONFLICT, "%s",
                             prv_error_text(&served->messages, -ENOMEM));
     return NULL;
@@ -38,14 +38,14 @@ json_object *refuse_without_trace(struct request *request)
 
 static void put_controls(json_object *answer, const struct served_trace *served)
 {
-    const struct prv_view *view = served->view;
-    struct prv_filter all = prv_filter_default(view, false);
-    struct prv_filter painted = prv_filter_default(view, true);
+    const struct prv_index *index = served->index;
+    struct prv_filter all = prv_filter_default(index, false);
+    struct prv_filter painted = prv_filter_default(index, true);
     json_object *colorings = json_put(answer, "colorings", json_object_new_object());
 
     for (size_t i = 0; i < PRV_COLORING_COUNT; i++)
         json_put_text(colorings, prv_coloring_names[i], prv_coloring_titles[i]);
-    json_put_count(answer, "plotted", view->plotted_count);
+    json_put_count(answer, "plotted", index->plotted_count);
     json_put(answer, "filter", prv_filter_to_json(&all));
     if (!served->window)
         return;
@@ -66,7 +66,7 @@ json_object *api_trace(struct request *request)
         json_put_text(answer, "trace", served->options.trace_path);
     if (!is_loaded)
         json_put_real(answer, "progress", served->permille_read / 1000.0);
-    else if (served->view)
+    else if (served->index)
         put_controls(answer, served);
     return answer;
 }
@@ -98,7 +98,7 @@ static struct query read_query(struct request *request)
 
     if (request->status != HTTP_OK)
         return query;
-    query.view = request->dashboard->trace->view;
+    query.index = request->dashboard->trace->index;
     const char *coloring = request_text(request, "coloring") ?: prv_coloring_names[0];
     int index = choice_index(coloring, prv_coloring_names);
     if (index < 0)
@@ -106,7 +106,7 @@ static struct query read_query(struct request *request)
                                      "'%s' is no coloring; /api/v1/paraver lists them", coloring);
     else
         query.coloring = (enum prv_coloring)index;
-    *filter = prv_filter_default(query.view, read_amount(&query, "semantic", 0) > 0);
+    *filter = prv_filter_default(query.index, read_amount(&query, "semantic", 0) > 0);
     filter->from_ns = read_time(&query, "from_s", filter->from_ns);
     filter->to_ns = read_time(&query, "to_s", filter->to_ns);
     filter->min_intensity = read_amount(&query, "min_intensity", filter->min_intensity);
@@ -125,7 +125,7 @@ json_object *api_trace_plot(struct request *request)
 
     if (request->status != HTTP_OK)
         return query.refusal;
-    return prv_plot_to_json(query.view, &query.filter, query.coloring, PRV_MARKS_USUAL);
+    return prv_plot_to_json(query.index, &query.filter, query.coloring, PRV_MARKERS_USUAL);
 }
 
 static size_t read_side(struct query *query, const char *name, double fallback)
@@ -144,7 +144,7 @@ json_object *api_trace_timeline(struct request *request)
     if (request->status != HTTP_OK)
         return query.refusal;
     shape.rows = MIN(shape.rows, CELLS_MAX / shape.columns);
-    return prv_timeline_to_json(query.view, &query.filter, query.coloring, shape);
+    return prv_timeline_to_json(query.index, &query.filter, query.coloring, shape);
 }
 
 json_object *api_trace_burst(struct request *request)
@@ -154,9 +154,9 @@ json_object *api_trace_burst(struct request *request)
 
     if (request->status != HTTP_OK)
         return refusal;
-    const struct prv_view *view = request->dashboard->trace->view;
-    if (!(id >= 0 && id < view->trace->burst_count && id == floor(id)))
+    const struct prv_index *index = request->dashboard->trace->index;
+    if (!(id >= 0 && id < index->trace->burst_count && id == floor(id)))
         return request_fail(request, HTTP_NOT_FOUND,
                             "the trace has no such burst; /api/v1/paraver/plot gives their ids");
-    return prv_burst_to_json(view, (uint64_t)id);
+    return prv_burst_to_json(index, (uint64_t)id);
 }

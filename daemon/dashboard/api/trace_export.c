@@ -1,177 +1,173 @@
 /* The routes that place the trace of Paraver mode under a roof, and export it. */
 #include "common/base/array.h"
 #include "common/paraver/export.h"
+#include "common/paraver/roof_choice.h"
 #include "daemon/dashboard/api/api.h"
 
-struct placing {
-    char *machine; /* NULL if there is no roof */
-    struct roof roof;
-    bool suits_trace;
-    struct prv_roofline roofline;
-    struct prv_export_request export;
-};
-
-/* A card's choice of ceilings. A NULL field excludes nothing. */
-struct ceiling_wish {
+/* Which ceilings a request's roof is built from. A NULL field excludes nothing. */
+struct ceiling_filter {
     const char *ratio;      /* "2:1", or "1:1 in place" */
     const char *operations; /* names, with commas between them */
 };
 
 static bool is_listed(const char *list, const char *name)
 {
-    for (size_t length; *list; list += length + (list[length] == ',')) {
-        length = strcspn(list, ",");
+    while (*list) {
+        size_t length = strcspn(list, ",");
+
         if (length == strlen(name) && strncmp(list, name, length) == 0)
             return true;
+        list += length;
+        list += strspn(list, ",");
     }
     return false;
 }
 
-static bool is_wished(const struct ceiling_wish *wish, const struct roof_sample *sample)
+static bool is_wanted(const struct ceiling_filter *ceilings, const struct roof_sample *sample)
 {
     char ratio[48];
 
     if (!sample->is_memory)
-        return !wish->operations || is_listed(wish->operations, operation_names[sample->operation]);
+        return !ceilings->operations ||
+               is_listed(ceilings->operations, operation_names[sample->operation]);
     snprintf(ratio, sizeof(ratio), "%u:%u%s", sample->pattern.loads, sample->pattern.stores,
              sample->pattern.in_place ? " in place" : "");
-    return !wish->ratio || strcmp(wish->ratio, ratio) == 0;
+    return !ceilings->ratio || strcmp(ceilings->ratio, ratio) == 0;
 }
 
 /* Returns 0 or -ENOMEM. */
-static int wished_roofs(struct request *request, const struct stored_benchmarks *all,
-                        struct roofs *roofs)
+static int build_roofs(struct request *request, const struct stored_benchmarks *all,
+                       struct roofs *roofs)
 {
-    const struct ceiling_wish wish = { request_text(request, "ratio"),
-                                       request_text(request, "operations") };
+    const struct ceiling_filter ceilings = { request_text(request, "ratio"),
+                                             request_text(request, "operations") };
     const struct roof_filter filter = request_roof_filter(request);
-    struct stored_benchmarks wished = { .items = calloc(all->count + 1, sizeof(*all->items)) };
+    struct stored_benchmarks wanted = { .items = calloc(all->count + 1, sizeof(*all->items)) };
 
-    if (!wished.items)
+    if (!wanted.items)
         return -ENOMEM;
     for (size_t i = 0; i < all->count; i++) {
-        if (is_wished(&wish, &all->items[i].sample))
-            wished.items[wished.count++] = all->items[i];
+        if (is_wanted(&ceilings, &all->items[i].sample))
+            wanted.items[wanted.count++] = all->items[i];
     }
-    int result = stored_benchmarks_roofs(&wished, &filter, roofs);
-    for (size_t i = 0; wish.operations && i < roofs->count; i++)
+    int result = stored_benchmarks_roofs(&wanted, &filter, roofs);
+    for (size_t i = 0; ceilings.operations && i < roofs->count; i++)
         roofs->items[i].compute.usual = roofs->items[i].compute.highest;
-    free(wished.items);
+    free(wanted.items);
     return result;
 }
 
-static int try_machine(struct request *request, const struct stored_machine *machine,
-                       struct placing *placing)
+/* A parameter replaces what the command line declared. */
+static struct prv_roof_request read_roof_request(struct request *request)
 {
-    const struct served_trace *served = request->dashboard->trace;
-    const struct prv_trace *trace = served->is_loaded ? served->trace : NULL;
-    struct counter_request declared = served->options.declared;
     int type = choice_index(request_text(request, "type"), data_type_names);
-    struct roofs roofs = { 0 };
-    int result = wished_roofs(request, &machine->benchmarks, &roofs);
+    struct prv_roof_request wanted = {
+        .machine_name = request_text(request, "machine"),
+        .declared = request->dashboard->trace->options.declared,
+        .needs_declared_type = type >= 0,
+        .per_thread = request_number(request, "normalize") == 1,
+    };
 
     if (type >= 0)
-        declared.data_types = 1U << type;
+        wanted.declared.data_types = 1U << type;
     if (request_text(request, "isa"))
-        declared.isas = 0;
-    const struct roof *roof = prv_roof_for(trace, &roofs, &declared, 0);
-    if (roof && (type < 0 || (int)roof->type == type)) {
-        free(placing->machine);
-        placing->machine = strdup(machine->name);
-        placing->roof = *roof;
-        placing->suits_trace = !trace || prv_roof_suits(trace, roof, &declared);
-        result = placing->machine ? 0 : -ENOMEM;
-    }
-    roofs_free(&roofs);
-    return result;
+        wanted.declared.isas = 0;
+    return wanted;
 }
 
-/* Without a machine's name, the first that has a roof, as in carm paraver. Returns 0 or -ENOMEM;
- * either way the caller frees the machine. */
-static int place(struct request *request, struct placing *placing)
+/* `trace` may be NULL. Returns 0 or -ENOMEM; either way the caller clears the choice. */
+static int choose_roof(struct request *request, const struct prv_trace *trace,
+                       struct prv_roof_choice *choice)
 {
     struct catalog *catalog = &request->dashboard->catalog;
-    const struct served_trace *served = request->dashboard->trace;
-    const char *name = request_text(request, "machine");
     int result = 0;
 
+    *choice = (struct prv_roof_choice){ .request = read_roof_request(request) };
     pthread_mutex_lock(&catalog->lock);
     catalog_refresh(catalog);
     for (size_t i = 0; result == 0 && i < catalog->machine_count; i++) {
         const struct stored_machine *machine = catalog->machines[i];
+        struct roofs roofs;
 
-        if (name ? strcmp(machine->name, name) == 0
-                 : !placing->machine || strcmp(machine->name, placing->machine) < 0)
-            result = try_machine(request, machine, placing);
+        if (!prv_roof_choice_can_take(choice, machine->name))
+            continue;
+        result = build_roofs(request, &machine->benchmarks, &roofs);
+        if (result == 0)
+            result = prv_roof_choice_offer(choice, machine->name, roofs);
     }
     pthread_mutex_unlock(&catalog->lock);
-    if (placing->machine) {
-        placing->roofline =
-            prv_roofline_of(&placing->roof, request_number(request, "normalize") == 1);
-        placing->export.roofline = &placing->roofline;
-    }
-    if (served->is_loaded) {
-        placing->export.trace = served->trace;
-        placing->export.window = served->window;
-    }
+    prv_roof_choice_finish(choice, trace);
     return result;
 }
 
-/* After a failed load, an export would pass for the whole trace, or ignore the window. */
-static const char *obstacle_to(const struct served_trace *served, const struct placing *placing,
-                               enum prv_export export)
+/* The trace must be loaded. */
+static struct prv_export_request export_request_for(const struct served_trace *served,
+                                                    const struct prv_roof_choice *choice)
 {
+    return (struct prv_export_request){ .trace = served->trace,
+                                        .window = served->window,
+                                        .roofline = prv_roof_choice_roofline(choice),
+                                        .protocol = stdout };
+}
+
+/* After a failed load, an export would pass for the whole trace, or ignore the window. */
+static const char *obstacle_to(const struct served_trace *served,
+                               const struct prv_roof_choice *choice, enum prv_export which)
+{
+    const struct prv_export_request export = export_request_for(served, choice);
+
     if (served->has_failed)
         return "the trace or its window could not be read whole; mend it and start carm gui again";
-    return prv_export_obstacle(&placing->export, export);
+    return prv_export_obstacle(&export, which);
 }
 
 json_object *api_trace_roof(struct request *request)
 {
     const struct served_trace *served = request->dashboard->trace;
-    struct placing placing = { 0 };
+    struct prv_roof_choice choice;
 
     if (!served)
         return refuse_without_trace(request);
     bool is_loaded = served->is_loaded;
-    json_object *answer = place(request, &placing) ? NULL : json_object_new_object();
-    if (placing.machine) {
+    int result = choose_roof(request, is_loaded ? served->trace : NULL, &choice);
+    json_object *answer = result ? NULL : json_object_new_object();
+    if (choice.machine_name) {
         json_object *roof = json_put(answer, "roof", json_object_new_object());
 
-        json_put_text(roof, "machine", placing.machine);
-        json_put_text(roof, "isa", isa_names[placing.roof.isa]);
-        json_put_text(roof, "type", data_type_names[placing.roof.type]);
-        json_put_count(roof, "threads", placing.roof.threads);
-        json_put_flag(roof, "suits_trace", placing.suits_trace);
+        json_put_text(roof, "machine", choice.machine_name);
+        json_put_text(roof, "isa", isa_names[choice.roof.isa]);
+        json_put_text(roof, "type", data_type_names[choice.roof.type]);
+        json_put_count(roof, "threads", choice.roof.threads);
+        json_put_flag(roof, "suits_trace", choice.suits_trace);
     }
     json_object *exports = json_put(answer, "exports", json_object_new_array());
     for (enum prv_export which = 0; is_loaded && which < PRV_EXPORT_COUNT; which++) {
         json_object *item = json_put(exports, NULL, json_object_new_object());
-        const char *obstacle = obstacle_to(served, &placing, which);
+        const char *obstacle = obstacle_to(served, &choice, which);
 
         json_put_text(item, "name", prv_export_names[which]);
         if (obstacle)
             json_put_text(item, "obstacle", obstacle);
     }
-    free(placing.machine);
+    prv_roof_choice_clear(&choice);
     return answer;
 }
 
-static json_object *write_export(struct request *request, struct placing *placing,
+static json_object *write_export(struct request *request, const struct prv_roof_choice *choice,
                                  enum prv_export which)
 {
     struct served_trace *served = request->dashboard->trace;
-    const char *obstacle = obstacle_to(served, placing, which);
+    const char *obstacle = obstacle_to(served, choice, which);
+    struct prv_export_request export = export_request_for(served, choice);
     struct prv_exported exported = { 0 };
     struct prv_messages messages = { 0 };
 
     if (obstacle)
         return request_fail(request, HTTP_CONFLICT, "cannot export %s: %s", prv_export_names[which],
                             obstacle);
-    placing->export.only_painted = request_number(request, "semantic") == 1;
-    placing->export.protocol = stdout;
+    export.only_painted = request_number(request, "semantic") == 1;
     pthread_mutex_lock(&served->export_locks[which]);
-    int result = prv_export_write(&placing->export, which, &exported, &messages);
+    int result = prv_export_write(&export, which, &exported, &messages);
     pthread_mutex_unlock(&served->export_locks[which]);
 
     json_object *answer =
@@ -193,15 +189,15 @@ json_object *api_trace_export(struct request *request)
     json_object *answer = refuse_without_trace(request);
     const char *name = request_text(request, "name") ?: "";
     int which = choice_index(name, prv_export_names);
-    struct placing placing = { 0 };
+    struct prv_roof_choice choice;
 
     if (request->status != HTTP_OK)
         return answer;
     if (which < 0)
         return request_fail(request, HTTP_BAD_REQUEST,
                             "'%s' is no export; /api/v1/paraver/roof lists them", name);
-    if (place(request, &placing) == 0)
-        answer = write_export(request, &placing, (enum prv_export)which);
-    free(placing.machine);
+    if (choose_roof(request, request->dashboard->trace->trace, &choice) == 0)
+        answer = write_export(request, &choice, (enum prv_export)which);
+    prv_roof_choice_clear(&choice);
     return answer;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "common/paraver/view/view.h"
+#include "common/paraver/query/index.h"
 
 /* The bits of a positive float are in its order, and rise with its logarithm: near enough for a
  * grid, and at no cost. */
@@ -34,15 +34,16 @@ struct prv_bounds {
 };
 
 struct prv_selection {
-    const struct prv_view *view;
+    const struct prv_index *index;
     const struct prv_filter *filter;
-    struct prv_bounds intensity, gflops; /* inside the view's extent */
+    struct prv_bounds intensity, gflops; /* inside the index's extent */
     uint32_t least_duration;
     uint32_t flags;
     size_t first_thread, end_thread;
 };
 
-struct prv_selection prv_selection_of(const struct prv_view *view, const struct prv_filter *filter);
+struct prv_selection prv_selection_of(const struct prv_index *index,
+                                      const struct prv_filter *filter);
 
 /* Burst ids, without `end`. */
 struct prv_id_range {
@@ -54,20 +55,20 @@ struct prv_id_range prv_selection_range(const struct prv_selection *selection,
                                         const struct prv_thread *thread);
 
 /* The id of the thread's first burst that starts after that time, or one past its last. */
-uint32_t prv_first_start_after(const struct prv_view *view, const struct prv_thread *thread,
+uint32_t prv_first_start_after(const struct prv_index *index, const struct prv_thread *thread,
                                uint64_t time_ns);
 
 /* Applies all but the time window and the threads. */
 static inline bool prv_selection_keeps(const struct prv_selection *selection,
                                        const struct prv_thread *thread, uint32_t id)
 {
-    const struct prv_spot *spot = &selection->view->spots[id];
-    uint32_t intensity = prv_bits_of(spot->intensity) - selection->intensity.least;
-    uint32_t gflops = prv_bits_of(spot->gflops) - selection->gflops.least;
-    uint32_t duration = prv_bits_of(spot->duration_ns);
+    const struct prv_index_entry *entry = &selection->index->entries[id];
+    uint32_t intensity = prv_bits_of(entry->intensity) - selection->intensity.least;
+    uint32_t gflops = prv_bits_of(entry->gflops) - selection->gflops.least;
+    uint32_t duration = prv_bits_of(entry->duration_ns);
 
     if (duration < selection->least_duration || intensity > selection->intensity.span ||
-        gflops > selection->gflops.span || (selection->flags & ~spot->flags))
+        gflops > selection->gflops.span || (selection->flags & ~entry->flags))
         return false;
     if (__builtin_expect(duration != selection->least_duration && intensity != 0, true))
         return true;

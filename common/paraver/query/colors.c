@@ -1,4 +1,4 @@
-#include "common/paraver/view/colors.h"
+#include "common/paraver/query/colors.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -42,11 +42,12 @@ static uint32_t blend(const uint32_t *colors, const double *weights, size_t coun
 static uint32_t on_scale(uint32_t low_color, uint32_t high_color, double low, double high,
                          double value)
 {
+    if (value >= high)
+        return high_color;
+    if (value <= low)
+        return low_color;
     /* Halves, since the difference of two finite numbers need not be finite. */
-    double share = value >= high  ? 1
-                   : value <= low ? 0
-                                  : (value / 2 - low / 2) / (high / 2 - low / 2);
-
+    double share = (value / 2 - low / 2) / (high / 2 - low / 2);
     return blend((uint32_t[]){ low_color, high_color }, (double[]){ 1 - share, share }, 2);
 }
 
@@ -89,18 +90,18 @@ static uint32_t load_store_color(double load_share)
                             : on_scale(EVEN_ACCESSES, ALL_LOADS, 0.5, 1, load_share);
 }
 
-uint32_t prv_burst_color(const struct prv_view *view, enum prv_coloring coloring, uint32_t id)
+uint32_t prv_burst_color(const struct prv_index *index, enum prv_coloring coloring, uint32_t id)
 {
-    const struct prv_thread *thread = prv_trace_thread_of(view->trace, id);
+    const struct prv_thread *thread = prv_trace_thread_of(index->trace, id);
     const struct prv_burst *burst = &thread->bursts[id - thread->first_burst];
     double shares[PRV_ISA_COUNT];
 
     switch (coloring) {
     case PRV_COLOR_PARAVER:
-        return window_color(view->window, id);
+        return window_color(index->window, id);
     case PRV_COLOR_AGE:
-        return on_scale(EARLIEST, LATEST, (double)view->first_start_ns, (double)view->last_start_ns,
-                        (double)burst->start_ns);
+        return on_scale(EARLIEST, LATEST, (double)index->first_start_ns,
+                        (double)index->last_start_ns, (double)burst->start_ns);
     case PRV_COLOR_THREAD:
         return thread_color(thread);
     case PRV_COLOR_LOAD_STORE:
@@ -140,23 +141,23 @@ static void add_window_entries(struct prv_color_key *key, const struct prv_windo
         add_entry(key, window->legend.entries[i].color, "%s", window->legend.entries[i].label);
 }
 
-void prv_color_key_make(const struct prv_view *view, enum prv_coloring coloring,
+void prv_color_key_make(const struct prv_index *index, enum prv_coloring coloring,
                         struct prv_color_key *key)
 {
     key->count = key->left_out = 0;
     key->is_scale = coloring == PRV_COLOR_AGE || coloring == PRV_COLOR_LOAD_STORE;
     switch (coloring) {
     case PRV_COLOR_PARAVER:
-        add_window_entries(key, view->window);
+        add_window_entries(key, index->window);
         break;
     case PRV_COLOR_AGE:
-        add_entry(key, EARLIEST, "%.6g s", (double)view->first_start_ns / 1e9);
-        add_entry(key, LATEST, "%.6g s", (double)view->last_start_ns / 1e9);
+        add_entry(key, EARLIEST, "%.6g s", (double)index->first_start_ns / 1e9);
+        add_entry(key, LATEST, "%.6g s", (double)index->last_start_ns / 1e9);
         break;
     case PRV_COLOR_THREAD:
-        for (size_t t = 0; t < view->trace->thread_count; t++)
-            add_entry(key, thread_color(&view->trace->threads[t]), "%s",
-                      prv_thread_label(&view->trace->threads[t]).text);
+        for (size_t t = 0; t < index->trace->thread_count; t++)
+            add_entry(key, thread_color(&index->trace->threads[t]), "%s",
+                      prv_thread_label(&index->trace->threads[t]).text);
         break;
     case PRV_COLOR_LOAD_STORE:
         add_entry(key, ALL_STORES, "All stores");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/paraver/placement.h"
-#include "common/paraver/view/view.h"
+#include "common/paraver/query/index.h"
 
 struct prv_group {
     const char *label; /* borrowed from a legend; NULL for the sum of all */
@@ -15,9 +15,9 @@ struct prv_groups {
     /* One for each legend entry, in its order; some may be empty. */
     struct prv_group by_roof[PRV_ABOVE_L1];
     struct prv_group *by_label; /* for the caller to free */
-    size_t label_count;         /* 0 unless the view has a window of codes */
+    size_t label_count;         /* 0 unless the index has a window of codes */
 };
 
 /* `roofline` may be NULL. Returns 0 or -ENOMEM. */
-int prv_view_groups(const struct prv_view *view, const struct prv_filter *filter,
-                    const struct prv_roofline *roofline, struct prv_groups *groups);
+int prv_index_groups(const struct prv_index *index, const struct prv_filter *filter,
+                     const struct prv_roofline *roofline, struct prv_groups *groups);

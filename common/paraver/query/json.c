@@ -1,4 +1,4 @@
-#include "common/paraver/view/json.h"
+#include "common/paraver/query/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,11 +78,12 @@ json_object *prv_filter_to_json(const struct prv_filter *filter)
     return object;
 }
 
-static void put_legend(json_object *legend, const struct prv_view *view, enum prv_coloring coloring)
+static void put_legend(json_object *legend, const struct prv_index *index,
+                       enum prv_coloring coloring)
 {
     struct prv_color_key key;
 
-    prv_color_key_make(view, coloring, &key);
+    prv_color_key_make(index, coloring, &key);
     json_put_text(legend, "title", prv_coloring_titles[coloring]);
     json_put_flag(legend, "is_scale", key.is_scale);
     json_put_count(legend, "left_out", key.left_out);
@@ -104,27 +105,28 @@ static void put_place(json_object *object, const struct prv_burst *burst, uint32
     json_put_real(object, "duration_s", prv_burst_ns(burst) / 1e9);
 }
 
-json_object *prv_plot_to_json(const struct prv_view *view, const struct prv_filter *filter,
-                              enum prv_coloring coloring, size_t marks_limit)
+json_object *prv_plot_to_json(const struct prv_index *index, const struct prv_filter *filter,
+                              enum prv_coloring coloring, size_t markers_limit)
 {
-    struct prv_marks marks;
+    struct prv_markers markers;
 
-    if (prv_view_marks(view, filter, marks_limit, &marks))
+    if (prv_index_markers(index, filter, markers_limit, &markers))
         return NULL;
     json_object *plot = json_object_new_object();
-    json_put_count(plot, "selected", marks.selected);
-    json_put_count(plot, "plotted", view->plotted_count);
-    put_legend(put_object(plot, "legend"), view, coloring);
+    json_put_count(plot, "selected", markers.selected);
+    json_put_count(plot, "plotted", index->plotted_count);
+    put_legend(put_object(plot, "legend"), index, coloring);
     json_object *list = put_array(plot, "marks");
-    for (const struct prv_mark *mark = marks.items; mark < marks.items + marks.count; mark++) {
-        const struct prv_thread *thread = prv_trace_thread_of(view->trace, mark->burst);
+    for (const struct prv_marker *marker = markers.items; marker < markers.items + markers.count;
+         marker++) {
+        const struct prv_thread *thread = prv_trace_thread_of(index->trace, marker->burst);
         json_object *object = put_object(list, NULL);
 
-        put_place(object, &thread->bursts[mark->burst - thread->first_burst], mark->burst);
-        json_put_count(object, "count", mark->count);
-        put_color(object, "color", prv_burst_color(view, coloring, mark->burst));
+        put_place(object, &thread->bursts[marker->burst - thread->first_burst], marker->burst);
+        json_put_count(object, "count", marker->count);
+        put_color(object, "color", prv_burst_color(index, coloring, marker->burst));
     }
-    free(marks.items);
+    free(markers.items);
     return plot;
 }
 
@@ -133,9 +135,10 @@ static char *append_number(char *out, size_t number)
     char digits[20];
     size_t count = 0;
 
-    do
+    do {
         digits[count++] = (char)('0' + number % 10);
-    while (number /= 10);
+        number /= 10;
+    } while (number);
     while (count)
         *out++ = digits[--count];
     *out++ = ',';
@@ -144,7 +147,7 @@ static char *append_number(char *out, size_t number)
 
 /* Four numbers for each run of cells with one burst. A timeline may have 100,000 runs, and an
  * object for each number would take longer than the query, so the array holds only its text. */
-static json_object *runs_to_json(const struct prv_view *view, enum prv_coloring coloring,
+static json_object *runs_to_json(const struct prv_index *index, enum prv_coloring coloring,
                                  const uint32_t *cells, size_t columns)
 {
     char *text = malloc(columns * sizeof("4096,4096,16777215,4294967295") + sizeof("[]"));
@@ -161,7 +164,7 @@ static json_object *runs_to_json(const struct prv_view *view, enum prv_coloring 
         if (cells[first] == PRV_NO_BURST)
             continue;
         out = append_number(append_number(out, first), end - first);
-        out = append_number(out, prv_burst_color(view, coloring, cells[first]));
+        out = append_number(out, prv_burst_color(index, coloring, cells[first]));
         out = append_number(out, cells[first]);
     }
     memcpy(out[-1] == ',' ? out - 1 : out, "]", sizeof("]"));
@@ -170,25 +173,25 @@ static json_object *runs_to_json(const struct prv_view *view, enum prv_coloring 
     return runs;
 }
 
-json_object *prv_timeline_to_json(const struct prv_view *view, const struct prv_filter *filter,
+json_object *prv_timeline_to_json(const struct prv_index *index, const struct prv_filter *filter,
                                   enum prv_coloring coloring, struct prv_timeline shape)
 {
-    if (prv_view_timeline(view, filter, &shape))
+    if (prv_index_timeline(index, filter, &shape))
         return NULL;
     json_object *timeline = json_object_new_object();
     json_put_real(timeline, "from_s", (double)shape.from_ns / 1e9);
     json_put_real(timeline, "to_s", (double)shape.to_ns / 1e9);
     json_put_count(timeline, "columns", shape.columns);
     json_object *rows = put_array(timeline, "rows");
-    for (size_t index = 0; index < shape.rows; index++) {
-        size_t first = prv_timeline_row_start(&shape, index);
+    for (size_t i = 0; i < shape.rows; i++) {
+        size_t first = prv_timeline_row_start(&shape, i);
         json_object *row = put_object(rows, NULL);
 
-        json_put_text(row, "thread", prv_thread_label(&view->trace->threads[first]).text);
+        json_put_text(row, "thread", prv_thread_label(&index->trace->threads[first]).text);
         json_put_count(row, "first_thread", first);
-        json_put_count(row, "last_thread", prv_timeline_row_start(&shape, index + 1) - 1);
+        json_put_count(row, "last_thread", prv_timeline_row_start(&shape, i + 1) - 1);
         json_put(row, "runs",
-                 runs_to_json(view, coloring, &shape.cells[index * shape.columns], shape.columns));
+                 runs_to_json(index, coloring, &shape.cells[i * shape.columns], shape.columns));
     }
     free(shape.cells);
     return timeline;
@@ -203,21 +206,21 @@ static void put_window_value(json_object *object, const struct prv_window *windo
         json_put_text(object, "window_label", entry->label);
 }
 
-json_object *prv_burst_to_json(const struct prv_view *view, uint64_t id)
+json_object *prv_burst_to_json(const struct prv_index *index, uint64_t id)
 {
-    if (id >= view->trace->burst_count)
+    if (id >= index->trace->burst_count)
         return NULL;
-    const struct prv_thread *thread = prv_trace_thread_of(view->trace, (uint32_t)id);
+    const struct prv_thread *thread = prv_trace_thread_of(index->trace, (uint32_t)id);
     const struct prv_burst *burst = &thread->bursts[id - thread->first_burst];
     json_object *object = json_object_new_object();
 
     put_place(object, burst, (uint32_t)id);
     json_put_text(object, "thread", prv_thread_label(thread).text);
-    json_put_count(object, "thread_index", (uint64_t)(thread - view->trace->threads));
+    json_put_count(object, "thread_index", (uint64_t)(thread - index->trace->threads));
     if (thread->name)
         json_put_text(object, "thread_name", thread->name);
-    if (view->window)
-        put_window_value(object, view->window, (uint32_t)id);
+    if (index->window)
+        put_window_value(object, index->window, (uint32_t)id);
     json_put_real(object, "start_s", (double)burst->start_ns / 1e9);
     json_put_real(object, "gb_per_s", point_ratio(burst->bytes, prv_burst_ns(burst)));
     json_put_real(object, "flops", burst->flops);

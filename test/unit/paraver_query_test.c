@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/paraver/query/json.h"
 #include "common/paraver/read/trace_file.h"
 #include "common/paraver/read/window_file.h"
-#include "common/paraver/view/json.h"
 
 #ifndef FIXTURES
 #define FIXTURES "test/fixtures/paraver"
@@ -17,7 +17,7 @@ enum { THREADS = 4, EACH = 5000, BURSTS = THREADS * EACH, BURST_NS = 200000 };
 static struct prv_burst bursts[BURSTS];
 static struct prv_thread threads[THREADS];
 static struct prv_trace trace;
-static struct prv_view *view;
+static struct prv_index *bursts_index;
 static struct prv_filter filter;
 
 /* A second of equal bursts on each thread, spread over 1 to 2 FLOP/byte and 1 to 2 GFLOP/s. */
@@ -46,34 +46,35 @@ static int fill_cloud(void **state)
 
 static void open_view(const struct prv_window *window)
 {
-    view = prv_view_new(&trace, window);
-    assert_non_null(view);
-    filter = prv_filter_default(view, false);
+    bursts_index = prv_index_new(&trace, window);
+    assert_non_null(bursts_index);
+    filter = prv_filter_default(bursts_index, false);
 }
 
 static int close_view(void **state)
 {
     (void)state;
-    prv_view_free(view);
+    prv_index_free(bursts_index);
     return 0;
 }
 
-/* Checks that the marks stand for `selected` bursts. Returns the count of the mark at `id`, or 0.
+/* Checks that the markers stand for `selected` bursts. Returns the count of the marker at `id`, or
+ * 0.
  */
 static uint32_t bin(size_t limit, uint32_t selected, uint32_t id)
 {
-    struct prv_marks marks;
+    struct prv_markers markers;
     uint32_t sum = 0, found = 0;
 
-    assert_int_equal(prv_view_marks(view, &filter, limit, &marks), 0);
-    for (size_t i = 0; i < marks.count; i++) {
-        sum += marks.items[i].count;
-        found += marks.items[i].burst == id ? marks.items[i].count : 0;
+    assert_int_equal(prv_index_markers(bursts_index, &filter, limit, &markers), 0);
+    for (size_t i = 0; i < markers.count; i++) {
+        sum += markers.items[i].count;
+        found += markers.items[i].burst == id ? markers.items[i].count : 0;
     }
-    assert_int_equal(marks.selected, selected);
+    assert_int_equal(markers.selected, selected);
     assert_int_equal(sum, selected);
-    assert_in_range(marks.count, selected <= limit ? selected : 1, limit);
-    free(marks.items);
+    assert_in_range(markers.count, selected <= limit ? selected : 1, limit);
+    free(markers.items);
     return found;
 }
 
@@ -87,7 +88,7 @@ static void assert_json(json_object *object, const char *pointer, const char *ex
     json_object_put(object);
 }
 
-TEST(lone_bursts_keep_their_marks)
+TEST(lone_bursts_keep_their_markers)
 {
     /* The last lies at no extreme, and is the shortest of all. */
     bursts[7].flops = bursts[7].bytes = 1000.0 * BURST_NS;
@@ -147,7 +148,7 @@ TEST(a_timeline_cell_shows_the_burst_that_fills_most_of_it)
     bursts[EACH + 2].flops = 0;
     bursts[EACH + 3].bytes = NAN;
     open_view(NULL);
-    assert_int_equal(prv_view_timeline(view, &filter, &timeline), 0);
+    assert_int_equal(prv_index_timeline(bursts_index, &filter, &timeline), 0);
     assert_int_equal(timeline.rows, THREADS);
     /* Each column has a quarter of one burst and three quarters of the next. */
     const uint32_t expected[] = { 1, 2, 3, EACH + 1, EACH + 1, PRV_NO_BURST };
@@ -163,11 +164,12 @@ TEST(threads_share_rows_when_rows_are_few)
     open_view(NULL);
     filter.from_ns = 500000000;
     /* Only column 1 is in the time window. 10066329 is the grey of no data. */
-    assert_json(prv_timeline_to_json(view, &filter, PRV_COLOR_ISA, shape), "/rows/1",
+    assert_json(prv_timeline_to_json(bursts_index, &filter, PRV_COLOR_ISA, shape), "/rows/1",
                 "{\"thread\":\"1.3.1\",\"first_thread\":2,\"last_thread\":3,"
                 "\"runs\":[1,1,10066329,18000]}");
     filter.min_intensity = 5;
-    assert_json(prv_timeline_to_json(view, &filter, PRV_COLOR_ISA, shape), "/rows/0/runs", "[]");
+    assert_json(prv_timeline_to_json(bursts_index, &filter, PRV_COLOR_ISA, shape), "/rows/0/runs",
+                "[]");
 }
 
 TEST(colours_follow_age_accesses_and_isa)
@@ -178,22 +180,24 @@ TEST(colours_follow_age_accesses_and_isa)
     bursts[0].isa_shares[PRV_AVX512] = PRV_WHOLE_SHARE;
     bursts[1].isa_shares[PRV_SCALAR] = bursts[1].isa_shares[PRV_SSE] = PRV_WHOLE_SHARE / 2;
     open_view(NULL);
-    assert_int_equal(prv_burst_color(view, PRV_COLOR_AGE, EACH), 0xc6dbef);
-    assert_int_equal(prv_burst_color(view, PRV_COLOR_AGE, EACH - 1), 0x08306b);
-    assert_int_equal(prv_burst_color(view, PRV_COLOR_ISA, 0), 0xd73027);
-    assert_int_equal(prv_burst_color(view, PRV_COLOR_ISA, 1), 0x8f7b61); /* 1f77b4 and ff7f0e */
+    assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_AGE, EACH), 0xc6dbef);
+    assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_AGE, EACH - 1), 0x08306b);
+    assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_ISA, 0), 0xd73027);
+    assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_ISA, 1),
+                     0x8f7b61); /* 1f77b4 and ff7f0e */
 
     struct prv_color_key key;
-    prv_color_key_make(view, PRV_COLOR_LOAD_STORE, &key);
+    prv_color_key_make(bursts_index, PRV_COLOR_LOAD_STORE, &key);
     for (uint32_t id = 0; id < 3; id++)
-        assert_int_equal(prv_burst_color(view, PRV_COLOR_LOAD_STORE, id), key.entries[id].color);
+        assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_LOAD_STORE, id),
+                         key.entries[id].color);
     assert_true(key.entries[0].color >> 16 > 200 && (key.entries[2].color & 0xff) > 200);
-    assert_int_equal(prv_burst_color(view, PRV_COLOR_LOAD_STORE, 3), 0x999999);
+    assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_LOAD_STORE, 3), 0x999999);
 
-    prv_color_key_make(view, PRV_COLOR_THREAD, &key);
+    prv_color_key_make(bursts_index, PRV_COLOR_THREAD, &key);
     assert_string_equal(key.entries[3].label, "1.4.1");
     for (uint32_t t = 0; t < THREADS; t++) {
-        assert_int_equal(prv_burst_color(view, PRV_COLOR_THREAD, t * EACH + 9),
+        assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_THREAD, t * EACH + 9),
                          key.entries[t].color);
         assert_int_not_equal(key.entries[t].color, key.entries[(t + 1) % THREADS].color);
     }
@@ -210,20 +214,20 @@ TEST(a_window_colours_by_code_or_on_a_scale)
     open_view(&window);
     const uint32_t on_scale[] = { 0x00ff00, 0x008080, 0x0000ff, 0x999999, 0x999999 };
     for (uint32_t id = 0; id < 5; id++)
-        assert_int_equal(prv_burst_color(view, PRV_COLOR_PARAVER, id), on_scale[id]);
+        assert_int_equal(prv_burst_color(bursts_index, PRV_COLOR_PARAVER, id), on_scale[id]);
     filter.only_painted = true;
     bin(10, 3, 0);
-    assert_int_equal(prv_filter_default(view, true).from_ns, 5);
-    assert_int_equal(prv_filter_default(view, true).to_ns, 9);
-    prv_view_free(view);
+    assert_int_equal(prv_filter_default(bursts_index, true).from_ns, 5);
+    assert_int_equal(prv_filter_default(bursts_index, true).to_ns, 9);
+    prv_index_free(bursts_index);
 
     window.has_codes = true;
     window.legend = (struct prv_legend){ &entry, 1 };
     open_view(&window);
     bin(10, 2, 0);
-    assert_json(prv_plot_to_json(view, &filter, PRV_COLOR_PARAVER, 10), "/marks/1/color",
+    assert_json(prv_plot_to_json(bursts_index, &filter, PRV_COLOR_PARAVER, 10), "/marks/1/color",
                 "\"#123456\"");
-    assert_json(prv_plot_to_json(view, &filter, PRV_COLOR_PARAVER, 10), "/legend/entries",
+    assert_json(prv_plot_to_json(bursts_index, &filter, PRV_COLOR_PARAVER, 10), "/legend/entries",
                 "[{\"label\":\"solve\",\"color\":\"#123456\"}]");
 }
 
@@ -254,11 +258,11 @@ TEST(a_tooltip_has_the_values_of_the_files)
         prv_trace_load(FIXTURES "/solver.prv", &(struct prv_load_options){ 0 }, &loaded, &messages),
         0);
     assert_int_equal(prv_window_load(FIXTURES "/phases.csv", loaded, &window, &messages), 0);
-    view = prv_view_new(loaded, window);
+    bursts_index = prv_index_new(loaded, window);
     for (size_t i = 0; expected[i][0]; i++)
-        assert_json(prv_burst_to_json(view, 3), expected[i][0], expected[i][1]);
-    assert_json(prv_burst_to_json(view, 5), "/intensity", "absent");
-    assert_null(prv_burst_to_json(view, 6));
+        assert_json(prv_burst_to_json(bursts_index, 3), expected[i][0], expected[i][1]);
+    assert_json(prv_burst_to_json(bursts_index, 5), "/intensity", "absent");
+    assert_null(prv_burst_to_json(bursts_index, 6));
     prv_window_free(window);
     prv_trace_free(loaded);
 }
@@ -268,7 +272,7 @@ TEST(a_tooltip_has_the_values_of_the_files)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        VIEW_TEST(lone_bursts_keep_their_marks),
+        VIEW_TEST(lone_bursts_keep_their_markers),
         VIEW_TEST(the_longest_burst_stands_for_its_cell),
         VIEW_TEST(few_bursts_are_not_binned),
         VIEW_TEST(a_box_keeps_what_is_inside),

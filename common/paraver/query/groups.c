@@ -1,9 +1,9 @@
-#include "common/paraver/view/groups.h"
+#include "common/paraver/query/groups.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/paraver/view/selection.h"
+#include "common/paraver/query/selection.h"
 
 static void add_burst(struct prv_group *group, const struct prv_burst *burst)
 {
@@ -13,12 +13,12 @@ static void add_burst(struct prv_group *group, const struct prv_burst *burst)
     group->bytes += burst->bytes;
 }
 
-int prv_view_groups(const struct prv_view *view, const struct prv_filter *filter,
-                    const struct prv_roofline *roofline, struct prv_groups *groups)
+int prv_index_groups(const struct prv_index *index, const struct prv_filter *filter,
+                     const struct prv_roofline *roofline, struct prv_groups *groups)
 {
     const struct prv_legend *legend =
-        view->window && view->window->has_codes ? &view->window->legend : NULL;
-    struct prv_selection selection = prv_selection_of(view, filter);
+        index->window && index->window->has_codes ? &index->window->legend : NULL;
+    struct prv_selection selection = prv_selection_of(index, filter);
 
     *groups = (struct prv_groups){ .label_count = legend ? legend->count : 0 };
     groups->by_label = calloc(groups->label_count + 1, sizeof(*groups->by_label));
@@ -29,7 +29,7 @@ int prv_view_groups(const struct prv_view *view, const struct prv_filter *filter
     for (size_t i = 0; i < PRV_ABOVE_L1; i++)
         groups->by_roof[i].label = prv_roof_legend.entries[i].label;
     for (size_t t = selection.first_thread; t < selection.end_thread; t++) {
-        const struct prv_thread *thread = &view->trace->threads[t];
+        const struct prv_thread *thread = &index->trace->threads[t];
         struct prv_id_range range = prv_selection_range(&selection, thread);
 
         for (uint32_t id = range.first; id < range.end; id++) {
@@ -41,7 +41,7 @@ int prv_view_groups(const struct prv_view *view, const struct prv_filter *filter
             if (roofline)
                 add_burst(&groups->by_roof[prv_roof_code(roofline, burst) - 1], burst);
             if (legend)
-                add_burst(&groups->by_label[prv_legend_find(legend, view->window->values[id]) -
+                add_burst(&groups->by_label[prv_legend_find(legend, index->window->values[id]) -
                                             legend->entries],
                           burst);
         }

@@ -1,7 +1,7 @@
 /* The ways to colour bursts, and their legends. Colours are 0xRRGGBB. */
 #pragma once
 
-#include "common/paraver/view/view.h"
+#include "common/paraver/query/index.h"
 
 enum prv_coloring {
     PRV_COLOR_PARAVER,
@@ -18,7 +18,7 @@ extern const char *const prv_coloring_names[], *const prv_coloring_titles[];
 enum { PRV_NO_DATA_COLOR = 0x999999 };
 
 /* No filter changes a burst's colour. */
-uint32_t prv_burst_color(const struct prv_view *view, enum prv_coloring coloring, uint32_t id);
+uint32_t prv_burst_color(const struct prv_index *index, enum prv_coloring coloring, uint32_t id);
 
 enum { PRV_KEY_ENTRIES_MAX = 64 };
 
@@ -33,5 +33,5 @@ struct prv_color_key {
     size_t left_out; /* threads or codes beyond the most entries */
 };
 
-void prv_color_key_make(const struct prv_view *view, enum prv_coloring coloring,
+void prv_color_key_make(const struct prv_index *index, enum prv_coloring coloring,
                         struct prv_color_key *key);

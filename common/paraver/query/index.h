@@ -1,13 +1,13 @@
-/* What a dashboard asks of a trace. Queries change nothing, so threads may share a view, and each
- * is one pass over a compact index. Bursts are named by their id in the trace. */
+/* A compact index of a trace's bursts, and what a dashboard asks of it. Each query is one pass and
+ * changes nothing, so threads may share an index. Bursts are named by their id in the trace. */
 #pragma once
 
 #include "common/paraver/window.h"
 
-enum { PRV_SPOT_PLOTTED = 1, PRV_SPOT_PAINTED = 2 };
+enum { PRV_ENTRY_PLOTTED = 1, PRV_ENTRY_PAINTED = 2 };
 
 /* As much of a burst as a query needs, in half its size. */
-struct prv_spot {
+struct prv_index_entry {
     uint64_t start_ns;
     float intensity, gflops, duration_ns;
     uint32_t flags;
@@ -18,10 +18,10 @@ struct prv_box {
     double least_intensity, most_intensity, least_gflops, most_gflops;
 };
 
-struct prv_view {
+struct prv_index {
     const struct prv_trace *trace;   /* borrowed */
     const struct prv_window *window; /* borrowed; may be NULL */
-    struct prv_spot *spots;          /* by burst id */
+    struct prv_index_entry *entries; /* by burst id */
     /* The bursts that have a place, less those that a window of codes has no legend entry for. The
      * other fields span them, and are 0 if there are none. */
     uint32_t plotted_count;
@@ -30,8 +30,8 @@ struct prv_view {
 };
 
 /* NULL when out of memory. The caller frees it, before the trace and the window. */
-struct prv_view *prv_view_new(const struct prv_trace *trace, const struct prv_window *window);
-void prv_view_free(struct prv_view *view);
+struct prv_index *prv_index_new(const struct prv_trace *trace, const struct prv_window *window);
+void prv_index_free(struct prv_index *index);
 
 /* Keeps the plotted bursts that pass every test. Bounds are included, and none may be NaN. */
 struct prv_filter {
@@ -43,29 +43,29 @@ struct prv_filter {
 };
 
 /* Where the controls start. With `only_painted`, the times are the window's. */
-struct prv_filter prv_filter_default(const struct prv_view *view, bool only_painted);
+struct prv_filter prv_filter_default(const struct prv_index *index, bool only_painted);
 
 /* Seconds from a slider as the nearest time that a filter takes. NaN gives 0. */
 uint64_t prv_seconds_to_ns(double seconds);
 
 /* Stands for `count` bursts that lie close together, at the place of the longest. */
-struct prv_mark {
+struct prv_marker {
     uint32_t burst, count;
 };
 
-struct prv_marks {
-    struct prv_mark *items; /* for the caller to free */
+struct prv_markers {
+    struct prv_marker *items; /* for the caller to free */
     size_t count;
     uint32_t selected; /* the sum of their counts */
 };
 
 /* More would take a browser without a GPU most of a redraw's 200 ms. */
-enum { PRV_MARKS_USUAL = 2500 };
+enum { PRV_MARKERS_USUAL = 2500 };
 
-/* Up to `limit` bursts get a mark each. More are put on the finest logarithmic grid over the box
- * that needs no more marks, so a burst that lies apart keeps its own. Returns 0 or -ENOMEM. */
-int prv_view_marks(const struct prv_view *view, const struct prv_filter *filter, size_t limit,
-                   struct prv_marks *marks);
+/* Up to `limit` bursts get a marker each. More are put on the finest logarithmic grid over the box
+ * that needs no more markers, so a burst that lies apart keeps its own. Returns 0 or -ENOMEM. */
+int prv_index_markers(const struct prv_index *index, const struct prv_filter *filter, size_t limit,
+                      struct prv_markers *markers);
 
 #define PRV_NO_BURST UINT32_MAX
 
@@ -83,8 +83,8 @@ enum { PRV_TIMELINE_SIDE_MAX = 4096 };
 
 /* The caller sets the times, the columns and the most rows; they are brought into range, and the
  * rest is filled in. The times need not be the filter's. Returns 0 or -ENOMEM. */
-int prv_view_timeline(const struct prv_view *view, const struct prv_filter *filter,
-                      struct prv_timeline *timeline);
+int prv_index_timeline(const struct prv_index *index, const struct prv_filter *filter,
+                       struct prv_timeline *timeline);
 
 /* The index of a row's first thread; for `rows`, one past the last thread. */
 size_t prv_timeline_row_start(const struct prv_timeline *timeline, size_t row);
