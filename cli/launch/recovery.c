@@ -56,16 +56,16 @@ static void forget_orphan(struct recovery *recovery, pid_t pid)
 
 static int recover_ledger(struct recovery *recovery, const char *name)
 {
-    struct ledger_view view = { 0 };
+    struct mapped_ledger mapped = { 0 };
     int result = 0;
 
-    if (ledger_file_look(recovery->folder, name, recovery->board, &view) == 0) {
+    if (ledger_file_look(recovery->folder, name, recovery->board, &mapped) == 0) {
         log_debug("reading %s", name);
-        if (view.state == PROCESS_RUNNING || view.state == PROCESS_EXITED)
-            forget_orphan(recovery, (pid_t)view.header->process.pid);
-        result = ledger_send(&view, NULL, &recovery->batch, deliver, recovery->link);
+        if (mapped.state == PROCESS_RUNNING || mapped.state == PROCESS_EXITED)
+            forget_orphan(recovery, (pid_t)mapped.header->process.pid);
+        result = ledger_send(&mapped, NULL, &recovery->batch, deliver, recovery->link);
     }
-    ledger_file_close(&view);
+    ledger_file_close(&mapped);
     return result;
 }
 

@@ -81,7 +81,7 @@ static void list_pass(struct hardware *hardware, uint32_t pass)
         if (plan->set.events[i].pass != pass)
             continue;
         if (hardware->pmu.recipe->source != EVENTS_PAPI_PRESETS)
-            list->codes[list->count] = pmu_encode(&hardware->pmu, plan->rows[i]);
+            list->codes[list->count] = pmu_encode(&hardware->pmu, plan->entries[i]);
         list->slots[list->count++] = (uint8_t)i;
     }
 }
@@ -132,16 +132,16 @@ int hardware_prepare(struct hardware *hardware, const struct counter_request *re
  * hypervisor can let an event be opened and yet keep it at zero. */
 static bool sees_arithmetic(const struct pmu *pmu)
 {
-    const struct recipe_event *row = pmu->recipe->events;
+    const struct recipe_event *entry = pmu->recipe->events;
     struct counter_group group;
     struct reading seen = { 0 };
     volatile double sum = 0;
 
-    while (row->name && row->role != EVENT_FLOPS)
-        row++;
-    if (!row->name)
+    while (entry->name && entry->role != EVENT_FLOPS)
+        entry++;
+    if (!entry->name)
         return false;
-    const struct counter_list list = { .codes = { pmu_encode(pmu, row) }, .count = 1 };
+    const struct counter_list list = { .codes = { pmu_encode(pmu, entry) }, .count = 1 };
     if (counter_group_open(&group, &list, GROUP_THREAD, 0) != 0)
         return false;
     for (int i = 0; i < TEST_OPERATIONS; i++)

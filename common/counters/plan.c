@@ -10,7 +10,7 @@
 enum { DEFAULT_ELEMENT_BITS = 64, DEFAULT_LINE_BYTES = 64 };
 
 struct selection {
-    const struct recipe_event *rows[EVENT_MAX];
+    const struct recipe_event *entries[EVENT_MAX];
     uint8_t passes[EVENT_MAX];
     size_t count;
     uint32_t pass_count;
@@ -63,16 +63,16 @@ static uint32_t declared_operand_bits(const struct planner *planner)
     return count ? sum / count : element_bits(&planner->request);
 }
 
-static bool matches_declaration(const struct planner *planner, const struct recipe_event *row)
+static bool matches_declaration(const struct planner *planner, const struct recipe_event *entry)
 {
     const struct counter_request *request = &planner->request;
-    bool has_width = !request->isas || !row->width_bits;
+    bool has_width = !request->isas || !entry->width_bits;
 
     for (enum isa isa = 0; isa < ISA_COUNT; isa++)
-        has_width |= (request->isas & 1U << isa) && isa_bits(planner, isa) == row->width_bits;
+        has_width |= (request->isas & 1U << isa) && isa_bits(planner, isa) == entry->width_bits;
     bool names_precision = request->data_types & (1U << TYPE_F32 | 1U << TYPE_F64);
-    return has_width && (!names_precision || !row->precision_bits ||
-                         row->precision_bits == declared_element_bits(request));
+    return has_width && (!names_precision || !entry->precision_bits ||
+                         entry->precision_bits == declared_element_bits(request));
 }
 
 static bool role_is_needed(const struct counter_request *request, enum event_role role)
@@ -86,8 +86,9 @@ static bool role_is_needed(const struct counter_request *request, enum event_rol
 
 static bool rank_works(const struct planner *planner, enum event_role role, unsigned rank)
 {
-    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
-        if (row->role == role && row->rank == rank && !planner->fits(&row, 1, planner->context))
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+        if (entry->role == role && entry->rank == rank &&
+            !planner->fits(&entry, 1, planner->context))
             return false;
     }
     return true;
@@ -98,8 +99,8 @@ static unsigned choose_rank(const struct planner *planner, enum event_role role)
 {
     unsigned rank = 0, highest = 0;
 
-    for (const struct recipe_event *row = planner->recipe->events; row->name; row++)
-        highest = MAX(highest, row->role == role ? row->rank : 0);
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++)
+        highest = MAX(highest, entry->role == role ? entry->rank : 0);
     while (rank < highest && !rank_works(planner, role, rank))
         rank++;
     return rank;
@@ -114,20 +115,20 @@ static bool select_wanted(const struct planner *planner, struct selection *wante
     for (enum event_role role = 0; role < EVENT_ROLE_COUNT; role++)
         ranks[role] =
             role_is_needed(&planner->request, role) ? choose_rank(planner, role) : UINT32_MAX;
-    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
-        if ((row->flags & RECIPE_SHARED) || row->rank != ranks[row->role])
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+        if ((entry->flags & RECIPE_SHARED) || entry->rank != ranks[entry->role])
             continue;
-        if (!matches_declaration(planner, row))
-            narrowed |= row->role == EVENT_FLOPS;
+        if (!matches_declaration(planner, entry))
+            narrowed |= entry->role == EVENT_FLOPS;
         else if (wanted->count < EVENT_MAX)
-            wanted->rows[wanted->count++] = row;
+            wanted->entries[wanted->count++] = entry;
     }
     return narrowed;
 }
 
-static bool includes(const struct recipe_event *shared, const struct recipe_event *row)
+static bool includes(const struct recipe_event *shared, const struct recipe_event *entry)
 {
-    return (uint8_t)shared->code == (uint8_t)row->code && (row->code & ~shared->code) == 0;
+    return (uint8_t)shared->code == (uint8_t)entry->code && (entry->code & ~shared->code) == 0;
 }
 
 /* Puts `shared` in the place of the events that it includes, if that saves a counter. */
@@ -137,10 +138,10 @@ static void share_counter(struct selection *selection, const struct recipe_event
     size_t included = 0;
 
     for (size_t i = 0; i < selection->count; i++) {
-        if (!includes(shared, selection->rows[i]))
-            result.rows[result.count++] = selection->rows[i];
+        if (!includes(shared, selection->entries[i]))
+            result.entries[result.count++] = selection->entries[i];
         else if (included++ == 0)
-            result.rows[result.count++] = shared;
+            result.entries[result.count++] = shared;
     }
     if (included > 1)
         *selection = result;
@@ -154,9 +155,9 @@ static bool fits_in_pass(const struct planner *planner, const struct selection *
 
     for (size_t i = 0; i < candidate; i++) {
         if (selection->passes[i] == pass)
-            group[count++] = selection->rows[i];
+            group[count++] = selection->entries[i];
     }
-    group[count++] = selection->rows[candidate];
+    group[count++] = selection->entries[candidate];
     return planner->fits(group, count, planner->context);
 }
 
@@ -173,7 +174,7 @@ static size_t assign_passes(const struct planner *planner, struct selection *sel
         uint8_t pass = 0;
 
         selection->passes[i] = PASS_DROPPED;
-        if (tiers[selection->rows[i]->role] > last_tier)
+        if (tiers[selection->entries[i]->role] > last_tier)
             continue;
         while (pass < limit && !fits_in_pass(planner, selection, i, pass))
             pass++;
@@ -193,10 +194,10 @@ static struct selection fit_into_passes(const struct planner *planner, struct se
     struct selection trial = best;
 
     assign_passes(planner, &best, TIER_LAST, PASS_MAX);
-    for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
-        if ((row->flags & (RECIPE_SHARED | RECIPE_LOSES_WIDTH)) != RECIPE_SHARED)
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+        if ((entry->flags & (RECIPE_SHARED | RECIPE_LOSES_WIDTH)) != RECIPE_SHARED)
             continue;
-        share_counter(&trial, row);
+        share_counter(&trial, entry);
         assign_passes(planner, &trial, TIER_LAST, PASS_MAX);
         if (trial.pass_count < best.pass_count)
             best = trial;
@@ -214,10 +215,10 @@ static struct selection fit_into_one_pass(const struct planner *planner,
         trial = *wanted;
         if (assign_passes(planner, &trial, tier, 1) == 0)
             return trial;
-        for (const struct recipe_event *row = planner->recipe->events; row->name; row++) {
-            if (!(row->flags & RECIPE_SHARED))
+        for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+            if (!(entry->flags & RECIPE_SHARED))
                 continue;
-            share_counter(&trial, row);
+            share_counter(&trial, entry);
             if (assign_passes(planner, &trial, tier, 1) == 0)
                 return trial;
         }
@@ -225,27 +226,27 @@ static struct selection fit_into_one_pass(const struct planner *planner,
     return trial;
 }
 
-static struct event describe(const struct planner *planner, const struct recipe_event *row)
+static struct event describe(const struct planner *planner, const struct recipe_event *entry)
 {
-    uint32_t lane_bits = row->precision_bits ?: element_bits(&planner->request);
-    uint32_t width_bits = row->width_bits == WIDTH_SCALAR_BITS ? lane_bits : row->width_bits;
+    uint32_t lane_bits = entry->precision_bits ?: element_bits(&planner->request);
+    uint32_t width_bits = entry->width_bits == WIDTH_SCALAR_BITS ? lane_bits : entry->width_bits;
     struct event event = {
-        .role = row->role,
-        .weight = row->weight,
-        .precision_bits = row->precision_bits,
+        .role = entry->role,
+        .weight = entry->weight,
+        .precision_bits = entry->precision_bits,
         .width_bits = width_bits,
-        .is_estimate = row->flags & RECIPE_ESTIMATE,
+        .is_estimate = entry->flags & RECIPE_ESTIMATE,
     };
 
-    text_copy(event.name, sizeof(event.name), row->name);
-    if (row->flags & RECIPE_PER_LANE) {
+    text_copy(event.name, sizeof(event.name), entry->name);
+    if (entry->flags & RECIPE_PER_LANE) {
         event.weight *= (int32_t)((width_bits ?: declared_operand_bits(planner)) / lane_bits);
         event.width_bits = 0; /* what it counts is not only arithmetic, so says nothing of that */
     }
-    if (row->flags & RECIPE_PER_128_BITS)
+    if (entry->flags & RECIPE_PER_128_BITS)
         event.weight *= (int32_t)(MAX(planner->sve_bits, 128) / 128);
-    if (row->role == EVENT_L1_MISSES || row->role == EVENT_L2_MISSES ||
-        row->role == EVENT_L3_MISSES)
+    if (entry->role == EVENT_L1_MISSES || entry->role == EVENT_L2_MISSES ||
+        entry->role == EVENT_L3_MISSES)
         event.weight *= (int32_t)(planner->recipe->line_bytes ?: DEFAULT_LINE_BYTES);
     return event;
 }
@@ -253,7 +254,7 @@ static struct event describe(const struct planner *planner, const struct recipe_
 static bool selects_role(const struct selection *selection, enum event_role role)
 {
     for (size_t i = 0; i < selection->count; i++) {
-        if (selection->rows[i]->role == role)
+        if (selection->entries[i]->role == role)
             return true;
     }
     return false;
@@ -280,8 +281,8 @@ int counter_plan_make(const struct planner *planner, struct counter_plan *plan)
                  .declared_precision_bits = declared_element_bits(request) },
     };
     for (size_t i = 0; i < chosen.count; i++) {
-        plan->rows[i] = chosen.rows[i];
-        plan->set.events[i] = describe(planner, chosen.rows[i]);
+        plan->entries[i] = chosen.entries[i];
+        plan->set.events[i] = describe(planner, chosen.entries[i]);
         plan->set.events[i].pass = chosen.passes[i];
         any_counts |= chosen.passes[i] != PASS_DROPPED;
     }

@@ -17,7 +17,7 @@ struct planner {
 
 struct counter_plan {
     struct event_set set; /* with each event's pass, or PASS_DROPPED */
-    const struct recipe_event *rows[EVENT_MAX];
+    const struct recipe_event *entries[EVENT_MAX];
 };
 
 /* Returns 0, -EINVAL if no FLOP event matches the request's ISAs, or -ENODEV if no event fits. */

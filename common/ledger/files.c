@@ -13,12 +13,12 @@
 /* The file is as large as the ledger may ever be, so only its used part is mapped. */
 enum { MAPPING_STEP = 256 << 10 };
 
-static int map_used_part(int fd, struct ledger_view *view)
+static int map_used_part(int fd, struct mapped_ledger *mapped)
 {
-    size_t used = view->header ? view->header->used : LEDGER_FIRST_ENTRY;
+    size_t used = mapped->header ? mapped->header->used : LEDGER_FIRST_ENTRY;
     struct stat status;
 
-    if (view->header && used <= view->readable)
+    if (mapped->header && used <= mapped->readable)
         return 0;
     if (fstat(fd, &status) != 0)
         return -errno;
@@ -29,10 +29,10 @@ static int map_used_part(int fd, struct ledger_view *view)
     void *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (header == MAP_FAILED)
         return -errno;
-    if (view->header)
-        munmap(view->header, view->readable);
-    view->header = header;
-    view->readable = size;
+    if (mapped->header)
+        munmap(mapped->header, mapped->readable);
+    mapped->header = header;
+    mapped->readable = size;
     return 0;
 }
 
@@ -65,47 +65,47 @@ static bool has_magic(int fd)
     return pread(fd, &magic, sizeof(magic), 0) == sizeof(magic) && magic == LEDGER_MAGIC;
 }
 
-static int look(int fd, const struct board *board, struct ledger_view *view)
+static int look(int fd, const struct board *board, struct mapped_ledger *mapped)
 {
-    if (!view->header && !has_magic(fd))
+    if (!mapped->header && !has_magic(fd))
         return -EAGAIN;
-    int result = map_used_part(fd, view);
+    int result = map_used_part(fd, mapped);
     if (result)
         return result;
-    if (!view->header)
+    if (!mapped->header)
         return -EAGAIN;
-    enum process_state state = state_of(fd, view->header);
+    enum process_state state = state_of(fd, mapped->header);
     /* A process that has ended may have added entries since. */
-    result = map_used_part(fd, view);
+    result = map_used_part(fd, mapped);
     if (result)
         return result;
-    view->state = state;
+    mapped->state = state;
     if (state == PROCESS_RUNNING)
-        view->header->seen_alive_ns = monotonic_ns();
-    if (state == PROCESS_VANISHED && board && !view->end_signal)
-        view->end_signal = board_signal_that_killed(board, view->header->process.pid);
-    if (state == PROCESS_VANISHED && view->header->may_exit_unseen && !view->end_signal)
-        view->state = PROCESS_EXITED;
+        mapped->header->seen_alive_ns = monotonic_ns();
+    if (state == PROCESS_VANISHED && board && !mapped->end_signal)
+        mapped->end_signal = board_signal_that_killed(board, mapped->header->process.pid);
+    if (state == PROCESS_VANISHED && mapped->header->may_exit_unseen && !mapped->end_signal)
+        mapped->state = PROCESS_EXITED;
     return 0;
 }
 
 int ledger_file_look(int folder, const char *name, const struct board *board,
-                     struct ledger_view *view)
+                     struct mapped_ledger *mapped)
 {
     int fd = openat(folder, name, O_RDWR | O_CLOEXEC);
 
     if (fd < 0)
         return -errno;
-    int result = look(fd, board, view);
+    int result = look(fd, board, mapped);
     close(fd);
     return result;
 }
 
-void ledger_file_close(struct ledger_view *view)
+void ledger_file_close(struct mapped_ledger *mapped)
 {
-    if (view->header)
-        munmap(view->header, view->readable);
-    *view = (struct ledger_view){ 0 };
+    if (mapped->header)
+        munmap(mapped->header, mapped->readable);
+    *mapped = (struct mapped_ledger){ 0 };
 }
 
 struct board *board_file_open(int folder)

@@ -39,14 +39,14 @@ static size_t smallest_size(enum ledger_entry_kind kind)
 }
 
 /* The program can scribble on its ledger, so every offset and size is checked. */
-static const struct ledger_entry *entry_at(const struct ledger_view *view, size_t offset)
+static const struct ledger_entry *entry_at(const struct mapped_ledger *mapped, size_t offset)
 {
-    size_t used = atomic_load_explicit(&view->header->used, memory_order_acquire);
+    size_t used = atomic_load_explicit(&mapped->header->used, memory_order_acquire);
 
-    used = MIN(used, view->readable);
+    used = MIN(used, mapped->readable);
     if (offset % LEDGER_ALIGNMENT || offset >= used || used - offset < LEDGER_ALIGNMENT)
         return NULL;
-    const struct ledger_entry *entry = (const void *)((const char *)view->header + offset);
+    const struct ledger_entry *entry = (const void *)((const char *)mapped->header + offset);
     return entry->size >= smallest_size(entry->kind) && entry->size <= used - offset ? entry : NULL;
 }
 
@@ -65,11 +65,11 @@ static void add_progress(struct row *row, const struct reading *start,
 }
 
 /* A thread that is blocked makes no checkpoints, but its time goes on. */
-static void add_silence(struct row *row, const struct ledger_view *view,
+static void add_silence(struct row *row, const struct mapped_ledger *mapped,
                         const struct ledger_thread *thread)
 {
-    uint64_t alive_ns = view->header->seen_alive_ns;
-    bool has_last_checkpoint = view->header->ending != LEDGER_NOT_ENDED;
+    uint64_t alive_ns = mapped->header->seen_alive_ns;
+    bool has_last_checkpoint = mapped->header->ending != LEDGER_NOT_ENDED;
 
     if (has_last_checkpoint || alive_ns < row->last_ns + ASLEEP_AFTER_NS)
         return;
@@ -81,15 +81,15 @@ static void add_silence(struct row *row, const struct ledger_view *view,
     row->last_ns = alive_ns;
 }
 
-static bool is_shown(const struct ledger_view *view, const struct ledger_row *row)
+static bool is_shown(const struct mapped_ledger *mapped, const struct ledger_row *row)
 {
     if (row->kind != ROW_CODE)
         return row->kind < ROW_KIND_COUNT && row->calls > 0;
-    return !row->parent_offset || view->header->process.world_size <= REGION_SITES_RANKS_MAX;
+    return !row->parent_offset || mapped->header->process.world_size <= REGION_SITES_RANKS_MAX;
 }
 
 /* Returns 0, or -ENODATA for a row that is hidden or damaged. */
-static int read_row(const struct ledger_view *view, const struct ledger_entry *entry,
+static int read_row(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
                     struct row *row, uint32_t *version)
 {
     const char *name = ((const struct ledger_row *)entry)->name;
@@ -98,14 +98,14 @@ static int read_row(const struct ledger_view *view, const struct ledger_entry *e
     struct ledger_row copy;
 
     *version = copy_entry(entry, &copy, sizeof(copy));
-    const struct ledger_entry *owner = entry_at(view, copy.thread_offset);
-    if (!owner || owner->kind != LEDGER_THREAD || !is_shown(view, &copy) ||
+    const struct ledger_entry *owner = entry_at(mapped, copy.thread_offset);
+    if (!owner || owner->kind != LEDGER_THREAD || !is_shown(mapped, &copy) ||
         !memchr(name, 0, name_room))
         return -ENODATA;
     copy_entry(owner, &thread, sizeof(thread));
     *row = (struct row){
         .thread = thread.info,
-        .id = (uint32_t)((const char *)entry - (const char *)view->header) / LEDGER_ALIGNMENT,
+        .id = (uint32_t)((const char *)entry - (const char *)mapped->header) / LEDGER_ALIGNMENT,
         .parent = copy.parent_offset / LEDGER_ALIGNMENT,
         .name = (char *)name,
         .kind = copy.kind,
@@ -113,24 +113,24 @@ static int read_row(const struct ledger_view *view, const struct ledger_entry *e
         .outermost = !copy.parent_offset,
         .open = copy.open && copy.kind == ROW_REGION,
         .incomplete =
-            copy.incomplete || (*version == UNDELIVERED && view->state == PROCESS_VANISHED),
+            copy.incomplete || (*version == UNDELIVERED && mapped->state == PROCESS_VANISHED),
         .calls = copy.calls,
-        .first_ns = copy.first_ns + view->header->epoch_offset_ns,
+        .first_ns = copy.first_ns + mapped->header->epoch_offset_ns,
         .last_ns = copy.last_ns,
         .totals = copy.totals,
     };
     if (row->open)
         add_progress(row, &copy.start, &thread);
     if (copy.open) {
-        add_silence(row, view, &thread);
+        add_silence(row, mapped, &thread);
         *version = UNDELIVERED;
     }
-    row->last_ns += view->header->epoch_offset_ns;
+    row->last_ns += mapped->header->epoch_offset_ns;
     return 0;
 }
 
 /* `versions` may be NULL. */
-static void add_if_changed(const struct ledger_view *view, const struct ledger_entry *entry,
+static void add_if_changed(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
                            struct entry_versions *versions, struct snapshot *snapshot)
 {
     uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
@@ -142,7 +142,7 @@ static void add_if_changed(const struct ledger_view *view, const struct ledger_e
     if (entry->kind == LEDGER_NOTICE)
         snapshot->notices[snapshot->notice_count++] = ((const struct ledger_notice *)entry)->notice;
     else if (entry->kind == LEDGER_ROW &&
-             read_row(view, entry, &snapshot->rows[snapshot->row_count], &version) == 0)
+             read_row(mapped, entry, &snapshot->rows[snapshot->row_count], &version) == 0)
         snapshot->row_count++;
     else
         return;
@@ -150,24 +150,24 @@ static void add_if_changed(const struct ledger_view *view, const struct ledger_e
         versions->sent = version;
 }
 
-int ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+int ledger_send(const struct mapped_ledger *mapped, struct ledger_versions *versions,
                 struct ledger_batch *batch, snapshot_sender *send, void *context)
 {
     const struct entry_versions unknown = { UNDELIVERED, UNDELIVERED };
-    struct snapshot snapshot = { .run_id = view->header->run_id,
-                                 .process = view->header->process,
+    struct snapshot snapshot = { .run_id = mapped->header->run_id,
+                                 .process = mapped->header->process,
                                  .state = PROCESS_RUNNING,
                                  .rows = batch->rows,
                                  .notices = batch->notices };
     const struct ledger_entry *entry;
     size_t offset = LEDGER_FIRST_ENTRY;
 
-    snapshot.process.end_signal = view->end_signal;
-    for (size_t index = 0; (entry = entry_at(view, offset)); index++, offset += entry->size) {
+    snapshot.process.end_signal = mapped->end_signal;
+    for (size_t index = 0; (entry = entry_at(mapped, offset)); index++, offset += entry->size) {
         if (versions && index == versions->count &&
             ARRAY_APPEND(versions->entries, versions->count, unknown))
             return -ENOMEM;
-        add_if_changed(view, entry, versions ? &versions->entries[index] : NULL, &snapshot);
+        add_if_changed(mapped, entry, versions ? &versions->entries[index] : NULL, &snapshot);
         if (snapshot.row_count < SNAPSHOT_ROWS_MAX && snapshot.notice_count < SNAPSHOT_NOTICES_MAX)
             continue;
         int result = send(&snapshot, context);
@@ -175,7 +175,7 @@ int ledger_send(const struct ledger_view *view, struct ledger_versions *versions
             return result;
         snapshot.row_count = snapshot.notice_count = 0;
     }
-    snapshot.state = view->state;
+    snapshot.state = mapped->state;
     return send(&snapshot, context);
 }
 

@@ -8,7 +8,7 @@
 enum { REGION_SITES_RANKS_MAX = 128 };
 
 /* A ledger, and what its reader has found out about its process. */
-struct ledger_view {
+struct mapped_ledger {
     struct ledger_header *header;
     size_t readable; /* bytes; nothing beyond is touched, whatever the ledger claims */
     enum process_state state;
@@ -33,9 +33,9 @@ struct ledger_batch {
 typedef int snapshot_sender(struct snapshot *snapshot, void *context);
 
 /* Sends the entries that differ from their confirmed versions, in at least one snapshot. Only the
- * last carries the view's state. If `versions` is NULL it sends all entries, and never calls
+ * last carries the process's state. If `versions` is NULL it sends all entries, and never calls
  * malloc. Returns 0, -ENOMEM, or the first error of `send`. */
-int ledger_send(const struct ledger_view *view, struct ledger_versions *versions,
+int ledger_send(const struct mapped_ledger *mapped, struct ledger_versions *versions,
                 struct ledger_batch *batch, snapshot_sender *send, void *context);
 
 /* The collector has acknowledged all that was last sent. */

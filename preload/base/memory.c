@@ -94,17 +94,17 @@ void *memory_reserve(void *hint, size_t size)
     return pages;
 }
 
-/* Remapping zero bytes of a shared mapping makes a second view of it, with no descriptor. */
+/* Remapping zero bytes of a shared mapping makes an alias of it, with no descriptor. */
 void *memory_map_again(void *address, size_t size)
 {
     if (!is_affordable(size))
         return NULL;
-    void *view = remember(KERNEL_CALL(SYS_mremap, address, 0, size, MREMAP_MAYMOVE), size);
-    if (view && KERNEL_CALL(SYS_mprotect, view, size, PROT_READ | PROT_WRITE) != 0) {
-        memory_release(view, size);
+    void *alias = remember(KERNEL_CALL(SYS_mremap, address, 0, size, MREMAP_MAYMOVE), size);
+    if (alias && KERNEL_CALL(SYS_mprotect, alias, size, PROT_READ | PROT_WRITE) != 0) {
+        memory_release(alias, size);
         return NULL;
     }
-    return view;
+    return alias;
 }
 
 void memory_release(void *address, size_t size)

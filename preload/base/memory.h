@@ -13,7 +13,7 @@ void *memory_map(void *hint, size_t size, int protection, int flags, int fd);
 /* Zeroed memory that costs nothing until it is touched. NULL on failure. */
 void *memory_reserve(void *hint, size_t size);
 
-/* A second, writable view of a shared mapping. NULL on failure. */
+/* A writable alias of a shared mapping. NULL on failure. */
 void *memory_map_again(void *address, size_t size);
 
 /* Takes what one of those three returned. */

@@ -76,7 +76,7 @@ static bool has_soname(int fd, const ElfW(Phdr) * dynamic)
     return false;
 }
 
-static enum executable_kind judge_elf(int fd, const ElfW(Ehdr) * header)
+static enum executable_kind classify_elf(int fd, const ElfW(Ehdr) * header)
 {
     ElfW(Phdr) segment = { 0 };
 
@@ -109,7 +109,7 @@ static bool gains_privileges(const char *path)
            !(statfs(path, &file_system) == 0 && (file_system.f_flags & ST_NOSUID));
 }
 
-enum executable_kind executable_judge(char path[EXECUTABLE_PATH_SIZE])
+enum executable_kind executable_classify(char path[EXECUTABLE_PATH_SIZE])
 {
     for (int depth = 0; depth < INTERPRETERS_MAX; depth++) {
         union {
@@ -122,7 +122,7 @@ enum executable_kind executable_judge(char path[EXECUTABLE_PATH_SIZE])
         if (fd >= 0) {
             KERNEL_CALL(SYS_read, fd, start.line, FIRST_LINE_MAX);
             if (memcmp(start.elf.e_ident, ELFMAG, SELFMAG) == 0)
-                kind = judge_elf(fd, &start.elf);
+                kind = classify_elf(fd, &start.elf);
             kernel_close(fd);
         }
         if (!text_starts_with(start.line, "#!"))

@@ -19,5 +19,5 @@ enum executable_kind {
     EXECUTABLE_FOREIGN,    /* this library cannot be loaded into it */
 };
 
-/* For a script, it puts the interpreter in `path` and judges that. */
-enum executable_kind executable_judge(char path[EXECUTABLE_PATH_SIZE]);
+/* For a script, it puts the interpreter in `path` and classifies that. */
+enum executable_kind executable_classify(char path[EXECUTABLE_PATH_SIZE]);

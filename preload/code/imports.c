@@ -23,7 +23,7 @@ extern const char __start_carm_region_hooks[] __attribute__((visibility("hidden"
 extern const char __stop_carm_region_hooks[] __attribute__((visibility("hidden")));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-struct importer {
+struct importing_object {
     struct dynamic_tables tables;
     uintptr_t read_only_start, read_only_end; /* once it is relocated */
 };
@@ -55,7 +55,7 @@ static bool starts_papi_counters(const char *name)
     return false;
 }
 
-static bool scan_relocations(const struct importer *importer, bool of_calls)
+static bool scan_relocations(const struct importing_object *importer, bool of_calls)
 {
     const struct dynamic_tables *tables = &importer->tables;
     struct relocations relocations = of_calls ? tables->of_calls : tables->of_data;
@@ -88,8 +88,8 @@ static bool scan_relocations(const struct importer *importer, bool of_calls)
 
 static int scan_object(struct dl_phdr_info *info, UNUSED size_t size, void *found)
 {
-    struct importer importer = { .tables = dynamic_tables_of(info->dlpi_addr, info->dlpi_phdr,
-                                                             info->dlpi_phnum) };
+    struct importing_object importer = { .tables = dynamic_tables_of(
+                                             info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum) };
 
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {

@@ -14,14 +14,14 @@
 /* A library that has one of them linked in exports its functions too, but mostly its own. */
 static bool is_mpi_or_openmp(const struct dynamic_tables *tables)
 {
-    enum { SAMPLES = 64 };
+    enum { SYMBOLS_TO_CHECK = 64 };
     static const char *const families[] = {
         "MPI",  "PMPI", "mpi",   "pmpi", "ompi_", "OMPI_", "mca_", "GOMP_", "GOACC_",
         "omp_", "OMP_", "ompc_", "acc_", "kmp",   "__kmp", "KMP_", NULL,
     };
     size_t count = dynamic_symbol_count(tables), defined = 0, of_families = 0;
 
-    for (size_t i = 1; i < count; i += MAX(count / SAMPLES, 1)) {
+    for (size_t i = 1; i < count; i += MAX(count / SYMBOLS_TO_CHECK, 1)) {
         const ElfW(Sym) *symbol = &tables->symbols[i];
 
         if (symbol->st_shndx == SHN_UNDEF)

@@ -1,4 +1,4 @@
-/* What a loaded object is, judged by its symbols. Its file's name is only ever a hint. */
+/* What a loaded object is, going by its symbols. Its file's name is only ever a hint. */
 #pragma once
 
 #include "preload/code/dynamic.h"

@@ -61,7 +61,7 @@ static uintptr_t read_branches(struct loop_finder *finder, uintptr_t limit, bool
     return limit;
 }
 
-static void mark_start(struct loop_finder *finder, uint32_t offset, uint32_t size)
+static void add_block_start(struct loop_finder *finder, uint32_t offset, uint32_t size)
 {
     if (offset < size)
         finder->starts_block[offset / 64] |= UINT64_C(1) << offset % 64;
@@ -70,15 +70,15 @@ static void mark_start(struct loop_finder *finder, uint32_t offset, uint32_t siz
 static void make_blocks(struct loop_finder *finder, uint32_t size)
 {
     memset(finder->starts_block, 0, howmany(size, 64) * sizeof(uint64_t));
-    mark_start(finder, 0, size);
+    add_block_start(finder, 0, size);
     for (uint32_t i = 0; i < finder->branch_count; i++) {
-        mark_start(finder, finder->branches[i].target, size);
-        mark_start(finder, finder->pending[i], size);
+        add_block_start(finder, finder->branches[i].target, size);
+        add_block_start(finder, finder->pending[i], size);
     }
     for (uint32_t word = 0; word < howmany(size, 64); word++) {
         for (uint64_t bits = finder->starts_block[word]; bits; bits &= bits - 1)
             finder->blocks[++finder->block_count] =
-                (struct block){ .start = 64 * word + (uint32_t)__builtin_ctzll(bits) };
+                (struct basic_block){ .start = 64 * word + (uint32_t)__builtin_ctzll(bits) };
     }
 }
 
@@ -99,10 +99,10 @@ static uint32_t block_at(const struct loop_finder *finder, uint32_t offset)
 
 static void add_edge(struct loop_finder *finder, uint32_t from, uint32_t to)
 {
-    struct block *blocks = finder->blocks;
+    struct basic_block *blocks = finder->blocks;
 
     finder->edges[++finder->edge_count] =
-        (struct edge){ from, to, blocks[from].first_out, blocks[to].first_in };
+        (struct flow_edge){ from, to, blocks[from].first_out, blocks[to].first_in };
     blocks[from].first_out = blocks[to].first_in = finder->edge_count;
 }
 
@@ -141,11 +141,11 @@ static void make_edges(struct loop_finder *finder, uint32_t size)
 /* Returns how many blocks it entered. by_entry has them in that order, from 1. */
 static uint32_t search_depth_first(struct loop_finder *finder)
 {
-    struct block *blocks = finder->blocks;
+    struct basic_block *blocks = finder->blocks;
     uint32_t count = 0;
 
     for (uint32_t at = 1; at;) {
-        struct block *block = &blocks[at];
+        struct basic_block *block = &blocks[at];
 
         if (!block->entered) {
             finder->by_entry[block->entered = ++count] = at;
@@ -156,7 +156,7 @@ static uint32_t search_depth_first(struct loop_finder *finder)
             at = block->parent;
             continue;
         }
-        const struct edge *edge = &finder->edges[block->next_out];
+        const struct flow_edge *edge = &finder->edges[block->next_out];
         block->next_out = edge->next_out;
         if (!blocks[edge->to].entered) {
             blocks[edge->to].parent = at;
@@ -166,7 +166,7 @@ static uint32_t search_depth_first(struct loop_finder *finder)
     return count;
 }
 
-static bool lies_below(const struct block *block, const struct block *head)
+static bool lies_below(const struct basic_block *block, const struct basic_block *head)
 {
     return block->entered >= head->entered && block->entered <= head->left;
 }
@@ -174,7 +174,7 @@ static bool lies_below(const struct block *block, const struct block *head)
 /* Inner loops come first, and then stand for all their blocks. */
 static void collect_loop(struct loop_finder *finder, uint32_t head)
 {
-    struct block *blocks = finder->blocks;
+    struct basic_block *blocks = finder->blocks;
     uint32_t count = 0;
 
     finder->pending[count++] = head;
@@ -214,9 +214,9 @@ static bool is_inside(const struct loop_finder *finder, uint32_t block, uint32_t
 static void name_loops(struct loop_finder *finder)
 {
     for (uint32_t at = 1; at <= finder->block_count; at++) {
-        const struct block *block = &finder->blocks[at];
+        const struct basic_block *block = &finder->blocks[at];
         uint32_t head = head_of(finder, at);
-        struct block *loop = &finder->blocks[head];
+        struct basic_block *loop = &finder->blocks[head];
         bool leaves = false, repeats = false;
 
         for (uint32_t edge = block->first_out; head && edge; edge = finder->edges[edge].next_out) {
@@ -261,7 +261,7 @@ uintptr_t loops_find(struct loop_finder *finder, uintptr_t start, uintptr_t limi
 uintptr_t loops_around(const struct loop_finder *finder, uint32_t block)
 {
     uint32_t head = head_of(finder, block);
-    const struct block *loop = &finder->blocks[head];
+    const struct basic_block *loop = &finder->blocks[head];
 
     return head ? finder->start + (loop->name ? loop->name - 1 : loop->start) : 0;
 }

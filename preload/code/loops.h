@@ -6,7 +6,7 @@
 enum { FUNCTION_SIZE_MAX = 1 << 20, FUNCTION_BLOCKS_MAX = 1 << 15, FUNCTION_YIELDS_MAX = 256 };
 
 /* Indexes of blocks and edges start at 1, so that 0 is none. Offsets are from the function. */
-struct block {
+struct basic_block {
     uint32_t start;
     uint32_t branch;                /* 1 + the offset of the conditional jump that ends it */
     uint32_t first_out, first_in;   /* edges */
@@ -31,8 +31,8 @@ struct loop_finder {
         enum step_kind kind;
     } branches[FUNCTION_BLOCKS_MAX];
     uint64_t starts_block[FUNCTION_SIZE_MAX / 64 + 1];
-    struct block blocks[FUNCTION_BLOCKS_MAX + 1];
-    struct edge {
+    struct basic_block blocks[FUNCTION_BLOCKS_MAX + 1];
+    struct flow_edge {
         uint32_t from, to, next_out, next_in;
     } edges[3 * FUNCTION_BLOCKS_MAX + 1];
     uint32_t by_entry[FUNCTION_BLOCKS_MAX + 1], pending[FUNCTION_BLOCKS_MAX + 1];

@@ -10,7 +10,12 @@
 #include "preload/base/proc.h"
 #include "preload/code/object.h"
 
-enum { MODULE_CAPACITY = 4096, WATCH_CAPACITY = 1024, JUDGED_CAPACITY = 512, PATHS_SIZE = 1 << 19 };
+enum {
+    MODULE_CAPACITY = 4096,
+    WATCH_CAPACITY = 1024,
+    CLASSIFIED_CAPACITY = 512,
+    PATHS_SIZE = 1 << 19
+};
 
 static struct {
     spinlock lock;
@@ -20,8 +25,8 @@ static struct {
     struct module modules[MODULE_CAPACITY];
     char text[MAPS_BUFFER_SIZE];
     /* The latest modules whose symbols were read, which outlast a new reading of the mappings. */
-    struct module judged[JUDGED_CAPACITY];
-    size_t judged_count;
+    struct module classified[CLASSIFIED_CAPACITY];
+    size_t classified_count;
     size_t paths_size;
     char paths[PATHS_SIZE]; /* each one that was ever seen, once */
 } map;
@@ -117,10 +122,10 @@ bool module_is_mapped(const struct module *module)
     return KERNEL_CALL(SYS_msync, page, 1, MS_ASYNC) == 0;
 }
 
-static const struct module *judged_before(const struct module *module)
+static const struct module *classified_before(const struct module *module)
 {
-    for (size_t i = 0; i < MIN(map.judged_count, JUDGED_CAPACITY); i++) {
-        const struct module *known = &map.judged[i];
+    for (size_t i = 0; i < MIN(map.classified_count, CLASSIFIED_CAPACITY); i++) {
+        const struct module *known = &map.classified[i];
 
         if (known->header == module->header && known->inode == module->inode &&
             known->path == module->path)
@@ -130,14 +135,14 @@ static const struct module *judged_before(const struct module *module)
 }
 
 /* Only a module that is found gets its symbols read: another may be on its way in or out. */
-static void judge(struct module *module)
+static void classify(struct module *module)
 {
     static const char *const yield[] = { "sched_yield", NULL };
 
-    if (module->is_judged || module->kind != MODULE_PROGRAM)
+    if (module->is_classified || module->kind != MODULE_PROGRAM)
         return;
-    const struct module *known = judged_before(module);
-    module->is_judged = true;
+    const struct module *known = classified_before(module);
+    module->is_classified = true;
     if (known) {
         module->kind = known->kind;
         module->yield_slot = known->yield_slot;
@@ -148,7 +153,7 @@ static void judge(struct module *module)
 
         module->kind = library_kind(module->path ? module->path : "", &tables);
         module->yield_slot = dynamic_import_slot(&tables, yield);
-        map.judged[map.judged_count++ % JUDGED_CAPACITY] = *module;
+        map.classified[map.classified_count++ % CLASSIFIED_CAPACITY] = *module;
     }
 }
 
@@ -194,7 +199,7 @@ bool modules_find(uintptr_t pc, struct module *module)
         found = search_map(pc);
     }
     if (found) {
-        judge(found);
+        classify(found);
         *module = *found;
         watch(found);
     }

@@ -10,7 +10,7 @@
 struct module {
     uintptr_t start, end;
     enum module_kind kind;
-    bool is_judged;
+    bool is_classified;
     const char *path;   /* lasts as long as the process; NULL if there was no room for it */
     const void *header; /* its ELF header, or NULL */
     unsigned long inode;

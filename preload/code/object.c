@@ -89,8 +89,8 @@ static uintptr_t end_of(const struct unwind_index *index, size_t entry, uintptr_
                                            : next_start;
 }
 
-struct extent object_function_at(const struct object *object, const struct module *module,
-                                 uintptr_t pc)
+struct function_extent object_function_at(const struct object *object, const struct module *module,
+                                          uintptr_t pc)
 {
     const struct unwind_index *index = (const void *)object->unwind_index;
     size_t count = is_usual(index) ? index->count : 0, low = 0;
@@ -106,9 +106,10 @@ struct extent object_function_at(const struct object *object, const struct modul
     uintptr_t next_start = low < count ? start_of(index, low) : module->end;
     uintptr_t end = low ? end_of(index, low - 1, next_start) : module->start;
     if (pc < end)
-        return (struct extent){ start_of(index, low - 1), end, false };
+        return (struct function_extent){ start_of(index, low - 1), end, false };
     uintptr_t gap_start = MAX(end, module->start);
     uintptr_t part_start = gap_start + (pc - gap_start) / GAP_PART_SIZE * GAP_PART_SIZE;
-    return (struct extent){ part_start,
-                            MIN(MIN(next_start, module->end), part_start + GAP_PART_SIZE), true };
+    return (struct function_extent){ part_start,
+                                     MIN(MIN(next_start, module->end), part_start + GAP_PART_SIZE),
+                                     true };
 }

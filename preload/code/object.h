@@ -13,12 +13,12 @@ struct object {
 
 struct object object_of(const struct module *module);
 
-struct extent {
+struct function_extent {
     uintptr_t start, end;
     bool is_gap; /* between the functions that the unwind table has; it may hold several */
 };
 
 /* The function around `pc`. A gap does not reach beyond the module, and a large one comes in parts.
  */
-struct extent object_function_at(const struct object *object, const struct module *module,
-                                 uintptr_t pc);
+struct function_extent object_function_at(const struct object *object, const struct module *module,
+                                          uintptr_t pc);

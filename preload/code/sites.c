@@ -51,7 +51,7 @@ static void add_piece(struct known_extent *known, struct piece piece)
     known->piece_count++;
 }
 
-static void read_extent(struct known_extent *known, struct extent extent, uintptr_t bias)
+static void read_extent(struct known_extent *known, struct function_extent extent, uintptr_t bias)
 {
     struct loop_finder *finder = &tables->finder;
     uintptr_t start = extent.is_gap ? skip_padding(finder, extent.start, extent.end) : extent.start;
@@ -76,8 +76,8 @@ static void read_extent(struct known_extent *known, struct extent extent, uintpt
 }
 
 /* NULL if there is no room for it. */
-static const struct known_extent *know(const struct site *site, struct extent extent,
-                                       uintptr_t bias)
+static const struct known_extent *find_or_add_extent(const struct site *site,
+                                                     struct function_extent extent, uintptr_t bias)
 {
     uint32_t *bucket = &tables->buckets[(site->function * 0x9e3779b1U >> 16) % FUNCTION_BUCKETS];
     uint32_t end = (uint32_t)(extent.end - bias);
@@ -133,7 +133,7 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
         return sites_waiting_in(module);
 
     struct object object = object_of(module);
-    struct extent extent = object_function_at(&object, module, pc);
+    struct function_extent extent = object_function_at(&object, module, pc);
     struct site_range range = {
         extent.start,
         extent.end,
@@ -151,7 +151,8 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
         tables->finder.reader = code_reader;
         tables->finder.module = module;
     }
-    const struct known_extent *known = tables ? know(&range.site, extent, object.bias) : NULL;
+    const struct known_extent *known =
+        tables ? find_or_add_extent(&range.site, extent, object.bias) : NULL;
     if (known && known->piece_count)
         narrow_to_piece(known, object.bias, pc, &range);
     spinlock_release(&lock);

@@ -23,7 +23,7 @@ static struct code_range range_of(const struct search *search, uint32_t block)
                                         : finder->start + finder->blocks[block + 1].start };
 }
 
-static void judge_cycle(const struct search *search)
+static void note_if_spin(const struct search *search)
 {
     struct loop_finder *finder = search->finder;
 
@@ -58,7 +58,7 @@ static void extend_path(struct search *search, uint32_t block, size_t bytes)
         uint32_t next = finder->edges[edge].to;
 
         if (next == search->blocks[0])
-            judge_cycle(search);
+            note_if_spin(search);
         else if (!is_on_path(search, next))
             extend_path(search, next, bytes);
     }

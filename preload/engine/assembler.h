@@ -11,5 +11,6 @@ struct assembler {
     uint32_t offset; /* of the next instruction */
 };
 
-/* Points the jump at `site` to the target. Each CPU's engine defines it. */
-void assembler_link(struct assembler *code, uint32_t site, uint32_t target_offset);
+/* Points a jump to the target. `jump` is the offset that was returned when it was written. Each
+ * CPU's engine defines it. */
+void assembler_link(struct assembler *code, uint32_t jump, uint32_t target_offset);

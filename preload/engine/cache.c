@@ -7,13 +7,13 @@
 #include "preload/base/memory.h"
 
 /* Generous bounds on what two of the program's instructions become. */
-enum { CODE_PER_STEP_MAX = 1536, MARKS_PER_STEP_MAX = 48 };
+enum { CODE_PER_STEP_MAX = 1536, STATE_MAPS_PER_STEP_MAX = 48 };
 
 void cache_place_tables(struct cache *cache, struct table_space *space)
 {
     cache->scale = space->scale;
-    cache->marks = table_space_take(space, MARK_CAPACITY * sizeof(struct mark));
-    cache->links = table_space_take(space, LINK_CAPACITY * sizeof(struct link));
+    cache->state_maps = table_space_take(space, STATE_MAP_CAPACITY * sizeof(struct state_map));
+    cache->links = table_space_take(space, LINK_CAPACITY * sizeof(struct fragment_link));
     cache->fragment_buckets = table_space_take(space, FRAGMENT_BUCKETS * sizeof(uint32_t));
     cache->fragments = table_space_take(space, FRAGMENT_CAPACITY * sizeof(struct fragment));
     cache->literals = table_space_take(space, LITERAL_CAPACITY * sizeof(uint64_t));
@@ -27,19 +27,19 @@ bool cache_map(struct cache *cache, void *address)
     if (!memory_map(address, size, PROT_READ | PROT_EXEC,
                     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1))
         return false;
-    void *view = memory_map_again(address, size);
-    if (!view)
+    void *alias = memory_map_again(address, size);
+    if (!alias)
         return false;
-    memory_keep_from_children(view, size);
-    cache->code = (struct assembler){ .writable = view, .executable = address };
+    memory_keep_from_children(alias, size);
+    cache->code = (struct assembler){ .writable = alias, .executable = address };
     return true;
 }
 
 bool cache_has_room(const struct cache *cache)
 {
     return cache->code.offset + TRACE_STEPS_MAX * CODE_PER_STEP_MAX <= CODE_SIZE * cache->scale &&
-           cache->mark_count + TRACE_STEPS_MAX * MARKS_PER_STEP_MAX <=
-               MARK_CAPACITY * cache->scale &&
+           cache->state_map_count + TRACE_STEPS_MAX * STATE_MAPS_PER_STEP_MAX <=
+               STATE_MAP_CAPACITY * cache->scale &&
            cache->literal_count + 2 * TRACE_STEPS_MAX <= LITERAL_CAPACITY * cache->scale &&
            cache->fragment_count < FRAGMENT_CAPACITY * cache->scale;
 }
@@ -52,14 +52,14 @@ void cache_forget_branches(struct cache *cache)
         return;
     for (size_t i = 0; i < BRANCH_TABLE_SIZE; i++) {
         __atomic_store_n(&cache->branch_tables[MODE_COUNTED][i], 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&cache->branch_tables[MODE_QUIET][i], 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&cache->branch_tables[MODE_UNCOUNTED][i], 0, __ATOMIC_RELAXED);
     }
 }
 
 void cache_flush(struct cache *cache)
 {
     cache->code.offset = cache->stubs_size;
-    cache->mark_count = cache->stub_mark_count;
+    cache->state_map_count = cache->stub_state_map_count;
     cache->fragment_count = cache->link_count = cache->literal_count = 0;
     memset(cache->fragment_buckets, 0, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
     cache_forget_branches(cache);
@@ -94,19 +94,19 @@ struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
 }
 
 /* A link that there is no room to note goes through the old entry. */
-void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment)
+void cache_link(struct cache *cache, uint32_t jump, struct fragment *fragment)
 {
-    assembler_link(&cache->code, site, fragment->offset);
+    assembler_link(&cache->code, jump, fragment->offset);
     if (!fragment->is_cold || cache->link_count == LINK_CAPACITY * cache->scale)
         return;
-    cache->links[cache->link_count++] = (struct link){ site, fragment->first_link };
+    cache->links[cache->link_count++] = (struct fragment_link){ jump, fragment->first_link };
     fragment->first_link = cache->link_count;
 }
 
 void cache_move_links(struct cache *cache, struct fragment *fragment)
 {
     for (uint32_t link = fragment->first_link; link; link = cache->links[link - 1].next)
-        assembler_link(&cache->code, cache->links[link - 1].site, fragment->offset);
+        assembler_link(&cache->code, cache->links[link - 1].jump, fragment->offset);
 }
 
 const uint64_t *cache_literal(struct cache *cache, uint64_t value)
@@ -116,28 +116,28 @@ const uint64_t *cache_literal(struct cache *cache, uint64_t value)
 }
 
 /* The count rises last, since another thread may be looking up a sample. */
-void cache_mark(struct cache *cache, struct mark mark)
+void cache_add_state_map(struct cache *cache, struct state_map map)
 {
-    uint32_t index = cache->mark_count;
+    uint32_t index = cache->state_map_count;
 
-    mark.offset = cache->code.offset;
-    if (index > 0 && cache->marks[index - 1].offset == mark.offset)
+    map.offset = cache->code.offset;
+    if (index > 0 && cache->state_maps[index - 1].offset == map.offset)
         index--;
-    cache->marks[index] = mark;
-    __atomic_store_n(&cache->mark_count, index + 1, __ATOMIC_RELEASE);
+    cache->state_maps[index] = map;
+    __atomic_store_n(&cache->state_map_count, index + 1, __ATOMIC_RELEASE);
 }
 
-const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset)
+const struct state_map *cache_state_map_at(const struct cache *cache, uint32_t offset)
 {
-    uint32_t low = 0, high = cache->mark_count;
+    uint32_t low = 0, high = cache->state_map_count;
 
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
 
-        if (cache->marks[middle].offset <= offset)
+        if (cache->state_maps[middle].offset <= offset)
             low = middle;
         else
             high = middle;
     }
-    return &cache->marks[low];
+    return &cache->state_maps[low];
 }

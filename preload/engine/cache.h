@@ -10,7 +10,7 @@
 /* At scale 1. */
 enum {
     CODE_SIZE = 4 << 20,
-    MARK_CAPACITY = 1 << 19,
+    STATE_MAP_CAPACITY = 1 << 19,
     FRAGMENT_CAPACITY = 1 << 15,
     LINK_CAPACITY = 1 << 15,
     LITERAL_CAPACITY = 1 << 14,
@@ -25,11 +25,11 @@ enum {
 };
 
 /* Code is translated once for each mode that it runs in. Inside MPI and OpenMP libraries, and in
- * libc when they call it, it is quiet: it counts nothing. */
-enum mode { MODE_COUNTED, MODE_QUIET, MODE_COUNT };
+ * libc when they call it, it counts nothing. */
+enum mode { MODE_COUNTED, MODE_UNCOUNTED, MODE_COUNT };
 
 /* Why code has come to the dispatcher. */
-enum request {
+enum dispatch_request {
     REQUEST_LOOKUP,
     REQUEST_LINK,
     REQUEST_SYSCALL,
@@ -40,18 +40,18 @@ enum request {
 };
 
 enum pc_source {
-    PC_IN_MARK,
+    PC_IN_MAP,
     PC_IN_TARGET,  /* the engine's target slot has it */
-    PC_IN_REQUEST, /* the mark of the request under way has it, and the mode */
+    PC_IN_REQUEST, /* the state map of the request under way has it, and the mode */
 };
 
 /* How to get the program's own state from the machine's, at each instruction from `offset` up to
- * the next mark. This is what lets a signal arrive anywhere. */
-struct mark {
+ * the next state map. This is what lets a signal arrive anywhere. */
+struct state_map {
     uint32_t offset;
     union {
         charge_id pending; /* of what has run since a counter was last bumped */
-        uint32_t link_site;
+        uint32_t link_jump;
     };
     uint64_t pc;
     site_id code_site; /* for a sample of the time */
@@ -59,7 +59,7 @@ struct mark {
     uint8_t pc_source : 2;
     uint8_t mode : 1;
     uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
-    uint8_t is_request : 1; /* nothing is pending, and link_site is valid for a link */
+    uint8_t is_request : 1; /* nothing is pending, and link_jump is valid for a link */
     uint8_t request : 3;
 } __attribute__((packed));
 
@@ -86,16 +86,16 @@ struct stubs {
 struct cache {
     struct assembler code;
     struct stubs stubs[MODE_COUNT];
-    uint32_t stubs_size, stub_mark_count;
-    uint32_t mark_count, fragment_count, link_count, literal_count;
+    uint32_t stubs_size, stub_state_map_count;
+    uint32_t state_map_count, fragment_count, link_count, literal_count;
     uint32_t scale; /* a power of two */
     uint32_t *fragment_buckets;
     struct fragment *fragments;
-    struct link {
-        uint32_t site, next;
+    struct fragment_link {
+        uint32_t jump, next;
     } * links;
     uint64_t *literals;
-    struct mark *marks;
+    struct state_map *state_maps;
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
      * miss stub. So zero is a miss, and zeroing the table is safe from any thread. */
     _Alignas(4096) uint32_t branch_tables[MODE_COUNT][BRANCH_TABLE_SIZE];
@@ -103,9 +103,9 @@ struct cache {
 
 /* What cache_place_tables takes at scale 1. */
 #define CACHE_TABLES_SIZE                                                                          \
-    (MARK_CAPACITY * sizeof(struct mark) + LINK_CAPACITY * sizeof(struct link) +                   \
-     FRAGMENT_BUCKETS * sizeof(uint32_t) + FRAGMENT_CAPACITY * sizeof(struct fragment) +           \
-     LITERAL_CAPACITY * sizeof(uint64_t))
+    (STATE_MAP_CAPACITY * sizeof(struct state_map) +                                               \
+     LINK_CAPACITY * sizeof(struct fragment_link) + FRAGMENT_BUCKETS * sizeof(uint32_t) +          \
+     FRAGMENT_CAPACITY * sizeof(struct fragment) + LITERAL_CAPACITY * sizeof(uint64_t))
 
 void cache_place_tables(struct cache *cache, struct table_space *space);
 
@@ -122,16 +122,16 @@ void cache_forget_branches(struct cache *cache);
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
 struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);
 
-/* Points the jump at `site` to the fragment, and later to the fragment's new code. */
-void cache_link(struct cache *cache, uint32_t site, struct fragment *fragment);
+/* Points `jump` to the fragment, and later to the fragment's new code. */
+void cache_link(struct cache *cache, uint32_t jump, struct fragment *fragment);
 void cache_move_links(struct cache *cache, struct fragment *fragment);
 
 /* Where code can read `value`. */
 const uint64_t *cache_literal(struct cache *cache, uint64_t value);
 
-/* Applies `mark` from the next instruction that is written. */
-void cache_mark(struct cache *cache, struct mark mark);
-const struct mark *cache_mark_at(const struct cache *cache, uint32_t offset);
+/* Applies `map` from the next instruction that is written. */
+void cache_add_state_map(struct cache *cache, struct state_map map);
+const struct state_map *cache_state_map_at(const struct cache *cache, uint32_t offset);
 
 static inline bool cache_contains(const struct cache *cache, uintptr_t address)
 {

@@ -11,7 +11,7 @@ void counters_place_tables(struct counters *counters, struct table_space *space)
     counters->prices = table_space_take(space, COUNTER_CAPACITY * sizeof(charge_id));
     counters->collected = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
     counters->values = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
-    counters->cards = table_space_take(space, COUNTER_CAPACITY / COUNTERS_PER_CARD);
+    counters->dirty_flags = table_space_take(space, COUNTER_CAPACITY / COUNTERS_PER_DIRTY_FLAG);
 }
 
 void counters_reset(struct counters *counters)
@@ -19,7 +19,7 @@ void counters_reset(struct counters *counters)
     counters_collect(counters);
     memset(counters->values, 0, counters->count * sizeof(uint64_t));
     memset(counters->collected, 0, counters->count * sizeof(uint64_t));
-    memset(counters->cards, 0, howmany(counters->count, COUNTERS_PER_CARD));
+    memset(counters->dirty_flags, 0, howmany(counters->count, COUNTERS_PER_DIRTY_FLAG));
     counters->count = 0;
     counters->cost_count = counters->charge_count = 1;
     memset(counters->buckets, 0, sizeof(counters->buckets));
@@ -118,30 +118,31 @@ static void collect_range(struct counters *counters, uint32_t first, uint32_t en
     }
 }
 
-/* The cards stay as they are: the thread may be between setting one and bumping its counter. */
+/* The dirty flags stay as they are: the thread may be between setting one and bumping its counter.
+ */
 void counters_collect(struct counters *counters)
 {
     collect_range(counters, 0, counters->count);
 }
 
-void counters_harvest(struct counters *counters)
+void counters_collect_dirty(struct counters *counters)
 {
     uint32_t count = counters->count;
 
-    if (!counters->has_cards) {
+    if (!counters->has_dirty_flags) {
         counters_collect(counters);
         return;
     }
-    for (uint32_t first = 0; first * COUNTERS_PER_CARD < count; first += sizeof(uint64_t)) {
-        uint64_t eight_cards;
+    for (uint32_t first = 0; first * COUNTERS_PER_DIRTY_FLAG < count; first += sizeof(uint64_t)) {
+        uint64_t eight_flags;
 
-        memcpy(&eight_cards, counters->cards + first, sizeof(eight_cards));
-        for (; eight_cards; eight_cards &= eight_cards - 1) {
-            uint32_t card = first + (uint32_t)__builtin_ctzll(eight_cards) / 8;
+        memcpy(&eight_flags, counters->dirty_flags + first, sizeof(eight_flags));
+        for (; eight_flags; eight_flags &= eight_flags - 1) {
+            uint32_t flag = first + (uint32_t)__builtin_ctzll(eight_flags) / 8;
 
-            counters->cards[card] = 0;
-            collect_range(counters, card * COUNTERS_PER_CARD,
-                          MIN((card + 1) * COUNTERS_PER_CARD, count));
+            counters->dirty_flags[flag] = 0;
+            collect_range(counters, flag * COUNTERS_PER_DIRTY_FLAG,
+                          MIN((flag + 1) * COUNTERS_PER_DIRTY_FLAG, count));
         }
     }
 }

@@ -9,7 +9,7 @@
 #include "preload/ledger/rows.h"
 
 enum { COUNTER_CAPACITY = 1 << 16, CHARGE_CAPACITY = 1 << 17 }; /* at scale 1 */
-enum { COUNTERS_PER_CARD = 16, COST_CAPACITY = 1 << 16, COST_BUCKETS = 1 << 12 };
+enum { COUNTERS_PER_DIRTY_FLAG = 16, COST_CAPACITY = 1 << 16, COST_BUCKETS = 1 << 12 };
 
 /* The price of a path is a chain of charges, one for each stretch of it at one site. */
 typedef uint32_t charge_id;
@@ -21,10 +21,10 @@ struct counters {
     _Atomic uint32_t count;
     uint32_t cost_count, charge_count, scale;
 
-    /* With cards, code sets one before it bumps one of the card's counters. So a region's begin or
-     * end reads a byte for sixteen counters, and the counters only of the code that ran. */
-    bool has_cards;
-    uint8_t *cards;
+    /* A dirty flag stands for sixteen counters, and code sets it before it bumps one of them. So a
+     * region's begin or end reads the flags, and the counters only of the code that ran. */
+    bool has_dirty_flags;
+    uint8_t *dirty_flags;
     uint64_t *values, *collected;
     charge_id *prices;
 
@@ -46,7 +46,7 @@ struct counters {
 #define COUNTER_TABLES_SIZE                                                                        \
     (CHARGE_CAPACITY * sizeof(struct charge) +                                                     \
      COUNTER_CAPACITY * (sizeof(charge_id) + 2 * sizeof(uint64_t)) +                               \
-     COUNTER_CAPACITY / COUNTERS_PER_CARD)
+     COUNTER_CAPACITY / COUNTERS_PER_DIRTY_FLAG)
 
 void counters_place_tables(struct counters *counters, struct table_space *space);
 
@@ -54,8 +54,9 @@ void counters_place_tables(struct counters *counters, struct table_space *space)
 
 /* From any thread, and in a signal handler. */
 void counters_collect(struct counters *counters);
-/* The same, but quicker with cards. Only for the counters' own thread, outside translated code. */
-void counters_harvest(struct counters *counters);
+/* The same, but it skips those that are not dirty. Only for the counters' own thread, outside
+ * translated code. */
+void counters_collect_dirty(struct counters *counters);
 /* Adds a price that no counter has recorded. */
 void counters_charge(struct counters *counters, charge_id price, uint64_t times);
 /* Collects, then forgets the counters and every charge. Also the way to start with zeroed memory.

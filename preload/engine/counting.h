@@ -4,7 +4,7 @@
 #include "preload/ledger/rows.h"
 
 /* Whether a region's thread gave work to other threads, as far as can be seen. */
-enum handover { HANDOVER_UNKNOWN, HANDOVER_NONE, HANDOVER_SEEN };
+enum delegation { DELEGATION_UNKNOWN, DELEGATION_NONE, DELEGATION_SEEN };
 
 /* When the runtime takes this long, the thread may have been preempted meanwhile. */
 enum { LONG_STALL_NS = 100000 };
@@ -41,6 +41,7 @@ struct thread_counting {
     void (*set_counting)(void *counters, bool is_counting);
     /* The site of a sample. Without this, the program runs natively. */
     site_id (*site_at)(void *counters, uintptr_t pc);
-    /* Judges the time since `*mark` was set by an earlier call, and sets it again. */
-    enum handover (*handover_since)(void *counters, uint64_t *mark);
+    /* Tells whether the thread has delegated work since an earlier call set `*count`, and sets that
+     * again. */
+    enum delegation (*delegation_since)(void *counters, uint64_t *count);
 };

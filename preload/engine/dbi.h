@@ -24,7 +24,7 @@ struct engine_listener {
     /* The engine has just kept LONG_STALL_NS or more out of the thread's time. */
     void (*after_long_stall)(uint64_t duration_ns);
     /* A thread that is counted whole has gone native, and needs dbi_rejoin soon. */
-    void (*thread_let_go)(void);
+    void (*thread_went_native)(void);
     void (*sandbox_entered)(bool is_strict);
 };
 
@@ -44,7 +44,7 @@ enum engine_readiness dbi_start(const struct engine_request *request, struct eve
                                 const char **obstacle);
 
 /* Has sites split into loops in a process that is only sampled, if this CPU's code can be read. */
-void dbi_lend_code_reader(void);
+void dbi_install_code_reader(void);
 
 extern const struct thread_counting dbi_counting;
 
@@ -54,7 +54,7 @@ void dbi_enter_runtime(void);
 void *dbi_leave_runtime(void *caller);
 
 /* For the timer's signal: whether it interrupted the engine's own code; and, if not, a call that
- * takes a thread that is counted whole back into the cache after it was let go. */
+ * takes a thread that is counted whole back into the cache after it went native. */
 bool dbi_is_busy(void);
 void dbi_rejoin(ucontext_t *context);
 
@@ -71,6 +71,6 @@ void dbi_code_may_have_changed(uintptr_t start, size_t size);
 void dbi_native_syscall_done(long number, const long arguments[6]);
 
 /* Ends counting in this process for good. `what`, a static string, is what it cannot follow. */
-void dbi_retire(const char *what);
+void dbi_disable(const char *what);
 
 void dbi_forget_parent(void);

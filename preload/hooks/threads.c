@@ -57,7 +57,7 @@ static int run_c11(void *reserved)
 static void after_creating(struct thread *reserved, bool has_failed)
 {
     if (has_failed)
-        threads_give_back(reserved);
+        threads_release(reserved);
     if (!process_is_sandboxed && !dbi_sees_system_calls())
         timer_signal_reclaim();
 }

@@ -95,20 +95,20 @@ static bool wait_for_sender(struct ledger_header *header)
 
 static void spool_own_ledger(enum process_state state)
 {
-    const struct ledger_view view = { ledger_header(), SIZE_MAX, state, 0 };
-    const struct ledger_view *const views[] = { &view };
-    struct spool_contents contents = { views, 1, folder_attach(FOLDER_IF_IT_EXISTS), NULL };
+    const struct mapped_ledger mapped = { ledger_header(), SIZE_MAX, state, 0 };
+    const struct mapped_ledger *const ledgers[] = { &mapped };
+    struct spool_contents contents = { ledgers, 1, folder_attach(FOLDER_IF_IT_EXISTS), NULL };
     struct spool_file *file = memory_reserve(NULL, sizeof(*file));
     int cancel_state;
 
     if (!file)
         return;
-    file->id = view.header->process.id;
+    file->id = mapped.header->process.id;
     if (own_note)
         own_note->is_valid = false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (spool_file_save(file, &contents) == 0 && state == PROCESS_EXITED &&
-        !view.header->process.has_ledger_file)
+        !mapped.header->process.has_ledger_file)
         ledger_remove_file();
     pthread_setcancelstate(cancel_state, NULL);
     if (own_note)

@@ -87,7 +87,7 @@ site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_
         return NO_SITE;
     }
     rows->sites[++rows->site_count] =
-        (struct known_site){ .site = *site, .next = *bucket, .is_waiting = is_waiting };
+        (struct site_entry){ .site = *site, .next = *bucket, .is_waiting = is_waiting };
     return *bucket = (site_id)rows->site_count;
 }
 
@@ -106,7 +106,7 @@ static struct ledger_row *add_at_site(struct thread_rows *rows, struct ledger_ro
 
 struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site)
 {
-    struct known_site *known = &rows->sites[site];
+    struct site_entry *known = &rows->sites[site];
     struct ledger_row wanted = below_path(rows, ROW_CODE, site);
     struct ledger_row *row = find(rows, &wanted, bucket_of(&wanted));
 

@@ -24,7 +24,7 @@ struct thread_rows {
     uint32_t site_count;
     site_id site_buckets[SITE_BUCKETS];
     uint32_t row_buckets[ROW_BUCKETS]; /* offsets in the ledger */
-    struct known_site {
+    struct site_entry {
         struct site site;
         struct ledger_row *last_path, *last_row;
         site_id next;
@@ -74,7 +74,7 @@ struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site);
  * _end_change. NULL if there is none. */
 static inline struct ledger_row *rows_at_site(struct thread_rows *rows, site_id site)
 {
-    const struct known_site *known = &rows->sites[site];
+    const struct site_entry *known = &rows->sites[site];
 
     if (site == NO_SITE || (!rows->path && !rows->charges_empty_path))
         return NULL;

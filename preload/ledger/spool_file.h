@@ -24,7 +24,7 @@ struct spool_file {
 };
 
 struct spool_contents {
-    const struct ledger_view *const *ledgers;
+    const struct mapped_ledger *const *ledgers;
     size_t count;
     const struct board *board;     /* or NULL */
     const struct machine *machine; /* or NULL */

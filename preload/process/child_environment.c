@@ -17,7 +17,7 @@
 #define SANITIZER "ASAN_OPTIONS"
 static char sanitizer_variable[] = SANITIZER "=verify_asan_link_order=0";
 
-/* ENV_ADDED has the number of variables that were added in front of it, and then this mark if the
+/* ENV_ADDED has the number of variables that were added in front of it, and then this suffix if the
  * library was put at the start of the program's own LD_PRELOAD. */
 #define PRELOAD_WAS_EXTENDED "+"
 
@@ -48,7 +48,7 @@ static const char *find_library(const char *list)
     return NULL;
 }
 
-enum child_environment child_environment_judge(char *const *variables)
+enum child_environment child_environment_classify(char *const *variables)
 {
     const char *run_id = variables_find(variables, ENV_RUN_ID);
     const char *preload = variables_find(variables, PRELOAD);
@@ -149,16 +149,16 @@ char **child_environment_without_runtime(char *const *variables, void *room)
 void child_environment_restore_own(void)
 {
     const char *added = variables_find(environ, ENV_ADDED);
-    char *mark;
+    char *suffix;
 
     if (!added)
         return;
-    size_t removed = strtoul(added, &mark, 10) + 1, count = count_of(environ);
+    size_t removed = strtoul(added, &suffix, 10) + 1, count = count_of(environ);
     if (removed > count || !text_starts_with(environ[removed - 1], ENV_ADDED "="))
         return;
     memmove(environ, environ + removed, (count - removed) * sizeof(*environ));
     memset(environ + count - removed, 0, removed * sizeof(*environ));
     char *preload = variables_find(environ, PRELOAD);
-    if (preload && strcmp(mark, PRELOAD_WAS_EXTENDED) == 0)
+    if (preload && strcmp(suffix, PRELOAD_WAS_EXTENDED) == 0)
         remove_library(preload);
 }

@@ -14,7 +14,7 @@ enum child_environment {
 };
 
 /* `variables` is NULL-terminated, or NULL. */
-enum child_environment child_environment_judge(char *const *variables);
+enum child_environment child_environment_classify(char *const *variables);
 
 /* The bytes that the next two need. */
 size_t child_environment_room(char *const *variables);

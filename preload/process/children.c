@@ -77,11 +77,11 @@ static void inspect(const void *data, UNUSED size_t number)
     const struct child_program *program = inspection->program;
     char path[EXECUTABLE_PATH_SIZE];
 
-    inspection->environment = child_environment_judge(program->environment);
+    inspection->environment = child_environment_classify(program->environment);
     if (inspection->environment == ENVIRONMENT_LEAVES_RUN || process_is_sandboxed ||
         !executable_find(program->file, program->is_searched_for, path))
         return;
-    enum executable_kind kind = executable_judge(path);
+    enum executable_kind kind = executable_classify(path);
     const char *obstacle = obstacle_of_kind(kind);
     inspection->loader_would_complain = kind == EXECUTABLE_FOREIGN;
     /* A static shell passes the environment on. */

@@ -104,7 +104,7 @@ static void start_measuring(bool has_regions)
         ledger_add_notice(problem.kind, "", 0, problem.detail);
     gate_never_translates = source != &dbi_source;
     if (gate_never_translates && uses_timers)
-        dbi_lend_code_reader();
+        dbi_install_code_reader();
     process.is_bystander = false;
     process.counts_whole = !has_regions && !process_is_sandboxed;
     if (!threads_start(
@@ -244,7 +244,7 @@ __attribute__((destructor)) void process_finish(void)
 
 static void enter_sandbox(bool is_strict)
 {
-    dbi_retire("a process that installs its own seccomp filter");
+    dbi_disable("a process that installs its own seccomp filter");
     if (*threads_are_measured && !process_is_sandboxed) {
         threads_prepare_for_sandbox();
         ledger_stop_growing();
@@ -278,9 +278,9 @@ static void begin_new_thread(UNUSED const void *data, UNUSED size_t number)
 
 static void before_unhooked_exec(char *const *environment)
 {
-    enum child_environment verdict = child_environment_judge(environment);
+    enum child_environment state = child_environment_classify(environment);
 
-    if (verdict == ENVIRONMENT_TO_REPAIR || verdict == ENVIRONMENT_WITHOUT_PRELOAD)
+    if (state == ENVIRONMENT_TO_REPAIR || state == ENVIRONMENT_WITHOUT_PRELOAD)
         program_note_unseen_exec();
     prepare_for_exec(NULL, 0);
 }
@@ -306,7 +306,7 @@ static const struct engine_listener listener = {
     .before_sites_change = threads_take_own_samples,
     .before_system_call = threads_checkpoint_if_affordable,
     .before_possible_end = before_possible_end,
-    .after_long_stall = threads_excuse_own_stall,
-    .thread_let_go = threads_hurry_own_timer,
+    .after_long_stall = threads_discount_own_stall,
+    .thread_went_native = threads_hurry_own_timer,
     .sandbox_entered = enter_sandbox,
 };

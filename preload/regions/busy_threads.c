@@ -12,11 +12,11 @@
 /* For each region that the thread has; keeps probing under about 1% of its time. */
 #define PROBE_SPACING_NS (2 * NS_PER_MS)
 
-/* The kernel books another thread's time a tick at a time, unless its clock is read. That takes a
- * walk over all threads, so only the first few handovers of a region get it. */
+/* The kernel updates another thread's time a tick at a time, unless its clock is read. That takes a
+ * walk over all threads, so only the first few delegations of a region get it. */
 enum { EXACT_PROBES_MAX = 4 };
 #define LEAST_IF_EXACT_NS ((int64_t)(NS_PER_MS / 5))
-#define LEAST_AFTER_HANDOVER_NS ((int64_t)(5 * NS_PER_MS))
+#define LEAST_AFTER_DELEGATION_NS ((int64_t)(5 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
 
 static void read_clock_of(pid_t thread_id)
@@ -52,31 +52,31 @@ static struct cpu_times read_cpu_times(enum boundary boundary)
     };
 }
 
-static enum handover handover_since(const struct thread *thread, uint64_t *mark)
+static enum delegation delegation_since(const struct thread *thread, uint64_t *count)
 {
-    return thread->counting->handover_since
-               ? thread->counting->handover_since(thread->counters, mark)
-               : HANDOVER_UNKNOWN;
+    return thread->counting->delegation_since
+               ? thread->counting->delegation_since(thread->counters, count)
+               : DELEGATION_UNKNOWN;
 }
 
 void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 {
     struct thread_activity others = threads_activity_beside(thread);
 
-    /* The first pass has judged the regions of later ones already. */
+    /* The first pass has probed the regions of later ones already. */
     probe->active =
         !others.any_in_region && !process_is_sandboxed && ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
-    handover_since(thread, &probe->handover_mark);
+    delegation_since(thread, &probe->delegation_count);
     probe->start = read_cpu_times(AT_BEGIN);
 }
 
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence)
 {
-    uint64_t mark = probe->handover_mark;
+    uint64_t count = probe->delegation_count;
 
     if (evidence->next_probe_ns == UINT64_MAX)
         return false;
@@ -84,14 +84,14 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (!probe->active || process_is_sandboxed)
         return false;
     struct thread_activity others = threads_activity_beside(thread);
-    enum handover handover = handover_since(thread, &mark);
+    enum delegation delegation = delegation_since(thread, &count);
     /* Idle pool threads spin. Where the source cannot tell that from work, threads that have
      * regions of their own get the benefit of the doubt, as do those that are much in the kernel.
      */
-    if (others.outermost_begins != probe->activity_of_others || handover == HANDOVER_NONE ||
-        (handover == HANDOVER_UNKNOWN && others.outermost_begins > 0))
+    if (others.outermost_begins != probe->activity_of_others || delegation == DELEGATION_NONE ||
+        (delegation == DELEGATION_UNKNOWN && others.outermost_begins > 0))
         return false;
-    bool is_exact = handover == HANDOVER_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
+    bool is_exact = delegation == DELEGATION_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
     if (is_exact) {
         evidence->exact_probes++;
         proc_visit_other_threads(read_clock_of);
@@ -103,11 +103,11 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     sum->others_ns += end.others_ns - probe->start.others_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
-    int64_t least_ns = is_exact                    ? LEAST_IF_EXACT_NS
-                       : handover == HANDOVER_SEEN ? LEAST_AFTER_HANDOVER_NS
-                                                   : LEAST_OTHERWISE_NS;
+    int64_t least_ns = is_exact                        ? LEAST_IF_EXACT_NS
+                       : delegation == DELEGATION_SEEN ? LEAST_AFTER_DELEGATION_NS
+                                                       : LEAST_OTHERWISE_NS;
     bool were_yielding =
-        handover == HANDOVER_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
+        delegation == DELEGATION_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;
     evidence->next_probe_ns = UINT64_MAX;

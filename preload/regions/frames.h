@@ -31,7 +31,8 @@ static ALWAYS_INLINE void set_path(struct thread *thread, struct ledger_row *pat
         thread->counting->set_counting(thread->counters, path != NULL);
 }
 
-static ALWAYS_INLINE void open_row(struct thread *thread, struct frame *frame, uint64_t now_ns)
+static ALWAYS_INLINE void open_row(struct thread *thread, struct region_frame *frame,
+                                   uint64_t now_ns)
 {
     struct region *region = frame->region;
     struct ledger_row *row = region->open_row = region->last_row;
@@ -71,7 +72,7 @@ static inline bool region_has_row_for_now(const struct thread *thread, const str
 static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *region, uint64_t hash,
                                      uint64_t now_ns)
 {
-    struct frame *frame = &thread->regions.frames[thread->regions.depth++];
+    struct region_frame *frame = &thread->regions.frames[thread->regions.depth++];
 
     frame->region = region;
     frame->hash = hash;
@@ -85,7 +86,8 @@ static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *regio
     }
 }
 
-static ALWAYS_INLINE void add_times_of_call(struct ledger_row *row, const struct frame *frame,
+static ALWAYS_INLINE void add_times_of_call(struct ledger_row *row,
+                                            const struct region_frame *frame,
                                             const struct thread_times *times,
                                             const struct source_reading *source)
 {
@@ -103,7 +105,7 @@ static ALWAYS_INLINE void add_times_of_call(struct ledger_row *row, const struct
 
 static ALWAYS_INLINE void frame_pop(struct thread *thread)
 {
-    const struct frame *frame = &thread->regions.frames[--thread->regions.depth];
+    const struct region_frame *frame = &thread->regions.frames[--thread->regions.depth];
     struct region *region = frame->region;
     struct source_reading source;
 

@@ -21,7 +21,7 @@ static void notify_of_limit(struct thread *thread, enum notice_kind kind, struct
 }
 
 /* A region that is dropped leaves the thread's picture incomplete. Its row does not exist, so the
- * nearest one carries the mark: the enclosing region's, or else the newest. */
+ * nearest one is flagged: the enclosing region's, or else the newest. */
 static void drop(struct thread *thread, enum notice_kind kind, struct region_name name)
 {
     struct region *nearest = thread->regions.table.count
@@ -136,7 +136,7 @@ static void begin(const void *text, size_t length)
     }
 }
 
-static bool frame_matches(const struct frame *frame, struct region_name name)
+static bool frame_matches(const struct region_frame *frame, struct region_name name)
 {
     return frame->region ? region_names_equal(frame->region->name, name)
                          : frame->hash == region_name_hash(name);
@@ -161,7 +161,7 @@ static void close_out_of_order(struct thread *thread, uint32_t level, struct reg
 
     notify(NOTICE_END_OUT_OF_ORDER, name, inner ? inner->name.text : "an unmeasured region");
     while (thread->regions.depth > level + 1) {
-        const struct frame *frame = &thread->regions.frames[thread->regions.depth - 1];
+        const struct region_frame *frame = &thread->regions.frames[thread->regions.depth - 1];
 
         if (frame->region)
             mark_incomplete(frame->region->open_row);

@@ -87,9 +87,10 @@ static const char *collector_endpoints(void)
     return is_remote && !sees_socket ? "" : collector;
 }
 
-/* A queue holds one round at most, since a round that fails ends with a hang-up. After a failure
+/* A queue holds one round at most, since a round that fails ends with a disconnect. After a failure
  * the candidate has no socket. */
-static void dial(const struct connection *connection, struct candidate *candidate)
+static void connect_candidate(const struct connection *connection,
+                              struct candidate_endpoint *candidate)
 {
     const int no_linger = 0, no_limit = 0, retry_ms = RECONNECT_MAX_MS;
     void *socket = zmq.zmq_socket(connection->context, ZMQ_DEALER);
@@ -139,7 +140,8 @@ int connection_open(struct connection *connection)
     if (!connection->context)
         return -ENOMEM;
     while (*endpoints && connection->candidate_count < CONNECTION_CANDIDATES_MAX) {
-        struct candidate *candidate = &connection->candidates[connection->candidate_count++];
+        struct candidate_endpoint *candidate =
+            &connection->candidates[connection->candidate_count++];
         size_t length = strcspn(endpoints, is_local ? "" : ",");
 
         text_copy(candidate->endpoint, MIN(length + 1, sizeof(candidate->endpoint)), endpoints);
@@ -148,7 +150,7 @@ int connection_open(struct connection *connection)
     return 0;
 }
 
-void connection_hang_up(struct connection *connection)
+void connection_disconnect(struct connection *connection)
 {
     for (size_t i = 0; i < connection->candidate_count; i++) {
         if (connection->candidates[i].socket)
@@ -165,7 +167,7 @@ void connection_begin_round(struct connection *connection)
     connection->was_refused = connection->was_forgotten = false;
     for (size_t i = 0; i < connection->candidate_count; i++) {
         if (!connection->candidates[i].socket)
-            dial(connection, &connection->candidates[i]);
+            connect_candidate(connection, &connection->candidates[i]);
     }
 }
 
@@ -192,10 +194,10 @@ int connection_send(struct connection *connection, struct snapshot *snapshot)
 
 static void keep_only(struct connection *connection, size_t index)
 {
-    struct candidate chosen = connection->candidates[index];
+    struct candidate_endpoint chosen = connection->candidates[index];
 
     connection->candidates[index].socket = NULL;
-    connection_hang_up(connection);
+    connection_disconnect(connection);
     connection->candidates[0] = chosen;
     connection->candidate_count = 1;
 }

@@ -11,9 +11,9 @@ struct connection {
     void *context;
     /* A collector can have addresses that this host cannot reach. All are tried at once, and the
      * first to answer is kept. */
-    struct candidate {
+    struct candidate_endpoint {
         char endpoint[128];
-        void *socket; /* NULL while hung up */
+        void *socket; /* NULL while disconnected */
     } candidates[CONNECTION_CANDIDATES_MAX];
     size_t candidate_count;
     struct key_pair keys;
@@ -33,7 +33,7 @@ struct connection {
 int connection_open(struct connection *connection);
 
 /* Disconnects until the next round, and drops what has not been sent. */
-void connection_hang_up(struct connection *connection);
+void connection_disconnect(struct connection *connection);
 
 void connection_begin_round(struct connection *connection);
 

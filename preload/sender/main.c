@@ -49,9 +49,9 @@ static void raise_limit(int resource)
         setrlimit(resource, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
-static void note_threat(UNUSED int signal_number)
+static void note_sigterm(UNUSED int signal_number)
 {
-    sender_is_threatened = true;
+    sender_got_sigterm = true;
 }
 
 /* A batch system's SIGTERM announces its SIGKILL. Other signals are meant for the program. */
@@ -59,7 +59,7 @@ static void watch_for_sigterm(void)
 {
     sigset_t signals;
 
-    sigaction(SIGTERM, &(struct sigaction){ .sa_handler = note_threat }, NULL);
+    sigaction(SIGTERM, &(struct sigaction){ .sa_handler = note_sigterm }, NULL);
     sigfillset(&signals);
     sigdelset(&signals, SIGTERM);
     sigprocmask(SIG_SETMASK, &signals, NULL);

@@ -37,7 +37,7 @@ enum { CLOSE_WATCH_MS = 10 };
 /* Past this many ended processes, a spool file is left as it is and another is begun. */
 enum { ENDS_PER_SPOOL_FILE_MAX = 256 };
 
-volatile sig_atomic_t sender_is_threatened;
+volatile sig_atomic_t sender_got_sigterm;
 
 /* Times are monotonic. */
 static struct {
@@ -102,7 +102,7 @@ static void prepare(void)
 {
     const struct watched *watched = sender.watched;
     const struct process_info *first =
-        watched->count ? &watched->ledgers->view.header->process : NULL;
+        watched->count ? &watched->ledgers->mapped.header->process : NULL;
 
     sender.is_prepared = true;
     machine_detect("", &sender.machine);
@@ -117,7 +117,8 @@ static void prepare(void)
 static int send_snapshot(struct snapshot *snapshot, void *context)
 {
     const struct watched_ledger *ledger = context;
-    struct run_request request = describe_run(ledger ? ledger->view.header : NULL, &sender.machine);
+    struct run_request request =
+        describe_run(ledger ? ledger->mapped.header : NULL, &sender.machine);
     struct snapshot introduced = *snapshot;
 
     if (!ledger || !ledger->is_introduced) {
@@ -133,13 +134,13 @@ static void end_round(void)
     sender.round_is_under_way = false;
     sender.next_round_ns = monotonic_ns() + sender.period_ns;
     if (period_is_long())
-        connection_hang_up(&sender.connection);
+        connection_disconnect(&sender.connection);
 }
 
 static void abandon_round(void)
 {
     end_round();
-    connection_hang_up(&sender.connection);
+    connection_disconnect(&sender.connection);
 }
 
 static void begin_round(void)
@@ -153,7 +154,7 @@ static void begin_round(void)
     FOR_EACH (ledger) {
         ledger->is_in_round = true;
         ledger->end_is_in_round = ledger->ended_ns != 0;
-        if (ledger_send(&ledger->view, &ledger->versions, batch, send_snapshot, ledger) != 0)
+        if (ledger_send(&ledger->mapped, &ledger->versions, batch, send_snapshot, ledger) != 0)
             is_queued = false;
     }
     struct snapshot notes = board_snapshot(sender.watched->board, settings.run_id, batch->notices);
@@ -217,16 +218,16 @@ static void follow_round(void)
 
 static void spool_everything(void)
 {
-    const struct ledger_view **views = calloc(sender.watched->count + 1, sizeof(void *));
-    struct spool_contents contents = { views, 0, sender.watched->board, &sender.machine };
+    const struct mapped_ledger **ledgers = calloc(sender.watched->count + 1, sizeof(void *));
+    struct spool_contents contents = { ledgers, 0, sender.watched->board, &sender.machine };
 
     sender.spooled_ns = monotonic_ns();
-    if (!views)
+    if (!ledgers)
         return;
     FOR_EACH (ledger)
-        views[contents.count++] = &ledger->view;
+        ledgers[contents.count++] = &ledger->mapped;
     int result = spool_file_save(&sender.spool, &contents);
-    free(views);
+    free(ledgers);
     if (result)
         return;
     FOR_EACH (ledger)
@@ -255,7 +256,7 @@ static bool may_hand_over(const struct watched_ledger *ledger, uint64_t now_ns)
     if (!ledger->ended_ns)
         return false;
     uint64_t waited_ns = now_ns - ledger->ended_ns;
-    if (ledger->view.state == PROCESS_VANISHED && !ledger->view.end_signal &&
+    if (ledger->mapped.state == PROCESS_VANISHED && !ledger->mapped.end_signal &&
         waited_ns < SIGNAL_WAIT_NS)
         return false;
     if (ledger->end_is_confirmed || waited_ns >= GIVE_UP_NS)
@@ -334,13 +335,13 @@ static bool serve(void)
 {
     if (!sender.is_prepared)
         prepare();
-    bool is_threatened = sender_is_threatened;
+    bool got_sigterm = sender_got_sigterm;
     bool has_news = sender.watched->count > 0 || sender.notes != sender.notes_confirmed;
-    sender_is_threatened = false;
+    sender_got_sigterm = false;
     if (sender.is_connected && !sender.round_is_under_way && has_news &&
         (monotonic_ns() >= sender.next_round_ns || round_is_urgent()))
         begin_round();
-    if (has_news && (is_threatened || spooling_is_due(monotonic_ns())))
+    if (has_news && (got_sigterm || spooling_is_due(monotonic_ns())))
         spool_everything();
     if (sender.round_is_under_way)
         follow_round();

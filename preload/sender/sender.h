@@ -7,7 +7,7 @@
 #include "preload/sender/watched.h"
 
 /* A signal handler sets it, to have everything saved at once. */
-extern volatile sig_atomic_t sender_is_threatened;
+extern volatile sig_atomic_t sender_got_sigterm;
 
 /* Returns when carm profile closes the board or removes the folder; or when no process is left and
  * everything is saved, and then with the board locked against new ones. */

@@ -35,9 +35,9 @@ static void add_new_ledgers(struct watched *watched)
         if (!is_new_ledger(watched, entry->d_name))
             continue;
         text_copy(ledger.name, sizeof(ledger.name), entry->d_name);
-        if (ledger_file_look(watched->folder, ledger.name, watched->board, &ledger.view) != 0 ||
+        if (ledger_file_look(watched->folder, ledger.name, watched->board, &ledger.mapped) != 0 ||
             ARRAY_APPEND(watched->ledgers, watched->count, ledger) != 0)
-            ledger_file_close(&ledger.view);
+            ledger_file_close(&ledger.mapped);
     }
     closedir(folder);
 }
@@ -45,18 +45,18 @@ static void add_new_ledgers(struct watched *watched)
 /* Returns false if its process has spooled it and removed the file. */
 static bool look_again(const struct watched *watched, struct watched_ledger *ledger)
 {
-    uint32_t known_signal = ledger->view.end_signal;
-    int result = ledger_file_look(watched->folder, ledger->name, watched->board, &ledger->view);
+    uint32_t known_signal = ledger->mapped.end_signal;
+    int result = ledger_file_look(watched->folder, ledger->name, watched->board, &ledger->mapped);
 
     if (result == -ENOENT)
         return false;
     /* Without memory to map the rest of a ledger, the sender would wait for its end forever. */
-    if (result == -ENOMEM && ledger->view.state == PROCESS_RUNNING &&
+    if (result == -ENOMEM && ledger->mapped.state == PROCESS_RUNNING &&
         !file_is_held(watched->folder, ledger->name))
-        ledger->view.state = PROCESS_VANISHED;
-    if (ledger->view.state != PROCESS_RUNNING && !ledger->ended_ns)
+        ledger->mapped.state = PROCESS_VANISHED;
+    if (ledger->mapped.state != PROCESS_RUNNING && !ledger->ended_ns)
         ledger->ended_ns = monotonic_ns();
-    if (ledger->view.end_signal != known_signal)
+    if (ledger->mapped.end_signal != known_signal)
         ledger->end_is_in_round = ledger->end_is_confirmed = ledger->end_is_spooled = false;
     return true;
 }
@@ -73,7 +73,7 @@ void watched_look(struct watched *watched)
             watched_drop(watched, ledger);
         } else if (!ledger->ended_ns) {
             watched->running++;
-            watched->any_calls_exec |= ledger->view.header->ending == LEDGER_CALLS_EXEC;
+            watched->any_calls_exec |= ledger->mapped.header->ending == LEDGER_CALLS_EXEC;
         }
     }
 }
@@ -90,13 +90,13 @@ void watched_hand_over(struct watched *watched, struct watched_ledger *ledger)
     else
         unlinkat(watched->folder, ledger->name, 0);
     *ledger->name = '\0';
-    ledger->view.header->is_handed_over = true;
-    futex_wake(&ledger->view.header->is_handed_over);
+    ledger->mapped.header->is_handed_over = true;
+    futex_wake(&ledger->mapped.header->is_handed_over);
 }
 
 void watched_drop(struct watched *watched, struct watched_ledger *ledger)
 {
-    ledger_file_close(&ledger->view);
+    ledger_file_close(&ledger->mapped);
     free(ledger->versions.entries);
     *ledger = watched->ledgers[--watched->count];
 }

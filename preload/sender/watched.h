@@ -5,7 +5,7 @@
 
 struct watched_ledger {
     char name[32]; /* of its file; empty once it has been handed over */
-    struct ledger_view view;
+    struct mapped_ledger mapped;
     struct ledger_versions versions;
     uint64_t ended_ns;  /* monotonic: when its process was first seen to have ended; or 0 */
     bool is_introduced; /* a collector has its machine and its run */

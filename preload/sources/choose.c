@@ -32,31 +32,31 @@ const struct source *source_choose(const char *backend, struct source_request re
         bool is_wanted = !request.by_name || strcmp(backend, source->name) == 0;
         /* The clock stands in for a source that cannot start, to carry the news. */
         bool stands_in = source == &clock_source && *problem->detail;
-        struct source_verdict verdict = { "", "" };
+        struct source_diagnosis diagnosis = { "", "" };
 
         if (!is_wanted && !stands_in)
             continue;
-        enum source_readiness readiness = source->start(&request, process, &verdict);
+        enum source_readiness readiness = source->start(&request, process, &diagnosis);
         if (readiness == SOURCE_READY) {
             size_t used = strlen(process->source_reason);
 
             text_copy(process->source, sizeof(process->source), source->name);
             text_copy(process->source_reason + used, sizeof(process->source_reason) - used,
                       refusals);
-            if (*verdict.caveat) {
+            if (*diagnosis.caveat) {
                 problem->kind = NOTICE_CAVEAT;
-                text_copy(problem->detail, sizeof(problem->detail), verdict.caveat);
+                text_copy(problem->detail, sizeof(problem->detail), diagnosis.caveat);
             }
             return source;
         }
-        note_refusal(refusals, source, readiness, verdict.obstacle);
+        note_refusal(refusals, source, readiness, diagnosis.obstacle);
         if (readiness == SOURCE_UNSAFE_HERE) {
             problem->kind = NOTICE_RAN_NATIVELY;
-            text_copy(problem->detail, sizeof(problem->detail), verdict.obstacle);
+            text_copy(problem->detail, sizeof(problem->detail), diagnosis.obstacle);
         } else if (request.by_name) {
             problem->kind = NOTICE_BACKEND_FAILED;
             snprintf(problem->detail, sizeof(problem->detail), "--backend %s cannot work on %s: %s",
-                     source->name, process->host, verdict.obstacle);
+                     source->name, process->host, diagnosis.obstacle);
         }
     }
     return NULL;

@@ -4,7 +4,7 @@
 
 static enum source_readiness start(UNUSED const struct source_request *request,
                                    struct process_info *process,
-                                   UNUSED struct source_verdict *verdict)
+                                   UNUSED struct source_diagnosis *diagnosis)
 {
     text_copy(process->source_reason, sizeof(process->source_reason), "times and calls only");
     return SOURCE_READY;

@@ -5,7 +5,7 @@
 #include "preload/sources/source.h"
 
 static enum source_readiness start(const struct source_request *request,
-                                   struct process_info *process, struct source_verdict *verdict)
+                                   struct process_info *process, struct source_diagnosis *diagnosis)
 {
     bool simulates_caches = settings.counters.metrics != 0;
 
@@ -13,7 +13,7 @@ static enum source_readiness start(const struct source_request *request,
         folder_attach(FOLDER_MADE_IF_NEEDED);
     const struct engine_request engine = { request->listener, simulates_caches, folder_path() };
 
-    switch (dbi_start(&engine, &process->events, &verdict->obstacle)) {
+    switch (dbi_start(&engine, &process->events, &diagnosis->obstacle)) {
     case ENGINE_READY:
         process->events.pass_count = 2; /* the second is native, for the times */
         text_copy(process->source_reason, sizeof(process->source_reason), "exact FLOPs and bytes");

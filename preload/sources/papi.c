@@ -65,7 +65,7 @@ static bool prepare(const struct source_request *request)
 }
 
 static enum source_readiness start(const struct source_request *request,
-                                   struct process_info *process, struct source_verdict *verdict)
+                                   struct process_info *process, struct source_diagnosis *diagnosis)
 {
     /* In a forked child PAPI's state is the parent's, and using it would stop the parent's sets. */
     if (is_prepared) {
@@ -75,10 +75,10 @@ static enum source_readiness start(const struct source_request *request,
     } else {
         is_prepared = prepare(request);
     }
-    verdict->obstacle = hardware.obstacle;
+    diagnosis->obstacle = hardware.obstacle;
     if (!is_prepared)
         return SOURCE_UNAVAILABLE;
-    verdict->caveat = hardware.caveat;
+    diagnosis->caveat = hardware.caveat;
     process->events = hardware.plan.set;
     hardware_describe(&hardware, uses_papi ? "PAPI" : "perf_event_open", process->source_reason,
                       sizeof(process->source_reason));

@@ -100,7 +100,7 @@ int papi_set_open(const struct hardware *hardware)
     const struct recipe_event *events[EVENT_MAX];
 
     for (size_t i = 0; i < hardware->list.count; i++)
-        events[i] = hardware->plan.rows[hardware->list.slots[i]];
+        events[i] = hardware->plan.entries[hardware->list.slots[i]];
     int set = create(events, hardware->list.count);
     if (set == NO_PAPI_SET || papi.PAPI_start(set) == PAPI_OK)
         return set;

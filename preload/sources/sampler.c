@@ -103,11 +103,11 @@ static bool timers_wait_for_system_calls(void)
     return major > 5 || (major == 5 && *rest == '.' && strtol(rest + 1, NULL, 10) >= 17);
 }
 
-static struct booked_times read_booked_times(void)
+static struct cpu_clock_times read_cpu_clocks(void)
 {
-    return (struct booked_times){ .user_ns = clock_ns(clock_of(0, USER_TIME)),
-                                  .all_ns = clock_ns(clock_of(0, USER_AND_KERNEL_TIME)),
-                                  .exact_ns = clock_ns(clock_of(0, EXACT_TIME)) };
+    return (struct cpu_clock_times){ .user_ns = clock_ns(clock_of(0, USER_TIME)),
+                                     .all_ns = clock_ns(clock_of(0, USER_AND_KERNEL_TIME)),
+                                     .exact_ns = clock_ns(clock_of(0, EXACT_TIME)) };
 }
 
 void sampler_start(struct sampler *sampler)
@@ -129,18 +129,18 @@ void sampler_start(struct sampler *sampler)
     sampler->started_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     bool timer_takes_samples = sampler->period_ns && !sampler->ring_sees_kernel;
     if (timer_takes_samples)
-        sampler->booked = read_booked_times();
+        sampler->cpu_times = read_cpu_clocks();
     if (timer_takes_samples && (!sampler->ring || timers_wait_for_system_calls()))
         set_timer(sampler, ALWAYS_DUE_NS);
     else
         set_timer(sampler, LEDGER_CHECKPOINT_PERIOD_NS);
 }
 
-static void add_tick(struct sampler *sampler, struct tick tick)
+static void add_sample(struct sampler *sampler, struct cpu_sample sample)
 {
-    if (tick.duration_ns == 0 || sampler->head - sampler->tail == TICK_CAPACITY)
+    if (sample.duration_ns == 0 || sampler->head - sampler->tail == SAMPLE_CAPACITY)
         return;
-    sampler->ticks[sampler->head % TICK_CAPACITY] = tick;
+    sampler->samples[sampler->head % SAMPLE_CAPACITY] = sample;
     sampler->head++;
 }
 
@@ -150,10 +150,10 @@ void sampler_note_signal(struct sampler *sampler, uintptr_t pc)
 {
     if (!sampler->has_timer || !sampler->period_ns || sampler->ring_sees_kernel)
         return;
-    const struct booked_times before = sampler->booked, now = read_booked_times();
+    const struct cpu_clock_times before = sampler->cpu_times, now = read_cpu_clocks();
     if (now.all_ns <= before.all_ns)
         return;
-    sampler->booked = now;
+    sampler->cpu_times = now;
     uint64_t exact_ns = now.exact_ns - before.exact_ns, all_ns = now.all_ns - before.all_ns;
     uint64_t user_ns = (uint64_t)((unsigned __int128)exact_ns *
                                   MIN(now.user_ns - before.user_ns, all_ns) / all_ns);
@@ -161,8 +161,8 @@ void sampler_note_signal(struct sampler *sampler, uintptr_t pc)
     uintptr_t place = sampler->timer_is_always_due ? pc : 0;
 
     if (!sampler->ring)
-        add_tick(sampler, (struct tick){ at_ns, user_ns, place, false });
-    add_tick(sampler, (struct tick){ at_ns, exact_ns - user_ns, place, true });
+        add_sample(sampler, (struct cpu_sample){ at_ns, user_ns, place, false });
+    add_sample(sampler, (struct cpu_sample){ at_ns, exact_ns - user_ns, place, true });
 }
 
 /* Records are made of whole words, so no word wraps around. */
@@ -171,7 +171,7 @@ static uint64_t ring_word(const struct perf_event_mmap_page *ring, uint64_t posi
     return *(const uint64_t *)((const char *)ring + ring->data_offset + position % ring->data_size);
 }
 
-static bool take_from_ring(struct perf_event_mmap_page *ring, struct tick *tick)
+static bool take_from_ring(struct perf_event_mmap_page *ring, struct cpu_sample *sample)
 {
     enum { TIME = 8, USER_PC = 24, SAMPLE_SIZE = 32 }; /* offsets in a sample */
 
@@ -182,7 +182,7 @@ static bool take_from_ring(struct perf_event_mmap_page *ring, struct tick *tick)
             struct perf_event_header fields;
         } header = { ring_word(ring, at) };
 
-        *tick = (struct tick){
+        *sample = (struct cpu_sample){
             .at_ns = ring_word(ring, at + TIME),
             .duration_ns = RING_PERIOD_NS,
             .pc = ring_word(ring, at + USER_PC),
@@ -196,19 +196,19 @@ static bool take_from_ring(struct perf_event_mmap_page *ring, struct tick *tick)
     return false;
 }
 
-bool sampler_take(struct sampler *sampler, struct tick *tick)
+bool sampler_take(struct sampler *sampler, struct cpu_sample *sample)
 {
-    if (sampler->ring && take_from_ring(sampler->ring, tick))
+    if (sampler->ring && take_from_ring(sampler->ring, sample))
         return true;
     if (sampler->tail == sampler->head)
         return false;
-    *tick = sampler->ticks[sampler->tail % TICK_CAPACITY];
+    *sample = sampler->samples[sampler->tail % SAMPLE_CAPACITY];
     sampler->tail++;
     return true;
 }
 
 /* The kernel's tick is not in step with a thread's start, so the timer needs no such correction. */
-uint64_t sampler_time_since_tick(const struct sampler *sampler)
+uint64_t sampler_time_since_sample(const struct sampler *sampler)
 {
     return sampler->ring
                ? (clock_ns(CLOCK_THREAD_CPUTIME_ID) - sampler->started_cpu_ns) % RING_PERIOD_NS

@@ -12,17 +12,17 @@
 #include <sys/types.h>
 #include <time.h>
 
-enum { TICK_CAPACITY = 512 };
+enum { SAMPLE_CAPACITY = 512 };
 
-struct tick {
+struct cpu_sample {
     uint64_t at_ns; /* monotonic */
     uint64_t duration_ns;
     uintptr_t pc; /* in the program; 0 if unknown */
     bool in_kernel;
 };
 
-/* A thread's CPU time. The kernel books the first two a tick at a time. */
-struct booked_times {
+/* A thread's CPU time. The kernel updates the first two a tick at a time. */
+struct cpu_clock_times {
     uint64_t user_ns, all_ns, exact_ns;
 };
 
@@ -32,10 +32,10 @@ struct sampler {
     _Atomic uint32_t head, tail;
     uint64_t period_ns; /* of CPU time between samples; 0 if there are none */
     uint64_t started_cpu_ns;
-    struct booked_times booked; /* at the timer's last signal */
+    struct cpu_clock_times cpu_times; /* at the timer's last signal */
     bool ring_sees_kernel, has_timer, timer_is_always_due;
     int timer;
-    struct tick ticks[TICK_CAPACITY]; /* from the timer */
+    struct cpu_sample samples[SAMPLE_CAPACITY]; /* from the timer */
 };
 
 /* The exact clock of a thread of this process. It reads 0 once the thread has gone. */
@@ -50,7 +50,7 @@ void sampler_hurry(struct sampler *sampler);
 /* On the thread, for each signal of its timer. */
 void sampler_note_signal(struct sampler *sampler, uintptr_t pc);
 
-static inline bool sampler_has_ticks(const struct sampler *sampler)
+static inline bool sampler_has_samples(const struct sampler *sampler)
 {
     const struct perf_event_mmap_page *ring = sampler->ring;
 
@@ -59,10 +59,10 @@ static inline bool sampler_has_ticks(const struct sampler *sampler)
 }
 
 /* From one thread at a time. Returns false when there are no more. */
-bool sampler_take(struct sampler *sampler, struct tick *tick);
+bool sampler_take(struct sampler *sampler, struct cpu_sample *sample);
 
-/* On the thread: the CPU time since its last tick, where that is known; else 0. */
-uint64_t sampler_time_since_tick(const struct sampler *sampler);
+/* On the thread: the CPU time since its last sample, where that is known; else 0. */
+uint64_t sampler_time_since_sample(const struct sampler *sampler);
 
 /* From any thread, and as often as it likes. */
 void sampler_stop(struct sampler *sampler);

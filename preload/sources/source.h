@@ -16,7 +16,7 @@ struct source_request {
 };
 
 /* Static strings of the form "cause; remedy". */
-struct source_verdict {
+struct source_diagnosis {
     const char *obstacle; /* why it is not ready */
     const char *caveat;   /* what to warn of, though it is */
 };
@@ -25,7 +25,8 @@ struct source {
     const char *name;
     /* Once per process. If it is ready, it sets the process's events and source_reason. */
     enum source_readiness (*start)(const struct source_request *request,
-                                   struct process_info *process, struct source_verdict *verdict);
+                                   struct process_info *process,
+                                   struct source_diagnosis *diagnosis);
     const struct thread_counting *counting;
 };
 

@@ -15,7 +15,7 @@ void boundary_lock_prepare(void)
         KERNEL_CALL(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) != 0;
 }
 
-void boundary_lock_retire(void)
+void boundary_lock_disable(void)
 {
     if (!atomic_exchange(&boundaries_need_lock, true))
         order_all_threads();

@@ -11,7 +11,7 @@ extern _Atomic bool boundaries_need_lock;
 void boundary_lock_prepare(void);
 
 /* Before system calls are lost. */
-void boundary_lock_retire(void);
+void boundary_lock_disable(void);
 
 /* For a visitor that has the thread's lock: returns whether the thread is in no boundary, and so
  * will enter none. */

@@ -9,7 +9,7 @@
  * a thread off the CPU for longer is so charged to the right region. One that has been off it is
  * watched more closely, for the sake of short sleeps. */
 enum { BOUNDARY_SPACING_NS = 500000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_NS = 5000 };
-enum { CLOSE_LOOKS_AFTER_SLEEP = 16 };
+enum { FREQUENT_CHECKPOINTS_AFTER_SLEEP = 16 };
 
 enum { CLOCK_JITTER_NS = 1000 }; /* between the reads of two clocks */
 
@@ -78,17 +78,17 @@ static void take_samples(struct thread *thread, uint64_t own_work_ns)
     bool is_charged =
         (thread->rows.path || thread->rows.charges_empty_path) && times->waiting == NOT_WAITING;
 
-    for (struct tick tick; sampler_take(&thread->sampler, &tick);) {
-        if (!is_charged || tick.at_ns >= own_work_ns ||
-            (tick.at_ns >= times->checkpoint_start_ns && tick.at_ns < times->checkpoint_end_ns))
+    for (struct cpu_sample sample; sampler_take(&thread->sampler, &sample);) {
+        if (!is_charged || sample.at_ns >= own_work_ns ||
+            (sample.at_ns >= times->checkpoint_start_ns && sample.at_ns < times->checkpoint_end_ns))
             continue;
-        uint64_t samples = MAX(tick.duration_ns / thread->sampler.period_ns, 1);
+        uint64_t samples = MAX(sample.duration_ns / thread->sampler.period_ns, 1);
 
-        times->last_sampled = site_of(thread, tick.pc);
-        if (times->last_sampled != NO_SITE || !tick.pc)
-            charge_time(
-                thread, times->last_sampled,
-                (struct sampled_time){ tick.at_ns, tick.duration_ns, samples, tick.in_kernel });
+        times->last_sampled = site_of(thread, sample.pc);
+        if (times->last_sampled != NO_SITE || !sample.pc)
+            charge_time(thread, times->last_sampled,
+                        (struct sampled_time){ sample.at_ns, sample.duration_ns, samples,
+                                               sample.in_kernel });
     }
 }
 
@@ -149,8 +149,8 @@ static struct reading full_reading(const struct thread *thread, const struct sou
     return reading;
 }
 
-static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
-                    const struct source_reading *source)
+static void update_thread(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
+                          const struct source_reading *source)
 {
     struct thread_times *times = &thread->times;
     uint64_t off_cpu_ns;
@@ -163,11 +163,11 @@ static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_
     else
         times->off_cpu_ns += MIN(off_cpu_ns, since_last_ns);
     if (off_cpu_ns >= SHORTEST_SLEEP_NS)
-        times->close_looks = CLOSE_LOOKS_AFTER_SLEEP;
-    else if (times->close_looks > 0)
-        times->close_looks--;
+        times->frequent_checkpoints = FREQUENT_CHECKPOINTS_AFTER_SLEEP;
+    else if (times->frequent_checkpoints > 0)
+        times->frequent_checkpoints--;
     times->next_checkpoint_ns =
-        now_ns + (times->close_looks > 0 ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
+        now_ns + (times->frequent_checkpoints > 0 ? SLEEPER_SPACING_NS : BOUNDARY_SPACING_NS);
     if (times->waiting != NOT_WAITING)
         times->next_checkpoint_ns = 0;
     struct reading reading = full_reading(thread, source);
@@ -178,7 +178,7 @@ static void account(struct thread *thread, uint64_t now_ns, uint64_t since_last_
     thread->rows.has_new_rows = false;
 }
 
-void thread_excuse_stall(struct thread *thread, uint64_t duration_ns)
+void thread_discount_stall(struct thread *thread, uint64_t duration_ns)
 {
     struct thread_times *times = &thread->times;
 
@@ -197,7 +197,7 @@ uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)
     uint64_t now_ns = monotonic_ns();
 
     if (now_ns - since_ns >= LONG_STALL_NS) {
-        thread_excuse_stall(thread, now_ns - since_ns);
+        thread_discount_stall(thread, now_ns - since_ns);
         now_ns = monotonic_ns();
     }
     thread->times.stalled_ns += now_ns - since_ns;
@@ -215,7 +215,7 @@ static void leave_out_own_work(struct thread *thread, uint64_t since_ns)
 void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
                             const struct source_reading *source)
 {
-    account(thread, now_ns, since_last_ns, source);
+    update_thread(thread, now_ns, since_last_ns, source);
     leave_out_own_work(thread, now_ns);
 }
 
@@ -227,7 +227,7 @@ static void charge_last_moments(struct thread *thread, uint64_t now_ns)
         charge_time(
             thread, thread->times.last_sampled,
             (struct sampled_time){ .end_ns = now_ns,
-                                   .duration_ns = sampler_time_since_tick(&thread->sampler) });
+                                   .duration_ns = sampler_time_since_sample(&thread->sampler) });
 }
 
 void checkpoint_make(struct thread *thread, enum checkpoint_caller caller)
@@ -242,7 +242,7 @@ void checkpoint_make(struct thread *thread, enum checkpoint_caller caller)
     uint64_t since_last_ns = thread_times_advance(&thread->times, 0, &source);
     if (caller == AT_ITS_END && thread->whole.row)
         charge_last_moments(thread, now_ns);
-    account(thread, now_ns, since_last_ns, &source);
+    update_thread(thread, now_ns, since_last_ns, &source);
     if (caller != BY_OTHER_THREAD)
         leave_out_own_work(thread, now_ns);
 }

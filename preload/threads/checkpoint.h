@@ -1,4 +1,4 @@
-/* Reads a thread, and accounts for all of its time. A checkpoint charges the samples and the time
+/* Reads a thread, and attributes all of its time. A checkpoint charges the samples and the time
  * off the CPU since the last one, and brings the thread's part of the ledger up to date. All of
  * this needs the thread's lock. */
 #pragma once
@@ -29,7 +29,7 @@ void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t sin
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns);
 
 /* Time off the CPU that can have fallen into a stall which has just ended is taken to have. */
-void thread_excuse_stall(struct thread *thread, uint64_t duration_ns);
+void thread_discount_stall(struct thread *thread, uint64_t duration_ns);
 
 /* The CPU time of all measured threads, as far as their checkpoints have seen it. */
 uint64_t checkpoints_cpu_ns(void);
@@ -53,7 +53,7 @@ static ALWAYS_INLINE void thread_times_fill(const struct thread_times *times,
 /* The measured cost of a boundary is right to about one part in this many. */
 enum { BOUNDARY_COST_PARTS = 5 };
 
-/* Books the source's new uncounted and scaled time, in the share that is left of its clock's. */
+/* Adds the source's new uncounted and scaled time, in the share that is left of its clock's. */
 void thread_times_add_gaps(struct thread_times *times, const struct source_reading *source,
                            uint64_t since_last_ns);
 
@@ -83,6 +83,6 @@ static ALWAYS_INLINE void thread_read_at_boundary(struct thread *thread, uint64_
     thread->counting->read(thread->counters, now_ns, source);
     uint64_t since_last_ns = thread_times_advance(&thread->times, cost_ns, source);
     if (now_ns >= thread->times.next_checkpoint_ns || thread->rows.has_new_rows ||
-        sampler_has_ticks(&thread->sampler))
+        sampler_has_samples(&thread->sampler))
         checkpoint_at_boundary(thread, now_ns, since_last_ns, source);
 }

@@ -8,11 +8,11 @@ struct busy_probe {
     bool active;
     struct cpu_times start;
     uint64_t activity_of_others;
-    uint64_t handover_mark;
+    uint64_t delegation_count;
 };
 
 /* A begin that waits for its end. */
-struct frame {
+struct region_frame {
     struct region *region; /* NULL if it is not measured */
     uint64_t hash;
     struct ledger_row *parent; /* the path that its end returns to */
@@ -32,6 +32,6 @@ struct region_stack {
     uint32_t depth;
     uint64_t excess_depth;    /* open begins past the limit */
     uint32_t reported_limits; /* a bit for each kind of notice that is given only once */
-    struct frame frames[REGION_DEPTH_MAX];
+    struct region_frame frames[REGION_DEPTH_MAX];
     struct region_table table;
 };

@@ -31,7 +31,7 @@ struct thread_times {
     uint64_t last_time_ns;       /* of the last reading */
     uint64_t next_checkpoint_ns; /* monotonic; from then on, a region's boundary makes one */
 
-    /* As of the last checkpoint. Ticks between the first two are the runtime's. */
+    /* As of the last checkpoint. Samples between the first two are the runtime's. */
     uint64_t checkpoint_start_ns, checkpoint_end_ns; /* monotonic */
     uint64_t cpu_ns;
     uint64_t not_running_ns; /* the monotonic time less the CPU time */
@@ -39,8 +39,8 @@ struct thread_times {
     /* The same at the last long stall. A sleep from before that is no later stall's. */
     uint64_t not_running_at_stall_ns;
 
-    uint64_t affordable_from_ns; /* monotonic; of the next checkpoint that is optional */
-    uint32_t close_looks;        /* how many more checkpoints come soon after each other */
+    uint64_t affordable_from_ns;   /* monotonic; of the next checkpoint that is optional */
+    uint32_t frequent_checkpoints; /* how many more checkpoints come soon after each other */
     site_id last_sampled;
     enum waiting waiting;
 };

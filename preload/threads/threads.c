@@ -69,7 +69,7 @@ struct thread *threads_reserve(void)
     return thread;
 }
 
-void threads_give_back(struct thread *reserved)
+void threads_release(struct thread *reserved)
 {
     if (reserved)
         reserved->state = THREAD_FREE;
@@ -140,7 +140,7 @@ static void end_current_thread(UNUSED const void *data, UNUSED size_t number)
     rows_unlock(&thread->rows);
     if (thread->counting->thread_close)
         thread->counting->thread_close(thread->counters);
-    threads_give_back(thread);
+    threads_release(thread);
 }
 
 static void on_thread_end(UNUSED void *value)
@@ -160,13 +160,13 @@ void threads_note_lack_of_memory(void)
 void threads_add_whole(struct thread *reserved)
 {
     if (current_thread || !threads_count_whole()) {
-        threads_give_back(reserved);
+        threads_release(reserved);
         return;
     }
     struct thread *thread = reserved ? reserved : threads_reserve();
     if (thread && begin_thread(thread, true))
         return;
-    threads_give_back(thread);
+    threads_release(thread);
     threads_note_lack_of_memory();
 }
 
@@ -179,7 +179,7 @@ struct thread *threads_add_for_regions(void)
         return current_thread;
     struct thread *thread = threads_reserve();
     if (thread && !begin_thread(thread, false))
-        threads_give_back(thread);
+        threads_release(thread);
     return current_thread;
 }
 
@@ -329,13 +329,13 @@ void threads_take_own_samples(void)
     rows_unlock(&thread->rows);
 }
 
-void threads_excuse_own_stall(uint64_t duration_ns)
+void threads_discount_own_stall(uint64_t duration_ns)
 {
     struct thread *thread = lock_current_thread();
 
     if (!thread)
         return;
-    thread_excuse_stall(thread, duration_ns);
+    thread_discount_stall(thread, duration_ns);
     rows_unlock(&thread->rows);
 }
 
@@ -390,7 +390,7 @@ void threads_prepare_for_sandbox(void)
     registry.counts_whole = false;
     if (!current_thread)
         threads_add_for_regions();
-    boundary_lock_retire();
+    boundary_lock_disable();
     threads_checkpoint_all();
     FOR_EACH_THREAD(thread)
     {

@@ -23,7 +23,7 @@ bool threads_count_whole(void);
 /* Room for a thread that the caller is about to start, or NULL. The new thread passes it to
  * threads_add_whole. Neither of these needs the gate. */
 struct thread *threads_reserve(void);
-void threads_give_back(struct thread *reserved);
+void threads_release(struct thread *reserved);
 
 /* Makes current_thread. `reserved` may be NULL. The thread's end is noticed by itself. */
 void threads_add_whole(struct thread *reserved);
@@ -47,7 +47,7 @@ void threads_checkpoint_all(void);
 
 /* For the engine_listener. */
 void threads_take_own_samples(void);
-void threads_excuse_own_stall(uint64_t duration_ns);
+void threads_discount_own_stall(uint64_t duration_ns);
 void threads_hurry_own_timer(void);
 
 struct thread_activity {

@@ -7,7 +7,7 @@
 enum { ENTRY_SIZE = 512, LEDGER_SIZE = LEDGER_FIRST_ENTRY + 3 * ENTRY_SIZE };
 
 static _Alignas(LEDGER_ALIGNMENT) char memory[LEDGER_SIZE];
-static struct ledger_view view;
+static struct mapped_ledger mapped;
 static struct ledger_versions versions;
 static struct ledger_batch batch;
 static struct ledger_thread *thread;
@@ -30,7 +30,7 @@ static int collect(struct snapshot *snapshot, void *unused)
 
 static size_t rows_sent(void)
 {
-    assert_int_equal(ledger_send(&view, &versions, &batch, collect, NULL),
+    assert_int_equal(ledger_send(&mapped, &versions, &batch, collect, NULL),
                      collector.is_listening ? 0 : -ENOTCONN);
     if (collector.is_listening)
         ledger_versions_confirm(&versions);
@@ -54,7 +54,7 @@ static int make_ledger(void **state)
         rows[i]->name[0] = (char)('a' + i);
     }
     ledger_versions_forget(&versions);
-    view = (struct ledger_view){ .header = header, .readable = LEDGER_SIZE };
+    mapped = (struct mapped_ledger){ .header = header, .readable = LEDGER_SIZE };
     collector.is_listening = true;
     return 0;
 }
@@ -100,7 +100,7 @@ TEST(an_open_row_of_a_silent_thread_gains_time_off_the_cpu)
 {
     rows[0]->open = true;
     rows[0]->last_ns = 1000000000;
-    view.header->seen_alive_ns = 4000000000;
+    mapped.header->seen_alive_ns = 4000000000;
     thread->has_timer = true;
     rows_sent();
     assert_int_equal(collector.first_row.totals.time_ns, 3000000000);
@@ -116,7 +116,7 @@ TEST(an_open_row_of_a_silent_thread_gains_time_off_the_cpu)
 TEST(a_row_that_a_crash_tore_is_incomplete)
 {
     ledger_entry_begin_change(&rows[0]->entry);
-    view.state = PROCESS_VANISHED;
+    mapped.state = PROCESS_VANISHED;
     rows_sent();
     assert_true(collector.first_row.incomplete);
 }

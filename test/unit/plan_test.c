@@ -27,7 +27,7 @@ static void make_plan(const char *pmu, uint32_t sve_bits, struct counter_request
 static void count(uint64_t code, uint64_t amount)
 {
     for (size_t i = 0; i < plan.set.count; i++) {
-        if (plan.rows[i]->code == code) {
+        if (plan.entries[i]->code == code) {
             counts[i] = amount;
             return;
         }

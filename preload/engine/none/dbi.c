@@ -12,7 +12,7 @@ enum engine_readiness dbi_start(UNUSED const struct engine_request *request,
     return ENGINE_UNAVAILABLE;
 }
 
-void dbi_lend_code_reader(void)
+void dbi_install_code_reader(void)
 {
 }
 
@@ -65,7 +65,7 @@ void dbi_native_syscall_done(UNUSED long number, UNUSED const long arguments[6])
 {
 }
 
-void dbi_retire(UNUSED const char *what)
+void dbi_disable(UNUSED const char *what)
 {
 }
 

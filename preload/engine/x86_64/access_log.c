@@ -92,7 +92,7 @@ static void simulate_if_followed(struct engine *engine, uint64_t address, site_i
 }
 
 /* A search or comparison may stop anywhere, so only copies and fills are simulated. */
-void access_log_simulate_repeat(struct engine *engine, const struct mark *request)
+void access_log_simulate_repeat(struct engine *engine, const struct state_map *request)
 {
     enum { COPY = 0xa4, FILL = 0xaa }; /* opcodes, but for the bit of the size */
     struct instruction instruction;

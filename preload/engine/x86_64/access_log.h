@@ -29,4 +29,4 @@ static inline bool access_log_is_full(const struct engine *engine)
 void access_log_simulate(struct engine *engine);
 
 /* In the dispatcher, with the target at a string instruction. */
-void access_log_simulate_repeat(struct engine *engine, const struct mark *request);
+void access_log_simulate_repeat(struct engine *engine, const struct state_map *request);

@@ -65,13 +65,13 @@ static void read_step(const struct module *module, uintptr_t pc, uintptr_t limit
     };
 }
 
-/* What one way round a cycle does. Registers are sets of bits. */
-struct lap {
+/* What one iteration of a cycle does. Registers are sets of bits. */
+struct iteration {
     bool yields, polls, works;
     bool changes_stack; /* as a counter does that is not kept in a register */
     uint16_t written;
-    uint16_t read_from_before; /* before the lap has written them */
-    uint16_t changing;         /* that hold another value on each lap */
+    uint16_t read_from_before; /* before the iteration has written them */
+    uint16_t changing;         /* that hold another value in each iteration */
 };
 
 static bool is_on_stack(const ZydisDecodedOperandMem *memory)
@@ -80,7 +80,7 @@ static bool is_on_stack(const ZydisDecodedOperandMem *memory)
            memory->index == ZYDIS_REGISTER_NONE;
 }
 
-static void add_access(struct lap *lap, const ZydisDecodedInstruction *decoded,
+static void add_access(struct iteration *iteration, const ZydisDecodedInstruction *decoded,
                        const ZydisDecodedOperand *operand)
 {
     bool is_atomic =
@@ -89,13 +89,13 @@ static void add_access(struct lap *lap, const ZydisDecodedInstruction *decoded,
                       decoded->mnemonic == ZYDIS_MNEMONIC_CMPXCHG ||
                       decoded->mnemonic == ZYDIS_MNEMONIC_BTS;
 
-    lap->polls |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+    iteration->polls |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
     if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) || (is_atomic && takes_lock))
         return;
     if (is_on_stack(&operand->mem))
-        lap->changes_stack = true;
+        iteration->changes_stack = true;
     else
-        lap->works = true;
+        iteration->works = true;
 }
 
 static bool is_vector_or_x87(ZydisRegister reg)
@@ -103,7 +103,7 @@ static bool is_vector_or_x87(ZydisRegister reg)
     return reg >= ZYDIS_REGISTER_ST0 && reg <= ZYDIS_REGISTER_ZMM31;
 }
 
-static void add_operands(struct lap *lap, const struct instruction *instruction)
+static void add_operands(struct iteration *iteration, const struct instruction *instruction)
 {
     uint16_t read = 0, written = 0, address = 0;
 
@@ -111,7 +111,7 @@ static void add_operands(struct lap *lap, const struct instruction *instruction)
         const ZydisDecodedOperand *operand = &instruction->operands[i];
 
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            lap->works |= is_vector_or_x87(operand->reg.value);
+            iteration->works |= is_vector_or_x87(operand->reg.value);
             if (operand->actions &
                 (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
                 read |= register_bit_of(operand->reg.value);
@@ -125,50 +125,52 @@ static void add_operands(struct lap *lap, const struct instruction *instruction)
             if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
                 continue;
             address |= parts;
-            add_access(lap, &instruction->decoded, operand);
+            add_access(iteration, &instruction->decoded, operand);
         }
     }
     /* A value that comes from a changing one changes too. */
-    lap->works |= (address & lap->changing) != 0;
-    lap->read_from_before |= read & ~lap->written;
-    lap->written |= written;
-    lap->changing = read & lap->changing ? lap->changing | written : lap->changing & ~written;
+    iteration->works |= (address & iteration->changing) != 0;
+    iteration->read_from_before |= read & ~iteration->written;
+    iteration->written |= written;
+    iteration->changing =
+        read & iteration->changing ? iteration->changing | written : iteration->changing & ~written;
 }
 
-static void go_round(struct lap *lap, const struct module *module, const struct code_range *cycle,
-                     size_t count)
+static void scan_iteration(struct iteration *iteration, const struct module *module,
+                           const struct code_range *cycle, size_t count)
 {
     struct instruction instruction;
 
     for (const struct code_range *range = cycle; range < cycle + count; range++) {
-        for (uintptr_t pc = range->start; pc < range->end && !lap->works;
+        for (uintptr_t pc = range->start; pc < range->end && !iteration->works;
              pc = instruction.next_pc) {
             decode(pc, range->end, &instruction);
             enum flow flow = instruction.flow;
             if (flow != FLOW_UNSUPPORTED && yields(&instruction, module))
-                lap->yields = true;
+                iteration->yields = true;
             else if (flow != FLOW_NEXT && flow != FLOW_JUMP && flow != FLOW_JUMP_IF)
-                lap->works = true;
+                iteration->works = true;
             else if (!cost_only_names_an_address(&instruction.decoded))
-                add_operands(lap, &instruction);
+                add_operands(iteration, &instruction);
         }
     }
 }
 
-/* A spin does no arithmetic, stores nothing but a lock, and loads from the same places on each lap.
- * One that yields may count its laps; one that does not must be the same on each. */
+/* A spin does no arithmetic, stores nothing but a lock, and loads from the same places in each
+ * iteration. One that yields may count its iterations; one that does not must be the same in each.
+ */
 static bool only_waits(const struct module *module, const struct code_range *cycle, size_t count)
 {
-    struct lap first = { .changing = 0 };
+    struct iteration first = { .changing = 0 };
 
-    go_round(&first, module, cycle, count);
+    scan_iteration(&first, module, cycle, count);
     uint16_t carried = first.read_from_before & first.written;
     if (first.works)
         return false;
     if (!first.yields)
         return first.polls && !carried && !first.changes_stack;
-    struct lap second = { .changing = carried };
-    go_round(&second, module, cycle, count);
+    struct iteration second = { .changing = carried };
+    scan_iteration(&second, module, cycle, count);
     return !second.works;
 }
 

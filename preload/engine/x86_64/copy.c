@@ -2,7 +2,7 @@
  * extension works; only an operand that is relative to RIP has to change. */
 #include <string.h>
 
-#include "preload/engine/x86_64/writer.h"
+#include "preload/engine/x86_64/emitter.h"
 
 enum {
     MODRM_WITH_DISPLACEMENT = 0x80,
@@ -53,110 +53,110 @@ static bool is_within_reach(uintptr_t address, uintptr_t from)
     return distance == (int32_t)distance;
 }
 
-/* The operand is out of the cache's reach, so a borrowed register holds an address near it. */
-static void write_far_copy(struct writer *writer, const struct instruction *instruction,
-                           uintptr_t address)
+/* The operand is out of the cache's reach, so a scratch register holds an address near it. */
+static void emit_far_copy(struct emitter *emitter, const struct instruction *instruction,
+                          uintptr_t address)
 {
     enum { WITHOUT_EXTENSION_BIT = 0xff };
-    struct loans *loans = &writer->loans;
+    struct scratch_registers *scratch = &emitter->scratch;
 
-    if (loans->far_base == NO_REGISTER || !is_within_reach(address, loans->far_address)) {
-        if (loans->far_base == NO_REGISTER)
-            loans->far_base = writer_borrow_any(writer, WITHOUT_EXTENSION_BIT);
-        loans->far_address = address;
-        x86_set(writer->code, loans->far_base, address);
+    if (scratch->far_base == NO_REGISTER || !is_within_reach(address, scratch->far_address)) {
+        if (scratch->far_base == NO_REGISTER)
+            scratch->far_base = emitter_reserve_any(emitter, WITHOUT_EXTENSION_BIT);
+        scratch->far_address = address;
+        x86_set(emitter->code, scratch->far_base, address);
     }
-    rebase(copy_bytes(writer->code, instruction), &instruction->decoded, loans->far_base,
-           (int32_t)(address - loans->far_address));
+    rebase(copy_bytes(emitter->code, instruction), &instruction->decoded, scratch->far_base,
+           (int32_t)(address - scratch->far_address));
 }
 
-void write_copy(struct writer *writer, const struct instruction *instruction)
+void emit_copy(struct emitter *emitter, const struct instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     uintptr_t address = instruction_relative_address(instruction);
 
-    if (writer->logs)
-        write_log_of_accesses(writer, instruction);
-    uintptr_t end_of_copy = (uintptr_t)x86_here(writer->code) + decoded->length;
+    if (emitter->logs)
+        emit_log_of_accesses(emitter, instruction);
+    uintptr_t end_of_copy = (uintptr_t)x86_here(emitter->code) + decoded->length;
     if (!address) {
-        copy_bytes(writer->code, instruction);
+        copy_bytes(emitter->code, instruction);
     } else if (is_within_reach(address, end_of_copy)) {
         int32_t displacement = (int32_t)(address - end_of_copy);
 
-        memcpy(copy_bytes(writer->code, instruction) + decoded->raw.disp.offset, &displacement,
+        memcpy(copy_bytes(emitter->code, instruction) + decoded->raw.disp.offset, &displacement,
                sizeof(displacement));
     } else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
-        x86_set(writer->code, instruction->operands[0].reg.value - ZYDIS_REGISTER_RAX, address);
+        x86_set(emitter->code, instruction->operands[0].reg.value - ZYDIS_REGISTER_RAX, address);
     } else {
-        write_far_copy(writer, instruction, address);
+        emit_far_copy(emitter, instruction, address);
     }
-    writer_charge(writer, instruction);
+    emitter_charge(emitter, instruction);
 }
 
-static void mark_as_repeating(struct writer *writer, unsigned spilled)
+static void record_as_repeating(struct emitter *emitter, unsigned spilled)
 {
-    struct mark mark = writer_state(writer);
+    struct state_map map = emitter_state(emitter);
 
-    mark.repeating = true;
-    mark.spilled = (uint16_t)spilled;
-    cache_mark(&writer->engine->cache, mark);
+    map.repeating = true;
+    map.spilled = (uint16_t)spilled;
+    cache_add_state_map(&emitter->engine->cache, map);
 }
 
 /* It gets a counter of its own, which rises by as much as RCX falls. */
-void write_repeat(struct writer *writer, const struct instruction *instruction)
+void emit_repeat(struct emitter *emitter, const struct instruction *instruction)
 {
-    struct engine *engine = writer->engine;
+    struct engine *engine = emitter->engine;
     struct counters *counters = &engine->counters;
-    struct assembler *code = writer->code;
+    struct assembler *code = emitter->code;
     struct cost each = { 0 };
 
-    if (!writer->counts) {
-        write_copy(writer, instruction);
+    if (!emitter->counts) {
+        emit_copy(emitter, instruction);
         return;
     }
-    if (writer->logs)
-        write_log_of_repeat(writer);
-    writer_give_back(writer, ALL_REGISTERS);
-    writer->loans.saved = 0;
+    if (emitter->logs)
+        emit_log_of_repeat(emitter);
+    emitter_release(emitter, ALL_REGISTERS);
+    emitter->scratch.saved = 0;
     cost_add_instruction(&each, instruction);
     uint32_t counter = counters_add(
-        counters, counters_add_charge(counters, NO_CHARGE, writer->path.code_site, &each, 0));
+        counters, counters_add_charge(counters, NO_CHARGE, emitter->path.code_site, &each, 0));
 
     x86_store(code, &engine->repeat_start, RCX);
     x86_store_dword(code, &engine->repeat_counter, counter);
-    mark_as_repeating(writer, 0);
+    record_as_repeating(emitter, 0);
     copy_bytes(code, instruction);
 
-    writer->pc = instruction->next_pc;
-    mark_as_repeating(writer, 0);
-    write_spill(engine, BRANCH_REGISTERS);
-    mark_as_repeating(writer, BRANCH_REGISTERS);
+    emitter->pc = instruction->next_pc;
+    record_as_repeating(emitter, 0);
+    emit_spill(engine, BRANCH_REGISTERS);
+    record_as_repeating(emitter, BRANCH_REGISTERS);
     x86_not(code, RCX); /* -RCX - 1 */
     x86_load(code, RAX, &engine->repeat_start);
     x86_add(code, RAX, RAX, RCX, 1);
     x86_load(code, RCX, &counters->values[counter]);
     x86_add(code, RAX, RAX, RCX, 0);
-    x86_store_byte(code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
+    x86_store_byte(code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
     x86_store(code, &counters->values[counter], RAX);
 
-    writer->loans.taken = BRANCH_REGISTERS;
-    writer_mark(writer);
-    writer_give_back(writer, BRANCH_REGISTERS);
+    emitter->scratch.reserved = BRANCH_REGISTERS;
+    emitter_record_state(emitter);
+    emitter_release(emitter, BRANCH_REGISTERS);
 }
 
-static void write_prefix_if(struct assembler *code, bool wanted, uint8_t prefix)
+static void emit_prefix_if(struct assembler *code, bool wanted, uint8_t prefix)
 {
     if (wanted)
         x86_bytes(code, &prefix, 1);
 }
 
 /* A `mov` takes the branch's operand as it is encoded. */
-void write_load_of_target(struct writer *writer, const struct instruction *branch, enum reg to)
+void emit_load_of_target(struct emitter *emitter, const struct instruction *branch, enum reg to)
 {
     const ZydisDecodedInstruction *decoded = &branch->decoded;
     const uint8_t *operand = (const uint8_t *)branch->pc + decoded->raw.modrm.offset;
     uintptr_t address = instruction_relative_address(branch);
-    struct assembler *code = writer->code;
+    struct assembler *code = emitter->code;
 
     if (branch->flow == FLOW_RETURN) {
         x86_load_through(code, to, RSP);
@@ -164,9 +164,9 @@ void write_load_of_target(struct writer *writer, const struct instruction *branc
     }
     if (address)
         x86_set(code, to, address);
-    write_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS, PREFIX_FS);
-    write_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS, PREFIX_GS);
-    write_prefix_if(code, decoded->address_width == 32, PREFIX_ADDRESS_SIZE);
+    emit_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS, PREFIX_FS);
+    emit_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS, PREFIX_GS);
+    emit_prefix_if(code, decoded->address_width == 32, PREFIX_ADDRESS_SIZE);
     if (address) {
         x86_load_through(code, to, to);
         return;

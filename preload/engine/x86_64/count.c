@@ -1,46 +1,46 @@
 /* Writes the code that counts a path through a fragment. */
-#include "preload/engine/x86_64/writer.h"
+#include "preload/engine/x86_64/emitter.h"
 
 /* A path that has cost only overhead is not worth a counter. */
-bool writer_has_cost(struct writer *writer)
+bool emitter_has_cost(struct emitter *emitter)
 {
-    return writer_state(writer).pending != NO_CHARGE;
+    return emitter_state(emitter).pending != NO_CHARGE;
 }
 
-static uint64_t *write_card(struct writer *writer)
+static uint64_t *emit_new_counter(struct emitter *emitter)
 {
-    struct counters *counters = &writer->engine->counters;
+    struct counters *counters = &emitter->engine->counters;
 
-    writer_add_overhead(writer, OVERHEAD_COUNT_PS);
-    writer->path.has_grown = true;
-    uint32_t counter = counters_add(counters, writer_state(writer).pending);
-    if (counters->has_cards)
-        x86_store_byte(writer->code, &counters->cards[counter / COUNTERS_PER_CARD], 1);
+    emitter_add_overhead(emitter, OVERHEAD_COUNT_PS);
+    emitter->path.has_grown = true;
+    uint32_t counter = counters_add(counters, emitter_state(emitter).pending);
+    if (counters->has_dirty_flags)
+        x86_store_byte(emitter->code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
     return &counters->values[counter];
 }
 
-void write_count_through_rcx(struct writer *writer)
+void emit_count_through_rcx(struct emitter *emitter)
 {
-    uint64_t *value = write_card(writer);
+    uint64_t *value = emit_new_counter(emitter);
 
-    x86_load(writer->code, RCX, value);
-    x86_add_constant(writer->code, RCX, RCX, 1);
-    x86_store(writer->code, value, RCX);
+    x86_load(emitter->code, RCX, value);
+    x86_add_constant(emitter->code, RCX, RCX, 1);
+    x86_store(emitter->code, value, RCX);
 }
 
-void write_count(struct writer *writer, uintptr_t next_pc)
+void emit_count(struct emitter *emitter, uintptr_t next_pc)
 {
-    writer_move_to(writer, next_pc);
-    if (writer_has_cost(writer)) {
-        if (writer->is_hot &&
-            flags_are_dead_at(next_pc, writer->module.start, writer->module.end)) {
-            x86_increment_changing_flags(writer->code, write_card(writer));
+    emitter_move_to(emitter, next_pc);
+    if (emitter_has_cost(emitter)) {
+        if (emitter->is_hot &&
+            flags_are_dead_at(next_pc, emitter->module.start, emitter->module.end)) {
+            x86_increment_changing_flags(emitter->code, emit_new_counter(emitter));
         } else {
-            writer_borrow(writer, RCX);
-            write_count_through_rcx(writer);
+            emitter_reserve(emitter, RCX);
+            emit_count_through_rcx(emitter);
         }
-        writer->path = (struct path){ .code_site = writer->path.code_site };
-        writer_mark(writer);
+        emitter->path = (struct path_cost){ .code_site = emitter->path.code_site };
+        emitter_record_state(emitter);
     }
-    writer_give_back(writer, ALL_REGISTERS);
+    emitter_release(emitter, ALL_REGISTERS);
 }

@@ -24,7 +24,7 @@ void dbi_enter_runtime(void)
     engine->state = STATE_RUNTIME;
     if (escaped) {
         engine->native_since_ns = engine->last_read_ns;
-        engine_let_go(engine, "a jump out of a signal handler that it did not see installed");
+        engine_go_native(engine, "a jump out of a signal handler that it did not see installed");
     }
 }
 
@@ -37,7 +37,7 @@ static void audit_if_due(struct engine *engine)
     if (host_has_new_seccomp_filter())
         engine_listener->sandbox_entered(false);
     else
-        handlers_adopt();
+        handlers_wrap_all();
     uint64_t spent_ns = monotonic_ns() - start_ns;
     engine_stall(engine, spent_ns);
     engine->next_audit_ns = MAX(engine->next_audit_ns, start_ns) + AUDIT_SPACING * spent_ns;
@@ -49,10 +49,10 @@ void *dbi_leave_runtime(void *caller)
 
     if (!engine)
         return NULL;
-    if (engine->is_counting && !engine->translating && !engine_retirement())
+    if (engine->is_counting && !engine->translating && !engine_disabled_reason())
         audit_if_due(engine);
-    if (engine->is_counting && engine_retirement()) {
-        engine_let_go(engine, engine_retirement());
+    if (engine->is_counting && engine_disabled_reason()) {
+        engine_go_native(engine, engine_disabled_reason());
     } else {
         engine->translating = engine->is_counting;
         if (engine->native_since_ns)
@@ -73,11 +73,12 @@ void dbi_rejoin(ucontext_t *context)
     struct module module;
 
     if (!engine || !engine->is_whole || !engine->native_since_ns || engine->translating ||
-        engine->state != STATE_INSIDE || engine_retirement() || (registers[REG_EFL] & TRAP_FLAG) ||
+        engine->state != STATE_INSIDE || engine_disabled_reason() ||
+        (registers[REG_EFL] & TRAP_FLAG) ||
         cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP]))
         return;
     if (modules_find((uintptr_t)registers[REG_RIP], &module) && module.kind == MODULE_PROGRAM) {
-        handlers_adopt();
+        handlers_wrap_all();
         engine_end_native_stretch(engine, monotonic_ns());
         engine->translating = true;
         registers[REG_RIP] =

@@ -21,7 +21,7 @@ const bool dbi_is_supported = true;
 /* Made to prove that one can be, and given to the first thread. */
 static struct engine *_Atomic spare_engine;
 
-void dbi_lend_code_reader(void)
+void dbi_install_code_reader(void)
 {
     if (decoder_load())
         sites_use_reader(&x86_code_reader);
@@ -33,7 +33,7 @@ static enum engine_readiness start_once(const char **obstacle)
 
     *obstacle = libraries_find_foreign_runtime();
     if (!*obstacle)
-        *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_retirement();
+        *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_disabled_reason();
     if (*obstacle)
         return ENGINE_UNSAFE_HERE;
     if (!host_prepare())
@@ -60,7 +60,7 @@ enum engine_readiness dbi_start(const struct engine_request *request, struct eve
     sites_use_reader(&x86_code_reader);
     if (request->simulates_caches)
         simulation_start(request->shared_folder);
-    if (!engine_retirement()) {
+    if (!engine_disabled_reason()) {
         spare_engine = engine_new();
         if (!spare_engine) {
             *obstacle = "executable memory for its code cache was refused; raise ulimit -v, or "
@@ -79,7 +79,7 @@ static void *thread_open(void *previous, struct thread_rows *rows)
 {
     struct engine *engine = previous;
 
-    if (engine_retirement())
+    if (engine_disabled_reason())
         return NULL;
     if (!engine)
         engine = atomic_exchange(&spare_engine, NULL);
@@ -91,7 +91,7 @@ static void *thread_open(void *previous, struct thread_rows *rows)
     if (previous && engine->is_whole != rows->charges_empty_path)
         engine_flush(engine);
     engine->is_whole = rows->charges_empty_path;
-    engine->counters.has_cards = !engine->is_whole;
+    engine->counters.has_dirty_flags = !engine->is_whole;
     engine->state = STATE_RUNTIME;
     syscalls_watch_all(engine);
     return dbi_engine = engine;
@@ -149,7 +149,7 @@ static void read_counters(void *counters, uint64_t now_ns, struct source_reading
     }
     if (engine->log)
         access_log_simulate(engine);
-    counters_harvest(&engine->counters);
+    counters_collect_dirty(&engine->counters);
     if (engine->native_since_ns)
         engine_end_native_stretch(engine, now_ns);
     complete_reading(engine, now_ns, reading);
@@ -159,13 +159,13 @@ static void read_counters(void *counters, uint64_t now_ns, struct source_reading
 static void set_counting(void *counters, bool is_counting)
 {
     struct engine *engine = counters;
-    const char *retirement = engine ? NULL : engine_retirement();
+    const char *reason = engine ? NULL : engine_disabled_reason();
 
     if (engine)
         engine->is_counting = is_counting;
     else if (is_counting)
         ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0,
-                          retirement ? retirement : "a thread without memory for a code cache");
+                          reason ? reason : "a thread without memory for a code cache");
 }
 
 /* A thread is outside the cache only for the runtime, or where nothing counts. */
@@ -177,23 +177,23 @@ static site_id site_at(void *counters, uintptr_t pc)
         return engine->site_of_call;
     if (!engine || !cache_contains(&engine->cache, pc))
         return NO_SITE;
-    return cache_mark_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)))
+    return cache_state_map_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)))
         ->code_site;
 }
 
-static enum handover handover_since(void *counters, uint64_t *mark)
+static enum delegation delegation_since(void *counters, uint64_t *count)
 {
     struct engine *engine = counters;
-    uint64_t before = *mark;
+    uint64_t before = *count;
 
     if (!engine)
-        return HANDOVER_UNKNOWN;
-    engine->handovers += engine->handed_over;
-    engine->handed_over = false;
-    *mark = engine->handovers;
-    if (engine->handovers != before)
-        return HANDOVER_SEEN;
-    return host_has_thread_pool() ? HANDOVER_NONE : HANDOVER_UNKNOWN;
+        return DELEGATION_UNKNOWN;
+    engine->delegations += engine->delegated;
+    engine->delegated = false;
+    *count = engine->delegations;
+    if (engine->delegations != before)
+        return DELEGATION_SEEN;
+    return host_has_thread_pool() ? DELEGATION_NONE : DELEGATION_UNKNOWN;
 }
 
 const struct thread_counting dbi_counting = {
@@ -203,7 +203,7 @@ const struct thread_counting dbi_counting = {
     .thread_close = thread_close,
     .set_counting = set_counting,
     .site_at = site_at,
-    .handover_since = handover_since,
+    .delegation_since = delegation_since,
 };
 
 void dbi_forget_parent(void)

@@ -14,7 +14,7 @@
 static enum mode mode_in(const struct module *module, enum mode callers)
 {
     return module->kind == MODULE_PROGRAM   ? MODE_COUNTED
-           : module->kind == MODULE_WAITING ? MODE_QUIET
+           : module->kind == MODULE_WAITING ? MODE_UNCOUNTED
                                             : callers;
 }
 
@@ -25,7 +25,7 @@ static void touch_new_code(const struct engine *engine, uint32_t from)
         (void)*(const volatile uint8_t *)engine_code(engine, offset);
 }
 
-/* NULL, after letting the thread go, if the target cannot be translated. */
+/* NULL if the target cannot be translated; the thread then goes native. */
 static struct fragment *find_or_translate(struct engine *engine, enum mode callers)
 {
     uintptr_t pc = engine->target;
@@ -37,44 +37,44 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
         struct fragment *fragment = NULL;
 
         if (module.kind == MODULE_VIRTUAL_MACHINE)
-            dbi_retire(obstacle = HOLDS_VIRTUAL_MACHINE);
+            dbi_disable(obstacle = HOLDS_VIRTUAL_MACHINE);
         else if (module.kind == MODULE_GENERATED)
             obstacle = "code that the program generates or rewrites";
         else if ((fragment =
                       cache_find(&engine->cache, pc, mode) ?: translate(engine, pc, mode, &module)))
             return fragment;
         else if (is_debuggers_breakpoint(pc, module.end))
-            dbi_retire(obstacle = "a process that a debugger stops at breakpoints");
+            dbi_disable(obstacle = "a process that a debugger stops at breakpoints");
         else
             obstacle = "an instruction that it does not know or cannot move";
     }
-    engine_let_go(engine, obstacle);
+    engine_go_native(engine, obstacle);
     return NULL;
 }
 
-static void connect_fragment(struct engine *engine, const struct mark *request,
+static void connect_fragment(struct engine *engine, const struct state_map *request,
                              struct fragment *fragment)
 {
     struct cache *cache = &engine->cache;
 
     if (request->request == REQUEST_LINK) {
-        cache_link(cache, request->link_site, fragment);
+        cache_link(cache, request->link_jump, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
-        site_id code_site = cache_mark_at(cache, fragment->offset)->code_site;
-        cache_link(cache, write_target_check(engine, fragment->pc, request->mode, code_site),
+        site_id code_site = cache_state_map_at(cache, fragment->offset)->code_site;
+        cache_link(cache, emit_target_check(engine, fragment->pc, request->mode, code_site),
                    fragment);
     }
     engine->continuation = engine_code(engine, fragment->offset);
 }
 
-static bool goes_on_recording(struct engine *engine, const struct mark *request)
+static bool goes_on_recording(struct engine *engine, const struct state_map *request)
 {
     return (request->request == REQUEST_START_RECORDING || request->request == REQUEST_RECORD) &&
            hot_traces_record(engine, request);
 }
 
-static void go_to_target(struct engine *engine, struct mark request)
+static void go_to_target(struct engine *engine, struct state_map request)
 {
     /* Another thread may change code, and empty our branch table, while we add to it. */
     do {
@@ -102,7 +102,7 @@ static void stall_for_crossing(struct engine *engine, uint64_t now_ns)
     engine->dispatches++;
 }
 
-static void simulate_caches(struct engine *engine, const struct mark *request)
+static void simulate_caches(struct engine *engine, const struct state_map *request)
 {
     rows_lock(engine->counters.rows);
     if (access_log_is_full(engine))
@@ -115,7 +115,7 @@ static void simulate_caches(struct engine *engine, const struct mark *request)
 void dispatch(struct engine *engine)
 {
     uint64_t start_ns = monotonic_ns();
-    const struct mark *request = &engine->cache.marks[engine->request_mark];
+    const struct state_map *request = &engine->cache.state_maps[engine->request_map];
     bool is_syscall = request->request == REQUEST_SYSCALL;
     int saved_errno = errno;
 
@@ -123,7 +123,7 @@ void dispatch(struct engine *engine)
     engine->postponed_signals = 0;
     stall_for_crossing(engine, start_ns);
     engine->last_dispatch_ns = start_ns; /* for a return from a signal, which does not come back */
-    if (request->pc_source == PC_IN_MARK)
+    if (request->pc_source == PC_IN_MAP)
         engine->target = request->pc;
 
     if (engine->log)
@@ -132,8 +132,8 @@ void dispatch(struct engine *engine)
         syscalls_inspect(engine, request);
     else if (request->request == REQUEST_SIMULATE_REPEAT)
         engine->continuation = engine_code(engine, request[1].offset);
-    else if (engine_retirement())
-        engine_let_go(engine, engine_retirement());
+    else if (engine_disabled_reason())
+        engine_go_native(engine, engine_disabled_reason());
     else
         go_to_target(engine, *request);
 

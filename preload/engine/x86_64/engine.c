@@ -6,7 +6,7 @@
 
 THREAD_LOCAL struct engine *dbi_engine;
 const struct engine_listener *engine_listener;
-const char *_Atomic retirement_reason;
+const char *_Atomic disabled_reason;
 
 static struct engine *_Atomic engines;
 
@@ -22,7 +22,7 @@ bool engines_exist(void)
     return engines != NULL;
 }
 
-void engine_let_go(struct engine *engine, const char *what)
+void engine_go_native(struct engine *engine, const char *what)
 {
     engine->translating = false;
     engine->continuation = (const void *)engine->target;
@@ -30,8 +30,8 @@ void engine_let_go(struct engine *engine, const char *what)
         engine->native_since_ns = monotonic_ns();
     if (what)
         ledger_add_notice(NOTICE_RAN_NATIVELY, "", 0, what);
-    if (engine->is_whole && !retirement_reason)
-        engine_listener->thread_let_go();
+    if (engine->is_whole && !disabled_reason)
+        engine_listener->thread_went_native();
 }
 
 void engine_release_signals(struct engine *engine)
@@ -82,17 +82,17 @@ static void interrupt_engines(void)
         cache_forget_branches(&engine->cache);
 }
 
-void dbi_retire(const char *what)
+void dbi_disable(const char *what)
 {
     const char *none = NULL;
 
-    if (atomic_compare_exchange_strong(&retirement_reason, &none, what))
+    if (atomic_compare_exchange_strong(&disabled_reason, &none, what))
         interrupt_engines();
 }
 
 void dbi_code_may_have_changed(uintptr_t start, size_t size)
 {
-    if (modules_note_change(start, size) && !retirement_reason)
+    if (modules_note_change(start, size) && !disabled_reason)
         interrupt_engines();
 }
 

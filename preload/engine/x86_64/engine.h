@@ -22,7 +22,7 @@ struct recording {
 struct engine {
     /* Slots that translated code and the assembly files use. */
     volatile uint8_t state;
-    uintptr_t target;         /* the program's next instruction, where no mark can hold it */
+    uintptr_t target;         /* the program's next instruction, where no state map can hold it */
     const void *after_clone;  /* where the parent goes on after a clone stub */
     const void *continuation; /* where the dispatcher's stub goes on */
     void (*dispatcher)(void); /* dbi_switch */
@@ -32,11 +32,11 @@ struct engine {
     uint8_t gather_indexes[64];
     uint64_t repeat_start; /* RCX before a string instruction */
     uint32_t repeat_counter;
-    uint32_t request_mark;     /* the index of the one that describes the request */
+    uint32_t request_map;      /* the index of the state map that describes the request */
     kernel_sigset all_signals; /* a constant */
     kernel_sigset signal_mask; /* the program's, while the dispatcher runs */
     volatile kernel_sigset postponed_signals;
-    uint8_t handed_over; /* code that gives work to other threads has run */
+    uint8_t delegated; /* code that gives work to other threads has run */
     /* By the low byte of its number: whether the dispatcher must see a system call. */
     uint32_t syscall_filter[SYSCALL_FILTER_SIZE];
 
@@ -52,7 +52,7 @@ struct engine {
     uint64_t last_read_ns, last_dispatch_ns;
     uint64_t crossing_ns; /* out of the dispatcher and back in */
     uint64_t dispatches;
-    uint64_t handovers;
+    uint64_t delegations;
     uint64_t next_audit_ns;
     site_id site_of_call;   /* of the last system call that the dispatcher made for the program */
     uint64_t next_watch_ns; /* from when it may see all system calls again; 0 while it does */
@@ -74,7 +74,7 @@ _Static_assert(offsetof(struct engine, xsave_area) == ENGINE_XSAVE_AREA, "layout
 extern THREAD_LOCAL struct engine *dbi_engine;
 
 extern const struct engine_listener *engine_listener;
-extern const char *_Atomic retirement_reason;
+extern const char *_Atomic disabled_reason;
 
 /* Adds a new engine to the process's list. */
 void engine_list(struct engine *engine);
@@ -82,15 +82,15 @@ bool engines_exist(void);
 
 /* Lets the thread run natively until its next begin or end, and tells the user `what` the engine
  * could not follow. */
-void engine_let_go(struct engine *engine, const char *what);
+void engine_go_native(struct engine *engine, const char *what);
 
 /* Unblocks the signals that were put off while the runtime ran. */
 void engine_release_signals(struct engine *engine);
 
-/* What was passed to dbi_retire, or NULL. */
-static inline const char *engine_retirement(void)
+/* What was passed to dbi_disable, or NULL. */
+static inline const char *engine_disabled_reason(void)
 {
-    return retirement_reason;
+    return disabled_reason;
 }
 
 /* Adds a price that no counter has recorded. */
@@ -99,7 +99,7 @@ void engine_charge(struct engine *engine, charge_id price, uint64_t times);
 /* Keeps time that the engine has just taken out of the thread's. */
 void engine_stall(struct engine *engine, uint64_t duration_ns);
 
-/* Books the time since the thread was let go, if it was. */
+/* Adds the time since the thread went native, if it did, to the uncounted time. */
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);
 
 /* Throws the translations away, and keeps the counts. */

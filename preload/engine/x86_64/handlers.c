@@ -29,7 +29,7 @@ sighandler_t dbi_wrap_handler(sighandler_t handler)
             taken_by == handler)
             return (sighandler_t)(uintptr_t)(dbi_handler_thunks + i * HANDLER_THUNK_SIZE);
     }
-    dbi_retire("a process with so many different signal handlers");
+    dbi_disable("a process with so many different signal handlers");
     return handler;
 }
 
@@ -46,7 +46,7 @@ static bool is_timers(long number)
     return number == TIMER_SIGNAL && timer_signal_is_claimed();
 }
 
-static void adopt(int number)
+static void wrap(int number)
 {
     struct kernel_sigaction expected = { 0 }, wrapped, replaced = { 0 };
 
@@ -66,16 +66,16 @@ static void adopt(int number)
     kernel_sigaction(number, &replaced, NULL);
 }
 
-void handlers_adopt(void)
+void handlers_wrap_all(void)
 {
     for (int number = 1; wrapping && number <= LAST_SIGNAL; number++)
-        adopt(number);
+        wrap(number);
 }
 
 void handlers_start(void)
 {
     wrapping = true;
-    handlers_adopt();
+    handlers_wrap_all();
 }
 
 /* Blocking more signals when all are blocked only makes the kernel read the memory. */
@@ -115,5 +115,5 @@ void handlers_action_was_changed(const long arguments[6])
 {
     unwrap_old_action(arguments);
     if (wrapping && arguments[1])
-        adopt((int)arguments[0]);
+        wrap((int)arguments[0]);
 }

@@ -7,7 +7,7 @@
 void handlers_start(void);
 
 /* Wraps every handler that the kernel has and that is not wrapped yet. */
-void handlers_adopt(void);
+void handlers_wrap_all(void);
 
 /* Makes the program's rt_sigaction call, with signals blocked. Returns its result. */
 long handlers_change_action(const long arguments[6]);

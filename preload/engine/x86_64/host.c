@@ -8,7 +8,7 @@
 #include "common/base/library.h"
 #include "preload/engine/x86_64/entry.h"
 
-static const char *const handover_names[] = {
+static const char *const delegation_names[] = {
     "GOMP_parallel",
     "GOMP_parallel_start",
     "GOMP_parallel_reductions",
@@ -30,8 +30,8 @@ static const char *const handover_names[] = {
     "exec_blas_async",
 };
 
-static uintptr_t handovers[ARRAY_LENGTH(handover_names)];
-static size_t handover_count;
+static uintptr_t delegations[ARRAY_LENGTH(delegation_names)];
+static size_t delegation_count;
 static bool started_without_seccomp;
 
 uint64_t dbi_xsave_mask;
@@ -58,11 +58,11 @@ static long seccomp_mode(void)
 
 bool host_prepare(void)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(handover_names); i++) {
-        void *function = library_symbol(RTLD_DEFAULT, handover_names[i]);
+    for (size_t i = 0; i < ARRAY_LENGTH(delegation_names); i++) {
+        void *function = library_symbol(RTLD_DEFAULT, delegation_names[i]);
 
         if (function)
-            handovers[handover_count++] = (uintptr_t)function;
+            delegations[delegation_count++] = (uintptr_t)function;
     }
     started_without_seccomp = seccomp_mode() == SECCOMP_MODE_DISABLED;
     return choose_xsave_mask();
@@ -79,13 +79,13 @@ bool host_has_shadow_stack(void)
 
 bool host_has_thread_pool(void)
 {
-    return handover_count > 0;
+    return delegation_count > 0;
 }
 
-bool host_hands_over_work_at(uintptr_t pc)
+bool host_delegates_work_at(uintptr_t pc)
 {
-    for (size_t i = 0; i < handover_count; i++) {
-        if (handovers[i] == pc)
+    for (size_t i = 0; i < delegation_count; i++) {
+        if (delegations[i] == pc)
             return true;
     }
     return false;

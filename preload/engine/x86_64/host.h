@@ -14,7 +14,7 @@ bool host_has_shadow_stack(void);
 /* Whether the process had a pool of spinning threads, OpenMP's or OpenBLAS's, at its start. */
 bool host_has_thread_pool(void);
 /* Whether `pc` is a function through which such a pool gets work. */
-bool host_hands_over_work_at(uintptr_t pc);
+bool host_delegates_work_at(uintptr_t pc);
 
 /* Whether the process has a seccomp filter that it did not start with. */
 bool host_has_new_seccomp_filter(void);

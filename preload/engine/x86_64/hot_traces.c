@@ -34,7 +34,7 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
     const struct fragment *there = cache_find(&engine->cache, pc, MODE_COUNTED);
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
-    return pc == engine->recording.head->pc || closes_inner_loop || host_hands_over_work_at(pc) ||
+    return pc == engine->recording.head->pc || closes_inner_loop || host_delegates_work_at(pc) ||
            (there && !there->is_cold && (there->is_loop || is_direct_jump(last)));
 }
 
@@ -96,7 +96,7 @@ static void start_recording(struct recording *recording, struct fragment *head)
 
 /* A signal drops a recording, because its handler returns to an ordinary fragment. So that frequent
  * ones cannot keep code cold for good, the last attempt takes one block and records nothing. */
-bool hot_traces_record(struct engine *engine, const struct mark *request)
+bool hot_traces_record(struct engine *engine, const struct state_map *request)
 {
     struct recording *recording = &engine->recording;
     struct trace *path = &recording->path;

@@ -9,4 +9,4 @@
 
 /* For a request from a countdown or a recorded block. Sets where the thread goes on, or returns
  * false if that is at the target's fragment. */
-bool hot_traces_record(struct engine *engine, const struct mark *request);
+bool hot_traces_record(struct engine *engine, const struct state_map *request);

@@ -1,30 +1,31 @@
 /* Writes the code that fills the log of accesses. An address that is the same on each call, on the
  * stack, in a global or in thread-local storage, is taken to hit L1 and is left out. */
 #include "preload/engine/x86_64/access_log.h"
-#include "preload/engine/x86_64/writer.h"
+#include "preload/engine/x86_64/emitter.h"
 
-static void borrow_registers(struct writer *writer)
+static void reserve_registers(struct emitter *emitter)
 {
-    struct loans *loans = &writer->loans;
+    struct scratch_registers *scratch = &emitter->scratch;
 
-    if (loans->log_address == NO_REGISTER)
-        loans->log_address = writer_borrow_any(writer, ALL_REGISTERS);
-    if (loans->log_cursor != NO_REGISTER)
+    if (scratch->log_address == NO_REGISTER)
+        scratch->log_address = emitter_reserve_any(emitter, ALL_REGISTERS);
+    if (scratch->log_cursor != NO_REGISTER)
         return;
-    loans->log_cursor = writer_borrow_any(writer, ALL_REGISTERS);
-    loans->logged_bytes = 0;
-    x86_load(writer->code, loans->log_cursor, &writer->engine->log_cursor);
+    scratch->log_cursor = emitter_reserve_any(emitter, ALL_REGISTERS);
+    scratch->logged_bytes = 0;
+    x86_load(emitter->code, scratch->log_cursor, &emitter->engine->log_cursor);
 }
 
-static void write_entry(struct writer *writer, const struct x86_address *address)
+static void emit_entry(struct emitter *emitter, const struct x86_address *address)
 {
-    struct loans *loans = &writer->loans;
+    struct scratch_registers *scratch = &emitter->scratch;
 
-    x86_compute(writer->code, loans->log_address, address);
-    x86_store_through(writer->code, loans->log_cursor, loans->logged_bytes, loans->log_address);
-    x86_store_word_through(writer->code, loans->log_cursor, loans->logged_bytes + LOG_SITE_OFFSET,
-                           writer->path.code_site);
-    loans->logged_bytes += sizeof(uint64_t);
+    x86_compute(emitter->code, scratch->log_address, address);
+    x86_store_through(emitter->code, scratch->log_cursor, scratch->logged_bytes,
+                      scratch->log_address);
+    x86_store_word_through(emitter->code, scratch->log_cursor,
+                           scratch->logged_bytes + LOG_SITE_OFFSET, emitter->path.code_site);
+    scratch->logged_bytes += sizeof(uint64_t);
 }
 
 static bool is_general(ZydisRegister reg)
@@ -43,23 +44,23 @@ static struct x86_address address_of(const ZydisDecodedOperandMem *memory)
     };
 }
 
-static void write_entries_of_gather(struct writer *writer, const struct instruction *instruction,
-                                    const ZydisDecodedOperand *operand)
+static void emit_entries_of_gather(struct emitter *emitter, const struct instruction *instruction,
+                                   const ZydisDecodedOperand *operand)
 {
     enum { VECTOR_REGISTERS = 32 };
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
-    uint8_t *indexes = writer->engine->gather_indexes;
+    uint8_t *indexes = emitter->engine->gather_indexes;
     struct x86_address address = address_of(&operand->mem);
     size_t index_size = decoded->opcode & 1 ? 8 : 4;
 
-    x86_store_vector(writer->code, indexes,
+    x86_store_vector(emitter->code, indexes,
                      (operand->mem.index - ZYDIS_REGISTER_XMM0) % VECTOR_REGISTERS,
                      decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX);
-    address.index = writer->loans.log_address;
+    address.index = emitter->scratch.log_address;
     for (size_t lane = 0; lane < cost_gather_count(decoded, operand->size); lane++) {
-        (index_size == 8 ? x86_load : x86_load_signed_dword)(writer->code, address.index,
+        (index_size == 8 ? x86_load : x86_load_signed_dword)(emitter->code, address.index,
                                                              indexes + lane * index_size);
-        write_entry(writer, &address);
+        emit_entry(emitter, &address);
     }
 }
 
@@ -76,11 +77,11 @@ static bool is_worth_logging(const ZydisDecodedOperand *operand)
              (is_general(memory->base) && memory->base != ZYDIS_REGISTER_RSP)));
 }
 
-void write_log_of_accesses(struct writer *writer, const struct instruction *instruction)
+void emit_log_of_accesses(struct emitter *emitter, const struct instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
-    if (writer->is_waiting || decoded->address_width != 64 ||
+    if (emitter->is_waiting || decoded->address_width != 64 ||
         instruction->registers == ALL_REGISTERS || cost_only_names_an_address(decoded))
         return;
     for (size_t i = 0; i < decoded->operand_count; i++) {
@@ -89,25 +90,26 @@ void write_log_of_accesses(struct writer *writer, const struct instruction *inst
         if (!is_worth_logging(operand))
             continue;
         struct x86_address address = address_of(&operand->mem);
-        borrow_registers(writer);
+        reserve_registers(emitter);
         if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
-            write_entries_of_gather(writer, instruction, operand);
+            emit_entries_of_gather(emitter, instruction, operand);
         else
-            write_entry(writer, &address);
+            emit_entry(emitter, &address);
     }
 }
 
 /* Fewer than 256 repetitions are not worth the way to the dispatcher, and are taken to hit. That
- * goes on at the mark behind the request, and knows of no path that is not counted. */
-void write_log_of_repeat(struct writer *writer)
+ * goes on at the state map behind the request, and knows of no path that is not counted. */
+void emit_log_of_repeat(struct emitter *emitter)
 {
-    write_count(writer, writer->pc);
-    writer_borrow(writer, RCX);
-    x86_load_signed_dword(writer->code, RCX, (const uint8_t *)&writer->engine->registers[RCX] + 1);
-    uint32_t is_short = x86_skip_if_rcx_is_zero(writer->code);
-    struct writer when_long = *writer;
-    writer_give_back(&when_long, ALL_REGISTERS);
-    write_request(writer->engine, writer_state(&when_long), REQUEST_SIMULATE_REPEAT);
-    x86_land(writer->code, is_short);
-    writer_mark(writer);
+    emit_count(emitter, emitter->pc);
+    emitter_reserve(emitter, RCX);
+    x86_load_signed_dword(emitter->code, RCX,
+                          (const uint8_t *)&emitter->engine->registers[RCX] + 1);
+    uint32_t is_short = x86_skip_if_rcx_is_zero(emitter->code);
+    struct emitter when_long = *emitter;
+    emitter_release(&when_long, ALL_REGISTERS);
+    emit_request(emitter->engine, emitter_state(&when_long), REQUEST_SIMULATE_REPEAT);
+    x86_land(emitter->code, is_short);
+    emitter_record_state(emitter);
 }

@@ -83,7 +83,7 @@ struct engine *engine_new(void)
     engine->generation = modules_generation();
     engine->crossing_ns = LONGEST_CROSSING_NS;
     counters_reset(&engine->counters);
-    stubs_write(engine);
+    stubs_emit(engine);
 
     engine_list(engine);
     return engine;

@@ -8,7 +8,7 @@
 #include "preload/engine/x86_64/stubs.h"
 
 /* Kept in a word of the context that the kernel neither writes nor reads. */
-#define WAS_QUIET UINT64_C(0x7465697571626463)
+#define WAS_UNCOUNTED UINT64_C(0x7465697571626463)
 
 static const int context_index[REGISTER_COUNT] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -19,21 +19,21 @@ static const int context_index[REGISTER_COUNT] = {
 static enum mode recover_from_cache(struct engine *engine, greg_t *registers)
 {
     uint32_t offset = (uint32_t)((uintptr_t)registers[REG_RIP] - (uintptr_t)engine_code(engine, 0));
-    const struct mark *mark = cache_mark_at(&engine->cache, offset);
+    const struct state_map *map = cache_state_map_at(&engine->cache, offset);
 
     for (enum reg reg = RAX; reg < REGISTER_COUNT; reg++) {
-        if (mark->spilled & REGISTER_BIT(reg))
+        if (map->spilled & REGISTER_BIT(reg))
             registers[context_index[reg]] = (greg_t)engine->registers[reg];
     }
-    if (mark->pc_source == PC_IN_REQUEST)
-        mark = &engine->cache.marks[engine->request_mark];
-    if (!mark->is_request)
-        engine_charge(engine, mark->pending, 1);
-    if (mark->repeating)
+    if (map->pc_source == PC_IN_REQUEST)
+        map = &engine->cache.state_maps[engine->request_map];
+    if (!map->is_request)
+        engine_charge(engine, map->pending, 1);
+    if (map->repeating)
         engine_charge(engine, engine->counters.prices[engine->repeat_counter],
                       engine->repeat_start - (uint64_t)registers[REG_RCX]);
-    registers[REG_RIP] = (greg_t)(mark->pc_source == PC_IN_TARGET ? engine->target : mark->pc);
-    return mark->mode;
+    registers[REG_RIP] = (greg_t)(map->pc_source == PC_IN_TARGET ? engine->target : map->pc);
+    return map->mode;
 }
 
 /* Returns whether the thread was running the program under the engine. A vfork child shares the
@@ -51,8 +51,8 @@ static bool recover(struct engine *engine, greg_t *registers, enum mode *mode)
     bool call_was_made = in_stubs % CLONE_STUB_SIZE != 0;
     registers[REG_RIP] = (greg_t)(dbi_clone_returns[in_stubs / CLONE_STUB_SIZE] -
                                   (call_was_made ? 0 : SYSCALL_LENGTH));
-    *mode = engine->after_clone == engine_code(engine, engine->cache.stubs[MODE_QUIET].resume)
-                ? MODE_QUIET
+    *mode = engine->after_clone == engine_code(engine, engine->cache.stubs[MODE_UNCOUNTED].resume)
+                ? MODE_UNCOUNTED
                 : MODE_COUNTED;
     return !call_was_made || registers[REG_RAX] != 0;
 }
@@ -94,7 +94,7 @@ static bool stays_translated(struct engine *engine, const ucontext_t *context)
     if (engine->translating && (context->uc_mcontext.gregs[REG_EFL] & TRAP_FLAG)) {
         int saved_errno = errno;
 
-        engine_let_go(engine, "a program that single-steps itself");
+        engine_go_native(engine, "a program that single-steps itself");
         errno = saved_errno;
     }
     return engine->translating;
@@ -112,7 +112,7 @@ const void *signal_arrived(int number, siginfo_t *info, ucontext_t *context, sig
     if (recover(engine, registers, &mode)) {
         if (may_come_from_an_instruction(number) && (uintptr_t)info->si_addr == pc)
             info->si_addr = (void *)registers[REG_RIP];
-        context->uc_mcontext.__reserved1[0] = mode == MODE_QUIET ? WAS_QUIET : 0;
+        context->uc_mcontext.__reserved1[0] = mode == MODE_UNCOUNTED ? WAS_UNCOUNTED : 0;
         if (stays_translated(engine, context))
             return engine_resume_at(engine, (uintptr_t)handler, MODE_COUNTED);
         previous_state = STATE_INSIDE;
@@ -132,7 +132,8 @@ void signals_return(struct engine *engine)
 {
     ucontext_t *context = (ucontext_t *)engine->registers[RSP];
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
-    enum mode mode = context->uc_mcontext.__reserved1[0] == WAS_QUIET ? MODE_QUIET : MODE_COUNTED;
+    enum mode mode =
+        context->uc_mcontext.__reserved1[0] == WAS_UNCOUNTED ? MODE_UNCOUNTED : MODE_COUNTED;
 
     if (!stays_translated(engine, context))
         return;

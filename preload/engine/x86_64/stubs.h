@@ -9,17 +9,17 @@
 enum { BRANCH_REGISTERS = REGISTER_BIT(RAX) | REGISTER_BIT(RCX) };
 
 /* Writes the stubs at the start of an empty cache. */
-void stubs_write(struct engine *engine);
+void stubs_emit(struct engine *engine);
 
 /* Copy the registers in a set of bits to their slots, and back. */
-void write_spill(struct engine *engine, unsigned registers);
-void write_restore(struct engine *engine, unsigned registers);
+void emit_spill(struct engine *engine, unsigned registers);
+void emit_restore(struct engine *engine, unsigned registers);
 
-/* Writes a jump to the dispatcher, which gets `mark`. No register may be spilled. */
-void write_request(struct engine *engine, struct mark mark, enum request request);
+/* Writes a jump to the dispatcher, which gets `map`. No register may be spilled. */
+void emit_request(struct engine *engine, struct state_map map, enum dispatch_request request);
 
 /* Writes the end of an indirect branch, whose registers are as above. */
-void write_branch_lookup(struct engine *engine, enum mode mode, site_id code_site);
+void emit_branch_lookup(struct engine *engine, enum mode mode, site_id code_site);
 
-/* Makes indirect branches in `mode` find `pc`. Returns the site of the jump to its fragment. */
-uint32_t write_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site);
+/* Makes indirect branches in `mode` find `pc`. Returns the jump to its fragment. */
+uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site);

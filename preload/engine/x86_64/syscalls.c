@@ -78,7 +78,7 @@ static void on_clone(const struct call *call)
     uintptr_t return_pc = engine->target + SYSCALL_LENGTH;
     size_t first = starts_child_to_follow(call) ? FIRST_FOLLOWING_STUB : 0;
 
-    engine->handed_over = true;
+    engine->delegated = true;
     engine->after_clone = engine_code(engine, engine->cache.stubs[call->mode].resume);
     for (size_t i = first; i < (first ? CLONE_STUB_COUNT : FIRST_FOLLOWING_STUB); i++) {
         uintptr_t taken_by = 0;
@@ -89,7 +89,7 @@ static void on_clone(const struct call *call)
             return;
         }
     }
-    engine_let_go(engine, "so many different calls that create a thread or process");
+    engine_go_native(engine, "so many different calls that create a thread or process");
 }
 
 /* A pool's threads are woken this way. Those of MPI and OpenMP libraries only wait on one. */
@@ -98,7 +98,7 @@ static void on_futex(const struct call *call)
     long operation = call->arguments[1] & FUTEX_CMD_MASK;
 
     if (call->mode == MODE_COUNTED && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
-        call->engine->handed_over = true;
+        call->engine->delegated = true;
 }
 
 static void on_possible_end(const struct call *call)
@@ -139,7 +139,7 @@ call_for_program(const struct call *call)
 static void on_memory_change(const struct call *call)
 {
     struct engine *engine = call->engine;
-    site_id site = engine->cache.marks[engine->request_mark].code_site;
+    site_id site = engine->cache.state_maps[engine->request_map].code_site;
 
     if (site != engine->site_of_call)
         engine_listener->before_sites_change();
@@ -165,9 +165,9 @@ static void on_process_control(const struct call *call)
     if (seccomp_mode != SECCOMP_MODE_DISABLED)
         engine_listener->sandbox_entered(seccomp_mode == SECCOMP_MODE_STRICT);
     if (obstacle)
-        dbi_retire(obstacle);
-    if (engine_retirement())
-        engine_let_go(call->engine, engine_retirement());
+        dbi_disable(obstacle);
+    if (engine_disabled_reason())
+        engine_go_native(call->engine, engine_disabled_reason());
 }
 
 static const struct inspector {
@@ -217,7 +217,7 @@ static void watch_only_inspected(struct engine *engine)
     engine->syscall_filter[SYS_futex] = !engine->is_whole;
 }
 
-void syscalls_inspect(struct engine *engine, const struct mark *request)
+void syscalls_inspect(struct engine *engine, const struct state_map *request)
 {
     const long *registers = (const long *)engine->registers;
     const struct call call = {
@@ -246,6 +246,6 @@ void dbi_native_syscall_done(long number, const long arguments[6])
     if (number == SYS_rt_sigaction)
         handlers_action_was_changed(arguments);
     if (obstacle)
-        dbi_retire(obstacle);
+        dbi_disable(obstacle);
     note_code_change(number, arguments);
 }

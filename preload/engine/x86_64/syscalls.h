@@ -8,7 +8,7 @@
 void syscalls_watch_all(struct engine *engine);
 
 /* In the dispatcher, with the target at the instruction. Sets where the thread goes on. */
-void syscalls_inspect(struct engine *engine, const struct mark *request);
+void syscalls_inspect(struct engine *engine, const struct state_map *request);
 
 /* Whether a sample at `pc` is of a system call that the dispatcher made in the program's place. */
 bool syscalls_is_programs_call(uintptr_t pc);

@@ -5,8 +5,8 @@
 #include "preload/engine/dbi.h"
 #include "preload/engine/gate.h"
 #include "preload/engine/x86_64/access_log.h"
+#include "preload/engine/x86_64/emitter.h"
 #include "preload/engine/x86_64/host.h"
-#include "preload/engine/x86_64/writer.h"
 
 enum { LOOP_ALIGNMENT = 64, LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
 
@@ -17,8 +17,8 @@ enum { HOT_ENTRIES = 500 };
 struct side_exits {
     size_t count;
     struct side_exit {
-        uint32_t site;
-        struct writer writer; /* with the branch in hand */
+        uint32_t jump;
+        struct emitter emitter; /* as it was at the branch */
     } items[TRACE_STEPS_MAX];
 };
 
@@ -28,54 +28,54 @@ bool translate_has_room(const struct engine *engine)
            counters_have_room(&engine->counters, 4 * TRACE_STEPS_MAX);
 }
 
-static void add_side_exit(struct side_exits *exits, uint32_t site, const struct writer *writer)
+static void add_side_exit(struct side_exits *exits, uint32_t jump, const struct emitter *emitter)
 {
-    exits->items[exits->count++] = (struct side_exit){ site, *writer };
+    exits->items[exits->count++] = (struct side_exit){ jump, *emitter };
 }
 
 /* Returns whether control can reach the end of what was written. A conditional jump that the trace
  * follows is turned around, so that staying on the trace falls through. */
-static bool write_step(struct writer *writer, const struct instruction *instruction,
-                       struct side_exits *exits)
+static bool emit_step(struct emitter *emitter, const struct instruction *instruction,
+                      struct side_exits *exits)
 {
     enum flow flow = instruction->flow;
 
-    writer_begin(writer, instruction);
+    emitter_begin(emitter, instruction);
     if (flow == FLOW_NEXT || flow == FLOW_FAULT) {
-        write_copy(writer, instruction);
+        emit_copy(emitter, instruction);
     } else if (flow == FLOW_REPEAT) {
-        write_repeat(writer, instruction);
+        emit_repeat(emitter, instruction);
     } else if (flow == FLOW_JUMP_IF) {
         uint8_t condition = instruction->decoded.opcode & CONDITION_MASK;
 
         add_side_exit(
-            exits, x86_jump_if(writer->code, condition ^ (instruction->is_followed ? NEGATED : 0)),
-            writer);
+            exits, x86_jump_if(emitter->code, condition ^ (instruction->is_followed ? NEGATED : 0)),
+            emitter);
     } else if (instruction->is_followed) {
         if (flow != FLOW_JUMP && flow != FLOW_CALL)
-            add_side_exit(exits, write_guard(writer, instruction), writer);
-        write_followed(writer, instruction);
+            add_side_exit(exits, emit_guard(emitter, instruction), emitter);
+        emit_followed(emitter, instruction);
     } else {
-        write_last(writer, instruction);
+        emit_last(emitter, instruction);
         return false;
     }
     return true;
 }
 
-static void write_side_exits(struct side_exits *exits)
+static void emit_side_exits(struct side_exits *exits)
 {
     for (struct side_exit *exit = exits->items; exit < exits->items + exits->count; exit++) {
-        struct writer *writer = &exit->writer;
-        const struct instruction *branch = writer->ahead;
+        struct emitter *emitter = &exit->emitter;
+        const struct instruction *branch = emitter->ahead;
 
         if (branch->flow == FLOW_JUMP_IF) {
-            write_side_exit(writer, exit->site,
-                            branch->is_followed ? branch->next_pc : branch->target);
+            emit_side_exit(emitter, exit->jump,
+                           branch->is_followed ? branch->next_pc : branch->target);
             continue;
         }
-        assembler_link(writer->code, exit->site, writer->code->offset);
-        writer_mark(writer);
-        write_last(writer, branch);
+        assembler_link(emitter->code, exit->jump, emitter->code->offset);
+        emitter_record_state(emitter);
+        emit_last(emitter, branch);
     }
 }
 
@@ -88,7 +88,7 @@ static bool leads_back_to_start(const struct trace *trace)
 }
 
 /* A loop's entry is at `loop_offset`; 0 for another trace. */
-static void write_trace(struct writer *writer, const struct trace *trace, uint32_t loop_offset)
+static void emit_trace(struct emitter *emitter, const struct trace *trace, uint32_t loop_offset)
 {
     size_t copies = loop_offset ? MIN(howmany(UNROLLED_LENGTH, trace->length), LOOP_COPIES_MAX) : 1;
     uintptr_t next_pc = trace_next_pc(&trace->instructions[trace->length - 1]);
@@ -96,74 +96,75 @@ static void write_trace(struct writer *writer, const struct trace *trace, uint32
     bool goes_on = true;
 
     exits.count = 0;
-    writer->ahead_end = trace->instructions + trace->length;
-    if (host_hands_over_work_at(writer->pc))
-        x86_store_byte(writer->code, &writer->engine->handed_over, true);
+    emitter->ahead_end = trace->instructions + trace->length;
+    if (host_delegates_work_at(emitter->pc))
+        x86_store_byte(emitter->code, &emitter->engine->delegated, true);
     for (size_t step = 0; step < copies * trace->length; step++)
-        goes_on = write_step(writer, &trace->instructions[step % trace->length], &exits);
+        goes_on = emit_step(emitter, &trace->instructions[step % trace->length], &exits);
     if (loop_offset) {
-        write_count(writer, next_pc);
-        assembler_link(writer->code, x86_jump(writer->code), loop_offset);
+        emit_count(emitter, next_pc);
+        assembler_link(emitter->code, x86_jump(emitter->code), loop_offset);
     } else if (goes_on) {
-        write_exit(writer, next_pc);
+        emit_exit(emitter, next_pc);
     }
-    write_side_exits(&exits);
+    emit_side_exits(&exits);
 }
 
 /* The test for zero that keeps the flags has only a short reach, so its target comes before the
  * fragment's entry. Returns the offset of that target. */
-static uint32_t write_request_before_entry(const struct writer *at_entry, enum request request)
+static uint32_t emit_request_before_entry(const struct emitter *at_entry,
+                                          enum dispatch_request request)
 {
-    struct writer writer = *at_entry;
-    uint32_t offset = writer.code->offset;
+    struct emitter emitter = *at_entry;
+    uint32_t offset = emitter.code->offset;
 
-    writer.loans.taken = REGISTER_BIT(RCX);
-    writer_mark(&writer);
-    writer_give_back(&writer, ALL_REGISTERS);
-    write_request(writer.engine, writer_state(&writer), request);
+    emitter.scratch.reserved = REGISTER_BIT(RCX);
+    emitter_record_state(&emitter);
+    emitter_release(&emitter, ALL_REGISTERS);
+    emit_request(emitter.engine, emitter_state(&emitter), request);
     return offset;
 }
 
-static void write_fragment(struct writer *writer, struct fragment *fragment,
-                           const struct trace *trace)
+static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
+                          const struct trace *trace)
 {
-    struct assembler *code = writer->code;
+    struct assembler *code = emitter->code;
     uint32_t when_hot =
-        fragment->is_cold ? write_request_before_entry(writer, REQUEST_START_RECORDING) : 0;
+        fragment->is_cold ? emit_request_before_entry(emitter, REQUEST_START_RECORDING) : 0;
     uint32_t when_log_is_full =
-        writer->logs ? write_request_before_entry(writer, REQUEST_SIMULATE) : 0;
+        emitter->logs ? emit_request_before_entry(emitter, REQUEST_SIMULATE) : 0;
 
     if (fragment->is_loop)
         x86_align(code, LOOP_ALIGNMENT);
     fragment->offset = code->offset;
-    writer_mark(writer);
+    emitter_record_state(emitter);
     if (when_log_is_full) {
-        writer_borrow(writer, RCX);
-        x86_load_byte(code, RCX, access_log_room_byte(writer->engine));
+        emitter_reserve(emitter, RCX);
+        x86_load_byte(code, RCX, access_log_room_byte(emitter->engine));
         x86_jump_back_if_rcx_is_zero(code, when_log_is_full);
     }
     if (when_hot) {
-        writer_borrow(writer, RCX);
-        writer_add_overhead(writer, OVERHEAD_COUNTDOWN_PS);
+        emitter_reserve(emitter, RCX);
+        emitter_add_overhead(emitter, OVERHEAD_COUNTDOWN_PS);
         x86_load(code, RCX, &fragment->countdown);
         x86_jump_back_if_rcx_is_zero(code, when_hot);
         x86_add_constant(code, RCX, RCX, -1);
         x86_store(code, &fragment->countdown, RCX);
     }
-    write_trace(writer, trace, fragment->is_loop ? fragment->offset : 0);
+    emit_trace(emitter, trace, fragment->is_loop ? fragment->offset : 0);
 }
 
-static void write_gate(struct writer *writer)
+static void emit_gate(struct emitter *emitter)
 {
-    x86_store_byte(writer->code, &writer->engine->state, STATE_RUNTIME);
-    x86_jump_through(writer->code, cache_literal(&writer->engine->cache, (uintptr_t)gate_call));
+    x86_store_byte(emitter->code, &emitter->engine->state, STATE_RUNTIME);
+    x86_jump_through(emitter->code, cache_literal(&emitter->engine->cache, (uintptr_t)gate_call));
 }
 
-static struct writer start_writing(struct engine *engine, const struct trace *trace, enum mode mode,
-                                   const struct module *module)
+static struct emitter start_emitting(struct engine *engine, const struct trace *trace,
+                                     enum mode mode, const struct module *module)
 {
     bool counts = mode == MODE_COUNTED && module->kind != MODULE_RUNTIME;
-    struct writer writer = {
+    struct emitter emitter = {
         .engine = engine,
         .code = &engine->cache.code,
         .mode = mode,
@@ -171,11 +172,13 @@ static struct writer start_writing(struct engine *engine, const struct trace *tr
         .logs = counts && engine->log && trace->instructions[0].flow != FLOW_SYSCALL,
         .exit_request = REQUEST_LINK,
         .module = *module,
-        .loans = { .far_base = NO_REGISTER, .log_cursor = NO_REGISTER, .log_address = NO_REGISTER },
+        .scratch = { .far_base = NO_REGISTER,
+                     .log_cursor = NO_REGISTER,
+                     .log_address = NO_REGISTER },
     };
 
-    writer_begin(&writer, trace->instructions);
-    return writer;
+    emitter_begin(&emitter, trace->instructions);
+    return emitter;
 }
 
 struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
@@ -189,15 +192,15 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
     if (trace->length == 0)
         return NULL;
     struct fragment *fragment = cache_add(&engine->cache, pc, mode);
-    struct writer writer = start_writing(engine, trace, mode, module);
-    fragment->is_cold = writer.counts && trace->instructions[0].flow != FLOW_SYSCALL;
+    struct emitter emitter = start_emitting(engine, trace, mode, module);
+    fragment->is_cold = emitter.counts && trace->instructions[0].flow != FLOW_SYSCALL;
     fragment->countdown = HOT_ENTRIES;
     if (pc == (uintptr_t)gate_call)
-        write_gate(&writer);
+        emit_gate(&emitter);
     else if (handler != pc)
-        write_exit(&writer, handler);
+        emit_exit(&emitter, handler);
     else
-        write_fragment(&writer, fragment, trace);
+        emit_fragment(&emitter, fragment, trace);
     return fragment;
 }
 
@@ -205,10 +208,10 @@ uint32_t translate_for_recording(struct engine *engine, const struct trace *bloc
                                  const struct module *module)
 {
     uint32_t offset = engine->cache.code.offset;
-    struct writer writer = start_writing(engine, block, MODE_COUNTED, module);
+    struct emitter emitter = start_emitting(engine, block, MODE_COUNTED, module);
 
-    writer.exit_request = REQUEST_RECORD;
-    write_trace(&writer, block, 0);
+    emitter.exit_request = REQUEST_RECORD;
+    emit_trace(&emitter, block, 0);
     return offset;
 }
 
@@ -216,13 +219,13 @@ void translate_again(struct engine *engine, struct fragment *fragment, const str
                      const struct module *module)
 {
     struct assembler old_entry = engine->cache.code;
-    struct writer writer = start_writing(engine, path, MODE_COUNTED, module);
+    struct emitter emitter = start_emitting(engine, path, MODE_COUNTED, module);
 
     old_entry.offset = fragment->offset;
-    writer.is_hot = true;
+    emitter.is_hot = true;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
-    write_fragment(&writer, fragment, path);
+    emit_fragment(&emitter, fragment, path);
     assembler_link(&old_entry, x86_jump(&old_entry), fragment->offset);
     cache_move_links(&engine->cache, fragment);
 }

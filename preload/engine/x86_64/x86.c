@@ -294,7 +294,7 @@ void x86_jump_to_register(struct assembler *code, enum reg reg)
     with_register(code, DEFAULT_SIZE, GROUP_5, GROUP_5_JUMP, reg);
 }
 
-static uint32_t unlinked_site(struct assembler *code)
+static uint32_t unlinked_jump(struct assembler *code)
 {
     dword(code, 0);
     return code->offset - 4;
@@ -303,21 +303,21 @@ static uint32_t unlinked_site(struct assembler *code)
 uint32_t x86_jump(struct assembler *code)
 {
     byte(code, JUMP);
-    return unlinked_site(code);
+    return unlinked_jump(code);
 }
 
 uint32_t x86_jump_if(struct assembler *code, uint8_t condition)
 {
     byte(code, ESCAPE);
     byte(code, JUMP_IF + condition);
-    return unlinked_site(code);
+    return unlinked_jump(code);
 }
 
-void assembler_link(struct assembler *code, uint32_t site, uint32_t target_offset)
+void assembler_link(struct assembler *code, uint32_t jump, uint32_t target_offset)
 {
-    uint32_t displacement = target_offset - (site + 4);
+    uint32_t displacement = target_offset - (jump + 4);
 
-    memcpy(code->writable + site, &displacement, sizeof(displacement));
+    memcpy(code->writable + jump, &displacement, sizeof(displacement));
 }
 
 uint32_t x86_skip_if_rcx_is_zero(struct assembler *code)

@@ -15,7 +15,7 @@ enum { TRAP_FLAG = 0x100 };
 /* Stands for none, as the encoding has it for an index. */
 #define NO_REGISTER RSP
 
-/* An `address` must be within 2 GB of the code; a `site` is the offset of a jump's 32-bit
+/* An `address` must be within 2 GB of the code; a jump is known by the offset of its 32-bit
  * displacement. */
 static inline const uint8_t *x86_here(const struct assembler *code)
 {
@@ -73,7 +73,7 @@ void x86_call_through(struct assembler *code, const volatile void *address);
 void x86_jump_through(struct assembler *code, const volatile void *address);
 void x86_jump_to_register(struct assembler *code, enum reg reg);
 
-/* These return the site. Until it is linked, the jump goes to the next instruction. */
+/* These return the jump. Until it is linked, the jump goes to the next instruction. */
 uint32_t x86_jump(struct assembler *code);
 uint32_t x86_jump_if(struct assembler *code, uint8_t condition);
 

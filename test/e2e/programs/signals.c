@@ -116,7 +116,7 @@ static double wave(long rounds)
     return sum;
 }
 
-/* libm's constants are out of the code cache's reach, so registers stay borrowed for long. */
+/* libm's constants are out of the code cache's reach, so registers stay reserved for long. */
 SCENARIO(storm_in_library)
 {
     volatile long rounds = 5000000;

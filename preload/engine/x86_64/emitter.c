@@ -1,0 +1,140 @@
+#include "preload/engine/x86_64/emitter.h"
+#include "preload/engine/x86_64/code_reader.h"
+
+#include <string.h>
+
+enum { LOOKAHEAD = 64 };
+
+static charge_id price_of(struct emitter *emitter)
+{
+    struct path_cost *path = &emitter->path;
+
+    if (path->has_grown)
+        path->price = counters_add_charge(&emitter->engine->counters, path->earlier,
+                                          path->code_site, &path->cost, path->overhead_ps);
+    path->has_grown = false;
+    return path->price;
+}
+
+struct state_map emitter_state(struct emitter *emitter)
+{
+    return (struct state_map){ .pc = emitter->pc,
+                               .mode = emitter->mode,
+                               .code_site = emitter->path.code_site,
+                               .spilled = emitter->scratch.reserved,
+                               .pending = price_of(emitter) };
+}
+
+void emitter_record_state(struct emitter *emitter)
+{
+    cache_add_state_map(&emitter->engine->cache, emitter_state(emitter));
+}
+
+void emitter_move_to(struct emitter *emitter, uintptr_t pc)
+{
+    emitter->pc = pc;
+    emitter_record_state(emitter);
+}
+
+static void enter_site(struct emitter *emitter, uintptr_t pc)
+{
+    struct thread_rows *rows = emitter->engine->counters.rows;
+    struct site_range range = emitter->mode == MODE_UNCOUNTED ? sites_waiting_in(&emitter->module)
+                                                              : sites_find(&emitter->module, pc);
+
+    rows_lock(rows);
+    site_id code_site = rows_site_id(rows, &range.site, range.is_waiting);
+    rows_unlock(rows);
+    emitter->is_waiting = range.is_waiting;
+    emitter->site_start = range.start;
+    emitter->site_end = range.end;
+    if (code_site == emitter->path.code_site)
+        return;
+    charge_id earlier = price_of(emitter);
+    emitter->path =
+        (struct path_cost){ .earlier = earlier, .code_site = code_site, .price = earlier };
+}
+
+void emitter_begin(struct emitter *emitter, const struct instruction *instruction)
+{
+    uintptr_t pc = instruction->pc;
+
+    if (pc < emitter->module.start || pc >= emitter->module.end)
+        modules_find(pc, &emitter->module);
+    if (emitter->module.kind != MODULE_RUNTIME &&
+        (pc < emitter->site_start || pc >= emitter->site_end))
+        enter_site(emitter, pc);
+    emitter->ahead = instruction;
+    emitter_move_to(emitter, pc);
+    emitter_release(emitter, instruction->registers);
+    emitter->scratch.saved &= (uint16_t)~instruction->registers;
+}
+
+void emitter_charge(struct emitter *emitter, const struct instruction *instruction)
+{
+    struct cost before = emitter->path.cost;
+
+    if (!emitter->counts || emitter->is_waiting || jumps_to_yield(instruction, &emitter->module))
+        return;
+    cost_add_instruction(&emitter->path.cost, instruction);
+    emitter->path.has_grown |= memcmp(&before, &emitter->path.cost, sizeof(before)) != 0;
+}
+
+/* A state map may leave out the latest of it, so that not each one needs a charge of its own. */
+void emitter_add_overhead(struct emitter *emitter, uint32_t overhead_ps)
+{
+    if (emitter->counts && !emitter->is_waiting)
+        emitter->path.overhead_ps += overhead_ps;
+}
+
+void emitter_reserve(struct emitter *emitter, enum reg reg)
+{
+    struct scratch_registers *scratch = &emitter->scratch;
+
+    if (scratch->reserved & REGISTER_BIT(reg))
+        return;
+    if (!(scratch->saved & REGISTER_BIT(reg)))
+        emit_spill(emitter->engine, REGISTER_BIT(reg));
+    scratch->reserved |= REGISTER_BIT(reg);
+    /* The current instruction may be about to change it. */
+    scratch->saved |= REGISTER_BIT(reg) & ~(emitter->ahead ? emitter->ahead->registers : 0U);
+    emitter_add_overhead(emitter, OVERHEAD_SPILL_PS);
+    emitter_record_state(emitter);
+}
+
+enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers)
+{
+    unsigned free =
+        registers & ~(REGISTER_BIT(RCX) | REGISTER_BIT(RSP) | emitter->scratch.reserved);
+
+    for (size_t i = 0; i < LOOKAHEAD && emitter->ahead + i < emitter->ahead_end; i++) {
+        if (!(free & ~emitter->ahead[i].registers))
+            break;
+        free &= ~emitter->ahead[i].registers;
+    }
+    enum reg reg = (enum reg)__builtin_ctz(free & emitter->scratch.saved ?: free);
+    emitter_reserve(emitter, reg);
+    return reg;
+}
+
+void emitter_release(struct emitter *emitter, unsigned registers)
+{
+    struct scratch_registers *scratch = &emitter->scratch;
+
+    registers &= scratch->reserved;
+    if (!registers)
+        return;
+    if (registers & REGISTER_BIT(scratch->log_cursor)) {
+        x86_add_constant(emitter->code, scratch->log_cursor, scratch->log_cursor,
+                         scratch->logged_bytes);
+        x86_store(emitter->code, &emitter->engine->log_cursor, scratch->log_cursor);
+        scratch->log_cursor = NO_REGISTER;
+    }
+    if (registers & REGISTER_BIT(scratch->log_address))
+        scratch->log_address = NO_REGISTER;
+    if (registers & REGISTER_BIT(scratch->far_base))
+        scratch->far_base = NO_REGISTER;
+    emit_restore(emitter->engine, registers);
+    scratch->reserved &= (uint16_t)~registers;
+    emitter_record_state(emitter);
+}
