@@ -90,8 +90,10 @@ static int decode_text(const msgpack_object *object, const struct field *field, 
     if (object->type != MSGPACK_OBJECT_BIN ||
         (field->kind == VALUE_TEXT && text->size >= field->size))
         return -EBADMSG;
-    if (field->kind == VALUE_STRING)
-        copy = *(char **)value = allocate_zeroed(zone, text->size);
+    if (field->kind == VALUE_STRING) {
+        copy = allocate_zeroed(zone, text->size);
+        *(char **)value = copy;
+    }
     if (!copy)
         return -ENOMEM;
     if (text->size)

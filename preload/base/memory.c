@@ -174,7 +174,7 @@ int memory_lock_all(int flags)
     if (is_valid && (flags & MCL_CURRENT)) {
         KERNEL_CALL(SYS_munlockall);
         future_is_locked = false;
-        if (proc_visit_mappings(buffer, lock_mapping, &locking))
+        if (proc_visit_mappings(buffer, lock_mapping, &locking) == 0)
             flags &= ~MCL_CURRENT;
         if (locking.error)
             KERNEL_CALL(SYS_munlockall);

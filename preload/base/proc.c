@@ -8,14 +8,14 @@
 #include "common/base/text.h"
 #include "preload/base/kernel.h"
 
-bool proc_visit_lines(const char *path, char *buffer, size_t size, line_visitor *visit,
-                      void *context)
+int proc_visit_lines(const char *path, char *buffer, size_t size, line_visitor *visit,
+                     void *context)
 {
     int fd = kernel_open(path, O_RDONLY);
     size_t held = 0;
 
     if (fd < 0)
-        return false;
+        return fd;
     for (long got; (got = KERNEL_CALL(SYS_read, fd, buffer + held, size - held)) > 0;) {
         char *line = buffer, *newline;
 
@@ -29,14 +29,15 @@ bool proc_visit_lines(const char *path, char *buffer, size_t size, line_visitor 
         memmove(buffer, line, held);
     }
     kernel_close(fd);
-    return true;
+    return 0;
 }
 
 /* The process's own file is empty once its main thread has ended. */
-bool proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void *context)
+int proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void *context)
 {
-    return proc_visit_lines("/proc/thread-self/maps", buffer, MAPS_BUFFER_SIZE, visit, context) ||
-           proc_visit_lines("/proc/self/maps", buffer, MAPS_BUFFER_SIZE, visit, context);
+    if (proc_visit_lines("/proc/thread-self/maps", buffer, MAPS_BUFFER_SIZE, visit, context) == 0)
+        return 0;
+    return proc_visit_lines("/proc/self/maps", buffer, MAPS_BUFFER_SIZE, visit, context);
 }
 
 void proc_visit_other_threads(void (*visit)(pid_t thread_id))

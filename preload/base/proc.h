@@ -7,15 +7,15 @@
 #include <sys/types.h>
 
 /* Calls `visit` with each line of the file, without its newline. `buffer` must hold the longest.
- * Returns false if the file cannot be opened. */
+ * Returns 0, or -errno if the file cannot be opened. */
 typedef void line_visitor(char *line, void *context);
-bool proc_visit_lines(const char *path, char *buffer, size_t size, line_visitor *visit,
-                      void *context);
+int proc_visit_lines(const char *path, char *buffer, size_t size, line_visitor *visit,
+                     void *context);
 
 enum { MAPS_BUFFER_SIZE = 8192 };
 
 /* The same for the lines of the process's mappings. */
-bool proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void *context);
+int proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void *context);
 
 /* Calls `visit` with the id of each other thread. */
 void proc_visit_other_threads(void (*visit)(pid_t thread_id));

@@ -29,34 +29,39 @@ ARCH_SIGNAL_HANDLER static void on_signal(int number, siginfo_t *info, void *con
 
 /* A handler needs libc's way back from a signal, which debuggers and unwinders know. libc refuses
  * our signal, so it makes the action for one that the kernel never sends. */
-static bool make_action(void)
+static int make_action(void)
 {
     struct sigaction action = { .sa_sigaction = on_signal,
                                 .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
     struct kernel_sigaction programs = { 0 };
 
     memset(&action.sa_mask, 0xff, sizeof(action.sa_mask));
-    return kernel_sigaction(SIGSTKFLT, NULL, &programs) == 0 &&
-           __sigaction(SIGSTKFLT, &action, NULL) == 0 &&
-           kernel_sigaction(SIGSTKFLT, &programs, &own_action) == 0;
+    long result = kernel_sigaction(SIGSTKFLT, NULL, &programs);
+    if (result)
+        return (int)result;
+    if (__sigaction(SIGSTKFLT, &action, NULL) != 0)
+        return -errno;
+    return (int)kernel_sigaction(SIGSTKFLT, &programs, &own_action);
 }
 
-static bool install(void)
+static int install(void)
 {
     struct kernel_sigaction found = { 0 };
+    long result = kernel_sigaction(TIMER_SIGNAL, NULL, &found);
 
-    if (kernel_sigaction(TIMER_SIGNAL, NULL, &found) != 0)
-        return false;
-    if (found.handler == own_action.handler)
-        return true;
+    if (result || found.handler == own_action.handler)
+        return (int)result;
     hidden_handler = found.handler;
-    return kernel_sigaction(TIMER_SIGNAL, &own_action, NULL) == 0;
+    return (int)kernel_sigaction(TIMER_SIGNAL, &own_action, NULL);
 }
 
-bool timer_signal_claim(void (*listener)(ucontext_t *context))
+int timer_signal_claim(void (*listener)(ucontext_t *context))
 {
     timer_listener = listener;
-    return (timer_signal_is_claimed() || make_action()) && install();
+    int result = timer_signal_is_claimed() ? 0 : make_action();
+    if (result)
+        return result;
+    return install();
 }
 
 bool timer_signal_is_claimed(void)

@@ -8,8 +8,8 @@
 enum { TIMER_SIGNAL = 33 };
 
 /* From then on, `listener` is called for each expiry of a timer, with all signals blocked and errno
- * kept. Returns false if the signal cannot be had. */
-bool timer_signal_claim(void (*listener)(ucontext_t *context));
+ * kept. Returns 0, or -errno if the signal cannot be had. */
+int timer_signal_claim(void (*listener)(ucontext_t *context));
 
 bool timer_signal_is_claimed(void);
 

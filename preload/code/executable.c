@@ -1,5 +1,6 @@
 #include "preload/code/executable.h"
 
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,24 +27,24 @@ static bool may_be_run(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-bool executable_find(const char *file, bool is_searched_for, char path[EXECUTABLE_PATH_SIZE])
+int executable_find(const char *file, bool is_searched_for, char path[EXECUTABLE_PATH_SIZE])
 {
     if (!file)
-        return false;
-    if (!is_searched_for || strchr(file, '/'))
-        return snprintf(path, EXECUTABLE_PATH_SIZE, "%s", file) < EXECUTABLE_PATH_SIZE &&
-               may_be_run(path);
-    const char *folders = variables_find(environ, "PATH");
-    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
+        return -ENOENT;
+    /* An empty folder leaves the name as it is. */
+    const char *folder = "";
+    if (is_searched_for && !strchr(file, '/'))
+        folder = variables_find(environ, "PATH") ?: "/bin:/usr/bin";
+    for (;;) {
         int length = (int)strcspn(folder, ":");
 
         if (snprintf(path, EXECUTABLE_PATH_SIZE, "%.*s%s%s", length, folder, length ? "/" : "",
                      file) < EXECUTABLE_PATH_SIZE &&
             may_be_run(path))
-            return true;
-        folder += length;
-        if (!*folder)
-            return false;
+            return 0;
+        if (!folder[length])
+            return -ENOENT;
+        folder += length + 1;
     }
 }
 
@@ -56,9 +57,9 @@ void executable_path_at(int folder, const char *file, char path[EXECUTABLE_PATH_
                  file);
 }
 
-static bool read_at(int fd, void *buffer, size_t size, size_t offset)
+static int read_at(int fd, void *buffer, size_t size, size_t offset)
 {
-    return KERNEL_CALL(SYS_pread64, fd, buffer, size, offset) == (long)size;
+    return KERNEL_CALL(SYS_pread64, fd, buffer, size, offset) == (long)size ? 0 : -EIO;
 }
 
 /* Of files without an interpreter, only the loader itself has one. */
@@ -67,7 +68,7 @@ static bool has_soname(int fd, const ElfW(Phdr) * dynamic)
     ElfW(Dyn) entry = { 0 };
 
     for (size_t offset = 0; offset < dynamic->p_filesz; offset += sizeof(entry)) {
-        if (!read_at(fd, &entry, sizeof(entry), dynamic->p_offset + offset) ||
+        if (read_at(fd, &entry, sizeof(entry), dynamic->p_offset + offset) != 0 ||
             entry.d_tag == DT_NULL)
             return false;
         if (entry.d_tag == DT_SONAME)
@@ -84,7 +85,7 @@ static enum executable_kind classify_elf(int fd, const ElfW(Ehdr) * header)
         header->e_machine != __ehdr_start.e_machine)
         return EXECUTABLE_FOREIGN;
     for (size_t i = 0; i < header->e_phnum; i++) {
-        if (!read_at(fd, &segment, sizeof(segment), header->e_phoff + i * sizeof(segment)) ||
+        if (read_at(fd, &segment, sizeof(segment), header->e_phoff + i * sizeof(segment)) != 0 ||
             segment.p_type == PT_INTERP ||
             (segment.p_type == PT_DYNAMIC && has_soname(fd, &segment)))
             return EXECUTABLE_ORDINARY;

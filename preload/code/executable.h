@@ -5,9 +5,9 @@
 
 enum { EXECUTABLE_PATH_SIZE = 1024 };
 
-/* Finds the file as execvp does if `is_searched_for`, and else as execv does. Returns false if
- * there is none that may be run, or its path is too long. */
-bool executable_find(const char *file, bool is_searched_for, char path[EXECUTABLE_PATH_SIZE]);
+/* Finds the file as execvp does if `is_searched_for`, and else as execv does. Returns 0, or
+ * -ENOENT if there is none that may be run and whose path fits. */
+int executable_find(const char *file, bool is_searched_for, char path[EXECUTABLE_PATH_SIZE]);
 
 /* A path to what execveat would run. */
 void executable_path_at(int folder, const char *file, char path[EXECUTABLE_PATH_SIZE]);

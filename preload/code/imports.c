@@ -15,7 +15,7 @@ enum { HOOK_SLOTS_MAX = 256 };
 /* They belong to objects that were loaded at the start, which are never unloaded. */
 static const uintptr_t *hook_slots[HOOK_SLOTS_MAX];
 static size_t hook_slot_count;
-static bool uses_papi_counters;
+static bool uses_region_hooks, uses_papi_counters;
 static struct dynamic_tables program; /* the loader lists it first */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker names these. */
@@ -40,13 +40,19 @@ static bool may_be_region_hook(const char *name)
            strncasecmp(name, "papif_hl_", 9) == 0;
 }
 
+/* Of C's or Fortran's; 0 for any other name. */
+static size_t papi_prefix_length(const char *name)
+{
+    if (strncasecmp(name, "papi_", 5) == 0)
+        return 5;
+    return strncasecmp(name, "papif_", 6) == 0 ? 6 : 0;
+}
+
 /* The rate functions start sets of their own. */
 static bool starts_papi_counters(const char *name)
 {
     static const char *const functions[] = { "start", "flops_rate", "flips_rate", "ipc", "epc" };
-    size_t prefix = strncasecmp(name, "papi_", 5) == 0    ? 5
-                    : strncasecmp(name, "papif_", 6) == 0 ? 6
-                                                          : 0;
+    size_t prefix = papi_prefix_length(name);
 
     for (size_t i = 0; prefix && i < ARRAY_LENGTH(functions); i++) {
         if (strncasecmp(name + prefix, functions[i], strlen(functions[i])) == 0)
@@ -55,11 +61,10 @@ static bool starts_papi_counters(const char *name)
     return false;
 }
 
-static bool scan_relocations(const struct importing_object *importer, bool of_calls)
+static void scan_relocations(const struct importing_object *importer, bool of_calls)
 {
     const struct dynamic_tables *tables = &importer->tables;
     struct relocations relocations = of_calls ? tables->of_calls : tables->of_data;
-    bool found = false;
 
     for (size_t i = 0; i < relocations.count; i++) {
         const ElfW(Rela) *relocation = &relocations.items[i];
@@ -73,7 +78,7 @@ static bool scan_relocations(const struct importing_object *importer, bool of_ca
         uses_papi_counters |= starts_papi_counters(name);
         if (!may_be_region_hook(name))
             continue;
-        found = true;
+        uses_region_hooks = true;
         void *hook = library_symbol(RTLD_DEFAULT, name);
         if (of_calls && is_region_hook((uintptr_t)hook) &&
             (slot < importer->read_only_start || slot >= importer->read_only_end))
@@ -83,10 +88,9 @@ static bool scan_relocations(const struct importing_object *importer, bool of_ca
             (of_calls || ELF64_R_TYPE(relocation->r_info) == ARCH_SLOT_RELOCATION))
             hook_slots[hook_slot_count++] = (const uintptr_t *)slot;
     }
-    return found;
 }
 
-static int scan_object(struct dl_phdr_info *info, UNUSED size_t size, void *found)
+static int scan_object(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *context)
 {
     struct importing_object importer = { .tables = dynamic_tables_of(
                                              info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum) };
@@ -100,17 +104,19 @@ static int scan_object(struct dl_phdr_info *info, UNUSED size_t size, void *foun
     }
     if (!program.symbols)
         program = importer.tables;
-    *(bool *)found |= scan_relocations(&importer, false);
-    *(bool *)found |= scan_relocations(&importer, true);
+    scan_relocations(&importer, false);
+    scan_relocations(&importer, true);
     return 0;
 }
 
-bool imports_bind_region_hooks(void)
+void imports_bind_region_hooks(void)
 {
-    bool found = false;
+    dl_iterate_phdr(scan_object, NULL);
+}
 
-    dl_iterate_phdr(scan_object, &found);
-    return found;
+bool imports_use_region_hooks(void)
+{
+    return uses_region_hooks;
 }
 
 uintptr_t imports_hook_in_slot(uintptr_t slot)

@@ -7,9 +7,12 @@
 /* Region hooks lie together, so that the counting engine can leave calls to them uncounted. */
 #define REGION_HOOK_SECTION __attribute__((section("carm_region_hooks")))
 
-/* Returns whether any object refers to a region hook. Binds those references now, as the loader
- * would otherwise do its work for the first end inside the region. */
-bool imports_bind_region_hooks(void);
+/* Scans the loaded objects, and binds their references to region hooks. The loader would otherwise
+ * do its work for the first end inside the region. */
+void imports_bind_region_hooks(void);
+
+/* Whether that scan found such a reference. */
+bool imports_use_region_hooks(void);
 
 /* The hook that a slot found by that scan is bound to; 0 for any other address. Takes no lock. */
 uintptr_t imports_hook_in_slot(uintptr_t slot);

@@ -129,7 +129,8 @@ static void make_edges(struct loop_finder *finder, uint32_t size)
             finder->blocks[block].branch = 1 + branch->offset;
         if (branch->kind == STEP_JUMP_INDIRECT)
             last_switch = block;
-        first_switch = first_switch ? first_switch : last_switch;
+        if (!first_switch)
+            first_switch = last_switch;
         branch++;
     }
     for (uint32_t block = 2; first_switch && block <= finder->block_count; block++) {
@@ -148,7 +149,8 @@ static uint32_t search_depth_first(struct loop_finder *finder)
         struct basic_block *block = &blocks[at];
 
         if (!block->entered) {
-            finder->by_entry[block->entered = ++count] = at;
+            block->entered = ++count;
+            finder->by_entry[count] = at;
             block->next_out = block->first_out;
         }
         if (!block->next_out) {
@@ -263,5 +265,7 @@ uintptr_t loops_around(const struct loop_finder *finder, uint32_t block)
     uint32_t head = head_of(finder, block);
     const struct basic_block *loop = &finder->blocks[head];
 
-    return head ? finder->start + (loop->name ? loop->name - 1 : loop->start) : 0;
+    if (!head)
+        return 0;
+    return finder->start + (loop->name ? loop->name - 1 : loop->start);
 }

@@ -1,5 +1,6 @@
 #include "preload/code/modules.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -85,10 +86,10 @@ static void read_line(char *line, void *context)
     if (previous->unconfirmed && continues_file)
         previous->unconfirmed->kind = previous->kind;
     bool starts_file = *permissions == 'r' && strtoul(skip_word(permissions), NULL, 16) == 0;
-    *previous = (struct previous_line){ .inode = inode,
-                                        .header = starts_file      ? (const void *)start
-                                                  : continues_file ? previous->header
-                                                                   : NULL };
+    const void *header = continues_file ? previous->header : NULL;
+    if (starts_file)
+        header = (const void *)start;
+    *previous = (struct previous_line){ .inode = inode, .header = header };
     if (strnlen(permissions, 4) < 4 || permissions[2] != 'x' || map.count == MODULE_CAPACITY)
         return;
 
@@ -188,7 +189,7 @@ static void watch(const struct module *module)
     watched_count = count + 1;
 }
 
-bool modules_find(uintptr_t pc, struct module *module)
+int modules_find(uintptr_t pc, struct module *module)
 {
     spinlock_take(&map.lock);
     struct module *found = map.generation == generation ? search_map(pc) : NULL;
@@ -204,7 +205,7 @@ bool modules_find(uintptr_t pc, struct module *module)
         watch(found);
     }
     spinlock_release(&map.lock);
-    return found;
+    return found ? 0 : -EFAULT;
 }
 
 uint32_t modules_generation(void)
@@ -240,13 +241,13 @@ bool modules_note_change(uintptr_t start, size_t size)
     return false;
 }
 
-bool modules_try_hold(void)
+int modules_hold(void)
 {
     holders++;
     if (unloaders == 0)
-        return true;
+        return 0;
     holders--;
-    return false;
+    return -EBUSY;
 }
 
 void modules_release(void)

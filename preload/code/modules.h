@@ -17,9 +17,9 @@ struct module {
     uintptr_t yield_slot; /* through which it calls sched_yield, or 0 */
 };
 
-/* Returns false if `pc` is not executable, or the process's mappings cannot be read. It takes a
- * lock, so the program's own code must not be on the way to it. */
-bool modules_find(uintptr_t pc, struct module *module);
+/* Returns 0, or -EFAULT if `pc` is not executable or the process's mappings cannot be read. It
+ * takes a lock, so the program's own code must not be on the way to it. */
+int modules_find(uintptr_t pc, struct module *module);
 
 /* Rises whenever code that was found may have changed. Translations from before are stale. */
 uint32_t modules_generation(void);
@@ -28,8 +28,8 @@ uint32_t modules_generation(void);
 bool modules_note_change(uintptr_t start, size_t size);
 
 /* For one who reads a module that its own thread is not running: code is not unloaded between a
- * hold that succeeded and its release. */
-bool modules_try_hold(void);
+ * hold that succeeded and its release. Returns 0, or -EBUSY while some is being unloaded. */
+int modules_hold(void);
 void modules_release(void);
 /* Whether the module is still mapped. libc unloads some by itself. */
 bool module_is_mapped(const struct module *module);

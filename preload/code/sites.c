@@ -1,5 +1,6 @@
 #include "preload/code/sites.h"
 
+#include <errno.h>
 #include <sched.h>
 
 #include "preload/base/guest.h"
@@ -159,18 +160,19 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
     return range;
 }
 
-bool sites_find_sampled(uintptr_t pc, struct site_range *range)
+int sites_find_sampled(uintptr_t pc, struct site_range *range)
 {
     struct module module;
+    int result = modules_hold();
 
-    if (!modules_try_hold())
-        return false;
-    bool has_site =
-        modules_find(pc, &module) && module.kind < MODULE_RUNTIME && module_is_mapped(&module);
-    if (has_site)
+    if (result)
+        return result;
+    if (modules_find(pc, &module) == 0 && module.kind < MODULE_RUNTIME && module_is_mapped(&module))
         *range = sites_find(&module, pc);
+    else
+        result = -ENOENT;
     modules_release();
-    return has_site;
+    return result;
 }
 
 /* The tables are whole unless another thread was adding to them. */

@@ -20,8 +20,8 @@ struct site_range sites_waiting_in(const struct module *module);
 /* `pc` lies in `module`, which stays mapped meanwhile. It takes a lock, and never calls malloc. */
 struct site_range sites_find(const struct module *module, uintptr_t pc);
 
-/* For a sample of code that ran natively, and may since have gone. Returns false if it has no site.
- */
-bool sites_find_sampled(uintptr_t pc, struct site_range *range);
+/* For a sample of code that ran natively, and may since have gone. Returns 0, or -errno if it
+ * has no site. */
+int sites_find_sampled(uintptr_t pc, struct site_range *range);
 
 void sites_forget_parent(void);

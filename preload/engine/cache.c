@@ -1,5 +1,6 @@
 #include "preload/engine/cache.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -20,19 +21,19 @@ void cache_place_tables(struct cache *cache, struct table_space *space)
 }
 
 /* No page ever gains the right to execute, which hardened systems refuse. */
-bool cache_map(struct cache *cache, void *address)
+int cache_map(struct cache *cache, void *address)
 {
     size_t size = (size_t)CODE_SIZE * cache->scale;
 
     if (!memory_map(address, size, PROT_READ | PROT_EXEC,
                     MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1))
-        return false;
+        return -ENOMEM;
     void *alias = memory_map_again(address, size);
     if (!alias)
-        return false;
+        return -ENOMEM;
     memory_keep_from_children(alias, size);
     cache->code = (struct assembler){ .writable = alias, .executable = address };
-    return true;
+    return 0;
 }
 
 bool cache_has_room(const struct cache *cache)

@@ -109,8 +109,8 @@ struct cache {
 
 void cache_place_tables(struct cache *cache, struct table_space *space);
 
-/* Maps the code at `address`, which is reserved already. Returns false on failure. */
-bool cache_map(struct cache *cache, void *address);
+/* Maps the code at `address`, which is reserved already. Returns 0 or -ENOMEM. */
+int cache_map(struct cache *cache, void *address);
 
 /* Whether the largest hot fragment would fit, and a cold one after it. */
 bool cache_has_room(const struct cache *cache);

@@ -79,7 +79,8 @@ void simulation_start(const char *shared_folder)
     if (model.levels == CACHE_LEVELS) {
         model.shared_tags = map_shared_tags(
             shared_folder, (size_t)find_l3_instances() * model.sets[2] * WAYS * sizeof(uint32_t));
-        model.levels -= !model.shared_tags;
+        if (!model.shared_tags)
+            model.levels--;
     }
 }
 
@@ -110,7 +111,7 @@ void thread_caches_locate(struct thread_caches *caches)
 }
 
 /* A set is kept in the order of use. Threads race for a shared one, which can cost it a line. */
-static bool touch(uint32_t *tags, uint32_t sets, uint32_t hash, uint32_t tag)
+static bool touch_hits(uint32_t *tags, uint32_t sets, uint32_t hash, uint32_t tag)
 {
     uint32_t *set = tags + ((uint64_t)hash * sets >> (32 - SAMPLING_SHIFT)) * WAYS;
     uint32_t displaced = tag;
@@ -128,12 +129,12 @@ static bool touch(uint32_t *tags, uint32_t sets, uint32_t hash, uint32_t tag)
 
 unsigned thread_caches_access(struct thread_caches *caches, uint32_t hash)
 {
-    if (touch(caches->tags[0], model.sets[0], hash, ~hash))
+    if (touch_hits(caches->tags[0], model.sets[0], hash, ~hash))
         return 0;
-    if (touch(caches->tags[1], model.sets[1], hash, ~hash))
+    if (touch_hits(caches->tags[1], model.sets[1], hash, ~hash))
         return 1;
-    return caches->shared_tags &&
-                   !touch(caches->shared_tags, model.sets[2], hash, hash ^ model.salt)
-               ? 3
-               : 2;
+    if (!caches->shared_tags ||
+        touch_hits(caches->shared_tags, model.sets[2], hash, hash ^ model.salt))
+        return 2;
+    return 3;
 }

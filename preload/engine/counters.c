@@ -52,7 +52,8 @@ static uint16_t intern(struct counters *counters, const struct cost *cost)
     counters->costs[id].cost = *cost;
     counters->costs[id].events = events;
     counters->costs[id].next = *bucket;
-    return *bucket = id;
+    *bucket = id;
+    return id;
 }
 
 charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,

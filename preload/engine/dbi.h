@@ -8,7 +8,7 @@
 #include "preload/engine/counting.h"
 
 /* Work for the runtime, which the gate runs natively. */
-typedef void gate_task(const void *data, size_t number);
+typedef void gate_task(void *data, size_t number);
 
 /* What the engine sees in the program's system calls, and tells the layers above it. The engine
  * does not hold the thread's lock during these. */
@@ -17,8 +17,9 @@ struct engine_listener {
     gate_task *thread_started, *process_forked;
     /* The places of the thread's samples are about to mean other sites. */
     void (*before_sites_change)(void);
-    /* The thread may block. Returns false if it had no time for this, nor will for a while. */
-    bool (*before_system_call)(void);
+    /* The thread may block. Returns 0, or -EBUSY if it had no time for this, nor will for a while.
+     */
+    int (*before_system_call)(void);
     /* No code of ours may run after the call: an exit, an exec, or a signal to itself. */
     void (*before_possible_end)(long number, const long arguments[6]);
     /* The engine has just kept LONG_STALL_NS or more out of the thread's time. */
@@ -28,8 +29,6 @@ struct engine_listener {
     void (*sandbox_entered)(bool is_strict);
 };
 
-enum engine_readiness { ENGINE_READY, ENGINE_UNSAFE_HERE, ENGINE_UNAVAILABLE };
-
 struct engine_request {
     const struct engine_listener *listener; /* must last */
     bool simulates_caches;
@@ -38,10 +37,10 @@ struct engine_request {
 
 extern const bool dbi_is_supported;
 
-/* Once per process. Unless it is ready, `obstacle` is a static "cause; remedy", or for an unsafe
- * process what it cannot follow. */
-enum engine_readiness dbi_start(const struct engine_request *request, struct event_set *events,
-                                const char **obstacle);
+/* Once per process. Returns 0; -EPERM if it must keep out of this process, with what it cannot
+ * follow in `obstacle`; or another -errno, with a static "cause; remedy" there. */
+int dbi_start(const struct engine_request *request, struct event_set *events,
+              const char **obstacle);
 
 /* Has sites split into loops in a process that is only sampled, if this CPU's code can be read. */
 void dbi_install_code_reader(void);

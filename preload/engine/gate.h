@@ -12,10 +12,10 @@
 #include "preload/engine/dbi.h"
 
 /* Returns 0, so that a hook can end with it. */
-int gate_call(gate_task *task, const void *data, size_t number);
+int gate_call(gate_task *task, void *data, size_t number);
 
 /* The body of gate_call. Returns the code to go on in, or NULL to return to `caller` natively. */
-void *gate_run(gate_task *task, const void *data, size_t number, void *caller);
+void *gate_run(gate_task *task, void *data, size_t number, void *caller);
 
 /* Set once the process has a source that is not the counting engine. A hot hook can then save the
  * cost of gate_call by using gate_run_inline, with `may_translate` false. */
@@ -25,7 +25,7 @@ extern bool gate_never_translates;
  * a signal handler jumped out of that one. */
 extern THREAD_LOCAL volatile uintptr_t gate_active_frame;
 
-static ALWAYS_INLINE void *gate_run_inline(gate_task *task, const void *data, size_t number,
+static ALWAYS_INLINE void *gate_run_inline(gate_task *task, void *data, size_t number,
                                            bool may_translate, void *caller)
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);

@@ -1,5 +1,6 @@
 /* The ways to start a program. libc's call each other behind the hooks, so each needs its own. */
 #include <alloca.h>
+#include <errno.h>
 #include <paths.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -31,7 +32,7 @@ struct exec_call {
     char *const *words;
 };
 
-static bool call_exec(char *const *environment, void *context)
+static int call_exec(char *const *environment, void *context)
 {
     const struct exec_call *call = context;
 
@@ -39,7 +40,7 @@ static bool call_exec(char *const *environment, void *context)
         call->function(call->file, call->words, environment);
     else
         next_fexecve()(call->fd, call->words, environment);
-    return false;
+    return -errno;
 }
 
 static int exec_file(const char *file, bool is_searched_for, char *const *words,
@@ -89,12 +90,12 @@ struct exec_at_call {
     int flags;
 };
 
-static bool call_exec_at(char *const *environment, void *context)
+static int call_exec_at(char *const *environment, void *context)
 {
     const struct exec_at_call *call = context;
 
     next_execveat()(call->folder, call->file, call->words, environment, call->flags);
-    return false;
+    return -errno;
 }
 
 HOOK int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
@@ -166,13 +167,13 @@ struct spawn_call {
     int error;
 };
 
-static bool call_spawn(char *const *environment, void *context)
+static int call_spawn(char *const *environment, void *context)
 {
     struct spawn_call *call = context;
 
     call->error = call->function(call->child, call->file, call->actions, call->attributes,
                                  call->words, environment);
-    return call->error == 0;
+    return -call->error;
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): libc's own types. */
@@ -203,7 +204,7 @@ struct shell_call {
 };
 
 /* These two take the process's own environment, which only a lone thread can swap unnoticed. */
-static bool call_shell(char *const *environment, void *context)
+static int call_shell(char *const *environment, void *context)
 {
     struct shell_call *call = context;
     char **own_environment = environ;
@@ -221,7 +222,7 @@ static bool call_shell(char *const *environment, void *context)
         call->status = next_system()(call->command);
     if (swaps)
         environ = own_environment;
-    return true;
+    return 0;
 }
 
 HOOK int system(const char *command)

@@ -14,7 +14,7 @@ DEFINE_NEXT(nanosleep)
 DEFINE_NEXT(clock_nanosleep)
 DEFINE_NEXT(pause)
 
-static void make_checkpoint(UNUSED const void *data, UNUSED size_t number)
+static void make_checkpoint(UNUSED void *data, UNUSED size_t number)
 {
     threads_checkpoint_if_affordable();
 }

@@ -99,12 +99,12 @@ static bool system_call_forks(long number, const long arguments[6])
     return (number == SYS_clone || number == CLONE3) && !(flags & (CLONE_VM | CLONE_SETTLS));
 }
 
-static bool exec_by_number(char *const *environment, void *context)
+static int exec_by_number(char *const *environment, void *context)
 {
     const long *a = context;
 
     next_syscall()(SYS_execve, a[0], a[1], environment);
-    return false;
+    return -errno;
 }
 
 HOOK __attribute__((no_sanitize_address)) long syscall(long sysno, ...)

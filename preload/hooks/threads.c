@@ -13,7 +13,7 @@
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
 
-static void note_lack_of_memory(UNUSED const void *data, UNUSED size_t number)
+static void note_lack_of_memory(UNUSED void *data, UNUSED size_t number)
 {
     threads_note_lack_of_memory();
 }
@@ -32,9 +32,9 @@ static struct thread *reserve(struct thread_start start)
     return thread;
 }
 
-static void add_thread(const void *reserved, UNUSED size_t number)
+static void add_thread(void *reserved, UNUSED size_t number)
 {
-    threads_add_whole((struct thread *)reserved);
+    threads_add_whole(reserved);
 }
 
 static void *run_posix(void *reserved)

@@ -67,33 +67,33 @@ static int open_board(enum folder_need need)
     return result;
 }
 
-static bool attach_at_path(enum folder_need need)
+static int attach_at_path(enum folder_need need)
 {
     bool makes_folder = need == FOLDER_MADE_IF_NEEDED && !folder.is_launchers;
 
     for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
         if (makes_folder && mkdir(folder.path, S_IRWXU) != 0 && errno != EEXIST)
-            return false;
+            return -errno;
         int result = open_board(need);
         if (result != -EAGAIN && !(result == -ENOENT && makes_folder))
-            return result == 0;
+            return result;
         KERNEL_CALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = ATTEMPT_SPACING_NS });
     }
-    return false;
+    return -ETIMEDOUT;
 }
 
 /* Even on a shared file system, a mapped file is no way to reach another host. */
-static bool attach_to_launchers(enum folder_need need)
+static int attach_to_launchers(enum folder_need need)
 {
     const char *path = settings_value(ENV_LEDGER_DIR, "");
 
     folder.is_launchers = *path && strlen(path) < sizeof(folder.path) && !settings_host_is_remote();
     text_copy(folder.path, sizeof(folder.path), path);
-    return folder.is_launchers && attach_at_path(need);
+    return folder.is_launchers ? attach_at_path(need) : -ENOENT;
 }
 
 /* Not $TMPDIR, which may be on a network, and differs between tasks under some batch systems. */
-static bool attach_below(const char *parent, enum folder_need need)
+static int attach_below(const char *parent, enum folder_need need)
 {
     folder.is_launchers = false;
     size_t length =
@@ -101,7 +101,7 @@ static bool attach_below(const char *parent, enum folder_need need)
     if (need == FOLDER_MADE_IF_NEEDED)
         mkdir(folder.path, S_IRWXU);
     if (!folder_is_private(folder.path))
-        return false;
+        return -EACCES;
     snprintf(folder.path + length, sizeof(folder.path) - length,
              "/" OWN_FOLDER_PREFIX RUN_ID_FORMAT "-%08x", settings.run_id,
              spool_checksum(settings.host, strlen(settings.host)));
@@ -113,8 +113,8 @@ struct board *folder_attach(enum folder_need need)
     if (folder.board || !spinlock_try(&folder.lock))
         return folder.board;
     int saved_errno = errno;
-    if (!attach_to_launchers(need) && !attach_below("/tmp", need) &&
-        !attach_below("/dev/shm", need))
+    if (attach_to_launchers(need) != 0 && attach_below("/tmp", need) != 0 &&
+        attach_below("/dev/shm", need) != 0)
         *folder.path = '\0';
     errno = saved_errno;
     spinlock_release(&folder.lock);

@@ -26,7 +26,7 @@ struct board_note *handover_note_unmeasured(const char *process, const char *rea
     if (!board)
         return NULL;
     struct board_note *note = board_add_note(board, process, reason);
-    if (!folder_is_read_by_launcher() && sender_start_unless_running())
+    if (!folder_is_read_by_launcher() && sender_start_unless_running() == 0)
         board_wake_sender(board);
     return note;
 }
@@ -63,34 +63,34 @@ static const char *why_there_is_no_file(int error)
     }
 }
 
-bool handover_begin(const struct ledger_header *header)
+int handover_begin(const struct ledger_header *header)
 {
     char process[PROCESS_NAME_SIZE + 32];
     int file_error;
-    bool is_created = ledger_create(header, &file_error);
+    int result = ledger_create(header, &file_error);
 
     own_note = NULL;
     if (!file_error) {
         sender_start_unless_running();
-        return true;
+        return 0;
     }
     snprintf(process, sizeof(process), "%s (process %u)", header->process.name,
              header->process.pid);
     own_note = handover_note_unmeasured(process, why_there_is_no_file(file_error));
-    return is_created;
+    return result;
 }
 
-static bool wait_for_sender(struct ledger_header *header)
+static int wait_for_sender(struct ledger_header *header)
 {
     uint64_t deadline_ns = monotonic_ns() + EXIT_WAIT_NS;
 
-    if (!ledger_is_on_file() || !sender_start_unless_running())
-        return false;
+    if (!ledger_is_on_file() || sender_start_unless_running() != 0)
+        return -ESRCH;
     board_wake_sender(folder_attach(FOLDER_IF_IT_EXISTS));
     do {
         futex_wait(&header->is_handed_over, false, monotonic_ns() + SENDER_CHECK_PERIOD_NS);
     } while (!header->is_handed_over && monotonic_ns() < deadline_ns && sender_is_running());
-    return header->is_handed_over;
+    return header->is_handed_over ? 0 : -ETIMEDOUT;
 }
 
 static void spool_own_ledger(enum process_state state)
@@ -139,7 +139,7 @@ void handover_finish(void)
     if (atomic_exchange(&header->ending, LEDGER_EXITED) == LEDGER_EXITED || process_is_sandboxed)
         return;
     bool is_in_good_hands =
-        header->process.has_ledger_file ? sender_is_running() : wait_for_sender(header);
+        header->process.has_ledger_file ? sender_is_running() : wait_for_sender(header) == 0;
     if (!is_in_good_hands)
         spool_own_ledger(PROCESS_EXITED);
 }

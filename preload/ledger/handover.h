@@ -6,8 +6,9 @@
 #include "common/ledger/ledger.h"
 
 /* Creates the ledger, as ledger_create does, and sees to a sender. A process that gets no ledger
- * file is noted as not measured until its totals are spooled. Returns false if it has no ledger. */
-bool handover_begin(const struct ledger_header *header);
+ * file is noted as not measured until its totals are spooled. Returns 0, or -ENOMEM if it has no
+ * ledger. */
+int handover_begin(const struct ledger_header *header);
 
 /* Before an exec, and after one that failed. */
 void handover_before_exec(void);

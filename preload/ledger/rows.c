@@ -88,7 +88,8 @@ site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_
     }
     rows->sites[++rows->site_count] =
         (struct site_entry){ .site = *site, .next = *bucket, .is_waiting = is_waiting };
-    return *bucket = (site_id)rows->site_count;
+    *bucket = (site_id)rows->site_count;
+    return *bucket;
 }
 
 static struct ledger_row *add_at_site(struct thread_rows *rows, struct ledger_row *wanted,

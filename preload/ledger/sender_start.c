@@ -36,7 +36,7 @@ static const char *library_path = "", *loader_path = "";
 struct launch {
     _Alignas(16) char stacks[2][STACK_SIZE];
     int lock;
-    bool has_failed;
+    int error; /* -errno, from either child */
     char folder_variable[sizeof(ENV_SENDER) + FOLDER_FILE_PATH_SIZE];
     char *environment[SETTINGS_VARIABLES_MAX + 3];
 };
@@ -71,8 +71,7 @@ static int become_sender(void *argument)
     KERNEL_CALL(SYS_fcntl, STDIN_FILENO, F_SETFD, 0);
     kernel_close(STDOUT_FILENO);
     kernel_close(STDERR_FILENO);
-    KERNEL_CALL(SYS_execve, loader_path, words, launch->environment);
-    launch->has_failed = true;
+    launch->error = (int)KERNEL_CALL(SYS_execve, loader_path, words, launch->environment);
     return 0;
 }
 
@@ -82,7 +81,7 @@ static int start_orphan(void *argument)
     struct launch *launch = argument;
 
     if (__clone(become_sender, launch->stacks[1] + STACK_SIZE, CHILD_FLAGS, launch) < 0)
-        launch->has_failed = true;
+        launch->error = -EAGAIN;
     return 0;
 }
 
@@ -101,14 +100,14 @@ static void fill_environment(struct launch *launch)
         launch->environment[count++] = *variable;
 }
 
-static bool start(int lock)
+static int start(int lock)
 {
     const kernel_sigset all_signals = ~(kernel_sigset)0;
     struct launch *launch = memory_reserve(NULL, sizeof(*launch));
     kernel_sigset mask = 0;
 
     if (!launch)
-        return false;
+        return -ENOMEM;
     launch->lock = lock;
     fill_environment(launch);
     KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof(mask));
@@ -116,9 +115,9 @@ static bool start(int lock)
     if (child > 0)
         KERNEL_CALL(SYS_wait4, child, NULL, __WCLONE, NULL);
     KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
-    bool has_started = child > 0 && !launch->has_failed;
+    int result = child > 0 ? launch->error : -EAGAIN;
     memory_release(launch, sizeof(*launch));
-    return has_started;
+    return result;
 }
 
 /* An orphan would come back as the child of a container's first process, or of a subreaper. */
@@ -131,31 +130,34 @@ static bool may_start_process(void)
            (geteuid() == 0 || soft_limit(RLIMIT_NPROC) >= PROCESS_LIMIT_MIN);
 }
 
-static bool runs_or_starts(bool may_start)
+static int find_or_start(bool may_start)
 {
     char path[FOLDER_FILE_PATH_SIZE];
 
     if (process_is_sandboxed)
-        return false;
+        return -EPERM;
     folder_file_path(SENDER_LOCK_FILE, path);
     int lock = kernel_open(path, O_RDWR | O_CREAT);
     /* A process that has lost its way to the folder, as by setuid, had a sender before. */
     if (lock < 0)
-        return true;
+        return 0;
     int saved_errno = errno;
-    long result = KERNEL_CALL(SYS_flock, lock, LOCK_EX | LOCK_NB);
-    bool runs = result == -EWOULDBLOCK || (result == 0 && may_start && start(lock));
+    int result = (int)KERNEL_CALL(SYS_flock, lock, LOCK_EX | LOCK_NB);
+    if (result == -EWOULDBLOCK) /* a sender has the lock */
+        result = 0;
+    else if (result == 0)
+        result = may_start ? start(lock) : -ESRCH;
     kernel_close(lock);
     errno = saved_errno;
-    return runs;
+    return result;
 }
 
-bool sender_start_unless_running(void)
+int sender_start_unless_running(void)
 {
-    return runs_or_starts(!process_is_sandboxed && may_start_process());
+    return find_or_start(!process_is_sandboxed && may_start_process());
 }
 
 bool sender_is_running(void)
 {
-    return runs_or_starts(false);
+    return find_or_start(false) == 0;
 }

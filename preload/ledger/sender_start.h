@@ -10,7 +10,7 @@ void sender_prepare(void);
 /* This library's path, as the loader has it. */
 const char *runtime_library_path(void);
 
-/* The folder must be attached. Returns whether a sender runs, or is starting. */
-bool sender_start_unless_running(void);
+/* The folder must be attached. Returns 0 if a sender runs or is starting, else -errno. */
+int sender_start_unless_running(void);
 
 bool sender_is_running(void);

@@ -53,29 +53,30 @@ void ledger_remove_file(void)
 /* On a full disk, the first write to a page of the file would be a SIGBUS in the program. When the
  * kernel makes that write, it is only an error. Neither way needs a descriptor or the file's path,
  * which the program may have put out of reach. */
-static bool allocate_blocks(char *start, size_t size)
+static int allocate_blocks(char *start, size_t size)
 {
     enum { POPULATE_WRITE = 23 }; /* for headers older than Linux 5.14 */
     long result = KERNEL_CALL(SYS_madvise, start, size, POPULATE_WRITE);
 
     if (result != -EINVAL)
-        return result == 0;
+        return (int)result;
     for (char *page = start; page < start + size; page += SMALLEST_PAGE) {
-        if (KERNEL_CALL(SYS_clock_getres, CLOCK_MONOTONIC, page) != 0)
-            return false;
+        result = KERNEL_CALL(SYS_clock_getres, CLOCK_MONOTONIC, page);
+        if (result)
+            return (int)result;
         memset(page, 0, sizeof(struct timespec));
     }
-    return true;
+    return 0;
 }
 
-static bool grow(size_t extra)
+static int grow(size_t extra)
 {
     if (!ledger.may_grow || ledger.size + extra > ledger.capacity)
-        return false;
-    if (ledger_is_on_file() && !allocate_blocks(ledger.base + ledger.size, extra))
-        return false;
+        return -ENOSPC;
+    if (ledger_is_on_file() && allocate_blocks(ledger.base + ledger.size, extra) != 0)
+        return -ENOSPC;
     ledger.size += extra;
-    return true;
+    return 0;
 }
 
 /* The descriptor is not kept, since programs close descriptors that they do not know. The mapping
@@ -93,7 +94,7 @@ static int map_file(int fd)
         return -ENOMEM;
     /* Reading ahead would fill the page cache with zeros. */
     KERNEL_CALL(SYS_madvise, ledger.base, ledger.capacity, MADV_RANDOM);
-    if (grow(GROWTH_STEP))
+    if (grow(GROWTH_STEP) == 0)
         return 0;
     memory_release(ledger.base, ledger.capacity);
     ledger.base = NULL;
@@ -120,7 +121,7 @@ static int create_file(uint64_t process_id)
     return result;
 }
 
-bool ledger_create(const struct ledger_header *header, int *file_error)
+int ledger_create(const struct ledger_header *header, int *file_error)
 {
     /* Under a limit on address space, most of that must stay the program's. */
     size_t capacity = MIN(ADDRESS_SPACE, roundup(soft_limit(RLIMIT_AS) / 32, GROWTH_STEP));
@@ -132,7 +133,7 @@ bool ledger_create(const struct ledger_header *header, int *file_error)
         ledger.capacity = capacity;
         ledger.base = memory_reserve(NULL, capacity);
         if (!ledger.base)
-            return false;
+            return -ENOMEM;
         grow(GROWTH_STEP);
     }
     memory_keep_from_children(ledger.base, ledger.capacity);
@@ -140,7 +141,7 @@ bool ledger_create(const struct ledger_header *header, int *file_error)
     ledger_header()->used = LEDGER_FIRST_ENTRY;
     ledger_header()->process.has_ledger_file = ledger_is_on_file() && folder_is_read_by_launcher();
     ledger_header()->magic = LEDGER_MAGIC;
-    return true;
+    return 0;
 }
 
 /* Under the lock: a zeroed entry, which readers do not see before `publish`. */
@@ -149,7 +150,7 @@ static void *claim(enum ledger_entry_kind kind, size_t size)
     size_t used = atomic_load(&ledger_header()->used);
 
     size = roundup(size, LEDGER_ALIGNMENT);
-    if (used + size + NOTICE_ROOM > ledger.size && !grow(GROWTH_STEP) &&
+    if (used + size + NOTICE_ROOM > ledger.size && grow(GROWTH_STEP) != 0 &&
         (kind != LEDGER_NOTICE || used + size > ledger.size))
         return NULL;
     struct ledger_entry *entry = (struct ledger_entry *)(ledger.base + used);
@@ -200,9 +201,9 @@ struct ledger_row *ledger_row_at(uint32_t offset)
     return offset ? (struct ledger_row *)(ledger.base + offset) : NULL;
 }
 
-/* Returns false if the kind has had its share of notices. */
-static bool add_notice_locked(enum notice_kind kind, const char *region, size_t length,
-                              const char *detail)
+/* Returns 0, or -ENOSPC if the kind has had its share of notices. */
+static int add_notice_locked(enum notice_kind kind, const char *region, size_t length,
+                             const char *detail)
 {
     for (size_t i = 0; i < NOTICES_PER_KIND_MAX; i++) {
         const struct notice *known = ledger.notices[kind][i];
@@ -217,19 +218,19 @@ static bool add_notice_locked(enum notice_kind kind, const char *region, size_t 
                 ledger.notices[kind][i] = &added->notice;
                 publish(&added->entry);
             }
-            return true;
+            return 0;
         }
         if (strncmp(known->region, region, length) == 0 && !known->region[length] &&
             strncmp(known->detail, detail, sizeof(known->detail) - 1) == 0)
-            return true;
+            return 0;
     }
-    return false;
+    return -ENOSPC;
 }
 
 void ledger_add_notice(enum notice_kind kind, const char *region, size_t length, const char *detail)
 {
     spinlock_take(&ledger.lock);
-    if (!add_notice_locked(kind, region, MIN(length, REGION_NAME_MAX), detail))
+    if (add_notice_locked(kind, region, MIN(length, REGION_NAME_MAX), detail) != 0)
         add_notice_locked(NOTICE_TOO_MANY_NOTICES, "", 0, "");
     spinlock_release(&ledger.lock);
 }

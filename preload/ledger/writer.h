@@ -4,9 +4,9 @@
 #include "common/ledger/ledger.h"
 
 /* Makes it in the host's folder or else in memory, from a header that lacks only its magic and
- * `used`. Sets `file_error` to 0, or to the -errno for which it is not on file. Returns false if
- * there is not even memory for it. */
-bool ledger_create(const struct ledger_header *header, int *file_error);
+ * `used`. Sets `file_error` to 0, or to the -errno for which it is not on file. Returns 0, or
+ * -ENOMEM if there is not even memory for it. */
+int ledger_create(const struct ledger_header *header, int *file_error);
 
 /* NULL until it is created. */
 struct ledger_header *ledger_header(void);

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/text.h"
 #include "common/launch/launchers.h"
 #include "preload/base/seccomp.h"
 #include "preload/base/settings.h"
@@ -18,9 +17,7 @@
 #include "preload/process/process.h"
 #include "preload/process/program.h"
 
-/* Its own pointer lets a gate task write to it. */
 struct inspection {
-    struct inspection *self;
     const struct child_program *program;
     enum child_environment environment;
     bool has_obstacle, loader_would_complain;
@@ -61,42 +58,34 @@ static const char *obstacle_in_surroundings(struct inspection *inspection)
     return NULL;
 }
 
-/* These would not have been measured anyway. */
-static bool is_bystander(const char *path)
+static void inspect(void *data, UNUSED size_t number)
 {
-    const char *name = text_base_name(path);
-
-    return settings.is_detached ? is_in_system_folder(path)
-                                : is_in_system_folder(path) &&
-                                      launcher_kind_of_name(name, strlen(name)) != NOT_A_LAUNCHER;
-}
-
-static void inspect(const void *data, UNUSED size_t number)
-{
-    struct inspection *inspection = ((const struct inspection *)data)->self;
+    struct inspection *inspection = data;
     const struct child_program *program = inspection->program;
     char path[EXECUTABLE_PATH_SIZE];
 
     inspection->environment = child_environment_classify(program->environment);
     if (inspection->environment == ENVIRONMENT_LEAVES_RUN || process_is_sandboxed ||
-        !executable_find(program->file, program->is_searched_for, path))
+        executable_find(program->file, program->is_searched_for, path) != 0)
         return;
     enum executable_kind kind = executable_classify(path);
     const char *obstacle = obstacle_of_kind(kind);
     inspection->loader_would_complain = kind == EXECUTABLE_FOREIGN;
-    /* A static shell passes the environment on. */
-    if (obstacle && is_bystander(path) && (kind == EXECUTABLE_STATIC || settings.is_detached))
+    /* A bystander would not have been measured anyway, and a static shell passes the environment
+     * on. */
+    if (obstacle && is_bystander_by_path(path) &&
+        (kind == EXECUTABLE_STATIC || settings.is_detached))
         return;
     if (!obstacle)
         obstacle = obstacle_in_surroundings(inspection);
     inspection->has_obstacle = obstacle != NULL;
-    if (obstacle && !(settings.is_detached && is_bystander(path)))
+    if (obstacle && !(settings.is_detached && is_bystander_by_path(path)))
         inspection->note = handover_note_unmeasured(path, obstacle);
 }
 
 void children_start(const struct child_program *program, child_starter *start, void *context)
 {
-    struct inspection inspection = { .self = &inspection, .program = program };
+    struct inspection inspection = { .program = program };
     char *const *environment = program->environment;
     int saved_errno = errno;
 
@@ -119,7 +108,7 @@ void children_start(const struct child_program *program, child_starter *start, v
     if (program->replaces_process)
         process_before_exec();
     errno = saved_errno;
-    if (start(environment, context))
+    if (start(environment, context) == 0)
         return;
     board_remove_note(inspection.note);
     if (program->replaces_process)

@@ -11,8 +11,8 @@ struct child_program {
     char *const *environment;
 };
 
-/* Starts the program with the environment that it is given. Returns whether it did. */
-typedef bool child_starter(char *const *environment, void *context);
+/* Starts the program with the environment that it is given. Returns 0 or -errno. */
+typedef int child_starter(char *const *environment, void *context);
 
 /* Calls `start` once, and keeps the errno that it leaves. */
 void children_start(const struct child_program *program, child_starter *start, void *context);

@@ -38,6 +38,7 @@ static struct {
 
 /* These are found once, and hold for forked children. */
 static bool was_prepared, has_foreign_runtime, uses_timers;
+static _Atomic bool was_loaded;
 
 static const struct engine_listener listener;
 
@@ -62,8 +63,8 @@ static void prepare_once(void)
         return;
     was_prepared = true;
     has_foreign_runtime = libraries_find_foreign_runtime() != NULL;
-    uses_timers =
-        !process_is_sandboxed && !has_foreign_runtime && !proc_is_traced() && timer_claim_signal();
+    uses_timers = !process_is_sandboxed && !has_foreign_runtime && !proc_is_traced() &&
+                  timer_claim_signal() == 0;
 }
 
 static void describe(struct ledger_header *header, bool has_regions)
@@ -98,7 +99,7 @@ static void start_measuring(bool has_regions)
     const struct source *source =
         source_choose(settings_value(ENV_BACKEND, "auto"), request, &header.process, &problem);
     header.may_exit_unseen = has_foreign_runtime && source == &clock_source;
-    if (!source || !handover_begin(&header))
+    if (!source || handover_begin(&header) != 0)
         return;
     if (*problem.detail)
         ledger_add_notice(problem.kind, "", 0, problem.detail);
@@ -107,8 +108,8 @@ static void start_measuring(bool has_regions)
         dbi_install_code_reader();
     process.is_bystander = false;
     process.counts_whole = !has_regions && !process_is_sandboxed;
-    if (!threads_start(
-            &(struct threads_plan){ source->counting, process.counts_whole, uses_timers }))
+    const struct threads_plan plan = { source->counting, process.counts_whole, uses_timers };
+    if (threads_start(&plan) != 0)
         threads_note_lack_of_memory();
 }
 
@@ -134,7 +135,7 @@ static bool is_child_of_unseen_fork(void)
 }
 
 /* The child of a program that has regions starts afresh at its first. */
-static void begin_forked_child(UNUSED const void *data, UNUSED size_t number)
+static void begin_forked_child(UNUSED void *data, UNUSED size_t number)
 {
     forget_parent();
     if (process.counts_whole && !process_is_sandboxed)
@@ -156,10 +157,8 @@ void process_note_child(void)
 
 /* Starting now, not at the first region, lets the collector tell a program that never reached its
  * regions from one that has none, and keeps the loader out of the program's threads. */
-static void load(UNUSED const void *data, size_t may_start)
+static void load(UNUSED void *data, size_t may_start)
 {
-    static _Atomic bool was_loaded;
-
     if (atomic_exchange(&was_loaded, true) || getenv(ENV_SENDER))
         return;
     settings_read();
@@ -171,7 +170,8 @@ static void load(UNUSED const void *data, size_t may_start)
     sender_prepare();
     program_find();
     pthread_atfork(process_note_child, NULL, process_note_fork);
-    bool has_regions = imports_bind_region_hooks();
+    imports_bind_region_hooks();
+    bool has_regions = imports_use_region_hooks();
     process.is_bystander = !has_regions && program_is_bystander();
     if (may_start && !process.is_bystander)
         start_once(has_regions && !settings.counters.ignores_regions);
@@ -180,20 +180,18 @@ static void load(UNUSED const void *data, size_t may_start)
 
 __attribute__((constructor)) void process_load(void)
 {
-    static _Atomic bool was_called;
-
-    if (!atomic_exchange(&was_called, true))
+    if (!was_loaded)
         gate_call(load, NULL, true);
 }
 
-bool process_start(void)
+int process_start(void)
 {
     load(NULL, false);
     if (is_child_of_unseen_fork())
         forget_parent();
     process.counts_whole &= settings.counters.ignores_regions;
     start_once(!settings.counters.ignores_regions);
-    return *threads_are_measured;
+    return *threads_are_measured ? 0 : -ENODEV;
 }
 
 bool process_is_measured(void)
@@ -208,7 +206,7 @@ void process_set_rank(int32_t rank)
         ledger_header()->process.rank = rank;
 }
 
-static void prepare_for_exec(UNUSED const void *data, UNUSED size_t number)
+static void prepare_for_exec(UNUSED void *data, UNUSED size_t number)
 {
     threads_checkpoint_all();
     handover_before_exec();
@@ -226,7 +224,7 @@ void process_after_failed_exec(void)
         handover_after_failed_exec();
 }
 
-static void finish(UNUSED const void *data, size_t ends_caller)
+static void finish(UNUSED void *data, size_t ends_caller)
 {
     threads_finish(ends_caller);
     handover_finish();
@@ -261,7 +259,7 @@ static void enter_sandbox(bool is_strict)
     settings.run_id = 0;
 }
 
-static void enter_sandbox_in_gate(UNUSED const void *data, size_t is_strict)
+static void enter_sandbox_in_gate(UNUSED void *data, size_t is_strict)
 {
     enter_sandbox(is_strict);
 }
@@ -271,7 +269,7 @@ void process_enter_sandbox(bool is_strict)
     gate_call(enter_sandbox_in_gate, NULL, is_strict);
 }
 
-static void begin_new_thread(UNUSED const void *data, UNUSED size_t number)
+static void begin_new_thread(UNUSED void *data, UNUSED size_t number)
 {
     threads_add_whole(NULL);
 }

@@ -10,8 +10,8 @@
 void process_load(void);
 
 /* In the gate, for a region: starts measuring if the process is part of a run and has not started
- * yet. Returns whether it is measured. */
-bool process_start(void);
+ * yet. Returns 0, or -ENODEV if it is not measured. */
+int process_start(void);
 
 /* In the child of any kind of fork. */
 void process_note_fork(void);

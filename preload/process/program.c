@@ -35,7 +35,7 @@ const char *program_name(void)
     return text_base_name(path);
 }
 
-bool is_in_system_folder(const char *file)
+static bool is_in_system_folder(const char *file)
 {
     const char *rest = text_starts_with(file, "/usr/") ? file + strlen("/usr") : file;
 
@@ -43,8 +43,16 @@ bool is_in_system_folder(const char *file)
            text_starts_with(rest, "/libexec/");
 }
 
-/* The name only says which programs to look at. */
-static bool is_launcher(void)
+bool is_bystander_by_path(const char *file)
+{
+    const char *name = text_base_name(file);
+
+    return is_in_system_folder(file) &&
+           (settings.is_detached || launcher_kind_of_name(name, strlen(name)) != NOT_A_LAUNCHER);
+}
+
+/* Outside the system's folders, the name only says which programs to look at. */
+static bool looks_like_launcher(void)
 {
     static const char *const starts_programs[] = { "exec",  "fexecve", "posix_spawn", "fork",
                                                    "vfork", "system",  "orte",        "prte_",
@@ -56,8 +64,6 @@ static bool is_launcher(void)
 
     if (kind == NOT_A_LAUNCHER)
         return false;
-    if (is_in_system_folder(path))
-        return true;
     if (!imports_of_program_include(starts_programs) || imports_of_program_include(computes))
         return false;
     /* Names such as time and fish are ordinary words, so those need more. */
@@ -66,7 +72,7 @@ static bool is_launcher(void)
 
 bool program_is_bystander(void)
 {
-    return is_launcher() || (settings.is_detached && is_in_system_folder(path));
+    return is_bystander_by_path(path) || looks_like_launcher();
 }
 
 static void note(const char *reason)

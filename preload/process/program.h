@@ -9,8 +9,8 @@ void program_find(void);
 /* Of its file. */
 const char *program_name(void);
 
-/* Whether a path lies in /usr/bin or the like. */
-bool is_in_system_folder(const char *path);
+/* Whether the program at `file` is known to be a bystander by its path alone. */
+bool is_bystander_by_path(const char *file);
 
 /* After imports_bind_region_hooks: whether it exists to start others, as a shell, make and mpirun
  * do. In a run without a launcher, so does any system tool, such as a script's cp. */

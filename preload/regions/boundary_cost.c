@@ -18,9 +18,9 @@ static const char names[REGION_COUNT][2] = { "a", "o", "i" };
 static struct region regions[REGION_COUNT];
 static struct thread *measuring_thread;
 
-static void prepare(UNUSED const void *data, UNUSED size_t number)
+static void prepare(UNUSED void *data, UNUSED size_t number)
 {
-    struct thread *thread = process_start() ? threads_add_for_regions() : NULL;
+    struct thread *thread = process_start() == 0 ? threads_add_for_regions() : NULL;
 
     if (!thread || thread->regions.depth > 0)
         return;
@@ -36,7 +36,7 @@ static void prepare(UNUSED const void *data, UNUSED size_t number)
     measuring_thread = thread;
 }
 
-static void clean_up(UNUSED const void *data, UNUSED size_t number)
+static void clean_up(UNUSED void *data, UNUSED size_t number)
 {
     for (size_t i = 0; i < REGION_COUNT; i++)
         *region_table_guess(&measuring_thread->regions.table, names[i]) = NULL;

@@ -73,6 +73,13 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
     probe->start = read_cpu_times(AT_BEGIN);
 }
 
+static int64_t least_telling_ns(enum delegation delegation, bool is_exact)
+{
+    if (is_exact)
+        return LEAST_IF_EXACT_NS;
+    return delegation == DELEGATION_SEEN ? LEAST_AFTER_DELEGATION_NS : LEAST_OTHERWISE_NS;
+}
+
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence)
 {
@@ -103,9 +110,7 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     sum->others_ns += end.others_ns - probe->start.others_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
-    int64_t least_ns = is_exact                        ? LEAST_IF_EXACT_NS
-                       : delegation == DELEGATION_SEEN ? LEAST_AFTER_DELEGATION_NS
-                                                       : LEAST_OTHERWISE_NS;
+    int64_t least_ns = least_telling_ns(delegation, is_exact);
     bool were_yielding =
         delegation == DELEGATION_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)

@@ -7,6 +7,6 @@
 
 void busy_probe_begin(struct busy_probe *probe, const struct thread *thread);
 
-/* Returns true, once, when the evidence is enough. */
+/* Returns whether this call has made the evidence enough, which happens once at most. */
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence);

@@ -46,17 +46,21 @@ static struct region *find_row(struct thread *thread, struct region *region,
                                struct region_name name, uint64_t hash)
 {
     struct region_table *table = &thread->regions.table;
-    struct ledger_row *row = NULL;
 
-    if (name.length > REGION_NAME_MAX)
+    if (name.length > REGION_NAME_MAX) {
         drop(thread, NOTICE_NAME_TOO_LONG, name);
-    else if (!region && table->count == REGIONS_PER_THREAD_MAX)
-        drop(thread, NOTICE_TOO_MANY_REGIONS, name);
-    else if (!(row = rows_of_region(&thread->rows, region ? region->number : table->count,
-                                    name.text, name.length)))
-        drop(thread, NOTICE_OUT_OF_MEMORY, name);
-    if (!row)
         return NULL;
+    }
+    if (!region && table->count == REGIONS_PER_THREAD_MAX) {
+        drop(thread, NOTICE_TOO_MANY_REGIONS, name);
+        return NULL;
+    }
+    struct ledger_row *row = rows_of_region(&thread->rows, region ? region->number : table->count,
+                                            name.text, name.length);
+    if (!row) {
+        drop(thread, NOTICE_OUT_OF_MEMORY, name);
+        return NULL;
+    }
     if (!region)
         region = region_table_add(table, (struct region_name){ row->name, name.length }, hash);
     region->last_parent = thread->rows.path;
@@ -84,7 +88,7 @@ __attribute__((noinline)) static struct thread *accept_call(const char *text, si
             text, strnlen(text, length > REGION_NAME_MAX ? REGION_NAME_MAX + 1 : length)
         };
     if (!thread) {
-        if (!process_start() || settings.counters.ignores_regions)
+        if (process_start() != 0 || settings.counters.ignores_regions)
             return NULL;
         thread = threads_add_for_regions();
         if (!thread)
@@ -118,7 +122,7 @@ begin_by_lookup(struct thread *thread, struct region_name name, struct region **
     frame_push(thread, region, hash, now_ns);
 }
 
-static void begin(const void *text, size_t length)
+static void begin(void *text, size_t length)
 {
     struct thread *thread = known_thread();
     struct region *region = thread ? *region_table_guess(&thread->regions.table, text) : NULL;
@@ -192,7 +196,7 @@ __attribute__((noinline)) static void end_by_lookup(struct thread *thread, struc
         notify(NOTICE_END_WITHOUT_BEGIN, name, "");
 }
 
-static void end(const void *text, size_t length)
+static void end(void *text, size_t length)
 {
     struct thread *thread = known_thread();
     struct region_name name;
@@ -211,13 +215,13 @@ static void end(const void *text, size_t length)
 
 __attribute__((noinline, flatten)) static int begin_natively(const char *text, size_t length)
 {
-    gate_run_inline(begin, text, length, false, NULL);
+    gate_run_inline(begin, (void *)text, length, false, NULL);
     return 0;
 }
 
 __attribute__((noinline, flatten)) static int end_natively(const char *text, size_t length)
 {
-    gate_run_inline(end, text, length, false, NULL);
+    gate_run_inline(end, (void *)text, length, false, NULL);
     return 0;
 }
 
@@ -227,17 +231,19 @@ int region_begin(const char *text, size_t length)
         return 0;
     if (!boundary_cost.is_claimed)
         boundary_cost_measure(region_begin, region_end);
-    return gate_never_translates ? begin_natively(text, length) : gate_call(begin, text, length);
+    return gate_never_translates ? begin_natively(text, length)
+                                 : gate_call(begin, (void *)text, length);
 }
 
 int region_end(const char *text, size_t length)
 {
     if (settings.counters.ignores_regions)
         return 0;
-    return gate_never_translates ? end_natively(text, length) : gate_call(end, text, length);
+    return gate_never_translates ? end_natively(text, length)
+                                 : gate_call(end, (void *)text, length);
 }
 
-static void set_waiting(UNUSED const void *data, size_t waiting)
+static void set_waiting(UNUSED void *data, size_t waiting)
 {
     threads_set_waiting((enum waiting)waiting);
     struct thread *thread = waiting == NOT_WAITING ? known_thread() : NULL;
@@ -257,7 +263,7 @@ void regions_set_waiting(enum waiting waiting)
     gate_call(set_waiting, NULL, waiting);
 }
 
-static void set_watching(UNUSED const void *data, size_t is_watching)
+static void set_watching(UNUSED void *data, size_t is_watching)
 {
     struct thread *thread = current_thread;
 

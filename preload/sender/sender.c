@@ -1,5 +1,6 @@
 #include "preload/sender/sender.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -312,16 +313,16 @@ static bool look(void)
 }
 
 /* With the board to itself no process can join, so a last look is final. */
-static bool try_to_end(void)
+static int lock_board_to_end(void)
 {
     int board = openat(sender.watched->folder, BOARD_FILE, O_RDONLY | O_CLOEXEC);
 
     if (board < 0)
-        return false;
+        return -errno;
     if (flock(board, LOCK_EX | LOCK_NB) == 0 && !look())
-        return true;
+        return 0;
     close(board);
-    return false;
+    return -EBUSY;
 }
 
 static bool is_dismissed(void)
@@ -361,7 +362,7 @@ void sender_run(struct watched *watched)
     for (uint32_t wakeups = board->wakeups; !is_dismissed(); wakeups = board->wakeups) {
         bool has_work = look();
 
-        if (!has_work && monotonic_ns() >= sender.busy_ns + linger_ns && try_to_end())
+        if (!has_work && monotonic_ns() >= sender.busy_ns + linger_ns && lock_board_to_end() == 0)
             return;
         bool watches_closely = serve();
         uint64_t now_ns = monotonic_ns(), wake_ns = now_ns + LOOK_PERIOD_NS;

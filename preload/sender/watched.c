@@ -42,14 +42,14 @@ static void add_new_ledgers(struct watched *watched)
     closedir(folder);
 }
 
-/* Returns false if its process has spooled it and removed the file. */
-static bool look_again(const struct watched *watched, struct watched_ledger *ledger)
+/* Returns 0, or -ENOENT if its process has spooled it and removed the file. */
+static int look_again(const struct watched *watched, struct watched_ledger *ledger)
 {
     uint32_t known_signal = ledger->mapped.end_signal;
     int result = ledger_file_look(watched->folder, ledger->name, watched->board, &ledger->mapped);
 
     if (result == -ENOENT)
-        return false;
+        return result;
     /* Without memory to map the rest of a ledger, the sender would wait for its end forever. */
     if (result == -ENOMEM && ledger->mapped.state == PROCESS_RUNNING &&
         !file_is_held(watched->folder, ledger->name))
@@ -58,7 +58,7 @@ static bool look_again(const struct watched *watched, struct watched_ledger *led
         ledger->ended_ns = monotonic_ns();
     if (ledger->mapped.end_signal != known_signal)
         ledger->end_is_in_round = ledger->end_is_confirmed = ledger->end_is_spooled = false;
-    return true;
+    return 0;
 }
 
 void watched_look(struct watched *watched)
@@ -69,7 +69,7 @@ void watched_look(struct watched *watched)
     for (size_t i = watched->count; i-- > 0;) {
         struct watched_ledger *ledger = &watched->ledgers[i];
 
-        if (!is_handed_over(ledger) && !look_again(watched, ledger)) {
+        if (!is_handed_over(ledger) && look_again(watched, ledger) != 0) {
             watched_drop(watched, ledger);
         } else if (!ledger->ended_ns) {
             watched->running++;

@@ -1,5 +1,6 @@
 #include "preload/sources/choose.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,14 +11,13 @@
 static const struct source *const sources[] = { &papi_source, &dbi_source, &clock_source };
 
 /* Adds an obstacle's cause, without its remedy, to the reasons for not using better sources. */
-static void note_refusal(char *refusals, const struct source *source,
-                         enum source_readiness readiness, const char *obstacle)
+static void note_refusal(char *refusals, const struct source *source, int error,
+                         const char *obstacle)
 {
     size_t used = strlen(refusals);
 
     snprintf(refusals + used, NOTICE_DETAIL_SIZE - used, "; not %s: %s%.*s", source->name,
-             readiness == SOURCE_UNSAFE_HERE ? "it cannot follow " : "",
-             (int)strcspn(obstacle, ";"), obstacle);
+             error == -EPERM ? "it cannot follow " : "", (int)strcspn(obstacle, ";"), obstacle);
 }
 
 const struct source *source_choose(const char *backend, struct source_request request,
@@ -36,8 +36,8 @@ const struct source *source_choose(const char *backend, struct source_request re
 
         if (!is_wanted && !stands_in)
             continue;
-        enum source_readiness readiness = source->start(&request, process, &diagnosis);
-        if (readiness == SOURCE_READY) {
+        int result = source->start(&request, process, &diagnosis);
+        if (result == 0) {
             size_t used = strlen(process->source_reason);
 
             text_copy(process->source, sizeof(process->source), source->name);
@@ -49,8 +49,8 @@ const struct source *source_choose(const char *backend, struct source_request re
             }
             return source;
         }
-        note_refusal(refusals, source, readiness, diagnosis.obstacle);
-        if (readiness == SOURCE_UNSAFE_HERE) {
+        note_refusal(refusals, source, result, diagnosis.obstacle);
+        if (result == -EPERM) {
             problem->kind = NOTICE_RAN_NATIVELY;
             text_copy(problem->detail, sizeof(problem->detail), diagnosis.obstacle);
         } else if (request.by_name) {

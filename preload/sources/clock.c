@@ -2,12 +2,11 @@
 #include "common/base/text.h"
 #include "preload/sources/source.h"
 
-static enum source_readiness start(UNUSED const struct source_request *request,
-                                   struct process_info *process,
-                                   UNUSED struct source_diagnosis *diagnosis)
+static int start(UNUSED const struct source_request *request, struct process_info *process,
+                 UNUSED struct source_diagnosis *diagnosis)
 {
     text_copy(process->source_reason, sizeof(process->source_reason), "times and calls only");
-    return SOURCE_READY;
+    return 0;
 }
 
 static void read_clock(UNUSED void *counters, uint64_t now_ns, struct source_reading *reading)

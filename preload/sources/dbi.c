@@ -4,25 +4,20 @@
 #include "preload/ledger/folder.h"
 #include "preload/sources/source.h"
 
-static enum source_readiness start(const struct source_request *request,
-                                   struct process_info *process, struct source_diagnosis *diagnosis)
+static int start(const struct source_request *request, struct process_info *process,
+                 struct source_diagnosis *diagnosis)
 {
     bool simulates_caches = settings.counters.metrics != 0;
 
     if (simulates_caches)
         folder_attach(FOLDER_MADE_IF_NEEDED);
     const struct engine_request engine = { request->listener, simulates_caches, folder_path() };
-
-    switch (dbi_start(&engine, &process->events, &diagnosis->obstacle)) {
-    case ENGINE_READY:
-        process->events.pass_count = 2; /* the second is native, for the times */
-        text_copy(process->source_reason, sizeof(process->source_reason), "exact FLOPs and bytes");
-        return SOURCE_READY;
-    case ENGINE_UNSAFE_HERE:
-        return SOURCE_UNSAFE_HERE;
-    default:
-        return SOURCE_UNAVAILABLE;
-    }
+    int result = dbi_start(&engine, &process->events, &diagnosis->obstacle);
+    if (result)
+        return result;
+    process->events.pass_count = 2; /* the second is native, for the times */
+    text_copy(process->source_reason, sizeof(process->source_reason), "exact FLOPs and bytes");
+    return 0;
 }
 
 const struct source dbi_source = { "dbi", start, &dbi_counting };

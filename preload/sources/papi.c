@@ -20,6 +20,8 @@ enum { CHECK_AFTER_NS = 5000 };
  * other way to be counted, and get more. */
 enum { SHARE_FOR_SETS = 8, SHARE_FOR_PRESETS = 2 };
 
+enum { NO_PAPI_SET = -1 };
+
 struct thread_counters {
     int papi_set;
     struct counter_group group; /* used if there is no set */
@@ -41,31 +43,32 @@ static bool has_codes(void)
 static bool papi_can_count(void)
 {
     if (hardware.list.count == 0 || hardware.list.is_hybrid || !hardware.pmu.is_known_to_libpfm ||
-        !papi_load())
+        papi_load() != 0)
         return false;
     int set = papi_set_open(&hardware);
-    if (set != NO_PAPI_SET)
-        papi_set_close(set);
-    return set != NO_PAPI_SET;
-}
-
-/* Unasked, it yields to the counting engine unless the counters are good. */
-static bool prepare(const struct source_request *request)
-{
-    bool may_use_papi = request->has_regions && !imports_use_papi_counters();
-
-    if (hardware_prepare(&hardware, &settings.counters, settings.pass,
-                         may_use_papi ? papi_events_fit : NULL))
+    if (set < 0)
         return false;
-    if (!request->by_name && (dbi_is_supported || !*hardware.caveat) &&
-        hardware_check_flops(&hardware) != 0)
-        return false;
-    uses_papi = may_use_papi && papi_can_count();
+    papi_set_close(set);
     return true;
 }
 
-static enum source_readiness start(const struct source_request *request,
-                                   struct process_info *process, struct source_diagnosis *diagnosis)
+/* Unasked, it yields to the counting engine unless the counters are good. */
+static int prepare(const struct source_request *request)
+{
+    bool may_use_papi = request->has_regions && !imports_use_papi_counters();
+    int result = hardware_prepare(&hardware, &settings.counters, settings.pass,
+                                  may_use_papi ? papi_events_fit : NULL);
+
+    if (result == 0 && !request->by_name && (dbi_is_supported || !*hardware.caveat))
+        result = hardware_check_flops(&hardware);
+    if (result)
+        return result;
+    uses_papi = may_use_papi && papi_can_count();
+    return 0;
+}
+
+static int start(const struct source_request *request, struct process_info *process,
+                 struct source_diagnosis *diagnosis)
 {
     /* In a forked child PAPI's state is the parent's, and using it would stop the parent's sets. */
     if (is_prepared) {
@@ -73,23 +76,23 @@ static enum source_readiness start(const struct source_request *request,
         own_counters = NULL;
         descriptors_forget_parent();
     } else {
-        is_prepared = prepare(request);
+        is_prepared = prepare(request) == 0;
     }
     diagnosis->obstacle = hardware.obstacle;
     if (!is_prepared)
-        return SOURCE_UNAVAILABLE;
+        return -ENODEV;
     diagnosis->caveat = hardware.caveat;
     process->events = hardware.plan.set;
     hardware_describe(&hardware, uses_papi ? "PAPI" : "perf_event_open", process->source_reason,
                       sizeof(process->source_reason));
-    return SOURCE_READY;
+    return 0;
 }
 
 static void open_directly(struct thread_counters *counters)
 {
     counters->papi_set = NO_PAPI_SET;
     counters->group = (struct counter_group){ 0 };
-    if (!has_codes() || !descriptors_open_group(&counters->group, &hardware.list))
+    if (!has_codes() || descriptors_open_group(&counters->group, &hardware.list) != 0)
         ledger_add_notice(
             NOTICE_CAVEAT, "", 0,
             "a thread could not open its counters, and was only timed; raise ulimit -n, "
@@ -102,35 +105,35 @@ static bool descriptors_are_ours(const struct thread_counters *counters)
                                                                  : &counters->papi_guard);
 }
 
-static ALWAYS_INLINE bool add_from_set(struct thread_counters *counters, struct reading *totals)
+static ALWAYS_INLINE int add_from_set(struct thread_counters *counters, struct reading *totals)
 {
     uint64_t values[EVENT_MAX];
 
-    if (!papi_set_read(counters->papi_set, values))
-        return false;
+    if (papi_set_read(counters->papi_set, values) != 0)
+        return -EIO;
     for (size_t i = 0; i < hardware.list.count; i++) {
         totals->events[hardware.list.slots[i]] += values[i] - counters->set_values[i];
         counters->set_values[i] = values[i];
     }
-    return true;
+    return 0;
 }
 
-static ALWAYS_INLINE bool add_new_counts(struct thread_counters *counters, uint64_t elapsed_ns,
-                                         struct reading *totals)
+static ALWAYS_INLINE int add_new_counts(struct thread_counters *counters, uint64_t elapsed_ns,
+                                        struct reading *totals)
 {
     if (process_is_sandboxed) {
         ledger_add_notice(
             NOTICE_CAVEAT, "", 0,
             "a process installed its own seccomp filter, and was only timed after that");
-        return false;
+        return -EPERM;
     }
     if (elapsed_ns > CHECK_AFTER_NS && !descriptors_are_ours(counters)) {
         if (counters == own_counters)
             open_directly(counters);
-        return false;
+        return -EBADF;
     }
     if (counters->papi_set == NO_PAPI_SET)
-        return counter_group_add_to(&counters->group, elapsed_ns, totals) == 0;
+        return counter_group_add_to(&counters->group, elapsed_ns, totals);
     return add_from_set(counters, totals);
 }
 
@@ -152,7 +155,7 @@ static void read_counters(void *opaque, uint64_t now_ns, struct source_reading *
     }
     uint64_t elapsed_ns = now_ns - counters->totals.time_ns;
     counters->totals.time_ns = now_ns;
-    if (!add_new_counts(counters, elapsed_ns, &counters->totals))
+    if (add_new_counts(counters, elapsed_ns, &counters->totals) != 0)
         counters->totals.uncounted_ns += elapsed_ns;
     *reading = last_reading(counters);
 }
@@ -179,16 +182,22 @@ static void discard(void *counters)
         add_new_counts(counters, 0, &unwanted);
 }
 
-static bool open_set(struct thread_counters *counters)
+static int open_set(struct thread_counters *counters)
 {
-    if (!descriptors_claim(hardware.list.count, has_codes() ? SHARE_FOR_SETS : SHARE_FOR_PRESETS))
-        return false;
+    int result =
+        descriptors_claim(hardware.list.count, has_codes() ? SHARE_FOR_SETS : SHARE_FOR_PRESETS);
+
+    if (result)
+        return result;
     newest_counter_fd = -1;
-    counters->papi_set = papi_set_open(&hardware);
-    counters->papi_guard = counter_guard_for(newest_counter_fd);
-    if (counters->papi_set == NO_PAPI_SET)
+    int set = papi_set_open(&hardware);
+    if (set < 0) {
         descriptors_release(hardware.list.count);
-    return counters->papi_set != NO_PAPI_SET;
+        return set;
+    }
+    counters->papi_set = set;
+    counters->papi_guard = counter_guard_for(newest_counter_fd);
+    return 0;
 }
 
 static void *thread_open(void *previous, UNUSED struct thread_rows *rows)
@@ -196,13 +205,16 @@ static void *thread_open(void *previous, UNUSED struct thread_rows *rows)
     struct thread_counters *counters =
         previous ? previous : memory_reserve(NULL, sizeof(*counters));
 
-    if (!counters)
-        return own_counters = NULL;
+    if (!counters) {
+        own_counters = NULL;
+        return NULL;
+    }
     *counters = (struct thread_counters){ .papi_set = NO_PAPI_SET };
-    if (!process_is_sandboxed && !(uses_papi && open_set(counters)))
+    if (!process_is_sandboxed && (!uses_papi || open_set(counters) != 0))
         open_directly(counters);
     counters->totals.time_ns = monotonic_ns();
-    return own_counters = counters;
+    own_counters = counters;
+    return counters;
 }
 
 static void thread_close(void *opaque)

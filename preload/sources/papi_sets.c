@@ -24,7 +24,7 @@ static struct {
 
 static bool was_tried, is_in_use;
 
-static bool bind_library(void)
+static int bind_library(void)
 {
     static const char *const sonames[] = { "libpapi.so.7.2", "libpapi.so.7.1", "libpapi.so.7.0",
                                            "libpapi.so.6.0", "libpapi.so" };
@@ -38,25 +38,24 @@ static bool bind_library(void)
 
     /* A second libpapi beside the program's would mix their symbols, and crash. */
     if (library_symbol(RTLD_DEFAULT, "PAPI_library_init"))
-        return library_import(RTLD_DEFAULT, imports, ARRAY_LENGTH(imports)) == 0;
+        return library_import(RTLD_DEFAULT, imports, ARRAY_LENGTH(imports));
     for (size_t i = 0; i < ARRAY_LENGTH(sonames); i++) {
         if (library_load(sonames[i], imports, ARRAY_LENGTH(imports)) == 0)
-            return true;
+            return 0;
     }
-    return false;
+    return -ENOENT;
 }
 
-bool papi_load(void)
+int papi_load(void)
 {
-    if (was_tried)
-        return is_in_use;
+    if (!was_tried && bind_library() == 0) {
+        int version = papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL) & ~0xffff;
+
+        is_in_use = papi.PAPI_library_init(version) == version &&
+                    papi.PAPI_thread_init(pthread_self) == PAPI_OK;
+    }
     was_tried = true;
-    if (!bind_library())
-        return false;
-    int version = papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL) & ~0xffff;
-    is_in_use = papi.PAPI_library_init(version) == version &&
-                papi.PAPI_thread_init(pthread_self) == PAPI_OK;
-    return is_in_use;
+    return is_in_use ? 0 : -ENOSYS;
 }
 
 bool papi_is_in_use(void)
@@ -75,11 +74,11 @@ static int create(const struct recipe_event *const *events, size_t count)
     int set = PAPI_NULL;
 
     if (papi.PAPI_create_eventset(&set) != PAPI_OK)
-        return NO_PAPI_SET;
+        return -EIO;
     for (size_t i = 0; i < count; i++) {
         if (papi.PAPI_add_named_event(set, events[i]->name) != PAPI_OK) {
             destroy(set);
-            return NO_PAPI_SET;
+            return -EIO;
         }
     }
     return set;
@@ -87,12 +86,14 @@ static int create(const struct recipe_event *const *events, size_t count)
 
 bool papi_events_fit(const struct recipe_event *const *events, size_t count, void *unused)
 {
-    int set = papi_load() ? create(events, count) : NO_PAPI_SET;
-
     (void)unused;
-    if (set != NO_PAPI_SET)
-        destroy(set);
-    return set != NO_PAPI_SET;
+    if (papi_load() != 0)
+        return false;
+    int set = create(events, count);
+    if (set < 0)
+        return false;
+    destroy(set);
+    return true;
 }
 
 int papi_set_open(const struct hardware *hardware)
@@ -102,10 +103,10 @@ int papi_set_open(const struct hardware *hardware)
     for (size_t i = 0; i < hardware->list.count; i++)
         events[i] = hardware->plan.entries[hardware->list.slots[i]];
     int set = create(events, hardware->list.count);
-    if (set == NO_PAPI_SET || papi.PAPI_start(set) == PAPI_OK)
+    if (set < 0 || papi.PAPI_start(set) == PAPI_OK)
         return set;
     destroy(set);
-    return NO_PAPI_SET;
+    return -EIO;
 }
 
 void papi_set_close(int set)

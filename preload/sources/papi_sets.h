@@ -2,17 +2,18 @@
  * system's. A set belongs to the thread that opened it. */
 #pragma once
 
+#include <errno.h>
+
 #include "common/counters/hardware.h"
 #include "preload/base/guest.h"
-
-enum { NO_PAPI_SET = -1 };
 
 /* The descriptor that this thread last got from perf_event_open. PAPI does not give its own away.
  */
 extern THREAD_LOCAL int newest_counter_fd;
 
-/* Loads and initialises PAPI, if that has not been done. Returns whether it can be used. */
-bool papi_load(void);
+/* Loads and initialises PAPI, if that has not been done. Returns 0, or -errno if it cannot be used.
+ */
+int papi_load(void);
 
 /* Whether the runtime has sets that the program must not be allowed to destroy. */
 bool papi_is_in_use(void);
@@ -20,15 +21,14 @@ bool papi_is_in_use(void);
 /* A fit_test, for presets. */
 bool papi_events_fit(const struct recipe_event *const *events, size_t count, void *unused);
 
-/* Starts counting the events of the hardware's pass. Returns the set, or NO_PAPI_SET. */
+/* Starts counting the events of the hardware's pass. Returns the set, or -EIO. */
 int papi_set_open(const struct hardware *hardware);
 void papi_set_close(int set);
 
 extern int (*papi_read_function)(int set, long long *values);
 
-/* Stores the counts since the start, in the order of the hardware's list. Returns false on failure.
- */
-static ALWAYS_INLINE bool papi_set_read(int set, uint64_t values[EVENT_MAX])
+/* Stores the counts since the start, in the order of the hardware's list. Returns 0 or -EIO. */
+static ALWAYS_INLINE int papi_set_read(int set, uint64_t values[EVENT_MAX])
 {
-    return papi_read_function(set, (long long *)values) == 0;
+    return papi_read_function(set, (long long *)values) == 0 ? 0 : -EIO;
 }

@@ -171,7 +171,7 @@ static uint64_t ring_word(const struct perf_event_mmap_page *ring, uint64_t posi
     return *(const uint64_t *)((const char *)ring + ring->data_offset + position % ring->data_size);
 }
 
-static bool take_from_ring(struct perf_event_mmap_page *ring, struct cpu_sample *sample)
+static int take_from_ring(struct perf_event_mmap_page *ring, struct cpu_sample *sample)
 {
     enum { TIME = 8, USER_PC = 24, SAMPLE_SIZE = 32 }; /* offsets in a sample */
 
@@ -191,20 +191,20 @@ static bool take_from_ring(struct perf_event_mmap_page *ring, struct cpu_sample 
         };
         __atomic_store_n(&ring->data_tail, at + header.fields.size, __ATOMIC_RELEASE);
         if (header.fields.type == PERF_RECORD_SAMPLE && header.fields.size == SAMPLE_SIZE)
-            return true;
+            return 0;
     }
-    return false;
+    return -EAGAIN;
 }
 
-bool sampler_take(struct sampler *sampler, struct cpu_sample *sample)
+int sampler_take(struct sampler *sampler, struct cpu_sample *sample)
 {
-    if (sampler->ring && take_from_ring(sampler->ring, sample))
-        return true;
+    if (sampler->ring && take_from_ring(sampler->ring, sample) == 0)
+        return 0;
     if (sampler->tail == sampler->head)
-        return false;
+        return -EAGAIN;
     *sample = sampler->samples[sampler->tail % SAMPLE_CAPACITY];
     sampler->tail++;
-    return true;
+    return 0;
 }
 
 /* The kernel's tick is not in step with a thread's start, so the timer needs no such correction. */

@@ -58,8 +58,8 @@ static inline bool sampler_has_samples(const struct sampler *sampler)
            sampler->head != sampler->tail;
 }
 
-/* From one thread at a time. Returns false when there are no more. */
-bool sampler_take(struct sampler *sampler, struct cpu_sample *sample);
+/* From one thread at a time. Returns 0, or -EAGAIN when there are no more. */
+int sampler_take(struct sampler *sampler, struct cpu_sample *sample);
 
 /* On the thread: the CPU time since its last sample, where that is known; else 0. */
 uint64_t sampler_time_since_sample(const struct sampler *sampler);

@@ -3,12 +3,6 @@
 
 #include "preload/engine/dbi.h"
 
-enum source_readiness {
-    SOURCE_READY,
-    SOURCE_UNSAFE_HERE, /* it works on this machine, but must keep out of this process */
-    SOURCE_UNAVAILABLE,
-};
-
 struct source_request {
     bool has_regions;
     bool by_name; /* the user asked for this source */
@@ -17,16 +11,16 @@ struct source_request {
 
 /* Static strings of the form "cause; remedy". */
 struct source_diagnosis {
-    const char *obstacle; /* why it is not ready */
-    const char *caveat;   /* what to warn of, though it is */
+    const char *obstacle; /* why it cannot start */
+    const char *caveat;   /* what to warn of, though it can */
 };
 
 struct source {
     const char *name;
-    /* Once per process. If it is ready, it sets the process's events and source_reason. */
-    enum source_readiness (*start)(const struct source_request *request,
-                                   struct process_info *process,
-                                   struct source_diagnosis *diagnosis);
+    /* Once per process. Returns 0, with the process's events and source_reason set; -EPERM if it
+     * works on this machine but must keep out of this process; or another -errno. */
+    int (*start)(const struct source_request *request, struct process_info *process,
+                 struct source_diagnosis *diagnosis);
     const struct thread_counting *counting;
 };
 

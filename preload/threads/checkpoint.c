@@ -1,5 +1,7 @@
 #include "preload/threads/checkpoint.h"
 
+#include <errno.h>
+
 #include "common/base/clock.h"
 #include "preload/base/seccomp.h"
 #include "preload/code/sites.h"
@@ -57,7 +59,7 @@ static site_id site_of(struct thread *thread, uintptr_t pc)
 
     if (thread->counting->site_at)
         return thread->counting->site_at(thread->counters, pc);
-    if (!pc || !sites_find_sampled(pc, &range))
+    if (!pc || sites_find_sampled(pc, &range) != 0)
         return NO_SITE;
     return rows_site_id(&thread->rows, &range.site, range.is_waiting);
 }
@@ -78,7 +80,7 @@ static void take_samples(struct thread *thread, uint64_t own_work_ns)
     bool is_charged =
         (thread->rows.path || thread->rows.charges_empty_path) && times->waiting == NOT_WAITING;
 
-    for (struct cpu_sample sample; sampler_take(&thread->sampler, &sample);) {
+    for (struct cpu_sample sample; sampler_take(&thread->sampler, &sample) == 0;) {
         if (!is_charged || sample.at_ns >= own_work_ns ||
             (sample.at_ns >= times->checkpoint_start_ns && sample.at_ns < times->checkpoint_end_ns))
             continue;
@@ -108,25 +110,25 @@ static void charge_waiting(struct thread *thread, uint64_t now_ns, uint64_t dura
     charge_time(thread, site, (struct sampled_time){ now_ns, duration_ns, samples, false });
 }
 
-/* Sets how long the thread has been off the CPU since the last call. Returns false if it has gone.
- */
-static bool read_cpu_clock(struct thread *thread, uint64_t *off_cpu_ns)
+/* Sets how long the thread has been off the CPU since the last call. Returns 0, or -ESRCH if it
+ * has gone. */
+static int read_cpu_clock(struct thread *thread, uint64_t *off_cpu_ns)
 {
     struct thread_times *times = &thread->times;
 
     *off_cpu_ns = 0;
     if (process_is_sandboxed)
-        return true;
+        return 0;
     uint64_t now_ns = monotonic_ns(), cpu_ns = clock_ns(thread->cpu_clock);
     if (cpu_ns == 0 || cpu_ns < times->cpu_ns)
-        return false;
+        return -ESRCH;
     cpu_of_all_ns += cpu_ns - times->cpu_ns;
     times->cpu_ns = cpu_ns;
     if (now_ns > cpu_ns + times->not_running_ns + CLOCK_JITTER_NS) {
         *off_cpu_ns = now_ns - cpu_ns - times->not_running_ns;
         times->not_running_ns = now_ns - cpu_ns;
     }
-    return true;
+    return 0;
 }
 
 static void write_latest(struct thread *thread, uint64_t now_ns, const struct reading *reading)
@@ -154,7 +156,7 @@ static void update_thread(struct thread *thread, uint64_t now_ns, uint64_t since
 {
     struct thread_times *times = &thread->times;
     uint64_t off_cpu_ns;
-    bool is_alive = read_cpu_clock(thread, &off_cpu_ns);
+    bool is_alive = read_cpu_clock(thread, &off_cpu_ns) == 0;
 
     times->parts_version++;
     take_samples(thread, now_ns);

@@ -86,7 +86,7 @@ static void start_sampler(struct thread *thread)
     process->sample_period_ns = MAX(process->sample_period_ns, (uint32_t)thread->sampler.period_ns);
 }
 
-static bool begin_thread(struct thread *thread, bool is_whole)
+static int begin_thread(struct thread *thread, bool is_whole)
 {
     struct thread_info info = identity_of_thread();
     struct ledger_row *whole_row = NULL;
@@ -98,7 +98,7 @@ static bool begin_thread(struct thread *thread, bool is_whole)
     if (thread->entry && is_whole)
         whole_row = rows_add_whole(&thread->rows);
     if (!thread->entry || (is_whole && !whole_row) || pthread_setspecific(end_key, &end_key) != 0)
-        return false;
+        return -ENOMEM;
     if (thread->regions.was_used)
         memory_clear(thread->region_pages, sizeof(thread->region_pages));
     thread->regions.was_used = !is_whole;
@@ -120,10 +120,10 @@ static bool begin_thread(struct thread *thread, bool is_whole)
     thread->state = THREAD_RUNNING;
     rows_unlock(&thread->rows);
     current_thread = thread;
-    return true;
+    return 0;
 }
 
-static void end_current_thread(UNUSED const void *data, UNUSED size_t number)
+static void end_current_thread(UNUSED void *data, UNUSED size_t number)
 {
     struct thread *thread = current_thread;
 
@@ -164,7 +164,7 @@ void threads_add_whole(struct thread *reserved)
         return;
     }
     struct thread *thread = reserved ? reserved : threads_reserve();
-    if (thread && begin_thread(thread, true))
+    if (thread && begin_thread(thread, true) == 0)
         return;
     threads_release(thread);
     threads_note_lack_of_memory();
@@ -178,34 +178,37 @@ struct thread *threads_add_for_regions(void)
     if (current_thread)
         return current_thread;
     struct thread *thread = threads_reserve();
-    if (thread && !begin_thread(thread, false))
+    if (thread && begin_thread(thread, false) != 0)
         threads_release(thread);
     return current_thread;
 }
 
 /* A forked child has all this from its parent. */
-static bool prepare_once(void)
+static int prepare_once(void)
 {
     size_t page_size = (size_t)getpagesize();
 
     if (measured_flag)
-        return true;
-    if (pthread_key_create(&end_key, on_thread_end) != 0)
-        return false;
+        return 0;
+    int error = pthread_key_create(&end_key, on_thread_end);
+    if (error)
+        return -error;
     identity_find_openmp();
     bool *page = memory_reserve(NULL, page_size);
     if (!page)
-        return false;
+        return -ENOMEM;
     KERNEL_CALL(SYS_madvise, page, page_size, MADV_WIPEONFORK);
     measured_flag = page + page_size / 3; /* not at its start, for the reason in region_stack.h */
     threads_are_measured = measured_flag;
-    return true;
+    return 0;
 }
 
-bool threads_start(const struct threads_plan *plan)
+int threads_start(const struct threads_plan *plan)
 {
-    if (!prepare_once())
-        return false;
+    int result = prepare_once();
+
+    if (result)
+        return result;
     if (!process_is_sandboxed)
         boundary_lock_prepare();
     registry.plan = *plan;
@@ -218,7 +221,7 @@ bool threads_start(const struct threads_plan *plan)
         registry.earlier_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - own_ns;
         threads_add_whole(NULL);
     }
-    return true;
+    return 0;
 }
 
 bool threads_count_whole(void)
@@ -251,12 +254,12 @@ void threads_set_waiting(enum waiting waiting)
     rows_unlock(&thread->rows);
 }
 
-bool threads_checkpoint_if_affordable(void)
+int threads_checkpoint_if_affordable(void)
 {
     struct thread *thread = lock_current_thread();
 
     if (!thread)
-        return true;
+        return 0;
     struct thread_times *times = &thread->times;
     uint64_t now_ns = monotonic_ns();
     bool is_affordable = now_ns + OPTIONAL_ALLOWANCE_NS >= times->affordable_from_ns;
@@ -267,10 +270,10 @@ bool threads_checkpoint_if_affordable(void)
             MAX(times->affordable_from_ns, now_ns) + OPTIONAL_PARTS * cost_ns;
     }
     rows_unlock(&thread->rows);
-    return is_affordable;
+    return is_affordable ? 0 : -EBUSY;
 }
 
-static bool lock_in_time(struct thread *thread)
+static int lock_in_time(struct thread *thread)
 {
     uint64_t deadline_ns = monotonic_ns() + LOCK_WAIT_NS;
 
@@ -279,17 +282,17 @@ static bool lock_in_time(struct thread *thread)
         if (monotonic_ns() > deadline_ns) {
             if (thread->rows.lock_holder == &rows_lock_token)
                 rows_unlock(&thread->rows);
-            return false;
+            return -ETIMEDOUT;
         }
         if (!process_is_sandboxed)
             KERNEL_CALL(SYS_sched_yield);
     }
-    return true;
+    return 0;
 }
 
 static void checkpoint_if_running(struct thread *thread)
 {
-    if (thread->state != THREAD_RUNNING || !lock_in_time(thread))
+    if (thread->state != THREAD_RUNNING || lock_in_time(thread) != 0)
         return;
     if (thread->state == THREAD_RUNNING)
         checkpoint_make(thread, thread == current_thread ? BY_ITSELF : BY_OTHER_THREAD);
@@ -394,7 +397,7 @@ void threads_prepare_for_sandbox(void)
     threads_checkpoint_all();
     FOR_EACH_THREAD(thread)
     {
-        if (!lock_in_time(thread))
+        if (lock_in_time(thread) != 0)
             continue;
         sampler_stop(&thread->sampler);
         if (thread->state == THREAD_RUNNING)

@@ -14,8 +14,8 @@ struct threads_plan {
     bool uses_timers;  /* after timer_claim_signal; else no samples, and few checkpoints */
 };
 
-/* Once per process, when it has a ledger. Returns false on failure. */
-bool threads_start(const struct threads_plan *plan);
+/* Once per process, when it has a ledger. Returns 0 or -errno. */
+int threads_start(const struct threads_plan *plan);
 
 /* Whether new threads are counted whole. Needs no gate. */
 bool threads_count_whole(void);
@@ -38,9 +38,9 @@ struct thread *threads_add_for_regions(void);
 /* For the calling thread, until the next call. */
 void threads_set_waiting(enum waiting waiting);
 
-/* Makes a checkpoint of the calling thread, unless such optional ones have taken too much of its
- * time. Returns false then. */
-bool threads_checkpoint_if_affordable(void);
+/* Makes a checkpoint of the calling thread. Returns 0, or -EBUSY if such optional ones have taken
+ * too much of its time. */
+int threads_checkpoint_if_affordable(void);
 
 void threads_checkpoint_own(void);
 void threads_checkpoint_all(void);

@@ -33,7 +33,7 @@ static void on_timer(ucontext_t *context)
     dbi_rejoin(context);
 }
 
-bool timer_claim_signal(void)
+int timer_claim_signal(void)
 {
     return timer_signal_claim(on_timer);
 }

@@ -2,7 +2,5 @@
  * when one is due. That is how the ledger stays fresh with no thread of ours in the process. */
 #pragma once
 
-#include <stdbool.h>
-
-/* Returns false if the timers' signal cannot be had. */
-bool timer_claim_signal(void);
+/* Returns 0, or -errno if the timers' signal cannot be had. */
+int timer_claim_signal(void);

@@ -139,7 +139,7 @@ TEST(what_cannot_be_moved_is_unsupported)
 static int load_decoder(void **state)
 {
     (void)state;
-    return decoder_load() ? 0 : -1;
+    return decoder_load();
 }
 
 int main(void)

@@ -1,15 +1,17 @@
 /* Stands in for the counting engine on a CPU that has none. */
 #include "preload/engine/dbi.h"
 
+#include <errno.h>
+
 #include "preload/code/modules.h"
 
 const bool dbi_is_supported = false;
 
-enum engine_readiness dbi_start(UNUSED const struct engine_request *request,
-                                UNUSED struct event_set *events, const char **obstacle)
+int dbi_start(UNUSED const struct engine_request *request, UNUSED struct event_set *events,
+              const char **obstacle)
 {
     *obstacle = "the counting engine needs an x86-64 CPU; --backend clock gives times";
-    return ENGINE_UNAVAILABLE;
+    return -ENOSYS;
 }
 
 void dbi_install_code_reader(void)

@@ -1,5 +1,6 @@
 #include "preload/engine/x86_64/access_log.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "preload/base/memory.h"
@@ -20,20 +21,20 @@ struct access_log {
     uint64_t entries[LOG_ENTRIES + OVERRUN_ENTRIES];
 };
 
-bool access_log_open(struct engine *engine)
+int access_log_open(struct engine *engine)
 {
     const size_t end_offset = offsetof(struct access_log, entries[LOG_ENTRIES]);
     const size_t size = END_ALIGNMENT + sizeof(struct access_log);
 
     if (!simulation_is_on())
-        return true;
+        return 0;
     char *space = memory_reserve(NULL, size);
     if (!space)
-        return false;
+        return -ENOMEM;
     memory_keep_from_children(space, size);
     engine->log = (void *)(roundup((uintptr_t)space + end_offset, END_ALIGNMENT) - end_offset);
     engine->log_cursor = engine->log->entries;
-    return true;
+    return 0;
 }
 
 static void add_misses(struct reading *reading, unsigned levels)

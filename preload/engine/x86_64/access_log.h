@@ -10,8 +10,8 @@
 
 enum { LOG_SITE_OFFSET = 6 }; /* in an entry */
 
-/* Gives a new engine its log, if the simulation is on. Returns false without memory. */
-bool access_log_open(struct engine *engine);
+/* Gives a new engine its log, if the simulation is on. Returns 0 or -ENOMEM. */
+int access_log_open(struct engine *engine);
 
 static inline const uint8_t *access_log_room_byte(const struct engine *engine)
 {

@@ -58,14 +58,22 @@ static unsigned vector_bits(const ZydisDecodedInstruction *decoded)
     return decoded->avx.vector_length ? decoded->avx.vector_length : 128;
 }
 
+static enum width vector_width(const ZydisDecodedInstruction *decoded)
+{
+    switch (vector_bits(decoded)) {
+    case 128:
+        return WIDTH_128;
+    case 256:
+        return WIDTH_256;
+    default:
+        return WIDTH_512;
+    }
+}
+
 static void add_flops(struct cost *cost, const ZydisDecodedInstruction *decoded,
                       const struct arithmetic *kind)
 {
-    unsigned bits = vector_bits(decoded);
-    enum width width = kind->shape == SCALAR ? WIDTH_SCALAR
-                       : bits == 128         ? WIDTH_128
-                       : bits == 256         ? WIDTH_256
-                                             : WIDTH_512;
+    enum width width = kind->shape == SCALAR ? WIDTH_SCALAR : vector_width(decoded);
     unsigned lanes = width_bits(kind->precision, width) / lane_bits(kind->precision);
 
     cost->events[COST_FLOPS(kind->precision, width)] += lanes * kind->flops_per_lane;

@@ -77,7 +77,8 @@ void dbi_rejoin(ucontext_t *context)
         (registers[REG_EFL] & TRAP_FLAG) ||
         cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP]))
         return;
-    if (modules_find((uintptr_t)registers[REG_RIP], &module) && module.kind == MODULE_PROGRAM) {
+    if (modules_find((uintptr_t)registers[REG_RIP], &module) == 0 &&
+        module.kind == MODULE_PROGRAM) {
         handlers_wrap_all();
         engine_end_native_stretch(engine, monotonic_ns());
         engine->translating = true;

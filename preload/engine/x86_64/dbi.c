@@ -1,6 +1,8 @@
 /* The engine as a counter source. */
 #include "preload/engine/dbi.h"
 
+#include <errno.h>
+
 #include "common/base/clock.h"
 #include "preload/code/sites.h"
 #include "preload/engine/cache_model.h"
@@ -23,11 +25,11 @@ static struct engine *_Atomic spare_engine;
 
 void dbi_install_code_reader(void)
 {
-    if (decoder_load())
+    if (decoder_load() == 0)
         sites_use_reader(&x86_code_reader);
 }
 
-static enum engine_readiness start_once(const char **obstacle)
+static int start_once(const char **obstacle)
 {
     struct module module;
 
@@ -35,25 +37,24 @@ static enum engine_readiness start_once(const char **obstacle)
     if (!*obstacle)
         *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_disabled_reason();
     if (*obstacle)
-        return ENGINE_UNSAFE_HERE;
-    if (!host_prepare())
+        return -EPERM;
+    if (host_prepare() != 0)
         *obstacle = "the CPU lacks XSAVE; --backend clock gives times";
-    else if (!decoder_load())
+    else if (decoder_load() != 0)
         *obstacle = ZYDIS_SONAME " cannot be loaded; install Zydis there, or add its folder to "
                                  "LD_LIBRARY_PATH";
-    else if (!modules_find((uintptr_t)start_once, &module))
+    else if (modules_find((uintptr_t)start_once, &module) != 0)
         *obstacle = "/proc/self/maps cannot be read; mount /proc";
-    return *obstacle ? ENGINE_UNAVAILABLE : ENGINE_READY;
+    return *obstacle ? -ENOSYS : 0;
 }
 
-enum engine_readiness dbi_start(const struct engine_request *request, struct event_set *events,
-                                const char **obstacle)
+int dbi_start(const struct engine_request *request, struct event_set *events, const char **obstacle)
 {
     static bool was_started; /* here, or in the process that forked this one */
-    enum engine_readiness readiness = was_started ? ENGINE_READY : start_once(obstacle);
+    int result = was_started ? 0 : start_once(obstacle);
 
-    if (readiness != ENGINE_READY)
-        return readiness;
+    if (result)
+        return result;
     was_started = true;
     engine_listener = request->listener;
     dbi_signal_entry = signal_arrived;
@@ -65,13 +66,13 @@ enum engine_readiness dbi_start(const struct engine_request *request, struct eve
         if (!spare_engine) {
             *obstacle = "executable memory for its code cache was refused; raise ulimit -v, or "
                         "use --backend clock for times";
-            return ENGINE_UNAVAILABLE;
+            return -ENOMEM;
         }
         handlers_start();
     }
     cost_describe_events(events);
     simulation_describe_events(events);
-    return ENGINE_READY;
+    return 0;
 }
 
 /* An engine stays with its rows, whose sites its translations name. */
@@ -94,7 +95,8 @@ static void *thread_open(void *previous, struct thread_rows *rows)
     engine->counters.has_dirty_flags = !engine->is_whole;
     engine->state = STATE_RUNTIME;
     syscalls_watch_all(engine);
-    return dbi_engine = engine;
+    dbi_engine = engine;
+    return engine;
 }
 
 static void thread_close(void *counters)

@@ -17,7 +17,7 @@ static struct {
 
 static ZydisDecoder decoder;
 
-bool decoder_load(void)
+int decoder_load(void)
 {
     static const struct library_import imports[] = {
         LIBRARY_IMPORT(zydis, ZydisDecoderInit),
@@ -28,11 +28,17 @@ bool decoder_load(void)
 
     static bool is_loaded; /* here, or in the process that forked this one */
 
+    if (is_loaded)
+        return 0;
     /* Its structures differ between versions, so only the one that we were built with will do. */
-    is_loaded = is_loaded || (library_load(ZYDIS_SONAME, imports, ARRAY_LENGTH(imports)) == 0 &&
-                              ZYAN_SUCCESS(zydis.ZydisDecoderInit(
-                                  &decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)));
-    return is_loaded;
+    int result = library_load(ZYDIS_SONAME, imports, ARRAY_LENGTH(imports));
+    if (result)
+        return result;
+    if (ZYAN_FAILED(
+            zydis.ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)))
+        return -EINVAL;
+    is_loaded = true;
+    return 0;
 }
 
 static enum flow branch_flow(const ZydisDecodedInstruction *decoded, enum flow direct,
@@ -143,10 +149,10 @@ static uint16_t registers_of(const struct instruction *instruction)
     }
     /* What a system call or a privileged instruction uses depends on values. */
     ZydisInstructionCategory category = instruction->decoded.meta.category;
-    return category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSTEM ||
-                   category == ZYDIS_CATEGORY_VTX || category == ZYDIS_CATEGORY_IO
-               ? UINT16_MAX
-               : registers;
+    if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSTEM ||
+        category == ZYDIS_CATEGORY_VTX || category == ZYDIS_CATEGORY_IO)
+        return UINT16_MAX;
+    return registers;
 }
 
 bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit)

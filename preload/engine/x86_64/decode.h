@@ -31,8 +31,8 @@ struct instruction {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* Once per process. Returns false if the library is not installed. */
-bool decoder_load(void);
+/* Once per process. Returns 0, or -errno if the library cannot be used. */
+int decoder_load(void);
 
 /* Reads no byte at or past `limit`. Only pc and flow are set for an unsupported instruction. */
 void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);

@@ -13,9 +13,9 @@
 
 static enum mode mode_in(const struct module *module, enum mode callers)
 {
-    return module->kind == MODULE_PROGRAM   ? MODE_COUNTED
-           : module->kind == MODULE_WAITING ? MODE_UNCOUNTED
-                                            : callers;
+    if (module->kind == MODULE_PROGRAM)
+        return MODE_COUNTED;
+    return module->kind == MODULE_WAITING ? MODE_UNCOUNTED : callers;
 }
 
 /* The first run of a page of new code would take its page fault in the program's time. */
@@ -25,30 +25,38 @@ static void touch_new_code(const struct engine *engine, uint32_t from)
         (void)*(const volatile uint8_t *)engine_code(engine, offset);
 }
 
-/* NULL if the target cannot be translated; the thread then goes native. */
-static struct fragment *find_or_translate(struct engine *engine, enum mode callers)
+/* NULL, with the reason in `obstacle`, if the target cannot be translated. */
+static struct fragment *find_or_translate(struct engine *engine, enum mode callers,
+                                          const char **obstacle)
 {
     uintptr_t pc = engine->target;
     struct module module;
-    const char *obstacle = "a jump to an address that /proc/self/maps does not list as code";
 
-    if (modules_find(pc, &module)) {
-        enum mode mode = mode_in(&module, callers);
-        struct fragment *fragment = NULL;
-
-        if (module.kind == MODULE_VIRTUAL_MACHINE)
-            dbi_disable(obstacle = HOLDS_VIRTUAL_MACHINE);
-        else if (module.kind == MODULE_GENERATED)
-            obstacle = "code that the program generates or rewrites";
-        else if ((fragment =
-                      cache_find(&engine->cache, pc, mode) ?: translate(engine, pc, mode, &module)))
-            return fragment;
-        else if (is_debuggers_breakpoint(pc, module.end))
-            dbi_disable(obstacle = "a process that a debugger stops at breakpoints");
-        else
-            obstacle = "an instruction that it does not know or cannot move";
+    if (modules_find(pc, &module) != 0) {
+        *obstacle = "a jump to an address that /proc/self/maps does not list as code";
+        return NULL;
     }
-    engine_go_native(engine, obstacle);
+    if (module.kind == MODULE_VIRTUAL_MACHINE) {
+        *obstacle = HOLDS_VIRTUAL_MACHINE;
+        dbi_disable(*obstacle);
+        return NULL;
+    }
+    if (module.kind == MODULE_GENERATED) {
+        *obstacle = "code that the program generates or rewrites";
+        return NULL;
+    }
+    enum mode mode = mode_in(&module, callers);
+    struct fragment *fragment = cache_find(&engine->cache, pc, mode);
+    if (!fragment)
+        fragment = translate(engine, pc, mode, &module);
+    if (fragment)
+        return fragment;
+    if (is_debuggers_breakpoint(pc, module.end)) {
+        *obstacle = "a process that a debugger stops at breakpoints";
+        dbi_disable(*obstacle);
+    } else {
+        *obstacle = "an instruction that it does not know or cannot move";
+    }
     return NULL;
 }
 
@@ -83,10 +91,15 @@ static void go_to_target(struct engine *engine, struct state_map request)
             request.request = REQUEST_LOOKUP; /* the jump to link has gone */
         }
         uint32_t old_size = engine->cache.code.offset;
-        struct fragment *fragment =
-            goes_on_recording(engine, &request) ? NULL : find_or_translate(engine, request.mode);
-        if (fragment)
-            connect_fragment(engine, &request, fragment);
+        if (!goes_on_recording(engine, &request)) {
+            const char *obstacle = NULL;
+            struct fragment *fragment = find_or_translate(engine, request.mode, &obstacle);
+
+            if (fragment)
+                connect_fragment(engine, &request, fragment);
+            else
+                engine_go_native(engine, obstacle);
+        }
         touch_new_code(engine, old_size);
     } while (engine->translating && engine->generation != modules_generation());
 }

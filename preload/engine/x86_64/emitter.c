@@ -112,7 +112,10 @@ enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers)
             break;
         free &= ~emitter->ahead[i].registers;
     }
-    enum reg reg = (enum reg)__builtin_ctz(free & emitter->scratch.saved ?: free);
+    /* One whose slot has its value already needs no spill. */
+    if (free & emitter->scratch.saved)
+        free &= emitter->scratch.saved;
+    enum reg reg = (enum reg)__builtin_ctz(free);
     emitter_reserve(emitter, reg);
     return reg;
 }

@@ -1,6 +1,7 @@
 #include "preload/engine/x86_64/host.h"
 
 #include <cpuid.h>
+#include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
@@ -39,16 +40,16 @@ _Atomic uintptr_t dbi_clone_returns[CLONE_STUB_COUNT];
 
 /* x87, SSE, AVX, AVX-512 and APX. Our code and libc's leave the rest alone, AMX's tiles among it,
  * so the area stays small whatever the CPU has. */
-static bool choose_xsave_mask(void)
+static int choose_xsave_mask(void)
 {
     const uint32_t changed_by_compiled_code = 0xe7 | 1U << 19;
     unsigned eax, ebx, ecx, edx;
 
     if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
-        return false;
+        return -ENOSYS;
     __asm__("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
     dbi_xsave_mask = eax & changed_by_compiled_code;
-    return true;
+    return 0;
 }
 
 static long seccomp_mode(void)
@@ -56,7 +57,7 @@ static long seccomp_mode(void)
     return KERNEL_CALL(SYS_prctl, PR_GET_SECCOMP);
 }
 
-bool host_prepare(void)
+int host_prepare(void)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(delegation_names); i++) {
         void *function = library_symbol(RTLD_DEFAULT, delegation_names[i]);

@@ -6,8 +6,8 @@
 
 #define HOST_HAS_SHADOW_STACK "a process with a shadow stack"
 
-/* Once per process; it takes the loader's lock. Returns false without XSAVE. */
-bool host_prepare(void);
+/* Once per process; it takes the loader's lock. Returns 0, or -ENOSYS without XSAVE. */
+int host_prepare(void);
 
 bool host_has_shadow_stack(void);
 

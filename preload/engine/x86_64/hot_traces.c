@@ -20,9 +20,9 @@ static bool has_recorded(const struct trace *path, uintptr_t pc)
 }
 
 /* Only code that is counted as the head is can be part of its trace. */
-static bool find_counted_module(uintptr_t pc, struct module *module)
+static bool is_in_counted_module(uintptr_t pc, struct module *module)
 {
-    return modules_find(pc, module) &&
+    return modules_find(pc, module) == 0 &&
            (module->kind == MODULE_PROGRAM || module->kind == MODULE_SUPPORT);
 }
 
@@ -102,7 +102,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
     struct trace *path = &recording->path;
     uintptr_t pc = engine->target;
     struct module module;
-    bool goes_on = find_counted_module(pc, &module);
+    bool goes_on = is_in_counted_module(pc, &module);
 
     if (request->request == REQUEST_START_RECORDING) {
         start_recording(recording, cache_find(&engine->cache, pc, MODE_COUNTED));
@@ -117,7 +117,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
     }
-    if (path->length && find_counted_module(recording->head->pc, &module))
+    if (path->length && is_in_counted_module(recording->head->pc, &module))
         translate_again(engine, recording->head, path, &module);
     return false;
 }

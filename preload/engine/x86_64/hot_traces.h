@@ -7,6 +7,6 @@
 
 #include "preload/engine/x86_64/engine.h"
 
-/* For a request from a countdown or a recorded block. Sets where the thread goes on, or returns
- * false if that is at the target's fragment. */
+/* For a request from a countdown or a recorded block. Returns whether the recording goes on, and
+ * has then set where the thread does. Otherwise that is at the target's fragment. */
 bool hot_traces_record(struct engine *engine, const struct state_map *request);

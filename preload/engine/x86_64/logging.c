@@ -58,8 +58,10 @@ static void emit_entries_of_gather(struct emitter *emitter, const struct instruc
                      decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX);
     address.index = emitter->scratch.log_address;
     for (size_t lane = 0; lane < cost_gather_count(decoded, operand->size); lane++) {
-        (index_size == 8 ? x86_load : x86_load_signed_dword)(emitter->code, address.index,
-                                                             indexes + lane * index_size);
+        if (index_size == 8)
+            x86_load(emitter->code, address.index, indexes + lane * index_size);
+        else
+            x86_load_signed_dword(emitter->code, address.index, indexes + lane * index_size);
         emit_entry(emitter, &address);
     }
 }

@@ -44,7 +44,7 @@ static struct engine *map_engine(unsigned scale)
     struct table_space space = { scale, (uintptr_t)(engine + 1) };
     cache_place_tables(&engine->cache, &space);
     counters_place_tables(&engine->counters, &space);
-    if (!cache_map(&engine->cache, (void *)space.next) || !access_log_open(engine)) {
+    if (cache_map(&engine->cache, (void *)space.next) != 0 || access_log_open(engine) != 0) {
         memory_release(engine, size);
         return NULL;
     }

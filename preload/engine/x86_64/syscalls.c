@@ -65,7 +65,7 @@ static bool starts_child_to_follow(const struct call *call)
                                 CLONE_CHILD_CLEARTID;
     struct module module;
 
-    if (!call->engine->is_whole || !modules_find(call->engine->target, &module))
+    if (!call->engine->is_whole || modules_find(call->engine->target, &module) != 0)
         return false;
     if (module.kind == MODULE_SUPPORT)
         return clone_flags(call) == of_pthread;
@@ -152,9 +152,9 @@ static const char *obstacle_from_arch_prctl(long number, const long arguments[6]
 {
     int code = number == SYS_arch_prctl ? (int)arguments[0] : 0;
 
-    return code == ARCH_SET_FS                ? "a process that moves its thread-local storage"
-           : code == ARCH_ENABLE_SHADOW_STACK ? HOST_HAS_SHADOW_STACK
-                                              : NULL;
+    if (code == ARCH_SET_FS)
+        return "a process that moves its thread-local storage";
+    return code == ARCH_ENABLE_SHADOW_STACK ? HOST_HAS_SHADOW_STACK : NULL;
 }
 
 static void on_process_control(const struct call *call)
@@ -229,7 +229,7 @@ void syscalls_inspect(struct engine *engine, const struct state_map *request)
     };
 
     engine->continuation = engine_code(engine, request[1].offset);
-    if (!engine->next_watch_ns && !engine_listener->before_system_call())
+    if (!engine->next_watch_ns && engine_listener->before_system_call() != 0)
         watch_only_inspected(engine);
     for (size_t i = 0; i < ARRAY_LENGTH(inspectors); i++) {
         if (inspectors[i].number == call.number)
