@@ -10,6 +10,9 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/units.h"
+#include "common/files/jsonl.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { SIZE_LEAST = 1024 };
 
@@ -22,6 +25,7 @@ struct declaration {
     uint64_t total_cpus, smt_degree, cpu_offset;
     struct declared_level levels[LEVEL_COUNT];
     size_t level_count;
+    const char *problem; /* after a function has returned -EINVAL */
 };
 
 static char *trim(char *text)
@@ -42,106 +46,189 @@ static char *unquote(char *text)
     return text + 1;
 }
 
-/* The functions that return `const char *` return what is wrong, or NULL. */
-
-static const char *read_count(const char *value, uint64_t least, uint64_t *count)
+/* Sets `problem` to what is wrong and how to correct it. Returns -EINVAL. */
+static int refuse(struct declaration *declaration, const char *problem)
 {
-    *count = 0;
-    for (const char *c = value + (*value == '+'); *c && *count <= CPU_COUNT_MAX; c++) {
+    declaration->problem = problem;
+    return -EINVAL;
+}
+
+static int read_count(struct declaration *declaration, const char *value, uint64_t least,
+                      uint64_t *count)
+{
+    const char *c = value + (*value == '+');
+
+    for (*count = 0; (isdigit((unsigned char)*c) || *c == '_') && *count <= CPU_COUNT_MAX; c++) {
         if (*c != '_')
-            *count = isdigit((unsigned char)*c) ? *count * 10 + (uint64_t)(*c - '0') : UINT32_MAX;
+            *count = *count * 10 + (uint64_t)(*c - '0');
     }
-    if (*value && *count >= least && *count <= CPU_COUNT_MAX)
-        return NULL;
-    return least ? "give a whole number from 1 to 8192" : "give a whole number from 0 to 8192";
+    if (*value && !*c && *count >= least && *count <= CPU_COUNT_MAX)
+        return 0;
+    return refuse(declaration, least ? "give a whole number from 1 to 8192"
+                                     : "give a whole number from 0 to 8192");
 }
 
-static const char *set_level_key(struct declared_level *level, const char *key, const char *value)
+static int set_level_key(struct declaration *declaration, const char *key, const char *value)
 {
+    struct declared_level *level = &declaration->levels[declaration->level_count - 1];
+
     if (strcmp(key, "instances") == 0)
-        return read_count(value, 1, &level->instances);
-    if (strcmp(key, "size") == 0)
-        return size_parse(value, &level->bytes) && level->bytes >= SIZE_LEAST
-                   ? NULL
-                   : "give a size such as \"32KiB\", of 1 KiB or more";
-    if (strcmp(key, "layout") != 0)
-        return strcmp(key, "level") == 0 ? NULL : "a level has instances, size, layout and level";
-    for (level->layout = 0; layout_names[level->layout]; level->layout++) {
-        if (strcmp(value, layout_names[level->layout]) == 0)
-            return NULL;
+        return read_count(declaration, value, 1, &level->instances);
+    if (strcmp(key, "size") == 0) {
+        if (!size_parse(value, &level->bytes) || level->bytes < SIZE_LEAST)
+            return refuse(declaration, "give a size such as \"32KiB\", of 1 KiB or more");
+        return 0;
     }
-    return "a layout is \"auto\", \"single\" or \"split\"";
+    if (strcmp(key, "layout") == 0) {
+        int layout = choice_index(value, layout_names);
+
+        if (layout < 0)
+            return refuse(declaration, "a layout is \"auto\", \"single\" or \"split\"");
+        level->layout = (enum layout)layout;
+        return 0;
+    }
+    if (strcmp(key, "level") == 0)
+        return 0;
+    return refuse(declaration, "a level has instances, size, layout and level");
 }
 
-static const char *read_statement(struct declaration *declaration, char *line)
+static int start_table(struct declaration *declaration, const char *name)
+{
+    if (strcmp(name, "cache_levels") != 0)
+        return refuse(declaration, "the only tables are [[cache_levels]]");
+    if (declaration->level_count == LEVEL_COUNT)
+        return refuse(declaration, "four caches and DRAM are the most");
+    declaration->level_count++;
+    return 0;
+}
+
+static int read_statement(struct declaration *declaration, char *line)
 {
     size_t length = strlen(line);
     char *equals = strchr(line, '=');
 
     if (length > 4 && text_starts_with(line, "[[") && strcmp(line + length - 2, "]]") == 0) {
         line[length - 2] = '\0';
-        if (strcmp(unquote(trim(line + 2)), "cache_levels") != 0)
-            return "the only tables are [[cache_levels]]";
-        return ++declaration->level_count > LEVEL_COUNT ? "four caches and DRAM are the most"
-                                                        : NULL;
+        return start_table(declaration, unquote(trim(line + 2)));
     }
     if (!equals)
-        return "write KEY = VALUE or [[cache_levels]], in UTF-8";
+        return refuse(declaration, "write KEY = VALUE or [[cache_levels]], in UTF-8");
+    /* Text that was copied from a web page has these, and they look right in a message. */
+    if (strstr(line, NO_BREAK_SPACE))
+        return refuse(declaration, "it has a no-break space, so type its spaces again");
     *equals = '\0';
     const char *key = unquote(trim(line)), *value = unquote(trim(equals + 1));
     if (declaration->level_count)
-        return set_level_key(&declaration->levels[declaration->level_count - 1], key, value);
+        return set_level_key(declaration, key, value);
     if (strcmp(key, "total_cpus") == 0)
-        return read_count(value, 1, &declaration->total_cpus);
+        return read_count(declaration, value, 1, &declaration->total_cpus);
     if (strcmp(key, "smt_degree") == 0)
-        return read_count(value, 1, &declaration->smt_degree);
+        return read_count(declaration, value, 1, &declaration->smt_degree);
     if (strcmp(key, "cpu_offset") == 0)
-        return read_count(value, 0, &declaration->cpu_offset);
-    return "only total_cpus, smt_degree and cpu_offset come before the [[cache_levels]] tables";
+        return read_count(declaration, value, 0, &declaration->cpu_offset);
+    return refuse(
+        declaration,
+        "only total_cpus, smt_degree and cpu_offset come before the [[cache_levels]] tables");
 }
 
-static int read_declaration(FILE *file, const char *path, struct declaration *declaration)
+/* Logs. */
+static int read_line(struct declaration *declaration, char *line, bool is_cut, const char *path,
+                     size_t number)
 {
-    char line[1024], shown[80];
+    char shown[80];
+    int result = 0;
+
+    if (strchr(trim(line), '\r')) {
+        report_error("%s:%zu: its lines end in CR alone; save it with LF or CRLF", path, number);
+        return -EINVAL;
+    }
+    /* No valid value holds a #. */
+    line[strcspn(line, "#")] = '\0';
+    if (text_starts_with(line, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
+    line = trim(line);
+    text_copy(shown, sizeof(shown), line);
+    if (*line)
+        result = read_statement(declaration, line);
+    if (result == 0 && is_cut)
+        result = refuse(declaration, "the line is too long, or no text");
+    if (result)
+        report_error("%s:%zu: cannot use '%s'; %s", path, number, shown, declaration->problem);
+    return result;
+}
+
+static void skip_line(FILE *file)
+{
+    int c;
+
+    do
+        c = fgetc(file);
+    while (c != '\n' && c != EOF);
+}
+
+/* Logs. */
+static int read_lines(FILE *file, const char *path, struct declaration *declaration)
+{
+    char line[1024];
 
     for (size_t number = 1; fgets(line, sizeof(line), file); number++) {
         bool is_whole = strchr(line, '\n') || feof(file), has_comment = strchr(line, '#');
 
-        for (int c = 0; !is_whole && has_comment && c != '\n' && c != EOF;)
-            c = fgetc(file);
-        /* No valid value holds a #. */
-        line[strcspn(line, "#")] = '\0';
-        char *statement = trim(line + (text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0));
-        text_copy(shown, sizeof(shown), statement);
-        const char *problem = *statement ? read_statement(declaration, statement) : NULL;
-        if (problem || !(is_whole || has_comment)) {
-            report_error("%s:%zu: cannot use '%s'; %s", path, number, shown,
-                         problem ?: "the line is too long, or no text");
-            return -1;
-        }
+        if (!is_whole && has_comment)
+            skip_line(file);
+        int result = read_line(declaration, line, !is_whole && !has_comment, path, number);
+        if (result)
+            return result;
     }
-    if (ferror(file))
-        report_error("cannot read %s: %s", path, strerror(errno));
-    return ferror(file) ? -1 : 0;
+    if (!ferror(file))
+        return 0;
+    report_error("cannot read %s: %s", path, strerror(errno));
+    return -EIO;
 }
 
-static const char *check_whole(struct declaration *declaration)
+static int check_whole(struct declaration *declaration)
 {
     if (declaration->level_count < 2)
-        return "it needs a [[cache_levels]] table for each cache, and a last one for DRAM";
+        return refuse(declaration,
+                      "it needs a [[cache_levels]] table for each cache, and a last one for DRAM");
     if (!declaration->total_cpus)
         declaration->total_cpus = declaration->levels[0].instances * declaration->smt_degree;
     for (size_t i = 0; i < declaration->level_count; i++) {
         const struct declared_level *level = &declaration->levels[i];
 
         if (!level->instances || !level->bytes)
-            return "each [[cache_levels]] table needs instances and size";
+            return refuse(declaration, "each [[cache_levels]] table needs instances and size");
         if (level->instances * declaration->smt_degree > declaration->total_cpus)
-            return "a level has more instances than there are cores (total_cpus / smt_degree)";
+            return refuse(
+                declaration,
+                "a level has more instances than there are cores (total_cpus / smt_degree)");
     }
     if (declaration->total_cpus % declaration->smt_degree)
-        return "total_cpus must be a multiple of smt_degree";
-    return declaration->total_cpus > CPU_COUNT_MAX ? "it has more than 8192 CPUs" : NULL;
+        return refuse(declaration, "total_cpus must be a multiple of smt_degree");
+    if (declaration->total_cpus > CPU_COUNT_MAX)
+        return refuse(declaration, "it has more than 8192 CPUs");
+    return 0;
+}
+
+/* Logs. */
+static int read_declaration(const char *path, struct declaration *declaration)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file) {
+        int error = errno;
+
+        report_error("cannot use %s: %s", path, strerror(error));
+        return -error;
+    }
+    int result = read_lines(file, path, declaration);
+    fclose(file);
+    if (result)
+        return result;
+    result = check_whole(declaration);
+    if (result)
+        report_error("cannot use %s: %s", path, declaration->problem);
+    return result;
 }
 
 /* As Linux numbers them: one CPU of every core, then the cores' second ones. */
@@ -187,23 +274,19 @@ int topology_read(const char *path, bool interleaved, struct topology *topology,
                   struct machine *machine)
 {
     struct declaration declaration = { .smt_degree = 1 };
-    FILE *file = fopen(path, "re");
-    int result = file ? read_declaration(file, path, &declaration) : -1;
-    const char *problem = !file ? strerror(errno) : result ? NULL : check_whole(&declaration);
+    int result = read_declaration(path, &declaration);
 
     *topology = (struct topology){ .is_declared = true };
-    if (file)
-        fclose(file);
-    for (uint64_t i = 0; !result && !problem && i < declaration.total_cpus; i++) {
-        if (ARRAY_APPEND(topology->cpus, topology->cpu_count,
-                         declared_cpu(&declaration, i, interleaved)))
-            problem = strerror(ENOMEM);
-    }
-    if (problem)
-        report_error("cannot use %s: %s", path, problem);
-    if (problem || result) {
+    if (result) {
         log_hint("'carm benchmark --emit-config FILE' writes one to start from");
-        return -1;
+        return result;
+    }
+    for (uint64_t i = 0; i < declaration.total_cpus; i++) {
+        if (ARRAY_APPEND(topology->cpus, topology->cpu_count,
+                         declared_cpu(&declaration, i, interleaved))) {
+            report_error("out of memory");
+            return -ENOMEM;
+        }
     }
     adopt_levels(&declaration, topology, machine);
     return 0;
@@ -244,7 +327,8 @@ int topology_write_template(const char *path, const struct machine *machine)
         log_info("wrote %s; edit it, and pass it to --topology-config", path);
         return 0;
     }
-    report_error("cannot write %s: %s", path, strerror(errno));
+    int error = errno;
+    report_error("cannot write %s: %s", path, strerror(error));
     log_hint("name a new file in a writable folder: --emit-config FILE");
-    return -1;
+    return -error;
 }
