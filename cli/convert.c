@@ -12,7 +12,7 @@
 #include "common/store/benchmarks.h"
 #include "common/store/stored_runs.h"
 
-enum format { FORMAT_CSV, FORMAT_JSONL, FORMAT_NOT_GIVEN };
+enum convert_format { FORMAT_CSV, FORMAT_JSONL, FORMAT_NOT_GIVEN };
 
 static const char *const format_names[] = { "legacy-csv", "jsonl", NULL };
 
@@ -25,7 +25,7 @@ static const struct {
 };
 
 struct convert_config {
-    enum format from, to;
+    enum convert_format from, to;
     const char *output_dir;
     struct conversion conversion;
 };
@@ -139,7 +139,9 @@ int convert_main(int argc, char **argv)
         log_error("give either --from legacy-csv --to jsonl, or --from jsonl --to legacy-csv");
         return EXIT_USAGE;
     }
-    result = convert_all(&config, argv[1]) ?: write_all(&config);
+    result = convert_all(&config, argv[1]);
+    if (result == 0)
+        result = write_all(&config);
     if (result == -ENOMEM)
         log_error("out of memory; convert fewer files at a time");
     conversion_clear(&config.conversion);

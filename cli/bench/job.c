@@ -11,20 +11,27 @@ static uint64_t operations_per_block(const struct job *job)
            (job->operand_bytes / data_type_bytes(job->kernel.type));
 }
 
+/* A block of FMAs has twice the operations of a block of adds. Counting in the larger ones gives
+ * both the same number, without which carm-roofline does not export their roof. */
+static uint64_t arithmetic_blocks(const struct job *job, uint64_t operations_per_pass)
+{
+    uint64_t step = operations_per_lane(job->kernel.operation) == 1 ? 2 : 1;
+    uint64_t operations = step * operations_per_block(job);
+
+    return step * MAX((operations_per_pass + operations / 2) / operations, 1);
+}
+
 void job_fit_blocks(struct job *job, uint64_t operations_per_pass)
 {
     const struct kernel *kernel = &job->kernel;
 
     if (job_is_arithmetic(job)) {
-        job->blocks =
-            (operations_per_pass + operations_per_block(job) / 2) / operations_per_block(job);
-    } else {
-        uint64_t operands = kernel->pattern.in_place ? kernel->pattern.loads * kernel->pattern_count
-                                                     : kernel_accesses(kernel);
-
-        job->blocks = job->size_bytes / (operands * job->operand_bytes);
+        job->blocks = arithmetic_blocks(job, operations_per_pass);
+        return;
     }
-    job->blocks = MAX(job->blocks, 1);
+    uint64_t operands = kernel->pattern.in_place ? kernel->pattern.loads * kernel->pattern_count
+                                                 : kernel_accesses(kernel);
+    job->blocks = MAX(job->size_bytes / (operands * job->operand_bytes), 1);
 }
 
 void job_place_streams(const struct job *job, uint64_t back[STREAM_COUNT])

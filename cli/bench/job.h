@@ -22,7 +22,7 @@ struct job {
     uint32_t threads;
     enum roof_level level;
     uint64_t size_bytes; /* asked for, per thread */
-    bool size_is_auto, exceeds_caches, is_sweep;
+    bool size_is_auto, layout_is_auto, exceeds_caches, is_sweep;
     uint32_t point;   /* its place in a sweep or a mixed series */
     double intensity; /* asked for, in a mixed series */
     uint64_t blocks;  /* in a pass */

@@ -41,21 +41,28 @@ static void add_arithmetic(struct planner *planner, struct job job)
     }
 }
 
-static enum layout layout_for(const struct planner *planner, enum roof_level level)
+/* What --mem-layouts says of the level, or else the topology file. */
+static enum layout asked_layout(const struct planner *planner, enum roof_level level)
 {
-    const struct number_list *asked = &planner->request->layouts,
-                             *levels = &planner->request->levels;
+    const struct number_list *asked = &planner->request->layouts;
     size_t place = level == LEVEL_DRAM ? planner->topology->cache_count : level;
-    enum layout layout = asked->count ? asked->items[asked->count > 1 ? place : 0] : LAYOUT_AUTO;
-    bool is_last = true;
+    enum layout layout = LAYOUT_AUTO;
 
-    layout = layout ?: planner->topology->layouts[level];
+    if (asked->count)
+        layout = asked->items[asked->count > 1 ? place : 0];
+    return layout == LAYOUT_AUTO ? planner->topology->layouts[level] : layout;
+}
+
+static enum layout automatic_layout(const struct request *request, enum roof_level level)
+{
     /* A change of layout would put a step into a sweep's curve that is no cache's. */
-    if (layout != LAYOUT_AUTO || planner->request->test == TEST_SWEEP)
-        return layout ?: LAYOUT_SPLIT;
-    for (size_t i = 0; i < levels->count; i++)
-        is_last &= levels->items[i] <= level;
-    return is_last ? LAYOUT_SPLIT : LAYOUT_SINGLE;
+    if (request->test == TEST_SWEEP)
+        return LAYOUT_SPLIT;
+    for (size_t i = 0; i < request->levels.count; i++) {
+        if (request->levels.items[i] > level)
+            return LAYOUT_SINGLE;
+    }
+    return LAYOUT_SPLIT;
 }
 
 static void give_data(const struct planner *planner, struct job *job, enum roof_level level,
@@ -64,7 +71,10 @@ static void give_data(const struct planner *planner, struct job *job, enum roof_
     job->level = level;
     job->size_bytes = bytes;
     job->exceeds_caches = size_exceeds_caches(planner->topology, bytes, job->threads);
-    job->kernel.layout = layout_for(planner, level);
+    job->kernel.layout = asked_layout(planner, level);
+    job->layout_is_auto = job->kernel.layout == LAYOUT_AUTO;
+    if (job->layout_is_auto)
+        job->kernel.layout = automatic_layout(planner->request, level);
     kernel_shape_memory(&job->kernel);
 }
 
@@ -75,6 +85,7 @@ static void add_in_place(struct planner *planner, struct job job)
     if (job.level == LEVEL_L1 || job.kernel.pattern.loads != 2 || job.kernel.pattern.stores != 1)
         return;
     job.kernel.layout = LAYOUT_SPLIT;
+    job.layout_is_auto = false;
     for (uint32_t loads = 2; loads >= 1; loads--) {
         job.kernel.pattern = (struct access_pattern){ loads, 1, .in_place = true };
         kernel_shape_memory(&job.kernel);

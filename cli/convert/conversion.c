@@ -11,6 +11,8 @@ static void file_free(struct converted_file *file)
 {
     if (file->stream)
         fclose(file->stream);
+    json_object_put(file->first_source);
+    json_object_put(file->rows_by_second);
     free(file->text);
     free(file->path);
     free(file);
@@ -55,17 +57,22 @@ static int check_one(const struct conversion *conversion, struct converted_file 
     return -EEXIST;
 }
 
-static int write_one(const struct conversion *conversion, struct converted_file *file, char *path)
+static int write_in_new_folder(const struct converted_file *file, char *path)
 {
     char *slash = strrchr(path, '/');
-    int result = 0;
 
-    if (!conversion->dry_run) {
-        *slash = '\0';
-        result = results_make_folder(path);
-        *slash = '/';
-        result = result ?: results_write_file(path, fill, file);
-    }
+    *slash = '\0';
+    int result = results_make_folder(path);
+    *slash = '/';
+    if (result)
+        return result;
+    return results_write_file(path, fill, file);
+}
+
+static int write_one(const struct conversion *conversion, struct converted_file *file, char *path)
+{
+    int result = conversion->dry_run ? 0 : write_in_new_folder(file, path);
+
     if (result) {
         log_error("cannot write %s: %s; choose another --output-dir", path, strerror(-result));
         return result;
@@ -94,7 +101,11 @@ static int for_each_file(struct conversion *conversion, const char *root,
 
 int conversion_write(struct conversion *conversion, const char *root)
 {
-    return for_each_file(conversion, root, check_one) ?: for_each_file(conversion, root, write_one);
+    int result = for_each_file(conversion, root, check_one);
+
+    if (result)
+        return result;
+    return for_each_file(conversion, root, write_one);
 }
 
 void conversion_clear(struct conversion *conversion)

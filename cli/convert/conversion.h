@@ -2,6 +2,7 @@
  * Functions that return int return 0, or -errno after logging anything but -ENOMEM. */
 #pragma once
 
+#include <json-c/json.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -11,6 +12,10 @@ struct converted_file {
     size_t entries; /* records or rows */
     char *text;
     size_t size;
+    /* For a file of records, which may come from several CSV files: */
+    size_t rows;                 /* that went into it so far */
+    json_object *first_source;   /* the legacy_source of the first */
+    json_object *rows_by_second; /* a count for each second and run or roof */
 };
 
 struct conversion {

@@ -1,112 +1,132 @@
 /* Records, as the first CARM tool's rows. */
 #include <libgen.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "cli/convert/conversion.h"
 #include "cli/convert/legacy.h"
-#include "cli/formats/csv_writer.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
-#include "common/files/jsonl.h"
 #include "common/store/benchmarks.h"
+#include "common/store/legacy_names.h"
+#include "common/store/record_flaws.h"
 
-struct measurement {
+enum { ALL_DIGITS = 15 };
+
+/* A peak or a bandwidth that has a place in a row. */
+struct stored_rate {
     struct roof_sample sample;
     double per_cycle, size_bytes; /* 0 if unknown */
 };
 
-struct writing {
+struct jsonl_input {
     struct conversion *conversion;
     const char *machine;
-    json_object *last_source; /* the records of one row follow each other */
-    struct measurement *measurements;
-    size_t measurement_count;
+    struct jsonl_reader reader;
+    struct record_flaw first_flaw; /* its line is 0 if there is none */
+    json_object *last_source;      /* the records of one row follow each other */
+    struct stored_rate *rates;
+    size_t rate_count;
     size_t reduced, left_out; /* records that lose fields; points and records without a place */
 };
+
+/* A list of a legacy_source, as a row. */
+struct source_row {
+    char *cells[ROOF_COLUMN_COUNT];
+    struct csv_row row;
+};
+
+static const struct csv_row no_row;
 
 static const char *text_of(json_object *object, const char *key)
 {
     return json_get_text(object, key) ?: "";
 }
 
-static void put_texts(struct csv_writer *csv, json_object *list)
+/* The cells are borrowed from the list, and any beyond the layout's are left out. */
+static void read_source_row(json_object *list, struct source_row *out)
 {
-    for (size_t i = 0; i < json_get_length(list); i++)
-        csv_put_text(csv, json_object_get_string(json_object_array_get_idx(list, i)));
-    csv_end_row(csv);
+    out->row = (struct csv_row){ .cells = out->cells,
+                                 .count = MIN(json_get_length(list), ROOF_COLUMN_COUNT) };
+    for (size_t i = 0; i < out->row.count; i++)
+        out->cells[i] = (char *)(json_object_get_string(json_object_array_get_idx(list, i)) ?: "");
 }
 
-static void put_roofline_headers(struct csv_writer *csv, const char *machine, json_object *preamble)
-{
-    if (json_get_length(preamble))
-        put_texts(csv, preamble);
-    else
-        csv_put_row(csv,
-                    (const char *[]){ "Name:",    machine,  "L1 Size:", "0",    "L2 Size:", "0",
-                                      "L3 Size:", "0",      "",         "L1",   "L1",       "L2",
-                                      "L2",       "L3",     "L3",       "DRAM", "DRAM",     "FP",
-                                      "FP",       "FP FMA", "FP_FMA",   NULL });
-    csv_put_row(csv, roofline_headers);
-}
-
-/* `source` is the record's legacy_source, or NULL. */
-static int start_row(struct writing *writing, bool is_roofline, json_object *source,
-                     struct csv_writer *csv)
+/* Borrowed, with its headings written; NULL when out of memory. */
+static struct converted_file *open_applications(const struct jsonl_input *input)
 {
     struct converted_file *file = conversion_file(
-        writing->conversion,
-        is_roofline ? text_format("roofline/%s" ROOFLINE_SUFFIX, writing->machine)
-                    : text_format("applications/%s" APPLICATIONS_SUFFIX, writing->machine));
+        input->conversion, text_format("applications/%s" APPLICATIONS_SUFFIX, input->machine));
 
+    if (file && file->entries == 0)
+        csv_put_row(&(struct csv_writer){ .file = file->stream }, application_headers);
+    return file;
+}
+
+static struct converted_file *open_roofline(const struct jsonl_input *input,
+                                            const struct csv_row *preamble)
+{
+    struct converted_file *file = conversion_file(
+        input->conversion, text_format("roofline/%s" ROOFLINE_SUFFIX, input->machine));
+
+    if (file && file->entries == 0) {
+        struct csv_writer csv = { .file = file->stream };
+
+        csv_put_row(&csv, legacy_preamble_from(preamble, input->machine).cells);
+        csv_put_row(&csv, roofline_headers);
+    }
+    return file;
+}
+
+/* Writes the row that a record was made from. carm-roofline keeps it in the order of its file.
+ * Returns 0, -ENOMEM, or -ENOENT unless `source` has a row with just the layout's columns. */
+static int restore_row(struct jsonl_input *input, json_object *source, bool is_roofline)
+{
+    const char *const *headers = is_roofline ? roofline_headers : application_headers;
+    size_t count = is_roofline ? ROOF_COLUMN_COUNT : APP_COLUMN_COUNT, columns[ROOF_COLUMN_COUNT];
+    json_object *metadata = json_object_object_get(source, "metadata");
+    struct source_row preamble, header, values;
+
+    /* The first release of carm wrote no metadata, and its rows are in the usual order. */
+    read_source_row(metadata ?: json_object_object_get(source, "preamble"), &preamble);
+    read_source_row(json_object_object_get(source, "headers"), &header);
+    read_source_row(json_object_object_get(source, "row"), &values);
+    if (json_get_length(json_object_object_get(source, "row")) != count ||
+        legacy_find_columns(&header.row, metadata ? &preamble.row : &no_row, headers, columns))
+        return -ENOENT;
+    if (is_roofline && json_object_equal(source, input->last_source))
+        return 0;
+    json_object_put(input->last_source);
+    input->last_source = json_object_get(source);
+
+    struct converted_file *file =
+        is_roofline ? open_roofline(input, &preamble.row) : open_applications(input);
     if (!file)
         return -ENOMEM;
-    *csv = (struct csv_writer){ .file = file->stream };
-    if (file->entries == 0 && is_roofline)
-        put_roofline_headers(csv, writing->machine, json_object_object_get(source, "preamble"));
-    else if (file->entries == 0)
-        csv_put_row(csv, application_headers);
+    struct csv_writer csv = { .file = file->stream };
+    for (size_t i = 0; i < count; i++)
+        csv_put_text(&csv, csv_cell(&values.row, columns[i]));
+    csv_end_row(&csv);
     file->entries++;
     return 0;
 }
 
-static void put_date(struct csv_writer *csv, const char *timestamp)
-{
-    char date[sizeof("2000-01-01 00:00:00")];
-
-    text_copy(date, sizeof(date), timestamp);
-    if (strchr(date, 'T'))
-        *strchr(date, 'T') = ' ';
-    csv_put_text(csv, date);
-}
-
-static int restore_row(struct writing *writing, json_object *source, bool is_roofline)
-{
-    struct csv_writer csv;
-
-    if (is_roofline && json_object_equal(source, writing->last_source))
-        return 0;
-    json_object_put(writing->last_source);
-    writing->last_source = json_object_get(source);
-    int result = start_row(writing, is_roofline, source, &csv);
-    if (result == 0)
-        put_texts(&csv, json_object_object_get(source, "row"));
-    return result;
-}
-
-static int put_point(struct writing *writing, json_object *metadata, json_object *point)
+static int put_point(struct jsonl_input *input, json_object *metadata, json_object *point)
 {
     double intensity = json_get_number(point, "arithmetic_intensity");
     double gflops = json_get_number(point, "flops_per_second") / 1e9;
-    struct csv_writer csv;
 
-    if (!isfinite(intensity + gflops)) {
-        writing->left_out++;
+    /* carm-roofline refuses a file that has an intensity of 0. */
+    if (!isfinite(intensity + gflops) || intensity <= 0) {
+        input->left_out++;
         return 0;
     }
-    if (start_row(writing, false, NULL, &csv))
+    struct converted_file *file = open_applications(input);
+    if (!file)
         return -ENOMEM;
-    put_date(&csv, text_of(metadata, "date"));
+    struct csv_writer csv = { .file = file->stream };
+    legacy_put_date(&csv, text_of(metadata, "date"));
     csv_put_text(&csv, text_of(metadata, "method"));
     csv_put_text(&csv, text_of(point, "label"));
     csv_put_text(&csv, name_to_legacy(text_of(metadata, "isa")));
@@ -117,12 +137,14 @@ static int put_point(struct writing *writing, json_object *metadata, json_object
     csv_put_number(&csv, fmax(json_get_number(point, "bandwidth") / 1e9, 0));
     csv_put_number(&csv, fmax(json_get_number(point, "runtime_s"), 0));
     csv_end_row(&csv);
+    file->entries++;
     return 0;
 }
 
-static int add_measurement(struct writing *writing, json_object *record)
+static int add_rate(json_object *record, void *context)
 {
-    struct measurement added = {
+    struct jsonl_input *input = context;
+    struct stored_rate added = {
         .per_cycle = fmax(json_get_number(record, "ipc"), 0),
         .size_bytes = fmax(json_get_number(record, "size_per_thread_bytes"), 0),
     };
@@ -133,157 +155,136 @@ static int add_measurement(struct writing *writing, json_object *record)
         return -EINVAL;
     if (kind == BENCHMARK_CEILING && !sample->pattern.in_place && sample->level != LEVEL_L4 &&
         sample->operation != OP_FMA_ADD)
-        return ARRAY_APPEND(writing->measurements, writing->measurement_count, added);
-    writing->left_out++;
+        return ARRAY_APPEND(input->rates, input->rate_count, added);
+    input->left_out++;
     return 0;
 }
 
-static int visit_record(json_object *record, void *context)
+static int visit_line(json_object *record, void *context)
 {
-    struct writing *writing = context;
-    json_object *source = json_object_object_get(record, "legacy_source");
+    struct jsonl_input *input = context;
     json_object *points = json_object_object_get(record, "points");
     json_object *metadata = json_object_object_get(record, "metadata");
-    size_t cells = json_get_length(json_object_object_get(source, "row"));
-    int result = 0;
+    struct record_flaw flaw = { .line = input->reader.line };
 
-    if (cells == (metadata ? APP_COLUMN_COUNT : ROOF_COLUMN_COUNT))
-        return restore_row(writing, source, !metadata);
-    writing->reduced++;
+    int result = restore_row(input, json_object_object_get(record, "legacy_source"), !metadata);
+    if (result != -ENOENT)
+        return result;
+    if (record_find_flaw(record, &flaw)) {
+        if (input->first_flaw.line == 0)
+            input->first_flaw = flaw;
+        return -EINVAL;
+    }
+    input->reduced++;
     if (!metadata)
-        return add_measurement(writing, record);
-    for (size_t i = 0; result == 0 && i < json_get_length(points); i++)
-        result = put_point(writing, metadata, json_object_array_get_idx(points, i));
-    return result;
+        return benchmark_visit_records(record, add_rate, input);
+    for (size_t i = 0; i < json_get_length(points); i++) {
+        result = put_point(input, metadata, json_object_array_get_idx(points, i));
+        if (result)
+            return result;
+    }
+    return 0;
 }
 
-/* 0 for the measurements of one roof by one command. */
-static int compare_groups(const struct measurement *a, const struct measurement *b)
+/* 0 for the rates of one roof by one command. */
+static int compare_groups(const struct stored_rate *a, const struct stored_rate *b)
 {
-    return strcmp(a->sample.timestamp, b->sample.timestamp)
-               ?: roof_sample_compare_roofs(&a->sample, &b->sample);
+    int order = strcmp(a->sample.timestamp, b->sample.timestamp);
+
+    return order ? order : roof_sample_compare_roofs(&a->sample, &b->sample);
 }
 
-static int compare_measurements(const void *left, const void *right)
+static int compare_rates(const void *left, const void *right)
 {
-    const struct measurement *a = left, *b = right;
+    const struct stored_rate *a = left, *b = right;
+    int order = compare_groups(a, b);
 
-    return compare_groups(a, b) ?: roof_sample_compare(&a->sample, &b->sample);
+    return order ? order : roof_sample_compare(&a->sample, &b->sample);
 }
 
-/* What a row is made of. A measurement that is absent is zeroed. */
-struct roof_row {
-    struct roof_sample key;
-    struct measurement levels[LEVEL_COUNT], peaks[OP_COUNT];
-};
-
-static void put_rate(struct csv_writer *csv, const struct measurement *measurement)
+static int put_ratio(const struct jsonl_input *input, const struct stored_rate *first,
+                     const struct stored_rate *end, struct access_pattern pattern)
 {
-    csv_put_number(csv, measurement->sample.rate / 1e9);
-    csv_put_number(csv, measurement->per_cycle);
-}
+    struct converted_file *file = open_roofline(input, &no_row);
+    struct legacy_roof roof = { .timestamp = first->sample.timestamp,
+                                .isa = first->sample.isa,
+                                .type = first->sample.type,
+                                .threads = first->sample.threads,
+                                .pattern = pattern };
 
-static int put_roof_row(struct writing *writing, const struct roof_row *row,
-                        enum operation operation)
-{
-    struct csv_writer csv;
-
-    if (start_row(writing, true, NULL, &csv))
+    if (!file)
         return -ENOMEM;
-    put_date(&csv, row->key.timestamp);
-    csv_put_text(&csv, name_to_legacy(isa_names[row->key.isa]));
-    csv_put_text(&csv, name_to_legacy(data_type_names[row->key.type]));
-    csv_put_number(&csv, row->key.threads);
-    csv_put_number(&csv, row->key.pattern.loads);
-    csv_put_number(&csv, row->key.pattern.stores);
-    csv_put_text(&csv, "No");
-    csv_put_number(&csv, row->levels[LEVEL_DRAM].size_bytes);
-    csv_put_text(&csv, operation_names[operation]);
-    for (size_t i = 0; i < LEGACY_LEVEL_COUNT; i++)
-        put_rate(&csv, &row->levels[legacy_levels[i]]);
-    put_rate(&csv, &row->peaks[operation]);
-    put_rate(&csv, operation == OP_FMA ? &(struct measurement){ 0 } : &row->peaks[OP_FMA]);
-    csv_end_row(&csv);
+    for (const struct stored_rate *next = first; next < end; next++) {
+        struct legacy_rate rate = { next->sample.rate, next->per_cycle };
+
+        if (!next->sample.is_memory) {
+            roof.peaks[next->sample.operation] = rate;
+        } else if (access_pattern_equal(next->sample.pattern, pattern)) {
+            roof.levels[next->sample.level] = rate;
+            if (next->sample.level == LEVEL_DRAM)
+                roof.dram_bytes = next->size_bytes;
+        }
+    }
+    file->entries +=
+        legacy_put_roof(&(struct csv_writer){ .file = file->stream }, &roof, ALL_DIGITS);
     return 0;
 }
 
-/* A row has room for one ratio, and for one operation beside FMA. */
-static int put_ratio(struct writing *writing, const struct measurement *first,
-                     const struct measurement *end, struct access_pattern pattern)
-{
-    struct roof_row row = { .key = first->sample };
-    bool is_written = false;
-
-    row.key.pattern = pattern;
-    for (const struct measurement *next = first; next < end; next++) {
-        if (!next->sample.is_memory)
-            row.peaks[next->sample.operation] = *next;
-        else if (access_pattern_equal(next->sample.pattern, pattern))
-            row.levels[next->sample.level] = *next;
-    }
-    for (enum operation operation = 0; operation <= OP_FMA; operation++) {
-        if (operation < OP_FMA ? row.peaks[operation].sample.rate == 0 : is_written)
-            continue;
-        if (put_roof_row(writing, &row, operation))
-            return -ENOMEM;
-        is_written = true;
-    }
-    return 0;
-}
-
-static int put_group(struct writing *writing, const struct measurement *first,
-                     const struct measurement *end)
+static int put_group(const struct jsonl_input *input, const struct stored_rate *first,
+                     const struct stored_rate *end)
 {
     int result = 0;
 
     /* Peaks sort first, so this group has no bandwidth, and any ratio will do. */
     if (!end[-1].sample.is_memory)
-        return put_ratio(writing, first, end, (struct access_pattern){ .loads = 2, .stores = 1 });
-    for (const struct measurement *next = first; result == 0 && next < end; next++) {
-        const struct measurement *same = first;
+        return put_ratio(input, first, end, (struct access_pattern){ .loads = 2, .stores = 1 });
+    for (const struct stored_rate *next = first; result == 0 && next < end; next++) {
+        const struct stored_rate *same = first;
 
         while (!access_pattern_equal(same->sample.pattern, next->sample.pattern))
             same++;
         if (same == next && next->sample.is_memory)
-            result = put_ratio(writing, first, end, next->sample.pattern);
+            result = put_ratio(input, first, end, next->sample.pattern);
     }
     return result;
 }
 
-static int put_measurements(struct writing *writing)
+static int put_rates(struct jsonl_input *input)
 {
-    const struct measurement *items = writing->measurements;
-    size_t count = writing->measurement_count;
+    const struct stored_rate *rates = input->rates;
+    size_t count = input->rate_count;
     int result = 0;
 
     if (count)
-        qsort(writing->measurements, count, sizeof(*items), compare_measurements);
+        qsort(input->rates, count, sizeof(*rates), compare_rates);
     for (size_t first = 0, end = 0; result == 0 && first < count; first = end) {
-        while (end < count && compare_groups(&items[first], &items[end]) == 0)
+        while (end < count && compare_groups(&rates[first], &rates[end]) == 0)
             end++;
-        result = put_group(writing, items + first, items + end);
+        result = put_group(input, rates + first, rates + end);
     }
     return result;
 }
 
-static int judge_losses(const struct writing *writing, const char *path,
-                        const struct jsonl_reader *reader)
+static int check_losses(const struct jsonl_input *input, const char *path)
 {
-    bool is_allowed = writing->conversion->allow_lossy;
+    const struct jsonl_reader *reader = &input->reader;
+    bool is_allowed = input->conversion->allow_lossy;
 
     if (reader->bad_lines) {
         log_line(LOG_ERRORS, is_allowed ? "warning: " : "error: ",
                  "%s, line %zu is no usable record (lines like it: %zu)", path,
                  reader->first_bad_lines[0], reader->bad_lines);
-    } else if (writing->reduced && !is_allowed) {
+        if (input->first_flaw.line)
+            log_hint("line %zu: %s", input->first_flaw.line, input->first_flaw.message);
+    } else if (input->reduced && !is_allowed) {
         log_error("CSV has no room for most fields of the records in %s, such as totals and calls",
                   path);
     }
-    if (is_allowed && writing->left_out)
+    if (is_allowed && input->left_out)
         log_warning("%s: left out what has no row in CSV: %zu, such as sweeps, mixed series and "
                     "points without FLOPs",
-                    path, writing->left_out);
-    if (is_allowed || !(reader->bad_lines || writing->reduced))
+                    path, input->left_out);
+    if (is_allowed || !(reader->bad_lines || input->reduced))
         return 0;
     log_hint("give --allow-lossy to convert the rest; the input is not changed");
     return -EINVAL;
@@ -291,23 +292,23 @@ static int judge_losses(const struct writing *writing, const char *path,
 
 int convert_jsonl(struct conversion *conversion, const char *path)
 {
-    struct writing writing = { .conversion = conversion };
-    struct jsonl_reader reader = { .visit = visit_record, .context = &writing };
+    struct jsonl_input input = { .conversion = conversion,
+                                 .reader = { .visit = visit_line, .context = &input } };
     char *absolute = realpath(path, NULL);
-    FILE *file = absolute ? fopen(absolute, "re") : NULL;
     int result = -errno;
 
-    if (file) {
-        writing.machine = text_base_name(dirname(absolute));
-        result = jsonl_read_on(file, &reader);
-        fclose(file);
+    if (absolute) {
+        input.machine = text_base_name(dirname(absolute));
+        result = jsonl_read_path(path, &input.reader);
     }
     if (result)
         log_error("cannot read %s: %s; check the path", path, strerror(-result));
-    else
-        result = put_measurements(&writing) ?: judge_losses(&writing, path, &reader);
-    json_object_put(writing.last_source);
-    free(writing.measurements);
+    if (result == 0)
+        result = put_rates(&input);
+    if (result == 0)
+        result = check_losses(&input, path);
+    json_object_put(input.last_source);
+    free(input.rates);
     free(absolute);
     return result;
 }

@@ -1,8 +1,8 @@
 /* The layout of the first CARM tool's two CSV files. In both, 0 stands for "not measured". */
 #pragma once
 
-#include <json-c/json.h>
-
+#include "cli/formats/csv_reader.h"
+#include "cli/formats/csv_writer.h"
 #include "common/roofs/roof.h"
 
 #define APPLICATIONS_SUFFIX "_applications.csv"
@@ -22,7 +22,7 @@ enum application_column {
     APP_COLUMN_COUNT
 };
 
-enum { LEGACY_LEVEL_COUNT = 4 };
+enum { LEGACY_CACHE_COUNT = 3, LEGACY_LEVEL_COUNT };
 
 /* Each rate is followed by its instructions per cycle. */
 enum roofline_column {
@@ -46,6 +46,45 @@ extern const char *const application_headers[], *const roofline_headers[];
 
 extern const enum roof_level legacy_levels[LEGACY_LEVEL_COUNT];
 
-/* These translate the name of an ISA or a data type, and return any other as it is. */
-const char *name_from_legacy(const char *name);
-const char *name_to_legacy(const char *name);
+/* A roofline file's first row. It names the machine and the sizes of its caches, and then gives the
+ * level or the operation of each rate. */
+struct legacy_preamble {
+    const char *cells[ROOF_COLUMN_COUNT + 1]; /* borrowed, NULL-terminated */
+};
+
+bool legacy_is_preamble(const struct csv_row *row);
+struct legacy_preamble legacy_preamble_new(const char *machine,
+                                           const char *const cache_kib[LEGACY_CACHE_COUNT]);
+
+/* The values of `row` in their usual places. What it lacks is `machine`, or a size of 0. */
+struct legacy_preamble legacy_preamble_from(const struct csv_row *row, const char *machine);
+
+/* Sets where the row `header` has each of `headers`. Of those that repeat, as GB/s does, the
+ * `preamble` tells which is which; without one they are taken in order. Returns 0, or -ENOENT if
+ * one is missing. */
+int legacy_find_columns(const struct csv_row *header, const struct csv_row *preamble,
+                        const char *const *headers, size_t columns[ROOF_COLUMN_COUNT]);
+
+/* Writes a record's date or timestamp in whole seconds. */
+void legacy_put_date(struct csv_writer *csv, const char *timestamp);
+
+struct legacy_rate {
+    double rate;      /* bytes or operations per second */
+    double per_cycle; /* instructions */
+};
+
+/* What one command measured of one roof, at one ratio of loads to stores. */
+struct legacy_roof {
+    const char *timestamp;
+    enum isa isa;
+    enum data_type type;
+    uint32_t threads;
+    struct access_pattern pattern;
+    bool is_interleaved;
+    double dram_bytes;
+    struct legacy_rate levels[LEVEL_COUNT], peaks[OP_COUNT];
+};
+
+/* A row has room for one operation beside FMA, so this writes a row for each other one, and at
+ * least one row. Rates get `digits` significant digits. Returns the number of rows. */
+size_t legacy_put_roof(struct csv_writer *csv, const struct legacy_roof *roof, int digits);

@@ -4,7 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/files/jsonl.h"
+#include "common/store/legacy_names.h"
 
 struct samples {
     struct roof_sample *items;
@@ -41,10 +41,8 @@ static bool read_arithmetic(json_object *record, struct roof_sample *sample)
 
 static bool read_roof_key(json_object *record, struct roof_sample *sample)
 {
-    static const char *const scalar_alias[] = { "x86_scalar", NULL };
-    int isa = json_get_choice(record, "isa", scalar_alias) == 0
-                  ? ISA_X86
-                  : json_get_choice(record, "isa", isa_names);
+    const char *isa_name = name_from_legacy(json_get_text(record, "isa") ?: "");
+    int isa = strcmp(isa_name, "x86_scalar") == 0 ? ISA_X86 : choice_index(isa_name, isa_names);
     int type = json_get_choice(record, "data_type", data_type_names);
     double threads = json_get_number(record, "num_threads");
 
@@ -58,6 +56,24 @@ static bool read_roof_key(json_object *record, struct roof_sample *sample)
     return true;
 }
 
+int benchmark_visit_records(json_object *line, jsonl_visitor *visit, void *context)
+{
+    json_object *extras = json_object_object_get(line, RECORD_EXTRA_CEILINGS);
+    int result = visit(line, context);
+
+    for (size_t i = 0; result == 0 && i < json_get_length(extras); i++)
+        result = visit(json_object_array_get_idx(extras, i), context);
+    return result;
+}
+
+/* carm-roofline's converter makes a record of each 0 that a CSV file has for "not measured". */
+static bool is_unmeasured(json_object *record)
+{
+    return json_object_object_get(record, "legacy_source") &&
+           (json_get_number(record, "bandwidth_gbps") == 0 ||
+            json_get_number(record, "performance_gops") == 0);
+}
+
 enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample)
 {
     enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE, MIXED };
@@ -69,6 +85,8 @@ enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *samp
     *sample = (struct roof_sample){ .pattern.in_place = type == IN_PLACE };
     if (type < 0)
         return json_get_text(record, "type") ? BENCHMARK_UNKNOWN : BENCHMARK_INVALID;
+    if (is_unmeasured(record))
+        return BENCHMARK_UNKNOWN;
     bool valid = read_roof_key(record, sample) && (type < MEMORY || read_memory(record, sample));
     if (type == MIXED)
         return valid && read_arithmetic(record, sample) ? BENCHMARK_MIXED : BENCHMARK_UNKNOWN;
@@ -90,6 +108,11 @@ static int add_record(json_object *record, void *context)
     return kind == BENCHMARK_INVALID ? -EINVAL : 0;
 }
 
+static int add_line(json_object *line, void *context)
+{
+    return benchmark_visit_records(line, add_record, context);
+}
+
 int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines)
 {
     char *path = text_format("%s/" BENCHMARKS_FILE, folder);
@@ -97,7 +120,7 @@ int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_l
 
     *roofs = (struct roofs){ 0 };
     *bad_lines = 0;
-    int result = path ? jsonl_read(path, add_record, &samples, bad_lines) : -ENOMEM;
+    int result = path ? jsonl_read(path, add_line, &samples, bad_lines) : -ENOMEM;
     if (result == 0)
         result = roofs_build(samples.items, samples.count, roofs);
     free(samples.items);

@@ -3,11 +3,15 @@
 
 #include <json-c/json.h>
 
+#include "common/files/jsonl.h"
 #include "common/roofs/roof.h"
 
 #define BENCHMARKS_FILE "benchmarks.jsonl"
 
-/* The record types of the extra ceilings. carm-roofline ignores types that it does not know. */
+/* carm's extra ceilings. carm-roofline's converter refuses a file with a line of another type than
+ * its own, so their records are listed under this key in the record of the usual ceiling. They are
+ * lines of their own in older files, and when the usual ceiling was not measured. */
+#define RECORD_EXTRA_CEILINGS "extra_ceilings"
 #define RECORD_COMBINED_ARITHMETIC "arithmetic_combined"
 #define RECORD_IN_PLACE_MEMORY "memory_in_place"
 
@@ -18,6 +22,10 @@ enum benchmark_kind {
     BENCHMARK_UNKNOWN, /* to be passed over */
     BENCHMARK_INVALID,
 };
+
+/* Visits the record of a line, and then each of its extra ceilings. Returns the first result that
+ * is not 0. */
+int benchmark_visit_records(json_object *line, jsonl_visitor *visit, void *context);
 
 /* What one record measures. `sample` is valid for the first three kinds. */
 enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample);

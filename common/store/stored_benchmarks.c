@@ -6,7 +6,7 @@
 #include "common/files/json.h"
 #include "common/files/jsonl.h"
 
-int stored_benchmarks_add(json_object *record, void *context)
+static int add_record(json_object *record, void *context)
 {
     struct stored_benchmarks *benchmarks = context;
     double frequency_hz = json_get_number(record, "actual_frequency_hz");
@@ -26,6 +26,11 @@ int stored_benchmarks_add(json_object *record, void *context)
     benchmarks->items[benchmarks->count - 1].points =
         json_object_get(json_object_object_get(record, "points"));
     return 0;
+}
+
+int stored_benchmarks_add(json_object *record, void *context)
+{
+    return benchmark_visit_records(record, add_record, context);
 }
 
 void stored_benchmarks_clear(void *context)

@@ -31,10 +31,11 @@ refuses() {
     nothing_is_stored
 }
 
-# records FILTER: applies it to the list of all records. of(TYPE) picks those of a type.
+# records FILTER: applies it to the list of all records, the extra ceilings among them. of(TYPE) picks
+# those of a type.
 records() {
     jq -crs "def of(\$type): map(select(.type == \$type)); def near(\$b): (. / \$b - 1 | fabs) < 1e-5;
-        $1" "$BENCHMARKS"
+        map(., .extra_ceilings[]?) | $1" "$BENCHMARKS"
 }
 
 # all_records TYPE CONDITION: there are some, and it is true of each.

@@ -19,14 +19,14 @@ plans() {
         (map(.timestamp) | unique | length == 1) and all(.machine == "test" and
         (.timestamp | test("^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d\\.\\d{6}$")) and
         .frequency_overridden == false and (.thread_affinity | length) == .num_threads and
-        (.cycles / .time_seconds) as $hz | .frequency_hz | near($hz))')" true
+        (.cycles / .time_seconds) as $hz | .kernel_frequency_hz | near($hz))')" true
     all_records arithmetic '.num_ops == 32768 and .name == "\(.isa)_arith_\(.operation)_f64_t1" and
         (.num_ops * .repetitions / .time_seconds / 1e9) as $rate | .performance_gops | near($rate)'
     all_records memory '.load_store_ratio == "2:1" and .memory_level_name == .cache_level and
         (.working_set_bytes * .repetitions / .time_seconds / 1e9) as $rate |
         .bandwidth_gbps | near($rate)'
     # Three quarters of each cache, then 16 times the last.
-    equal "$(records 'of("memory") | map("\(.cache_level) \(.size_per_thread_bytes) \(.layout_mode)")[]')" \
+    equal "$(records 'of("memory") | map("\(.cache_level) \(.size_per_thread_bytes) \(.layout)")[]')" \
         $'L1 6144 single\nL2 24576 single\nL3 49152 single\nDRAM 1048576 split'
     equal "$(records 'of("memory_in_place") | length')" 6
     [[ $output == *FMA*"DRAM 2:1"*"in place"* ]]
@@ -127,7 +127,7 @@ plans() {
     equal "$(awk -F , '{ print NF }' $csv | xargs)" "21 21 21 21"
     [[ $(head -n 1 $csv) == Name:,test,* ]]
     IFS=, read -ra cells < <(tail -n 1 $csv)
-    equal "${cells[*]:2:4} [${cells[9]}]" "dp 1 2 1 []"
+    equal "${cells[*]:2:4} [${cells[9]}]" "dp 1 2 1 [0]"
     all_records memory ".bandwidth_gbps | near(${cells[11]})"
 }
 
@@ -194,7 +194,7 @@ END
     chmod +x delaying-cc
     for chain in adds multiplies; do
         CHAIN=$chain one_roof --compiler ./delaying-cc --test arithmetic --instruction add
-        all_records arithmetic '.frequency_hz > 1e8'
+        all_records arithmetic '.kernel_frequency_hz > 1e8'
     done
 }
 
@@ -250,6 +250,10 @@ END
     refuses 1 "t.toml:1:" --topology-config t.toml
     printf '[[cache_levels]]\nsize = "32KiB"\n[[cache_levels]]\n' >t.toml
     refuses 1 "needs instances and size" --topology-config t.toml
+    printf 'total_cpus =\xc2\xa04\n' >t.toml
+    refuses 1 "no-break space" --topology-config t.toml
+    printf '# old Mac\rtotal_cpus = 4\r' >t.toml
+    refuses 1 "t.toml:1: its lines end in CR alone" --topology-config t.toml
     refuses 1 "No such file" --topology-config absent.toml
 }
 

@@ -62,10 +62,10 @@ refuses() {
     to_csv 0 data/carm/test --allow-lossy
     says "left out what has no row in CSV: 1"
     equal "$(tail -n +2 csv/applications/*)" "2026-02-01 10:00:11,DynamoRIO,'=app_a,,,1,0.5,2,4,2"
-    equal "$(tail -n +3 csv/roofline/*)" "2026-01-01 00:00:00,avx2,dp,1,2,1,No,0,fma,400,0,200,0,100,0,10,0,100,0,0,0"
+    equal "$(tail -n +3 csv/roofline/*)" "2026-01-01 00:00:00,avx2,dp,1,2,1,No,0,fma,400,0,200,0,100,0,10,0,100,0,100,0"
     to_jsonl 0 csv --output-dir back
     equal "$(jq -r .metadata.name back/test/applications.jsonl)" =app_a
-    equal "$(wc -l <back/test/benchmarks.jsonl)" 5
+    equal "$(wc -l <back/test/benchmarks.jsonl)" 6
 }
 
 @test "a file that exists is replaced only with --overwrite, and --dry-run writes nothing" {
@@ -90,6 +90,31 @@ refuses() {
     } >box_Applications.csv
     to_jsonl 0 . --output-dir saved
     equal "$(jq -c '.metadata, .points' saved/box/*)" "$(jq -c '.metadata, .points' plain/box/*)"
+}
+
+@test "rates are found by the labels above them when a spreadsheet has moved their columns" {
+    to_jsonl 0 "$LEGACY/box_roofline.csv" --output-dir plain
+    awk -F , -v OFS=, '{ l1 = $10; $10 = $16; $16 = l1; print }' "$LEGACY/box_roofline.csv" >box_roofline.csv
+    to_jsonl 0 box_roofline.csv --output-dir moved
+    equal "$(jq -c 'del(.legacy_source.preamble)' moved/box/*)" "$(jq -c 'del(.legacy_source.preamble)' plain/box/*)"
+}
+
+@test "the first tool's mixed benchmarks are timed in milliseconds" {
+    sed 's/,DR,heat/,MIX,heat/' "$LEGACY/box_applications.csv" >box_applications.csv
+    to_jsonl 0 box_applications.csv
+    output=$(jq -s . data/carm/box/applications.jsonl)
+    json_is 'map(.points[0].runtime_s)' '[0.008,1.125,0.03]'
+}
+
+@test "a record with a quoted number or a date in another form is named, and gives no row" {
+    rates='.points[0] += {arithmetic_intensity: 0.5, flops_per_second: 2e9}'
+    edit="$rates | .points[0].runtime_s = \"2\"" store_run quoted a:4:8:2
+    edit="$rates | .metadata.date = \"11/02/2026 16:05\"" store_run dated a:4:8:2
+    edit=$rates store_run good a:4:8:2
+    to_csv 0 data/carm --allow-lossy
+    says "line 1 is no usable record (lines like it: 2)"
+    says "without quotes"
+    equal "$(cut -d , -f 3 csv/applications/* | xargs)" "Name good_a"
 }
 
 @test "a wrong or ambiguous cell is named with its line, and nothing is written" {

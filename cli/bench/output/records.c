@@ -72,10 +72,24 @@ static struct word job_name(const struct job *job)
     return name;
 }
 
+/* carm-roofline takes records with different clocks for different roofs. A disturbance can only
+ * lower a reading, so a roof has the highest of its measurements'. */
+static double roof_clock_hz(const struct jobs *jobs, const struct job *job)
+{
+    double clock_hz = 0;
+
+    for (const struct job *other = jobs->items; other < jobs_end(jobs); other++) {
+        if (job_shares_roof(other, job))
+            clock_hz = fmax(clock_hz, other->timing.clock_hz);
+    }
+    return clock_hz;
+}
+
 static json_object *new_record(const struct results *results, const struct job *job,
                                const char *type)
 {
     json_object *record = json_object_new_object();
+    double clock_hz = roof_clock_hz(results->jobs, job);
 
     json_put_text(record, "type", type);
     json_put_text(record, "machine", results->name);
@@ -87,8 +101,8 @@ static json_object *new_record(const struct results *results, const struct job *
     json_object *affinity = json_put(record, "thread_affinity", json_object_new_array());
     for (uint32_t i = 0; i < job->threads; i++)
         json_put_count(affinity, NULL, results->cpus[i].number);
-    if (job->timing.clock_hz > 0)
-        json_put_real(record, "frequency_hz", job->timing.clock_hz);
+    if (clock_hz > 0)
+        json_put_real(record, "frequency_hz", clock_hz);
     if (results->clock_limit_hz)
         json_put_count(record, "actual_frequency_hz", results->clock_limit_hz);
     json_put_flag(record, "frequency_overridden", results->request->set_frequency);
@@ -104,8 +118,10 @@ static void put_timing(json_object *object, const struct job *job)
     json_put_text(object, "name", job_name(job).text);
     json_put_count(object, "repetitions", job->timing.passes);
     json_put_real(object, "time_seconds", seconds);
-    if (job->timing.clock_hz > 0)
+    if (job->timing.clock_hz > 0) {
+        json_put_real(object, "kernel_frequency_hz", job->timing.clock_hz);
         json_put_count(object, "cycles", (uint64_t)llround(seconds * job->timing.clock_hz));
+    }
     json_put_real(object, "spread", job_spread(job));
     json_put_count(object, "visits", job->timing.visits);
     json_put_count(object, "kernel", job->function);
@@ -114,7 +130,16 @@ static void put_timing(json_object *object, const struct job *job)
                   job_rate(job) / 1e9);
 }
 
-static void put_data(json_object *record, const struct job *job)
+/* carm-roofline exports a roof only if its levels have one layout_mode, so where carm chose a
+ * layout for each level, the mode is the option's. */
+static enum layout layout_mode(const struct request *request, const struct job *job)
+{
+    if (request->test == TEST_ROOFLINE && job->layout_is_auto)
+        return LAYOUT_AUTO;
+    return job->kernel.layout;
+}
+
+static void put_data(json_object *record, const struct request *request, const struct job *job)
 {
     const struct access_pattern *pattern = &job->kernel.pattern;
     char ratio[24];
@@ -125,7 +150,8 @@ static void put_data(json_object *record, const struct job *job)
     json_put_count(record, "num_stores", pattern->stores);
     json_put_text(record, "cache_level", roof_level_names[job->level]);
     json_put_text(record, "memory_level_name", level_name(job).text);
-    json_put_text(record, "layout_mode", layout_names[job->kernel.layout]);
+    json_put_text(record, "layout", layout_names[job->kernel.layout]);
+    json_put_text(record, "layout_mode", layout_names[layout_mode(request, job)]);
     json_put_count(record, "size_per_thread_bytes", job->size_bytes);
     json_put_count(record, "working_set_bytes", job_bytes(job) * job->threads);
 }
@@ -152,7 +178,7 @@ static json_object *memory_record(const struct results *results, const struct jo
         new_record(results, job, job->kernel.pattern.in_place ? RECORD_IN_PLACE_MEMORY : "memory");
 
     put_timing(record, job);
-    put_data(record, job);
+    put_data(record, results->request, job);
     json_put_real(record, "ipc", job_per_cycle(job, job_instructions(job)) * job->threads);
     return record;
 }
@@ -179,10 +205,39 @@ static json_object *mixed_record(const struct results *results, const struct job
     json_object *record = new_record(results, first, "mixed");
     json_object *points = json_put(record, "points", json_object_new_array());
 
-    put_data(record, first);
+    put_data(record, results->request, first);
     json_put_text(record, "operation", operation_names[first->kernel.operation]);
     for (; *next < end && job_shares_series(*next, first); ++*next)
         json_put(points, NULL, mixed_point(*next));
+    return record;
+}
+
+static json_object *rate_record(const struct results *results, const struct job *job)
+{
+    return job_is_arithmetic(job) ? arithmetic_record(results, job) : memory_record(results, job);
+}
+
+static bool is_extra_ceiling_of(const struct job *extra, const struct job *usual)
+{
+    if (!job_shares_roof(extra, usual))
+        return false;
+    if (job_is_arithmetic(usual))
+        return usual->kernel.operation == OP_FMA && extra->kernel.operation == OP_FMA_ADD;
+    return !usual->kernel.pattern.in_place && extra->kernel.pattern.in_place &&
+           extra->level == usual->level;
+}
+
+/* Takes the job at `*next`, and its extra ceilings, which are planned right after it. */
+static json_object *ceiling_record(const struct results *results, const struct job **next)
+{
+    const struct job *usual = (*next)++, *end = jobs_end(results->jobs);
+    json_object *record = rate_record(results, usual), *extras = NULL;
+
+    for (; *next < end && is_extra_ceiling_of(*next, usual); ++*next) {
+        if (!extras)
+            extras = json_put(record, RECORD_EXTRA_CEILINGS, json_object_new_array());
+        json_put(extras, NULL, sorted(rate_record(results, *next)));
+    }
     return record;
 }
 
@@ -195,9 +250,8 @@ int output_append_records(const struct results *results, const char *path)
     if (!lines_open(&lines))
         return -ENOMEM;
     while (job < end && result == 0) {
-        json_object *record = job_is_arithmetic(job) ? arithmetic_record(results, job++)
-                              : job_is_memory(job)   ? memory_record(results, job++)
-                                                     : mixed_record(results, &job);
+        json_object *record = results->request->test == TEST_MIXED ? mixed_record(results, &job)
+                                                                   : ceiling_record(results, &job);
 
         result = json_write_line(lines.file, sorted(record));
     }
