@@ -1,4 +1,5 @@
 /* carmd: the collector and, unless it is private, the dashboard. */
+#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,9 +13,11 @@
 #include "common/console/streams.h"
 #include "common/files/folder.h"
 #include "common/wire/endpoint.h"
+#include "common/wire/environment.h"
 #include "daemon/collector/collector.h"
 #include "daemon/collector/direct.h"
 #include "daemon/collector/open_runs.h"
+#include "daemon/collector/symbols/lookup.h"
 #include "daemon/dashboard/dashboard.h"
 
 struct daemon_config {
@@ -87,18 +90,14 @@ static void serve(struct collector *collector, struct dashboard *dashboard, int 
     long wait_ms = 0;
 
     journals_prune(collector->results_dir);
-    pthread_mutex_lock(&collector->lock);
     if (!collector->is_private)
         open_runs_recover(collector);
     for (bool goes_on = true; goes_on;) {
-        pthread_mutex_unlock(&collector->lock);
         goes_on = collector_wait(collector, stop_request, wait_ms);
-        pthread_mutex_lock(&collector->lock);
         collector_serve(collector);
         wait_ms = dashboard ? collector_sample_timelines(collector) : -1;
     }
-    collector_abandon_runs(collector);
-    pthread_mutex_unlock(&collector->lock);
+    collector_end(collector);
 }
 
 static int run_collector(const struct daemon_config *config, struct collector *collector,
@@ -148,33 +147,33 @@ static int run_daemon(const struct daemon_config *config, const char *results_di
     if (!endpoint) {
         log_error("cannot make a private folder for the socket in $XDG_RUNTIME_DIR or /tmp");
         log_hint("choose an endpoint with --listen");
-        return EXIT_FAILURE;
+        return -EACCES;
     }
     int result = listener_open(&listener, endpoint, results_dir);
     if (result == 0) {
         struct collector collector = { .listener = &listener,
                                        .is_private = config->private,
                                        .bytes_max = memory_limit(config),
-                                       .results_dir = results_dir,
-                                       .lock = PTHREAD_MUTEX_INITIALIZER };
+                                       .results_dir = results_dir };
 
+        collector_init(&collector);
         if (has_network)
             result = listener_open_network(&listener, config->listen, NULL);
-        result = result ?: run_collector(config, &collector, endpoint, stop_signals);
+        if (result == 0)
+            result = run_collector(config, &collector, endpoint, stop_signals);
     } else if (usual_endpoint && listener.path && endpoint_is_served(listener.path)) {
         dashboard_point_to_other(results_dir);
     }
     listener_close(&listener);
     free(usual_endpoint);
-    return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return result;
 }
 
-static int run_direct(const struct daemon_config *config, const char *results_dir)
+static void run_direct(const struct daemon_config *config, const char *results_dir)
 {
     block_stop_signals();
     dprintf(STDOUT_FILENO, "ready\n");
     direct_serve(results_dir, memory_limit(config));
-    return EXIT_SUCCESS;
 }
 
 /* Somebody else's results can be looked at without the right to add to them. */
@@ -190,6 +189,8 @@ int main(int argc, char **argv)
 {
     struct daemon_config config = { .gui.port = PORT_NOT_CHOSEN };
 
+    if (argc == 2 && strcmp(argv[1], LOOKUP_FLAG) == 0)
+        return lookup_main();
     if (argc > 0 && strcmp(argv[0], "carm gui") == 0)
         command.name = argv[0];
     log_set_program(command.name);
@@ -205,12 +206,18 @@ int main(int argc, char **argv)
     log_set_level(config.verbosity);
     fill_closed_streams(0);
     share_one_heap();
+    /* A collector that starts in the middle of a run has its variables, but is no part of it. */
+    if (getenv(ENV_RUN_ID))
+        setenv(ENV_RUN_ID, "0", 1);
 
     char *results_dir = find_results(&config);
     if (!results_dir)
         return EXIT_FAILURE;
-    int status = config.private && !config.listen ? run_direct(&config, results_dir)
-                                                  : run_daemon(&config, results_dir);
+    int result = 0;
+    if (config.private && !config.listen)
+        run_direct(&config, results_dir);
+    else
+        result = run_daemon(&config, results_dir);
     free(results_dir);
-    return status;
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

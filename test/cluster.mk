@@ -9,8 +9,8 @@ $(WIRE_PROGRAMS): $(COMMON)
 $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 
 $(BUILD)/test/unit/live_run_test: $(call objects_of,daemon/collector/live_run.c daemon/collector/live_view.c daemon/collector/run_files.c \
-	daemon/collector/journal.c daemon/collector/nodes.c daemon/collector/timeline.c $(wildcard daemon/collector/symbols/*.c))
-$(BUILD)/test/unit/live_run_test: private LIBS += -l:libstdc++.so.6
+	daemon/collector/journal.c daemon/collector/nodes.c daemon/collector/timeline.c daemon/collector/symbols/places.c \
+	daemon/collector/symbols/lookup.c)
 
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented instrumented-thread
 

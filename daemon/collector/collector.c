@@ -1,5 +1,6 @@
 #include "daemon/collector/collector.h"
 
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -8,9 +9,12 @@
 #include "common/base/clock.h"
 #include "common/console/log.h"
 #include "daemon/collector/answer.h"
+#include "daemon/collector/closing.h"
 #include "daemon/collector/live_view.h"
 #include "daemon/collector/open_runs.h"
 #include "daemon/collector/run_files.h"
+#include "daemon/collector/spool_intake.h"
+#include "daemon/collector/worker.h"
 
 #define TURN_NS (20 * NS_PER_MS)
 #define TENDING_PERIOD_NS (250 * NS_PER_MS)
@@ -18,8 +22,26 @@
 /* Twice the runtime's period, so that each step holds as many snapshots of every rank. */
 #define SAMPLE_PERIOD_NS (500 * NS_PER_MS)
 
-/* Sampling a run takes at most one part in this many of the collector's time. */
-enum { SAMPLING_SHARE = 20 };
+enum {
+    /* Sampling a run takes at most one part in this many of the collector's time. */
+    SAMPLING_SHARE = 20,
+    /* A caption takes a look at each process, so past this many it waits for the next tending. */
+    FEW_PROCESSES = 64,
+    /* Runs that nobody waits for are closed only while fewer workers than this are busy. */
+    FEW_WORKERS = 16,
+    WAITING_BYTES_MAX = 32 << 20,
+};
+
+struct waiting_message {
+    struct peer peer;
+    struct message message;
+};
+
+void collector_init(struct collector *collector)
+{
+    pthread_mutex_init(&collector->lock, NULL);
+    collector->worker_done = collector->is_private ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
 
 static void refuse(const struct peer *peer, const char *reason)
 {
@@ -51,9 +73,13 @@ static void take_snapshot(struct collector *collector, const struct peer *peer,
               snapshot->process.id, snapshot->row_count);
     if (open_runs_get(collector, snapshot->run_id, JOURNAL_PAUSED,
                       opens_run ? snapshot->requests : NULL, &live) == 0) {
-        open_runs_grant_memory(collector, live);
+        live_run_lock_to_write(live);
+        live->run.bytes_max = live->run.bytes + open_runs_spare_bytes(collector);
+        ack.is_taken = run_files_take_snapshot(live, message) == 0;
+        if (live->run.process_count <= FEW_PROCESSES)
+            open_runs_update_caption(collector, live);
+        live_run_unlock(live);
         live->heard_ns = monotonic_ns();
-        ack.is_taken = run_files_take_snapshot(live, message);
         ack.incarnation = live->incarnation;
         pass_on_backend_failures(live, snapshot->notices, snapshot->notice_count);
     }
@@ -84,26 +110,56 @@ static void open_run(struct collector *collector, const struct peer *peer,
     }
 }
 
-static void tell_progress(struct collector *collector, const struct peer *peer,
-                          struct live_run *live)
+static void find_progress(struct worker *worker)
 {
-    /* Most runs are closed next, and chores would only delay that. */
+    struct live_run *live = worker->live;
+
+    /* Most runs are closed next, and making new views would only delay that. */
+    live_run_lock_to_write(live);
     live->view.expiry_ns = UINT64_MAX;
-    open_runs_take_spools(collector, live);
-    live->view.expiry_ns = live->timeline.due_ns = live->journal.retry_ns =
-        monotonic_ns() + NS_PER_S;
+    live_run_unlock(live);
+    spool_intake_read(live, worker->collector->results_dir, worker->spare_bytes);
+    live_run_lock_to_write(live);
+    live->view.expiry_ns = monotonic_ns() + NS_PER_S;
+    worker->reply.progress = live_run_progress(live);
+    live_run_unlock(live);
+}
+
+static void tell_progress(struct worker *worker)
+{
+    struct live_run *live = worker->live;
+
+    /* Chores would delay the closing too. */
+    live->timeline.due_ns = live->journal.retry_ns = monotonic_ns() + NS_PER_S;
+    hear_launcher(live, &worker->peer);
     pass_on_backend_failures(live, live->run.notices, live->run.notice_count);
-    answer(peer,
-           &(struct message){ .type = MESSAGE_PROGRESS, .progress = live_run_progress(live) });
+    answer(&worker->peer, &worker->reply);
+}
+
+/* The run that the message is for, or 0. */
+static uint64_t run_id_of(const struct message *message)
+{
+    switch (message->type) {
+    case MESSAGE_SNAPSHOT:
+        return message->snapshot.run_id;
+    case MESSAGE_OPEN_RUN:
+    case MESSAGE_IMPORT_RUN:
+        return message->request.run_id;
+    case MESSAGE_HEARTBEAT:
+    case MESSAGE_ASK_PROGRESS:
+        return message->run_id;
+    case MESSAGE_CLOSE_RUN:
+        return message->closing.run_id;
+    default:
+        return 0;
+    }
 }
 
 static void control_run(struct collector *collector, const struct peer *peer,
                         const struct message *message)
 {
-    bool closes = message->type == MESSAGE_CLOSE_RUN;
     struct live_run *live;
-    int result = open_runs_get(collector, closes ? message->closing.run_id : message->run_id,
-                               JOURNAL_PAUSED, NULL, &live);
+    int result = open_runs_get(collector, run_id_of(message), JOURNAL_PAUSED, NULL, &live);
 
     if (result) {
         if (message->type != MESSAGE_HEARTBEAT)
@@ -111,12 +167,19 @@ static void control_run(struct collector *collector, const struct peer *peer,
         return;
     }
     hear_launcher(live, peer);
-    if (message->type == MESSAGE_ASK_PROGRESS)
-        tell_progress(collector, peer, live);
-    if (closes && !message->closing.ending.abandoned)
-        run_files_take_closing(live, &message->closing);
-    if (closes)
-        open_runs_close(collector, live, peer->socket ? peer : NULL);
+    if (message->type == MESSAGE_ASK_PROGRESS) {
+        worker_start(&(struct worker){ .collector = collector,
+                                       .live = live,
+                                       .peer = *peer,
+                                       .spare_bytes = open_runs_spare_bytes(collector),
+                                       .reply.type = MESSAGE_PROGRESS,
+                                       .work = find_progress,
+                                       .conclude = tell_progress });
+    } else if (message->type == MESSAGE_CLOSE_RUN) {
+        if (!message->closing.ending.abandoned)
+            run_files_take_closing(live, &message->closing);
+        closing_start(collector, live, peer);
+    }
 }
 
 static void tell_address(const struct collector *collector, const struct peer *peer,
@@ -133,8 +196,8 @@ static void tell_address(const struct collector *collector, const struct peer *p
                                            listener->network.addresses, listener->network.key } });
 }
 
-void collector_handle(struct collector *collector, const struct peer *peer,
-                      const struct message *message)
+static void dispatch(struct collector *collector, const struct peer *peer,
+                     const struct message *message)
 {
     switch (message->type) {
     case MESSAGE_SNAPSHOT:
@@ -157,70 +220,159 @@ void collector_handle(struct collector *collector, const struct peer *peer,
     }
 }
 
-/* Returns false if no message was waiting. */
-static bool serve_one(struct collector *collector, void *socket)
+/* A snapshot that is dropped is not acknowledged, so its sender spools it and tries again. */
+static void keep_waiting(struct collector *collector, const struct peer *peer,
+                         struct message *message)
+{
+    const struct waiting_message waiting = { *peer, *message };
+    bool is_full = collector->waiting_bytes > WAITING_BYTES_MAX;
+
+    if ((is_full && message->type == MESSAGE_SNAPSHOT) ||
+        ARRAY_APPEND(collector->waiting, collector->waiting_count, waiting))
+        message_release(message);
+    else
+        collector->waiting_bytes += sizeof(waiting) + message->source.size;
+}
+
+void collector_handle(struct collector *collector, const struct peer *peer, struct message *message)
+{
+    const struct live_run *live = open_runs_find(collector, run_id_of(message));
+
+    if (live && live->worker) {
+        keep_waiting(collector, peer, message);
+        return;
+    }
+    dispatch(collector, peer, message);
+    message_release(message);
+}
+
+/* Those whose runs still have a worker wait again, in the same order. */
+static void handle_waiting(struct collector *collector)
+{
+    struct waiting_message *waiting = collector->waiting;
+    size_t count = collector->waiting_count;
+
+    collector->waiting = NULL;
+    collector->waiting_count = collector->waiting_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        collector_handle(collector, &waiting[i].peer, &waiting[i].message);
+    free(waiting);
+}
+
+/* Returns how many messages it took: 0 or 1. */
+static int serve_one(struct collector *collector, void *socket)
 {
     struct message message;
     struct peer peer;
     int result = socket ? socket_receive(socket, &peer, &message) : -EAGAIN;
 
-    if (result == 0) {
+    if (result == -EAGAIN)
+        return 0;
+    if (result == -EPROTONOSUPPORT)
+        refuse(&peer, "it speaks another version of the protocol");
+    else if (result)
+        refuse(&peer, strerror(-result));
+    else
         collector_handle(collector, &peer, &message);
-        message_release(&message);
-    } else if (result != -EAGAIN) {
-        refuse(&peer, result == -EPROTONOSUPPORT ? "it speaks another version of the protocol"
-                                                 : strerror(-result));
+    return 1;
+}
+
+static void tend(struct collector *collector, struct live_run *live)
+{
+    if (!collector->is_private && collector->worker_count < FEW_WORKERS &&
+        open_runs_has_ended(collector, live)) {
+        closing_start(collector, live, NULL);
+        return;
     }
-    return result != -EAGAIN;
+    run_files_tend(live);
+    if (live_run_try_lock(live) == 0) {
+        open_runs_update_caption(collector, live);
+        live_run_unlock(live);
+    }
 }
 
 void collector_serve(struct collector *collector)
 {
     struct listener *listener = collector->listener;
-    uint64_t now_ns = monotonic_ns();
-    /* However much the dashboard asks, the messages get half of the time. */
-    uint64_t deadline_ns = now_ns + MAX(TURN_NS, now_ns - collector->woke_ns);
+    uint64_t deadline_ns = monotonic_ns() + TURN_NS;
+    size_t workers_before = collector->worker_count;
+    int served;
 
+    if (workers_before)
+        workers_conclude_done(collector);
+    if (collector->worker_count < workers_before)
+        handle_waiting(collector);
     do {
-        collector->was_busy = network_admit_one(&listener->network);
-        collector->was_busy |= serve_one(collector, listener->socket);
-        collector->was_busy |= serve_one(collector, listener->network.socket);
-    } while (collector->was_busy && monotonic_ns() < deadline_ns);
-    if (!collector->was_busy)
+        served = network_admit_one(&listener->network);
+        served += serve_one(collector, listener->socket);
+        served += serve_one(collector, listener->network.socket);
+    } while (served && monotonic_ns() < deadline_ns);
+    if (!served)
         collector->drained_ns = monotonic_ns();
-    if (monotonic_ns() >= collector->next_tending_ns) {
-        open_runs_tend(collector);
-        collector->next_tending_ns = monotonic_ns() + TENDING_PERIOD_NS;
+    if (monotonic_ns() < collector->next_tending_ns)
+        return;
+    for (size_t i = collector->run_count; i-- > 0;) {
+        if (!collector->runs[i]->worker)
+            tend(collector, collector->runs[i]);
     }
+    collector->next_tending_ns = monotonic_ns() + TENDING_PERIOD_NS;
 }
 
 bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
 {
     const struct listener *listener = collector->listener;
-    zmq_pollitem_t items[] = {
+    zmq_pollitem_t items[5] = {
         { .fd = stop_request, .events = ZMQ_POLLIN },
         { .socket = listener->socket, .events = ZMQ_POLLIN },
-        { .socket = listener->network.socket, .events = ZMQ_POLLIN },
-        { .socket = listener->network.gate, .events = ZMQ_POLLIN },
     };
+    int count = 2;
     long tending_ms = milliseconds_until(collector->next_tending_ns);
 
-    /* Mutexes are not fair: without a pause, the dashboard would not get the lock. */
-    if (collector->was_busy)
-        usleep(200);
+    if (collector->worker_count)
+        items[count++] = (zmq_pollitem_t){ .fd = collector->worker_done, .events = ZMQ_POLLIN };
+    if (listener->network.socket) {
+        items[count++] =
+            (zmq_pollitem_t){ .socket = listener->network.socket, .events = ZMQ_POLLIN };
+        items[count++] = (zmq_pollitem_t){ .socket = listener->network.gate, .events = ZMQ_POLLIN };
+    }
     if (collector->run_count && (wait_ms < 0 || tending_ms < wait_ms))
         wait_ms = tending_ms;
-    zmq_poll(items, listener->network.socket ? 4 : 2, wait_ms);
-    collector->woke_ns = monotonic_ns();
+    zmq_poll(items, count, wait_ms);
     return !items[0].revents;
 }
 
-void collector_abandon_runs(struct collector *collector)
+void collector_end(struct collector *collector)
 {
-    while (collector->run_count > 0)
-        open_runs_close(collector, collector->runs[0], NULL);
+    while (collector->worker_count) {
+        workers_conclude_all(collector);
+        handle_waiting(collector);
+    }
+    if (collector->worker_done >= 0)
+        close(collector->worker_done);
+    collector->worker_done = -1;
+    while (collector->run_count)
+        closing_start(collector, collector->runs[0], NULL);
+    pthread_mutex_lock(&collector->lock);
     free(collector->runs);
     collector->runs = NULL;
+    pthread_mutex_unlock(&collector->lock);
+}
+
+static void sample_timeline(struct live_run *live)
+{
+    struct timeline *timeline = &live->timeline;
+    uint64_t start_ns = monotonic_ns();
+
+    if (start_ns < timeline->due_ns)
+        return;
+    if (live_run_try_lock(live)) {
+        timeline->due_ns = start_ns + TURN_NS;
+        return;
+    }
+    live_run_extend_timeline(live);
+    live_run_unlock(live);
+    timeline->due_ns = start_ns + MAX(SAMPLE_PERIOD_NS << timeline->halvings,
+                                      SAMPLING_SHARE * (monotonic_ns() - start_ns));
 }
 
 long collector_sample_timelines(struct collector *collector)
@@ -229,15 +381,11 @@ long collector_sample_timelines(struct collector *collector)
 
     for (size_t i = 0; i < collector->run_count; i++) {
         struct live_run *live = collector->runs[i];
-        struct timeline *timeline = &live->timeline;
-        uint64_t now_ns = monotonic_ns();
 
-        if (now_ns >= timeline->due_ns) {
-            live_run_extend_timeline(live);
-            timeline->due_ns = now_ns + MAX(SAMPLE_PERIOD_NS << timeline->halvings,
-                                            SAMPLING_SHARE * (monotonic_ns() - now_ns));
-        }
-        next_ns = MIN(next_ns, timeline->due_ns);
+        if (live->worker)
+            continue;
+        sample_timeline(live);
+        next_ns = MIN(next_ns, live->timeline.due_ns);
     }
     return next_ns == UINT64_MAX ? -1 : milliseconds_until(next_ns);
 }

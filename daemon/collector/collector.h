@@ -1,6 +1,5 @@
-/* Answers the messages of launchers and runtimes, and keeps their runs. One thread calls these
- * functions, and holds the lock when it does, except for collector_wait. They may let go of it
- * while they store a run. */
+/* Answers the messages of launchers and runtimes, and keeps their runs. One thread, the message
+ * thread, calls these functions. Other threads reach the runs through live_access.h. */
 #pragma once
 
 #include <pthread.h>
@@ -13,28 +12,40 @@ struct collector {
     const char *results_dir;   /* borrowed */
     bool is_private;           /* serves one launcher, and ends with it */
     size_t bytes_max;          /* for all runs */
-    pthread_mutex_t lock;      /* held around any use of the runs */
+
+    /* Only the message thread changes the list, so it reads without the lock. Nobody waits for
+     * anything while holding the lock; a run's own lock is taken first. */
+    pthread_mutex_t lock;
     struct live_run **runs;
     size_t run_count;
-    uint64_t woke_ns, next_tending_ns; /* monotonic */
-    bool was_busy;                     /* it had more messages than time */
-    uint64_t drained_ns;               /* monotonic; when no message was last waiting */
+
+    int worker_done; /* an eventfd, or -1 if the message thread does all the work */
+    size_t worker_count;
+    struct waiting_message *waiting; /* for runs that have a worker */
+    size_t waiting_count, waiting_bytes;
+
+    uint64_t next_tending_ns; /* monotonic */
+    uint64_t drained_ns;      /* monotonic; when no message was last waiting */
 };
 
-/* Waits until there is something to do, or `wait_ms` have passed unless that is -1. Returns false
- * once `stop_request` is readable. */
+/* The caller has set the fields above the lock, and zeroed the others. */
+void collector_init(struct collector *collector);
+
+/* Waits until there is something to do, or `wait_ms` have passed unless that is -1. Returns whether
+ * `stop_request` is still silent. */
 bool collector_wait(struct collector *collector, int stop_request, long wait_ms);
 
 /* Handles the waiting messages, for a bounded time. */
 void collector_serve(struct collector *collector);
 
-/* Handles one message, and answers `peer`. */
+/* Handles one message, and answers `peer`. Takes ownership of the message's storage. */
 void collector_handle(struct collector *collector, const struct peer *peer,
-                      const struct message *message);
+                      struct message *message);
 
-/* Stores the runs that are still open, marked incomplete, and frees them. */
-void collector_abandon_runs(struct collector *collector);
+/* Stores the runs that are still open, marked incomplete, and frees all that the collector holds.
+ */
+void collector_end(struct collector *collector);
 
-/* Extends the timelines that are due. The caller holds the collector's lock. Returns the
- * milliseconds until the next is due, or -1 without live runs. */
+/* Extends the timelines that are due. Returns the milliseconds until the next is due, or -1 if none
+ * is. */
 long collector_sample_timelines(struct collector *collector);

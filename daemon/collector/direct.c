@@ -7,21 +7,21 @@
 #include "daemon/collector/answer.h"
 #include "daemon/collector/collector.h"
 
-static bool serve_one(struct collector *collector)
+static int serve_one(struct collector *collector)
 {
     struct message message;
     void *bytes;
     size_t size;
+    int result = frame_receive(STDIN_FILENO, &bytes, &size);
 
-    if (frame_receive(STDIN_FILENO, &bytes, &size) != 0)
-        return false;
-    int result = message_decode(bytes, size, &message);
+    if (result)
+        return result;
+    result = message_decode(bytes, size, &message);
     free(bytes);
     if (result)
-        return false;
+        return result;
     collector_handle(collector, &direct_peer, &message);
-    message_release(&message);
-    return true;
+    return 0;
 }
 
 void direct_serve(const char *results_dir, size_t bytes_max)
@@ -30,15 +30,13 @@ void direct_serve(const char *results_dir, size_t bytes_max)
     struct collector collector = { .listener = &no_sockets,
                                    .is_private = true,
                                    .bytes_max = bytes_max,
-                                   .results_dir = results_dir,
-                                   .lock = PTHREAD_MUTEX_INITIALIZER };
+                                   .results_dir = results_dir };
 
+    collector_init(&collector);
     journals_prune(results_dir);
-    pthread_mutex_lock(&collector.lock);
-    while (serve_one(&collector))
+    while (serve_one(&collector) == 0)
         continue;
     for (size_t i = 0; i < collector.run_count; i++)
-        live_run_free(collector.runs[i]);
+        live_run_release(collector.runs[i]);
     free(collector.runs);
-    pthread_mutex_unlock(&collector.lock);
 }

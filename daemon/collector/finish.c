@@ -27,22 +27,17 @@ static char *word_mismatch(const struct run_row *row)
 static int make_points(struct live_run *live, struct run_metadata *metadata,
                        struct samples *samples, struct run_report *report)
 {
-    /* Nobody has asked for the functions of a run with regions yet, so their names need no warning.
-     */
-    int result =
-        places_find(&live->places, &live->run, live->run.has_regions ? NULL : &report->warnings);
-
-    if (result)
-        return result;
-    result = run_label(&live->run);
+    places_warn(&live->places, &live->run, &report->warnings);
+    int result = run_label(&live->run);
     if (result)
         return result;
     run_drop_launchers(&live->run);
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, samples)
-                 ?: aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
+    result = samples_from_run(&live->run, metadata->ending.passes, samples);
+    if (result == 0)
+        result = aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
     struct job_extent extent = samples_extent(samples);
     metadata->ranks = extent.ranks;
     metadata->threads = extent.threads;
@@ -165,6 +160,8 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
     if (folder && closing->fate == RUN_STORE)
         request->record_id = record_id_choose(live, folder);
     if (folder && closing->fate == RUN_STORE && request->record_id) {
+        journal_append(&live->journal,
+                       &(struct message){ .type = MESSAGE_OPEN_RUN, .request = *request });
         snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
         bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
         result = stored ? FINISH_STORED : FINISH_NOT_STORED;

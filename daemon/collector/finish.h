@@ -3,10 +3,15 @@
 
 #include "daemon/collector/live_run.h"
 
-enum finish_result { FINISH_STORED, FINISH_NOTHING_TO_STORE, FINISH_NOT_STORED };
+enum finish_result {
+    FINISH_STORED,
+    FINISH_STORED_BEFORE, /* a stored run has all of its measurements */
+    FINISH_NOTHING_TO_STORE,
+    FINISH_NOT_STORED
+};
 
-/* Starts the report, and takes the rows away from the dashboard. The caller holds the collector's
- * lock, and later calls run_report_free. */
+/* Starts the report, and takes the rows away from the dashboard. The caller has locked the run,
+ * and later calls run_report_free. */
 void live_run_prepare_finish(struct live_run *live, struct run_report *report);
 
 /* Needs no lock. A run with no rows stores nothing. The report has the points even if storing them

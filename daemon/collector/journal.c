@@ -112,8 +112,21 @@ bool journal_wants_rewrite(const struct journal *journal)
             journal->size > GROWTH_FACTOR * journal->compact_size + GROWTH_FLOOR);
 }
 
-int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, const void *context),
-                    const void *context)
+/* Fills the open file at `path`, and gives it the name of the journal that it replaces. */
+static int write_in_place_of(const struct journal *old, struct journal *fresh, const char *path,
+                             journal_filler *fill, const void *context)
+{
+    if (spool_write_magic(fresh->fd) > 0)
+        fill(fresh, context);
+    if (fresh->is_behind || fresh->size == SPOOL_MAGIC_SIZE)
+        return -ENOSPC;
+    /* A crash of the host must not find an empty file in the place of the old one. */
+    if (old->fd >= 0 && fdatasync(fresh->fd) != 0)
+        return -errno;
+    return rename(path, path_of(old, suffixes[old->state]).text) ? -errno : 0;
+}
+
+static int rewrite(struct journal *journal, journal_filler *fill, const void *context)
 {
     struct path partial = path_of(journal, PARTIAL_SUFFIX), folder = partial;
     struct journal fresh = { .stem = journal->stem,
@@ -121,22 +134,16 @@ int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, cons
                              .size = SPOOL_MAGIC_SIZE };
 
     *strrchr(folder.text, '/') = '\0';
-    fresh.fd = results_make_folder(folder.text) ?: open_locked(partial.text, O_CREAT | O_TRUNC);
-    int result = fresh.fd < 0 ? fresh.fd : 0;
-    if (result == 0 && spool_write_magic(fresh.fd) > 0)
-        fill(&fresh, context);
-    if (result == 0 && (fresh.is_behind || fresh.size == SPOOL_MAGIC_SIZE))
-        result = -ENOSPC;
-    /* A crash of the host must not find an empty file in the place of the old one. */
-    if (result == 0 && ((journal->fd >= 0 && fdatasync(fresh.fd) != 0) ||
-                        rename(partial.text, path_of(journal, suffixes[fresh.state]).text) != 0))
-        result = -errno;
+    int result = results_make_folder(folder.text);
+    if (result)
+        return result;
+    fresh.fd = open_locked(partial.text, O_CREAT | O_TRUNC);
+    if (fresh.fd < 0)
+        return fresh.fd;
+    result = write_in_place_of(journal, &fresh, partial.text, fill, context);
     if (result) {
-        if (fresh.fd >= 0) {
-            unlink(partial.text);
-            close(fresh.fd);
-        }
-        journal->retry_ns = monotonic_ns() + RETRY_NS;
+        unlink(partial.text);
+        close(fresh.fd);
         return result;
     }
     if (journal->fd >= 0)
@@ -146,8 +153,16 @@ int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, cons
     return 0;
 }
 
-void journal_rescue(struct journal *journal, void (*fill)(struct journal *, const void *context),
-                    const void *context)
+int journal_rewrite(struct journal *journal, journal_filler *fill, const void *context)
+{
+    int result = rewrite(journal, fill, context);
+
+    if (result)
+        journal->retry_ns = monotonic_ns() + RETRY_NS;
+    return result;
+}
+
+void journal_rescue(struct journal *journal, journal_filler *fill, const void *context)
 {
     char folder[64];
 

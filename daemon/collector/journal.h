@@ -38,13 +38,13 @@ void journal_append(struct journal *journal, const struct message *message);
 /* Whether the file is missing, behind, or mostly holds totals that later ones have replaced. */
 bool journal_wants_rewrite(const struct journal *journal);
 
+typedef void journal_filler(struct journal *journal, const void *context);
+
 /* Replaces the file with one that `fill` appends to. Returns 0, or -errno with the old one kept. */
-int journal_rewrite(struct journal *journal, void (*fill)(struct journal *, const void *context),
-                    const void *context);
+int journal_rewrite(struct journal *journal, journal_filler *fill, const void *context);
 
 /* As journal_rewrite, but now, and in this host's fallback folder if the results folder is full. */
-void journal_rescue(struct journal *journal, void (*fill)(struct journal *, const void *context),
-                    const void *context);
+void journal_rescue(struct journal *journal, journal_filler *fill, const void *context);
 
 void journal_set_state(struct journal *journal, enum journal_state state);
 void journal_remove(struct journal *journal);

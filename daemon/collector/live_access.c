@@ -5,17 +5,14 @@
 
 static int describe(const struct live_run *live, struct live_listing *listing)
 {
-    const struct kept_info *leader = live_run_leading_process(live);
-    struct machine_name derived;
-
     *listing = (struct live_listing){
         .run_id = live->request.run_id,
         .snapshots = live->snapshots,
         .name = strdup(live->request.app_name),
         .command = strdup(live->request.command),
-        .date = strdup(live->request.date),
-        .backend = strdup(leader ? leader->source : ""),
-        .machine = strdup(live_run_machine(live, &derived)),
+        .date = strdup(live->caption.date),
+        .backend = strdup(live->caption.backend),
+        .machine = strdup(live->caption.machine),
         .aggregation = live->request.aggregation,
     };
     if (!listing->name || !listing->command || !listing->date || !listing->backend ||
@@ -30,8 +27,10 @@ int collector_list_runs(struct collector *collector, struct live_listings *listi
     *listings = (struct live_listings){ .items = calloc(collector->run_count + 1,
                                                         sizeof(struct live_listing)) };
     int result = listings->items ? 0 : -ENOMEM;
-    for (size_t i = 0; result == 0 && i < collector->run_count; i++)
-        result = describe(collector->runs[i], &listings->items[listings->count++]);
+    for (size_t i = 0; result == 0 && i < collector->run_count; i++) {
+        if (collector->runs[i]->is_listed)
+            result = describe(collector->runs[i], &listings->items[listings->count++]);
+    }
     pthread_mutex_unlock(&collector->lock);
     return result;
 }
@@ -53,19 +52,32 @@ struct live_run *collector_lock_run(struct collector *collector, uint64_t run_id
 {
     pthread_mutex_lock(&collector->lock);
     struct live_run *live = open_runs_find(collector, run_id);
+    if (live)
+        live->references++;
+    pthread_mutex_unlock(&collector->lock);
     if (!live)
-        pthread_mutex_unlock(&collector->lock);
+        return NULL;
+    live_run_lock_to_read(live);
+    if (!live->is_listed) {
+        collector_unlock_run(collector, live);
+        return NULL;
+    }
+    /* No later list may show less than the caller is about to see. */
+    open_runs_update_caption(collector, live);
     return live;
 }
 
 void collector_unlock_run(struct collector *collector, struct live_run *live)
 {
-    (void)live;
-    pthread_mutex_unlock(&collector->lock);
+    (void)collector;
+    live_run_unlock(live);
+    live_run_release(live);
 }
 
 int collector_name_code(struct collector *collector, struct live_run *live)
 {
-    (void)collector;
-    return places_find(&live->places, &live->run, NULL);
+    int result = live_run_name_code(live);
+
+    open_runs_update_caption(collector, live);
+    return result;
 }

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <malloc.h>
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/random.h"
@@ -27,6 +27,9 @@ struct live_run *live_run_new(const struct run_request *request)
 
     if (!live)
         return NULL;
+    live->references = 1;
+    pthread_mutex_init(&live->lock, NULL);
+    pthread_mutex_init(&live->places_lock, NULL);
     live->opened_ns = monotonic_ns();
     live->incarnation = random_id() | 1;
     live->journal.fd = -1;
@@ -37,7 +40,7 @@ struct live_run *live_run_new(const struct run_request *request)
     live->request.machine_name = strdup(request->machine_name);
     if (live->request.app_name && live->request.command && live->request.machine_name)
         return live;
-    live_run_free(live);
+    live_run_release(live);
     return NULL;
 }
 
@@ -46,10 +49,11 @@ static void keep_host(void *name)
     (void)name;
 }
 
-void live_run_free(struct live_run *live)
+void live_run_release(struct live_run *live)
 {
-    if (!live)
+    if (!live || --live->references > 0)
         return;
+    bool was_large = live_run_is_large(live);
     tdestroy(live->hosts, keep_host);
     run_clear(&live->run);
     tdestroy(live->taken_spools, free);
@@ -62,7 +66,71 @@ void live_run_free(struct live_run *live)
     free(live->request.app_name);
     free(live->request.command);
     free(live->request.machine_name);
+    pthread_mutex_destroy(&live->places_lock);
+    pthread_mutex_destroy(&live->lock);
     free(live);
+    if (was_large)
+        malloc_trim(0);
+}
+
+int live_run_try_lock(struct live_run *live)
+{
+    return -pthread_mutex_trylock(&live->lock);
+}
+
+/* The owner takes the lock anew for each snapshot, and a reader can keep it for seconds. So readers
+ * stand back for as long as the owner had to wait. */
+void live_run_lock_to_write(struct live_run *live)
+{
+    if (live_run_try_lock(live) == 0)
+        return;
+    uint64_t asked_ns = monotonic_ns();
+    pthread_mutex_lock(&live->lock);
+    uint64_t now_ns = monotonic_ns();
+    live->readers_wait_ns = now_ns + (now_ns - asked_ns);
+}
+
+void live_run_lock_to_read(struct live_run *live)
+{
+    pthread_mutex_lock(&live->lock);
+    long wait_ms = milliseconds_until(live->readers_wait_ns);
+    if (wait_ms == 0)
+        return;
+    pthread_mutex_unlock(&live->lock);
+    usleep((useconds_t)wait_ms * 1000);
+    pthread_mutex_lock(&live->lock);
+}
+
+void live_run_unlock(struct live_run *live)
+{
+    pthread_mutex_unlock(&live->lock);
+}
+
+/* With both locks held. */
+static int name_code(struct live_run *live)
+{
+    if (live->is_finishing)
+        return 0;
+    run_keep_only_regions_if_any(&live->run);
+    int result = places_note_sites(&live->places, &live->run);
+    if (result)
+        return result;
+    pthread_mutex_unlock(&live->lock);
+    result = places_look_up(&live->places);
+    pthread_mutex_lock(&live->lock);
+    if (result || live->is_finishing)
+        return result;
+    return places_assign(&live->places, &live->run);
+}
+
+int live_run_name_code(struct live_run *live)
+{
+    pthread_mutex_unlock(&live->lock);
+    pthread_mutex_lock(&live->places_lock);
+    pthread_mutex_lock(&live->lock);
+    int result = name_code(live);
+    pthread_mutex_unlock(&live->places_lock);
+    return result;
 }
 
 static void count_running(struct live_run *live, const struct run_process *process, int sign)

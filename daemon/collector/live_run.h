@@ -1,5 +1,13 @@
-/* A run between its opening and its report. */
+/* A run between its opening and its report.
+ *
+ * One thread at a time owns it: the collector's message thread, or the run's worker. Only the owner
+ * adds to it and uses its files. The dashboard's threads label, reorder and place its rows, so
+ * everyone takes the run's lock to use those. */
 #pragma once
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "common/machine/name.h"
 #include "common/wire/socket.h"
@@ -9,37 +17,76 @@
 #include "daemon/collector/symbols/places.h"
 #include "daemon/collector/timeline.h"
 
+/* What a list of runs shows that takes the run's lock to work out. */
+struct run_caption {
+    uint64_t snapshots; /* that the run had then */
+    char date[24], backend[16], machine[NAME_MAX + 1];
+};
+
 struct live_run {
-    struct run_request request; /* its strings are owned */
-    struct peer launcher;       /* zeroed until it is heard */
+    atomic_uint references;
+    _Atomic uint64_t snapshots; /* taken in so far */
+    _Atomic size_t bytes;       /* that `run` held after the last of them */
+
+    /* Changed under both the run's lock and the collector's, so either serves for reading. */
+    struct run_caption caption;
+    bool is_listed; /* until it is stored */
+
+    pthread_mutex_t lock;
+    uint64_t readers_wait_ns;   /* monotonic; until when */
+    struct run_request request; /* its strings are owned, and never change */
+    struct run run;
+    struct nodes nodes;
+    struct timeline timeline; /* empty unless a dashboard samples it */
+    struct kept_view view;
+    bool is_finishing; /* `run` and `places` are the owner's alone, who may not hold the lock */
+
+    pthread_mutex_t places_lock; /* taken before the run's */
+    struct place_finder places;
+
+    /* The message thread's. */
+    struct worker *worker;                /* NULL while it is the owner itself */
+    struct peer launcher;                 /* zeroed until it is heard */
+    uint64_t heard_ns, launcher_heard_ns; /* monotonic; 0 if not since it was opened */
+
+    /* The owner's. */
     struct run_closing closing; /* its warnings are owned */
     bool has_closing;
-    struct nodes nodes;
     struct journal journal;
     void *taken_spools; /* a tsearch tree of the files that have been read */
-    struct run run;
-    struct place_finder places;
-    struct timeline timeline;             /* empty unless a dashboard samples it */
-    uint64_t opened_ns;                   /* monotonic */
-    uint64_t snapshots;                   /* taken in so far */
-    uint64_t heard_ns, launcher_heard_ns; /* monotonic; 0 if not since it was opened */
+    uint64_t opened_ns; /* monotonic */
     uint64_t incarnation;
-    struct kept_view view;
     uint64_t running, running_rows; /* its processes that have not ended, and their rows */
     uint32_t world_size;            /* the largest that a process has named */
     void *hosts;                    /* a tsearch tree of the run's own names of them */
     size_t host_count;
-    bool has_news;     /* that no record holds */
-    bool is_finishing; /* its rows are no longer the dashboard's to read */
+    bool has_news;      /* that no record holds */
+    bool was_recovered; /* from a journal */
     bool warned_of_journal, had_damaged_journal;
     bool lost_rows; /* for lack of memory */
 };
 
 bool live_run_is_acceptable(const struct run_request *request);
 
-/* Copies the request. NULL when out of memory. Freeing NULL is fine. */
+/* Copies the request, and gives the caller the one reference. NULL when out of memory. */
 struct live_run *live_run_new(const struct run_request *request);
-void live_run_free(struct live_run *live);
+
+/* Gives up a reference, and frees the run with the last. Releasing NULL is fine. */
+void live_run_release(struct live_run *live);
+
+/* For the owner, and for the dashboard. However much that asks, the owner gets half of the time. */
+void live_run_lock_to_write(struct live_run *live);
+void live_run_lock_to_read(struct live_run *live);
+
+/* For chores that can wait. Returns 0 or -EBUSY. */
+int live_run_try_lock(struct live_run *live);
+void live_run_unlock(struct live_run *live);
+
+/* The functions below need the run locked, or finishing and owned. */
+
+/* Gives the code rows their places, unless the run is finishing. It lets go of the lock while files
+ * are read. Returns 0 or -ENOMEM. */
+int live_run_name_code(struct live_run *live);
 
 enum snapshot_effect { SNAPSHOT_NEWS, SNAPSHOT_NOTHING_NEW, SNAPSHOT_NO_ROOM };
 
@@ -66,5 +113,5 @@ bool live_run_is_large(const struct live_run *live);
 void live_run_return_free_memory(const struct live_run *live);
 
 /* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
- * the caller frees the items. Its code has no places until places_find is called. */
+ * the caller frees the items. Its code has no places until live_run_name_code is called. */
 int live_run_samples(struct live_run *live, struct samples *samples);

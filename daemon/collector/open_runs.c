@@ -1,7 +1,6 @@
 #include "daemon/collector/open_runs.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -11,8 +10,6 @@
 #include "common/console/log.h"
 #include "common/run/ranks.h"
 #include "common/wire/pace.h"
-#include "daemon/collector/answer.h"
-#include "daemon/collector/finish.h"
 #include "daemon/collector/run_files.h"
 #include "daemon/collector/spool_intake.h"
 
@@ -38,25 +35,60 @@ struct live_run *open_runs_find(const struct collector *collector, uint64_t run_
     return NULL;
 }
 
-/* Never 0, which would mean no limit. */
-static size_t spare_bytes(const struct collector *collector)
+size_t open_runs_spare_bytes(const struct collector *collector)
 {
     size_t used = 0;
 
     for (size_t i = 0; i < collector->run_count; i++)
-        used += collector->runs[i]->run.bytes;
+        used += collector->runs[i]->bytes;
     return used < collector->bytes_max ? collector->bytes_max - used : 1;
 }
 
-void open_runs_grant_memory(const struct collector *collector, struct live_run *live)
+void open_runs_update_caption(struct collector *collector, struct live_run *live)
 {
-    live->run.bytes_max = live->run.bytes + spare_bytes(collector);
+    struct run_caption caption = { .snapshots = live->snapshots };
+    struct machine_name derived;
+
+    if (collector->is_private || live->is_finishing ||
+        (*live->caption.machine && live->caption.snapshots == caption.snapshots))
+        return;
+    const struct kept_info *leader = live_run_leading_process(live);
+    text_copy(caption.date, sizeof(caption.date), live->request.date);
+    text_copy(caption.backend, sizeof(caption.backend), leader ? leader->source : "");
+    text_copy(caption.machine, sizeof(caption.machine), live_run_machine(live, &derived));
+    pthread_mutex_lock(&collector->lock);
+    live->caption = caption;
+    pthread_mutex_unlock(&collector->lock);
 }
 
-void open_runs_take_spools(struct collector *collector, struct live_run *live)
+static int add(struct collector *collector, struct live_run *live)
 {
-    open_runs_grant_memory(collector, live);
-    spool_intake_read(live, collector->results_dir, &collector->lock);
+    open_runs_update_caption(collector, live);
+    live->bytes = live->run.bytes;
+    live->is_listed = true;
+    pthread_mutex_lock(&collector->lock);
+    int result = ARRAY_APPEND(collector->runs, collector->run_count, live);
+    pthread_mutex_unlock(&collector->lock);
+    return result;
+}
+
+void open_runs_unlist(struct collector *collector, struct live_run *live)
+{
+    pthread_mutex_lock(&collector->lock);
+    live->is_listed = false;
+    pthread_mutex_unlock(&collector->lock);
+}
+
+void open_runs_remove(struct collector *collector, struct live_run *live)
+{
+    size_t index = 0;
+
+    while (collector->runs[index] != live)
+        index++;
+    pthread_mutex_lock(&collector->lock);
+    collector->runs[index] = collector->runs[--collector->run_count];
+    pthread_mutex_unlock(&collector->lock);
+    live_run_release(live);
 }
 
 static int create(const struct collector *collector, const struct run_request *request,
@@ -65,7 +97,7 @@ static int create(const struct collector *collector, const struct run_request *r
     if (!live_run_is_acceptable(request))
         return -EINVAL;
     struct live_run *live = *created = live_run_new(request);
-    if (!live || live->run.bytes > spare_bytes(collector))
+    if (!live || live->run.bytes > open_runs_spare_bytes(collector))
         return -ENOMEM;
     return journal_init(&live->journal, collector->results_dir, request->run_id);
 }
@@ -75,18 +107,20 @@ int open_runs_get(struct collector *collector, uint64_t run_id, enum journal_sta
 {
     struct live_run *live = NULL;
 
-    if ((*found = open_runs_find(collector, run_id)))
+    *found = open_runs_find(collector, run_id);
+    if (*found)
         return 0;
     if (collector->run_count == RUNS_MAX)
         return -EUSERS;
-    int result =
-        run_files_load(collector->results_dir, run_id, latest, spare_bytes(collector), &live);
+    int result = run_files_load(collector->results_dir, run_id, latest,
+                                open_runs_spare_bytes(collector), &live);
     bool is_new = result == -ENOENT && request && request->run_id == run_id;
     if (is_new)
         result = create(collector, request, &live);
-    result = result ?: ARRAY_APPEND(collector->runs, collector->run_count, live);
+    if (result == 0)
+        result = add(collector, live);
     if (result) {
-        live_run_free(live);
+        live_run_release(live);
         return result;
     }
     log_info("run " RUN_ID_FORMAT " %s: %s", run_id, is_new ? "opened" : "recovered",
@@ -124,9 +158,11 @@ uint32_t open_runs_period_ms(const struct collector *collector)
     for (size_t i = 0; i < collector->run_count; i++) {
         const struct live_run *live = collector->runs[i];
 
-        processes += live->running ? MAX(live->running, live->world_size) : 0;
+        if (live->worker || !live->running)
+            continue;
+        processes += MAX(live->running, live->world_size);
         rows += live->running_rows;
-        hosts += live->running ? live->host_count : 0;
+        hosts += live->host_count;
     }
     uint32_t for_hosts_ms = (uint32_t)MIN(hosts / PACE_ROUNDS_PER_MS, PACE_SLOWEST_MS);
     return MAX(pace_period_ms(processes, rows), for_hosts_ms);
@@ -155,7 +191,7 @@ bool open_runs_is_active(const struct collector *collector, const struct live_ru
            (live->running && live->heard_ns && monotonic_ns() < live->heard_ns + silence_ns);
 }
 
-/* While messages wait, or other runs are stored, a run's silence may be the collector's own. One
+/* While messages wait, a run's silence may be the collector's own. One
  * that never catches up must still end runs. */
 static uint64_t quiet_time_ns(const struct collector *collector, const struct live_run *live)
 {
@@ -166,7 +202,7 @@ static uint64_t quiet_time_ns(const struct collector *collector, const struct li
     return MAX(collector->drained_ns, heard_ns) - heard_ns;
 }
 
-static bool has_ended(const struct collector *collector, const struct live_run *live)
+bool open_runs_has_ended(const struct collector *collector, const struct live_run *live)
 {
     uint64_t quiet_ns = quiet_time_ns(collector, live);
     char unused[MISSING_RANKS_TEXT_SIZE];
@@ -180,99 +216,6 @@ static bool has_ended(const struct collector *collector, const struct live_run *
     return live->running == 0 && run_find_missing_ranks(&live->run, unused) == 0;
 }
 
-static struct run_closing closing_of(const struct live_run *live)
-{
-    bool is_detached = live->request.is_detached;
-    const struct run_ending unseen = { .passes = 1,
-                                       .abandoned = !is_detached,
-                                       .detached = is_detached };
-
-    return live->has_closing ? live->closing : (struct run_closing){ .ending = unseen };
-}
-
-/* What may still come in for an incomplete run is added to its journal, and gives a new record. */
-static void settle_journal(struct live_run *live, enum finish_result result, bool has_record)
-{
-    bool may_get_more = live->running || live->run.missing_ranks || live->lost_rows ||
-                        (!live->has_closing && !live->request.is_detached);
-
-    if (result == FINISH_NOT_STORED || (result == FINISH_STORED && may_get_more))
-        journal_append(&live->journal,
-                       &(struct message){ .type = MESSAGE_OPEN_RUN, .request = live->request });
-    /* Importing a journal that is behind would replace a stored record with a poorer one. */
-    if (result == FINISH_NOT_STORED && !(live->journal.is_behind && has_record))
-        return;
-    if (may_get_more && !live->journal.is_behind && closing_of(live).fate == RUN_STORE)
-        journal_set_state(&live->journal, live->has_closing ? JOURNAL_CLOSED : JOURNAL_PAUSED);
-    else
-        journal_remove(&live->journal);
-}
-
-/* The dashboard goes on meanwhile; only this thread changes the list of runs. */
-static enum finish_result finish(struct collector *collector, struct live_run *live,
-                                 struct run_report *report)
-{
-    struct run_closing closing = closing_of(live);
-    bool is_slow = live_run_is_large(live);
-
-    if (closing.fate == RUN_DISCARD)
-        return FINISH_NOTHING_TO_STORE;
-    run_files_catch_up(live);
-    live_run_prepare_finish(live, report);
-    if (is_slow)
-        pthread_mutex_unlock(&collector->lock);
-    enum finish_result result = live_run_finish(live, &closing, collector->results_dir, report);
-    if (is_slow)
-        pthread_mutex_lock(&collector->lock);
-    return result;
-}
-
-void open_runs_close(struct collector *collector, struct live_run *live, const struct peer *peer)
-{
-    struct message reply = { .type = MESSAGE_REPORT };
-    uint64_t run_id = live->request.run_id;
-    enum finish_result result = FINISH_NOTHING_TO_STORE;
-    size_t index = 0;
-
-    open_runs_take_spools(collector, live);
-    if (live->has_news || live->journal.state == JOURNAL_OPEN) {
-        result = finish(collector, live, &reply.report);
-        settle_journal(live, result, reply.report.path != NULL);
-    }
-    if (reply.report.path)
-        log_info("run " RUN_ID_FORMAT " stored in %s", run_id, reply.report.path);
-    while (collector->runs[index] != live)
-        index++;
-    collector->runs[index] = collector->runs[--collector->run_count];
-
-    pthread_mutex_unlock(&collector->lock);
-    if (result != FINISH_NOT_STORED)
-        spool_intake_remove(live);
-    journal_close(&live->journal);
-    if (peer)
-        answer(peer, &reply);
-    else if (reply.report.failure)
-        log_error("run " RUN_ID_FORMAT ": %s", run_id, reply.report.failure);
-    run_report_free(&reply.report);
-    bool was_large = live_run_is_large(live);
-    live_run_free(live);
-    if (was_large)
-        malloc_trim(0);
-    pthread_mutex_lock(&collector->lock);
-}
-
-void open_runs_tend(struct collector *collector)
-{
-    for (size_t i = collector->run_count; i-- > 0;) {
-        struct live_run *live = collector->runs[i];
-
-        if (!collector->is_private && has_ended(collector, live))
-            open_runs_close(collector, live, NULL);
-        else
-            run_files_tend(live);
-    }
-}
-
 /* The first snapshot of a spool file describes its run. */
 static int open_from_spool(const struct message *message, void *collector)
 {
@@ -281,8 +224,9 @@ static int open_from_spool(const struct message *message, void *collector)
 
     if (message->type != MESSAGE_SNAPSHOT || snapshot->request_count == 0)
         return -ENOMSG;
-    return open_runs_get(collector, snapshot->run_id, JOURNAL_CLOSED, snapshot->requests, &live)
-               ?: -ECANCELED;
+    int result =
+        open_runs_get(collector, snapshot->run_id, JOURNAL_CLOSED, snapshot->requests, &live);
+    return result ? result : -ECANCELED;
 }
 
 static int recover_file(struct collector *collector, const char *folder, const char *name)
@@ -313,9 +257,9 @@ void open_runs_recover(struct collector *collector)
             log_warning("cannot recover %s/%s: %s", path, entry->d_name,
                         open_runs_strerror(result));
     }
-    for (size_t i = 0; i < collector->run_count; i++) {
-        open_runs_take_spools(collector, collector->runs[i]);
-    }
+    for (size_t i = 0; i < collector->run_count; i++)
+        spool_intake_read(collector->runs[i], collector->results_dir,
+                          open_runs_spare_bytes(collector));
     if (folder)
         closedir(folder);
     free(path);

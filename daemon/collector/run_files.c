@@ -47,19 +47,24 @@ int run_files_load(const char *results_dir, uint64_t run_id, enum journal_state 
 {
     struct replay replay = { .run_id = run_id, .bytes_max = bytes_max };
     struct journal journal;
-    int result = journal_init(&journal, results_dir, run_id)
-                     ?: journal_take(&journal, latest)
-                        ?: journal_replay(&journal, replay_message, &replay);
+    int result = journal_init(&journal, results_dir, run_id);
 
+    if (result == 0)
+        result = journal_take(&journal, latest);
+    if (result == 0)
+        result = journal_replay(&journal, replay_message, &replay);
     if (result == -EBADMSG && replay.live) {
         replay.live->had_damaged_journal = true;
         result = 0;
     }
-    if (result || !replay.live) {
-        live_run_free(replay.live);
+    if (result == 0 && !replay.live)
+        result = -ENOMSG;
+    if (result) {
+        live_run_release(replay.live);
         journal_close(&journal);
-        return result ?: -ENOMSG;
+        return result;
     }
+    replay.live->was_recovered = true;
     replay.live->journal = journal;
     replay.live->has_news = journal.state == JOURNAL_OPEN;
     *loaded = replay.live;
@@ -74,7 +79,7 @@ static void note_news(struct live_run *live, const struct message *message)
     live->has_news = true;
 }
 
-bool run_files_take_snapshot(struct live_run *live, const struct message *message)
+int run_files_take_snapshot(struct live_run *live, const struct message *message)
 {
     size_t known_count = live->run.process_count;
     off_t size_before = live->journal.size;
@@ -85,7 +90,8 @@ bool run_files_take_snapshot(struct live_run *live, const struct message *messag
     /* A first snapshot replaces nothing, so rewriting would gain nothing by it. */
     if (live->run.process_count > known_count)
         live->journal.compact_size += live->journal.size - size_before;
-    return effect != SNAPSHOT_NO_ROOM;
+    live->bytes = live->run.bytes;
+    return effect == SNAPSHOT_NO_ROOM ? -ENOMEM : 0;
 }
 
 void run_files_take_closing(struct live_run *live, const struct run_closing *closing)
@@ -156,7 +162,9 @@ void run_files_tend(struct live_run *live)
 {
     if (!journal_wants_rewrite(&live->journal))
         return;
+    live_run_lock_to_write(live);
     int result = journal_rewrite(&live->journal, append_everything, live);
+    live_run_unlock(live);
     if (result && !live->warned_of_journal)
         log_warning("cannot write %s" JOURNAL_SUFFIX ": %s; until it can, the run would not "
                     "outlive this collector",

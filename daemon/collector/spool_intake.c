@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "daemon/collector/run_files.h"
@@ -16,63 +17,61 @@ struct taken_file {
     char path[];
 };
 
-struct intake {
-    struct live_run *live;
-    pthread_mutex_t *lock; /* held only while a snapshot is taken in */
-};
-
 static int compare_files(const void *left, const void *right)
 {
     const struct taken_file *a = left, *b = right;
 
-    return strcmp(a->path, b->path) ?: (a->stamp > b->stamp) - (a->stamp < b->stamp);
+    if (a->stamp != b->stamp)
+        return COMPARE(a->stamp, b->stamp);
+    return strcmp(a->path, b->path);
 }
 
 static int take_message(const struct message *message, void *context)
 {
-    const struct intake *intake = context;
+    struct live_run *live = context;
 
-    if (message->type != MESSAGE_SNAPSHOT ||
-        message->snapshot.run_id != intake->live->request.run_id)
+    if (message->type != MESSAGE_SNAPSHOT || message->snapshot.run_id != live->request.run_id)
         return -ENOMSG;
-    pthread_mutex_lock(intake->lock);
-    bool is_taken = run_files_take_snapshot(intake->live, message);
-    pthread_mutex_unlock(intake->lock);
-    return is_taken ? 0 : -ENOMEM;
+    live_run_lock_to_write(live);
+    int result = run_files_take_snapshot(live, message);
+    live_run_unlock(live);
+    return result;
 }
 
-static void take_file(struct intake *intake, const char *folder, const char *name)
+static void take_file(struct live_run *live, const char *folder, const char *name)
 {
     struct taken_file *file = malloc(sizeof(*file) + strlen(folder) + strlen(name) + sizeof("/"));
-    void **taken = &intake->live->taken_spools;
 
     if (!file)
         return;
     stpcpy(stpcpy(stpcpy(file->path, folder), "/"), name);
     file->stamp = spool_stamp(file->path);
-    int result = tfind(file, taken, compare_files)
-                     ? -EEXIST
-                     : spool_read_path(file->path, take_message, intake);
-    if (result && result != -EEXIST && result != -ENOENT)
+    if (tfind(file, &live->taken_spools, compare_files)) {
+        free(file);
+        return;
+    }
+    int result = spool_read_path(file->path, take_message, live);
+    if (result && result != -ENOENT)
         log_warning("cannot take in all of %s: %s", file->path, spool_strerror(result));
-    if (result || !tsearch(file, taken, compare_files))
+    if (result || !tsearch(file, &live->taken_spools, compare_files))
         free(file);
 }
 
-void spool_intake_read(struct live_run *live, const char *results_dir, pthread_mutex_t *lock)
+void spool_intake_read(struct live_run *live, const char *results_dir, size_t spare_bytes)
 {
     char *path = text_format("%s/" UNFINISHED_FOLDER, results_dir);
-
-    pthread_mutex_unlock(lock);
     DIR *folder = path ? opendir(path) : NULL;
+
+    live_run_lock_to_write(live);
+    live->run.bytes_max = live->run.bytes + spare_bytes;
+    live_run_unlock(live);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         if (spool_run_of(entry->d_name, SPOOL_SUFFIX) == live->request.run_id)
-            take_file(&(struct intake){ live, lock }, path, entry->d_name);
+            take_file(live, path, entry->d_name);
     }
     if (folder)
         closedir(folder);
     free(path);
-    pthread_mutex_lock(lock);
 }
 
 static void remove_and_free(void *item)

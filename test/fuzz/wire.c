@@ -67,6 +67,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     live_run_prepare_finish(live, &report);
     live_run_finish(live, &live->closing, "/nonexistent", &report);
     run_report_free(&report);
-    live_run_free(live);
+    live_run_release(live);
     return 0;
 }

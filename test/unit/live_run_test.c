@@ -17,7 +17,7 @@ static int set_up(__attribute__((unused)) void **state)
 
 static int clean_up(__attribute__((unused)) void **state)
 {
-    live_run_free(live);
+    live_run_release(live);
     return 0;
 }
 
@@ -102,7 +102,7 @@ TEST(a_rewritten_journal_keeps_paths_and_what_describes_a_process)
     assert_non_null(mkdtemp(folder));
     assert_int_equal(journal_init(&live->journal, folder, 1), 0);
     run_files_tend(live);
-    live_run_free(live);
+    live_run_release(live);
     live = NULL;
     assert_int_equal(run_files_load(folder, 1, JOURNAL_OPEN, 0, &live), 0);
     nftw(folder, remove_entry, 4, FTW_DEPTH);

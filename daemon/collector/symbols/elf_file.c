@@ -24,23 +24,36 @@ struct elf_file {
     Dwfl_Module *module;
     struct symbol *symbols; /* by address, and the best of several names last */
     size_t symbol_count;
+    int error;
 };
 
-/* With this variable set, libdw would ask servers for debug files while a run waits for us. */
-__attribute__((constructor)) static void keep_libdw_offline(void)
+/* libdw's own codes for errors are not public. */
+static void note_error(struct elf_file *file)
 {
-    unsetenv("DEBUGINFOD_URLS");
+    if (!file->error)
+        file->error = errno == ENOMEM ? -ENOMEM : -EBADMSG;
+}
+
+int elf_file_error(const struct elf_file *file)
+{
+    return file->error;
 }
 
 /* Of aliases, the plainest is the one that the programmer wrote: exp, not __exp_finite. */
 static int compare_symbols(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
+    int order = COMPARE(a->address, b->address);
 
-    return COMPARE(a->address, b->address)
-               ?: COMPARE(a->size, b->size)
-               ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"))
-               ?: COMPARE(strlen(b->name), strlen(a->name)) ?: strcmp(b->name, a->name);
+    if (order == 0)
+        order = COMPARE(a->size, b->size);
+    if (order == 0)
+        order = COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+    if (order == 0)
+        order = COMPARE(strlen(b->name), strlen(a->name));
+    if (order == 0)
+        order = strcmp(b->name, a->name);
+    return order;
 }
 
 static void read_symbols(struct elf_file *file)
@@ -58,8 +71,10 @@ static void read_symbols(struct elf_file *file)
         bool is_code =
             GELF_ST_TYPE(entry.st_info) == STT_FUNC ||
             (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && GELF_ST_BIND(entry.st_info) != STB_LOCAL);
-        if (is_code && ARRAY_APPEND(file->symbols, file->symbol_count, symbol))
+        if (is_code && ARRAY_APPEND(file->symbols, file->symbol_count, symbol)) {
+            file->error = -ENOMEM;
             break;
+        }
     }
     if (file->symbol_count)
         qsort(file->symbols, file->symbol_count, sizeof(struct symbol), compare_symbols);
@@ -76,26 +91,55 @@ static uint64_t build_id_of(Dwfl_Module *module)
     return id;
 }
 
-struct elf_file *elf_file_open(const char *path, uint64_t build_id)
+/* Opening a FIFO or a device can block, or do something. */
+static int open_regular_file(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -ESTALE;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return fd < 0 ? -ESTALE : fd;
+}
+
+static int open_module(struct elf_file *file, const char *path)
 {
     static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
-    struct elf_file *file = calloc(1, sizeof(*file));
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
     GElf_Addr bias;
 
-    if (file && fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        (file->session = dwfl_begin(&callbacks)))
-        file->module = dwfl_report_elf(file->session, path, path, fd, 0, true);
-    if (fd >= 0 && !(file && file->module))
+    file->session = dwfl_begin(&callbacks);
+    if (!file->session)
+        return -ENOMEM;
+    int fd = open_regular_file(path);
+    if (fd < 0)
+        return fd;
+    errno = 0;
+    file->module = dwfl_report_elf(file->session, path, path, fd, 0, true);
+    if (!file->module)
         close(fd);
-    if (!file || !file->module || dwfl_report_end(file->session, NULL, NULL) != 0 ||
-        !dwfl_module_getelf(file->module, &bias) || build_id_of(file->module) != build_id) {
+    if (!file->module || dwfl_report_end(file->session, NULL, NULL) != 0 ||
+        !dwfl_module_getelf(file->module, &bias))
+        return errno == ENOMEM ? -ENOMEM : -ESTALE;
+    return 0;
+}
+
+int elf_file_open(const char *path, uint64_t build_id, struct elf_file **opened)
+{
+    struct elf_file *file = calloc(1, sizeof(*file));
+
+    *opened = NULL;
+    if (!file)
+        return -ENOMEM;
+    int result = open_module(file, path);
+    if (result == 0 && build_id_of(file->module) != build_id)
+        result = -ESTALE;
+    if (result) {
         elf_file_close(file);
-        return NULL;
+        return result;
     }
     read_symbols(file);
-    return file;
+    *opened = file;
+    return 0;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -124,24 +168,55 @@ char *elf_file_function(struct elf_file *file, uint32_t address)
                                                                       : NULL;
 }
 
-/* Clang writes no index of addresses, so the units are asked one by one. */
-static bool find_unit(struct elf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
+static bool has_debug_section(Dwfl_Module *module)
 {
-    Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
+    GElf_Addr bias;
+    Elf *elf = dwfl_module_getelf(module, &bias);
+    size_t names;
 
-    for (Dwarf_CU *cu = NULL;
-         dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL) == 0;) {
-        if (dwarf_haspc(unit, address) == 1)
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".debug_info") == 0)
             return true;
     }
     return false;
+}
+
+/* Returns 0 or -ENOENT. Clang writes no index of addresses, so the units are asked one by one. */
+static int find_unit(struct elf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
+{
+    Dwarf_Addr bias;
+    Dwarf_CU *cu = NULL;
+    bool has_bad_unit = false;
+    int end;
+
+    errno = 0;
+    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
+    if (!dwarf) {
+        if (has_debug_section(file->module))
+            note_error(file);
+        return -ENOENT;
+    }
+    while ((end = dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL)) == 0) {
+        if (dwarf_haspc(unit, address) == 1)
+            return 0;
+        has_bad_unit |= dwarf_tag(unit) == DW_TAG_invalid;
+    }
+    if (end < 0 || has_bad_unit)
+        note_error(file);
+    return -ENOENT;
 }
 
 /* The innermost ones that hold an address. */
 struct scopes {
     Dwarf_Die function, inlined;
     bool has_function, has_inlined;
+    bool is_innermost; /* so the search is over */
+    bool met_error;
 };
 
 /* The body of an OpenMP construct is described inside a function that does not hold its code. */
@@ -152,12 +227,14 @@ static bool may_hold_code(int tag)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
-static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct scopes *scopes)
+static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct scopes *scopes)
 {
     Dwarf_Die child;
 
-    for (int end = depth < SCOPE_DEPTH_MAX ? dwarf_child(parent, &child) : 1; !end;
-         end = dwarf_siblingof(&child, &child)) {
+    if (depth == SCOPE_DEPTH_MAX)
+        return;
+    int end = dwarf_child(parent, &child);
+    for (; end == 0; end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
 
         if (!may_hold_code(tag))
@@ -169,10 +246,12 @@ static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct
             scopes->inlined = child;
             scopes->has_inlined = true;
         }
-        if (find_scopes(&child, address, depth + 1, scopes) || holds)
-            return true;
+        find_scopes(&child, address, depth + 1, scopes);
+        scopes->is_innermost |= holds;
+        if (scopes->is_innermost)
+            return;
     }
-    return false;
+    scopes->met_error |= end < 0;
 }
 
 static struct scopes scopes_at(struct elf_file *file, uint32_t address)
@@ -180,21 +259,32 @@ static struct scopes scopes_at(struct elf_file *file, uint32_t address)
     struct scopes scopes = { 0 };
     Dwarf_Die unit;
 
-    if (find_unit(file, address, &unit))
+    if (find_unit(file, address, &unit) == 0)
         find_scopes(&unit, address, 0, &scopes);
+    if (scopes.met_error)
+        note_error(file);
     return scopes;
 }
 
 char *elf_file_line(struct elf_file *file, uint32_t address)
 {
     Dwarf_Die unit;
-    Dwarf_Line *line = find_unit(file, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
-    const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    Dwarf_Lines *lines;
+    size_t line_count;
     int number = 0;
 
-    return path && dwarf_lineno(line, &number) == 0 && number > 0
-               ? text_format("%s:%d", path, number)
-               : NULL;
+    if (find_unit(file, address, &unit))
+        return NULL;
+    if (dwarf_getsrclines(&unit, &lines, &line_count) != 0) {
+        if (dwarf_hasattr(&unit, DW_AT_stmt_list))
+            note_error(file);
+        return NULL;
+    }
+    Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+    const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    if (!path || dwarf_lineno(line, &number) != 0 || number <= 0)
+        return NULL;
+    return text_format("%s:%d", path, number);
 }
 
 char *elf_file_function_source(struct elf_file *file, uint32_t address)
@@ -216,7 +306,8 @@ char *elf_file_inlined(struct elf_file *file, uint32_t address)
     if (!scopes.has_inlined)
         return NULL;
     const char *name =
-        dwarf_formstring(dwarf_attr_integrate(&scopes.inlined, DW_AT_linkage_name, &attribute))
-            ?: dwarf_diename(&scopes.inlined);
+        dwarf_formstring(dwarf_attr_integrate(&scopes.inlined, DW_AT_linkage_name, &attribute));
+    if (!name)
+        name = dwarf_diename(&scopes.inlined);
     return name ? demangle(name) : NULL;
 }

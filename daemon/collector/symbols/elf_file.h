@@ -1,13 +1,18 @@
-/* The names and source lines in an ELF file, or in its separate debug file. Not thread-safe. */
+/* The names and source lines in an ELF file, or in its separate debug file. A bad file can crash or
+ * hang these functions, so only the child process of lookup.h calls them. */
 #pragma once
 
 #include <stdint.h>
 
 struct elf_file;
 
-/* NULL if it cannot be read, or is no longer the file that had `build_id`. */
-struct elf_file *elf_file_open(const char *path, uint64_t build_id);
+/* Returns 0; -ESTALE if it cannot be read, or is no longer the file that had `build_id`; or
+ * -ENOMEM. After a failure `opened` is NULL, which is fine to close. */
+int elf_file_open(const char *path, uint64_t build_id, struct elf_file **opened);
 void elf_file_close(struct elf_file *file);
+
+/* 0; or -EBADMSG or -ENOMEM if damaged debug information or a lack of memory has cost an answer. */
+int elf_file_error(const struct elf_file *file);
 
 /* Addresses are the file's own. The caller frees each string, which is NULL if it is not known. */
 

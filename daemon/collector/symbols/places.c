@@ -1,265 +1,351 @@
 #include "daemon/collector/symbols/places.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <search.h>
-#include <unistd.h>
 
 #include "common/base/array.h"
-#include "common/base/limits.h"
 #include "common/base/text.h"
 #include "common/points/code_points.h"
-#include "daemon/collector/symbols/elf_file.h"
-
-/* libdw and the demangler keep large tables on the stack, and recurse as deep as templates nest.
- * The dashboard's threads have only 100 KB. */
-enum { LOOKUP_STACK_BYTES = 32 << 20 };
-
-/* The entries of all three trees start with their key, which they own. */
-struct file {
-    char *key;
-    uint64_t samples;
-    struct elf_file *elf; /* NULL while it is not open */
-    bool is_unusable, was_warned_of;
-};
-
-struct function {
-    char *key; /* its name and its file's key */
-    uint64_t samples;
-};
+#include "daemon/collector/symbols/lookup.h"
 
 struct known_site {
-    char *key;        /* the name of its rows */
-    struct site site; /* borrows from the key */
-    struct file *file;
-    struct function *function; /* NULL until its file is worth opening */
-    struct code_place place;   /* has only the function's name until that is worth more */
+    const char *name; /* of its rows, which share it */
+    struct site site; /* borrows from the name */
+    uint64_t samples;
+    struct code_place place; /* has only the function's name until that is worth more */
+    bool is_hot;             /* its function has enough samples for a point */
+    bool has_place;
 };
 
-static int compare_keys(const void *left, const void *right)
+struct code_file {
+    const char *path; /* borrowed from a site */
+    uint64_t build_id;
+    struct known_site **sites;
+    size_t site_count;
+    bool has_places;
+    /* Errors of lookup_process_ask. After one, the file is not asked for the same again. */
+    int names_error, lines_error;
+};
+
+static int compare_site_names(const void *left, const void *right)
 {
-    return strcmp(*(char *const *)left, *(char *const *)right);
+    const struct known_site *a = left, *b = right;
+
+    return COMPARE((uintptr_t)a->name, (uintptr_t)b->name);
 }
 
-/* Finds the entry or adds a zeroed one, and takes ownership of `key`. NULL when out of memory. */
-static void *entry_for(void **tree, char *key, size_t size)
+static int compare_files(const void *left, const void *right)
 {
-    void **found = key ? tfind(&key, tree, compare_keys) : NULL;
-    char **entry = key && !found ? calloc(1, size) : NULL;
+    const struct code_file *a = left, *b = right;
 
-    if (entry) {
-        *entry = key;
-        if (tsearch(entry, tree, compare_keys))
-            return entry;
+    if (a->build_id != b->build_id)
+        return COMPARE(a->build_id, b->build_id);
+    return strcmp(a->path, b->path);
+}
+
+/* Finds the site's file, or adds it. NULL when out of memory. */
+static struct code_file *file_of(struct place_finder *finder, const struct site *site)
+{
+    const struct code_file key = { .path = site->path, .build_id = site->build_id };
+    struct code_file **found = tfind(&key, &finder->file_index, compare_files);
+
+    if (found)
+        return *found;
+    struct code_file *file = malloc(sizeof(*file));
+    if (!file)
+        return NULL;
+    *file = key;
+    if (array_make_room(&finder->files, finder->file_count, sizeof(void *)) ||
+        !tsearch(file, &finder->file_index, compare_files)) {
+        free(file);
+        return NULL;
     }
-    free(entry);
-    free(key);
+    finder->files[finder->file_count++] = file;
+    return file;
+}
+
+static struct known_site *find_site(const struct place_finder *finder, const char *name)
+{
+    struct known_site **found =
+        tfind(&(struct known_site){ .name = name }, &finder->site_index, compare_site_names);
+
     return found ? *found : NULL;
 }
 
-static struct known_site *site_of(struct place_finder *finder, const struct run_row *row)
+/* NULL when out of memory. */
+static struct known_site *add_site(struct place_finder *finder, const char *name)
 {
-    struct known_site *known = entry_for(&finder->sites, strdup(row->row.name), sizeof(*known));
+    struct known_site *known = calloc(1, sizeof(*known));
 
-    if (!known || known->file)
-        return known;
-    if (!site_parse(known->key, &known->site))
+    if (!known)
+        return NULL;
+    known->name = name;
+    if (!site_parse(name, &known->site))
         known->site = (struct site){ .path = "" };
-    known->file = entry_for(&finder->files,
-                            text_format("%" PRIx64 " %s", known->site.build_id, known->site.path),
-                            sizeof(struct file));
-    return known->file ? known : NULL;
-}
-
-static void close_unless_kept(const void *node, VISIT visit, void *kept)
-{
-    struct file *file = *(struct file *const *)node;
-
-    if (file != kept && (visit == postorder || visit == leaf)) {
-        elf_file_close(file->elf);
-        file->elf = NULL;
+    struct code_file *file = file_of(finder, &known->site);
+    if (!file || array_make_room(&file->sites, file->site_count, sizeof(void *)) ||
+        !tsearch(known, &finder->site_index, compare_site_names)) {
+        free(known);
+        return NULL;
     }
+    file->sites[file->site_count++] = known;
+    return known;
 }
 
-/* An open file and its debug files hold descriptors and address space, which under a tight limit
- * the next file needs, and so does storing the run. */
-static void make_room(struct place_finder *finder, struct file *kept)
+int places_note_sites(struct place_finder *finder, const struct run *run)
 {
-    if (limits_find_shortage((struct needs){ .descriptors = 8, .megabytes = 64 }))
-        twalk_r(finder->files, close_unless_kept, kept);
-}
-
-/* Borrowed until the next call. NULL if the file cannot be used. */
-static struct elf_file *elf_of(struct place_finder *finder, const struct known_site *known)
-{
-    struct file *file = known->file;
-
-    make_room(finder, file);
-    if (!file->elf && !file->is_unusable && *known->site.path == '/') {
-        file->elf = elf_file_open(known->site.path, known->site.build_id);
-        file->is_unusable = !file->elf;
+    for (size_t i = 0; i < finder->file_count; i++) {
+        for (size_t j = 0; j < finder->files[i]->site_count; j++)
+            finder->files[i]->sites[j]->samples = 0;
     }
-    return file->elf;
-}
+    for (size_t i = 0; run->has_other_rows && i < run->row_count; i++) {
+        const struct row *row = &run->rows[i]->row;
 
-static int find_function(struct place_finder *finder, struct known_site *known)
-{
-    const struct site *site = &known->site;
-    struct file *file = known->file;
-    struct elf_file *elf = elf_of(finder, known);
-
-    free(known->place.function);
-    known->place.function = elf ? elf_file_function(elf, site->function) : NULL;
-    if (!known->place.function)
-        known->place.function =
-            *site->path ? text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function)
-                        : strdup("(MPI and OpenMP libraries)");
-    if (known->place.function)
-        known->function =
-            entry_for(&finder->functions, text_format("%s %s", known->place.function, file->key),
-                      sizeof(struct function));
-    return known->function ? 0 : -ENOMEM;
-}
-
-static void find_lines(struct place_finder *finder, struct known_site *known)
-{
-    const struct site *site = &known->site;
-    struct elf_file *elf = elf_of(finder, known);
-    struct code_place *place = &known->place;
-
-    place->module = strdup(text_base_name(site->path));
-    place->source = elf ? elf_file_function_source(elf, site->function) : NULL;
-    if (!site->loop)
-        return;
-    place->loop =
-        (elf ? elf_file_line(elf, site->loop) : NULL) ?: text_format("0x%" PRIx32, site->loop);
-    place->inlined = elf ? elf_file_inlined(elf, site->loop) : NULL;
-}
-
-static void warn_of_unusable_file(const struct known_site *known, struct warnings *warnings)
-{
-    struct file *file = known->file;
-
-    if (!warnings || !file->is_unusable || file->was_warned_of)
-        return;
-    file->was_warned_of = true;
-    warnings_add(warnings, text_format("%s has changed since it ran, or cannot be read on the "
-                                       "collector's host, so its functions have addresses for "
-                                       "names; keep it in place until the run is stored",
-                                       known->site.path));
-}
-
-static int find_functions(struct place_finder *finder, struct run *run, struct known_site **sites)
-{
-    for (size_t i = 0; i < run->row_count; i++) {
-        if (run->rows[i]->row.kind != ROW_CODE)
+        if (row->kind != ROW_CODE)
             continue;
-        if (!(sites[i] = site_of(finder, run->rows[i])))
+        struct known_site *known = find_site(finder, row->name);
+        if (!known)
+            known = add_site(finder, row->name);
+        if (!known)
             return -ENOMEM;
-        sites[i]->file->samples = 0;
-    }
-    for (size_t i = 0; i < run->row_count; i++) {
-        if (sites[i])
-            sites[i]->file->samples += run->rows[i]->row.calls;
-    }
-    for (size_t i = 0; i < run->row_count; i++) {
-        if (sites[i] && sites[i]->file->samples < CODE_SAMPLES_MIN)
-            sites[i] = NULL;
-        if (sites[i] && !sites[i]->function && find_function(finder, sites[i]))
-            return -ENOMEM;
-        if (sites[i])
-            sites[i]->function->samples = 0;
+        known->samples += row->calls;
     }
     return 0;
 }
 
-static int find_places(struct place_finder *finder, struct run *run, struct warnings *warnings)
-{
-    struct known_site **sites = calloc(run->row_count + 1, sizeof(void *));
-    int result = sites ? find_functions(finder, run, sites) : -ENOMEM;
+/* The lookups that one file is about to get. */
+struct batch {
+    struct lookup_process *process;
+    struct lookup *lookups;
+    size_t count;
+};
 
-    for (size_t i = 0; result == 0 && i < run->row_count; i++) {
-        if (sites[i])
-            sites[i]->function->samples += run->rows[i]->row.calls;
+enum { LOOKUPS_PER_SITE_MAX = 3 };
+
+static void batch_add(struct batch *batch, enum lookup_kind kind, uint32_t address, char **result)
+{
+    batch->lookups[batch->count++] = (struct lookup){ kind, address, result };
+}
+
+/* Returns what lookup_process_ask does. */
+static int batch_ask(const struct batch *batch, const struct code_file *file)
+{
+    struct lookup_file name = { .build_id = file->build_id };
+
+    if (batch->count == 0 || *file->path != '/')
+        return 0;
+    text_copy(name.path, sizeof(name.path), file->path);
+    return lookup_process_ask(batch->process, &name, batch->lookups, batch->count);
+}
+
+static char *name_by_address(const struct site *site)
+{
+    if (!*site->path)
+        return strdup("(MPI and OpenMP libraries)");
+    return text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function);
+}
+
+static int find_names(struct code_file *file, struct batch batch)
+{
+    for (size_t i = 0; i < file->site_count; i++) {
+        struct known_site *known = file->sites[i];
+
+        if (!known->place.function)
+            batch_add(&batch, LOOKUP_FUNCTION, known->site.function, &known->place.function);
     }
-    for (size_t i = 0; result == 0 && i < run->row_count; i++) {
-        if (!sites[i] || sites[i]->function->samples < CODE_SAMPLES_MIN)
+    if (!file->names_error)
+        file->names_error = batch_ask(&batch, file);
+    for (size_t i = 0; i < file->site_count; i++) {
+        struct known_site *known = file->sites[i];
+
+        if (!known->place.function)
+            known->place.function = name_by_address(&known->site);
+        if (!known->place.function)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static int compare_function_names(const void *left, const void *right)
+{
+    const struct known_site *const *a = left, *const *b = right;
+
+    return strcmp((*a)->place.function, (*b)->place.function);
+}
+
+static uint64_t count_samples(struct known_site *const *sites, size_t count)
+{
+    uint64_t samples = 0;
+
+    for (size_t i = 0; i < count; i++)
+        samples += sites[i]->samples;
+    return samples;
+}
+
+/* The parts and copies that a compiler made of a function have its name, and count together. */
+static void find_hot_sites(struct code_file *file)
+{
+    struct known_site **sites = file->sites;
+
+    qsort(sites, file->site_count, sizeof(void *), compare_function_names);
+    for (size_t first = 0, end = 0; first < file->site_count; first = end) {
+        while (end < file->site_count && compare_function_names(&sites[first], &sites[end]) == 0)
+            end++;
+        bool is_hot = count_samples(sites + first, end - first) >= CODE_SAMPLES_MIN;
+        for (size_t i = first; i < end; i++)
+            sites[i]->is_hot = is_hot;
+    }
+}
+
+static int complete_place(struct known_site *known)
+{
+    struct code_place *place = &known->place;
+
+    if (!place->module)
+        place->module = strdup(text_base_name(known->site.path));
+    if (known->site.loop && !place->loop)
+        place->loop = text_format("0x%" PRIx32, known->site.loop);
+    if (!place->module || (known->site.loop && !place->loop))
+        return -ENOMEM;
+    known->has_place = true;
+    return 0;
+}
+
+static int find_lines(struct code_file *file, struct batch batch)
+{
+    for (size_t i = 0; i < file->site_count; i++) {
+        struct known_site *known = file->sites[i];
+        struct code_place *place = &known->place;
+
+        if (!known->is_hot || known->has_place)
             continue;
-        if (!sites[i]->place.module)
-            find_lines(finder, sites[i]);
-        if (!run->rows[i]->place)
-            result = run_place_row(run, run->rows[i], &sites[i]->place);
-        warn_of_unusable_file(sites[i], warnings);
+        if (!place->source)
+            batch_add(&batch, LOOKUP_FUNCTION_SOURCE, known->site.function, &place->source);
+        if (known->site.loop && !place->loop)
+            batch_add(&batch, LOOKUP_LINE, known->site.loop, &place->loop);
+        if (known->site.loop && !place->inlined)
+            batch_add(&batch, LOOKUP_INLINED, known->site.loop, &place->inlined);
     }
-    make_room(finder, NULL);
-    free(sites);
+    if (!file->names_error && !file->lines_error)
+        file->lines_error = batch_ask(&batch, file);
+    for (size_t i = 0; i < file->site_count; i++) {
+        if (!file->sites[i]->is_hot)
+            continue;
+        if (complete_place(file->sites[i]))
+            return -ENOMEM;
+        file->has_places = true;
+    }
+    return 0;
+}
+
+/* The names come in a batch of their own, so that they outlive a failure on the lines. */
+static int look_up_file(struct code_file *file, struct lookup_process *process)
+{
+    if (count_samples(file->sites, file->site_count) < CODE_SAMPLES_MIN)
+        return 0;
+    const struct batch empty = {
+        .process = process,
+        .lookups = calloc(LOOKUPS_PER_SITE_MAX * file->site_count + 1, sizeof(struct lookup)),
+    };
+    if (!empty.lookups)
+        return -ENOMEM;
+    int result = find_names(file, empty);
+    if (result == 0) {
+        find_hot_sites(file);
+        result = find_lines(file, empty);
+    }
+    free(empty.lookups);
     return result;
 }
 
-struct lookup {
-    struct place_finder *finder;
-    struct run *run;
-    struct warnings *warnings;
-    int result;
-};
-
-static void *look_up(void *context)
+int places_look_up(struct place_finder *finder)
 {
-    struct lookup *lookup = context;
+    struct lookup_process process = { 0 };
+    int result = 0;
 
-    lookup->result = find_places(lookup->finder, lookup->run, lookup->warnings);
-    return NULL;
+    for (size_t i = 0; result == 0 && i < finder->file_count; i++)
+        result = look_up_file(finder->files[i], &process);
+    lookup_process_stop(&process);
+    return result;
 }
 
-static bool look_up_on_large_stack(struct lookup *lookup)
+int places_assign(const struct place_finder *finder, struct run *run)
 {
-    pthread_attr_t attributes;
-    pthread_t thread;
+    for (size_t i = 0; run->has_other_rows && i < run->row_count; i++) {
+        struct run_row *row = run->rows[i];
 
-    if (pthread_attr_init(&attributes))
-        return false;
-    bool has_started = pthread_attr_setstacksize(&attributes, LOOKUP_STACK_BYTES) == 0 &&
-                       pthread_create(&thread, &attributes, look_up, lookup) == 0;
-    pthread_attr_destroy(&attributes);
-    if (has_started)
-        pthread_join(thread, NULL);
-    return has_started;
+        if (row->row.kind != ROW_CODE || row->place)
+            continue;
+        const struct known_site *known = find_site(finder, row->row.name);
+        if (known && known->has_place && run_place_row(run, row, &known->place))
+            return -ENOMEM;
+    }
+    return 0;
 }
 
-int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings)
+static char *word_error(const struct code_file *file)
 {
-    struct lookup lookup = { finder, run, warnings, -ENOMEM };
+    int error = file->names_error ? file->names_error : file->lines_error;
+    const char *loss = file->names_error ? "have addresses for names" : "lack source lines";
 
-    if (!run->has_other_rows)
-        return 0;
-    /* Where limits allow no more threads, the main one's stack can still grow. */
-    if (!look_up_on_large_stack(&lookup) && gettid() == getpid())
-        look_up(&lookup);
-    return lookup.result;
+    switch (error) {
+    case -ESTALE:
+        return text_format("%s has changed since it ran, or cannot be read on the collector's "
+                           "host, so its functions %s; keep it in place until the run is stored",
+                           file->path, loss);
+    case -EBADMSG:
+        return text_format("the debug information of %s is damaged, or in a form that libdw "
+                           "cannot read, so its functions %s; build it again with -g",
+                           file->path, loss);
+    case -ENOMEM:
+        return text_format("there was too little memory to read %s, so its functions %s; raise "
+                           "ulimit -v and -d, or build it with -g1",
+                           file->path, loss);
+    case -ECHILD:
+        return text_format("the process that read %s crashed, ran out of memory or was killed, so "
+                           "its functions %s; build it again, with -g1 if it is very large",
+                           file->path, loss);
+    case -ETIMEDOUT:
+        return text_format("reading %s took over %u s, so its functions %s; build it with -g1, or "
+                           "set " ENV_LOOKUP_TIMEOUT " to more seconds for the collector",
+                           file->path, lookup_timeout_s(), loss);
+    default:
+        return text_format("no process could be started to read %s (%s), so its functions %s; "
+                           "raise ulimit -u and -n, and check that /proc is mounted",
+                           file->path, strerror(-error), loss);
+    }
 }
 
-static void free_entry(void *entry)
+void places_warn(const struct place_finder *finder, const struct run *run,
+                 struct warnings *warnings)
 {
-    free(*(char **)entry);
-    free(entry);
-}
+    for (size_t i = 0; i < finder->file_count; i++) {
+        const struct code_file *file = finder->files[i];
 
-static void free_file(void *file)
-{
-    elf_file_close(((struct file *)file)->elf);
-    free_entry(file);
+        /* A collector on another host often lacks the files, and regions can do without them. */
+        if (run->has_regions && file->names_error == -ESTALE)
+            continue;
+        if (file->has_places && (file->names_error || file->lines_error))
+            warnings_add(warnings, word_error(file));
+    }
 }
 
 static void free_site(void *site)
 {
     code_place_free(&((struct known_site *)site)->place);
-    free_entry(site);
+    free(site);
+}
+
+static void free_file(void *file)
+{
+    free(((struct code_file *)file)->sites);
+    free(file);
 }
 
 void place_finder_clear(struct place_finder *finder)
 {
-    tdestroy(finder->sites, free_site);
-    tdestroy(finder->functions, free_entry);
-    tdestroy(finder->files, free_file);
+    tdestroy(finder->site_index, free_site);
+    tdestroy(finder->file_index, free_file);
+    free(finder->files);
     *finder = (struct place_finder){ 0 };
 }

@@ -1,17 +1,29 @@
-/* Gives a run's code rows their places. It remembers what it has looked up, so it can be asked
- * again while the run goes on. Not thread-safe. */
+/* Gives a run's code rows their places, in three steps, of which the slow one does not touch the
+ * run. It remembers what it has looked up, so the steps can be repeated while the run goes on. It
+ * borrows the names of the run's rows. Not thread-safe. */
 #pragma once
 
 #include "common/run/outcome.h"
 
 /* Zeroed at the start. */
 struct place_finder {
-    void *files, *functions, *sites; /* tsearch trees */
+    struct code_file **files;
+    size_t file_count;
+    void *file_index, *site_index; /* tsearch trees */
 };
 
-/* Only functions that were sampled often enough to make a point are looked up in full. Adds a
- * warning, unless `warnings` is NULL, for each file that they need and that cannot be used.
- * It needs little of the caller's stack. Returns 0 or -ENOMEM. */
-int places_find(struct place_finder *finder, struct run *run, struct warnings *warnings);
+/* Notes the run's sites, and how often each was sampled. Returns 0 or -ENOMEM. */
+int places_note_sites(struct place_finder *finder, const struct run *run);
+
+/* Looks up the functions that were sampled often enough to make a point. What a file does not give
+ * up is named by its address. Returns 0 or -ENOMEM. */
+int places_look_up(struct place_finder *finder);
+
+/* Gives the rows the places that have been looked up. Returns 0 or -ENOMEM. */
+int places_assign(const struct place_finder *finder, struct run *run);
+
+/* Adds a warning for each file that has cost the run names or lines. */
+void places_warn(const struct place_finder *finder, const struct run *run,
+                 struct warnings *warnings);
 
 void place_finder_clear(struct place_finder *finder);

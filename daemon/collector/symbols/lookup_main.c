@@ -1,0 +1,150 @@
+/* The child process of lookup.h: the only one that reads ELF and DWARF, or demangles. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/base/frames.h"
+#include "common/base/system_files.h"
+#include "daemon/collector/symbols/elf_file.h"
+#include "daemon/collector/symbols/lookup.h"
+
+enum {
+    /* libdw and the demangler keep large tables on the stack, and recurse as templates nest. */
+    STACK_BYTES = 64 << 20,
+    /* It takes at most one part in this many of the host's memory. */
+    MEMORY_SHARE = 4,
+    /* A short symbol can stand for a name of gigabytes. */
+    TEXT_MAX = 64 << 10,
+};
+
+static void set_soft_limit(int resource, rlim_t value)
+{
+    struct rlimit limit;
+
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){ MIN(value, limit.rlim_max), limit.rlim_max });
+}
+
+/* What counts against RLIMIT_DATA so far, which under a sanitizer is terabytes. */
+static rlim_t data_pages(void)
+{
+    enum { DATA_FIELD = 5 };
+    char line[LINE_SIZE] = "", *next = line;
+    rlim_t pages = 0;
+
+    read_first_line(open_formatted("/proc/self/statm"), line);
+    for (int field = 0; field <= DATA_FIELD; field++)
+        pages = strtoull(next, &next, 10);
+    return pages;
+}
+
+static void limit_self(void)
+{
+    rlim_t pages = data_pages() + (rlim_t)sysconf(_SC_PHYS_PAGES) / MEMORY_SHARE;
+
+    set_soft_limit(RLIMIT_DATA, pages * (rlim_t)getpagesize());
+    set_soft_limit(RLIMIT_STACK, STACK_BYTES);
+    set_soft_limit(RLIMIT_CORE, 0);
+
+    /* A job or a container may have less memory than that. The kernel then ends this process, and
+     * not the collector or the program. */
+    int adjustment = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (adjustment >= 0) {
+        dprintf(adjustment, "1000");
+        close(adjustment);
+    }
+}
+
+static char *look_up(struct elf_file *elf, const struct lookup *lookup)
+{
+    switch (lookup->kind) {
+    case LOOKUP_FUNCTION:
+        return elf_file_function(elf, lookup->address);
+    case LOOKUP_FUNCTION_SOURCE:
+        return elf_file_function_source(elf, lookup->address);
+    case LOOKUP_LINE:
+        return elf_file_line(elf, lookup->address);
+    case LOOKUP_INLINED:
+        return elf_file_inlined(elf, lookup->address);
+    }
+    return NULL;
+}
+
+/* The next batch is often for the lines of the same file. */
+struct last_file {
+    struct lookup_file name;
+    struct elf_file *elf;
+    int open_error;
+};
+
+static void open_file(struct last_file *last, const struct lookup_file *name)
+{
+    if (last->elf && last->name.build_id == name->build_id &&
+        strcmp(last->name.path, name->path) == 0)
+        return;
+    elf_file_close(last->elf);
+    last->name = *name;
+    last->open_error = elf_file_open(name->path, name->build_id, &last->elf);
+}
+
+static int answer_batch(const struct last_file *file, const struct lookup *lookups, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *text = file->elf ? look_up(file->elf, &lookups[i]) : NULL;
+        int result = frame_send(STDIN_FILENO, text, text ? strnlen(text, TEXT_MAX) : 0);
+
+        free(text);
+        if (result)
+            return result;
+    }
+    int outcome = file->elf ? elf_file_error(file->elf) : file->open_error;
+    return frame_send(STDIN_FILENO, &outcome, sizeof(outcome));
+}
+
+static int serve_batch(struct last_file *last)
+{
+    void *bytes;
+    size_t size;
+    int result = frame_receive(STDIN_FILENO, &bytes, &size);
+
+    if (result)
+        return result;
+    bool is_file = size == sizeof(struct lookup_file);
+    if (is_file)
+        open_file(last, bytes);
+    free(bytes);
+    if (!is_file)
+        return -EBADMSG;
+    result = frame_receive(STDIN_FILENO, &bytes, &size);
+    if (result)
+        return result;
+    result = answer_batch(last, bytes, size / sizeof(struct lookup));
+    free(bytes);
+    return result;
+}
+
+int lookup_main(void)
+{
+    struct pollfd hang_up = { .fd = STDIN_FILENO, .events = POLLRDHUP };
+    struct last_file last = { 0 };
+
+    prctl(PR_SET_NAME, "carmd-lookup");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* carmd may have died before that. */
+    if (poll(&hang_up, 1, 0) != 0)
+        return EXIT_FAILURE;
+    /* With this variable set, libdw would ask servers for debug files while a run waits for us. */
+    unsetenv("DEBUGINFOD_URLS");
+    limit_self();
+    while (serve_batch(&last) == 0)
+        continue;
+    elf_file_close(last.elf);
+    return EXIT_SUCCESS;
+}
