@@ -129,9 +129,10 @@ TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 	$(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c openblas))
 
-.PHONY: lint-format lint-shell lint-warnings lint-layers lint-folders lint-aarch64
+.PHONY: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64
 
-lint: lint-format lint-shell lint-warnings lint-layers lint-folders lint-aarch64 $(addprefix tidy/,$(TIDIED))
+lint: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64 \
+	$(addprefix tidy/,$(TIDIED))
 
 lint-format:
 	clang-format --dry-run --Werror $(FORMATTED)
@@ -147,6 +148,9 @@ lint-layers: lint-warnings
 
 lint-folders:
 	scripts/check-folders cli common daemon preload
+
+lint-style:
+	scripts/check-style cli common daemon preload
 
 # The other libraries' headers serve any machine, so this needs no Arm build of them. The runtime
 # links, since it needs libc alone; the two programs are only compiled.
