@@ -100,7 +100,7 @@ int hardware_prepare(struct hardware *hardware, const struct counter_request *re
     if (error)
         return error;
     const struct recipe *recipe = hardware->pmu.recipe;
-    const struct planner planner = {
+    const struct counter_planner planner = {
         .recipe = recipe,
         .request = *request,
         .sve_bits = sve_bits(),

@@ -36,7 +36,7 @@ static uint32_t element_bits(const struct counter_request *request)
     return declared_element_bits(request) ?: DEFAULT_ELEMENT_BITS;
 }
 
-static uint32_t isa_bits(const struct planner *planner, enum isa isa)
+static uint32_t isa_bits(const struct counter_planner *planner, enum isa isa)
 {
     int bytes = isa_vector_bytes(isa);
 
@@ -48,7 +48,7 @@ static uint32_t isa_bits(const struct planner *planner, enum isa isa)
 }
 
 /* The mean operand width of the declared ISAs: the widest would overstate mixed code. */
-static uint32_t declared_operand_bits(const struct planner *planner)
+static uint32_t declared_operand_bits(const struct counter_planner *planner)
 {
     uint32_t sum = 0, count = 0;
 
@@ -63,7 +63,8 @@ static uint32_t declared_operand_bits(const struct planner *planner)
     return count ? sum / count : element_bits(&planner->request);
 }
 
-static bool matches_declaration(const struct planner *planner, const struct recipe_event *entry)
+static bool matches_declaration(const struct counter_planner *planner,
+                                const struct recipe_event *entry)
 {
     const struct counter_request *request = &planner->request;
     bool has_width = !request->isas || !entry->width_bits;
@@ -84,7 +85,7 @@ static bool role_is_needed(const struct counter_request *request, enum event_rol
     return true;
 }
 
-static bool rank_works(const struct planner *planner, enum event_role role, unsigned rank)
+static bool rank_works(const struct counter_planner *planner, enum event_role role, unsigned rank)
 {
     for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
         if (entry->role == role && entry->rank == rank &&
@@ -95,7 +96,7 @@ static bool rank_works(const struct planner *planner, enum event_role role, unsi
 }
 
 /* The lowest rank whose events all work; if there is none, the highest. */
-static unsigned choose_rank(const struct planner *planner, enum event_role role)
+static unsigned choose_rank(const struct counter_planner *planner, enum event_role role)
 {
     unsigned rank = 0, highest = 0;
 
@@ -107,7 +108,7 @@ static unsigned choose_rank(const struct planner *planner, enum event_role role)
 }
 
 /* Returns whether the declaration left out an event that counts FLOPs. */
-static bool select_wanted(const struct planner *planner, struct selection *wanted)
+static bool select_wanted(const struct counter_planner *planner, struct selection *wanted)
 {
     unsigned ranks[EVENT_ROLE_COUNT];
     bool narrowed = false;
@@ -147,7 +148,7 @@ static void share_counter(struct selection *selection, const struct recipe_event
         *selection = result;
 }
 
-static bool fits_in_pass(const struct planner *planner, const struct selection *selection,
+static bool fits_in_pass(const struct counter_planner *planner, const struct selection *selection,
                          size_t candidate, uint8_t pass)
 {
     const struct recipe_event *group[EVENT_MAX];
@@ -163,7 +164,7 @@ static bool fits_in_pass(const struct planner *planner, const struct selection *
 
 /* Puts each event up to `last_tier` in the first pass with room, and drops the others. Returns how
  * many found no room. The essential events come first in a recipe, so they are served first. */
-static size_t assign_passes(const struct planner *planner, struct selection *selection,
+static size_t assign_passes(const struct counter_planner *planner, struct selection *selection,
                             unsigned last_tier, uint32_t most_passes)
 {
     size_t left_over = 0;
@@ -189,7 +190,8 @@ static size_t assign_passes(const struct planner *planner, struct selection *sel
 }
 
 /* Counters are shared only where that saves a pass and costs no accuracy. */
-static struct selection fit_into_passes(const struct planner *planner, struct selection best)
+static struct selection fit_into_passes(const struct counter_planner *planner,
+                                        struct selection best)
 {
     struct selection trial = best;
 
@@ -206,7 +208,7 @@ static struct selection fit_into_passes(const struct planner *planner, struct se
 }
 
 /* Shares as few counters as it must, and gives up a tier only when sharing all is not enough. */
-static struct selection fit_into_one_pass(const struct planner *planner,
+static struct selection fit_into_one_pass(const struct counter_planner *planner,
                                           const struct selection *wanted)
 {
     struct selection trial;
@@ -226,7 +228,8 @@ static struct selection fit_into_one_pass(const struct planner *planner,
     return trial;
 }
 
-static struct event describe(const struct planner *planner, const struct recipe_event *entry)
+static struct event describe(const struct counter_planner *planner,
+                             const struct recipe_event *entry)
 {
     uint32_t lane_bits = entry->precision_bits ?: element_bits(&planner->request);
     uint32_t width_bits = entry->width_bits == WIDTH_SCALAR_BITS ? lane_bits : entry->width_bits;
@@ -260,7 +263,7 @@ static bool selects_role(const struct selection *selection, enum event_role role
     return false;
 }
 
-int counter_plan_make(const struct planner *planner, struct counter_plan *plan)
+int counter_plan_make(const struct counter_planner *planner, struct counter_plan *plan)
 {
     const struct counter_request *request = &planner->request;
     struct selection wanted = { 0 };

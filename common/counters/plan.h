@@ -7,7 +7,7 @@
 /* Whether the events can all count at the same time. */
 typedef bool fit_test(const struct recipe_event *const *events, size_t count, void *context);
 
-struct planner {
+struct counter_planner {
     const struct recipe *recipe;
     struct counter_request request;
     uint32_t sve_bits; /* 0 without SVE */
@@ -21,4 +21,4 @@ struct counter_plan {
 };
 
 /* Returns 0, -EINVAL if no FLOP event matches the request's ISAs, or -ENODEV if no event fits. */
-int counter_plan_make(const struct planner *planner, struct counter_plan *plan);
+int counter_plan_make(const struct counter_planner *planner, struct counter_plan *plan);

@@ -16,8 +16,8 @@ typedef uint32_t charge_id;
 enum { NO_CHARGE = 0 };
 
 struct counters {
-    struct reading totals;    /* the events and overhead that have been collected */
-    struct thread_rows *rows; /* borrowed */
+    struct reading totals;  /* the events and overhead that have been collected */
+    struct row_table *rows; /* borrowed */
     _Atomic uint32_t count;
     uint32_t cost_count, charge_count, scale;
 

@@ -33,7 +33,7 @@ struct thread_counting {
     void (*peek)(void *counters, uint64_t now_ns, struct source_reading *reading);
 
     /* On the counted thread. `previous` served an earlier thread with the same rows, or is NULL. */
-    void *(*thread_open)(void *previous, struct thread_rows *rows);
+    void *(*thread_open)(void *previous, struct row_table *rows);
     void (*thread_close)(void *counters);
     /* On the counted thread: forgets what was counted since the last read. For counters that see
      * the runtime's own work. */

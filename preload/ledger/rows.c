@@ -14,7 +14,7 @@ static uint32_t scatter(uint32_t number)
 }
 
 /* Finds the row that has the key, the parent and, for a region, the thread of `wanted`. */
-static struct ledger_row *find(const struct thread_rows *rows, const struct ledger_row *wanted,
+static struct ledger_row *find(const struct row_table *rows, const struct ledger_row *wanted,
                                uint32_t bucket)
 {
     struct ledger_row *row = ledger_row_at(rows->row_buckets[bucket]);
@@ -32,8 +32,7 @@ static uint32_t bucket_of(const struct ledger_row *row)
     return scatter(row->key + scatter(row->parent_offset ^ owner << 1)) % ROW_BUCKETS;
 }
 
-static struct ledger_row below_path(const struct thread_rows *rows, enum row_kind kind,
-                                    uint32_t key)
+static struct ledger_row below_path(const struct row_table *rows, enum row_kind kind, uint32_t key)
 {
     return (struct ledger_row){ .thread_offset = ledger_offset_of(rows->thread),
                                 .parent_offset = ledger_offset_of(rows->path),
@@ -41,7 +40,7 @@ static struct ledger_row below_path(const struct thread_rows *rows, enum row_kin
                                 .kind = rows->hides_new_rows ? ROW_KIND_COUNT : kind };
 }
 
-static struct ledger_row *add(struct thread_rows *rows, struct ledger_row *wanted, const char *name,
+static struct ledger_row *add(struct row_table *rows, struct ledger_row *wanted, const char *name,
                               size_t length)
 {
     uint32_t *bucket = &rows->row_buckets[bucket_of(wanted)];
@@ -55,7 +54,7 @@ static struct ledger_row *add(struct thread_rows *rows, struct ledger_row *wante
     return row;
 }
 
-struct ledger_row *rows_of_region(struct thread_rows *rows, uint32_t number, const char *name,
+struct ledger_row *rows_of_region(struct row_table *rows, uint32_t number, const char *name,
                                   size_t length)
 {
     struct ledger_row wanted = below_path(rows, ROW_REGION, SITE_CAPACITY + number);
@@ -64,14 +63,14 @@ struct ledger_row *rows_of_region(struct thread_rows *rows, uint32_t number, con
     return row ? row : add(rows, &wanted, name, length);
 }
 
-struct ledger_row *rows_add_whole(struct thread_rows *rows)
+struct ledger_row *rows_add_whole(struct row_table *rows)
 {
     struct ledger_row row = below_path(rows, ROW_WHOLE, 0);
 
     return ledger_add_row(&row, WHOLE_ROW_NAME, strlen(WHOLE_ROW_NAME));
 }
 
-site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_waiting)
+site_id rows_site_id(struct row_table *rows, const struct site *site, bool is_waiting)
 {
     site_id *bucket = &rows->site_buckets[scatter(site->function + site->loop) % SITE_BUCKETS];
 
@@ -92,7 +91,7 @@ site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_
     return *bucket;
 }
 
-static struct ledger_row *add_at_site(struct thread_rows *rows, struct ledger_row *wanted,
+static struct ledger_row *add_at_site(struct row_table *rows, struct ledger_row *wanted,
                                       const struct site *site)
 {
     char name[REGION_NAME_MAX + 1] = WAITING_SITE_NAME;
@@ -105,7 +104,7 @@ static struct ledger_row *add_at_site(struct thread_rows *rows, struct ledger_ro
     return row;
 }
 
-struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site)
+struct ledger_row *rows_find_at_site(struct row_table *rows, site_id site)
 {
     struct site_entry *known = &rows->sites[site];
     struct ledger_row wanted = below_path(rows, ROW_CODE, site);
@@ -116,7 +115,7 @@ struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site)
     return known->last_row;
 }
 
-void rows_add_time(struct thread_rows *rows, site_id site, struct sampled_time time)
+void rows_add_time(struct row_table *rows, site_id site, struct sampled_time time)
 {
     struct ledger_row *row = rows_at_site(rows, site);
 

@@ -14,7 +14,7 @@ enum { NO_SITE = 0, SITE_CAPACITY = 1 << 16, SITE_BUCKETS = 1 << 11, ROW_BUCKETS
 
 /* Zeroed at the start. It outlives its thread and serves a later one, so that ten thousand short
  * threads need no more rows for sites outside regions than those that run at once. */
-struct thread_rows {
+struct row_table {
     const void *_Atomic lock_holder;
     struct ledger_thread *thread;
     struct ledger_row *path; /* the innermost open region's row; NULL for the empty path */
@@ -37,7 +37,7 @@ extern THREAD_LOCAL char rows_lock_token;
 
 /* A thread may take the lock again, as it must after a signal handler has jumped out of the
  * runtime. It is not counted: one unlock releases it. */
-static inline bool rows_try_lock(struct thread_rows *rows)
+static inline bool rows_try_lock(struct row_table *rows)
 {
     const void *holder = NULL;
 
@@ -46,33 +46,33 @@ static inline bool rows_try_lock(struct thread_rows *rows)
            holder == &rows_lock_token;
 }
 
-static inline void rows_lock(struct thread_rows *rows)
+static inline void rows_lock(struct row_table *rows)
 {
     while (!rows_try_lock(rows))
         KERNEL_CALL(SYS_sched_yield);
 }
 
-static inline void rows_unlock(struct thread_rows *rows)
+static inline void rows_unlock(struct row_table *rows)
 {
     atomic_store_explicit(&rows->lock_holder, NULL, memory_order_release);
 }
 
 /* The row of the path that is the present one and a region more; `number` tells the thread's region
  * names apart. NULL when the ledger is full. */
-struct ledger_row *rows_of_region(struct thread_rows *rows, uint32_t number, const char *name,
+struct ledger_row *rows_of_region(struct row_table *rows, uint32_t number, const char *name,
                                   size_t length);
 
 /* A new row for the empty path of the whole thread. NULL when the ledger is full. */
-struct ledger_row *rows_add_whole(struct thread_rows *rows);
+struct ledger_row *rows_add_whole(struct row_table *rows);
 
 /* Finds the site, or adds it. The waiting site has no path. */
-site_id rows_site_id(struct thread_rows *rows, const struct site *site, bool is_waiting);
+site_id rows_site_id(struct row_table *rows, const struct site *site, bool is_waiting);
 
-struct ledger_row *rows_find_at_site(struct thread_rows *rows, site_id site);
+struct ledger_row *rows_find_at_site(struct row_table *rows, site_id site);
 
 /* The row of the site on the present path, to add to between ledger_entry_begin_change and
  * _end_change. NULL if there is none. */
-static inline struct ledger_row *rows_at_site(struct thread_rows *rows, site_id site)
+static inline struct ledger_row *rows_at_site(struct row_table *rows, site_id site)
 {
     const struct site_entry *known = &rows->sites[site];
 
@@ -88,4 +88,4 @@ struct sampled_time {
     bool in_kernel;
 };
 
-void rows_add_time(struct thread_rows *rows, site_id site, struct sampled_time time);
+void rows_add_time(struct row_table *rows, site_id site, struct sampled_time time);

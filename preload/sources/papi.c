@@ -200,7 +200,7 @@ static int open_set(struct thread_counters *counters)
     return 0;
 }
 
-static void *thread_open(void *previous, UNUSED struct thread_rows *rows)
+static void *thread_open(void *previous, UNUSED struct row_table *rows)
 {
     struct thread_counters *counters =
         previous ? previous : memory_reserve(NULL, sizeof(*counters));

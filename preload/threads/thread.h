@@ -79,7 +79,7 @@ struct thread {
     struct thread_times times;
     struct whole_row whole;
     struct sampler sampler;
-    struct thread_rows rows;
+    struct row_table rows;
 };
 
 extern THREAD_LOCAL struct thread *current_thread;

@@ -18,7 +18,8 @@ static bool eight_fit(const struct recipe_event *const *events, size_t count, vo
 
 static void make_plan(const char *pmu, uint32_t sve_bits, struct counter_request request)
 {
-    const struct planner planner = { recipe_for_pmu(pmu), request, sve_bits, eight_fit, NULL };
+    const struct counter_planner planner = { recipe_for_pmu(pmu), request, sve_bits, eight_fit,
+                                             NULL };
 
     assert_int_equal(counter_plan_make(&planner, &plan), 0);
     memset(counts, 0, sizeof(counts));

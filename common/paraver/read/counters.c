@@ -149,10 +149,11 @@ static bool always_fits(const struct recipe_event *const *events, size_t count, 
 /* The planner holds the rule that `carm profile` applies to the same two flags. */
 uint32_t prv_assumed_access_bits(const struct counter_request *declared)
 {
-    struct planner planner = { .recipe = recipe_for_pmu("presets"),
-                               .request = { .isas = declared->isas,
-                                            .data_types = declared->data_types ?: 1U << TYPE_F64 },
-                               .fits = always_fits };
+    struct counter_planner planner = {
+        .recipe = recipe_for_pmu("presets"),
+        .request = { .isas = declared->isas, .data_types = declared->data_types ?: 1U << TYPE_F64 },
+        .fits = always_fits
+    };
     struct counter_plan plan = { 0 };
 
     counter_plan_make(&planner, &plan);

@@ -76,7 +76,7 @@ int dbi_start(const struct engine_request *request, struct event_set *events, co
 }
 
 /* An engine stays with its rows, whose sites its translations name. */
-static void *thread_open(void *previous, struct thread_rows *rows)
+static void *thread_open(void *previous, struct row_table *rows)
 {
     struct engine *engine = previous;
 

@@ -38,7 +38,7 @@ void emitter_move_to(struct emitter *emitter, uintptr_t pc)
 
 static void enter_site(struct emitter *emitter, uintptr_t pc)
 {
-    struct thread_rows *rows = emitter->engine->counters.rows;
+    struct row_table *rows = emitter->engine->counters.rows;
     struct site_range range = emitter->mode == MODE_UNCOUNTED ? sites_waiting_in(&emitter->module)
                                                               : sites_find(&emitter->module, pc);
 
