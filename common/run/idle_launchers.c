@@ -14,26 +14,26 @@
 #define BUSY_SHARE_MAX 0.02
 
 /* What one process did. */
-struct deeds {
+struct activity {
     struct run_process *process;
     double flops;
     uint64_t life_ns, busy_ns;
 };
 
-static void add_row(struct deeds *deeds, const struct row *row)
+static void add_row(struct activity *activity, const struct row *row)
 {
     const struct reading *totals = &row->totals;
 
     if (row->kind != ROW_WHOLE)
         return;
-    deeds->flops += derive(deeds->process->info.events, totals->events, 1).flops;
-    deeds->life_ns = MAX(deeds->life_ns, totals->time_ns);
+    activity->flops += derive(activity->process->info.events, totals->events, 1).flops;
+    activity->life_ns = MAX(activity->life_ns, totals->time_ns);
     /* Starting a program is the kernel's work. */
-    deeds->busy_ns +=
+    activity->busy_ns +=
         totals->time_ns - MIN(totals->off_cpu_ns + totals->kernel_ns, totals->time_ns);
 }
 
-static size_t gather_deeds(const struct run *run, struct deeds *all)
+static size_t gather_activity(const struct run *run, struct activity *all)
 {
     size_t count = 0;
 
@@ -45,19 +45,19 @@ static size_t gather_deeds(const struct run *run, struct deeds *all)
     return count;
 }
 
-static bool only_launched(const struct deeds *deeds, double run_flops)
+static bool only_launched(const struct activity *activity, double run_flops)
 {
-    const struct run_process *process = deeds->process;
+    const struct run_process *process = activity->process;
 
     if (!process->info.started_programs || process->info.has_regions || !process->has_whole_rows)
         return false;
-    if (deeds->flops > FLOP_SHARE_MAX * run_flops)
+    if (activity->flops > FLOP_SHARE_MAX * run_flops)
         return false;
-    return deeds->busy_ns <= BRIEF_NS ||
-           (double)deeds->busy_ns <= BUSY_SHARE_MAX * (double)deeds->life_ns;
+    return activity->busy_ns <= BRIEF_NS ||
+           (double)activity->busy_ns <= BUSY_SHARE_MAX * (double)activity->life_ns;
 }
 
-static void judge_first_pass(const struct deeds *all, size_t count)
+static void classify_first_pass(const struct activity *all, size_t count)
 {
     double run_flops = 0;
     bool any_worker = false;
@@ -70,7 +70,7 @@ static void judge_first_pass(const struct deeds *all, size_t count)
         all[i].process->is_launcher = any_worker && only_launched(&all[i], run_flops);
 }
 
-static int compare_roles(const struct deeds *a, const struct deeds *b)
+static int compare_roles(const struct activity *a, const struct activity *b)
 {
     if (a->process->info.rank != b->process->info.rank)
         return COMPARE(a->process->info.rank, b->process->info.rank);
@@ -79,7 +79,7 @@ static int compare_roles(const struct deeds *a, const struct deeds *b)
 
 static int compare_by_pass_role_and_age(const void *left, const void *right)
 {
-    const struct deeds *a = left, *b = right;
+    const struct activity *a = left, *b = right;
 
     if (a->process->info.pass != b->process->info.pass)
         return COMPARE(a->process->info.pass, b->process->info.pass);
@@ -91,7 +91,7 @@ static int compare_by_pass_role_and_age(const void *left, const void *right)
 
 /* A later pass may count no FLOPs and has other times, yet must end up with the same ranks. So its
  * processes take the answers of their twins in the first. */
-static void follow_first_pass(const struct deeds *all, size_t first_count, size_t count)
+static void follow_first_pass(const struct activity *all, size_t first_count, size_t count)
 {
     size_t twin = 0;
 
@@ -122,14 +122,14 @@ int run_find_launchers(struct run *run)
         run->processes[i]->is_launcher = false;
     if (!may_have_launchers(run))
         return 0;
-    struct deeds *all = calloc(run->process_count + 1, sizeof(*all));
+    struct activity *all = calloc(run->process_count + 1, sizeof(*all));
     if (!all)
         return -ENOMEM;
-    size_t count = gather_deeds(run, all), first_count = 0;
+    size_t count = gather_activity(run, all), first_count = 0;
     qsort(all, count, sizeof(*all), compare_by_pass_role_and_age);
     while (first_count < count && all[first_count].process->info.pass == 0)
         first_count++;
-    judge_first_pass(all, first_count);
+    classify_first_pass(all, first_count);
     follow_first_pass(all, first_count, count);
     free(all);
     return 0;

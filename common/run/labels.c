@@ -20,13 +20,21 @@ static int compare_by_rank_and_age(const void *left, const void *right, void *un
     const struct kept_info *p = &a->process->info, *q = &b->process->info;
 
     (void)unused;
+    int order = COMPARE(p->pass, q->pass);
     /* As unsigned, an unknown rank comes last. */
-    return COMPARE(p->pass, q->pass) ?: COMPARE((uint32_t)p->rank, (uint32_t)q->rank)
-               ?: COMPARE(p->start_ns, q->start_ns)
-               ?: COMPARE(p->id, q->id)
-               ?: COMPARE(a->row.thread.creation_order, b->row.thread.creation_order)
-               ?: COMPARE(a->row.thread.serial, b->row.thread.serial)
-                  ?: COMPARE(a->row.first_ns, b->row.first_ns);
+    if (order == 0)
+        order = COMPARE((uint32_t)p->rank, (uint32_t)q->rank);
+    if (order == 0)
+        order = COMPARE(p->start_ns, q->start_ns);
+    if (order == 0)
+        order = COMPARE(p->id, q->id);
+    if (order == 0)
+        order = COMPARE(a->row.thread.creation_order, b->row.thread.creation_order);
+    if (order == 0)
+        order = COMPARE(a->row.thread.serial, b->row.thread.serial);
+    if (order == 0)
+        order = COMPARE(a->row.first_ns, b->row.first_ns);
+    return order;
 }
 
 static size_t group_by_thread(struct run_row **rows, size_t row_count, struct thread_rows *threads)

@@ -7,9 +7,15 @@
 
 static int compare_identities(const struct run_row *a, const struct run_row *b)
 {
-    return COMPARE(a->process->rank, b->process->rank)
-               ?: COMPARE(a->thread, b->thread)
-               ?: strcmp(a->row.name, b->row.name) ?: COMPARE(a->row.outermost, b->row.outermost);
+    int order = COMPARE(a->process->rank, b->process->rank);
+
+    if (order == 0)
+        order = COMPARE(a->thread, b->thread);
+    if (order == 0)
+        order = strcmp(a->row.name, b->row.name);
+    if (order == 0)
+        order = COMPARE(a->row.outermost, b->row.outermost);
+    return order;
 }
 
 static int compare_for_pairing(const void *left, const void *right)
@@ -52,7 +58,9 @@ static const struct run_row *find_unmatched(struct pass_rows first, struct pass_
             !(is_native(b) || event_sets_equal(a->process->info.events, b->process->info.events)))
             return a;
     }
-    return first.count > pairs ? first.rows[pairs] : later.count > pairs ? later.rows[pairs] : NULL;
+    if (first.count > pairs)
+        return first.rows[pairs];
+    return later.count > pairs ? later.rows[pairs] : NULL;
 }
 
 /* `sums` is NULL if there is one pass, whose row has the counts. */
@@ -89,17 +97,19 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
         return -ENOMEM;
     }
     for (size_t i = 0; i < run->row_count; i++) {
-        if (run->rows[i]->row.kind != ROW_CODE && !run->rows[i]->process->is_launcher)
-            rows[count++] = run->rows[i];
+        struct run_row *row = run->rows[i];
+
+        if (row->row.kind == ROW_CODE || row->process->is_launcher)
+            continue;
+        rows[count++] = row;
+        by_pass[row->process->info.pass].count++;
     }
     /* Labelling has put the passes in order. */
     if (passes > 1)
         qsort(rows, count, sizeof(void *), compare_for_pairing);
-    for (size_t i = count; i-- > 0;) {
-        struct pass_rows *pass = &by_pass[rows[i]->process->info.pass];
-
-        *pass = (struct pass_rows){ rows + i, pass->count + 1 };
-    }
+    by_pass[0].rows = rows;
+    for (size_t pass = 1; pass < PASS_MAX; pass++)
+        by_pass[pass].rows = by_pass[pass - 1].rows + by_pass[pass - 1].count;
     for (uint32_t pass = 1; pass < passes && !samples->unmatched; pass++)
         samples->unmatched = find_unmatched(by_pass[0], by_pass[pass]);
     samples->passes = samples->unmatched ? 1 : passes;
@@ -110,7 +120,7 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
 
         samples->items[i] = (struct sample){ .counted = rows[i],
                                              .timed = rows[i],
-                                             .counts = sums ?: rows[i]->row.totals.events };
+                                             .counts = sums ? sums : rows[i]->row.totals.events };
         for (uint32_t pass = 0; pass < samples->passes; pass++)
             add_pass(&samples->items[i], by_pass[pass].rows[i], sums);
     }

@@ -11,7 +11,8 @@ static uint32_t list_ranges(const bool *has_reported, uint32_t world_size, char 
     const char *end = list + MISSING_RANKS_TEXT_SIZE;
     uint32_t missing = 0, named = 0, ranges = 0;
 
-    for (uint32_t first = 0, last = 0; first < world_size; first = ++last) {
+    for (uint32_t first = 0, last = 0; first < world_size; first = last + 1) {
+        last = first;
         if (has_reported[first])
             continue;
         while (last + 1 < world_size && !has_reported[last + 1])

@@ -19,7 +19,7 @@ struct row_block {
     struct run_row rows[];
 };
 
-enum { BLOCK_ROWS_MIN = 16, BLOCK_ROWS_MAX = 16384 };
+enum { BLOCK_ROWS_MIN = 16, BLOCK_ROWS_MAX = 16384, TABLE_SIZE_MIN = 256 };
 
 static int compare_process_ids(const void *left, const void *right)
 {
@@ -246,18 +246,25 @@ static int keep_table_half_empty(struct run *run)
 {
     if (2 * run->table_used < run->table_size)
         return 0;
-    size_t size = MAX(2 * run->table_size, 64);
+    size_t size = MAX(2 * run->table_size, TABLE_SIZE_MIN);
     struct run_row **table = calloc(size, sizeof(void *));
     if (!table)
         return -ENOMEM;
-    for (struct row_block *block = run->blocks; block; block = block->older) {
-        for (struct run_row *row = block->rows; row < block->rows + block->count; row++)
-            *slot_of(table, size, row) = row;
+    for (size_t i = 0; i < run->table_size; i++) {
+        if (run->row_table[i])
+            *slot_of(table, size, run->row_table[i]) = run->row_table[i];
     }
     free(run->row_table);
     run->row_table = table;
     run->table_size = size;
     return 0;
+}
+
+void run_seal_rows(struct run *run)
+{
+    free(run->row_table);
+    run->row_table = NULL;
+    run->table_size = run->table_used = 0;
 }
 
 const struct run_row *run_find_row(const struct run *run, struct run_process *process,
@@ -291,8 +298,10 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
         (*slot)->row = key.row;
         return 0;
     }
-    if (array_make_room(&run->rows, run->row_count, sizeof(void *)) ||
-        !(*slot = copy_row(run, &key)))
+    if (array_make_room(&run->rows, run->row_count, sizeof(void *)))
+        return -ENOMEM;
+    *slot = copy_row(run, &key);
+    if (!*slot)
         return -ENOMEM;
     run->rows[run->row_count++] = *slot;
     run->table_used++;
@@ -399,24 +408,27 @@ static void keep_row(void *row)
     (void)row;
 }
 
-/* The first such row of each parent becomes its sum. Returns false if `row` has to stay. */
-static bool fold_into_sum(void **sums, struct run_row *row)
+/* The row that `row` is to be added to. The first of each parent becomes that, and gets NULL, as
+ * does one for which there is no memory. */
+static struct row *find_sum(void **sums, struct run_row *row)
 {
     struct run_row **found = tsearch(row, sums, compare_parents);
 
     if (!found)
-        return false;
-    struct row *sum = &(*found)->row;
-    if (*found == row) {
-        sum->name = "";
-        return false;
-    }
-    reading_add_interval(&sum->totals, &(struct reading){ 0 }, &row->row.totals);
-    sum->calls += row->row.calls;
-    sum->first_ns = MIN(sum->first_ns, row->row.first_ns);
-    sum->last_ns = MAX(sum->last_ns, row->row.last_ns);
-    sum->incomplete |= row->row.incomplete;
-    return true;
+        return NULL;
+    if (*found != row)
+        return &(*found)->row;
+    row->row.name = "";
+    return NULL;
+}
+
+static void add_to_sum(struct row *sum, const struct row *row)
+{
+    reading_add_interval(&sum->totals, &(struct reading){ 0 }, &row->totals);
+    sum->calls += row->calls;
+    sum->first_ns = MIN(sum->first_ns, row->first_ns);
+    sum->last_ns = MAX(sum->last_ns, row->last_ns);
+    sum->incomplete |= row->incomplete;
 }
 
 void run_fold_unplaced_code(struct run *run)
@@ -433,7 +445,10 @@ void run_fold_unplaced_code(struct run *run)
             tdestroy(sums, keep_row);
             sums = NULL;
         }
-        if (row->row.kind != ROW_CODE || row->place || !fold_into_sum(&sums, row))
+        struct row *sum = row->row.kind == ROW_CODE && !row->place ? find_sum(&sums, row) : NULL;
+        if (sum)
+            add_to_sum(sum, &row->row);
+        else
             run->rows[kept++] = row;
     }
     tdestroy(sums, keep_row);

@@ -93,6 +93,12 @@ static inline bool run_can_do_without(const struct run *run, const struct run_pr
            !process->info.has_ledger_file;
 }
 
+/* Whether the labelled run's points leave the process out, and so do its stored rows. */
+static inline bool run_omits(const struct run *run, const struct run_process *process)
+{
+    return process->is_launcher || (run->has_regions && !process->has_regions);
+}
+
 /* Adds up the code rows that have no place, for each thread and parent. The run must be labelled,
  * and no row may be put after this. */
 void run_fold_unplaced_code(struct run *run);
@@ -101,6 +107,10 @@ void run_fold_unplaced_code(struct run *run);
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);
 int run_put_notice(struct run *run, const struct notice *notice);
+
+/* The rows so far will not be replaced, so the run need not find them. That keeps the putting of
+ * later ones within the CPU's caches. */
+void run_seal_rows(struct run *run);
 
 /* The row that `row` would replace, or NULL. */
 const struct run_row *run_find_row(const struct run *run, struct run_process *process,

@@ -30,14 +30,37 @@ static json_object *new_line(const char *type)
     return line;
 }
 
+static void put_process_id(json_object *parent, const char *key, const struct run_process *process)
+{
+    char id[17];
+
+    snprintf(id, sizeof(id), "%016" PRIx64, process->info.id);
+    json_put_text(parent, key, id);
+}
+
+/* By these, an import knows that the run has taken in a file that holds only them. */
+static void put_omitted_processes(json_object *line, const struct run *run)
+{
+    json_object *ids = json_put(line, "omitted_processes", json_object_new_array());
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        const struct run_process *process = run->processes[i];
+
+        if (run_omits(run, process))
+            put_process_id(ids, NULL, process);
+    }
+}
+
 static json_object *header_line(const struct run_metadata *metadata, const struct run *run)
 {
     json_object *line = new_line("run");
 
     json_put_count(line, "version", RAW_ROWS_VERSION);
+    json_put_count(line, "row_count", run->row_count);
     json_put_count(line, "passes", metadata->ending.passes);
     json_put_count(line, "missing_ranks", run->missing_ranks);
     json_put_flag(line, "lacks_processes", run->lacks_processes);
+    put_omitted_processes(line, run);
     json_put(line, "metadata", run_metadata_to_json(metadata));
     return line;
 }
@@ -48,10 +71,8 @@ static json_object *process_without_events(const struct run_process *process)
                                                              "replaced" };
     const struct kept_info *info = &process->info;
     json_object *line = new_line("process");
-    char id[17];
 
-    snprintf(id, sizeof(id), "%016" PRIx64, info->id);
-    json_put_text(line, "id", id);
+    put_process_id(line, "id", process);
     json_put_count(line, "pass", info->pass);
     json_put_count(line, "rank", process->rank);
     json_put_text(line, "host", info->host);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/files/jsonl.h"
 #include "common/store/raw_rows_layout.h"
@@ -14,7 +15,7 @@
 struct loader {
     struct run *run;
     struct run_process *process; /* that the next rows belong to */
-    uint32_t passes;
+    json_object *header;
     json_tokener *tokener;
     /* Most processes have the events of the one before, so those are parsed once. */
     char *last_ending;
@@ -44,7 +45,7 @@ struct code_place code_place_get(json_object *parent)
     };
 }
 
-static bool read_event(json_object *object, struct event *event)
+static int read_event(json_object *object, struct event *event)
 {
     int role = json_get_choice(object, "role", event_role_names);
 
@@ -55,21 +56,21 @@ static bool read_event(json_object *object, struct event *event)
     event->width_bits = get_count(object, "width_bits");
     event->is_estimate = get_flag(object, "is_estimate");
     event->pass = json_object_object_get(object, "pass") ? get_count(object, "pass") : PASS_DROPPED;
-    return role >= 0;
+    return role < 0 ? -EBADMSG : 0;
 }
 
-static bool read_events(json_object *line, struct event_set *set)
+static int read_events(json_object *line, struct event_set *set)
 {
     json_object *events = json_object_object_get(line, "events");
 
     set->count = json_get_length(events);
     if (set->count > EVENT_MAX)
-        return false;
+        return -EBADMSG;
     for (size_t i = 0; i < set->count; i++) {
-        if (!read_event(json_object_array_get_idx(events, i), &set->events[i]))
-            return false;
+        if (read_event(json_object_array_get_idx(events, i), &set->events[i]))
+            return -EBADMSG;
     }
-    return true;
+    return 0;
 }
 
 static int read_process(json_object *line, struct loader *loader)
@@ -89,7 +90,7 @@ static int read_process(json_object *line, struct loader *loader)
                     .declared_precision_bits = get_count(line, "declared_precision_bits") },
     };
 
-    if (info.pass >= PASS_MAX || !read_events(line, &info.events))
+    if (info.pass >= PASS_MAX || read_events(line, &info.events))
         return -EBADMSG;
     text_copy(info.host, sizeof(info.host), json_get_text(line, "host") ?: "");
     text_copy(info.name, sizeof(info.name), json_get_text(line, "name") ?: "");
@@ -97,6 +98,10 @@ static int read_process(json_object *line, struct loader *loader)
     loader->process = run_process(loader->run, &info);
     if (!loader->process)
         return -ENOMEM;
+    /* A process's rows stand together. */
+    if (loader->process->row_count)
+        return -EBADMSG;
+    run_seal_rows(loader->run);
     loader->process->rank = get_count(line, "rank");
     return 0;
 }
@@ -111,8 +116,10 @@ static int put_row(struct loader *loader, const struct row_numbers *numbers,
         numbers->event_count != loader->process->info.events->count)
         return -EBADMSG;
     int result = run_put_row(run, loader->process, &numbers->row);
-    if (result || run->row_count == index)
-        return result ? result : -EBADMSG;
+    if (result)
+        return result;
+    if (run->row_count == index)
+        return -EBADMSG;
     run->rows[index]->thread = numbers->thread;
     return place->function ? run_place_row(run, run->rows[index], place) : 0;
 }
@@ -222,10 +229,14 @@ static int read_header(json_object *line, struct loader *loader)
 {
     uint64_t version = get_count(line, "version");
 
-    loader->passes = get_count(line, "passes");
+    if (version > RAW_ROWS_VERSION)
+        return -EPROTONOSUPPORT;
+    if (version == 0 || loader->header)
+        return -EBADMSG;
+    loader->header = json_object_get(line);
     loader->run->missing_ranks = get_count(line, "missing_ranks");
     loader->run->lacks_processes = get_flag(line, "lacks_processes");
-    return version >= 1 && version <= RAW_ROWS_VERSION ? 0 : -EBADMSG;
+    return 0;
 }
 
 static int read_line(json_object *line, void *context)
@@ -242,12 +253,92 @@ static int read_line(json_object *line, void *context)
         return read_process(line, loader);
     case ROW:
     case SITE:
-        if (!row_numbers_from_json(line, &numbers))
+        if (row_numbers_from_json(line, &numbers))
             return -EBADMSG;
         return put_row_with_texts(loader, &numbers, line);
     default:
         return 0;
     }
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Whether the first pass has as many ranks and threads as the run's metadata. Returns 0, -EBADMSG
+ * or -ENOMEM. */
+static int check_threads(const struct run *run, json_object *metadata)
+{
+    uint64_t *keys = NULL, ranks = 0, threads = 0;
+    size_t count = 0;
+
+    for (size_t i = 0; i < run->row_count; i++) {
+        const struct run_row *row = run->rows[i];
+        uint64_t key = (uint64_t)row->process->rank << 32 | row->thread;
+
+        if (row->row.kind == ROW_CODE || row->process->info.pass != 0 ||
+            (count && keys[count - 1] == key))
+            continue;
+        if (ARRAY_APPEND(keys, count, key)) {
+            free(keys);
+            return -ENOMEM;
+        }
+    }
+    if (count)
+        qsort(keys, count, sizeof(*keys), compare_numbers);
+    for (size_t i = 0; i < count; i++) {
+        ranks += i == 0 || keys[i] >> 32 != keys[i - 1] >> 32;
+        threads += i == 0 || keys[i] != keys[i - 1];
+    }
+    free(keys);
+    if (ranks < get_count(metadata, "num_ranks") || threads < get_count(metadata, "total_threads"))
+        return -EBADMSG;
+    return 0;
+}
+
+/* A run has a record only if each row of its first pass has a twin in every other. */
+static bool has_equal_passes(const struct run *run, uint32_t passes)
+{
+    size_t counts[PASS_MAX] = { 0 };
+
+    for (size_t i = 0; i < run->row_count; i++)
+        counts[run->rows[i]->process->info.pass] += run->rows[i]->row.kind != ROW_CODE;
+    for (uint32_t pass = 1; pass < passes; pass++) {
+        if (counts[pass] != counts[0])
+            return false;
+    }
+    return true;
+}
+
+static int check_whole(const struct loader *loader, uint64_t passes)
+{
+    const struct run *run = loader->run;
+
+    if (passes < 1 || passes > PASS_MAX || !loader->process || loader->process->row_count == 0)
+        return -EBADMSG;
+    if (json_object_object_get(loader->header, "row_count"))
+        return get_count(loader->header, "row_count") == run->row_count ? 0 : -EBADMSG;
+    if (passes > 1 && !has_equal_passes(run, (uint32_t)passes))
+        return -EBADMSG;
+    return check_threads(run, json_object_object_get(loader->header, "metadata"));
+}
+
+/* As jsonl_read_path, with fewer and larger reads. */
+static int read_lines(const char *path, struct jsonl_reader *reader)
+{
+    enum { BUFFER_SIZE = 128 << 10 };
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return -errno;
+    char *buffer = malloc(BUFFER_SIZE);
+    if (buffer)
+        setvbuf(file, buffer, _IOFBF, BUFFER_SIZE);
+    int result = jsonl_read_on(file, reader);
+    fclose(file);
+    free(buffer);
+    return result;
 }
 
 int raw_rows_load(const char *path, struct run *run, uint32_t *passes)
@@ -259,13 +350,29 @@ int raw_rows_load(const char *path, struct run *run, uint32_t *passes)
 
     if (!loader.tokener)
         return -ENOMEM;
-    int result = jsonl_read_path(path, &reader);
+    int result = read_lines(path, &reader);
+    uint64_t pass_count = get_count(loader.header, "passes");
+    if (result == 0)
+        result = reader.bad_lines ? -EBADMSG : check_whole(&loader, pass_count);
+    *passes = (uint32_t)pass_count;
+    run_seal_rows(run);
     json_tokener_free(loader.tokener);
+    json_object_put(loader.header);
     json_object_put(loader.last_members);
     free(loader.last_ending);
-    *passes = loader.passes;
-    bool is_whole = !reader.bad_lines && run->row_count && *passes >= 1 && *passes <= PASS_MAX;
-    if (result)
-        return result;
-    return is_whole ? 0 : -EBADMSG;
+    return result;
+}
+
+static int keep_first_line(json_object *line, void *kept)
+{
+    *(json_object **)kept = json_object_get(line);
+    return -ECANCELED;
+}
+
+json_object *raw_rows_read_header(const char *path)
+{
+    json_object *header = NULL;
+
+    jsonl_read_path(path, &(struct jsonl_reader){ .visit = keep_first_line, .context = &header });
+    return header;
 }

@@ -1,6 +1,6 @@
 #include "common/store/row_numbers.h"
 
-#include <ctype.h>
+#include <errno.h>
 #include <string.h>
 
 #include "common/base/array.h"
@@ -110,26 +110,36 @@ struct cursor {
     const char *next, *end;
 };
 
-static bool take_text(struct cursor *cursor, const char *text)
-{
-    size_t length = strlen(text);
+/* These three parse what comes next, and move the cursor past it if it is there. */
 
-    if ((size_t)(cursor->end - cursor->next) < length || memcmp(cursor->next, text, length) != 0)
+static inline bool take_bytes(struct cursor *cursor, const char *bytes, size_t length)
+{
+    if ((size_t)(cursor->end - cursor->next) < length || memcmp(cursor->next, bytes, length) != 0)
         return false;
     cursor->next += length;
     return true;
 }
 
-static bool take_number(struct cursor *cursor, uint64_t *number)
+static inline bool take_text(struct cursor *cursor, const char *text)
 {
-    const char *first = cursor->next;
+    return take_bytes(cursor, text, strlen(text));
+}
 
-    for (*number = 0; cursor->next < cursor->end && isdigit((unsigned char)*cursor->next);) {
-        if (__builtin_mul_overflow(*number, 10, number) ||
-            __builtin_add_overflow(*number, *cursor->next++ - '0', number))
-            return false;
-    }
-    return cursor->next > first;
+static inline bool take_number(struct cursor *cursor, uint64_t *number)
+{
+    static const char largest[] = "18446744073709551615";
+    const char *first = cursor->next, *next = first;
+    uint64_t value = 0;
+
+    for (; next < cursor->end && *next >= '0' && *next <= '9'; next++)
+        value = 10 * value + (uint64_t)(*next - '0');
+    size_t length = (size_t)(next - first);
+    if (length == 0 || length > strlen(largest) ||
+        (length == strlen(largest) && memcmp(first, largest, length) > 0))
+        return false;
+    cursor->next = next;
+    *number = value;
+    return true;
 }
 
 static bool take_value(struct cursor *cursor, enum member_type type, uint64_t *value)
@@ -149,20 +159,34 @@ static bool take_value(struct cursor *cursor, enum member_type type, uint64_t *v
     return false;
 }
 
+/* A quote inside a text has a backslash in front, so no text holds the first member's prefix. */
+static const char *find_first_member(const char *line, const char *end)
+{
+    for (const char *comma = memchr(line, ',', (size_t)(end - line)); comma;
+         comma = memchr(comma + 1, ',', (size_t)(end - comma - 1))) {
+        if (take_bytes(&(struct cursor){ comma, end }, members->prefix, members->prefix_length))
+            return comma;
+    }
+    return NULL;
+}
+
 const char *row_numbers_parse(const char *line, const char *end, struct row_numbers *numbers)
 {
-    const char *start = memmem(line, (size_t)(end - line), members->prefix, members->prefix_length);
+    const char *start = find_first_member(line, end);
     struct cursor cursor = { start, end };
 
     *numbers = (struct row_numbers){ 0 };
     if (!start)
         return NULL;
-    for (const struct member *member = members; member < members_end; member++) {
+        /* Unrolled, each comparison is with a constant, and needs no call. */
+#pragma GCC unroll 32
+    for (size_t i = 0; i < ARRAY_LENGTH(members); i++) {
+        const struct member *member = &members[i];
         uint64_t value;
 
         if (is_left_out(member, numbers))
             continue;
-        bool is_there = take_text(&cursor, member->prefix);
+        bool is_there = take_bytes(&cursor, member->prefix, member->prefix_length);
         if (!is_there && is_first_of_version_2(member))
             break;
         if (!is_there || !take_value(&cursor, member->type, &value))
@@ -179,24 +203,26 @@ const char *row_numbers_parse(const char *line, const char *end, struct row_numb
     return cursor.next == end ? start : NULL;
 }
 
-bool row_numbers_from_json(json_object *line, struct row_numbers *numbers)
+int row_numbers_from_json(json_object *line, struct row_numbers *numbers)
 {
     json_object *counts = json_object_object_get(line, "counts");
     int kind = json_get_choice(line, "kind", row_kind_names);
 
     *numbers = (struct row_numbers){ .event_count = json_get_length(counts) };
     if (kind < 0 || numbers->event_count > EVENT_MAX)
-        return false;
+        return -EBADMSG;
     for (const struct member *member = members; member < members_end; member++) {
         json_object *value = json_object_object_get(line, member->key);
 
-        set(member, numbers,
-            member->type == KIND   ? (uint64_t)kind
-            : member->type == FLAG ? (uint64_t)json_object_get_boolean(value)
-                                   : json_object_get_uint64(value));
+        if (member->type == KIND)
+            set(member, numbers, (uint64_t)kind);
+        else if (member->type == FLAG)
+            set(member, numbers, (uint64_t)json_object_get_boolean(value));
+        else
+            set(member, numbers, json_object_get_uint64(value));
     }
     for (size_t i = 0; i < numbers->event_count; i++)
         numbers->row.totals.events[i] =
             json_object_get_uint64(json_object_array_get_idx(counts, i));
-    return true;
+    return 0;
 }

@@ -22,5 +22,6 @@ char *row_numbers_format(const struct row_numbers *numbers, char text[ROW_NUMBER
  * line. Returns where in the line that starts, or NULL if the line ends in any other way. */
 const char *row_numbers_parse(const char *line, const char *end, struct row_numbers *numbers);
 
-/* For a line that another tool has written or laid out. Absent numbers are 0. */
-bool row_numbers_from_json(json_object *line, struct row_numbers *numbers);
+/* For a line that another tool has written or laid out. Absent numbers are 0. Returns 0 or
+ * -EBADMSG. */
+int row_numbers_from_json(json_object *line, struct row_numbers *numbers);

@@ -154,7 +154,7 @@ named_run_is() {
     json_is '[.points[] | [.name, .flops]] | sort' '[["rank0_thread0",10000],["rank0_thread1",10000]]'
     carm 0 report --aggregation loop --format json
     json_is '[.points[].flops] | add' 20000
-    sed -i '/"kind":"code"/d' data/carm/test/runs/*.jsonl
+    sed -i '/"kind":"code"/d; s/"row_count":[0-9]*,//' data/carm/test/runs/*.jsonl
     carm 1 report --aggregation loop
     says "profile it with --backend dbi --aggregation loop"
     echo '{"torn' >>data/carm/test/runs/*.jsonl

@@ -58,7 +58,7 @@ TEST(both_readers_and_the_writer_agree_with_the_line)
     struct row_numbers numbers;
     char text[ROW_NUMBERS_SIZE];
 
-    assert_true(row_numbers_from_json(object, &numbers));
+    assert_int_equal(row_numbers_from_json(object, &numbers), 0);
     assert_are_the_lines(&numbers);
     assert_ptr_equal(parse(line, &numbers), line + strlen(TEXTS));
     assert_are_the_lines(&numbers);
@@ -80,6 +80,7 @@ TEST(any_other_ending_is_left_to_the_json_parser)
 {
     const char *const endings[] = {
         "[18446744073709551616]}",
+        "[100000000000000000000]}",
         "[1.5]}",
         "[1e3]}",
         "[-1]}",

@@ -1,5 +1,7 @@
 #include "common/run/run.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -165,6 +167,17 @@ TEST(raw_rows_give_back_each_process_its_own_events_and_names)
     }
 }
 
+TEST(raw_rows_of_a_newer_version_are_not_called_damaged)
+{
+    char path[] = "/tmp/carm-run-test-XXXXXX";
+    int fd = mkstemp(path);
+
+    dprintf(fd, "{\"type\":\"run\",\"version\":3}\nanything\n");
+    assert_int_equal(raw_rows_load(path, &run, &(uint32_t){ 0 }), -EPROTONOSUPPORT);
+    close(fd);
+    unlink(path);
+}
+
 #define RUN_TEST(name) cmocka_unit_test_teardown(name, clean_up)
 
 int main(void)
@@ -176,6 +189,7 @@ int main(void)
         RUN_TEST(a_process_without_rows_and_backend_is_not_counted),
         RUN_TEST(raw_rows_give_back_paths_and_all_that_describes_a_process),
         RUN_TEST(raw_rows_give_back_each_process_its_own_events_and_names),
+        RUN_TEST(raw_rows_of_a_newer_version_are_not_called_damaged),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
