@@ -47,30 +47,42 @@ static int note_run(const struct message *message, void *file)
     return READING_STOPPED;
 }
 
+static const char *remedy_for(int error)
+{
+    switch (error) {
+    case -ENOMSG:
+        return "name a *" SPOOL_SUFFIX " or *" JOURNAL_SUFFIX
+               " file; the dashboard imports results";
+    case -EPROTONOSUPPORT:
+        return "import it with the carm that ran the program";
+    case -EBADMSG:
+    case -ENODATA:
+        return "copy it again from its host, as a binary file";
+    default:
+        return "check the path and its permissions";
+    }
+}
+
 static void explain_bad_file(const char *path, int error, bool took_part)
 {
     log_error("cannot import %s%s: %s", took_part ? "all of " : "", path, spool_strerror(error));
-    log_hint("%s", error == -ENOMSG ? "name a *" SPOOL_SUFFIX " or *" JOURNAL_SUFFIX
-                                      " file; the dashboard imports results"
-                   : error == -EPROTONOSUPPORT ? "import it with the carm that ran the program"
-                   : error == -EBADMSG || error == -ENODATA
-                       ? "copy it again from its host, as a binary file"
-                       : "check the path and its permissions");
+    log_hint("%s", remedy_for(error));
 }
 
-/* Returns whether every file names its run. */
-static bool identify_runs(struct unfinished_files *files)
+/* Finds the run of each file that names one. Logs the others, and returns the last one's -errno. */
+static int identify_runs(struct unfinished_files *files)
 {
-    bool all_are_usable = true;
+    int failure = 0;
 
     for (struct unfinished_file *file = files->items; file < files->items + files->count; file++) {
         file->stamp = spool_stamp(file->path);
         int result = spool_read_path(file->path, note_run, file);
-        if (!file->run_id)
-            explain_bad_file(file->path, result ?: -ENODATA, false);
-        all_are_usable &= file->run_id != 0;
+        if (file->run_id)
+            continue;
+        failure = result ? result : -ENODATA;
+        explain_bad_file(file->path, failure, false);
     }
-    return all_are_usable;
+    return failure;
 }
 
 static bool is_journal(const struct unfinished_file *file)
@@ -86,7 +98,7 @@ static int compare_runs(const void *left, const void *right)
     if (a->run_id != b->run_id)
         return COMPARE(a->run_id, b->run_id);
     if (is_journal(a) != is_journal(b))
-        return is_journal(a) ? -1 : 1;
+        return COMPARE(is_journal(b), is_journal(a));
     return strcmp(a->path, b->path);
 }
 
@@ -125,20 +137,27 @@ static int pass_on(const struct message *message, void *context)
     return link_deliver(importer->link, &snapshot) == 0 ? 0 : READING_STOPPED;
 }
 
-static bool store_run(struct importer *importer)
+/* Returns 0 if all that was passed on is stored, or else logs. */
+static int store_run(struct importer *importer)
 {
     struct message reply;
-
-    if (link_ask(importer->link,
+    int result =
+        link_ask(importer->link,
                  &(struct message){ .type = MESSAGE_CLOSE_RUN, .closing = importer->closing },
-                 MESSAGE_REPORT, &reply))
-        return false;
+                 MESSAGE_REPORT, &reply);
+
+    if (result)
+        return result;
     summary_print(&reply.report);
-    bool is_stored = summary_print_fate(&reply.report) && !importer->link->left_out_rows;
-    if (is_stored && !*reply.report.path)
+    summary_print_fate(&reply.report);
+    if (*reply.report.failure)
+        result = -EIO;
+    else if (importer->link->left_out_rows)
+        result = -ENOMEM;
+    else if (!*reply.report.path)
         log_info("run " RUN_ID_FORMAT " has nothing new to store", importer->closing.run_id);
     message_release(&reply);
-    return is_stored;
+    return result;
 }
 
 /* A process that still runs may have put a newer file in its place, and a journal in the unfinished
@@ -152,54 +171,58 @@ static void remove_imported(const struct unfinished_file *file)
         unlink(file->path);
 }
 
-/* The files are those of one run. */
-static bool import_run(struct link *link, struct unfinished_file *files, size_t count)
+/* The files are those of one run. A bad one does not keep the others from being stored. Logs. */
+static int import_run(struct link *link, struct unfinished_file *files, size_t count)
 {
     struct importer importer = {
         .link = link,
         .closing = { .run_id = files->run_id, .ending = { .passes = 1, .abandoned = true } },
     };
-    bool read_all = true;
-    int result = 0;
+    int failure = 0;
 
-    for (size_t i = 0; i < count && result != READING_STOPPED; i++) {
-        result = spool_read_path(files[i].path, pass_on, &importer);
+    for (size_t i = 0; i < count && failure != READING_STOPPED; i++) {
+        int result = spool_read_path(files[i].path, pass_on, &importer);
+
         /* A collector that is killed can leave half a message, which it had not acknowledged. */
-        if (result == -ENODATA && is_journal(&files[i]))
-            result = 0;
-        if (result && result != READING_STOPPED)
-            explain_bad_file(files[i].path, result, true);
-        if (result)
-            files[i].run_id = 0;
-        read_all &= result == 0;
+        files[i].is_taken = result == 0 || (result == -ENODATA && is_journal(&files[i]));
+        if (files[i].is_taken)
+            continue;
+        failure = result;
+        if (failure != READING_STOPPED)
+            explain_bad_file(files[i].path, failure, true);
     }
-    bool is_stored = result != READING_STOPPED && importer.is_open && store_run(&importer);
-    for (size_t i = 0; is_stored && i < count; i++) {
-        if (files[i].run_id)
+    int result = failure != READING_STOPPED && importer.is_open ? store_run(&importer) : -ECANCELED;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        if (files[i].is_taken)
             remove_imported(&files[i]);
     }
     warnings_free(&importer.closing.warnings);
-    return is_stored && read_all;
+    return failure ? failure : result;
 }
 
-static bool import_files(struct link *link, struct unfinished_files *files)
+/* Goes on after a failure, logs each, and returns the last. */
+static int import_files(struct link *link, struct unfinished_files *files)
 {
     if (files->count == 0) {
         log_info("there is nothing to import");
-        return true;
+        return 0;
     }
-    bool succeeded = identify_runs(files);
+    int failure = identify_runs(files);
     qsort(files->items, files->count, sizeof(*files->items), compare_runs);
     for (size_t first = 0, end = 0; first < files->count; first = end) {
         while (end < files->count && files->items[end].run_id == files->items[first].run_id)
             end++;
-        if (files->items[first].run_id)
-            succeeded &= import_run(link, files->items + first, end - first);
+        if (!files->items[first].run_id)
+            continue;
+        int result = import_run(link, files->items + first, end - first);
+        if (result)
+            failure = result;
     }
-    return succeeded;
+    return failure;
 }
 
-static bool find_files(char **paths, const char *results_dir, struct unfinished_files *files)
+/* Logs a failure. */
+static int find_files(char **paths, const char *results_dir, struct unfinished_files *files)
 {
     char fallback[64];
     int result = 0;
@@ -207,13 +230,13 @@ static bool find_files(char **paths, const char *results_dir, struct unfinished_
     spool_fallback_folder(fallback, sizeof(fallback));
     if (!*paths && access(results_dir, F_OK) == 0)
         result = unfinished_add(files, results_dir);
-    if (!*paths && folder_is_private(fallback))
-        result = result ?: unfinished_add(files, fallback);
-    for (; *paths; paths++)
-        result = result ?: unfinished_add(files, *paths);
+    if (result == 0 && !*paths && folder_is_private(fallback))
+        result = unfinished_add(files, fallback);
+    for (; result == 0 && *paths; paths++)
+        result = unfinished_add(files, *paths);
     if (result)
         log_error("cannot list the files: %s", strerror(-result));
-    return result == 0;
+    return result;
 }
 
 int import_main(int argc, char **argv)
@@ -229,11 +252,12 @@ int import_main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     fill_closed_streams(0);
     limits_raise(NULL);
-    bool succeeded =
-        link_open_for_results(&link, config.plan.collector, config.plan.output_dir, NULL) == 0 &&
-        find_files(argv + first_path, link.address.results_dir, &files) &&
-        import_files(&link, &files);
+    int result = link_open_for_results(&link, config.plan.collector, config.plan.output_dir, NULL);
+    if (result == 0)
+        result = find_files(argv + first_path, link.address.results_dir, &files);
+    if (result == 0)
+        result = import_files(&link, &files);
     link_close(&link);
     unfinished_free(&files);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

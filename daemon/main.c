@@ -87,15 +87,15 @@ static sigset_t block_stop_signals(void)
 /* `dashboard` may be NULL. */
 static void serve(struct collector *collector, struct dashboard *dashboard, int stop_request)
 {
-    long wait_ms = 0;
+    uint64_t due_ns = 0;
 
     journals_prune(collector->results_dir);
     if (!collector->is_private)
         open_runs_recover(collector);
     for (bool goes_on = true; goes_on;) {
-        goes_on = collector_wait(collector, stop_request, wait_ms);
+        goes_on = collector_wait(collector, stop_request, due_ns);
         collector_serve(collector);
-        wait_ms = dashboard ? collector_sample_timelines(collector) : -1;
+        due_ns = dashboard ? collector_sample_timelines(collector) : UINT64_MAX;
     }
     collector_end(collector);
 }
@@ -189,8 +189,10 @@ int main(int argc, char **argv)
 {
     struct daemon_config config = { .gui.port = PORT_NOT_CHOSEN };
 
-    if (argc == 2 && strcmp(argv[1], LOOKUP_FLAG) == 0)
-        return lookup_main();
+    if (argc == 2 && strcmp(argv[1], LOOKUP_FLAG) == 0) {
+        lookup_serve();
+        return EXIT_SUCCESS;
+    }
     if (argc > 0 && strcmp(argv[0], "carm gui") == 0)
         command.name = argv[0];
     log_set_program(command.name);

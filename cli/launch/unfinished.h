@@ -1,12 +1,14 @@
 /* Finds the spool files and journals that no collector has stored. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct unfinished_file {
     char *path;
     uint64_t run_id, stamp; /* 0 until someone reads it */
+    bool is_taken;          /* a collector has all of it */
 };
 
 /* A zeroed list is empty. */

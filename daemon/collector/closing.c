@@ -41,6 +41,8 @@ static enum finish_result finish(struct live_run *live, const char *results_dir,
     enum finish_result result = live_run_finish(live, &closing, results_dir, report);
     if (is_slow)
         live_run_lock_to_write(live);
+    /* A request that was waiting for names can still be answered from the rows. */
+    live->is_finishing = false;
     return result;
 }
 
@@ -58,14 +60,19 @@ static void settle_files(struct live_run *live, enum finish_result result, bool 
      * with a poorer one. */
     if (result == FINISH_NOT_STORED && !(journal->is_behind && has_record))
         return;
-    /* What may still come in for an incomplete run is added to its journal, and gives a new record.
-     */
-    if (may_get_more(live) && result != FINISH_STORED_BEFORE && !journal->is_behind &&
-        closing_of(live).fate == RUN_STORE)
+    /* A kill in between must leave the file that knows more: a journal has all that was spooled,
+     * and the record's id, unless it is behind. */
+    if (journal->is_behind) {
+        journal_remove(journal);
+        spool_intake_remove(live);
+        return;
+    }
+    spool_intake_remove(live);
+    /* Late totals for an incomplete run are added to its journal, and give a new record. */
+    if (may_get_more(live) && result != FINISH_STORED_BEFORE && closing_of(live).fate == RUN_STORE)
         journal_set_state(journal, live->has_closing ? JOURNAL_CLOSED : JOURNAL_PAUSED);
     else
         journal_remove(journal);
-    spool_intake_remove(live);
 }
 
 static void store_run(struct worker *worker)
@@ -80,7 +87,6 @@ static void store_run(struct worker *worker)
     live_run_lock_to_write(live);
     if (has_changed)
         result = finish(live, results_dir, report);
-    live->is_finishing = true;
     open_runs_unlist(worker->collector, live);
     live_run_unlock(live);
 

@@ -318,7 +318,7 @@ void collector_serve(struct collector *collector)
     collector->next_tending_ns = monotonic_ns() + TENDING_PERIOD_NS;
 }
 
-bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
+bool collector_wait(struct collector *collector, int stop_request, uint64_t due_ns)
 {
     const struct listener *listener = collector->listener;
     zmq_pollitem_t items[5] = {
@@ -326,7 +326,6 @@ bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
         { .socket = listener->socket, .events = ZMQ_POLLIN },
     };
     int count = 2;
-    long tending_ms = milliseconds_until(collector->next_tending_ns);
 
     if (collector->worker_count)
         items[count++] = (zmq_pollitem_t){ .fd = collector->worker_done, .events = ZMQ_POLLIN };
@@ -335,9 +334,9 @@ bool collector_wait(struct collector *collector, int stop_request, long wait_ms)
             (zmq_pollitem_t){ .socket = listener->network.socket, .events = ZMQ_POLLIN };
         items[count++] = (zmq_pollitem_t){ .socket = listener->network.gate, .events = ZMQ_POLLIN };
     }
-    if (collector->run_count && (wait_ms < 0 || tending_ms < wait_ms))
-        wait_ms = tending_ms;
-    zmq_poll(items, count, wait_ms);
+    if (collector->run_count)
+        due_ns = MIN(due_ns, collector->next_tending_ns);
+    zmq_poll(items, count, due_ns == UINT64_MAX ? -1 : milliseconds_until(due_ns));
     return !items[0].revents;
 }
 
@@ -375,7 +374,7 @@ static void sample_timeline(struct live_run *live)
                                       SAMPLING_SHARE * (monotonic_ns() - start_ns));
 }
 
-long collector_sample_timelines(struct collector *collector)
+uint64_t collector_sample_timelines(struct collector *collector)
 {
     uint64_t next_ns = UINT64_MAX;
 
@@ -387,5 +386,5 @@ long collector_sample_timelines(struct collector *collector)
         sample_timeline(live);
         next_ns = MIN(next_ns, live->timeline.due_ns);
     }
-    return next_ns == UINT64_MAX ? -1 : milliseconds_until(next_ns);
+    return next_ns;
 }

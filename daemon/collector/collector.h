@@ -31,9 +31,9 @@ struct collector {
 /* The caller has set the fields above the lock, and zeroed the others. */
 void collector_init(struct collector *collector);
 
-/* Waits until there is something to do, or `wait_ms` have passed unless that is -1. Returns whether
- * `stop_request` is still silent. */
-bool collector_wait(struct collector *collector, int stop_request, long wait_ms);
+/* Waits until there is something to do, or until the monotonic `due_ns`, which may be UINT64_MAX.
+ * Returns whether `stop_request` is still silent. */
+bool collector_wait(struct collector *collector, int stop_request, uint64_t due_ns);
 
 /* Handles the waiting messages, for a bounded time. */
 void collector_serve(struct collector *collector);
@@ -46,6 +46,5 @@ void collector_handle(struct collector *collector, const struct peer *peer,
  */
 void collector_end(struct collector *collector);
 
-/* Extends the timelines that are due. Returns the milliseconds until the next is due, or -1 if none
- * is. */
-long collector_sample_timelines(struct collector *collector);
+/* Extends the timelines that are due. Returns when the next is, or UINT64_MAX. */
+uint64_t collector_sample_timelines(struct collector *collector);

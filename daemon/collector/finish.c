@@ -1,6 +1,8 @@
 #include "daemon/collector/finish.h"
 
+#include <dirent.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
@@ -55,34 +57,77 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     return result;
 }
 
+/* The raw rows of a record that has been replaced would contradict the new one. A collector that
+ * was killed has also left the file that it was writing. */
+static void remove_earlier_rows(const struct live_run *live, const char *folder, const char *id)
+{
+    char *path = text_format("%s/runs/%s.jsonl", folder, id);
+
+    if (!path)
+        return;
+    unlink(path);
+    *strrchr(path, '/') = '\0';
+    DIR *runs = live->was_recovered ? opendir(path) : NULL;
+    for (const struct dirent *entry; runs && (entry = readdir(runs));) {
+        if (text_starts_with(entry->d_name, id) && strstr(entry->d_name, ".partial"))
+            unlinkat(dirfd(runs), entry->d_name, 0);
+    }
+    if (runs)
+        closedir(runs);
+    free(path);
+}
+
 /* The record goes first: it is small, and a large run's raw rows take seconds. Those are stored
  * even without a record, since points can be made from them again. */
-static int store(const struct live_run *live, const struct run_metadata *metadata,
-                 const char *folder, struct run_report *report)
+static int write_files(const struct live_run *live, const struct run_metadata *metadata,
+                       const char *folder, struct run_report *report)
 {
     char *path = text_format("%s/applications.jsonl", folder);
-    int result = path ? results_make_folder(folder) : -ENOMEM;
+    int machine_result = store_machine(folder, live_run_hardware(live, NULL));
+    int record_result = path ? 0 : -ENOMEM;
 
-    if (result == 0) {
-        int side_files = store_machine(folder, live_run_hardware(live, NULL));
-
-        if (!report->failure)
-            result = store_record(path, metadata, &report->points);
-        if (result == 0 && !report->failure)
-            report->path = strdup(path);
-        side_files = store_raw_rows(folder, metadata, &live->run) ?: side_files;
-        /* The timeline has the first pass alone, whose times are not those of merged points. */
-        if (side_files == 0 && metadata->ending.passes == 1)
-            side_files = timeline_store(&live->timeline, folder, metadata->run_id);
-        result = result ? result : side_files;
+    if (path && !report->failure)
+        record_result = store_record(path, metadata, &report->points);
+    if (record_result == 0 && !report->failure) {
+        report->path = strdup(path);
+        remove_earlier_rows(live, folder, metadata->run_id);
     }
+    free(path);
+    int rows_result = store_raw_rows(folder, metadata, &live->run);
+    if (record_result)
+        return record_result;
+    if (rows_result)
+        return rows_result;
+    /* The timeline has the first pass alone, whose times are not those of merged points. */
+    if (machine_result == 0 && metadata->ending.passes == 1)
+        return timeline_store(&live->timeline, folder, metadata->run_id);
+    return machine_result;
+}
+
+static enum finish_result store(struct live_run *live, struct run_metadata *metadata,
+                                const char *folder, struct run_report *report)
+{
+    uint64_t id;
+    int result = record_id_choose(live, folder, &id);
+
+    if (result == -EEXIST)
+        return FINISH_STORED_BEFORE;
+    if (result == 0) {
+        /* Whoever goes on after a fault, with more rows perhaps, must take the same id. */
+        live->request.record_id = id;
+        journal_append_if_room(&live->journal, &(struct message){ .type = MESSAGE_OPEN_RUN,
+                                                                  .request = live->request });
+        snprintf(metadata->run_id, sizeof(metadata->run_id), RUN_ID_FORMAT, id);
+        result = results_make_folder(folder);
+    }
+    if (result == 0)
+        result = write_files(live, metadata, folder, report);
     if (result && !report->failure)
         report->failure =
             text_format("cannot store the %s in %s: %s; free some space there and run 'carm "
                         "import', or choose another folder with --output-dir",
                         report->path ? "raw rows" : "result", folder, strerror(-result));
-    free(path);
-    return result;
+    return result ? FINISH_NOT_STORED : FINISH_STORED;
 }
 
 void live_run_prepare_finish(struct live_run *live, struct run_report *report)
@@ -151,21 +196,13 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
     /* Only now is it known which processes were launchers, whose machines do not count. */
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
-    if (!has_points || !folder) {
-        if (!report->failure)
-            report->failure = strdup("carmd ran out of memory while it aggregated the run");
-        result = FINISH_NOT_STORED;
-    }
+    if ((!has_points || !folder) && !report->failure)
+        report->failure = strdup("carmd ran out of memory while it aggregated the run");
     metadata.warnings = report->warnings;
     if (folder && closing->fate == RUN_STORE)
-        request->record_id = record_id_choose(live, folder);
-    if (folder && closing->fate == RUN_STORE && request->record_id) {
-        journal_append(&live->journal,
-                       &(struct message){ .type = MESSAGE_OPEN_RUN, .request = *request });
-        snprintf(metadata.run_id, sizeof(metadata.run_id), RUN_ID_FORMAT, request->record_id);
-        bool stored = store(live, &metadata, folder, report) == 0 && result != FINISH_NOT_STORED;
-        result = stored ? FINISH_STORED : FINISH_NOT_STORED;
-    }
+        result = store(live, &metadata, folder, report);
+    if (!has_points || !folder)
+        result = FINISH_NOT_STORED;
     summary_fill(report, &samples, &metadata, folder);
     free(samples.items);
     free(folder);

@@ -105,6 +105,15 @@ void journal_append(struct journal *journal, const struct message *message)
         journal->size += written;
 }
 
+void journal_append_if_room(struct journal *journal, const struct message *message)
+{
+    if (journal->is_behind)
+        return;
+    journal_append(journal, message);
+    if (journal->is_behind && ftruncate(journal->fd, journal->size) == 0)
+        journal->is_behind = false;
+}
+
 bool journal_wants_rewrite(const struct journal *journal)
 {
     return monotonic_ns() >= journal->retry_ns &&

@@ -35,6 +35,9 @@ int journal_replay(struct journal *journal, spool_visitor *visit, void *context)
 
 void journal_append(struct journal *journal, const struct message *message);
 
+/* For a message that the run can do without: a failure does not leave the journal behind. */
+void journal_append_if_room(struct journal *journal, const struct message *message);
+
 /* Whether the file is missing, behind, or mostly holds totals that later ones have replaced. */
 bool journal_wants_rewrite(const struct journal *journal);
 

@@ -106,10 +106,10 @@ void live_run_unlock(struct live_run *live)
     pthread_mutex_unlock(&live->lock);
 }
 
-/* With both locks held. */
+/* With both locks held. A run starts to finish only after a call of this, so never during one. */
 static int name_code(struct live_run *live)
 {
-    if (live->is_finishing)
+    if (live->is_finishing || !live->is_listed)
         return 0;
     run_keep_only_regions_if_any(&live->run);
     int result = places_note_sites(&live->places, &live->run);
@@ -118,7 +118,7 @@ static int name_code(struct live_run *live)
     pthread_mutex_unlock(&live->lock);
     result = places_look_up(&live->places);
     pthread_mutex_lock(&live->lock);
-    if (result || live->is_finishing)
+    if (result)
         return result;
     return places_assign(&live->places, &live->run);
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/collector/live_run.h"
 
-/* The same measurements get the same id however often they are imported. Returns 0 if a record in
- * the machine's `folder` has all of them already. */
-uint64_t record_id_choose(const struct live_run *live, const char *folder);
+/* The same measurements get the same id however often they are imported, and so do more of the same
+ * processes. The run must be labelled. Returns 0; -EEXIST if a run in the machine's `folder` has
+ * all of them already; or another -errno if that cannot be told. */
+int record_id_choose(const struct live_run *live, const char *folder, uint64_t *id);

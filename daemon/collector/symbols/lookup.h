@@ -50,5 +50,5 @@ void lookup_process_stop(struct lookup_process *process);
 
 unsigned lookup_timeout_s(void);
 
-/* The child's side: answers on stdin until that ends. Returns an exit status. */
-int lookup_main(void);
+/* The child's side: answers on stdin until that ends. */
+void lookup_serve(void);

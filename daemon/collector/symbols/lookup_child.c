@@ -130,7 +130,7 @@ static int serve_batch(struct last_file *last)
     return result;
 }
 
-int lookup_main(void)
+void lookup_serve(void)
 {
     struct pollfd hang_up = { .fd = STDIN_FILENO, .events = POLLRDHUP };
     struct last_file last = { 0 };
@@ -139,12 +139,11 @@ int lookup_main(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* carmd may have died before that. */
     if (poll(&hang_up, 1, 0) != 0)
-        return EXIT_FAILURE;
+        return;
     /* With this variable set, libdw would ask servers for debug files while a run waits for us. */
     unsetenv("DEBUGINFOD_URLS");
     limit_self();
     while (serve_batch(&last) == 0)
         continue;
     elf_file_close(last.elf);
-    return EXIT_SUCCESS;
 }
