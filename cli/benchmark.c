@@ -1,10 +1,14 @@
 /* carm benchmark: its options. */
+#include <errno.h>
 #include <stdlib.h>
 
-#include "cli/bench/output/progress.h"
+#include "cli/bench/process/spawn.h"
+#include "cli/bench/progress/progress.h"
 #include "cli/bench/session.h"
 #include "cli/bench/values.h"
 #include "cli/commands.h"
+
+enum { EXIT_SIGNAL_BASE = 128 };
 
 const char *const test_names[] = {
     "roofline", "arithmetic", "memory", "mixed", "memory_sweep", NULL
@@ -14,8 +18,8 @@ static const char *const target_names[] = { "L1", "L2", "L3", "L4", "DRAM", "all
 static const char *const format_names[] = { "table", "plot", "jsonl", "csv", NULL };
 static const char *const progress_names[] = { "rich", "jsonl", NULL };
 
-#define FIELD(name) .offset = offsetof(struct request, name)
-#define LIST(name) FIELD(name), .list_size = sizeof((struct request){ 0 }.name)
+#define FIELD(name) .offset = offsetof(struct benchmark_config, name)
+#define LIST(name) FIELD(name), .list_size = sizeof((struct benchmark_config){ 0 }.name)
 
 static const struct cli_option options[] = {
     { .name = "test",
@@ -193,7 +197,7 @@ static const struct cli_option options[] = {
       .parse = cli_parse_choice,
       .choices = progress_names,
       FIELD(progress_format) },
-    CLI_VERBOSE_OPTION(struct request),
+    CLI_VERBOSE_OPTION(struct benchmark_config),
     { 0 },
 };
 
@@ -207,30 +211,31 @@ static const struct cli_command command = {
     .options = options,
 };
 
-static bool intensities_are_valid(const struct request *request)
+/* Logs. */
+static int check_intensities(const struct benchmark_config *config)
 {
-    const struct range *range = &request->intensities;
+    const struct range *range = &config->intensities;
 
     if (range->count != 2 || range->ends[0] > range->ends[1])
         log_error("--ai-range takes two values, the smaller first: --ai-range 0.0625 32");
-    else if (request->intensity_count == 1 && range->ends[0] != range->ends[1])
+    else if (config->intensity_count == 1 && range->ends[0] != range->ends[1])
         log_error("one point cannot span a range; give --ai-range the same value twice");
-    else if (request->intensity_count > LIST_MAX)
+    else if (config->intensity_count > LIST_MAX)
         log_error("--ai-points can be at most %d", LIST_MAX);
     else
-        return true;
-    return false;
+        return 0;
+    return -EINVAL;
 }
 
 int benchmark_main(int argc, char **argv)
 {
-    struct request request = {
+    struct benchmark_config config = {
         .types = 1 << TYPE_F32 | 1 << TYPE_F64,
         .operations = 1 << OP_ADD | 1 << OP_FMA,
         .formats = 1 << FORMAT_TABLE | 1 << FORMAT_PLOT | 1 << FORMAT_JSONL | 1 << FORMAT_CSV,
         .intensities = { { 0.0625, 32 }, 2 },
     };
-    int first_word = cli_parse(&command, argc, argv, &request);
+    int first_word = cli_parse(&command, argc, argv, &config);
 
     if (first_word < 0)
         return cli_exit_status(first_word);
@@ -239,9 +244,12 @@ int benchmark_main(int argc, char **argv)
         log_hint("'%s --help' lists the options", command.name);
         return EXIT_USAGE;
     }
-    if (!intensities_are_valid(&request))
+    if (check_intensities(&config) != 0)
         return EXIT_USAGE;
-    log_set_level(request.verbosity);
-    progress_begin(request.progress_format, request.verbosity);
-    return session_run(&request);
+    log_set_level(config.verbosity);
+    progress_begin(config.progress_format, config.verbosity);
+    int result = session_run(&config);
+    if (result == -EINTR && interrupt_signal())
+        return EXIT_SIGNAL_BASE + interrupt_signal();
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,4 +1,5 @@
 /* carm doctor: what this machine can measure, why not more, and whether to trust it. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,24 +36,24 @@ static const struct cli_command command = {
     .options = options,
 };
 
-static void print_finding(const char *subject, const char *finding)
+static void print_fact(const char *topic, const char *fact)
 {
-    char *shown = text_for_terminal(finding);
+    char *shown = text_for_terminal(fact);
 
-    printf("  %-14s %s\n", subject, shown ? shown : "");
+    printf("  %-14s %s\n", topic, shown ? shown : "");
     free(shown);
 }
 
 /* `obstacle` reads "cause; remedy". */
-static void print_obstacle(const char *subject, const char *obstacle)
+static void print_obstacle(const char *topic, const char *obstacle)
 {
     size_t cause = strcspn(obstacle, ";");
-    char *finding = strndup(obstacle, cause);
+    char *fact = strndup(obstacle, cause);
 
-    print_finding(subject, finding ? finding : obstacle);
+    print_fact(topic, fact ? fact : obstacle);
     if (obstacle[cause])
-        print_finding("  remedy", obstacle + cause + 2);
-    free(finding);
+        print_fact("  remedy", obstacle + cause + 2);
+    free(fact);
 }
 
 static void print_kernel_settings(bool has_pmu)
@@ -71,7 +72,7 @@ static void print_kernel_settings(bool has_pmu)
                                                  "'sysctl kernel.nmi_watchdog=0'"
                                                : "on");
     else
-        print_finding("NMI watchdog", "off");
+        print_fact("NMI watchdog", "off");
 }
 
 static void print_recipe_names(void)
@@ -109,15 +110,16 @@ static void print_counters(struct hardware *hardware)
     snprintf(text, sizeof(text), "%s (%s), %s", hardware->pmu.recipe->family, hardware->pmu.name,
              hardware->pmu.is_known_to_libpfm ? "known to libpfm4 and PAPI"
                                               : "unknown to PAPI, so read through perf_event_open");
-    print_finding("Counters", text);
+    print_fact("Counters", text);
     print_budget(hardware);
     if (hardware_check_flops(hardware) == 0)
-        print_finding("FLOP counter", "counts, so --backend auto uses the hardware");
+        print_fact("FLOP counter", "counts, so --backend auto uses the hardware");
     else
         print_obstacle("FLOP counter", hardware->obstacle);
 }
 
-static int examine(void)
+/* Prints the report. Returns how far the backends that count can be trusted. */
+static enum accuracy examine(void)
 {
     const struct counter_request plain = { 0 };
     struct hardware hardware;
@@ -126,11 +128,11 @@ static int examine(void)
     bool has_presets =
         !has_counters && hardware.pmu.recipe && hardware.pmu.recipe->source == EVENTS_PAPI_PRESETS;
     bool has_pmu = pmu_try_access() == 0;
-    bool any_good = false, any_poor = false;
+    enum accuracy overall = ACCURACY_UNKNOWN;
 
     machine_detect_cpu("", &machine);
     puts("This machine");
-    print_finding("CPU", machine.model_name);
+    print_fact("CPU", machine.model_name);
     if (has_counters)
         print_counters(&hardware);
     else
@@ -155,10 +157,9 @@ static int examine(void)
 
         if (accuracy == ACCURACY_UNKNOWN)
             printf("  %-8s cannot count here\n", backends[i].name);
-        any_good |= accuracy == ACCURACY_GOOD;
-        any_poor |= accuracy == ACCURACY_POOR;
+        overall = accuracy_worse(overall, accuracy);
     }
-    return any_good && !any_poor ? EXIT_SUCCESS : EXIT_FAILURE;
+    return overall;
 }
 
 static int run_kernel(const struct doctor_config *config)
@@ -166,10 +167,10 @@ static int run_kernel(const struct doctor_config *config)
     for (const struct known_kernel *kernel = known_kernels; kernel->name; kernel++) {
         if (strcmp(kernel->name, config->kernel) == 0) {
             known_kernel_measure(kernel, config->steps);
-            return EXIT_SUCCESS;
+            return 0;
         }
     }
-    return EXIT_USAGE;
+    return -ENOENT;
 }
 
 int doctor_main(int argc, char **argv)
@@ -179,5 +180,7 @@ int doctor_main(int argc, char **argv)
 
     if (status < 0)
         return cli_exit_status(status);
-    return config.kernel ? run_kernel(&config) : examine();
+    if (config.kernel)
+        return run_kernel(&config) == 0 ? EXIT_SUCCESS : EXIT_USAGE;
+    return examine() == ACCURACY_GOOD ? EXIT_SUCCESS : EXIT_FAILURE;
 }

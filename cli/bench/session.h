@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cli/bench/request.h"
+#include "cli/bench/plan/config.h"
 
-/* Carries a request out, from the topology to the result files. Returns carm's exit status. */
-int session_run(struct request *request);
+/* Runs the benchmark, from reading the topology to writing the result files. Returns 0, or -errno
+ * after logging; -EINTR if a signal stopped it, which interrupt_signal then names. */
+int session_run(struct benchmark_config *config);

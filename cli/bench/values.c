@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/bench/plan/config.h"
 #include "cli/bench/process/spawn.h"
-#include "cli/bench/request.h"
 #include "common/console/units.h"
 #include "common/files/folder.h"
 
@@ -57,8 +57,11 @@ int parse_thread_count(const struct cli_option *option, const char *value, void 
 int parse_listed_choice(const struct cli_option *option, const char *value, void *field)
 {
     unsigned index;
+    int result = cli_parse_choice(option, value, &index);
 
-    return cli_parse_choice(option, value, &index) ?: append(option, field, index);
+    if (result)
+        return result;
+    return append(option, field, index);
 }
 
 int parse_listed_size(const struct cli_option *option, const char *value, void *field)
@@ -147,12 +150,13 @@ int parse_grouping(const struct cli_option *option, const char *value, void *fie
 
 int parse_simulator(const struct cli_option *option, const char *value, void *field)
 {
-    char **words = words_split(value, "");
-    bool is_valid = words && strstr(value, BINARY_MARK);
+    char **arguments = arguments_split(value, "");
+    bool is_valid = arguments && strstr(value, BINARY_PLACEHOLDER);
 
-    words_free(words);
+    arguments_free(arguments);
     if (!is_valid)
-        return refuse(option, value, "a command with " BINARY_MARK " in it, and its quotes closed");
+        return refuse(option, value,
+                      "a command with " BINARY_PLACEHOLDER " in it, and its quotes closed");
     return cli_parse_text(option, value, field);
 }
 

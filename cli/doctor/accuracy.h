@@ -3,6 +3,9 @@
 
 enum accuracy { ACCURACY_GOOD, ACCURACY_POOR, ACCURACY_UNKNOWN };
 
+/* The worse of those that are known. */
+enum accuracy accuracy_worse(enum accuracy a, enum accuracy b);
+
 void accuracy_print_heading(void);
 
 /* ACCURACY_UNKNOWN, after logging why, if the backend cannot run. */

@@ -48,7 +48,7 @@ filter_answers() {
     printf '#!/bin/sh\n"$@" | %s\n' "$1" >filtered
     chmod +x filtered
 }
-EVERY_SAMPLE_TAKES_1_MS="sed -u 's/^carm ok [0-9]\{2,\} [0-9]*/carm ok 1000000 50000/'"
+EVERY_TRIAL_TAKES_1_MS="sed -u 's/^carm ok [0-9]\{2,\} [0-9]*/carm ok 1000000 50000/'"
 
 scalar_isa() {
     case $(uname -m) in

@@ -174,7 +174,7 @@ plans() {
 
 @test "levels out of order get a warning" {
     # Every pass takes 1 ms, so the level with more data seems faster.
-    filter_answers "$EVERY_SAMPLE_TAKES_1_MS"
+    filter_answers "$EVERY_TRIAL_TAKES_1_MS"
     one_roof --sim-cmd './filtered {binary}' --test memory --mem-target L2 DRAM --ld-st-ratio 1:0
     says "out of order: DRAM 1:0 gave 1.0 GB/s"
 }
@@ -198,7 +198,7 @@ END
     done
 }
 
-@test "samples that never agree get a warning, and their spread is stored" {
+@test "trials that never agree get a warning, and their spread is stored" {
     filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 99 ]; then n=$((n + 1));
         c=$((n * 1000000)); fi; echo "$a $b $c $d"; done'
     one_roof --sim-cmd './filtered {binary}' --test arithmetic --instruction add --test-time 0.5

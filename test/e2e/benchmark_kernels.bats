@@ -39,7 +39,7 @@ trace_agrees() {
         one_at_a_time=-one-insn-per-tb
     fi
     # With one block in a millisecond, FMA+add is faster than FMA, and so is recorded.
-    filter_answers "$EVERY_SAMPLE_TAKES_1_MS"
+    filter_answers "$EVERY_TRIAL_TAKES_1_MS"
     measures "${SMALL[@]}" --compiler "$tools-gcc" --sim-cmd "./filtered ${qemu[*]} {binary}" "${@:4}" \
         --num-ops 1
     [[ $stderr != *lacks* ]]

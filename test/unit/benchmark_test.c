@@ -1,14 +1,17 @@
-/* The benchmark's decisions: where data goes, when samples agree, and what the system allows. */
+/* The benchmark's decisions: where data goes, when trials agree, and what the system allows. */
+#include <errno.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/bench/machine/cpufreq.h"
 #include "cli/bench/machine/memory_limit.h"
-#include "cli/bench/measure.h"
-#include "cli/bench/sampler.h"
-#include "cli/bench/sizes.h"
+#include "cli/bench/measure/cache_curve.h"
+#include "cli/bench/measure/checks.h"
+#include "cli/bench/measure/timing.h"
+#include "cli/bench/plan/sizes.h"
 #include "common/base/text.h"
+#include "common/console/log.h"
 #include "common/console/units.h"
 #include "common/files/folder.h"
 #include "test/unit/unit.h"
@@ -76,8 +79,8 @@ TEST(the_frequency_is_held_and_given_back)
     put(CPUFREQ "cpuinfo_max_freq", "3500000\n");
     put(CPUFREQ "scaling_min_freq", "900000\n");
     put(CPUFREQ "scaling_max_freq", "3000000\n");
-    assert_int_equal(cpufreq_hold(root, cpus, 1, 4e9, &hold), -1);
-    assert_int_equal(cpufreq_hold(root, cpus, 2, 2e9, &hold), -1); /* CPU 4 has no driver */
+    assert_int_equal(cpufreq_hold(root, cpus, 1, 4e9, &hold), -ERANGE);
+    assert_int_equal(cpufreq_hold(root, cpus, 2, 2e9, &hold), -ENODEV); /* CPU 4 has no driver */
     expect_file(CPUFREQ "scaling_max_freq", "3000000\n");
 
     assert_int_equal(cpufreq_hold(root, cpus, 1, 2e9, &hold), 0);
@@ -101,28 +104,30 @@ TEST(the_tightest_control_group_limits_memory)
     assert_int_equal(memory_limit(root), 2 * MIB);
 }
 
-static struct job memory_job(enum layout layout, struct access_pattern pattern)
+static struct measurement memory_measurement(enum layout layout, struct access_pattern pattern)
 {
-    struct job job = { .kernel = { .isa = ISA_X86_AVX2, .layout = layout, .pattern = pattern },
-                       .size_bytes = 24576,
-                       .operand_bytes = 32 };
+    struct measurement measurement = {
+        .kernel = { .isa = ISA_X86_AVX2, .layout = layout, .pattern = pattern },
+        .size_bytes = 24576,
+        .operand_bytes = 32
+    };
 
-    kernel_shape_memory(&job.kernel);
-    job_fit_blocks(&job, 0);
-    return job;
+    kernel_shape_memory(&measurement.kernel);
+    measurement_fit_blocks(&measurement, 0);
+    return measurement;
 }
 
 /* Walks the streams as a kernel does, and checks how many operands are touched once and twice. */
-static void expect_touches(struct job job, unsigned once, unsigned twice)
+static void expect_touches(struct measurement measurement, unsigned once, unsigned twice)
 {
     unsigned touches[1024] = { 0 }, counts[3] = { 0 };
     uint64_t back[STREAM_COUNT];
 
-    job_place_streams(&job, back);
+    measurement_place_streams(&measurement, back);
     for (unsigned index = 0; index < STREAM_COUNT; index++) {
-        struct stream stream = kernel_stream(&job.kernel, index);
+        struct stream stream = kernel_stream(&measurement.kernel, index);
 
-        for (uint64_t i = 0; i < job.blocks * stream.accesses; i++) {
+        for (uint64_t i = 0; i < measurement.blocks * stream.accesses; i++) {
             uint64_t from_end =
                 back[index] / 32 - (i / stream.accesses * stream.step + i % stream.accesses);
 
@@ -143,52 +148,53 @@ TEST(a_pass_touches_all_of_its_data_and_nothing_else)
     const struct access_pattern patterns[] = { { 2, 1, 0 }, { 1, 0, 0 }, { 0, 1, 0 }, { 3, 1, 0 } };
 
     for (size_t i = 0; i < 4; i++) {
-        expect_touches(memory_job(LAYOUT_SINGLE, patterns[i]), 768, 0);
-        expect_touches(memory_job(LAYOUT_SPLIT, patterns[i]), 768, 0);
+        expect_touches(memory_measurement(LAYOUT_SINGLE, patterns[i]), 768, 0);
+        expect_touches(memory_measurement(LAYOUT_SPLIT, patterns[i]), 768, 0);
     }
-    expect_touches(memory_job(LAYOUT_SPLIT, (struct access_pattern){ 2, 1, true }), 384, 384);
-    expect_touches(memory_job(LAYOUT_SPLIT, (struct access_pattern){ 1, 1, true }), 0, 768);
+    expect_touches(memory_measurement(LAYOUT_SPLIT, (struct access_pattern){ 2, 1, true }), 384,
+                   384);
+    expect_touches(memory_measurement(LAYOUT_SPLIT, (struct access_pattern){ 1, 1, true }), 0, 768);
 }
 
-TEST(short_samples_grow_and_do_not_count)
+TEST(short_trials_grow_and_do_not_count)
 {
-    struct job job = { .timing.passes = 1 };
+    struct measurement measurement = { .timing.passes = 1 };
 
-    sampler_add_visit(&job, 0x1p-20, 1, 0.5);
-    assert_int_equal(job.timing.passes, 1049); /* a millisecond's worth */
-    assert_int_equal(job.timing.visits, 0);
-    assert_false(job.timing.finished);
+    timing_add_visit(&measurement, 0x1p-20, 1, 0.5);
+    assert_int_equal(measurement.timing.passes, 1049); /* a millisecond's worth */
+    assert_int_equal(measurement.timing.visits, 0);
+    assert_false(measurement.timing.finished);
 }
 
-TEST(sampling_ends_when_the_three_best_visits_agree)
+TEST(timing_ends_when_the_three_best_visits_agree)
 {
     const double milliseconds[] = { 3, 2, 1.005, 4, 5, 6, 7, 1, 8, 1.008 };
-    struct job job = { .timing.passes = 1 };
+    struct measurement measurement = { .timing.passes = 1 };
 
     for (size_t i = 0; i < 10; i++) {
-        assert_false(job.timing.finished);
-        sampler_add_visit(&job, milliseconds[i] / 1e3, 0.01, 10);
+        assert_false(measurement.timing.finished);
+        timing_add_visit(&measurement, milliseconds[i] / 1e3, 0.01, 10);
     }
-    assert_true(job.timing.finished);
-    assert_near(job.timing.pass_s[0], 1e-3);
-    assert_near(job_spread(&job), 0.008 / 1.008);
+    assert_true(measurement.timing.finished);
+    assert_near(measurement.timing.pass_s[0], 1e-3);
+    assert_near(measurement_spread(&measurement), 0.008 / 1.008);
 }
 
-TEST(sampling_ends_before_it_would_pass_the_cap)
+TEST(timing_ends_before_it_would_pass_the_cap)
 {
-    struct job job = { .timing.passes = 1 };
+    struct measurement measurement = { .timing.passes = 1 };
 
-    while (!job.timing.finished)
-        sampler_add_visit(&job, 1e-3 * (job.timing.visits + 1), 0.3, 1);
-    assert_int_equal(job.timing.visits, 3);
+    while (!measurement.timing.finished)
+        timing_add_visit(&measurement, 1e-3 * (measurement.timing.visits + 1), 0.3, 1);
+    assert_int_equal(measurement.timing.visits, 3);
 }
 
 TEST(a_cache_is_measured_where_its_curve_is_flat)
 {
-    assert_int_equal(curve_choose((double[]){ 99, 100, 98 }, 3), 0);
-    assert_int_equal(curve_choose((double[]){ 90, 100, 100 }, 3), 1);
-    assert_int_equal(curve_choose((double[]){ 30, 53, 72, 73 }, 4), 3);
-    assert_int_equal(curve_choose((double[]){ 30, 72, 60 }, 3), 1);
+    assert_int_equal(cache_curve_choose((double[]){ 99, 100, 98 }, 3), 0);
+    assert_int_equal(cache_curve_choose((double[]){ 90, 100, 100 }, 3), 1);
+    assert_int_equal(cache_curve_choose((double[]){ 30, 53, 72, 73 }, 4), 3);
+    assert_int_equal(cache_curve_choose((double[]){ 30, 72, 60 }, 3), 1);
 }
 
 TEST(a_small_victim_cache_gets_data_that_leaves_the_cache_inside_it)
@@ -202,17 +208,17 @@ TEST(a_small_victim_cache_gets_data_that_leaves_the_cache_inside_it)
 
 static size_t kept_with_combined_time(double pass_s)
 {
-    struct job fma = { .kernel = { .operation = OP_FMA, .operation_count = 1 },
-                       .threads = 1,
-                       .operand_bytes = 4,
-                       .blocks = 1,
-                       .timing = { .pass_s = { 1 }, .finished = true } };
-    struct jobs jobs = { (struct job[]){ fma, fma }, 2 };
+    struct measurement fma = { .kernel = { .operation = OP_FMA, .operation_count = 1 },
+                               .threads = 1,
+                               .operand_bytes = 4,
+                               .blocks = 1,
+                               .timing = { .pass_s = { 1 }, .finished = true } };
+    struct measurements measurements = { (struct measurement[]){ fma, fma }, 2 };
 
-    jobs.items[1].kernel.operation = OP_FMA_ADD;
-    jobs.items[1].timing.pass_s[0] = pass_s;
-    measure_keep_results(&jobs);
-    return jobs.count;
+    measurements.items[1].kernel.operation = OP_FMA_ADD;
+    measurements.items[1].timing.pass_s[0] = pass_s;
+    checks_keep_results(&measurements);
+    return measurements.count;
 }
 
 TEST(fma_with_add_is_kept_only_where_the_pipes_are_separate)
@@ -240,9 +246,9 @@ int main(void)
         cmocka_unit_test(the_frequency_is_held_and_given_back),
         cmocka_unit_test(the_tightest_control_group_limits_memory),
         cmocka_unit_test(a_pass_touches_all_of_its_data_and_nothing_else),
-        cmocka_unit_test(short_samples_grow_and_do_not_count),
-        cmocka_unit_test(sampling_ends_when_the_three_best_visits_agree),
-        cmocka_unit_test(sampling_ends_before_it_would_pass_the_cap),
+        cmocka_unit_test(short_trials_grow_and_do_not_count),
+        cmocka_unit_test(timing_ends_when_the_three_best_visits_agree),
+        cmocka_unit_test(timing_ends_before_it_would_pass_the_cap),
         cmocka_unit_test(a_cache_is_measured_where_its_curve_is_flat),
         cmocka_unit_test(a_small_victim_cache_gets_data_that_leaves_the_cache_inside_it),
         cmocka_unit_test(fma_with_add_is_kept_only_where_the_pipes_are_separate),

@@ -11,7 +11,9 @@ const char *const layout_names[] = { "auto", "single", "split", NULL };
 
 unsigned operations_per_lane(enum operation operation)
 {
-    return operation == OP_FMA_ADD ? 3 : operation == OP_FMA ? 2 : 1;
+    if (operation == OP_FMA_ADD)
+        return 3;
+    return operation == OP_FMA ? 2 : 1;
 }
 
 uint32_t kernel_accesses(const struct kernel *kernel)

@@ -5,15 +5,20 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "cli/bench/output/progress.h"
+#include "cli/bench/progress/progress.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 
+/* A descriptor, or -errno. */
 static int open_setting(const char *root, uint32_t cpu, const char *name, int flags)
 {
     char *path = text_format("%s/sys/devices/system/cpu/cpu%u/cpufreq/%s", root, cpu, name);
-    int fd = path ? open(path, flags | O_CLOEXEC) : -1;
 
+    if (!path)
+        return -ENOMEM;
+    int fd = open(path, flags | O_CLOEXEC);
+    if (fd < 0)
+        fd = -errno;
     free(path);
     return fd;
 }
@@ -33,10 +38,11 @@ static uint64_t read_khz(const char *root, uint32_t cpu, const char *name)
 static int write_khz(const char *root, uint32_t cpu, const char *name, uint64_t khz)
 {
     int fd = open_setting(root, cpu, name, O_WRONLY | O_TRUNC);
-    int result = fd < 0 || dprintf(fd, "%" PRIu64 "\n", khz) < 0 ? -errno : 0;
 
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return fd;
+    int result = dprintf(fd, "%" PRIu64 "\n", khz) < 0 ? -errno : 0;
+    close(fd);
     return result;
 }
 
@@ -44,8 +50,10 @@ static int write_khz(const char *root, uint32_t cpu, const char *name, uint64_t 
 static int set_limits(const char *root, struct clock_limits limits)
 {
     write_khz(root, limits.cpu, "scaling_min_freq", limits.least_khz);
-    return write_khz(root, limits.cpu, "scaling_max_freq", limits.most_khz)
-               ?: write_khz(root, limits.cpu, "scaling_min_freq", limits.least_khz);
+    int result = write_khz(root, limits.cpu, "scaling_max_freq", limits.most_khz);
+    if (result)
+        return result;
+    return write_khz(root, limits.cpu, "scaling_min_freq", limits.least_khz);
 }
 
 uint64_t cpufreq_most_hz(const char *root, uint32_t cpu)
@@ -63,18 +71,18 @@ static int save_limits(struct cpufreq_hold *hold, uint32_t cpu, uint64_t khz)
     if (!limits.most_khz) {
         report_error("cannot set the frequency: CPU %u has no cpufreq driver", cpu);
         log_hint("virtual machines seldom have one; leave out --set-frequency");
-        return -1;
+        return -ENODEV;
     }
     if (khz < least || (most && khz > most)) {
         report_error("CPU %u cannot run at %g GHz", cpu, (double)khz / 1e6);
         log_hint("choose a --frequency from %gGHz to %gGHz", (double)least / 1e6,
                  (double)most / 1e6);
-        return -1;
+        return -ERANGE;
     }
     if (ARRAY_APPEND(hold->saved, hold->count, limits) == 0)
         return 0;
     report_error("out of memory");
-    return -1;
+    return -ENOMEM;
 }
 
 int cpufreq_hold(const char *root, const struct cpu *cpus, size_t count, double hertz,
@@ -100,7 +108,7 @@ int cpufreq_hold(const char *root, const struct cpu *cpus, size_t count, double 
         return 0;
     hold->count = changed;
     cpufreq_release(hold);
-    return -1;
+    return result;
 }
 
 void cpufreq_release(struct cpufreq_hold *hold)

@@ -18,7 +18,8 @@ struct cpufreq_hold {
 /* 0 without cpufreq. */
 uint64_t cpufreq_most_hz(const char *root, uint32_t cpu);
 
-/* Sets both limits of the CPUs to `hertz`. Returns 0, or -1 after logging, with nothing changed. */
+/* Sets both limits of the CPUs to `hertz`. Returns 0, or -errno after logging, with nothing
+ * changed. */
 int cpufreq_hold(const char *root, const struct cpu *cpus, size_t count, double hertz,
                  struct cpufreq_hold *hold);
 

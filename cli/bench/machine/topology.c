@@ -3,7 +3,7 @@
 #include <hwloc.h>
 #include <sys/param.h>
 
-#include "cli/bench/output/progress.h"
+#include "cli/bench/progress/progress.h"
 #include "common/base/array.h"
 
 /* The machine as far as this process may use it. NULL after logging. */
@@ -53,7 +53,7 @@ int topology_detect(struct topology *topology)
 
     *topology = (struct topology){ 0 };
     if (!machine)
-        return -1;
+        return -EIO;
     for (hwloc_obj_t unit = NULL;
          result == 0 && (unit = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, unit));) {
         struct cpu cpu = describe_cpu(machine, unit);
@@ -67,7 +67,7 @@ int topology_detect(struct topology *topology)
     hwloc_topology_destroy(machine);
     if (result)
         report_error("out of memory");
-    return result ? -1 : 0;
+    return result;
 }
 
 int topology_restrict(struct topology *topology)
@@ -76,7 +76,7 @@ int topology_restrict(struct topology *topology)
     size_t declared = topology->cpu_count;
 
     if (!machine)
-        return -1;
+        return -EIO;
     topology->cpu_count = 0;
     for (size_t i = 0; i < declared; i++) {
         if (hwloc_get_pu_obj_by_os_index(machine, topology->cpus[i].number))
@@ -86,7 +86,7 @@ int topology_restrict(struct topology *topology)
     if (topology->cpu_count == 0) {
         report_error("this process may use none of the topology file's CPUs");
         log_hint("check its total_cpus and cpu_offset against `taskset -cp $$`");
-        return -1;
+        return -EINVAL;
     }
     if (topology->cpu_count < declared)
         log_info("this process may use %zu of the topology file's %zu CPUs", topology->cpu_count,
@@ -117,11 +117,15 @@ static int compare_candidates(const struct candidate *a, const struct candidate 
 {
     int order = COMPARE(a->crowding.core, b->crowding.core);
 
-    order = order ?: COMPARE(b->cpu.speed_rank, a->cpu.speed_rank);
-    order = order ?: COMPARE(a->crowding.node, b->crowding.node);
-    for (size_t level = CACHE_LEVEL_COUNT; level-- > 0;)
-        order = order ?: COMPARE(a->crowding.cache[level], b->crowding.cache[level]);
-    return order ?: COMPARE(a->cpu.number, b->cpu.number);
+    if (order == 0)
+        order = COMPARE(b->cpu.speed_rank, a->cpu.speed_rank);
+    if (order == 0)
+        order = COMPARE(a->crowding.node, b->crowding.node);
+    for (size_t level = CACHE_LEVEL_COUNT; order == 0 && level > 0; level--)
+        order = COMPARE(a->crowding.cache[level - 1], b->crowding.cache[level - 1]);
+    if (order == 0)
+        order = COMPARE(a->cpu.number, b->cpu.number);
+    return order;
 }
 
 int topology_spread(struct topology *topology)
@@ -131,7 +135,7 @@ int topology_spread(struct topology *topology)
 
     if (!candidates) {
         report_error("out of memory");
-        return -1;
+        return -ENOMEM;
     }
     for (size_t i = 0; i < left; i++)
         candidates[i].cpu = topology->cpus[i];

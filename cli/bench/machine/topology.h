@@ -23,7 +23,7 @@ struct topology {
     uint64_t dram_bytes; /* 0 unless declared */
 };
 
-/* Each returns 0, or -1 after logging the cause and the remedy. */
+/* Each returns 0, or -errno after logging the cause and the remedy. */
 
 int topology_detect(struct topology *topology);
 

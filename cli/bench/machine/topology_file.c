@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/bench/machine/topology.h"
-#include "cli/bench/output/progress.h"
+#include "cli/bench/progress/progress.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/units.h"

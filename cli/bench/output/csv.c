@@ -1,5 +1,4 @@
-/* CSV files: carm-roofline's layout for roofs, and a row for each measurement of the other tests.
- */
+/* CSV files: carm-roofline's layout for roofs, and a row for each measurement of other tests. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -36,7 +35,7 @@ static void print_roofline_header(FILE *file, const struct results *results)
     csv_put_row(&csv, roofline_headers);
 }
 
-static void print_roof(FILE *file, const struct results *results, const struct job *first,
+static void print_roof(FILE *file, const struct results *results, const struct measurement *first,
                        struct access_pattern pattern)
 {
     struct legacy_roof roof = { .timestamp = results->timestamp,
@@ -44,64 +43,76 @@ static void print_roof(FILE *file, const struct results *results, const struct j
                                 .type = first->kernel.type,
                                 .threads = first->threads,
                                 .pattern = pattern,
-                                .is_interleaved = results->request->interleaved_cpus };
+                                .is_interleaved = results->config->interleaved_cpus };
 
-    for (const struct job *job = first;
-         job < jobs_end(results->jobs) && job_shares_roof(job, first); job++) {
-        struct legacy_rate rate = { job_rate(job), job_per_cycle(job, job_instructions(job)) };
+    for (const struct measurement *measurement = first;
+         measurement < measurements_end(results->measurements) &&
+         measurement_shares_roof(measurement, first);
+         measurement++) {
+        struct legacy_rate rate = { measurement_rate(measurement),
+                                    measurement_per_cycle(measurement,
+                                                          measurement_instructions(measurement)) };
 
-        if (job_is_arithmetic(job)) {
-            roof.peaks[job->kernel.operation] = rate;
-        } else if (access_pattern_equal(job->kernel.pattern, pattern)) {
-            rate.per_cycle *= job->threads;
-            roof.levels[job->level] = rate;
-            if (job->level == LEVEL_DRAM)
-                roof.dram_bytes = (double)job->size_bytes;
+        if (measurement_is_arithmetic(measurement)) {
+            roof.peaks[measurement->kernel.operation] = rate;
+        } else if (access_pattern_equal(measurement->kernel.pattern, pattern)) {
+            rate.per_cycle *= measurement->threads;
+            roof.levels[measurement->level] = rate;
+            if (measurement->level == LEVEL_DRAM)
+                roof.dram_bytes = (double)measurement->size_bytes;
         }
     }
     legacy_put_roof(&(struct csv_writer){ .file = file }, &roof, DIGITS);
 }
 
-static void print_measurement(FILE *file, const struct results *results, const struct job *job)
+static void print_measurement(FILE *file, const struct results *results,
+                              const struct measurement *measurement)
 {
-    const struct kernel *kernel = &job->kernel;
-    double passes_per_ns = job->threads / job->timing.pass_s[0] / 1e9;
+    const struct kernel *kernel = &measurement->kernel;
+    double passes_per_ns = measurement->threads / measurement->timing.pass_s[0] / 1e9;
 
     legacy_put_date(&(struct csv_writer){ .file = file }, results->timestamp);
     fprintf(file, ",%s,%s,%u,%s,", isa_names[kernel->isa], data_type_names[kernel->type],
-            job->threads, job_is_memory(job) ? "" : operation_names[kernel->operation]);
-    if (job_is_arithmetic(job))
+            measurement->threads,
+            measurement_is_memory(measurement) ? "" : operation_names[kernel->operation]);
+    if (measurement_is_arithmetic(measurement))
         fputs(",,,,", file);
     else
-        fprintf(file, "%s,%u,%u,%s,%" PRIu64, roof_level_names[job->level], kernel->pattern.loads,
-                kernel->pattern.stores, kernel->pattern.in_place ? "Yes" : "No", job->size_bytes);
-    print_number(file, job_is_memory(job) ? NAN : (double)job_operations(job) * passes_per_ns);
-    print_number(file, job_is_arithmetic(job) ? NAN : (double)job_bytes(job) * passes_per_ns);
-    print_number(file, job_spread(job));
+        fprintf(file, "%s,%u,%u,%s,%" PRIu64, roof_level_names[measurement->level],
+                kernel->pattern.loads, kernel->pattern.stores,
+                kernel->pattern.in_place ? "Yes" : "No", measurement->size_bytes);
+    print_number(file, measurement_is_memory(measurement)
+                           ? NAN
+                           : (double)measurement_operations(measurement) * passes_per_ns);
+    print_number(file, measurement_is_arithmetic(measurement)
+                           ? NAN
+                           : (double)measurement_bytes(measurement) * passes_per_ns);
+    print_number(file, measurement_spread(measurement));
     fputc('\n', file);
 }
 
 static int append_rows(const struct results *results, const char *path)
 {
-    const struct request *request = results->request;
+    const struct benchmark_config *config = results->config;
     struct stat status;
     bool is_new = stat(path, &status) != 0 || status.st_size == 0;
     struct lines lines;
 
-    if (!lines_open(&lines))
+    if (lines_open(&lines) != 0)
         return -ENOMEM;
-    if (is_new && request->test == TEST_ROOFLINE)
+    if (is_new && config->test == TEST_ROOFLINE)
         print_roofline_header(lines.file, results);
     else if (is_new)
         fputs("Date,ISA,Type,Threads,Operation,Level,Loads,Stores,In Place,Bytes per Thread,GOP/s,"
               "GB/s,Spread\n",
               lines.file);
-    for (const struct job *job = results->jobs->items; job < jobs_end(results->jobs); job++) {
-        if (request->test != TEST_ROOFLINE) {
-            print_measurement(lines.file, results, job);
-        } else if (job == results->jobs->items || !job_shares_roof(job, job - 1)) {
-            for (size_t i = 0; i < request->patterns.count; i++)
-                print_roof(lines.file, results, job, request->patterns.items[i]);
+    FOR_EACH_MEASUREMENT (measurement, results->measurements) {
+        if (config->test != TEST_ROOFLINE) {
+            print_measurement(lines.file, results, measurement);
+        } else if (measurement == results->measurements->items ||
+                   !measurement_shares_roof(measurement, measurement - 1)) {
+            for (size_t i = 0; i < config->patterns.count; i++)
+                print_roof(lines.file, results, measurement, config->patterns.items[i]);
         }
     }
     return lines_append(&lines, path, 0);

@@ -12,11 +12,12 @@ struct lines {
     size_t size;
 };
 
-static inline bool lines_open(struct lines *lines)
+/* Returns 0 or -ENOMEM. */
+static inline int lines_open(struct lines *lines)
 {
     *lines = (struct lines){ 0 };
     lines->file = open_memstream(&lines->text, &lines->size);
-    return lines->file;
+    return lines->file ? 0 : -ENOMEM;
 }
 
 /* Closes them, and appends them unless `result` is already a failure. Returns 0 or -errno. */

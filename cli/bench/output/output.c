@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/bench/output/progress.h"
+#include "cli/bench/progress/progress.h"
 #include "common/base/text.h"
 #include "common/files/folder.h"
 #include "common/store/benchmarks.h"
@@ -24,31 +24,32 @@ static void set_timestamp(struct results *results)
              now.tv_nsec / 1000);
 }
 
+/* Logs `result` if it is a failure, and returns it. */
 static int explain(const char *path, int result)
 {
     if (result == 0)
         return 0;
     report_error("cannot write %s: %s", path ?: "the results", strerror(-result));
     log_hint("choose a writable folder with --output-dir");
-    return -1;
+    return result;
 }
 
 int output_prepare(struct results *results)
 {
-    const struct request *request = results->request;
+    const struct benchmark_config *config = results->config;
     struct machine_name derived;
 
     machine_name_derive(results->machine, &derived);
     /* A simulated CPU's roofs must not be taken for this machine's. */
     snprintf(results->name, sizeof(results->name), "%s%s",
-             request->simulator && !request->name ? "simulated-on-" : "",
-             request->name ?: derived.folder);
+             config->simulator && !config->name ? "simulated-on-" : "",
+             config->name ?: derived.folder);
     set_timestamp(results);
-    if (request->formats == 1 << FORMAT_TABLE)
+    if (config->formats == 1 << FORMAT_TABLE)
         return 0;
-    results->root = results_prepare_root(request->output_dir, "--output-dir");
+    results->root = results_prepare_root(config->output_dir, "--output-dir");
     if (!results->root)
-        return -1;
+        return -EIO;
     results->folder = text_format("%s/%s", results->root, results->name);
     int result = results->folder ? results_make_folder(results->folder) : -ENOMEM;
     if (result == 0 && access(results->folder, W_OK | X_OK) != 0)
@@ -56,22 +57,27 @@ int output_prepare(struct results *results)
     return explain(results->folder, result);
 }
 
-/* Takes ownership of `path`. */
+static int make_parent_folder(char *path)
+{
+    char *slash = strrchr(path, '/');
+
+    *slash = '\0';
+    int result = results_make_folder(path);
+    *slash = '/';
+    return result;
+}
+
+/* Takes ownership of `path`. Logs. */
 static int write_file(const struct results *results, char *path,
                       int (*write)(const struct results *results, const char *path))
 {
-    int result = -ENOMEM;
+    int result = path ? make_parent_folder(path) : -ENOMEM;
 
-    if (path) {
-        char *slash = strrchr(path, '/');
-
-        *slash = '\0';
-        result = results_make_folder(path);
-        *slash = '/';
-    }
-    result = explain(path, result ?: write(results, path));
+    if (result == 0)
+        result = write(results, path);
     if (result == 0)
         log_info("wrote %s", path);
+    explain(path, result);
     free(path);
     return result;
 }
@@ -84,29 +90,38 @@ static char *plot_path(const struct results *results)
     text_copy(moment, sizeof(moment), results->timestamp);
     for (char *colon; (colon = strchr(moment, ':'));)
         *colon = '-';
-    return text_format("%s/plots/%s_%.23s.png", results->folder, test_names[results->request->test],
+    return text_format("%s/plots/%s_%.23s.png", results->folder, test_names[results->config->test],
                        moment);
+}
+
+static void keep_first_error(int *first, int result)
+{
+    if (*first == 0)
+        *first = result;
 }
 
 int output_write(const struct results *results)
 {
-    const struct request *request = results->request;
-    const char *test = test_names[request->test];
+    const struct benchmark_config *config = results->config;
+    const char *test = test_names[config->test];
     int result = 0;
 
-    if (set_has(request->formats, FORMAT_TABLE) && request->verbosity >= LOG_RESULTS)
+    if (set_has(config->formats, FORMAT_TABLE) && config->verbosity >= LOG_RESULTS)
         output_print_table(results);
-    if (set_has(request->formats, FORMAT_JSONL)) {
-        result |= write_file(results, text_format("%s/" BENCHMARKS_FILE, results->folder),
-                             output_append_records);
-        result |= explain(results->folder, store_machine(results->folder, results->machine));
+    if (set_has(config->formats, FORMAT_JSONL)) {
+        char *path = text_format("%s/" BENCHMARKS_FILE, results->folder);
+
+        keep_first_error(&result, write_file(results, path, output_append_records));
+        keep_first_error(
+            &result, explain(results->folder, store_machine(results->folder, results->machine)));
     }
-    if (set_has(request->formats, FORMAT_CSV))
-        result |= write_file(
-            results, text_format("%s/%s/%s_%s.csv", results->root, test, results->name, test),
-            output_append_csv);
-    if (set_has(request->formats, FORMAT_PLOT))
-        result |= write_file(results, plot_path(results), output_draw_plot);
+    if (set_has(config->formats, FORMAT_CSV)) {
+        char *path = text_format("%s/%s/%s_%s.csv", results->root, test, results->name, test);
+
+        keep_first_error(&result, write_file(results, path, output_append_csv));
+    }
+    if (set_has(config->formats, FORMAT_PLOT))
+        keep_first_error(&result, write_file(results, plot_path(results), output_draw_plot));
     return result;
 }
 

@@ -1,23 +1,23 @@
 /* Presents and stores finished measurements. */
 #pragma once
 
-#include "cli/bench/job.h"
 #include "cli/bench/machine/topology.h"
-#include "cli/bench/request.h"
+#include "cli/bench/plan/config.h"
+#include "cli/bench/plan/measurement.h"
 #include "common/machine/name.h"
 
 struct results {
-    const struct request *request;
+    const struct benchmark_config *config;
     const struct machine *machine;
     const struct cpu *cpus; /* N threads ran on the first N */
-    const struct jobs *jobs;
+    const struct measurements *measurements;
     uint64_t clock_limit_hz; /* cpufreq's, or 0 */
     /* Set by output_prepare; the paths stay NULL if no file is wanted. */
     char name[256], timestamp[40];
     char *root, *folder;
 };
 
-/* These two return 0, or -1 after logging. */
+/* These two return 0, or -errno after logging. */
 
 /* Dates the run, and checks that its files can be written before time is spent on it. */
 int output_prepare(struct results *results);
@@ -29,8 +29,9 @@ void output_free(struct results *results);
 
 /* On stdout. */
 void output_print_table(const struct results *results);
-void output_list_jobs(const struct request *request, const struct topology *topology,
-                      const struct jobs *jobs);
+void output_list_measurements(const struct benchmark_config *config,
+                              const struct topology *topology,
+                              const struct measurements *measurements);
 
 /* Each returns 0 or -errno. */
 int output_append_records(const struct results *results, const char *path);

@@ -24,15 +24,16 @@ static const char *operation_unit(enum data_type type)
     return type >= TYPE_I8 ? "GOP/s" : "GFLOP/s";
 }
 
-/* Finds the chart of a subject (which may be NULL), type and thread count, or starts it. */
-static void open_chart(struct plotter *plotter, struct chart chart, const char *subject,
+/* Finds the chart of a type and thread count whose title has the `prefix` (which may be NULL), or
+ * starts it. */
+static void open_chart(struct plotter *plotter, struct chart chart, const char *prefix,
                        enum data_type type, uint32_t threads)
 {
     struct figure *figure = &plotter->figure;
     size_t i = 0;
 
-    snprintf(chart.title, sizeof(chart.title), "%s%s%s, %u thread%s", subject ?: "",
-             subject ? ", " : "", data_type_names[type], threads, threads > 1 ? "s" : "");
+    snprintf(chart.title, sizeof(chart.title), "%s%s%s, %u thread%s", prefix ?: "",
+             prefix ? ", " : "", data_type_names[type], threads, threads > 1 ? "s" : "");
     while (i < figure->count && strcmp(figure->charts[i].title, chart.title) != 0)
         i++;
     if (i == figure->count)
@@ -69,41 +70,42 @@ new_line(unsigned colour, enum line_style style, const char *format, ...)
     return line;
 }
 
-static void plot_job(struct plotter *plotter, const struct job *job)
+static void plot_measurement(struct plotter *plotter, const struct measurement *measurement)
 {
     static const enum line_style styles[OP_COUNT] = { LINE_DASHED, LINE_DOTTED, LINE_DASH_DOTTED };
-    const struct kernel *kernel = &job->kernel;
+    const struct kernel *kernel = &measurement->kernel;
     const char *unit = operation_unit(kernel->type);
-    struct line line = new_line(NEXT_COLOUR, LINE_SOLID, "%s", job_title(job).text);
+    struct line line = new_line(NEXT_COLOUR, LINE_SOLID, "%s", measurement_title(measurement).text);
     struct chart chart = { .x_title = "Operand width", .y_title = unit, .x_is_bytes = true };
-    double x = job->operand_bytes;
+    double x = measurement->operand_bytes;
     char accesses[48];
 
     snprintf(accesses, sizeof(accesses), "%s %u:%u", isa_names[kernel->isa], kernel->pattern.loads,
              kernel->pattern.stores);
-    if (job_is_memory(job)) {
+    if (measurement_is_memory(measurement)) {
         line = new_line(NEXT_COLOUR, kernel->pattern.in_place ? LINE_DASHED : LINE_SOLID, "%s%s",
                         accesses, kernel->pattern.in_place ? " in place" : "");
         chart =
             (struct chart){ .x_title = "Data per thread", .y_title = "GB/s", .x_is_bytes = true };
-        x = (double)job->size_bytes;
-    } else if (!job_is_arithmetic(job)) {
-        line = new_line(job->level, styles[kernel->operation], "%s in %s",
-                        operation_titles[kernel->operation], roof_level_names[job->level]);
+        x = (double)measurement->size_bytes;
+    } else if (!measurement_is_arithmetic(measurement)) {
+        line = new_line(measurement->level, styles[kernel->operation], "%s in %s",
+                        operation_titles[kernel->operation], roof_level_names[measurement->level]);
         chart = (struct chart){ .x_title = INTENSITY_TITLE, .y_title = unit };
-        x = job_intensity(job);
+        x = measurement_intensity(measurement);
     }
     line.has_markers = true;
-    open_chart(plotter, chart, chart.x_is_bytes ? NULL : accesses, kernel->type, job->threads);
-    add_vertex(plotter, line, x, job_rate(job) / 1e9);
+    open_chart(plotter, chart, chart.x_is_bytes ? NULL : accesses, kernel->type,
+               measurement->threads);
+    add_vertex(plotter, line, x, measurement_rate(measurement) / 1e9);
 }
 
 /* The intensities in view. */
-struct view {
+struct intensity_range {
     double left, right;
 };
 
-static struct view view_of(const struct roofs *roofs)
+static struct intensity_range range_of(const struct roofs *roofs)
 {
     double least = INFINITY, most = 0;
 
@@ -115,80 +117,84 @@ static struct view view_of(const struct roofs *roofs)
             }
         }
     }
-    return (struct view){ exp2(floor(log2(least)) - 1), exp2(ceil(log2(most)) + 1) };
+    return (struct intensity_range){ exp2(floor(log2(least)) - 1), exp2(ceil(log2(most)) + 1) };
 }
 
-static void plot_peak(struct plotter *plotter, const struct roof *roof, struct view view,
-                      struct line line, double rate)
+static void plot_peak(struct plotter *plotter, const struct roof *roof,
+                      struct intensity_range range, struct line line, double rate)
 {
     double bandwidth = 0;
+    double shown_rate = rate < 0.05e9 ? rate / 1e9 : round(rate / 1e8) / 10;
 
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         bandwidth = fmax(bandwidth, roof->memory[level].highest.rate);
-    line = new_line(line.colour, line.style, "%s: %.4g %s", line.label,
-                    round(rate / 1e8) / 10 ?: rate / 1e9, operation_unit(roof->type));
-    add_vertex(plotter, line, fmax(rate / bandwidth, view.left), rate / 1e9);
-    add_vertex(plotter, line, view.right, rate / 1e9);
+    line = new_line(line.colour, line.style, "%s: %.4g %s", line.label, shown_rate,
+                    operation_unit(roof->type));
+    add_vertex(plotter, line, fmax(rate / bandwidth, range.left), rate / 1e9);
+    add_vertex(plotter, line, range.right, rate / 1e9);
 }
 
-static void plot_slope(struct plotter *plotter, const struct roof *roof, struct view view,
-                       enum roof_level level, const struct ceiling *ceiling, enum line_style style)
+static void plot_slope(struct plotter *plotter, const struct roof *roof,
+                       struct intensity_range range, enum roof_level level,
+                       const struct ceiling *ceiling, enum line_style style)
 {
     struct line line = new_line(level, style, "%s: %.1f GB/s", ceiling->name, ceiling->rate / 1e9);
     double peak = roof->compute.highest.rate;
 
-    add_vertex(plotter, line, view.left, view.left * ceiling->rate / 1e9);
+    add_vertex(plotter, line, range.left, range.left * ceiling->rate / 1e9);
     add_vertex(plotter, line, peak / ceiling->rate, peak / 1e9);
 }
 
 /* The highest roof of a type and thread count in full, over the peaks of the narrower ISAs. */
-static void plot_roof(struct plotter *plotter, const struct jobs *jobs, const struct roofs *roofs,
-                      const struct roof *roof)
+static void plot_roof(struct plotter *plotter, const struct measurements *measurements,
+                      const struct roofs *roofs, const struct roof *roof)
 {
     const struct ceilings *compute = &roof->compute;
-    struct view view = view_of(roofs);
+    struct intensity_range range = range_of(roofs);
 
     if (compute->highest.rate > compute->usual.rate)
-        plot_peak(plotter, roof, view,
+        plot_peak(plotter, roof, range,
                   new_line(COLOUR_INK, LINE_DASHED, "%s", compute->highest.name),
                   compute->highest.rate);
-    plot_peak(plotter, roof, view, new_line(COLOUR_INK, LINE_SOLID, "%s", compute->usual.name),
+    plot_peak(plotter, roof, range, new_line(COLOUR_INK, LINE_SOLID, "%s", compute->usual.name),
               compute->usual.rate);
-    for (const struct job *job = jobs->items; job < jobs_end(jobs); job++) {
-        if (job_is_arithmetic(job) && job->kernel.isa == roof->isa &&
-            job->kernel.type == roof->type && job->threads == roof->threads &&
-            job_rate(job) < compute->usual.rate)
-            plot_peak(plotter, roof, view,
-                      new_line(COLOUR_INK, LINE_DOTTED, "%s", job_title(job).text), job_rate(job));
+    FOR_EACH_MEASUREMENT (measurement, measurements) {
+        if (measurement_is_arithmetic(measurement) && measurement->kernel.isa == roof->isa &&
+            measurement->kernel.type == roof->type && measurement->threads == roof->threads &&
+            measurement_rate(measurement) < compute->usual.rate)
+            plot_peak(plotter, roof, range,
+                      new_line(COLOUR_INK, LINE_DOTTED, "%s", measurement_title(measurement).text),
+                      measurement_rate(measurement));
     }
     for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
         const struct ceilings *memory = &roof->memory[level];
 
         if (memory->usual.rate > 0)
-            plot_slope(plotter, roof, view, level, &memory->usual, LINE_SOLID);
+            plot_slope(plotter, roof, range, level, &memory->usual, LINE_SOLID);
         if (memory->highest.rate > VISIBLY_HIGHER * memory->usual.rate)
-            plot_slope(plotter, roof, view, level, &memory->highest, LINE_DASHED);
+            plot_slope(plotter, roof, range, level, &memory->highest, LINE_DASHED);
     }
     for (const struct roof *other = roofs->items + roofs->count; other-- > roofs->items;) {
         if (other->type == roof->type && other->threads == roof->threads &&
             other->compute.usual.rate * VISIBLY_HIGHER < compute->usual.rate)
-            plot_peak(plotter, roof, view,
+            plot_peak(plotter, roof, range,
                       new_line(COLOUR_GREY, LINE_DASHED, "%s %s", isa_names[other->isa],
                                other->compute.usual.name),
                       other->compute.usual.rate);
     }
 }
 
-static void plot_roofs(struct plotter *plotter, const struct jobs *jobs)
+static void plot_roofs(struct plotter *plotter, const struct measurements *measurements)
 {
-    struct roof_sample *samples = calloc(jobs->count, sizeof(*samples));
+    struct roof_sample *rates = calloc(measurements->count, sizeof(*rates));
     struct roofs roofs = { 0 };
 
-    for (size_t i = 0; samples && i < jobs->count; i++)
-        samples[i] = job_sample(&jobs->items[i]);
-    plotter->lacks_memory = !samples || roofs_build(samples, jobs->count, &roofs);
-    for (const struct job *job = jobs->items; job < jobs_end(jobs); job++) {
-        const struct roof *roof = roofs_nearest(&roofs, job->kernel.type, job->threads);
+    for (size_t i = 0; rates && i < measurements->count; i++)
+        rates[i] = measurement_for_roof(&measurements->items[i]);
+    plotter->lacks_memory = !rates || roofs_build(rates, measurements->count, &roofs) != 0;
+    FOR_EACH_MEASUREMENT (measurement, measurements) {
+        const struct roof *roof =
+            roofs_nearest(&roofs, measurement->kernel.type, measurement->threads);
 
         if (!roof)
             continue;
@@ -197,10 +203,10 @@ static void plot_roofs(struct plotter *plotter, const struct jobs *jobs)
             (struct chart){ .x_title = INTENSITY_TITLE, .y_title = operation_unit(roof->type) },
             isa_names[roof->isa], roof->type, roof->threads);
         if (plotter->chart && plotter->chart->count == 0)
-            plot_roof(plotter, jobs, &roofs, roof);
+            plot_roof(plotter, measurements, &roofs, roof);
     }
     roofs_free(&roofs);
-    free(samples);
+    free(rates);
 }
 
 int output_draw_plot(const struct results *results, const char *path)
@@ -208,15 +214,16 @@ int output_draw_plot(const struct results *results, const char *path)
     struct plotter plotter = { 0 };
     struct figure *figure = &plotter.figure;
     char *name = text_for_terminal(results->name);
-    char *title = text_format("%s: %s", name ?: "", test_names[results->request->test]);
+    char *title = text_format("%s: %s", name ?: "", test_names[results->config->test]);
 
-    if (results->request->test == TEST_ROOFLINE)
-        plot_roofs(&plotter, results->jobs);
+    if (results->config->test == TEST_ROOFLINE)
+        plot_roofs(&plotter, results->measurements);
     /* An interrupted run may have no whole roof. */
     if (figure->count == 0) {
-        for (const struct job *job = results->jobs->items; job < jobs_end(results->jobs); job++) {
-            if (job_is_arithmetic(job) == job_is_arithmetic(results->jobs->items))
-                plot_job(&plotter, job);
+        FOR_EACH_MEASUREMENT (measurement, results->measurements) {
+            if (measurement_is_arithmetic(measurement) ==
+                measurement_is_arithmetic(results->measurements->items))
+                plot_measurement(&plotter, measurement);
         }
     }
     figure->title = title;

@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cli/bench/output/progress.h"
 #include "cli/bench/process/spawn.h"
+#include "cli/bench/progress/progress.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 
@@ -18,36 +18,39 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char runner_source[] __attribute__((visibility("hidden")));
 
-struct path {
+struct program_path {
     char text[PATH_MAX];
 };
 
-static struct path path_of(const struct program *program, const char *name)
+static struct program_path path_of(const struct program *program, const char *name)
 {
-    struct path path;
+    struct program_path path;
 
     snprintf(path.text, sizeof(path.text), "%s/%s", program->folder, name);
     return path;
 }
 
-/* Its output goes to the file `log_name`. Returns the wait status, or -errno. */
-static int run_compiler(const struct program *program, const char *log_name, const char **words)
+/* Its output goes to the file `log_name`. Returns 0, -ECANCELED if it ran and failed, or another
+ * -errno if it could not be started. */
+static int run_compiler(const struct program *program, const char *log_name, const char **arguments)
 {
     int log = open(path_of(program, log_name).text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
     if (log < 0)
         return -errno;
-    char *line = text_join(words, " ");
+    char *line = text_join(arguments, " ");
     log_debug("running %s", line ?: "");
     free(line);
-    pid_t pid = spawn((char *const *)words, (int[]){ -1, log, log });
+    pid_t pid = spawn((char *const *)arguments, (int[]){ -1, log, log });
     close(log);
-    return pid < 0 ? pid : spawn_wait(pid);
+    if (pid < 0)
+        return pid;
+    return spawn_wait(pid) == 0 ? 0 : -ECANCELED;
 }
 
 const struct family_patterns *program_target(struct program *program)
 {
-    int status = run_compiler(program, "target.log",
+    int result = run_compiler(program, "target.log",
                               (const char *[]){ program->compiler, "-dumpmachine", NULL });
     FILE *answer = fopen(path_of(program, "target.log").text, "re");
     const struct family_patterns *family = NULL;
@@ -59,12 +62,12 @@ const struct family_patterns *program_target(struct program *program)
     if (answer)
         fclose(answer);
     machine[strcspn(machine, "\n")] = '\0';
-    if (status == 0 && family) {
+    if (result == 0 && family) {
         program->is_foreign = uname(&host) == 0 && family_of_machine(host.machine) != family;
         return family;
     }
-    if (status < 0)
-        report_error("cannot run the compiler %s: %s", program->compiler, strerror(-status));
+    if (result && result != -ECANCELED)
+        report_error("cannot run the compiler %s: %s", program->compiler, strerror(-result));
     else
         report_error("%s is no compiler for x86-64, AArch64 or RV64: -dumpmachine gave '%s'",
                      program->compiler, machine);
@@ -74,7 +77,7 @@ const struct family_patterns *program_target(struct program *program)
 
 int program_add(struct program *program, char *assembly, const char *title, size_t *index)
 {
-    struct function function = { .assembly = assembly };
+    struct program_function function = { .assembly = assembly };
 
     for (*index = 0; assembly && *index < program->count; ++*index) {
         if (strcmp(program->functions[*index].assembly, assembly) == 0) {
@@ -87,10 +90,10 @@ int program_add(struct program *program, char *assembly, const char *title, size
         return 0;
     free(assembly);
     report_error("out of memory");
-    return -1;
+    return -ENOMEM;
 }
 
-static void print_functions(FILE *file, const struct function *functions, size_t count)
+static void print_functions(FILE *file, const struct program_function *functions, size_t count)
 {
     fputs("\t.text\n", file);
     for (size_t i = 0; i < count; i++) {
@@ -112,7 +115,7 @@ static void print_functions(FILE *file, const struct function *functions, size_t
 
 /* Without functions, it writes the runner's source. */
 static int write_source(const struct program *program, const char *name,
-                        const struct function *functions, size_t count)
+                        const struct program_function *functions, size_t count)
 {
     FILE *file = fopen(path_of(program, name).text, "we");
 
@@ -125,51 +128,60 @@ static int write_source(const struct program *program, const char *name,
         if (fclose(file) == 0 && !failed)
             return 0;
     }
-    report_error("cannot write %s/%s: %s", program->folder, name, strerror(errno));
+    int error = errno;
+    report_error("cannot write %s/%s: %s", program->folder, name, strerror(error));
     log_hint("set TMPDIR to a folder with room");
-    return -1;
+    return -error;
 }
 
 int program_write(const struct program *program)
 {
-    return write_source(program, "kernels.s", program->functions, program->count)
-               ?: write_source(program, "runner.c", NULL, 0);
+    int result = write_source(program, "kernels.s", program->functions, program->count);
+
+    if (result)
+        return result;
+    return write_source(program, "runner.c", NULL, 0);
 }
 
 /* A static binary runs under a simulator that has none of the target's libraries. */
-static bool link_program(const struct program *program)
+static int link_program(const struct program *program)
 {
-    struct path runner = path_of(program, "runner.c"), kernels = path_of(program, "kernels.s");
-    struct path binary = path_of(program, PROGRAM_BINARY);
+    struct program_path runner = path_of(program, "runner.c"),
+                        kernels = path_of(program, "kernels.s");
+    struct program_path binary = path_of(program, PROGRAM_BINARY);
 
     return run_compiler(program, "compiler.log",
                         (const char *[]){ program->compiler, "-std=gnu11", "-O1", "-pthread",
                                           runner.text, kernels.text, "-o", binary.text,
-                                          program->is_foreign ? "-static" : NULL, NULL }) == 0;
+                                          program->is_foreign ? "-static" : NULL, NULL });
 }
 
-static bool assembles(const struct program *program, const struct function *function)
+static int assemble_alone(const struct program *program, const struct program_function *function)
 {
-    struct path source = path_of(program, "single.s"), object = path_of(program, "single.o");
+    struct program_path source = path_of(program, "single.s"),
+                        object = path_of(program, "single.o");
+    int result = write_source(program, "single.s", function, 1);
 
-    return write_source(program, "single.s", function, 1) == 0 &&
-           run_compiler(program, "single.log",
-                        (const char *[]){ program->compiler, "-c", source.text, "-o", object.text,
-                                          NULL }) == 0;
+    if (result)
+        return result;
+    return run_compiler(
+        program, "single.log",
+        (const char *[]){ program->compiler, "-c", source.text, "-o", object.text, NULL });
 }
 
-/* Returns whether leaving some functions out can help. */
-static bool reject_unknown_instructions(struct program *program)
+/* Returns how many functions it rejected. If even the clock fails, the instructions are not the
+ * cause, and it rejects none. */
+static size_t reject_unknown_instructions(struct program *program)
 {
-    bool found = false;
+    size_t rejected = 0;
 
-    if (!assembles(program, &program->functions[0]))
-        return false;
+    if (assemble_alone(program, &program->functions[0]) != 0)
+        return 0;
     for (size_t i = 1; i < program->count && !interrupt_signal(); i++) {
-        program->functions[i].is_rejected = !assembles(program, &program->functions[i]);
-        found |= program->functions[i].is_rejected;
+        program->functions[i].is_rejected = assemble_alone(program, &program->functions[i]) != 0;
+        rejected += program->functions[i].is_rejected;
     }
-    return found;
+    return rejected;
 }
 
 static void explain_failure(const struct program *program)
@@ -187,12 +199,16 @@ static void explain_failure(const struct program *program)
 
 int program_build(struct program *program)
 {
-    if (link_program(program) || (reject_unknown_instructions(program) &&
-                                  program_write(program) == 0 && link_program(program)))
-        return 0;
-    if (!interrupt_signal())
+    int result = link_program(program);
+
+    if (result && reject_unknown_instructions(program) > 0) {
+        result = program_write(program);
+        if (result == 0)
+            result = link_program(program);
+    }
+    if (result && !interrupt_signal())
         explain_failure(program);
-    return -1;
+    return result;
 }
 
 void program_free(struct program *program)

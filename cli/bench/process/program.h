@@ -1,10 +1,10 @@
 /* The benchmark program: its functions, its sources, and the compiler that builds it.
- * Functions that return int return 0, or -1 after logging. */
+ * Functions that return int return 0, or -errno after logging. */
 #pragma once
 
 #include "cli/bench/kernels/kernel.h"
 
-struct function {
+struct program_function {
     char *assembly;
     char title[96];
     bool is_rejected; /* by the assembler, and so left out */
@@ -14,7 +14,7 @@ struct function {
 struct program {
     const char *compiler, *folder;
     bool is_foreign; /* built for another kind of CPU than carm */
-    struct function *functions;
+    struct program_function *functions;
     size_t count;
 };
 

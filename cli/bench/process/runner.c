@@ -9,47 +9,54 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/bench/output/progress.h"
 #include "cli/bench/process/spawn.h"
+#include "cli/bench/progress/progress.h"
+#include "common/base/array.h"
 #include "common/base/text.h"
 
 #define ANSWER "carm ok "
 #define FAILURE "carm failed "
 
-/* Returns 0 or -errno. */
-static int start_with_pipes(struct runner *runner, char *const *words)
+static int start_with_input(struct runner *runner, char *const *arguments, int input)
 {
-    int in[2], out[2];
+    int out[2];
+
+    if (pipe2(out, O_CLOEXEC) != 0)
+        return -errno;
+    runner->answers = fdopen(out[0], "r");
+    pid_t pid = runner->answers ? spawn(arguments, (int[]){ input, out[1], -1 }) : -ENOMEM;
+    close(out[1]);
+    if (pid < 0)
+        return pid;
+    runner->pid = pid;
+    return 0;
+}
+
+static int start_with_pipes(struct runner *runner, char *const *arguments)
+{
+    int in[2];
 
     if (pipe2(in, O_CLOEXEC) != 0)
         return -errno;
     runner->requests = fdopen(in[1], "w");
-    pid_t pid;
-    if (runner->requests && pipe2(out, O_CLOEXEC) == 0) {
-        runner->answers = fdopen(out[0], "r");
-        pid = runner->answers ? spawn(words, (int[]){ in[0], out[1], -1 }) : -ENOMEM;
-        close(out[1]);
-    } else {
-        pid = -errno;
-    }
+    int result = runner->requests ? start_with_input(runner, arguments, in[0]) : -ENOMEM;
     close(in[0]);
-    runner->pid = pid > 0 ? pid : 0;
-    return pid > 0 ? 0 : pid;
+    return result;
 }
 
 int runner_start(struct runner *runner, const char *binary, const char *simulator)
 {
-    char **words = words_split(simulator ?: BINARY_MARK, binary);
+    char **arguments = arguments_split(simulator ?: BINARY_PLACEHOLDER, binary);
 
     *runner = (struct runner){ .is_simulated = simulator };
-    int result = words ? start_with_pipes(runner, words) : -ENOMEM;
+    int result = arguments ? start_with_pipes(runner, arguments) : -ENOMEM;
     if (result) {
-        report_error("cannot run %s: %s", words ? words[0] : binary, strerror(-result));
+        report_error("cannot run %s: %s", arguments ? arguments[0] : binary, strerror(-result));
         log_hint(simulator ? "check the first word of --sim-cmd"
                            : "set TMPDIR to a folder that allows programs to run");
     }
-    words_free(words);
-    return result ? -1 : 0;
+    arguments_free(arguments);
+    return result;
 }
 
 /* The end of its input ends it. Returns the wait status. */
@@ -87,7 +94,8 @@ static void explain_ending(struct runner *runner)
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
         log_hint("if memory ran out, choose smaller --mem-test-sizes");
     else if (runner->is_simulated)
-        log_hint("--sim-cmd must suit --compiler, and pass stdin and stdout on to " BINARY_MARK);
+        log_hint(
+            "--sim-cmd must suit --compiler, and pass stdin and stdout on to " BINARY_PLACEHOLDER);
 }
 
 /* Ends the request that has been printed, and waits for its answer. */
@@ -109,13 +117,13 @@ static int exchange(struct runner *runner, uint64_t answer[2])
         if (text_starts_with(line, FAILURE)) {
             report_error("the benchmark program %s", line + strlen(FAILURE));
             log_hint("choose fewer --threads or smaller --mem-test-sizes");
-            return -1;
+            return -EIO;
         }
         if (*line)
             log_debug("simulator: %s", line);
     }
     explain_ending(runner);
-    return -1;
+    return interrupt_signal() ? -EINTR : -EPIPE;
 }
 
 int runner_set_sve_length(struct runner *runner, uint32_t bytes)
@@ -126,15 +134,16 @@ int runner_set_sve_length(struct runner *runner, uint32_t bytes)
     return exchange(runner, answer);
 }
 
-int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *result)
+int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *returned)
 {
     uint64_t answer[2];
 
     fprintf(runner->requests, "try %zu", function);
-    if (exchange(runner, answer))
-        return -1;
+    int result = exchange(runner, answer);
+    if (result)
+        return result;
     *runs = !answer[0];
-    *result = answer[1];
+    *returned = answer[1];
     return 0;
 }
 
@@ -149,21 +158,22 @@ int runner_form_team(struct runner *runner, const struct cpu *cpus, uint32_t thr
     return exchange(runner, answer);
 }
 
-int runner_time(struct runner *runner, const struct timing_request *request, uint64_t *sample_ns,
+int runner_time(struct runner *runner, const struct timing_request *request, uint64_t *trial_ns,
                 uint64_t *clock_ns)
 {
     const uint64_t numbers[] = { request->function,    request->ones,     request->blocks,
-                                 request->passes,      request->warm_ups, request->samples,
+                                 request->passes,      request->warm_ups, request->trials,
                                  request->back[0],     request->back[1],  request->back[2],
                                  request->clock_blocks };
     uint64_t answer[2];
 
     fputs("time", runner->requests);
-    for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++)
+    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
         fprintf(runner->requests, " %" PRIu64, numbers[i]);
-    if (exchange(runner, answer))
-        return -1;
-    *sample_ns = answer[0];
+    int result = exchange(runner, answer);
+    if (result)
+        return result;
+    *trial_ns = answer[0];
     *clock_ns = answer[1];
     return 0;
 }

@@ -1,5 +1,5 @@
 /* carm's end of the conversation with the compiled program; cli/bench/runner/main.c is the other.
- * Functions that return int return 0, or -1 after logging; an interrupt gives -1 silently. */
+ * Functions that return int return 0, or -errno after logging; an interrupt is a silent -EINTR. */
 #pragma once
 
 #include <stdio.h>
@@ -15,7 +15,7 @@ struct runner {
 
 struct timing_request {
     size_t function;
-    uint64_t ones, blocks, passes, warm_ups, samples, back[STREAM_COUNT], clock_blocks;
+    uint64_t ones, blocks, passes, warm_ups, trials, back[STREAM_COUNT], clock_blocks;
 };
 
 /* `simulator` is a --sim-cmd template, or NULL. */
@@ -25,12 +25,12 @@ void runner_stop(struct runner *runner);
 int runner_set_sve_length(struct runner *runner, uint32_t bytes);
 
 /* Calls a function once, to see whether the CPU has its instructions. */
-int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *result);
+int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *returned);
 
 /* Makes the first `threads` CPUs the team that runner_time uses, with `bytes` of data each. */
 int runner_form_team(struct runner *runner, const struct cpu *cpus, uint32_t threads,
                      uint64_t bytes, uint64_t gap_bytes);
 
-/* The fastest sample of the function, and of the clock's. */
-int runner_time(struct runner *runner, const struct timing_request *request, uint64_t *sample_ns,
+/* The fastest trial of the function, and of the clock's. */
+int runner_time(struct runner *runner, const struct timing_request *request, uint64_t *trial_ns,
                 uint64_t *clock_ns);

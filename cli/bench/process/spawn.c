@@ -9,6 +9,8 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 
+#define BLANKS " \t\n\v\f\r"
+
 static volatile sig_atomic_t received_signal;
 
 static void note_signal(int number)
@@ -37,7 +39,7 @@ int interrupt_signal(void)
     return received_signal;
 }
 
-pid_t spawn(char *const *words, const int descriptors[3])
+pid_t spawn(char *const *arguments, const int descriptors[3])
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -54,7 +56,7 @@ pid_t spawn(char *const *words, const int descriptors[3])
         if (descriptors[stream] >= 0)
             posix_spawn_file_actions_adddup2(&actions, descriptors[stream], stream);
     }
-    int error = posix_spawnp(&pid, words[0], &actions, &attributes, words, environ);
+    int error = posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error ? -error : pid;
@@ -62,29 +64,42 @@ pid_t spawn(char *const *words, const int descriptors[3])
 
 int spawn_wait(pid_t pid)
 {
-    int status = -1;
+    int status;
 
     do {
         if (received_signal)
             kill(pid, SIGKILL);
-    } while (waitpid(pid, &status, 0) < 0 && errno == EINTR);
-    return status;
+        if (waitpid(pid, &status, 0) == pid)
+            return status;
+    } while (errno == EINTR);
+    return -errno;
 }
 
-/* Copies the word at `in` to `out`. Returns what follows it, or NULL if a quote stays open. */
-static const char *copy_word(const char *in, const char *binary, char *out)
+/* Whether `in` starts with a backslash that only protects the next character. */
+static bool is_escape(const char *in, char quote)
+{
+    if (in[0] != '\\' || !in[1])
+        return false;
+    return !quote || (quote == '"' && strchr("\"\\", in[1]));
+}
+
+/* Copies the argument at `in` to `out`. Returns what follows it, or NULL if a quote stays open. */
+static const char *copy_argument(const char *in, const char *binary, char *out)
 {
     char quote = 0;
 
     while (*in && (quote || !isspace((unsigned char)*in))) {
-        if (text_starts_with(in, BINARY_MARK)) {
+        if (text_starts_with(in, BINARY_PLACEHOLDER)) {
             out = stpcpy(out, binary);
-            in += strlen(BINARY_MARK);
-        } else if (quote ? *in == quote : *in == '\'' || *in == '"') {
-            quote = quote ? 0 : *in;
+            in += strlen(BINARY_PLACEHOLDER);
+        } else if (!quote && (*in == '\'' || *in == '"')) {
+            quote = *in++;
+        } else if (*in == quote) {
+            quote = 0;
             in++;
         } else {
-            in += *in == '\\' && in[1] && (!quote || (quote == '"' && strchr("\"\\", in[1])));
+            if (is_escape(in, quote))
+                in++;
             *out++ = *in++;
         }
     }
@@ -92,29 +107,30 @@ static const char *copy_word(const char *in, const char *binary, char *out)
     return quote ? NULL : in;
 }
 
-char **words_split(const char *line, const char *binary)
+char **arguments_split(const char *line, const char *binary)
 {
     size_t length = strlen(line), count = 0;
-    size_t word_size = length + length / strlen(BINARY_MARK) * strlen(binary) + 1;
-    char **words = calloc(length + 1, sizeof(*words));
+    size_t most_bytes = length + length / strlen(BINARY_PLACEHOLDER) * strlen(binary) + 1;
+    char **arguments = calloc(length + 1, sizeof(*arguments));
 
-    while (words && *(line += strspn(line, " \t\n\v\f\r"))) {
-        char *word = words[count++] = malloc(word_size);
+    if (!arguments)
+        return NULL;
+    for (line += strspn(line, BLANKS); *line; line += strspn(line, BLANKS)) {
+        char *argument = malloc(most_bytes);
 
-        if (!word || !(line = copy_word(line, binary, word))) {
-            int error = word ? EINVAL : ENOMEM;
-
-            words_free(words);
-            errno = error;
+        arguments[count++] = argument;
+        line = argument ? copy_argument(line, binary, argument) : NULL;
+        if (!line) {
+            arguments_free(arguments);
             return NULL;
         }
     }
-    return words;
+    return arguments;
 }
 
-void words_free(char **words)
+void arguments_free(char **arguments)
 {
-    for (size_t i = 0; words && words[i]; i++)
-        free(words[i]);
-    free(words);
+    for (size_t i = 0; arguments && arguments[i]; i++)
+        free(arguments[i]);
+    free(arguments);
 }

@@ -4,7 +4,7 @@
  *     length BYTES                      set the SVE vector length
  *     try KERNEL                        call it once; answers FAULTED RESULT
  *     team BYTES GAP COUNT CPU...       give each of these CPUs a thread's data
- *     time KERNEL ONE BLOCKS PASSES WARM_UPS SAMPLES BACK0 BACK1 BACK2 CLOCK_BLOCKS
+ *     time KERNEL ONE BLOCKS PASSES WARM_UPS TRIALS BACK0 BACK1 BACK2 CLOCK_BLOCKS
  *                                       answers the best nanoseconds of it and of kernel 0 or 1
  *
  * ONE is eight bytes of lanes that hold 1. A stream starts BACK bytes before the end of the data.
@@ -51,7 +51,7 @@ static struct {
 
 static struct {
     kernel_function *kernel;
-    uint64_t blocks, passes, warm_ups, samples, back[3], clock_blocks;
+    uint64_t blocks, passes, warm_ups, trials, back[3], clock_blocks;
     uint64_t best_ns, best_clock_ns;
 } timing;
 
@@ -83,7 +83,7 @@ static uint64_t now_ns(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* Spins, since waking from sleep takes a good part of a sample. */
+/* Spins, since waking from sleep takes a good part of a trial. */
 static void wait_for_team(void)
 {
     size_t everyone = (atomic_fetch_add(&team.arrivals, 1) / team.count + 1) * team.count;
@@ -164,7 +164,7 @@ static void form_team(char *request)
     answer(0, 0);
 }
 
-/* A sample lasts from the first start to the last end, so threads that did not overlap cannot
+/* A trial lasts from the first start to the last end, so threads that did not overlap cannot
  * make a shared level look faster. */
 static uint64_t team_ns(void)
 {
@@ -182,11 +182,11 @@ static void keep_least(uint64_t *least, uint64_t value)
     *least = value < *least ? value : *least;
 }
 
-/* Right after a sample, the core still has the clock that it ran the kernel at. A disturbed
- * reading would inflate every figure per cycle, so a few long samples get several each. */
+/* Right after a trial, the core still has the clock that it ran the kernel at. A disturbed
+ * reading would inflate every figure per cycle, so a few long trials get several each. */
 static void time_clock(char *data)
 {
-    for (uint64_t readings = 0; readings < CLOCK_READINGS; readings += timing.samples) {
+    for (uint64_t readings = 0; readings < CLOCK_READINGS; readings += timing.trials) {
         for (size_t chain = 0; chain < CLOCK_CHAINS; chain++) {
             uint64_t start_ns = now_ns();
 
@@ -196,19 +196,19 @@ static void time_clock(char *data)
     }
 }
 
-static void *take_samples(void *argument)
+static void *take_trials(void *argument)
 {
     struct worker *worker = argument;
     char *end = worker->data + team.data_bytes;
 
-    for (uint64_t sample = 0; sample < timing.warm_ups + timing.samples; sample++) {
+    for (uint64_t trial = 0; trial < timing.warm_ups + timing.trials; trial++) {
         wait_for_team();
         worker->start_ns = now_ns();
         timing.kernel(end - timing.back[0], end - timing.back[1], end - timing.back[2],
                       timing.blocks, timing.passes, ones);
         worker->end_ns = now_ns();
         wait_for_team();
-        if (worker == team.workers && sample >= timing.warm_ups) {
+        if (worker == team.workers && trial >= timing.warm_ups) {
             time_clock(end);
             keep_least(&timing.best_ns, team_ns());
         }
@@ -225,12 +225,12 @@ static void time_kernel(char *request)
     timing.blocks = next_number(&request);
     timing.passes = next_number(&request);
     timing.warm_ups = next_number(&request);
-    timing.samples = next_number(&request);
+    timing.trials = next_number(&request);
     for (size_t i = 0; i < 3; i++)
         timing.back[i] = next_number(&request);
     timing.clock_blocks = next_number(&request);
     timing.best_ns = timing.best_clock_ns = UINT64_MAX;
-    run_team(take_samples);
+    run_team(take_trials);
     answer(timing.best_ns, timing.best_clock_ns);
 }
 

@@ -1,7 +1,13 @@
 /* How far the benchmark has come, on stderr: a bar on a terminal, or CARM_PROGRESS lines. */
 #pragma once
 
-#include "cli/bench/request.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/console/log.h"
+
+enum progress_format { PROGRESS_RICH, PROGRESS_JSONL };
 
 void progress_begin(enum progress_format format, enum log_level verbosity);
 void progress_stage(const char *stage);

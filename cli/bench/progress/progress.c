@@ -1,4 +1,4 @@
-#include "cli/bench/output/progress.h"
+#include "cli/bench/progress/progress.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static struct {
     bool writes_events, draws_bar, bar_is_shown;
     size_t completed, total;
     const char *stage;
-    char subject[48], error[1024];
+    char caption[48], error[1024];
 } progress;
 
 static json_object *new_event(const char *name)
@@ -44,7 +44,7 @@ static void draw_bar(void)
     memset(cells, '-', BAR_CELLS);
     memset(cells, '#', BAR_CELLS * progress.completed / progress.total);
     snprintf(line, sizeof(line), "[%s] %zu/%zu  %s", cells, progress.completed, progress.total,
-             progress.subject);
+             progress.caption);
     /* A line that wraps could not be redrawn. */
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : (int)sizeof(line), line);
@@ -100,7 +100,7 @@ void progress_step(void)
 
 void progress_describe(const char *isa, uint32_t threads)
 {
-    snprintf(progress.subject, sizeof(progress.subject), "%s, %u thread%s", isa, threads,
+    snprintf(progress.caption, sizeof(progress.caption), "%s, %u thread%s", isa, threads,
              threads > 1 ? "s" : "");
     draw_bar();
 }

@@ -1,27 +1,28 @@
-/* A request meets the machine. */
+/* Checks the options against the machine, and fills in what they leave open. */
+#include <errno.h>
 #include <inttypes.h>
 
-#include "cli/bench/output/progress.h"
-#include "cli/bench/plan.h"
-#include "cli/bench/sizes.h"
+#include "cli/bench/plan/plan.h"
+#include "cli/bench/plan/sizes.h"
+#include "cli/bench/progress/progress.h"
 #include "common/console/units.h"
 
-static int check_isas(const struct request *request, const struct family_patterns *family)
+static int check_isas(const struct benchmark_config *config, const struct family_patterns *family)
 {
     for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
-        if (!set_has(request->isas, isa))
+        if (!set_has(config->isas, isa))
             continue;
         if (!patterns_of(isa)) {
             report_error("there are no kernels for %s, a draft that RVV 1.0 replaced",
                          isa_names[isa]);
             log_hint("choose --isa riscv_rvv or riscv");
-            return -1;
+            return -EINVAL;
         }
         if (patterns_of(isa)->family != family) {
-            report_error("%s builds for %s, and %s is an ISA of %s", request->compiler,
-                         family->name, isa_names[isa], patterns_of(isa)->family->name);
+            report_error("%s builds for %s, and %s is an ISA of %s", config->compiler, family->name,
+                         isa_names[isa], patterns_of(isa)->family->name);
             log_hint("a run has one family; for another, give its --compiler and a --sim-cmd");
-            return -1;
+            return -EINVAL;
         }
     }
     return 0;
@@ -37,7 +38,7 @@ static int resolve_threads(struct number_list *threads, const struct topology *t
             report_error("%" PRIu64 " threads need as many CPUs, and this process may use %zu",
                          threads->items[i], topology->cpu_count);
             log_hint("choose fewer --threads, or start carm on a larger CPU set");
-            return -1;
+            return -EINVAL;
         }
     }
     return 0;
@@ -55,7 +56,7 @@ static int resolve_levels(struct number_list *levels, const struct topology *top
         if (!is_all && !topology_has(topology, asked.items[i])) {
             report_error("this machine reports no %s", roof_level_names[asked.items[i]]);
             log_hint("leave it out of --mem-target, or describe it with --topology-config");
-            return -1;
+            return -EINVAL;
         }
         for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
             if ((is_all || level == asked.items[i]) && topology_has(topology, level) &&
@@ -68,75 +69,87 @@ static int resolve_levels(struct number_list *levels, const struct topology *top
     return 0;
 }
 
-static int check_lengths(const struct request *request, const struct topology *topology)
+static int check_lengths(const struct benchmark_config *config, const struct topology *topology)
 {
-    const struct number_list *sizes = &request->sizes, *layouts = &request->layouts;
+    const struct number_list *sizes = &config->sizes, *layouts = &config->layouts;
 
-    if (sizes->count && sizes->count != request->levels.count &&
+    if (sizes->count && sizes->count != config->levels.count &&
         !(sizes->count == 1 && sizes->items[0] == 0)) {
         report_error("--mem-test-sizes needs a value for each selected level: %zu, not %zu",
-                     request->levels.count, sizes->count);
+                     config->levels.count, sizes->count);
         log_hint("write auto for some, or select fewer with --mem-target");
-        return -1;
+        return -EINVAL;
     }
     if (layouts->count > 1 && layouts->count != topology->cache_count + 1) {
         report_error("--mem-layouts needs one value, or one for each of the machine's %zu levels",
                      topology->cache_count + 1);
-        return -1;
+        return -EINVAL;
     }
     return 0;
 }
 
 /* The record would carry the level's name, and replace its true roof. */
-static void warn_of_misplaced_sizes(const struct request *request, const struct topology *topology)
+static void warn_of_misplaced_sizes(const struct benchmark_config *config,
+                                    const struct topology *topology)
 {
-    if (request->test == TEST_ARITHMETIC || request->test == TEST_SWEEP)
+    if (config->test == TEST_ARITHMETIC || config->test == TEST_SWEEP)
         return;
-    for (size_t i = 0; i < request->sizes.count; i++) {
-        uint64_t bytes = request->sizes.items[i];
+    for (size_t i = 0; i < config->sizes.count; i++) {
+        uint64_t bytes = config->sizes.items[i];
 
-        for (size_t team = 0; bytes && team < request->threads.count; team++) {
+        for (size_t team = 0; bytes && team < config->threads.count; team++) {
             enum roof_level holder =
-                level_holding(topology, bytes, (uint32_t)request->threads.items[team]);
+                level_holding(topology, bytes, (uint32_t)config->threads.items[team]);
 
-            if (holder != request->levels.items[i]) {
+            if (holder != config->levels.items[i]) {
                 log_warning("%s a thread sits in %s, but will be recorded as %s",
                             size_format(bytes).text, roof_level_names[holder],
-                            roof_level_names[request->levels.items[i]]);
+                            roof_level_names[config->levels.items[i]]);
                 break;
             }
         }
     }
 }
 
-static void warn_of_idle_options(const struct request *request, const struct topology *topology,
+static void warn_of_idle_options(const struct benchmark_config *config,
+                                 const struct topology *topology,
                                  const struct family_patterns *family)
 {
-    if (request->set_frequency && request->frequency_hz == 0)
+    if (config->set_frequency && config->frequency_hz == 0)
         log_warning("--set-frequency does nothing without --frequency");
-    if (request->interleaved_cpus && !topology->is_declared)
+    if (config->interleaved_cpus && !topology->is_declared)
         log_info(
             "--interleaved only renumbers a --topology-config; hwloc knows this machine's nodes");
-    if (request->vector.bytes && family == x86_scalar.family)
+    if (config->vector.bytes && family == x86_scalar.family)
         log_warning("--vector-length applies to arm_sve and riscv_rvv alone");
-    if (request->vector.grouping > 1 && family != riscv_rvv.family)
+    if (config->vector.grouping > 1 && family != riscv_rvv.family)
         log_warning("--vector-lmul applies to riscv_rvv alone");
-    if (request->test == TEST_SWEEP && (request->patterns.count > 1 || request->sizes.count))
+    if (config->test == TEST_SWEEP && (config->patterns.count > 1 || config->sizes.count))
         log_warning("memory_sweep takes the first --ld-st-ratio only, and sizes of its own");
-    if (topology->cache_count == 0 && request->test != TEST_ARITHMETIC) {
+    if (topology->cache_count == 0 && config->test != TEST_ARITHMETIC) {
         log_warning("this machine reports no cache sizes, so all data is labelled DRAM");
         log_hint("-t memory_sweep shows the caches; describe them with --topology-config");
     }
 }
 
-int plan_resolve(struct request *request, const struct topology *topology,
+int plan_resolve(struct benchmark_config *config, const struct topology *topology,
                  const struct family_patterns *family)
 {
-    if (check_isas(request, family) || resolve_threads(&request->threads, topology) ||
-        resolve_levels(&request->levels, topology) || check_lengths(request, topology))
-        return -1;
-    warn_of_idle_options(request, topology, family);
-    warn_of_misplaced_sizes(request, topology);
-    request->set_frequency &= request->frequency_hz > 0;
+    int result = check_isas(config, family);
+
+    if (result)
+        return result;
+    result = resolve_threads(&config->threads, topology);
+    if (result)
+        return result;
+    result = resolve_levels(&config->levels, topology);
+    if (result)
+        return result;
+    result = check_lengths(config, topology);
+    if (result)
+        return result;
+    warn_of_idle_options(config, topology, family);
+    warn_of_misplaced_sizes(config, topology);
+    config->set_frequency &= config->frequency_hz > 0;
     return 0;
 }

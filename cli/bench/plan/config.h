@@ -2,11 +2,10 @@
 #pragma once
 
 #include "cli/bench/kernels/kernel.h"
-#include "common/console/log.h"
+#include "cli/bench/progress/progress.h"
 
-enum test { TEST_ROOFLINE, TEST_ARITHMETIC, TEST_MEMORY, TEST_MIXED, TEST_SWEEP };
-enum format { FORMAT_TABLE, FORMAT_PLOT, FORMAT_JSONL, FORMAT_CSV };
-enum progress_format { PROGRESS_RICH, PROGRESS_JSONL };
+enum benchmark_test { TEST_ROOFLINE, TEST_ARITHMETIC, TEST_MEMORY, TEST_MIXED, TEST_SWEEP };
+enum benchmark_format { FORMAT_TABLE, FORMAT_PLOT, FORMAT_JSONL, FORMAT_CSV };
 
 extern const char *const test_names[];
 
@@ -27,8 +26,8 @@ struct range {
     size_t count;
 };
 
-struct request {
-    enum test test;
+struct benchmark_config {
+    enum benchmark_test test;
     uint32_t isas, types, operations, formats; /* a bit for each member of the enum */
     struct number_list threads;
     struct number_list levels;  /* enum roof_level, or LEVEL_COUNT for all */
