@@ -2,12 +2,15 @@
 #include "cli/commands.h"
 #include "cli/compare/formats.h"
 #include "cli/compare/gate.h"
-#include "cli/runs/opened_run.h"
+#include "cli/runs/results.h"
+#include "common/analysis/default_view.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
 
+enum { EXIT_BEYOND_LIMIT = 3 };
+
 struct compare_config {
-    struct shelf_place place;
+    struct results_options results;
     struct gate gate;
     enum aggregation aggregation;
     enum listing_format format;
@@ -35,7 +38,7 @@ static const struct cli_option options[] = {
       FIELD(gate.min_share_percent) },
     AGGREGATION_OPTION(struct compare_config),
     LISTING_FORMAT_OPTION(struct compare_config),
-    SHELF_OPTIONS(struct compare_config),
+    RESULTS_OPTIONS(struct compare_config),
     CLI_VERBOSE_OPTION(struct compare_config),
     { 0 },
 };
@@ -43,90 +46,94 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "carm compare",
     .synopsis = "BASE NEW [options]",
-    .description = "Show how time, FLOPs, bytes and intensity changed between two runs, and which\n"
-                   "points came or went. A limit that cannot be checked exits with 1.\n\n" RUN_HELP,
+    .description =
+        "Show how time, FLOPs, bytes and intensity changed between two runs, and which\n"
+        "points came or went. A limit that cannot be checked exits with 1.\n\n" RUN_NAMES_HELP,
     .options = options,
     .fewest_operands = 2,
     .most_operands = 2,
 };
 
-/* The mode that says most, among those that both runs give. */
-static enum aggregation common_mode(const struct opened_run *base, const struct opened_run *next)
+static enum aggregation choose_aggregation(enum aggregation asked, struct opened_run *base,
+                                           struct opened_run *next)
 {
-    const enum aggregation modes[] = { opened_run_usual_mode(base), opened_run_usual_mode(next),
-                                       AGGREGATE_GLOBAL };
+    const struct run_traits base_traits = opened_run_traits(base);
+    const struct run_traits next_traits = opened_run_traits(next);
 
-    for (size_t i = 0; i < ARRAY_LENGTH(modes); i++) {
-        if (opened_run_gives(base, modes[i]) && opened_run_gives(next, modes[i]))
-            return modes[i];
-    }
-    return modes[0];
+    if (asked != NO_AGGREGATION)
+        return asked;
+    enum aggregation shared = shared_aggregation(&base_traits, &next_traits);
+    /* Asking the new run for the view of the base run then tells the user what it lacks. */
+    return shared == NO_AGGREGATION ? default_aggregation(&base_traits) : shared;
 }
 
+/* Returns how many limits were passed, or logs and returns -errno. */
 static int compare(const struct compare_config *config, struct opened_run *base,
                    struct opened_run *next)
 {
     static output_writer *const writers[LISTING_FORMAT_COUNT] = { comparison_write_text,
                                                                   comparison_write_json,
                                                                   comparison_write_csv };
-    enum aggregation mode = config->aggregation == AGGREGATION_NOT_GIVEN ? common_mode(base, next)
-                                                                         : config->aggregation;
-    const struct marks *base_marks = opened_run_marks(base, mode);
-    const struct marks *next_marks = base_marks ? opened_run_marks(next, mode) : NULL;
+    enum aggregation aggregation = choose_aggregation(config->aggregation, base, next);
+    const struct view *base_view = results_view(base, aggregation);
+    const struct view *next_view = base_view ? results_view(next, aggregation) : NULL;
     struct comparison comparison;
-    int status = EXIT_FAILURE;
 
-    if (!next_marks)
-        return status;
-    if (comparison_make((struct compared_run){ base->stored, base->machine->name, base_marks },
-                        (struct compared_run){ next->stored, next->machine->name, next_marks },
-                        &comparison)) {
+    if (!next_view)
+        return -ENODATA;
+    int result =
+        comparison_make((struct compared_run){ opened_run_stored(base), base_view },
+                        (struct compared_run){ opened_run_stored(next), next_view }, &comparison);
+    if (result)
         log_error("out of memory; choose a coarser --aggregation");
-    } else {
-        for (size_t i = 0; i < comparison.warnings.count; i++)
-            log_warning("%s", comparison.warnings.items[i]);
-        status = output_deliver(NULL, writers[config->format], &comparison)
-                     ?: gate_check(&config->gate, &comparison);
-    }
+    for (size_t i = 0; i < comparison.warnings.count; i++)
+        log_warning("%s", comparison.warnings.items[i]);
+    if (result == 0)
+        result = output_deliver(NULL, writers[config->format], &comparison);
+    if (result == 0)
+        result = gate_check(&config->gate, &comparison);
     comparison_clear(&comparison);
-    return status;
+    return result;
 }
 
-static int compare_named(const struct compare_config *config, const struct shelf *shelf,
+static int compare_named(const struct compare_config *config, const struct results *results,
                          char **names)
 {
-    const struct shelf_entry *base_entry = shelf_find(shelf, names[0]);
-    const struct shelf_entry *next_entry = base_entry ? shelf_find(shelf, names[1]) : NULL;
-    struct opened_run base, next;
+    const struct stored_run *first = results_find(results, names[0]);
 
-    if (!next_entry)
-        return EXIT_FAILURE;
+    if (!first)
+        return -ENOENT;
+    const struct stored_run *second = results_find(results, names[1]);
+    if (!second)
+        return -ENOENT;
     /* A CI job that did this would pass for ever. */
-    if (base_entry == next_entry) {
-        log_error("'%s' and '%s' are the same run, %s", names[0], names[1], base_entry->run->id);
+    if (first == second) {
+        log_error("'%s' and '%s' are the same run, %s", names[0], names[1], first->id);
         log_hint("'NAME~1' is the run before an application's newest; 'carm runs' lists all");
-        return EXIT_FAILURE;
+        return -EINVAL;
     }
-    opened_run_open(&base, base_entry);
-    opened_run_open(&next, next_entry);
-    int status = compare(config, &base, &next);
-    opened_run_close(&next);
-    opened_run_close(&base);
-    return status;
+    struct opened_run *base = results_open_run(first), *next = results_open_run(second);
+    int result = base && next ? compare(config, base, next) : -ENOMEM;
+    opened_run_free(next);
+    opened_run_free(base);
+    return result;
 }
 
 int compare_main(int argc, char **argv)
 {
     struct compare_config config = { .gate = { .slower_percent = NAN, .more_bytes_percent = NAN },
-                                     .aggregation = AGGREGATION_NOT_GIVEN };
-    struct shelf shelf;
-    int status = cli_parse_with_operands(&command, argc, argv, &config);
+                                     .aggregation = NO_AGGREGATION };
+    struct results results;
+    int result = cli_parse_with_operands(&command, argc, argv, &config);
 
-    if (status < 0)
-        return cli_exit_status(status);
+    if (result < 0)
+        return cli_exit_status(result);
     log_set_level(config.verbosity);
-    status =
-        shelf_load(&config.place, &shelf) ? EXIT_FAILURE : compare_named(&config, &shelf, argv + 1);
-    shelf_clear(&shelf);
-    return status;
+    result = results_open(&config.results, &results);
+    if (result == 0)
+        result = compare_named(&config, &results, argv + 1);
+    results_close(&results);
+    if (result > 0)
+        return EXIT_BEYOND_LIMIT;
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -2,12 +2,11 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/report/analysis.h"
 #include "cli/report/formats.h"
+#include "cli/runs/results.h"
+#include "common/analysis/default_view.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "common/files/jsonl.h"
-#include "common/store/benchmarks.h"
 
 enum format {
     FORMAT_TEXT,
@@ -29,7 +28,7 @@ static output_writer *const writers[] = { report_write_text, report_write_json, 
                                           report_write_pdf };
 
 struct report_config {
-    struct shelf_place place;
+    struct results_options results;
     enum aggregation aggregation;
     enum format format;
     const char *output;
@@ -59,7 +58,7 @@ static const struct cli_option options[] = {
       .help = "how many points the text explains and a figure\nnames",
       .parse = cli_parse_count,
       FIELD(top) },
-    SHELF_OPTIONS(struct report_config),
+    RESULTS_OPTIONS(struct report_config),
     CLI_VERBOSE_OPTION(struct report_config),
     { 0 },
 };
@@ -69,7 +68,7 @@ static const struct cli_command command = {
     .synopsis = "[RUN] [options]",
     .description =
         "Rank a run's points by the time that reaching their roof would save, and say\n"
-        "what limits each and what to try. RUN is the newest one unless given.\n\n" RUN_HELP,
+        "what limits each and what to try. RUN is the newest one unless given.\n\n" RUN_NAMES_HELP,
     .options = options,
     .most_operands = 1,
 };
@@ -85,80 +84,96 @@ static enum format format_of_file(const char *path)
     return FORMAT_TEXT;
 }
 
-static void load_roofs(const struct shelf_machine *machine, struct roofs *roofs)
+static void warn_of_missing_roof(const struct report *report)
 {
-    size_t bad_lines;
-    int result = benchmarks_load_roofs(machine->folder, roofs, &bad_lines);
+    for (size_t i = 0; i < report->ranking.count; i++) {
+        const struct analysed_point *analysed = &report->ranking.items[i];
+        const char *type = data_type_names[analysed->verdict.type];
 
-    if (result)
-        log_warning("cannot read the roofs in %s/" BENCHMARKS_FILE ": %s", machine->folder,
-                    strerror(-result));
-    else if (bad_lines)
-        log_warning("skipped %zu unusable line%s of %s/" BENCHMARKS_FILE
-                    "; the roofs come from the rest",
-                    bad_lines, bad_lines == 1 ? "" : "s", machine->folder);
-}
-
-static void warn(const struct analysis *analysis)
-{
-    const struct stored_run *run = analysis->run->stored;
-
-    for (size_t i = 0; i < json_get_length(run->warnings); i++)
-        log_warning("when it was profiled: %s",
-                    json_object_get_string(json_object_array_get_idx(run->warnings, i)));
-    for (size_t i = 0; i < analysis->count; i++) {
-        const char *type = data_type_names[analysis->points[i].verdict.type];
-
-        if (analysis->points[i].status != VERDICT_NO_ROOF)
+        if (analysed->status != VERDICT_NO_ROOF)
             continue;
         log_warning("%s has no %s roof, so points of that type have no limit",
-                    analysis->run->machine->name, type);
+                    report->machine->name, type);
         log_hint("on that machine, run 'carm benchmark --data-type %s', with its --name if it has "
                  "one; the run need not be repeated",
                  type);
-        break;
+        return;
     }
 }
 
-static bool can_be_drawn(const struct marks *marks)
+static void warn(const struct report *report)
 {
-    for (size_t i = 0; i < marks->count; i++) {
-        if (mark_is_plotted(&marks->items[i]))
-            return true;
+    const struct stored_run *run = opened_run_stored(report->run);
+    struct warnings of_roofs = { 0 };
+
+    followed_file_warn(&report->machine->benchmarks_file, true, &of_roofs);
+    warnings_log(&of_roofs);
+    warn_of_flaw(run);
+    for (size_t i = 0; i < run->warnings.count; i++)
+        log_warning("when it was profiled: %s", run->warnings.items[i]);
+    warn_of_missing_roof(report);
+}
+
+static int check_drawable(const struct points *points)
+{
+    for (size_t i = 0; i < points->count; i++) {
+        if (point_is_plotted(&points->items[i]))
+            return 0;
     }
     log_error("there is nothing to draw: no point has FLOPs, bytes and a time");
     log_hint(
         "--format text shows what the run has; 'carm doctor' says what this machine can count");
-    return false;
+    return -ENODATA;
 }
 
-static int report(const struct report_config *config, const struct shelf_entry *entry)
+static int analyse_and_write(const struct report_config *config, struct report *report)
 {
-    struct opened_run run;
-    struct judge judge = { 0 };
-    struct analysis analysis = { &run, &judge, config->aggregation, .top = config->top };
-    int status = EXIT_FAILURE;
+    const struct run_traits traits = opened_run_traits(report->run);
+    bool is_asked_for = config->aggregation != NO_AGGREGATION;
+    const struct view *view = results_view(
+        report->run, is_asked_for ? config->aggregation : default_aggregation(&traits));
+    struct roofs roofs;
 
-    opened_run_open(&run, entry);
-    load_roofs(entry->machine, &judge.roofs);
-    if (analysis.mode == AGGREGATION_NOT_GIVEN)
-        analysis.mode = opened_run_usual_mode(&run);
-    if (analysis_rank(&analysis) == 0) {
-        warn(&analysis);
-        if (config->format < FORMAT_SVG || can_be_drawn(analysis.marks))
-            status = output_deliver(config->output, writers[config->format], &analysis);
-    }
-    free(analysis.points);
-    roofs_free(&judge.roofs);
-    opened_run_close(&run);
-    return status;
+    if (!view)
+        return -ENODATA;
+    report->analysis = (struct analysis){ .view = view, .roofs = &roofs };
+    int result =
+        stored_machine_roofs(report->machine, opened_run_stored(report->run), NULL, &roofs);
+    if (result == 0)
+        result = analysis_rank(&report->analysis, SIZE_MAX, &report->ranking);
+    if (result)
+        log_error("out of memory; choose a coarser --aggregation");
+    else
+        warn(report);
+    if (result == 0 && config->format >= FORMAT_SVG)
+        result = check_drawable(&view->points);
+    if (result == 0)
+        result = output_deliver(config->output, writers[config->format], report);
+    free(report->ranking.items);
+    roofs_free(&roofs);
+    report->analysis.roofs = NULL;
+    return result;
+}
+
+static int report_named(const struct report_config *config, const struct results *results,
+                        const char *name)
+{
+    const struct stored_run *stored = results_find(results, name);
+
+    if (!stored)
+        return -ENOENT;
+    struct report report = { .run = results_open_run(stored),
+                             .machine = catalog_machine_of(&results->catalog, stored),
+                             .top = config->top };
+    int result = report.run ? analyse_and_write(config, &report) : -ENOMEM;
+    opened_run_free(report.run);
+    return result;
 }
 
 int report_main(int argc, char **argv)
 {
-    struct report_config config = { .aggregation = AGGREGATION_NOT_GIVEN,
-                                    .format = FORMAT_NOT_GIVEN };
-    struct shelf shelf;
+    struct report_config config = { .aggregation = NO_AGGREGATION, .format = FORMAT_NOT_GIVEN };
+    struct results results;
     int operands = cli_parse_with_operands(&command, argc, argv, &config);
 
     if (operands < 0)
@@ -171,9 +186,9 @@ int report_main(int argc, char **argv)
         return EXIT_USAGE;
     }
     log_set_level(config.verbosity);
-    const struct shelf_entry *entry =
-        shelf_load(&config.place, &shelf) ? NULL : shelf_find(&shelf, operands ? argv[1] : "last");
-    int status = entry ? report(&config, entry) : EXIT_FAILURE;
-    shelf_clear(&shelf);
-    return status;
+    int result = results_open(&config.results, &results);
+    if (result == 0)
+        result = report_named(&config, &results, operands ? argv[1] : "last");
+    results_close(&results);
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

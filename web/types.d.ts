@@ -27,6 +27,7 @@ interface Run {
   method: string;
   incomplete: boolean;
   warnings?: string[];
+  flaw?: string;
   live?: boolean;
   machine?: string;
   snapshots?: number;
@@ -49,8 +50,8 @@ interface BenchmarkSet {
   type: string;
   threads: number;
   frequency_hz: number;
-  peaks: { operation: string; title: string; gflops: number }[];
-  bandwidths: { ratio: string; level: string; gbps: number }[];
+  peaks: { name: string; operation: string; title: string; gflops: number }[];
+  bandwidths: { name: string; ratio: string; level: string; gbps: number }[];
   mixed: MixedSeries[];
   sweeps: Sweep[];
 }
@@ -70,16 +71,21 @@ interface Problem {
 
 interface Verdict {
   limit: string;
+  ceiling?: { name: string; ratio?: string };
   headroom: number;
   isa: string;
   type: string;
   threads: number;
+  frequency_hz: number;
   scaled: boolean;
   remark?: string;
 }
 
 interface Point {
   label: string;
+  name: string;
+  short_name?: string;
+  loop?: string;
   index: number;
   intensity?: number;
   gflops?: number;
@@ -102,6 +108,8 @@ interface Point {
   mix?: Record<string, number>;
   residency?: Record<string, number>;
   verdict?: Verdict;
+  saving_seconds?: number;
+  findings: { cause: string; title: string; evidence: string; remedy: string }[];
   quality: string[];
 }
 

@@ -2,48 +2,49 @@
 
 #include "cli/formats/csv_writer.h"
 #include "cli/formats/table.h"
-#include "common/analysis/comparison.h"
+#include "common/analysis/to_json.h"
 #include "common/base/array.h"
 
 enum { NAME_COLUMN_MAX = 40 };
 
 /* Only equal values read as the same, however small a change is. */
-static struct words words_for_growth(double growth)
+static struct phrase phrase_for_growth(double growth)
 {
-    struct words words = { "" };
+    struct phrase phrase = { "" };
 
     if (growth == 0)
-        snprintf(words.text, sizeof(words.text), "same");
+        snprintf(phrase.text, sizeof(phrase.text), "same");
     else if (isinf(growth))
-        snprintf(words.text, sizeof(words.text), "from 0");
+        snprintf(phrase.text, sizeof(phrase.text), "from 0");
     else if (!isnan(growth))
-        snprintf(words.text, sizeof(words.text), "%+.1f%%", 100 * growth);
-    return words;
+        snprintf(phrase.text, sizeof(phrase.text), "%+.1f%%", 100 * growth);
+    return phrase;
 }
 
 static uint32_t add_row(struct table *table, const struct change *change)
 {
-    static struct words (*const words_for[QUANTITY_COUNT])(
-        double) = { words_for_seconds, words_for_count, words_for_count, words_for_number };
+    static struct phrase (*const phrase_for[QUANTITY_COUNT])(
+        double) = { phrase_for_seconds, phrase_for_count, phrase_for_count, phrase_for_number };
     const struct side *base = &change->base, *next = &change->next;
     const struct side *shown = next->is_present ? next : base;
     uint32_t quality = base->quality | next->quality;
     bool is_kept = base->is_present && next->is_present;
 
-    table_add(table, "%s", words_for_name(change->name, NAME_COLUMN_MAX).text);
+    table_add(table, "%s", phrase_for_name(change->name, NAME_COLUMN_MAX).text);
     table_add(table, "%s",
-              base->is_present ? words_for_seconds(base->values[QUANTITY_SECONDS]).text : "-");
+              base->is_present ? phrase_for_seconds(base->values[QUANTITY_SECONDS]).text : "-");
     for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         bool is_time = quantity == QUANTITY_SECONDS;
 
         table_add(table, "%s",
-                  is_time && !next->is_present ? "-"
-                                               : words_for[quantity](shown->values[quantity]).text);
+                  is_time && !next->is_present
+                      ? "-"
+                      : phrase_for[quantity](shown->values[quantity]).text);
         table_add(table, "%s",
                   is_time && !is_kept ? change_status(change)
-                                      : words_for_growth(change_growth(change, quantity)).text);
+                                      : phrase_for_growth(change_growth(change, quantity)).text);
     }
-    table_add(table, "%s%s%s", quality ? "[" : "", words_for_quality(quality, ", ").text,
+    table_add(table, "%s%s%s", quality ? "[" : "", phrase_for_quality(quality, ", ").text,
               quality ? "]" : "");
     return quality;
 }
@@ -53,7 +54,7 @@ static void add_run(struct table *table, const char *title, const struct compare
     const struct stored_run *run = compared->run;
 
     table_add_all(table, (const char *[]){ title, run->id, run->date, run->name, run->backend,
-                                           compared->machine, NULL });
+                                           run->machine, NULL });
 }
 
 int comparison_write_text(FILE *file, const void *context)
@@ -72,7 +73,8 @@ int comparison_write_text(FILE *file, const void *context)
         quality |= add_row(&table, &comparison->changes[i]);
     if (!comparison_is_of_wholes(comparison))
         add_row(&table, &comparison->total);
-    result = table_print(&table, file) ?: result;
+    if (table_print(&table, file))
+        result = -ENOMEM;
     if (quality)
         fputc('\n', file);
     quality_print_legend(file, quality);
@@ -93,7 +95,7 @@ static void put_row(struct csv_writer *csv, const struct change *change, const c
         csv_put_number(csv, change->next.values[quantity]);
         csv_put_number(csv, change_growth(change, quantity));
     }
-    csv_put_text(csv, words_for_quality(change->base.quality | change->next.quality, " ").text);
+    csv_put_text(csv, phrase_for_quality(change->base.quality | change->next.quality, " ").text);
     csv_end_row(csv);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/compare/gate.h"
 
+#include <sys/param.h>
+
 #include "cli/formats/table.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
@@ -8,23 +10,24 @@
 /* 110 is not more than 10% above 100, though in binary it may seem so. */
 #define ROUNDING 1e-12
 
-struct limit {
-    const char *option, *excess, *subject;
+struct gate_limit {
+    const char *option, *excess, *noun;
     enum quantity quantity;
     double percent;
     size_t checked, exceeded;
     const struct change *unknown; /* the first that lacks a value */
 };
 
-static void check(struct limit *limit, const struct change *change)
+static void check(struct gate_limit *limit, const struct change *change)
 {
     enum quantity quantity = limit->quantity;
     double growth = change_growth(change, quantity);
-    struct words (*words_for)(double) =
-        quantity == QUANTITY_SECONDS ? words_for_seconds : words_for_count;
+    struct phrase (*phrase_for)(double) =
+        quantity == QUANTITY_SECONDS ? phrase_for_seconds : phrase_for_count;
 
     if (isnan(growth)) {
-        limit->unknown = limit->unknown ?: change;
+        if (!limit->unknown)
+            limit->unknown = change;
         return;
     }
     limit->checked++;
@@ -32,8 +35,8 @@ static void check(struct limit *limit, const struct change *change)
         return;
     limit->exceeded++;
     log_line(LOG_ERRORS, "fail: ", "%s %s: from %s to %s (%+.4g%%); --%s allows %g%%", change->name,
-             limit->excess, words_for(change->base.values[quantity]).text,
-             words_for(change->next.values[quantity]).text, 100 * growth, limit->option,
+             limit->excess, phrase_for(change->base.values[quantity]).text,
+             phrase_for(change->next.values[quantity]).text, 100 * growth, limit->option,
              limit->percent);
 }
 
@@ -53,10 +56,10 @@ static bool is_gated(const struct gate *gate, const struct comparison *compariso
 }
 
 static int check_limit(const struct gate *gate, const struct comparison *comparison,
-                       struct limit limit)
+                       struct gate_limit limit)
 {
     if (isnan(limit.percent))
-        return EXIT_SUCCESS;
+        return 0;
     /* A record of regions that may nest has no total, and a global point is the total. */
     if (!isnan(change_growth(&comparison->total, limit.quantity)) &&
         !comparison_is_of_wholes(comparison))
@@ -66,41 +69,58 @@ static int check_limit(const struct gate *gate, const struct comparison *compari
             check(&limit, &comparison->changes[i]);
     }
     if (limit.exceeded)
-        return EXIT_BEYOND_LIMIT;
+        return (int)MIN(limit.exceeded, INT16_MAX);
     if (limit.unknown)
         log_error("--%s cannot be checked: a run lacks the %s of %s; profile both with a backend "
                   "that measures them, such as dbi",
-                  limit.option, limit.subject, limit.unknown->name);
+                  limit.option, limit.noun, limit.unknown->name);
     else if (limit.checked == 0)
         log_error("--%s cannot be checked: the runs have no point in common, and no totals; "
                   "compare runs of one program",
                   limit.option);
     else
         log_info("pass: within the %g%% of --%s", limit.percent, limit.option);
-    return limit.unknown || limit.checked == 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return limit.unknown || limit.checked == 0 ? -ENODATA : 0;
+}
+
+/* A run that lacks part of its work, or that crashed early, is fast and moves few bytes. */
+static int check_whole(const char *which, const struct stored_run *run, const struct side *total)
+{
+    if (run->exit_status) {
+        log_error(
+            "the limits cannot be checked on a command that failed; fix and profile it again");
+        return -ENODATA;
+    }
+    if (run->is_incomplete || (total->quality & QUALITY_INCOMPLETE)) {
+        log_error(
+            "the limits cannot be checked, as the %s run is incomplete; 'carm report %s' says "
+            "why. Remove that cause, and profile it again",
+            which, run->id);
+        return -ENODATA;
+    }
+    return 0;
 }
 
 int gate_check(const struct gate *gate, const struct comparison *comparison)
 {
     if (isnan(gate->slower_percent) && isnan(gate->more_bytes_percent))
-        return EXIT_SUCCESS;
-    /* A program that crashes early is fast and moves few bytes. */
-    if (comparison->base.run->exit_status || comparison->next.run->exit_status) {
-        log_error(
-            "the limits cannot be checked on a command that failed; fix and profile it again");
-        return EXIT_FAILURE;
-    }
+        return 0;
+    if (check_whole("base", comparison->base.run, &comparison->total.base) ||
+        check_whole("new", comparison->next.run, &comparison->total.next))
+        return -ENODATA;
     int time = check_limit(gate, comparison,
-                           (struct limit){ .option = "fail-if-slower",
-                                           .excess = "is slower",
-                                           .subject = "times",
-                                           .quantity = QUANTITY_SECONDS,
-                                           .percent = gate->slower_percent });
+                           (struct gate_limit){ .option = "fail-if-slower",
+                                                .excess = "is slower",
+                                                .noun = "times",
+                                                .quantity = QUANTITY_SECONDS,
+                                                .percent = gate->slower_percent });
     int bytes = check_limit(gate, comparison,
-                            (struct limit){ .option = "fail-if-more-bytes",
-                                            .excess = "moves more bytes",
-                                            .subject = "bytes",
-                                            .quantity = QUANTITY_BYTES,
-                                            .percent = gate->more_bytes_percent });
-    return time > bytes ? time : bytes;
+                            (struct gate_limit){ .option = "fail-if-more-bytes",
+                                                 .excess = "moves more bytes",
+                                                 .noun = "bytes",
+                                                 .quantity = QUANTITY_BYTES,
+                                                 .percent = gate->more_bytes_percent });
+    if (time > 0 || bytes > 0)
+        return MAX(time, 0) + MAX(bytes, 0);
+    return time ? time : bytes;
 }

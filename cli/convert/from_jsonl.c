@@ -170,7 +170,7 @@ static int visit_line(json_object *record, void *context)
     int result = restore_row(input, json_object_object_get(record, "legacy_source"), !metadata);
     if (result != -ENOENT)
         return result;
-    if (record_find_flaw(record, &flaw)) {
+    if (record_has_flaw(record, flaw.message)) {
         if (input->first_flaw.line == 0)
             input->first_flaw = flaw;
         return -EINVAL;

@@ -35,7 +35,7 @@ static void format_error(char text[16], double error)
 static int print_errors(const struct run_report *report, const void *context)
 {
     const struct kernel_check *check = context;
-    const struct point *point = report->points.count ? report->points.items : NULL;
+    const struct point *point = report->points.count ? &report->points.items->point : NULL;
     double flops_error =
         point ? point->flops / known_kernel_flops(check->kernel, check->steps) - 1 : NAN;
     double bytes_error =

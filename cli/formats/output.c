@@ -22,7 +22,9 @@ static int write_checked(FILE *file, const void *context)
     const struct writing *writing = context;
     int result = writing->write(file, writing->context);
 
-    return result ?: fflush(file) != 0 || ferror(file) ? -(errno ?: EIO) : 0;
+    if (result == 0 && (fflush(file) != 0 || ferror(file)))
+        result = errno ? -errno : -EIO;
+    return result;
 }
 
 /* A new file in the place of a link, a pipe or a device would destroy that. */
@@ -45,11 +47,10 @@ int output_deliver(const char *path, output_writer *write, const void *context)
     bool is_file = path && strcmp(path, "-") != 0;
     int result = is_file ? write_path(path, &writing) : write_checked(stdout, &writing);
 
-    if (result == 0)
-        return EXIT_SUCCESS;
-    log_error("cannot write %s: %s; choose a writable place with free space",
-              is_file ? path : "the output", strerror(-result));
-    return EXIT_FAILURE;
+    if (result)
+        log_error("cannot write %s: %s; choose a writable place with free space",
+                  is_file ? path : "the output", strerror(-result));
+    return result;
 }
 
 int output_json(FILE *file, json_object *object)

@@ -20,7 +20,7 @@ extern const char *const listing_format_names[];
 typedef int output_writer(FILE *file, const void *context);
 
 /* Writes to `path`, or to stdout if that is NULL or "-". A file that exists is replaced only by a
- * whole one. Returns an exit status, after logging a failure. */
+ * whole one. Returns 0, or logs and returns -errno. */
 int output_deliver(const char *path, output_writer *write, const void *context);
 
 /* Indented. Frees the object. Returns 0 or -ENOMEM. */

@@ -121,30 +121,30 @@ void paragraph_print(FILE *file, int indent, const char *format, ...)
     free(text);
 }
 
-static struct words with_unit(double number, const char *unit)
+static struct phrase with_unit(double number, const char *unit)
 {
-    struct words words = { "n/a" };
+    struct phrase phrase = { "n/a" };
 
     if (number == 0 || (number >= 99.95 && number < 1e9))
-        snprintf(words.text, sizeof(words.text), "%.0f%s", number, unit);
+        snprintf(phrase.text, sizeof(phrase.text), "%.0f%s", number, unit);
     else if (isfinite(number))
-        snprintf(words.text, sizeof(words.text), "%#.3g%s", number, unit);
-    return words;
+        snprintf(phrase.text, sizeof(phrase.text), "%#.3g%s", number, unit);
+    return phrase;
 }
 
-struct words words_for_number(double number)
+struct phrase phrase_for_number(double number)
 {
     return with_unit(number, "");
 }
 
-struct words words_for_seconds(double seconds)
+struct phrase phrase_for_seconds(double seconds)
 {
     if (seconds >= 1 || seconds == 0)
         return with_unit(seconds, " s");
     return seconds >= 1e-3 ? with_unit(seconds * 1e3, " ms") : with_unit(seconds * 1e6, " us");
 }
 
-struct words words_for_count(double count)
+struct phrase phrase_for_count(double count)
 {
     static const char *const units[] = { "", " k", " M", " G", " T", " P", " E" };
     size_t unit = 0;
@@ -156,25 +156,25 @@ struct words words_for_count(double count)
     return with_unit(count, units[unit]);
 }
 
-struct words words_for_share(double share)
+struct phrase phrase_for_share(double share)
 {
-    struct words words = { "n/a" };
+    struct phrase phrase = { "n/a" };
 
     if (isfinite(share))
-        snprintf(words.text, sizeof(words.text), "%.1f%%", 100 * share);
-    return words;
+        snprintf(phrase.text, sizeof(phrase.text), "%.1f%%", 100 * share);
+    return phrase;
 }
 
-struct words words_for_quality(uint32_t quality, const char *separator)
+struct phrase phrase_for_quality(uint32_t quality, const char *separator)
 {
-    struct words words = { "" };
-    char *end = words.text;
+    struct phrase phrase = { "" };
+    char *end = phrase.text;
 
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (quality & quality_words[i].flag)
-            end = stpcpy(stpcpy(end, end == words.text ? "" : separator), quality_words[i].word);
+            end = stpcpy(stpcpy(end, end == phrase.text ? "" : separator), quality_words[i].word);
     }
-    return words;
+    return phrase;
 }
 
 static const char *after_characters(const char *text, size_t count)
@@ -184,20 +184,20 @@ static const char *after_characters(const char *text, size_t count)
     return text;
 }
 
-struct words words_for_name(const char *name, size_t characters)
+struct phrase phrase_for_name(const char *name, size_t characters)
 {
     char *shown = text_for_terminal(name);
     size_t width = shown ? (size_t)width_of(shown, strlen(shown)) : 0, head = characters / 2 - 1;
-    struct words words;
+    struct phrase phrase;
 
     if (width <= characters)
-        text_copy(words.text, sizeof(words.text), shown ?: "");
+        text_copy(phrase.text, sizeof(phrase.text), shown ?: "");
     else
-        snprintf(words.text, sizeof(words.text), "%.*s...%s",
+        snprintf(phrase.text, sizeof(phrase.text), "%.*s...%s",
                  (int)(after_characters(shown, head) - shown), shown,
                  after_characters(shown, width - (characters - head - strlen("..."))));
     free(shown);
-    return words;
+    return phrase;
 }
 
 void quality_print_legend(FILE *file, uint32_t quality)

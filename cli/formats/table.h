@@ -29,25 +29,25 @@ void paragraph_print(FILE *file, int indent, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Returned by value, so that several fit in one printf. A number that is not known gives "n/a". */
-struct words {
+struct phrase {
     char text[256];
 };
 
-struct words words_for_seconds(double seconds);
+struct phrase phrase_for_seconds(double seconds);
 
 /* Three digits, or all of those before the point. */
-struct words words_for_number(double number);
+struct phrase phrase_for_number(double number);
 
 /* As in "1.25 G". */
-struct words words_for_count(double count);
+struct phrase phrase_for_count(double count);
 
-struct words words_for_share(double share);
+struct phrase phrase_for_share(double share);
 
 /* The words of enum quality flags, with `separator` between them. */
-struct words words_for_quality(uint32_t quality, const char *separator);
+struct phrase phrase_for_quality(uint32_t quality, const char *separator);
 
 /* Valid UTF-8 of at most `characters`, up to 60: a longer name loses its middle. */
-struct words words_for_name(const char *name, size_t characters);
+struct phrase phrase_for_name(const char *name, size_t characters);
 
 /* Says what each of the flags means, a line each. */
 void quality_print_legend(FILE *file, uint32_t quality);

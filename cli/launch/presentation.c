@@ -9,10 +9,10 @@
 static bool counting_inflated_times(const struct profiler *profiler,
                                     const struct run_report *report)
 {
-    const struct points *hotspots = &report->hotspots;
+    const struct reported_points *hotspots = &report->hotspots;
 
     for (size_t i = 0; i < hotspots->count; i++) {
-        if (hotspots->items[i].quality & QUALITY_TIME_INFLATED)
+        if (hotspots->items[i].point.quality & QUALITY_TIME_INFLATED)
             return profiler->closing.ending.passes == 1 && strcmp(report->backend, "dbi") == 0;
     }
     return false;

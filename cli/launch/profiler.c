@@ -25,8 +25,6 @@ static void describe_run(struct profiler *profiler)
 {
     const struct profile_plan *plan = profiler->plan;
     struct run_request *request = &profiler->request;
-    time_t now = time(NULL);
-    struct tm local;
 
     request->run_id = profiler->closing.run_id = random_id();
     request->app_name = (char *)plan->app_name;
@@ -34,7 +32,7 @@ static void describe_run(struct profiler *profiler)
     request->aggregation = plan->aggregation;
     request->metrics = plan->counters.metrics;
     request->machine_name = (char *)plan->machine_name;
-    strftime(request->date, sizeof(request->date), "%FT%T", localtime_r(&now, &local));
+    date_format(clock_ns(CLOCK_REALTIME), request->date);
     machine_detect("", &request->machine);
     request->launcher_pid = (uint32_t)getpid();
     gethostname(request->launcher_host, sizeof(request->launcher_host) - 1);

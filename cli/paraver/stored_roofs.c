@@ -1,53 +1,41 @@
 #include "cli/paraver/stored_roofs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/files/folder.h"
-#include "common/store/benchmarks.h"
+#include "common/store/catalog.h"
 
-static int offer_machine(const char *root, const char *name, struct prv_roof_choice *choice,
+static int offer_machine(const struct stored_machine *machine, struct prv_roof_choice *choice,
                          struct prv_messages *messages)
 {
-    char *folder = text_format("%s/%s", root, name);
-    struct roofs roofs = { 0 };
-    size_t bad_lines = 0;
-    int result = folder ? benchmarks_load_roofs(folder, &roofs, &bad_lines) : -ENOMEM;
+    struct roofs roofs;
+    int result = stored_benchmarks_roofs(&machine->benchmarks, NULL, &roofs);
 
-    if (result && result != -ENOTDIR)
-        PRV_WARN(messages, "cannot read %s/%s/" BENCHMARKS_FILE ": %s; check its permissions", root,
-                 name, strerror(-result));
-    else if (bad_lines)
-        PRV_WARN(messages,
-                 "%s/%s/" BENCHMARKS_FILE " has unusable lines (%zu); its roofs come "
-                 "from the rest",
-                 root, name, bad_lines);
-    free(folder);
-    return prv_roof_choice_offer(choice, name, roofs);
+    followed_file_warn(&machine->benchmarks_file, true, &messages->warnings);
+    return result ? result : prv_roof_choice_offer(choice, machine->name, roofs);
 }
 
 static int offer_folder(const char *root, struct prv_roof_choice *choice,
                         struct prv_messages *messages)
 {
     const struct prv_roof_request *request = &choice->request;
-    struct dirent **entries;
-    int count = scandir(root, &entries, NULL, alphasort), result = 0;
+    struct catalog catalog;
 
-    if (count < 0)
-        return PRV_FAIL(messages, -ENOENT,
-                        "cannot read the results folder %s: %s; name another with --results-dir",
-                        root, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-
-        if (result == 0 && results_name_is_safe(name) && prv_roof_choice_can_take(choice, name))
-            result = offer_machine(root, name, choice, messages);
-        free(entries[i]);
+    catalog_init(&catalog, root);
+    catalog.skips_runs = true;
+    int result = catalog_refresh(&catalog);
+    if (result)
+        result = PRV_FAIL(messages, result,
+                          "cannot read the results folder %s: %s; name another with --results-dir",
+                          root, strerror(-result));
+    for (size_t i = 0; result == 0 && i < catalog.machine_count; i++) {
+        if (prv_roof_choice_can_take(choice, catalog.machines[i]->name))
+            result = offer_machine(catalog.machines[i], choice, messages);
     }
-    free(entries);
+    catalog_clear(&catalog);
     if (result || choice->machine_name)
         return result;
     if (request->threads)

@@ -1,44 +1,54 @@
 /* The report for programs and spreadsheets. */
 #include "cli/formats/csv_writer.h"
 #include "cli/formats/table.h"
-#include "cli/report/analysis.h"
 #include "cli/report/formats.h"
+#include "common/analysis/to_json.h"
 #include "common/base/array.h"
+
+json_object *report_to_json(const struct report *report)
+{
+    json_object *object = analysis_to_json(&report->analysis, opened_run_stored(report->run),
+                                           opened_run_rows_problem(report->run));
+
+    for (size_t i = 0; i < report->ranking.count; i++)
+        analysis_put_point(object, &report->analysis, &report->ranking.items[i]);
+    return object;
+}
 
 int report_write_json(FILE *file, const void *context)
 {
-    return output_json(file, analysis_to_json(context));
+    return output_json(file, report_to_json(context));
 }
 
-static void put_row(struct csv_writer *csv, const struct ranked_point *point, double total_s)
+static void put_row(struct csv_writer *csv, const struct analysed_point *analysed)
 {
-    const struct mark *mark = point->mark;
-    const struct finding *main_cause = point->advice.count ? point->advice.findings : NULL;
+    const struct point *point = analysed->point;
+    const struct finding *main_cause = analysed->advice.count ? analysed->advice.findings : NULL;
     const double numbers[] = {
-        mark->seconds,
-        point_ratio(mark->seconds, total_s),
-        mark->flops,
-        mark->bytes,
-        mark->intensity,
-        mark->flops_per_second / 1e9,
-        mark->bytes_per_second / 1e9,
-        mark->threads,
-        mark->line_utilization,
-        point_is_judged(point) ? point->verdict.headroom : NAN,
-        point->saving_s,
+        point->runtime_s,
+        analysed->share,
+        point->flops,
+        point->bytes,
+        point->intensity,
+        point->flops_per_second / 1e9,
+        point->bytes_per_second / 1e9,
+        point->threads ? (double)point->threads : NAN,
+        point->line_utilization,
+        has_verdict(analysed) ? analysed->verdict.headroom : NAN,
+        analysed->saving_s,
     };
-    const double *parts = mark->time_parts;
+    const double *parts = point->time_parts;
     const double times[] = { parts[TIME_OWN],     parts[TIME_KERNEL],  parts[TIME_OFF_CPU],
-                             parts[TIME_WAITING], parts[TIME_UNKNOWN], mark->overhead_s };
+                             parts[TIME_WAITING], parts[TIME_UNKNOWN], point->overhead_s };
 
     csv_put_text(csv, point->name);
     for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
         csv_put_number(csv, numbers[i]);
-    csv_put_text(csv, point->verdict.limit);
-    csv_put_text(csv, main_cause ? cause_words[main_cause->cause].name : NULL);
+    csv_put_text(csv, analysed->verdict.limit);
+    csv_put_text(csv, main_cause ? cause_texts[main_cause->cause].name : NULL);
     csv_put_text(csv, main_cause ? main_cause->evidence : NULL);
-    csv_put_text(csv, main_cause ? cause_words[main_cause->cause].remedy : NULL);
-    csv_put_text(csv, words_for_quality(mark->quality, " ").text);
+    csv_put_text(csv, main_cause ? cause_texts[main_cause->cause].remedy : NULL);
+    csv_put_text(csv, phrase_for_quality(point->quality, " ").text);
     for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
         csv_put_number(csv, times[i]);
     csv_end_row(csv);
@@ -46,7 +56,7 @@ static void put_row(struct csv_writer *csv, const struct ranked_point *point, do
 
 int report_write_csv(FILE *file, const void *context)
 {
-    const struct analysis *analysis = context;
+    const struct report *report = context;
     struct csv_writer csv = { .file = file };
 
     csv_put_row(&csv, (const char *[]){ "name",
@@ -73,7 +83,7 @@ int report_write_csv(FILE *file, const void *context)
                                         "unknown_seconds",
                                         "overhead_estimate_seconds",
                                         NULL });
-    for (size_t i = 0; i < analysis->count; i++)
-        put_row(&csv, &analysis->points[i], analysis->marks->total_s);
+    for (size_t i = 0; i < report->ranking.count; i++)
+        put_row(&csv, &report->ranking.items[i]);
     return 0;
 }

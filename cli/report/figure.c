@@ -1,4 +1,5 @@
 /* Draws the report as a figure, whose text stays legible when scaled to one column of a paper. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -29,15 +30,15 @@ struct drawing {
 static void fit_axes(const struct scene *scene, struct frame *frame)
 {
     frame->x = frame->y = (struct axis){ INFINITY, -INFINITY };
-    for (size_t i = 0; i < scene->analysis->count; i++) {
-        const struct mark *mark = scene->analysis->points[i].mark;
+    for (size_t i = 0; i < scene->report->ranking.count; i++) {
+        const struct point *point = scene->report->ranking.items[i].point;
 
-        if (mark_is_plotted(mark)) {
-            axis_widen(&frame->x, mark->intensity, 1);
-            axis_widen(&frame->y, mark->flops_per_second / 1e9, 0.7);
+        if (point_is_plotted(point)) {
+            axis_widen(&frame->x, point->intensity, 1);
+            axis_widen(&frame->y, point->flops_per_second / 1e9, 0.7);
         }
     }
-    if (!scene->leader)
+    if (!scene->has_roof)
         return;
     /* The slopes need room for their names on the left, and the peaks on the right. */
     axis_widen(&frame->x, scene->top_peak / scene->top_slope, 3.5);
@@ -71,12 +72,12 @@ static void draw_roof_line(struct label_map *map, const struct roof_line *line, 
     draw_segment(map, line, from, to, line->style == LINE_SOLID ? 1.4 : 0.9);
 }
 
-static struct words title_of(const struct roof_line *line, const char *unit)
+static struct phrase title_of(const struct roof_line *line, const char *unit)
 {
-    struct words title;
+    struct phrase title;
 
     snprintf(title.text, sizeof(title.text), "%s %.24s %s", line->name,
-             words_for_number(line->rate).text, unit);
+             phrase_for_number(line->rate).text, unit);
     return title;
 }
 
@@ -108,22 +109,22 @@ static void draw_roof(const struct scene *scene, struct label_map *map, bool dra
     }
 }
 
-static struct spot centre_of(const struct frame *frame, const struct mark *mark)
+static struct spot centre_of(const struct frame *frame, const struct point *point)
 {
-    return spot_of(frame, mark->intensity, mark->flops_per_second / 1e9);
+    return spot_of(frame, point->intensity, point->flops_per_second / 1e9);
 }
 
-static double radius_of(const struct scene *scene, const struct mark *mark)
+static double radius_of(const struct scene *scene, const struct point *point)
 {
-    return fmax(5 * sqrt(point_ratio(mark->seconds, scene->longest_s)), 1.5);
+    return fmax(5 * sqrt(point_ratio(point->runtime_s, scene->longest_s)), 1.5);
 }
 
 /* A dotted line from the point up to its limit. */
-static void draw_headroom(struct label_map *map, const struct ranked_point *point)
+static void draw_headroom(struct label_map *map, const struct analysed_point *analysed)
 {
     const struct frame *frame = map->frame;
-    struct spot from = centre_of(frame, point->mark);
-    double limit = point->mark->flops_per_second / 1e9 * point->verdict.headroom;
+    struct spot from = centre_of(frame, analysed->point);
+    double limit = analysed->point->flops_per_second / 1e9 * analysed->verdict.headroom;
     struct spot to = { from.x, fmax(frame_y(frame, limit), frame->top) };
     const struct roof_line stem = { .colour = COLOUR_INK, .style = LINE_DOTTED };
 
@@ -133,14 +134,14 @@ static void draw_headroom(struct label_map *map, const struct ranked_point *poin
 }
 
 static void draw_point(const struct scene *scene, struct label_map *map,
-                       const struct ranked_point *point)
+                       const struct analysed_point *analysed)
 {
     cairo_t *cairo = map->frame->cairo;
-    struct spot centre = centre_of(map->frame, point->mark);
-    double radius = radius_of(scene, point->mark), half_side = radius * sqrt(M_PI) / 2;
-    bool is_hollow = point->mark->quality;
+    struct spot centre = centre_of(map->frame, analysed->point);
+    double radius = radius_of(scene, analysed->point), half_side = radius * sqrt(M_PI) / 2;
+    bool is_hollow = analysed->point->quality;
 
-    if (scene->leader && !scene_shows_roof_of(scene, point))
+    if (scene->has_roof && !scene_shows_roof_of(scene, analysed))
         cairo_rectangle(cairo, centre.x - half_side, centre.y - half_side, 2 * half_side,
                         2 * half_side);
     else
@@ -152,20 +153,26 @@ static void draw_point(const struct scene *scene, struct label_map *map,
     label_map_take(map, centre, centre, radius, COVERS_CONTENT);
 }
 
-static const char *name_of(const struct ranked_point *point)
+static struct phrase name_of(const struct analysed_point *analysed)
 {
-    return strcmp(point->name, WHOLE_RUN_NAME) == 0 ? point->mark->label : point->name;
+    const struct point *point = analysed->point;
+    char *title = strcmp(point->name, WHOLE_RUN_NAME) == 0 ? NULL : point_title(point);
+    struct phrase name = phrase_for_name(title ?: point->label, KEY_NAME_CHARACTERS);
+
+    free(title);
+    return name;
 }
 
-static bool has_neighbour(const struct drawing *drawing, const struct mark *mark, double distance)
+static bool has_neighbour(const struct drawing *drawing, const struct point *point, double distance)
 {
-    const struct marks *marks = drawing->scene.analysis->marks;
-    struct spot centre = centre_of(&drawing->frame, mark);
+    const struct points *points = &drawing->scene.report->analysis.view->points;
+    struct spot centre = centre_of(&drawing->frame, point);
 
-    for (const struct mark *other = marks->items; other < marks->items + marks->count; other++) {
+    for (const struct point *other = points->items; other < points->items + points->count;
+         other++) {
         struct spot spot = centre_of(&drawing->frame, other);
 
-        if (other != mark && hypot(spot.x - centre.x, spot.y - centre.y) < distance)
+        if (other != point && hypot(spot.x - centre.x, spot.y - centre.y) < distance)
             return true;
     }
     return false;
@@ -174,19 +181,19 @@ static bool has_neighbour(const struct drawing *drawing, const struct mark *mark
 /* Names beside the points read best, until they are long or the points are close. */
 static void plan_key(struct drawing *drawing)
 {
-    const struct analysis *analysis = drawing->scene.analysis;
+    const struct report *report = drawing->scene.report;
     size_t entries = 0, longest = 0;
     bool is_crowded = false;
 
-    drawing->named_count = MIN(MIN(analysis->count, analysis->top), NAMED_MAX);
+    drawing->named_count = MIN(MIN(report->ranking.count, report->top), NAMED_MAX);
     for (size_t i = 0; i < drawing->named_count; i++) {
-        const struct ranked_point *point = &analysis->points[i];
+        const struct analysed_point *analysed = &report->ranking.items[i];
 
-        if (!mark_is_plotted(point->mark))
+        if (!point_is_plotted(analysed->point))
             continue;
         entries++;
-        longest = MAX(longest, strlen(name_of(point)));
-        is_crowded |= has_neighbour(drawing, point->mark, ROOM_FOR_NAME);
+        longest = MAX(longest, strlen(name_of(analysed).text));
+        is_crowded |= has_neighbour(drawing, analysed->point, ROOM_FOR_NAME);
     }
     size_t columns = longest > HALF_ROW_BYTES ? 1 : 2;
     if (is_crowded || longest > SHORT_NAME_BYTES)
@@ -202,27 +209,25 @@ static void draw_key_entry(const struct drawing *drawing, cairo_t *cairo, size_t
 
     canvas_set_font(cairo, LABEL_SIZE, false);
     canvas_draw_text(cairo, x, baseline, 1, number);
-    canvas_draw_text(cairo, x + 5, baseline, 0, words_for_name(name, KEY_NAME_CHARACTERS).text);
+    canvas_draw_text(cairo, x + 5, baseline, 0, name);
 }
 
 static void name_points(const struct drawing *drawing, struct label_map *map)
 {
     for (size_t rank = 0, entry = 0; rank < drawing->named_count; rank++) {
-        const struct ranked_point *point = &drawing->scene.analysis->points[rank];
+        const struct analysed_point *analysed = &drawing->scene.report->ranking.items[rank];
         char number[24];
 
-        if (!mark_is_plotted(point->mark))
+        if (!point_is_plotted(analysed->point))
             continue;
         snprintf(number, sizeof(number), "%zu", rank + 1);
         label_draw(map,
-                   (struct disc){ centre_of(map->frame, point->mark),
-                                  radius_of(&drawing->scene, point->mark),
-                                  has_neighbour(drawing, point->mark, ROOM_FOR_NUMBER) },
-                   drawing->key_rows ? number
-                                     : words_for_name(name_of(point), KEY_NAME_CHARACTERS).text,
-                   LABEL_SIZE);
+                   (struct disc){ centre_of(map->frame, analysed->point),
+                                  radius_of(&drawing->scene, analysed->point),
+                                  has_neighbour(drawing, analysed->point, ROOM_FOR_NUMBER) },
+                   drawing->key_rows ? number : name_of(analysed).text, LABEL_SIZE);
         if (drawing->key_rows)
-            draw_key_entry(drawing, map->frame->cairo, entry++, number, name_of(point));
+            draw_key_entry(drawing, map->frame->cairo, entry++, number, name_of(analysed).text);
     }
 }
 
@@ -236,7 +241,7 @@ static void draw(cairo_t *cairo, const void *context)
 {
     const struct drawing *drawing = context;
     const struct scene *scene = &drawing->scene;
-    const struct ranked_point *points = scene->analysis->points;
+    const struct analysed_point *points = scene->report->ranking.items;
     struct frame frame = drawing->frame;
     struct label_map map = { .frame = &frame };
 
@@ -244,12 +249,12 @@ static void draw(cairo_t *cairo, const void *context)
     frame_draw_axes(&frame, INTENSITY_TITLE, "Performance (GFLOP/s)", false);
     draw_roof(scene, &map, false);
     for (size_t i = 0; i < MIN(drawing->named_count, HEADROOMS_DRAWN); i++) {
-        if (mark_is_plotted(points[i].mark) && scene_shows_roof_of(scene, &points[i]) &&
+        if (point_is_plotted(points[i].point) && scene_shows_roof_of(scene, &points[i]) &&
             points[i].verdict.headroom > 1)
             draw_headroom(&map, &points[i]);
     }
-    for (size_t i = 0; i < scene->analysis->count; i++) {
-        if (mark_is_plotted(points[i].mark))
+    for (size_t i = 0; i < scene->report->ranking.count; i++) {
+        if (point_is_plotted(points[i].point))
             draw_point(scene, &map, &points[i]);
     }
     draw_roof(scene, &map, true);
@@ -259,7 +264,7 @@ static void draw(cairo_t *cairo, const void *context)
         canvas_draw_text(cairo, LEFT, note_baseline(drawing, i), 0, scene->notes[i].text);
 }
 
-static int write_figure(FILE *file, const struct analysis *analysis, enum picture_format format)
+static int write_figure(FILE *file, const struct report *report, enum picture_format format)
 {
     struct drawing drawing = { .frame = { .left = LEFT,
                                           .top = TOP,
@@ -267,7 +272,7 @@ static int write_figure(FILE *file, const struct analysis *analysis, enum pictur
                                           .height = PLOT_HEIGHT,
                                           .font_size = TICK_SIZE } };
 
-    scene_compose(analysis, &drawing.scene);
+    scene_compose(report, &drawing.scene);
     fit_axes(&drawing.scene, &drawing.frame);
     plan_key(&drawing);
     return picture_write(

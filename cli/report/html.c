@@ -2,18 +2,15 @@
  * for, as JSON, and web/report/loader.js to start them. */
 #include <sys/param.h>
 
-#include "cli/report/analysis.h"
 #include "cli/report/formats.h"
-#include "common/analysis/breakdown.h"
+#include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
-#include "common/files/jsonl.h"
-#include "common/store/stored_benchmarks.h"
 
 #define PAGE_PATH "/report/page.html"
 #define LOADER_PATH "/report/loader.js"
-#define SCRIPTS_MARK "<!-- scripts -->"
+#define SCRIPTS_PLACE "<!-- scripts -->"
 
 /* A browser slows down with more; those that would save least are left out. */
 enum { POINTS_MAX = 5000 };
@@ -43,79 +40,74 @@ static json_object *gather_files(const char **page, const char **loader)
     return files;
 }
 
-/* The verdicts pool all frequencies, so the roofs that are drawn must too. */
-static json_object *benchmarks_of(const struct shelf_machine *machine)
+struct breakdown_target {
+    const struct report *report;
+    json_object *object;
+};
+
+/* Gives each point its ranks and threads, unless there are too many. */
+static int put_breakdowns(struct samples *samples, void *context)
 {
-    char *path = text_format("%s/" BENCHMARKS_FILE, machine->folder);
-    struct stored_benchmarks benchmarks = { 0 };
-    size_t bad_lines = 0;
+    const struct breakdown_target *target = context;
+    const struct report *report = target->report;
+    json_object *points = json_object_object_get(target->object, "points");
+    bool is_global = report->analysis.view->aggregation == AGGREGATE_GLOBAL;
+    int result = 0;
 
-    /* Whatever is wrong with the file was said when the roofs were loaded. */
-    if (path)
-        (void)jsonl_read(path, stored_benchmarks_add, &benchmarks, &bad_lines);
-    for (size_t i = 0; i < benchmarks.count; i++)
-        benchmarks.items[i].frequency_hz = 0;
-    json_object *list = stored_benchmarks_to_json(&benchmarks);
-    stored_benchmarks_clear(&benchmarks);
-    free(path);
-    return list;
-}
+    if (report->ranking.count > BREAKDOWN_REGIONS_MAX || samples->count > BREAKDOWN_SAMPLES_MAX)
+        return 0;
+    json_put_text(target->object, "breakdown", is_global ? "run" : "region");
+    for (size_t i = 0; result == 0 && i < json_get_length(points); i++) {
+        const char *region = is_global ? NULL : report->ranking.items[i].point->name;
+        struct breakdown breakdown;
 
-/* Gives each point its ranks and threads. The list is in the order of the analysis. */
-static int put_breakdowns(json_object *points, const struct analysis *analysis)
-{
-    const struct samples *all = &analysis->run->samples;
-    struct sample *scratch = calloc(all->count + 1, sizeof(*scratch));
-
-    for (size_t i = 0; scratch && i < analysis->count; i++) {
-        struct samples copy = *all;
-
-        copy.items = memcpy(scratch, all->items, all->count * sizeof(*scratch));
-        json_put(json_object_array_get_idx(points, i), "breakdown",
-                 breakdown_to_json(
-                     &copy, analysis->mode == AGGREGATE_GLOBAL ? NULL : analysis->points[i].name,
-                     analysis->judge));
+        result = breakdown_make(samples, region, &breakdown);
+        if (result == 0)
+            json_put(json_object_array_get_idx(points, i), "breakdown",
+                     breakdown_to_json(&breakdown, &report->analysis));
+        breakdown_clear(&breakdown);
     }
-    int result = scratch ? 0 : -ENOMEM;
-    free(scratch);
     return result;
 }
 
-static int put_analysis(json_object *list, const struct analysis *analysis)
+static int put_analysis(json_object *list, const struct report *report)
 {
-    const struct opened_run *run = analysis->run;
-    json_object *object = json_put(list, NULL, analysis_to_json(analysis));
-    json_object *points = json_object_object_get(object, "points");
-    bool is_global = analysis->mode == AGGREGATE_GLOBAL;
+    const struct view *view = report->analysis.view;
+    json_object *object = json_put(list, NULL, report_to_json(report));
 
-    if (!points)
+    if (!object)
         return -ENOMEM;
-    json_put_count(object, "left_out", analysis->marks->count - analysis->count);
-    if (!run->has_rows || !(is_global || analysis->mode == AGGREGATE_REGION_MERGED) ||
-        analysis->count > BREAKDOWN_REGIONS_MAX || run->samples.count > BREAKDOWN_SAMPLES_MAX)
+    json_put_count(object, "left_out", view->points.count - report->ranking.count);
+    if (!opened_run_traits(report->run).has_rows || !breakdown_opens(view->aggregation))
         return 0;
-    json_put_text(object, "breakdown", is_global ? "run" : "region");
-    return put_breakdowns(points, analysis);
+    return opened_run_use_samples(report->run, put_breakdowns,
+                                  &(struct breakdown_target){ report, object });
+}
+
+static int put_other_view(json_object *list, struct report report, enum aggregation aggregation)
+{
+    int result = opened_run_view(report.run, aggregation, &report.analysis.view);
+
+    if (result || report.analysis.view->points.count > OTHER_POINTS_MAX)
+        return result;
+    result = analysis_rank(&report.analysis, SIZE_MAX, &report.ranking);
+    if (result == 0)
+        result = put_analysis(list, &report);
+    free(report.ranking.items);
+    return result;
 }
 
 /* The one that was asked for comes first. */
-static int put_analyses(json_object *list, const struct analysis *asked)
+static int put_analyses(json_object *list, const struct report *asked)
 {
-    struct analysis first = *asked;
+    const struct run_traits traits = opened_run_traits(asked->run);
+    struct report first = *asked;
 
-    first.count = MIN(first.count, POINTS_MAX);
+    first.ranking.count = MIN(first.ranking.count, POINTS_MAX);
     int result = put_analysis(list, &first);
-
-    for (enum aggregation mode = 0; result == 0 && mode < AGGREGATION_COUNT; mode++) {
-        struct analysis other = *asked;
-
-        if (mode == asked->mode || !opened_run_gives(asked->run, mode))
-            continue;
-        other.mode = mode;
-        result = analysis_rank(&other);
-        if (result == 0 && other.count <= OTHER_POINTS_MAX)
-            result = put_analysis(list, &other);
-        free(other.points);
+    for (enum aggregation other = 0; result == 0 && other < AGGREGATION_COUNT; other++) {
+        if (other != asked->analysis.view->aggregation && run_has_view(&traits, other))
+            result = put_other_view(list, *asked, other);
     }
     return result;
 }
@@ -131,28 +123,34 @@ static void print_as_script(FILE *file, const char *json)
     }
 }
 
+static int print_page(FILE *file, const char *page, const char *loader, json_object *contents)
+{
+    const char *json = json_as_line(contents), *place = strstr(page, SCRIPTS_PLACE);
+
+    if (!json || !place)
+        return -ENOMEM;
+    fprintf(file, "%.*s<script id=\"contents\" type=\"application/json\">", (int)(place - page),
+            page);
+    print_as_script(file, json);
+    fprintf(file, "</script>\n<script>\n%s</script>%s", loader, place + strlen(SCRIPTS_PLACE));
+    return 0;
+}
+
 int report_write_html(FILE *file, const void *context)
 {
-    const struct analysis *analysis = context;
+    const struct report *report = context;
     const char *page = "", *loader = "";
     json_object *contents = json_object_new_object();
     json_object *data = json_put(contents, "data", json_object_new_object());
-    json_object *meanings = json_put(data, "quality", json_object_new_object());
 
-    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++)
-        json_put_text(meanings, quality_words[i].word, quality_words[i].meaning);
+    json_put(data, "quality", quality_meanings_to_json());
     json_put_text(data, "version", CARM_VERSION);
-    json_put_count(data, "top", analysis->top);
-    json_put(data, "benchmarks", benchmarks_of(analysis->run->machine));
+    json_put_count(data, "top", report->top);
+    json_put(data, "benchmarks", stored_benchmarks_to_json(&report->machine->benchmarks));
     json_put(contents, "files", gather_files(&page, &loader));
-    int result = put_analyses(json_put(data, "analyses", json_object_new_array()), analysis);
-    const char *json = result ? NULL : json_as_line(contents), *mark = strstr(page, SCRIPTS_MARK);
-    if (json && mark) {
-        fprintf(file, "%.*s<script id=\"contents\" type=\"application/json\">", (int)(mark - page),
-                page);
-        print_as_script(file, json);
-        fprintf(file, "</script>\n<script>\n%s</script>%s", loader, mark + strlen(SCRIPTS_MARK));
-    }
+    int result = put_analyses(json_put(data, "analyses", json_object_new_array()), report);
+    if (result == 0)
+        result = print_page(file, page, loader, contents);
     json_object_put(contents);
-    return json && mark ? 0 : result ?: -ENOMEM;
+    return result;
 }

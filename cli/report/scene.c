@@ -1,19 +1,19 @@
 #include "cli/report/scene.h"
 
-bool scene_shows_roof_of(const struct scene *scene, const struct ranked_point *point)
+bool scene_shows_roof_of(const struct scene *scene, const struct analysed_point *analysed)
 {
-    return scene->leader && point_is_judged(point) &&
-           point->verdict.type == scene->leader->verdict.type &&
-           point->mark->busy_threads == scene->leader->mark->busy_threads;
+    return scene->has_roof && has_verdict(analysed) &&
+           analysed->verdict.type == scene->leader.verdict.type &&
+           point_busy_threads(analysed->point) == point_busy_threads(scene->leader.point);
 }
 
 static bool limits_a_point(const struct scene *scene, const struct ceiling *ceiling)
 {
-    for (size_t i = 0; i < scene->analysis->count; i++) {
-        const struct ranked_point *point = &scene->analysis->points[i];
+    for (size_t i = 0; i < scene->report->ranking.count; i++) {
+        const struct analysed_point *analysed = &scene->report->ranking.items[i];
 
-        if (scene_shows_roof_of(scene, point) && mark_is_plotted(point->mark) &&
-            point->verdict.ceiling == ceiling)
+        if (scene_shows_roof_of(scene, analysed) && point_is_plotted(analysed->point) &&
+            analysed->verdict.ceiling == ceiling)
             return true;
     }
     return false;
@@ -31,12 +31,11 @@ static struct roof_line line_of(const struct ceiling *ceiling, double scale, uns
 /* The ceilings above the usual ones are drawn only where a verdict names them. */
 static void choose_lines(struct scene *scene)
 {
-    const struct roofs *roofs = &scene->analysis->judge->roofs;
-    const struct mark *mark = scene->leader->mark;
-    const struct roof *roof =
-        roofs_nearest(roofs, scene->leader->verdict.type, mark->verdict_input.threads);
+    const struct roofs *roofs = scene->report->analysis.roofs;
+    const struct point *point = scene->leader.point;
+    const struct roof *roof = scene->leader.verdict.roof;
     const struct roof *scalar = roofs_of_width(roofs, roof, WIDTH_OF_ELEMENT);
-    double scale = 1e-9 * mark->busy_threads / roof->threads;
+    double scale = 1e-9 * point_busy_threads(point) / roof->threads;
 
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         const struct ceilings *memory = &roof->memory[level];
@@ -64,48 +63,49 @@ static void choose_lines(struct scene *scene)
 }
 
 #define ADD_NOTE(scene, ...)                                                                       \
-    snprintf((scene)->notes[(scene)->note_count++].text, sizeof(struct words), __VA_ARGS__)
+    snprintf((scene)->notes[(scene)->note_count++].text, sizeof(struct phrase), __VA_ARGS__)
 
 /* What a reader needs so as not to be misled. */
 static void choose_notes(struct scene *scene)
 {
-    const struct analysis *analysis = scene->analysis;
-    const struct ranked_point *leader = scene->leader;
-    struct words machine = words_for_name(analysis->run->machine->name, 40);
+    const struct report *report = scene->report;
+    const struct analysed_point *leader = scene->has_roof ? &scene->leader : NULL;
+    struct phrase machine = phrase_for_name(report->machine->name, 40);
     size_t unplotted = 0, strangers = 0;
     uint32_t quality = 0;
 
-    for (const struct ranked_point *point = analysis->points;
-         point < analysis->points + analysis->count; point++) {
-        bool is_plotted = mark_is_plotted(point->mark);
+    for (const struct analysed_point *analysed = report->ranking.items;
+         analysed < report->ranking.items + report->ranking.count; analysed++) {
+        bool is_plotted = point_is_plotted(analysed->point);
 
         unplotted += !is_plotted;
-        scene->longest_s = fmax(scene->longest_s, is_plotted ? point->mark->seconds : 0);
-        strangers += is_plotted && leader && !scene_shows_roof_of(scene, point);
-        quality |= is_plotted ? point->mark->quality : 0;
+        scene->longest_s = fmax(scene->longest_s, is_plotted ? analysed->point->runtime_s : 0);
+        strangers += is_plotted && leader && !scene_shows_roof_of(scene, analysed);
+        quality |= is_plotted ? analysed->point->quality : 0;
     }
+    double threads = leader ? point_busy_threads(leader->point) : 0;
     if (leader)
         ADD_NOTE(scene, "%.160s, %s %s, %.0f thread%s%s.", machine.text,
-                 isa_titles[leader->verdict.isa], data_type_names[leader->verdict.type],
-                 leader->mark->busy_threads, leader->mark->busy_threads == 1 ? "" : "s",
-                 leader->mark->busy_threads != leader->verdict.roof_threads ? " (roof scaled)"
-                                                                            : "");
+                 isa_titles[leader->verdict.isa], data_type_names[leader->verdict.type], threads,
+                 threads == 1 ? "" : "s",
+                 threads != leader->verdict.roof_threads ? " (roof scaled)" : "");
     else
         ADD_NOTE(scene, "%.160s, whose roof was not measured.", machine.text);
     ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
     if (quality)
-        ADD_NOTE(scene, "Hollow: %.200s.", words_for_quality(quality, ", ").text);
+        ADD_NOTE(scene, "Hollow: %.200s.", phrase_for_quality(quality, ", ").text);
     if (strangers)
         ADD_NOTE(scene, "Square: another precision or thread count, so this roof is not its own.");
     if (unplotted)
         ADD_NOTE(scene, "Not drawn, for lack of FLOPs, bytes or time: %zu of %zu points.",
-                 unplotted, analysis->count);
+                 unplotted, report->ranking.count);
 }
 
-void scene_compose(const struct analysis *analysis, struct scene *scene)
+void scene_compose(const struct report *report, struct scene *scene)
 {
-    *scene = (struct scene){ .analysis = analysis, .leader = analysis_leader(analysis) };
-    if (scene->leader)
+    *scene = (struct scene){ .report = report };
+    scene->has_roof = analysis_has_leader(&report->analysis, &scene->leader);
+    if (scene->has_roof)
         choose_lines(scene);
     choose_notes(scene);
 }

@@ -1,9 +1,9 @@
-/* What a report's figure shows: the roof of the point that takes longest, and its notes. */
+/* What a report's figure shows: the roof of the point with most FLOPs, and its notes. */
 #pragma once
 
 #include "cli/figure/canvas.h"
 #include "cli/formats/table.h"
-#include "cli/report/analysis.h"
+#include "cli/report/formats.h"
 
 /* The peaks are the usual one, the highest and the scalar one. */
 enum { NOTES_MAX = 5, PEAKS_MAX = 3 };
@@ -17,18 +17,19 @@ struct roof_line {
 };
 
 struct scene {
-    const struct analysis *analysis;
-    const struct ranked_point *leader; /* NULL without a roof */
+    const struct report *report;
+    struct analysed_point leader; /* its verdict has the roof, unless `has_roof` is false */
+    bool has_roof;
     struct roof_line slopes[2 * LEVEL_COUNT], peaks[PEAKS_MAX];
     size_t slope_count, peak_count;
     double top_slope, top_peak;
     double longest_s; /* of the points that are drawn */
-    struct words notes[NOTES_MAX];
+    struct phrase notes[NOTES_MAX];
     size_t note_count;
 };
 
-/* It borrows the analysis. */
-void scene_compose(const struct analysis *analysis, struct scene *scene);
+/* It borrows the report. */
+void scene_compose(const struct report *report, struct scene *scene);
 
 /* Whether the roof that is drawn is the one that judged the point. */
-bool scene_shows_roof_of(const struct scene *scene, const struct ranked_point *point);
+bool scene_shows_roof_of(const struct scene *scene, const struct analysed_point *analysed);

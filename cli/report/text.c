@@ -1,63 +1,54 @@
 /* The report for a terminal: the ranking, then what to do about each point. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "cli/formats/table.h"
-#include "cli/formats/time_words.h"
-#include "cli/report/analysis.h"
+#include "cli/formats/time_phrases.h"
 #include "cli/report/formats.h"
-#include "common/base/text.h"
 
 enum { NAME_COLUMN_MAX = 40, INDENT = 4 };
 
-/* Advice on a point with less of the run's time would bury that on the others. */
-#define EXPLAINED_SHARE_MIN 0.01
-
-static double share_of(const struct analysis *analysis, double seconds)
+static void print_heading(FILE *file, const struct report *report)
 {
-    return point_ratio(seconds, analysis->marks->total_s);
-}
-
-static void print_heading(FILE *file, const struct analysis *analysis)
-{
-    const struct stored_run *run = analysis->run->stored;
-    const struct marks *marks = analysis->marks;
-    struct words parts = words_for_time_parts(marks->total_parts, marks->total_s, NAN);
+    const struct stored_run *run = opened_run_stored(report->run);
+    const struct view *view = report->analysis.view;
+    struct phrase parts = phrase_for_time_parts(view->total_parts, view->total_s, NAN);
 
     paragraph_print(file, INDENT, "%s%srun %s of %s", run->name, *run->name ? ": " : "", run->id,
                     run->date);
     if (*run->command)
         paragraph_print(file, INDENT, "Command: %s", run->command);
-    paragraph_print(file, INDENT, "Machine: %s; backend: %s", analysis->run->machine->name,
-                    run->backend);
+    paragraph_print(file, INDENT, "Machine: %s; backend: %s", run->machine, run->backend);
     if (*parts.text)
-        paragraph_print(file, INDENT, "Time: %s; %s", words_for_seconds(marks->total_s).text,
+        paragraph_print(file, INDENT, "Time: %s; %s", phrase_for_seconds(view->total_s).text,
                         parts.text);
     fputc('\n', file);
 }
 
-static void add_row(struct table *table, const struct analysis *analysis, size_t rank)
+static void add_row(struct table *table, const struct analysed_point *analysed, size_t rank)
 {
-    const struct ranked_point *point = &analysis->points[rank];
-    const struct mark *mark = point->mark;
+    const struct point *point = analysed->point;
+    char *title = point_title(point);
 
     table_add(table, "%zu", rank + 1);
     table_add_all(table,
-                  (const char *[]){ words_for_name(point->name, NAME_COLUMN_MAX).text,
-                                    words_for_seconds(mark->seconds).text,
-                                    words_for_share(share_of(analysis, mark->seconds)).text,
-                                    words_for_number(mark->intensity).text,
-                                    words_for_number(mark->flops_per_second / 1e9).text, NULL });
-    if (point_is_judged(point))
-        table_add(table, "%sx%s", words_for_number(point->verdict.headroom).text,
-                  point->verdict.scaled ? "*" : "");
+                  (const char *[]){ phrase_for_name(title ?: point->name, NAME_COLUMN_MAX).text,
+                                    phrase_for_seconds(point->runtime_s).text,
+                                    phrase_for_share(analysed->share).text,
+                                    phrase_for_number(point->intensity).text,
+                                    phrase_for_number(point->flops_per_second / 1e9).text, NULL });
+    free(title);
+    if (has_verdict(analysed))
+        table_add(table, "%sx%s", phrase_for_number(analysed->verdict.headroom).text,
+                  analysed->verdict.scaled ? "*" : "");
     else
         table_add(table, "n/a");
-    table_add(table, "%s", words_for_seconds(point->saving_s).text);
+    table_add(table, "%s", phrase_for_seconds(analysed->saving_s).text);
     table_add(table, "%s",
-              point->advice.count ? cause_words[point->advice.findings->cause].title : "n/a");
-    table_add(table, "%s%s%s", mark->quality ? "[" : "",
-              words_for_quality(mark->quality, ", ").text, mark->quality ? "]" : "");
+              analysed->advice.count ? cause_texts[analysed->advice.findings->cause].title : "n/a");
+    table_add(table, "%s%s%s", point->quality ? "[" : "",
+              phrase_for_quality(point->quality, ", ").text, point->quality ? "]" : "");
 }
 
 static void print_place(FILE *file, const struct code_place *place)
@@ -68,63 +59,73 @@ static void print_place(FILE *file, const struct code_place *place)
                         *place->inlined ? ", inlined from " : "", place->inlined);
 }
 
-static void print_time(FILE *file, const struct mark *mark)
+static void print_time(FILE *file, const struct point *point)
 {
-    struct words words = words_for_time_parts(mark->time_parts, mark->seconds, mark->overhead_s);
+    struct phrase parts =
+        phrase_for_time_parts(point->time_parts, point->runtime_s, point->overhead_s);
 
-    if (*words.text && !time_is_all_limit(mark->time_parts, mark->seconds))
-        paragraph_print(file, INDENT, "%*sTime: %s.", INDENT, "", words.text);
+    if (*parts.text && !time_is_all_limit(point->time_parts, point->runtime_s))
+        paragraph_print(file, INDENT, "%*sTime: %s.", INDENT, "", parts.text);
 }
 
-/* `first_told` has, for each cause, the number of the point that gave its remedy; else 0. */
-static void print_advice(FILE *file, const struct analysis *analysis, size_t rank,
-                         size_t *first_told)
+static void print_limit(FILE *file, const struct analysed_point *analysed, double total_s)
 {
-    const struct ranked_point *point = &analysis->points[rank];
-    const struct verdict *verdict = &point->verdict;
-    double share = share_of(analysis, point->saving_s);
+    const struct verdict *verdict = &analysed->verdict;
+    double share = point_ratio(analysed->saving_s, total_s);
     char of_run[48] = "";
 
     if (!isnan(share))
-        snprintf(of_run, sizeof(of_run), ", %.20s of the run", words_for_share(share).text);
-    fputc('\n', file);
-    paragraph_print(file, INDENT, "%2zu. %s", rank + 1, point->name);
-    print_place(file, &point->mark->place);
-    print_time(file, point->mark);
-    if (point_is_judged(point) && verdict_mostly(&point->mark->verdict_input) != TIME_OWN)
+        snprintf(of_run, sizeof(of_run), ", %.20s of the run", phrase_for_share(share).text);
+    if (analysed->mostly != TIME_OWN)
         paragraph_print(
             file, INDENT, "%*sLimit: %s. With its own work at a roof it would save only %s%s.",
-            INDENT, "", verdict->limit, words_for_seconds(point->saving_s).text, of_run);
-    else if (point_is_judged(point))
+            INDENT, "", verdict->limit, phrase_for_seconds(analysed->saving_s).text, of_run);
+    else
         paragraph_print(file, INDENT,
                         "%*sLimit: %s (%s %s on %u thread%s). Reaching it would save %s%s.", INDENT,
                         "", verdict->limit, isa_names[verdict->isa], data_type_names[verdict->type],
                         verdict->roof_threads, verdict->roof_threads == 1 ? "" : "s",
-                        words_for_seconds(point->saving_s).text, of_run);
-    for (size_t i = 0; i < point->advice.count; i++) {
-        const struct finding *finding = &point->advice.findings[i];
-        const struct cause_words *words = &cause_words[finding->cause];
+                        phrase_for_seconds(analysed->saving_s).text, of_run);
+}
 
-        paragraph_print(file, INDENT + 2, "%*s%c%s: %s", INDENT, "", toupper(*words->title),
-                        words->title + 1, finding->evidence);
-        if (first_told[finding->cause])
-            fprintf(file, "%*sTry: as for %zu.\n", INDENT + 2, "", first_told[finding->cause]);
-        else
-            paragraph_print(file, INDENT + 2, "%*sTry: %s", INDENT + 2, "", words->remedy);
-        first_told[finding->cause] = first_told[finding->cause] ?: rank + 1;
+/* `first_told` has, for each cause, the number of the point that gave its remedy; else 0. */
+static void print_advice(FILE *file, const struct report *report, size_t rank, size_t *first_told)
+{
+    const struct analysed_point *analysed = &report->ranking.items[rank];
+
+    fputc('\n', file);
+    paragraph_print(file, INDENT, "%2zu. %s", rank + 1, analysed->point->name);
+    print_place(file, &analysed->point->place);
+    print_time(file, analysed->point);
+    if (has_verdict(analysed))
+        print_limit(file, analysed, report->analysis.view->total_s);
+    for (size_t i = 0; i < analysed->advice.count; i++) {
+        const struct finding *finding = &analysed->advice.findings[i];
+        const struct cause_texts *texts = &cause_texts[finding->cause];
+
+        paragraph_print(file, INDENT + 2, "%*s%c%s: %s", INDENT, "", toupper(*texts->title),
+                        texts->title + 1, finding->evidence);
+        if (first_told[finding->cause]) {
+            fprintf(file, "%*sTry: the same as for point %zu.\n", INDENT + 2, "",
+                    first_told[finding->cause]);
+        } else {
+            paragraph_print(file, INDENT + 2, "%*sTry: %s", INDENT + 2, "", texts->remedy);
+            first_told[finding->cause] = rank + 1;
+        }
     }
 }
 
-static void print_notes(FILE *file, const struct analysis *analysis, size_t shown)
+static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
 {
     uint32_t quality = 0;
     bool any_scaled = false, any_bound = false;
 
-    for (const struct ranked_point *point = analysis->points; point < analysis->points + shown;
-         point++) {
-        quality |= point->mark->quality;
-        any_scaled |= point_is_judged(point) && point->verdict.scaled;
-        any_bound |= point_is_judged(point) && text_starts_with(point->verdict.limit, "at most");
+    for (size_t rank = 0; rank < shown; rank++) {
+        const struct analysed_point *analysed = &ranking->items[rank];
+
+        quality |= analysed->point->quality;
+        any_scaled |= analysed->verdict.scaled;
+        any_bound |= analysed->verdict.is_bound;
     }
     if (quality || any_scaled || any_bound)
         fputc('\n', file);
@@ -139,27 +140,29 @@ static void print_notes(FILE *file, const struct analysis *analysis, size_t show
 
 int report_write_text(FILE *file, const void *context)
 {
-    const struct analysis *analysis = context;
+    const struct report *report = context;
+    const struct ranking *ranking = &report->ranking;
     struct table table = { .alignments = "rlrrrrrrll" };
-    size_t shown = MIN(analysis->count, analysis->top), first_told[CAUSE_COUNT] = { 0 };
+    size_t shown = MIN(ranking->count, report->top), first_told[CAUSE_COUNT] = { 0 };
 
-    print_heading(file, analysis);
+    print_heading(file, report);
     table_add_all(&table,
-                  (const char *[]){ " #", point_title(analysis->mode), "Time", "Share", "FLOP/Byte",
-                                    "GFLOP/s", "Headroom", "To save", "Cause", "", NULL });
+                  (const char *[]){ " #", aggregation_title(report->analysis.view->aggregation),
+                                    "Time", "Share", "FLOP/Byte", "GFLOP/s", "Headroom", "To save",
+                                    "Cause", "", NULL });
     for (size_t rank = 0; rank < shown; rank++)
-        add_row(&table, analysis, rank);
+        add_row(&table, &ranking->items[rank], rank);
     int result = table_print(&table, file);
-    if (shown < analysis->count)
-        fprintf(file, "and %zu more; --top %zu shows all\n", analysis->count - shown,
-                analysis->count);
+    if (shown < ranking->count)
+        fprintf(file, "and %zu more; --top %zu shows all\n", ranking->count - shown,
+                ranking->count);
     for (size_t rank = 0; rank < shown; rank++) {
-        const struct ranked_point *point = &analysis->points[rank];
+        const struct analysed_point *analysed = &ranking->items[rank];
+        bool has_news = analysed->advice.count || !isnan(analysed->point->overhead_s);
 
-        if ((point->advice.count || !isnan(point->mark->overhead_s)) &&
-            !(share_of(analysis, point->mark->seconds) < EXPLAINED_SHARE_MIN))
-            print_advice(file, analysis, rank, first_told);
+        if (has_news && is_worth_explaining(analysed))
+            print_advice(file, report, rank, first_told);
     }
-    print_notes(file, analysis, shown);
+    print_notes(file, ranking, shown);
     return result;
 }

@@ -7,24 +7,24 @@
 #include <sys/param.h>
 
 #include "cli/formats/table.h"
-#include "cli/formats/time_words.h"
+#include "cli/formats/time_phrases.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 
-enum { NAME_COLUMN_MAX = 48, REMARKS_MAX = 3, GIGA = 1000000000 };
+enum { NAME_COLUMN_MAX = 48, GIGA = 1000000000 };
 
-static struct words number_cell(double number)
+static struct phrase number_cell(double number)
 {
-    struct words cell = { "n/a" };
+    struct phrase cell = { "n/a" };
 
     if (isfinite(number))
         snprintf(cell.text, sizeof(cell.text), number < 1e5 ? "%.3f" : "%.2e", number);
     return cell;
 }
 
-static struct words time_cell(double seconds)
+static struct phrase time_cell(double seconds)
 {
-    struct words cell;
+    struct phrase cell;
 
     if (seconds >= 1)
         snprintf(cell.text, sizeof(cell.text), "%.3f s", seconds);
@@ -35,38 +35,37 @@ static struct words time_cell(double seconds)
     return cell;
 }
 
-static struct words quality_cell(uint32_t quality)
+static struct phrase quality_cell(uint32_t quality)
 {
-    struct words cell = { "" };
+    struct phrase cell = { "" };
 
     if (quality)
-        snprintf(cell.text, sizeof(cell.text), "  [%.200s]", words_for_quality(quality, ", ").text);
+        snprintf(cell.text, sizeof(cell.text), "  [%.200s]",
+                 phrase_for_quality(quality, ", ").text);
     return cell;
 }
 
-static bool has_verdict(const struct point *point)
+static bool is_judged(const struct reported_point *reported)
 {
-    return point->verdict_status == VERDICT_GIVEN;
+    return reported->status == VERDICT_GIVEN;
 }
 
-static struct words headroom_cell(const struct point *point)
+static struct phrase headroom_cell(const struct reported_point *reported)
 {
-    struct words cell = { "n/a" };
-    double headroom = point->verdict.headroom;
+    struct phrase cell = { "n/a" };
+    double headroom = reported->verdict.headroom;
+    int decimals = (headroom < 10) + (headroom < 100);
 
-    if (has_verdict(point))
-        snprintf(cell.text, sizeof(cell.text), "%.*fx%s",
-                 headroom < 10    ? 2
-                 : headroom < 100 ? 1
-                                  : 0,
-                 headroom, point->verdict.scaled ? "*" : "");
+    if (is_judged(reported))
+        snprintf(cell.text, sizeof(cell.text), "%.*fx%s", decimals, headroom,
+                 reported->verdict.scaled ? "*" : "");
     return cell;
 }
 
 /* The table's last columns, which it has only if some region has a limit. */
-static struct words verdict_cells(const char *headroom, const char *limit, bool are_shown)
+static struct phrase verdict_cells(const char *headroom, const char *limit, bool are_shown)
 {
-    struct words cell = { "" };
+    struct phrase cell = { "" };
 
     if (are_shown)
         snprintf(cell.text, sizeof(cell.text), " %9.20s  %.60s", headroom, limit);
@@ -76,7 +75,7 @@ static struct words verdict_cells(const char *headroom, const char *limit, bool 
 static void print_metrics(const struct point *point, uint32_t metrics)
 {
     const struct cache_traffic *traffic = &point->traffic;
-    struct words shares = { "" };
+    struct phrase shares = { "" };
 
     if (point_shows(point, metrics, METRIC_CACHE_RESIDENCY) && point->bytes > 0) {
         for (size_t level = 0, used = 0; level <= traffic->levels; level++)
@@ -89,7 +88,7 @@ static void print_metrics(const struct point *point, uint32_t metrics)
     if (point_shows(point, metrics, METRIC_CACHE_LINE_UTILIZATION)) {
         if (traffic->l1_miss_bytes > 0)
             log_result("    %s: %.1f%%", metric_names[METRIC_CACHE_LINE_UTILIZATION],
-                       100 * point_line_utilization(point));
+                       100 * point->line_utilization);
         else
             log_result("    %s: n/a, as nothing missed L1",
                        metric_names[METRIC_CACHE_LINE_UTILIZATION]);
@@ -98,41 +97,27 @@ static void print_metrics(const struct point *point, uint32_t metrics)
 
 static void print_time(const struct point *point, int indent)
 {
-    struct words words =
-        words_for_time_parts(point->time_parts, point->runtime_s, point->overhead_s);
+    struct phrase phrase =
+        phrase_for_time_parts(point->time_parts, point->runtime_s, point->overhead_s);
 
-    if (*words.text)
-        log_result("%*stime: %s", indent, "", words.text);
+    if (*phrase.text)
+        log_result("%*stime: %s", indent, "", phrase.text);
 }
 
 static void print_point(const struct point *point)
 {
     log_result("  %s: AI=%s FLOP/Byte, %s GFLOP/s, %s GB/s, %.3fs%s", point->label,
-               number_cell(point_intensity(point)).text,
-               number_cell(point_flops_per_second(point) / GIGA).text,
-               number_cell(point_bytes_per_second(point) / GIGA).text, point->runtime_s,
+               number_cell(point->intensity).text, number_cell(point->flops_per_second / GIGA).text,
+               number_cell(point->bytes_per_second / GIGA).text, point->runtime_s,
                quality_cell(point->quality).text);
 }
 
-/* Cuts a long C++ name at its parameters, and then in its middle. The caller frees it. */
-static char *shorten(const char *name, bool may_cut)
-{
-    const char *open = *name ? strchr(name + 1, '(') : NULL, *close = strrchr(name, ')');
-
-    if (!may_cut || name_width(name) <= NAME_COLUMN_MAX)
-        return strdup(name);
-    char *bare = open && close > open ? text_format("%.*s%s", (int)(open - name), name, close + 1)
-                                      : strdup(name);
-    char *cut = bare ? strdup(words_for_name(bare, NAME_COLUMN_MAX).text) : NULL;
-    free(bare);
-    return cut;
-}
-
 /* The largest of some parts of the mix, as in ", 94% scalar". */
-static struct words largest_part(const struct point *point, enum mix_part first, enum mix_part last)
+static struct phrase largest_part(const struct point *point, enum mix_part first,
+                                  enum mix_part last)
 {
     enum mix_part largest = first;
-    struct words cell = { "" };
+    struct phrase cell = { "" };
 
     for (enum mix_part part = first; part <= last; part++)
         largest = point->mix[part] > point->mix[largest] ? part : largest;
@@ -157,22 +142,33 @@ static void print_code_details(const struct point *point)
     free(details);
 }
 
-static void print_hotspot(const struct run_report *report, const struct point *point,
-                          const char *name, int column, bool any_verdict)
+/* A region's name is the user's own, and is never cut. */
+static void print_name_and_cells(const struct run_report *report, const struct point *point,
+                                 int column, const char *cells)
 {
-    bool is_code = aggregation_is_by_code(report->hotspot_mode);
+    struct phrase cut = phrase_for_name(point->short_name, NAME_COLUMN_MAX);
+    const char *name = aggregation_is_by_code(report->hotspot_mode) ? cut.text : point->short_name;
 
-    log_result("  %s%*s %10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", name,
-               MAX(column - name_width(name), 0), "", time_cell(point->runtime_s).text,
-               report->total_s > 0 ? 100 * point->runtime_s / report->total_s : 0,
-               is_code ? point->samples : point->calls, point->threads,
-               number_cell(point_intensity(point)).text,
-               number_cell(point_flops_per_second(point) / GIGA).text,
-               number_cell(point_bytes_per_second(point) / GIGA).text,
-               verdict_cells(headroom_cell(point).text,
-                             *point->verdict.limit ? point->verdict.limit : "n/a", any_verdict)
-                   .text,
-               quality_cell(point->quality).text);
+    log_result("  %s%*s %s", name, MAX(column - name_width(name), 0), "", cells);
+}
+
+static void print_hotspot(const struct run_report *report, const struct reported_point *reported,
+                          int column, bool any_limit)
+{
+    const struct point *point = &reported->point;
+    bool is_code = aggregation_is_by_code(report->hotspot_mode);
+    const char *limit = *reported->verdict.limit ? reported->verdict.limit : "n/a";
+    char *cells = text_format(
+        "%10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", time_cell(point->runtime_s).text,
+        report->total_s > 0 ? 100 * point->runtime_s / report->total_s : 0,
+        is_code ? point->samples : point->calls, point->threads, number_cell(point->intensity).text,
+        number_cell(point->flops_per_second / GIGA).text,
+        number_cell(point->bytes_per_second / GIGA).text,
+        verdict_cells(headroom_cell(reported).text, limit, any_limit).text,
+        quality_cell(point->quality).text);
+
+    print_name_and_cells(report, point, column, cells ?: "");
+    free(cells);
     if (is_code)
         print_code_details(point);
     if (!time_is_all_limit(point->time_parts, point->runtime_s))
@@ -181,59 +177,59 @@ static void print_hotspot(const struct run_report *report, const struct point *p
 
 static void print_hotspots(const struct run_report *report)
 {
-    const struct points *hotspots = &report->hotspots;
+    const struct reported_points *hotspots = &report->hotspots;
     enum aggregation mode = report->hotspot_mode;
-    bool is_code = aggregation_is_by_code(mode), any_verdict = false;
-    const char *title = mode == AGGREGATE_LOOP ? "Loop" : is_code ? "Function" : "Region";
+    const char *title = aggregation_title(mode);
     int column = (int)strlen(title);
-    char **names = calloc(hotspots->count + 1, sizeof(*names));
+    bool any_limit = false;
 
-    for (size_t i = 0; names && i < hotspots->count; i++) {
-        names[i] = shorten(hotspots->items[i].label, is_code);
-        column = MAX(column, MIN(name_width(names[i] ?: ""), NAME_COLUMN_MAX));
-        any_verdict |= *hotspots->items[i].verdict.limit != '\0';
+    for (size_t i = 0; i < hotspots->count; i++) {
+        column = MAX(column, MIN(name_width(hotspots->items[i].point.short_name), NAME_COLUMN_MAX));
+        any_limit |= *hotspots->items[i].verdict.limit != '\0';
     }
     log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, title, "Time", "Share",
-               is_code ? "Samples" : "Calls", "Threads", "FLOP/Byte", "GFLOP/s", "GB/s",
-               verdict_cells("Headroom", "Limit", any_verdict).text);
-    for (size_t i = 0; names && i < hotspots->count; i++)
-        print_hotspot(report, &hotspots->items[i], names[i] ?: "", column, any_verdict);
+               aggregation_is_by_code(mode) ? "Samples" : "Calls", "Threads", "FLOP/Byte",
+               "GFLOP/s", "GB/s", verdict_cells("Headroom", "Limit", any_limit).text);
+    for (size_t i = 0; i < hotspots->count; i++)
+        print_hotspot(report, &hotspots->items[i], column, any_limit);
     if (report->hotspot_count > hotspots->count)
         log_result("  and %" PRIu64 " more; --aggregation %s lists them all",
                    report->hotspot_count - hotspots->count, aggregation_names[mode]);
     log_result("%s", "");
-    for (size_t i = 0, remarks = 0; names && i < hotspots->count; i++) {
-        const struct point *point = &hotspots->items[i];
-
-        if (has_verdict(point) && *point->verdict.remark && (!is_code || *point->place.function) &&
-            remarks++ < REMARKS_MAX)
-            log_result("  %s: %s", names[i] ?: "", point->verdict.remark);
-        free(names[i]);
-    }
-    free(names);
 }
 
-static bool have_same_roof(const struct point *a, const struct point *b)
+static void print_findings(const struct run_report *report)
 {
-    return has_verdict(a) && a->verdict.isa == b->verdict.isa &&
-           a->verdict.type == b->verdict.type && a->verdict.roof_threads == b->verdict.roof_threads;
+    for (size_t i = 0; i < report->finding_count; i++) {
+        const struct reported_finding *reported = &report->findings[i];
+
+        log_result("  %s: %s. %s", phrase_for_name(reported->point_name, NAME_COLUMN_MAX).text,
+                   cause_texts[reported->finding.cause].title, reported->finding.evidence);
+    }
+    if (report->finding_count)
+        log_result("  'carm report' says what to try.");
+}
+
+static bool have_same_roof(const struct reported_point *a, const struct reported_point *b)
+{
+    return is_judged(a) && a->verdict.isa == b->verdict.isa && a->verdict.type == b->verdict.type &&
+           a->verdict.roof_threads == b->verdict.roof_threads;
 }
 
 /* Returns whether it printed anything. */
-static bool print_roofs_used(const struct points *judged)
+static bool print_roofs_used(const struct reported_points *judged)
 {
     bool any_verdict = false, any_scaled = false;
 
-    for (const struct point *point = judged->items; point < judged->items + judged->count;
-         point++) {
-        const struct point *first = judged->items;
-        const struct verdict *verdict = &point->verdict;
+    for (size_t i = 0; i < judged->count; i++) {
+        const struct reported_point *reported = &judged->items[i], *first = judged->items;
+        const struct verdict *verdict = &reported->verdict;
 
-        if (!has_verdict(point))
+        if (!is_judged(reported))
             continue;
-        while (!have_same_roof(first, point))
+        while (!have_same_roof(first, reported))
             first++;
-        if (first == point)
+        if (first == reported)
             log_result("  Roof: %s %s on %u thread%s", isa_names[verdict->isa],
                        data_type_names[verdict->type], verdict->roof_threads,
                        verdict->roof_threads == 1 ? "" : "s");
@@ -247,66 +243,63 @@ static bool print_roofs_used(const struct points *judged)
     return any_verdict;
 }
 
-static bool any_has_counts(const struct points *points)
-{
-    for (size_t i = 0; i < points->count; i++) {
-        if (!isnan(points->items[i].flops))
-            return true;
-    }
-    return false;
-}
-
 /* Those whose verdicts are shown. Under papi, the functions have only times. */
-static const struct points *judged_points(const struct run_report *report)
+static const struct reported_points *judged_points(const struct run_report *report)
 {
-    return any_has_counts(&report->hotspots) ? &report->hotspots : &report->points;
+    for (size_t i = 0; i < report->hotspots.count; i++) {
+        if (!isnan(report->hotspots.items[i].point.flops))
+            return &report->hotspots;
+    }
+    return &report->points;
 }
 
 const char *summary_missing_roof(const struct run_report *report)
 {
-    const struct points *judged = judged_points(report);
+    const struct reported_points *judged = judged_points(report);
 
     for (size_t i = 0; i < judged->count; i++) {
-        if (judged->items[i].verdict_status == VERDICT_NO_ROOF)
+        if (judged->items[i].status == VERDICT_NO_ROOF)
             return data_type_names[judged->items[i].verdict.type];
     }
     return NULL;
 }
 
-static uint32_t quality_of_all(const struct points *points)
+static uint32_t quality_of_all(const struct reported_points *points)
 {
     uint32_t quality = 0;
 
     for (size_t i = 0; i < points->count; i++)
-        quality |= points->items[i].quality;
+        quality |= points->items[i].point.quality;
     return quality;
 }
 
 static void print_results(const struct run_report *report)
 {
     uint32_t quality = quality_of_all(&report->points) | quality_of_all(&report->hotspots);
+    const struct reported_points *judged = judged_points(report);
 
     log_info("backend %s: %s", report->backend, report->backend_reason);
     for (size_t i = 0; i < report->points.count; i++) {
-        const struct point *point = &report->points.items[i];
+        const struct reported_point *reported = &report->points.items[i];
 
-        print_point(point);
+        print_point(&reported->point);
         if (!report->hotspot_count || report->aggregation != report->hotspot_mode)
-            print_time(point, 4);
-        print_metrics(point, report->metrics);
-        if (judged_points(report) == &report->points && has_verdict(point))
-            log_result("    limit: %s; headroom: %s", point->verdict.limit,
-                       headroom_cell(point).text);
+            print_time(&reported->point, 4);
+        print_metrics(&reported->point, report->metrics);
+        if (judged == &report->points && is_judged(reported))
+            log_result("    limit: %s; headroom: %s", reported->verdict.limit,
+                       headroom_cell(reported).text);
     }
     log_result("%s", "");
     if (report->hotspot_count)
         print_hotspots(report);
-    bool has_roofs = print_roofs_used(judged_points(report));
+    print_findings(report);
+    bool has_roofs = print_roofs_used(judged);
     for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
         if (quality & quality_words[i].flag)
             log_result("  [%s] %s", quality_words[i].word, quality_words[i].meaning);
     }
-    if (quality || has_roofs)
+    if (quality || has_roofs || report->finding_count)
         log_result("%s", "");
 }
 

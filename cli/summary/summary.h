@@ -3,8 +3,8 @@
 
 #include "common/wire/message.h"
 
-/* A line for each point, a table of the slowest regions with their limits, what their quality
- * words mean, and the warnings. */
+/* A line for each point, a table of the slowest regions with their limits, the first findings, what
+ * their quality words mean, and the warnings. */
 void summary_print(const struct run_report *report);
 
 /* The data type of a point that has no verdict for want of a roof, or NULL. */

@@ -19,7 +19,7 @@
 /* Roofs and programs are timed at different moments, so a point can pass its roof by a little. */
 #define LOW_ROOF_HEADROOM_MAX 0.9
 
-const struct cause_words cause_words[] = {
+const struct cause_texts cause_texts[] = {
     [CAUSE_L1] = { "l1", "L1 bandwidth",
                    "Keep values in registers: unroll and jam outer loops, fuse loops that read the "
                    "same data, and mark pointers restrict." },
@@ -100,12 +100,12 @@ static void look_at_balance(const struct balance *balance, struct advice *advice
 
     if (work >= IMBALANCE_MIN)
         find(advice, CAUSE_IMBALANCE,
-             "The busiest of %.0f threads does %.2f times the mean FLOPs; an even split would "
+             "The busiest of %u threads does %.2f times the mean FLOPs; an even split would "
              "take up to %.0f%% less time.",
              balance->threads, 1 + work, 100 * work / (1 + work));
     else if (time >= IMBALANCE_MIN)
         find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED,
-             "The slowest of %.0f threads takes %.2f times the mean time%s.", balance->threads,
+             "The slowest of %u threads takes %.2f times the mean time%s.", balance->threads,
              1 + time, isnan(work) ? "" : ", though their FLOPs are about even");
 }
 
@@ -249,7 +249,8 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
     if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)
         find(advice, CAUSE_LOW_ROOF, "It runs %.2f times as fast as the roof should allow.",
              1 / evidence->verdict->headroom);
-    if (evidence->balance.threads == 1 && evidence->balance.run_threads > 1)
+    /* One row can stand for a whole command, and so for many threads. */
+    if (evidence->balance.threads == 1 && evidence->own_threads <= 1 && evidence->run_threads > 1)
         find(advice, CAUSE_SERIAL, "It keeps 1 of the run's %.0f threads busy.",
-             evidence->balance.run_threads);
+             evidence->run_threads);
 }

@@ -27,25 +27,20 @@ enum cause {
     CAUSE_COUNT
 };
 
-struct cause_words {
+struct cause_texts {
     const char *name; /* for programs */
     const char *title, *remedy;
 };
 
-extern const struct cause_words cause_words[CAUSE_COUNT];
-
-/* How a point's work is shared out. A zeroed one says nothing. */
-struct balance {
-    double threads;                        /* that shared it at one time, over all hosts */
-    double run_threads;                    /* likewise, for the whole run */
-    double work_imbalance, time_imbalance; /* of FLOPs and of seconds; NaN when not known */
-};
+extern const struct cause_texts cause_texts[CAUSE_COUNT];
 
 struct evidence {
     const struct verdict_input *point;
     const struct verdict *verdict; /* NULL without one */
     double line_utilization;       /* NaN when not known */
     struct balance balance;
+    double run_threads; /* that the whole run kept busy at one time, over all hosts */
+    double own_threads; /* likewise for the point */
 };
 
 struct finding {

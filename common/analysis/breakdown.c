@@ -3,14 +3,6 @@
 #include "common/base/array.h"
 #include "common/points/spread.h"
 
-struct breakdown {
-    enum aggregation mode; /* that makes one point of any part of the samples */
-    double total_s;
-    const struct judge *judge;
-    struct spread ranks, threads;
-    bool failed;
-};
-
 static int compare_ranks(const struct sample *a, const struct sample *b)
 {
     return COMPARE(a->timed->process->rank, b->timed->process->rank);
@@ -18,7 +10,9 @@ static int compare_ranks(const struct sample *a, const struct sample *b)
 
 static int compare_threads(const struct sample *a, const struct sample *b)
 {
-    return compare_ranks(a, b) ?: COMPARE(a->timed->thread, b->timed->thread);
+    int order = compare_ranks(a, b);
+
+    return order ? order : COMPARE(a->timed->thread, b->timed->thread);
 }
 
 static int sort_by_thread(const void *left, const void *right)
@@ -39,66 +33,91 @@ static struct samples take_group(struct samples *rest,
     return group;
 }
 
-/* Returns the point's time. */
-static double put_point(json_object *parent, struct samples *part, struct breakdown *breakdown)
+/* `aggregation` makes one point of any part of the samples. */
+static int make_point(struct samples part, enum aggregation aggregation, struct point *point)
 {
-    struct marks marks;
-    double seconds = 0;
+    struct points points;
+    int result = aggregate(&part, aggregation, "", &points);
 
-    breakdown->failed |= marks_from_samples(part, breakdown->mode, "", &marks) != 0;
-    if (marks.count) {
-        json_put(parent, "point", mark_to_json(marks.items, breakdown->total_s, breakdown->judge));
-        seconds = marks.items[0].seconds;
+    if (result == 0)
+        result = points_name(&points, "");
+    if (result == 0) {
+        *point = points.items[--points.count];
+        /* One thread's part of a parallel region is not serial code. */
+        point->balance = (struct balance){ 0 };
     }
-    marks_free(&marks);
-    return seconds;
+    points_free(&points);
+    return result;
 }
 
-static void put_rank(json_object *rank, struct samples samples, struct breakdown *breakdown)
+static int make_rank(struct samples samples, enum aggregation aggregation,
+                     struct rank_breakdown *rank, struct spread *all_threads)
 {
-    json_object *threads = json_put(rank, "threads", json_object_new_array());
-    struct spread own = { 0 };
+    struct spread own_threads = { 0 };
 
-    json_put_count(rank, "rank", samples.items->timed->process->rank);
+    rank->rank = samples.items->timed->process->rank;
     for (struct samples rest = samples; rest.count;) {
         struct samples part = take_group(&rest, compare_threads);
-        json_object *thread = json_put(threads, NULL, json_object_new_object());
-        double seconds = put_point(thread, &part, breakdown);
+        struct thread_breakdown thread = { .thread = part.items->timed->thread };
 
-        json_put_count(thread, "thread", part.items->timed->thread);
-        spread_add(&own, seconds);
-        spread_add(&breakdown->threads, seconds);
+        if (make_point(part, aggregation, &thread.point) ||
+            ARRAY_APPEND(rank->threads, rank->thread_count, thread)) {
+            point_clear(&thread.point);
+            return -ENOMEM;
+        }
+        spread_add(&own_threads, thread.point.runtime_s);
+        spread_add(all_threads, thread.point.runtime_s);
     }
-    json_put_real(rank, "imbalance", spread_imbalance(&own));
-    spread_add(&breakdown->ranks, put_point(rank, &samples, breakdown));
+    rank->imbalance = spread_imbalance(&own_threads);
+    return make_point(samples, aggregation, &rank->point);
 }
 
-json_object *breakdown_to_json(struct samples *samples, const char *region,
-                               const struct judge *judge)
+static int make_ranks(struct samples rest, enum aggregation aggregation,
+                      struct breakdown *breakdown)
 {
-    struct breakdown breakdown = { .mode = region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL,
-                                   .judge = judge };
-    json_object *object = json_object_new_object();
-    json_object *ranks = json_put(object, "ranks", json_object_new_array());
-    struct marks whole;
-    size_t kept = 0;
+    struct spread ranks = { 0 }, threads = { 0 };
 
-    breakdown.failed = marks_from_samples(samples, AGGREGATE_GLOBAL, "", &whole) != 0;
-    breakdown.total_s = whole.total_s;
-    marks_free(&whole);
+    while (rest.count) {
+        if (ARRAY_APPEND(breakdown->ranks, breakdown->rank_count, (struct rank_breakdown){ 0 }))
+            return -ENOMEM;
+        struct rank_breakdown *rank = &breakdown->ranks[breakdown->rank_count - 1];
+        if (make_rank(take_group(&rest, compare_ranks), aggregation, rank, &threads))
+            return -ENOMEM;
+        spread_add(&ranks, rank->point.runtime_s);
+    }
+    breakdown->rank_imbalance = spread_imbalance(&ranks);
+    breakdown->thread_imbalance = spread_imbalance(&threads);
+    return 0;
+}
+
+int breakdown_make(const struct samples *samples, const char *region, struct breakdown *breakdown)
+{
+    struct samples chosen = { .items = calloc(samples->count + 1, sizeof(struct sample)),
+                              .passes = samples->passes };
+
+    *breakdown = (struct breakdown){ 0 };
+    if (!chosen.items)
+        return -ENOMEM;
     for (size_t i = 0; i < samples->count; i++) {
         if (!region || strcmp(samples->items[i].timed->row.name, region) == 0)
-            samples->items[kept++] = samples->items[i];
+            chosen.items[chosen.count++] = samples->items[i];
     }
-    samples->count = kept;
-    qsort(samples->items, samples->count, sizeof(struct sample), sort_by_thread);
-    for (struct samples rest = *samples; rest.count;)
-        put_rank(json_put(ranks, NULL, json_object_new_object()), take_group(&rest, compare_ranks),
-                 &breakdown);
-    json_put_real(object, "rank_imbalance", spread_imbalance(&breakdown.ranks));
-    json_put_real(object, "thread_imbalance", spread_imbalance(&breakdown.threads));
-    if (!breakdown.failed)
-        return object;
-    json_object_put(object);
-    return NULL;
+    qsort(chosen.items, chosen.count, sizeof(struct sample), sort_by_thread);
+    int result = make_ranks(chosen, region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL, breakdown);
+    free(chosen.items);
+    return result;
+}
+
+void breakdown_clear(struct breakdown *breakdown)
+{
+    for (size_t i = 0; i < breakdown->rank_count; i++) {
+        struct rank_breakdown *rank = &breakdown->ranks[i];
+
+        for (size_t j = 0; j < rank->thread_count; j++)
+            point_clear(&rank->threads[j].point);
+        free(rank->threads);
+        point_clear(&rank->point);
+    }
+    free(breakdown->ranks);
+    *breakdown = (struct breakdown){ 0 };
 }

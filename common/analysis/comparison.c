@@ -14,15 +14,17 @@ static struct side side_of_totals(double seconds, double flops, double bytes)
                           .flops_per_second = point_ratio(flops, seconds) };
 }
 
-static struct side side_of_mark(const struct marks *marks, size_t index)
+static struct side side_of_point(const struct points *points, size_t index)
 {
-    const struct mark *mark = &marks->items[index];
+    const struct point *point = &points->items[index];
 
-    return (struct side){ .is_present = true,
-                          .index = index,
-                          .values = { mark->seconds, mark->flops, mark->bytes, mark->intensity },
-                          .flops_per_second = mark->flops_per_second,
-                          .quality = mark->quality };
+    return (struct side){
+        .is_present = true,
+        .index = index,
+        .values = { point->runtime_s, point->flops, point->bytes, point->intensity },
+        .flops_per_second = point->flops_per_second,
+        .quality = point->quality,
+    };
 }
 
 /* Only the calls of one region on one thread share a label, so their times add up too. */
@@ -38,16 +40,16 @@ static struct side sum_of(struct side a, struct side b)
     return sum;
 }
 
-static struct side side_of_run(const struct marks *marks)
+static struct side side_of_run(const struct view *view)
 {
-    struct side side = side_of_totals(marks->total_s, marks->total_flops, marks->total_bytes);
+    struct side side = side_of_totals(view->total_s, view->total_flops, view->total_bytes);
 
-    for (size_t i = 0; i < marks->count; i++)
-        side.quality |= marks->items[i].quality & ~QUALITY_FEW_SAMPLES;
+    for (size_t i = 0; i < view->points.count; i++)
+        side.quality |= view->points.items[i].quality & ~QUALITY_FEW_SAMPLES;
     /* Hardware counters give the run totals that its functions lack. */
-    if (!isnan(marks->total_flops))
+    if (!isnan(view->total_flops))
         side.quality &= ~QUALITY_FLOPS_MISSING;
-    if (!isnan(marks->total_bytes))
+    if (!isnan(view->total_bytes))
         side.quality &= ~QUALITY_BYTES_MISSING;
     return side;
 }
@@ -65,21 +67,22 @@ static double seconds_moved(const struct change *change)
 
 static int compare_largest_first(const void *left, const void *right)
 {
-    return COMPARE(seconds_moved(right), seconds_moved(left)) ?: compare_names(left, right);
+    int order = COMPARE(seconds_moved(right), seconds_moved(left));
+
+    return order ? order : compare_names(left, right);
 }
 
 static void pair_by_name(struct comparison *comparison)
 {
-    const struct compared_run *base = &comparison->base, *next = &comparison->next;
+    const struct points *base = &comparison->base.view->points;
+    const struct points *next = &comparison->next.view->points;
     struct change *changes = comparison->changes;
     size_t count = 0;
 
-    for (size_t i = 0; i < base->marks->count; i++)
-        changes[count++] = (struct change){ mark_name(&base->marks->items[i], base->run->name),
-                                            side_of_mark(base->marks, i), absent };
-    for (size_t i = 0; i < next->marks->count; i++)
-        changes[count++] = (struct change){ mark_name(&next->marks->items[i], next->run->name),
-                                            absent, side_of_mark(next->marks, i) };
+    for (size_t i = 0; i < base->count; i++)
+        changes[count++] = (struct change){ base->items[i].name, side_of_point(base, i), absent };
+    for (size_t i = 0; i < next->count; i++)
+        changes[count++] = (struct change){ next->items[i].name, absent, side_of_point(next, i) };
     qsort(changes, count, sizeof(*changes), compare_names);
     for (size_t i = 0; i < count; i++) {
         struct change *last = comparison->count ? &changes[comparison->count - 1] : NULL;
@@ -105,6 +108,8 @@ static void warn_of_run(struct warnings *warnings, const char *which, const stru
         warnings_add(warnings, text_format("part of the %s run's work was not measured; 'carm "
                                            "report %s' says why",
                                            which, run->id));
+    if (*run->flaw)
+        warnings_add(warnings, text_format("in the %s run's record, %s", which, run->flaw));
     if (total->quality & QUALITY_TIME_INFLATED)
         warnings_add(warnings, text_format("measuring inflated some times of the %s run; profile "
                                            "with --merge-runs for native ones",
@@ -116,11 +121,11 @@ static void warn_of_differences(struct comparison *comparison)
     const struct stored_run *base = comparison->base.run, *next = comparison->next.run;
     struct warnings *warnings = &comparison->warnings;
 
-    if (strcmp(comparison->base.machine, comparison->next.machine) != 0)
+    if (strcmp(base->machine, next->machine) != 0)
         warnings_add(warnings,
                      text_format("the runs are from different machines, %s and %s, so a change in "
                                  "time need not come from the program",
-                                 comparison->base.machine, comparison->next.machine));
+                                 base->machine, next->machine));
     if (strcmp(base->method, next->method) != 0)
         warnings_add(warnings,
                      text_format("the runs had different backends, '%s' and '%s', which count "
@@ -140,8 +145,9 @@ int comparison_make(struct compared_run base, struct compared_run next,
     *comparison = (struct comparison){
         .base = base,
         .next = next,
-        .total = { WHOLE_RUN_NAME, side_of_run(base.marks), side_of_run(next.marks) },
-        .changes = calloc(base.marks->count + next.marks->count + 1, sizeof(struct change)),
+        .total = { WHOLE_RUN_NAME, side_of_run(base.view), side_of_run(next.view) },
+        .changes =
+            calloc(base.view->points.count + next.view->points.count + 1, sizeof(struct change)),
     };
     if (!comparison->changes)
         return -ENOMEM;
@@ -171,49 +177,7 @@ double change_growth(const struct change *change, enum quantity quantity)
 
 const char *change_status(const struct change *change)
 {
-    return !change->base.is_present ? "added" : change->next.is_present ? "kept" : "removed";
-}
-
-static void put_side(json_object *parent, const char *key, const struct side *side, bool has_index)
-{
-    json_object *object = side->is_present ? json_put(parent, key, json_object_new_object()) : NULL;
-
-    if (has_index)
-        json_put_count(object, "index", side->index);
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        json_put_real(object, quantity_names[quantity], side->values[quantity]);
-    json_put_real(object, "gflops", side->flops_per_second / 1e9);
-    json_put(object, "quality", quality_to_json(side->quality));
-}
-
-static json_object *change_to_json(const struct change *change, bool has_index)
-{
-    json_object *object = json_object_new_object();
-
-    json_put_text(object, "name", change->name);
-    json_put_text(object, "status", change_status(change));
-    put_side(object, "base", &change->base, has_index);
-    put_side(object, "new", &change->next, has_index);
-    json_object *growth = json_put(object, "growth", json_object_new_object());
-    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-        json_put_real(growth, quantity_names[quantity], change_growth(change, quantity));
-    return object;
-}
-
-json_object *comparison_to_json(const struct comparison *comparison)
-{
-    json_object *object = json_object_new_object();
-
-    json_put_text(json_put(object, "base", stored_run_to_json(comparison->base.run)), "machine",
-                  comparison->base.machine);
-    json_put_text(json_put(object, "new", stored_run_to_json(comparison->next.run)), "machine",
-                  comparison->next.machine);
-    json_put(object, "total", change_to_json(&comparison->total, false));
-    json_object *changes = json_put(object, "changes", json_object_new_array());
-    for (size_t i = 0; i < comparison->count; i++)
-        json_put(changes, NULL, change_to_json(&comparison->changes[i], true));
-    json_object *warnings = json_put(object, "warnings", json_object_new_array());
-    for (size_t i = 0; i < comparison->warnings.count; i++)
-        json_put_text(warnings, NULL, comparison->warnings.items[i]);
-    return object;
+    if (!change->base.is_present)
+        return "added";
+    return change->next.is_present ? "kept" : "removed";
 }

@@ -1,15 +1,13 @@
 /* What changed between two runs, point by point. Pure functions. */
 #pragma once
 
-#include "common/run/outcome.h"
+#include "common/points/view.h"
 #include "common/store/stored_runs.h"
 
-/* Both runs' marks must come from one aggregation. Everything is borrowed, by the comparison too.
- */
+/* Both runs' views must be of one aggregation. Everything is borrowed, by the comparison too. */
 struct compared_run {
     const struct stored_run *run;
-    const char *machine;
-    const struct marks *marks;
+    const struct view *view;
 };
 
 enum quantity {
@@ -23,10 +21,10 @@ enum quantity {
 /* As the JSON form spells them. */
 extern const char *const quantity_names[QUANTITY_COUNT];
 
-/* One run's part in a change. Marks that share a label are added up. */
+/* One run's part in a change. Points that share a label are added up. */
 struct side {
     bool is_present;
-    size_t index;                  /* of its first mark */
+    size_t index;                  /* of its first point */
     double values[QUANTITY_COUNT]; /* NaN when not known */
     double flops_per_second;
     uint32_t quality;
@@ -59,6 +57,3 @@ double change_growth(const struct change *change, enum quantity quantity);
 
 /* "kept", "added" or "removed". */
 const char *change_status(const struct change *change);
-
-/* docs/reports.md describes it. NULL when out of memory. */
-json_object *comparison_to_json(const struct comparison *comparison);

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/points/point.h"
 
 struct limit {
     const struct ceiling *ceiling; /* NULL if there is none yet */
@@ -43,25 +42,31 @@ static struct limit limit_of_level(const struct roof *roof, enum roof_level leve
     return limit;
 }
 
-static struct limit lowest_level_above(const struct roof *roof, double bytes, double seconds)
+/* For bytes that came from `first` or from any level beyond it. */
+static struct limit lowest_level_above(const struct roof *roof, enum roof_level first, double bytes,
+                                       double seconds)
 {
     struct limit lowest = { 0 };
 
-    for (size_t level = 0; level < LEVEL_COUNT; level++)
+    for (enum roof_level level = first; level < LEVEL_COUNT; level++)
         lowest = nearer(lowest, limit_of_level(roof, level, bytes, seconds), seconds);
     return lowest;
 }
 
 /* No limit without residency, or when a level that served bytes has no roof. */
-static struct limit slowest_level(const struct roof *roof, const double *level_bytes,
+static struct limit slowest_level(const struct roof *roof, const struct verdict_input *point,
                                   double seconds)
 {
     struct limit slowest = { 0 };
 
-    for (size_t level = 0; level < LEVEL_COUNT; level++) {
-        if (!(level_bytes[level] > 0))
+    for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
+        double bytes = point->level_bytes[level];
+        bool is_open = point->last_level_is_open && level == verdict_last_level(point);
+
+        if (!(bytes > 0))
             continue;
-        struct limit limit = limit_of_level(roof, level, level_bytes[level], seconds);
+        struct limit limit = is_open ? lowest_level_above(roof, level, bytes, seconds)
+                                     : limit_of_level(roof, level, bytes, seconds);
         if (!limit.ceiling)
             return limit;
         if (limit.seconds > slowest.seconds)
@@ -167,17 +172,18 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     double scale = (double)point->threads / roof->threads;
     double seconds = work_seconds(point) * scale, all_seconds = point->seconds * scale;
     struct limit compute = limit_of(&roof->compute, point->flops, seconds);
-    struct limit memory = slowest_level(roof, point->level_bytes, seconds);
+    struct limit memory = slowest_level(roof, point, seconds);
     /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
     bool is_bound = !memory.ceiling || point->last_level_is_open;
     verdict->has_residency = memory.ceiling;
     if (!memory.ceiling)
-        memory = lowest_level_above(roof, point->bytes, seconds);
+        memory = lowest_level_above(roof, LEVEL_L1, point->bytes, seconds);
     struct limit limit = compute.seconds > memory.seconds ? compute : memory;
     if (!limit.ceiling)
         return VERDICT_NO_ROOF;
 
     verdict->headroom = all_seconds / (all_seconds - seconds + limit.seconds);
+    verdict->roof = roof;
     verdict->isa = roof->isa;
     verdict->roof_threads = roof->threads;
     verdict->scaled = roof->threads != point->threads;
@@ -192,9 +198,10 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     verdict->memory_name = memory.ceiling ? memory.ceiling->name : "";
     verdict->level = memory.level;
     verdict->ceiling = limit.ceiling;
-    const char *wording = is_bound ? "at most " : "";
-    snprintf(verdict->limit, sizeof(verdict->limit), "%s%s",
-             verdict->headroom < 1 ? "above " : wording, limit.ceiling->name);
+    verdict->is_above = verdict->headroom < 1;
+    verdict->is_bound = is_bound && !verdict->is_above;
+    snprintf(verdict->limit, sizeof(verdict->limit), "%s%s%s", verdict->is_above ? "above " : "",
+             verdict->is_bound ? "at most " : "", limit.ceiling->name);
     remark_on_width(roofs, roof, point, verdict);
     return VERDICT_GIVEN;
 }
@@ -205,9 +212,9 @@ struct verdict_input verdict_input_from(const struct point *point)
     const struct cache_traffic *traffic = &point->traffic;
     double hosts = point->hosts ? point->hosts : 1;
     struct verdict_input input = {
-        .flops = point->flops / hosts,
-        .bytes = point->bytes / hosts,
-        .seconds = point_trusted_seconds(point),
+        .flops = point_flops_done(point) / hosts,
+        .bytes = point_bytes_moved(point) / hosts,
+        .seconds = point->lacks_rates ? NAN : point->runtime_s,
         .runtime_s = point->runtime_s,
         .precision_bits = point->precision_bits,
         .threads = point->busy_threads,

@@ -1,10 +1,10 @@
 /* Which roof limits a point, and how much faster the point could run under it. */
 #pragma once
 
-#include "common/measurement/mix.h"
-#include "common/points/time_parts.h"
+#include "common/points/point.h"
 #include "common/roofs/roof.h"
 
+/* A point as one host sees it, since a roof is one host's. */
 struct verdict_input {
     double flops, bytes, seconds; /* of one host; NaN when missing */
     unsigned precision_bits;      /* of most FLOPs; 0 if unknown, which is taken for 64 */
@@ -42,7 +42,9 @@ struct verdict {
     /* "L2" or "FMA" with cache residency, "at most DRAM" without. The extra ceilings are named once
      * a point passes the usual one: "at most DRAM in place". Past all of them: "above L1". If most
      * of the time was not work, what it was: "waiting". */
-    char limit[48];
+    char limit[48]; /* for people alone; the next two and `ceiling` have its facts */
+    bool is_bound;  /* "at most" */
+    bool is_above;
     /* How much faster the point would be with its own work at the roof, and the rest of its time as
      * it is. Below 1 when above every roof. */
     double headroom;
@@ -53,19 +55,18 @@ struct verdict {
     /* If most FLOPs are narrower than the roof's: how many, and what that costs. Else empty. */
     char remark[120];
 
-    /* The rest is for reports, and is not sent on the wire. A share is the part of
-     * the point's own work's time that this work would take at a roof. */
-    const struct ceiling *ceiling; /* that `limit` names, or NULL; borrowed from the roofs */
+    /* The rest is not sent on the wire. The pointers are borrowed from the roofs. A share is the
+     * part of the point's own work's time that this work would take at a roof. */
+    const struct roof *roof;
+    const struct ceiling *ceiling; /* that `limit` names; NULL if the time was mostly not work */
     double compute_share, memory_share;
     double unplaced_share;   /* of the bytes whose level is not known, at the slowest level */
-    const char *memory_name; /* of the ceiling that memory_share is about; borrowed */
+    const char *memory_name; /* of the ceiling that memory_share is about */
     enum roof_level level;   /* of that ceiling */
     bool has_residency;      /* else that level is the lowest one above the point */
     enum mix_part width;     /* that the remark is about */
     double narrow_share;     /* at that width, with all data in L1; 0 without a remark */
 };
-
-struct point;
 
 struct verdict_input verdict_input_from(const struct point *point);
 

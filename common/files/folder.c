@@ -115,7 +115,7 @@ static int write_all(int fd, const char *bytes, size_t size)
     return 0;
 }
 
-static int append_locked(int fd, const char *line)
+int results_append_locked(int fd, const char *line)
 {
     off_t size = lseek(fd, 0, SEEK_END);
     char last = '\n';
@@ -133,17 +133,39 @@ static int append_locked(int fd, const char *line)
     return result;
 }
 
+/* Whoever removes lines puts a new file in the place of the one that others wait to lock. */
+static bool was_replaced(int fd, const char *path)
+{
+    struct stat held, named;
+
+    return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino != named.st_ino;
+}
+
+int results_lock_file(const char *path)
+{
+    for (;;) {
+        int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+
+        if (fd < 0)
+            return -errno;
+        give_to_sudo_user(path);
+        /* Some cluster file systems have no locks; one write of a whole line is then the best left.
+         */
+        while (flock(fd, LOCK_EX) != 0 && errno == EINTR)
+            continue;
+        if (!was_replaced(fd, path))
+            return fd;
+        close(fd);
+    }
+}
+
 int results_append_line(const char *path, const char *line)
 {
-    int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    int fd = results_lock_file(path);
 
     if (fd < 0)
-        return -errno;
-    give_to_sudo_user(path);
-    /* Some cluster file systems have no locks; one write of a whole line is then the best left. */
-    while (flock(fd, LOCK_EX) != 0 && errno == EINTR)
-        continue;
-    int result = append_locked(fd, line);
+        return fd;
+    int result = results_append_locked(fd, line);
     close(fd);
     return result;
 }

@@ -16,7 +16,14 @@ bool results_name_is_safe(const char *name);
 /* As `mkdir -p`. */
 int results_make_folder(const char *path);
 
-/* Appends `line` and a newline under a lock, and syncs. A failure leaves the file as it was. */
+/* Opens a file of lines, or makes it, and waits for the lock that all who change it take. Returns
+ * the descriptor, whose closing lets go of the lock. */
+int results_lock_file(const char *path);
+
+/* Appends `line` and a newline to such a file, and syncs. A failure leaves the file as it was. */
+int results_append_locked(int fd, const char *line);
+
+/* Those two in one. */
 int results_append_line(const char *path, const char *line);
 
 /* Writes a file through `fill`, and gives it its name only when it is whole and synced. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/base/warnings.h"
+
 /* Takes ownership of `value`, and returns it borrowed. A NULL `key` appends to an array. */
 json_object *json_put(json_object *parent, const char *key, json_object *value);
 
@@ -16,6 +18,8 @@ void json_put_flag(json_object *parent, const char *key, bool flag);
 
 /* Leaves the key out when the number is not finite. */
 void json_put_real(json_object *parent, const char *key, double number);
+
+json_object *warnings_to_json(const struct warnings *warnings);
 
 /* One line, owned by the object. NULL when out of memory. */
 const char *json_as_line(json_object *object);

@@ -9,6 +9,22 @@
 
 #include "common/base/text.h"
 
+json_object *jsonl_parse(const char *line, const char *end)
+{
+    json_tokener *tokener = end - line <= INT_MAX ? json_tokener_new() : NULL;
+
+    if (!tokener)
+        return NULL;
+    json_object *object = json_tokener_parse_ex(tokener, line, (int)(end - line));
+    if (!json_object_is_type(object, json_type_object) ||
+        line + json_tokener_get_parse_end(tokener) != end) {
+        json_object_put(object);
+        object = NULL;
+    }
+    json_tokener_free(tokener);
+    return object;
+}
+
 static int visit_line(const char *line, size_t length, const struct jsonl_reader *reader)
 {
     const char *end = line + length;
@@ -19,22 +35,12 @@ static int visit_line(const char *line, size_t length, const struct jsonl_reader
     line += strspn(line, " \t");
     if (line >= end)
         return 0;
-    if (length > INT_MAX)
-        return -EINVAL;
     int result = reader->shortcut ? reader->shortcut(line, end, reader->context) : JSONL_NOT_TAKEN;
     if (result != JSONL_NOT_TAKEN)
         return result;
-
-    json_tokener *tokener = json_tokener_new();
-    if (!tokener)
-        return -ENOMEM;
-    json_object *object = json_tokener_parse_ex(tokener, line, (int)(end - line));
-    result = -EINVAL;
-    if (json_object_is_type(object, json_type_object) &&
-        line + json_tokener_get_parse_end(tokener) == end)
-        result = reader->visit(object, reader->context);
+    json_object *object = jsonl_parse(line, end);
+    result = object ? reader->visit(object, reader->context) : -EINVAL;
     json_object_put(object);
-    json_tokener_free(tokener);
     return result;
 }
 
@@ -45,6 +51,7 @@ int jsonl_read_on(FILE *file, struct jsonl_reader *reader)
     ssize_t size;
     int result = 0;
 
+    reader->offset = ftello(file);
     while (result == 0 && (size = getline(&text, &capacity, file)) > 0) {
         const char *line = text, *end = text + size - (text[size - 1] == '\n');
 
@@ -61,6 +68,7 @@ int jsonl_read_on(FILE *file, struct jsonl_reader *reader)
             }
             line = line_end + 1;
         } while (result == 0 && line < end);
+        reader->offset += size;
     }
     if (result == 0 && !feof(file))
         result = -errno;
@@ -114,11 +122,29 @@ const char *json_get_text(json_object *object, const char *key)
     return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
+static double number_in(const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+    bool is_decimal = !text[strspn(text, " +-.0123456789Ee")];
+
+    return is_decimal && end != text && !end[strspn(end, " ")] ? number : NAN;
+}
+
 double json_get_number(json_object *object, const char *key)
 {
     json_object *value = json_object_object_get(object, key);
 
     if (json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int))
         return json_object_get_double(value);
+    if (json_object_is_type(value, json_type_string))
+        return number_in(json_object_get_string(value));
     return NAN;
+}
+
+bool json_is_false(json_object *object, const char *key)
+{
+    const char *text = json_object_get_string(json_object_object_get(object, key));
+
+    return text && (strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0);
 }

@@ -2,9 +2,14 @@
 #pragma once
 
 #include <json-c/json.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The caller puts it. NULL unless the line is one object. */
+json_object *jsonl_parse(const char *line, const char *end);
 
 /* Gets each object, borrowed. Returns 0, -EINVAL to have the line counted as bad, or another
  * -errno to stop the reading. */
@@ -22,7 +27,8 @@ struct jsonl_reader {
     /* Optional. Sees each line's text first, and returns as a visitor does, or JSONL_NOT_TAKEN. */
     int (*shortcut)(const char *line, const char *end, void *context);
     void *context;
-    size_t line; /* the number of the last one read, from 1 */
+    size_t line;  /* the number of the last one read, from 1 */
+    off_t offset; /* from which a reading would meet it; without carriage returns, at once */
     size_t bad_lines;
     size_t first_bad_lines[JSONL_BAD_LINES_NAMED];
 };
@@ -43,5 +49,8 @@ size_t json_get_length(json_object *array);
 /* Borrowed; NULL unless the key holds a string. */
 const char *json_get_text(json_object *object, const char *key);
 
-/* NaN unless the key holds a number. */
+/* NaN unless the key holds a number. That may be in quotes, as a spreadsheet leaves it. */
 double json_get_number(json_object *object, const char *key);
+
+/* Whether the key holds false or 0, with or without quotes. */
+bool json_is_false(json_object *object, const char *key);

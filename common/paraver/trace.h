@@ -2,6 +2,9 @@
 #pragma once
 
 #include "common/counters/request.h"
+#include <errno.h>
+
+#include "common/measurement/isa.h"
 #include "common/paraver/messages.h"
 #include "common/points/point.h"
 

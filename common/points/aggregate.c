@@ -15,6 +15,29 @@ const char *const aggregation_names[] = {
     "global", "rank", "thread", "region_merged", "region_per_thread", "function", "loop", NULL,
 };
 
+enum aggregation aggregation_named(const char *name)
+{
+    for (enum aggregation mode = 0; name && mode < AGGREGATION_COUNT; mode++) {
+        if (strcmp(name, aggregation_names[mode]) == 0)
+            return mode;
+    }
+    return NO_AGGREGATION;
+}
+
+const char *aggregation_title(enum aggregation mode)
+{
+    static const char *const titles[NO_AGGREGATION + 1] = {
+        [AGGREGATE_RANK] = "Rank",
+        [AGGREGATE_THREAD] = "Thread",
+        [AGGREGATE_REGION_MERGED] = "Region",
+        [AGGREGATE_REGION_PER_THREAD] = "Region",
+        [AGGREGATE_FUNCTION] = "Function",
+        [AGGREGATE_LOOP] = "Loop",
+    };
+
+    return titles[mode] ?: "Point";
+}
+
 /* What tells the points of a mode apart. */
 struct grouping {
     bool by_rank, by_thread, by_region;
@@ -35,24 +58,32 @@ static int compare_groups(const struct run_row *a, const struct run_row *b,
 
     if (order == 0 && grouping->by_thread)
         order = COMPARE(a->thread, b->thread);
-    if (order == 0 && grouping->by_region && a->row.name != b->row.name)
-        order = (a->row.kind == ROW_INTERVAL ? strverscmp : strcmp)(a->row.name, b->row.name);
-    return order;
+    if (order || !grouping->by_region || a->row.name == b->row.name)
+        return order;
+    if (a->row.kind == ROW_INTERVAL)
+        return strverscmp(a->row.name, b->row.name);
+    return strcmp(a->row.name, b->row.name);
 }
 
 static int compare_threads(const struct run_row *a, const struct run_row *b)
 {
-    return COMPARE(a->process->rank, b->process->rank)
-               ?: COMPARE(a->thread, b->thread)
-               ?: COMPARE(a->process->info.id, b->process->info.id)
-                  ?: COMPARE(a->row.thread.serial, b->row.thread.serial);
+    int order = COMPARE(a->process->rank, b->process->rank);
+
+    if (order == 0)
+        order = COMPARE(a->thread, b->thread);
+    if (order == 0)
+        order = COMPARE(a->process->info.id, b->process->info.id);
+    if (order == 0)
+        order = COMPARE(a->row.thread.serial, b->row.thread.serial);
+    return order;
 }
 
 static int compare_samples(const void *left, const void *right, void *grouping)
 {
     const struct sample *a = left, *b = right;
+    int order = compare_groups(a->timed, b->timed, grouping);
 
-    return compare_groups(a->timed, b->timed, grouping) ?: compare_threads(a->timed, b->timed);
+    return order ? order : compare_threads(a->timed, b->timed);
 }
 
 static char *make_label(const struct run_row *row, const struct grouping *grouping,
@@ -82,7 +113,14 @@ struct group {
     struct tally tally;
     struct span *spans;
     size_t span_count;
+    struct thread_shares shares;
 };
+
+static void group_clear(struct group *group)
+{
+    free(group->spans);
+    free(group->shares.items);
+}
 
 static int group_add(struct group *group, const struct sample *sample, bool counts_nested)
 {
@@ -103,11 +141,11 @@ static int group_add(struct group *group, const struct sample *sample, bool coun
     span_add(&group->spans[group->span_count - 1], &timed->row);
     group->previous = timed;
     point->calls += timed->row.calls;
-    tally_add(&group->tally, sample, point);
+    double flops = tally_add(&group->tally, sample, point);
     /* The tally compares the next sample's events with these, at no cost if they are the same. */
     if (events->count)
         point->events = events;
-    return 0;
+    return thread_shares_add(&group->shares, timed, flops);
 }
 
 static int group_finish(struct group *group, const struct grouping *grouping, const char *app_name,
@@ -122,16 +160,18 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     if (last && grouping->by_region && last->row.kind == ROW_INTERVAL)
         point->time_s =
             (double)(last->row.last_ns - last->process->info.start_ns) / (double)NS_PER_S;
-    tally_judge(&group->tally, point);
+    tally_set_counts(&group->tally, point);
     if (!grouping->by_rank && run && run->missing_ranks)
         point->quality |= QUALITY_PARTIAL;
     if (!grouping->by_rank && !grouping->by_region && run && run->lacks_processes)
         point->quality |= QUALITY_INCOMPLETE;
+    point_set_ratios(point);
+    /* The points of single ranks or threads show the balance themselves. */
+    if (!grouping->by_rank && thread_shares_weigh(&group->shares, point_busy_threads(point),
+                                                  !isnan(point->flops), &point->balance))
+        return -ENOMEM;
     point->label = make_label(group->first, grouping, app_name);
-    if (point->label && ARRAY_APPEND(points->items, points->count, *point) == 0)
-        return 0;
-    free(point->label);
-    return -ENOMEM;
+    return points_append(points, point);
 }
 
 static int aggregate_sorted(struct samples *samples, struct grouping grouping, const char *app_name,
@@ -147,8 +187,9 @@ static int aggregate_sorted(struct samples *samples, struct grouping grouping, c
         while (result == 0 && next < end &&
                compare_groups(group.first, next->timed, &grouping) == 0)
             result = group_add(&group, next++, grouping.by_region);
-        result = result ?: group_finish(&group, &grouping, app_name, samples->run, points);
-        free(group.spans);
+        if (result == 0)
+            result = group_finish(&group, &grouping, app_name, samples->run, points);
+        group_clear(&group);
     }
     return result;
 }
@@ -212,7 +253,7 @@ static int aggregate_region(const struct region_samples *region, const struct sa
     if (result == 0)
         result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, samples->run,
                               points);
-    free(group.spans);
+    group_clear(&group);
     return result;
 }
 
@@ -243,21 +284,13 @@ static int aggregate_samples(struct samples *samples, enum aggregation mode, con
                              struct points *points)
 {
     *points = (struct points){ 0 };
-    int result =
-        mode == AGGREGATE_REGION_MERGED ? aggregate_few_regions(samples, app_name, points) : -E2BIG;
-    return result == -E2BIG ? aggregate_sorted(samples, groupings[mode], app_name, points) : result;
-}
+    if (mode == AGGREGATE_REGION_MERGED) {
+        int result = aggregate_few_regions(samples, app_name, points);
 
-bool aggregation_is_possible(const struct samples *samples, enum aggregation mode)
-{
-    if (!aggregation_is_by_code(mode))
-        return true;
-    for (size_t i = 0; samples->run && samples->run->has_other_rows && i < samples->run->row_count;
-         i++) {
-        if (samples->run->rows[i]->row.kind == ROW_CODE)
-            return true;
+        if (result != -E2BIG)
+            return result;
     }
-    return false;
+    return aggregate_sorted(samples, groupings[mode], app_name, points);
 }
 
 int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
@@ -297,19 +330,4 @@ struct job_extent samples_extent(struct samples *samples)
         previous = row;
     }
     return extent;
-}
-
-int points_compare_slowest_first(const void *left, const void *right)
-{
-    const struct point *a = left, *b = right;
-
-    return COMPARE(b->runtime_s, a->runtime_s) ?: strcmp(a->label, b->label);
-}
-
-void points_free(struct points *points)
-{
-    for (size_t i = 0; i < points->count; i++)
-        free(points->items[i].label);
-    free(points->items);
-    *points = (struct points){ 0 };
 }

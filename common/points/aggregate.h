@@ -12,23 +12,27 @@ enum aggregation {
     AGGREGATE_REGION_PER_THREAD,
     AGGREGATE_FUNCTION,
     AGGREGATE_LOOP,
-    AGGREGATION_COUNT
+    AGGREGATION_COUNT,
+    NO_AGGREGATION = AGGREGATION_COUNT, /* none was asked for, or a record names an unknown one */
 };
 
 /* In the order of the enum, NULL-terminated. */
 extern const char *const aggregation_names[];
+
+/* `name` may be NULL. */
+enum aggregation aggregation_named(const char *name);
 
 static inline bool aggregation_is_by_code(enum aggregation mode)
 {
     return mode == AGGREGATE_FUNCTION || mode == AGGREGATE_LOOP;
 }
 
-/* Whether the run has the rows that the mode needs. */
-bool aggregation_is_possible(const struct samples *samples, enum aggregation mode);
+/* The column title of one point, such as "Region". */
+const char *aggregation_title(enum aggregation mode);
 
-/* Reorders the samples. Functions and loops come slowest first, other points by rank, thread and
- * region. They have labels that start with
- * `app_name`. Returns 0 or -ENOMEM; either way the caller calls points_free. */
+/* Makes the points of `mode`, with labels that start with `app_name`, and reorders the samples.
+ * Functions and loops come slowest first, other points by rank, thread and region. Returns 0 or
+ * -ENOMEM; either way the caller calls points_free. */
 int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
               struct points *points);
 
@@ -39,8 +43,3 @@ struct job_extent {
 
 /* Reorders the samples. */
 struct job_extent samples_extent(struct samples *samples);
-
-/* For qsort. */
-int points_compare_slowest_first(const void *left, const void *right);
-
-void points_free(struct points *points);

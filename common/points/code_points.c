@@ -37,10 +37,15 @@ struct group {
 
 static int compare_threads(const struct run_row *a, const struct run_row *b)
 {
-    return COMPARE(a->process->info.pass, b->process->info.pass)
-               ?: COMPARE(a->process->rank, b->process->rank)
-               ?: COMPARE(a->process->info.id, b->process->info.id)
-                  ?: COMPARE(a->row.thread.serial, b->row.thread.serial);
+    int order = COMPARE(a->process->info.pass, b->process->info.pass);
+
+    if (order == 0)
+        order = COMPARE(a->process->rank, b->process->rank);
+    if (order == 0)
+        order = COMPARE(a->process->info.id, b->process->info.id);
+    if (order == 0)
+        order = COMPARE(a->row.thread.serial, b->row.thread.serial);
+    return order;
 }
 
 static int sort_by_thread(const void *left, const void *right)
@@ -53,16 +58,22 @@ static int compare_places(const struct code_place *a, const struct code_place *b
 {
     if (!a || !b)
         return COMPARE(!a, !b);
-    int order = strcmp(a->function, b->function)
-                    ?: strcmp(a->module, b->module) ?: strcmp(a->source, b->source);
-    return order || !by_loop ? order : strcmp(a->loop, b->loop);
+    int order = strcmp(a->function, b->function);
+    if (order == 0)
+        order = strcmp(a->module, b->module);
+    if (order == 0)
+        order = strcmp(a->source, b->source);
+    if (order == 0 && by_loop)
+        order = strcmp(a->loop, b->loop);
+    return order;
 }
 
 static int sort_by_place(const void *left, const void *right, void *by_loop)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
+    int order = compare_places(a->place, b->place, *(bool *)by_loop);
 
-    return compare_places(a->place, b->place, *(bool *)by_loop) ?: compare_threads(a, b);
+    return order ? order : compare_threads(a, b);
 }
 
 static bool gives_time(const struct maker *maker, const struct run_row *row)
@@ -174,7 +185,7 @@ static struct point make_point(const struct maker *maker, struct group group, bo
     }
     add_times(maker, group, &tally, &point);
     tally.counted_ns = has_all_counts && (group.count ? tally.counted_samples : maker->has_counts);
-    tally_judge(&tally, &point);
+    tally_set_counts(&tally, &point);
     point.quality |= maker->global->quality & QUALITY_PARTIAL;
     return point;
 }
@@ -187,16 +198,13 @@ static bool has_enough_samples(const struct maker *maker, const struct point *po
 static char *make_label(const char *app_name, const char *function, const char *loop)
 {
     return text_format("%s%s%s%s%s", app_name, *app_name ? "_" : "", function,
-                       *loop ? " loop at " : "", text_base_name(loop));
+                       *loop ? LOOP_INFIX : "", text_base_name(loop));
 }
 
 static int append(struct points *points, struct point *point)
 {
-    int result = point->label ? ARRAY_APPEND(points->items, points->count, *point) : -ENOMEM;
-
-    if (result)
-        free(point->label);
-    return result;
+    point_set_ratios(point);
+    return points_append(points, point);
 }
 
 /* Static functions of different files can share a name. */
@@ -325,6 +333,7 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
     else if (!is_only_timed(maker->global, kept))
         point = all_on_cpu(maker->global);
     point.calls = 0;
+    point.balance = (struct balance){ 0 };
     point.label = make_label(app_name, REMAINDER_NAME, "");
     return append(points, &point);
 }
@@ -367,6 +376,37 @@ static bool deserves_point(const struct maker *maker, struct group group, const 
            has_enough_samples(maker, point) && unsampled_work(group) <= UNSAMPLED_WORK_MAX;
 }
 
+static int weigh(struct group group, struct point *point)
+{
+    struct thread_shares shares = { 0 };
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < group.count && gives_counts(group.rows[i]); i++) {
+        const struct run_row *row = group.rows[i];
+        struct derived derived = derive(row->process->info.events, row->row.totals.events, 1);
+
+        result = thread_shares_add(&shares, row, derived.flops);
+    }
+    if (result == 0)
+        result = thread_shares_weigh(&shares, point_busy_threads(point), !isnan(point->flops),
+                                     &point->balance);
+    free(shares.items);
+    return result;
+}
+
+static int add_code(const struct maker *maker, struct group group, struct point *point,
+                    const char *app_name, struct points *points)
+{
+    struct code_place place = *group.rows[0]->place;
+
+    if (!maker->by_loop)
+        place.loop = place.inlined = "";
+    if (weigh(group, point) || code_place_copy(&place, &point->place))
+        return -ENOMEM;
+    point->label = make_label(app_name, place.function, place.loop);
+    return append(points, point);
+}
+
 /* `kept` and `rest` have room for all of the rows. */
 static int make_points(const struct maker *maker, struct group all, struct group kept,
                        struct group rest, const char *app_name, struct points *points)
@@ -388,13 +428,7 @@ static int make_points(const struct maker *maker, struct group all, struct group
         struct group *side = deserves_point(maker, group, &point) ? &kept : &rest;
         memcpy(side->rows + side->count, group.rows, group.count * sizeof(void *));
         side->count += group.count;
-        if (side == &rest)
-            continue;
-        point.place = *place;
-        if (!by_loop)
-            point.place.loop = point.place.inlined = "";
-        point.label = make_label(app_name, place->function, point.place.loop);
-        if (append(points, &point))
+        if (side == &kept && add_code(maker, group, &point, app_name, points))
             return -ENOMEM;
     }
     if (tell_twins_apart(points))

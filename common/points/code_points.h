@@ -12,6 +12,9 @@ enum { CODE_SAMPLES_MIN = 10 };
 #define OFF_CPU_NAME "(off the CPU)"
 #define REMAINDER_NAME "(other)"
 
+/* Between the function and the line in the label of a loop. */
+#define LOOP_INFIX " loop at "
+
 bool is_pseudo_point(const char *name);
 
 /* Whether the run has counts, but its functions have none, as under papi. */

@@ -29,7 +29,9 @@ static int compare_ends(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
 
-    return COMPARE(a->last_ns, b->last_ns) ?: COMPARE(a->first_ns, b->first_ns);
+    if (a->last_ns != b->last_ns)
+        return COMPARE(a->last_ns, b->last_ns);
+    return COMPARE(a->first_ns, b->first_ns);
 }
 
 static size_t count_ended_by(const struct span *spans, size_t count, uint64_t time_ns)
@@ -86,7 +88,9 @@ static int compare_edges(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
 
-    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
+    if (a->time_ns != b->time_ns)
+        return COMPARE(a->time_ns, b->time_ns);
+    return COMPARE(a->change, b->change);
 }
 
 static uint32_t most_busy_cores(const struct span *spans, size_t count)

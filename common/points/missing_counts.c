@@ -13,11 +13,12 @@ static char *word_dropped(const struct event_set *set, uint32_t passes)
             names[count++] = set->events[i].name;
     }
     char *list = count ? text_join(names, ", ") : NULL;
-    const char *remedy =
-        passes < set->pass_count ? "they belong to a run of --merge-runs that did not take place"
-        : passes > 1             ? "this machine cannot count them"
-                     : "narrow the events with --isa and --data-type, or count them all "
-                       "with --merge-runs";
+    const char *remedy = "narrow the events with --isa and --data-type, or count them all with "
+                         "--merge-runs";
+    if (passes < set->pass_count)
+        remedy = "they belong to a run of --merge-runs that did not take place";
+    else if (passes > 1)
+        remedy = "this machine cannot count them";
     char *text =
         list ? text_format("these events do not fit the hardware counters and were dropped: "
                            "%s; %s",

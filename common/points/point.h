@@ -1,40 +1,48 @@
-/* A point on the roofline. */
+/* A point on the roofline, whether it was made from rows or read from a record. */
 #pragma once
 
 #include <math.h>
 
-#include "common/analysis/verdict.h"
 #include "common/measurement/measurement.h"
 #include "common/measurement/metrics.h"
+#include "common/measurement/mix.h"
 #include "common/measurement/quality.h"
 #include "common/measurement/site.h"
+#include "common/points/balance.h"
 #include "common/points/time_parts.h"
 
+/* A real number that is not known is NaN, and a count that is not known is 0. */
 struct point {
-    char *label;
-    double flops, bytes; /* NaN when missing */
-    double runtime_s;
+    char *label;             /* as a record has it; owned */
+    const char *name;        /* these two are set by points_name; a part of the label, or static */
+    char *short_name;        /* owned; NULL where it is the name */
+    struct code_place place; /* owned; zeroed unless it is a function or a loop */
+
+    double flops, bytes, runtime_s;
+    bool lacks_rates; /* its time is too uncertain to divide by */
+    /* Set by point_set_ratios. A record that was converted from CSV has these and no totals. */
+    double intensity, flops_per_second, bytes_per_second;
+    double line_utilization; /* above 1 when the program uses a line more than once */
+
     double time_parts[TIME_PART_COUNT];
     double overhead_s; /* an estimate of what measuring added; NaN unless it is time-inflated */
-    bool lacks_rates;  /* its time is too uncertain to divide by */
     double time_s;     /* when its interval of a time series ended; else NaN */
     uint64_t calls;    /* 0 for a function or loop, */
     uint64_t samples;  /* which has these instead */
-    struct code_place place; /* borrowed from the run; zeroed for other points */
     uint32_t hosts, ranks, threads;
-    const char *host;        /* if it ran on one alone, else NULL; borrowed from the run */
-    uint32_t busy_threads;   /* the most that ran at the same time on one host */
-    uint32_t precision_bits; /* of most of its FLOPs; 0 if unknown */
+    uint32_t busy_threads; /* the most that ran at the same time on one host */
+    struct balance balance;
+    uint32_t precision_bits; /* of most of its FLOPs */
     struct cache_traffic traffic;
-    double mix[MIX_PART_COUNT]; /* shares; NaN when not known */
+    double mix[MIX_PART_COUNT]; /* shares */
     uint32_t quality;           /* enum quality flags */
+
+    /* The rest is for the run's record. The pointers are borrowed from the run. */
+    const char *host; /* NULL unless it ran on one alone */
     /* The counts behind flops and bytes; NULL if too much went uncounted or the events differ
-     * between processes. Borrowed from the run. */
+     * between processes. */
     const struct event_set *events;
     uint64_t counts[EVENT_MAX];
-    /* Set only for a report, and never stored: the roofs can be measured again. */
-    enum verdict_status verdict_status;
-    struct verdict verdict;
 };
 
 struct points {
@@ -42,41 +50,39 @@ struct points {
     size_t count;
 };
 
-/* The derived values are NaN when an input is missing or the divisor is 0. */
+/* Works out the intensity, the rates and the line utilization from the totals. */
+void point_set_ratios(struct point *point);
+
+/* Frees what it owns. */
+void point_clear(struct point *point);
+
+/* Takes over what the point owns. Returns 0, or -ENOMEM with the point cleared; a NULL label counts
+ * as a lack of memory. */
+int points_append(struct points *points, struct point *point);
+
+void points_free(struct points *points);
+
+/* For qsort. */
+int points_compare_slowest_first(const void *left, const void *right);
+
+/* NaN when an input is missing or the divisor is 0. */
 static inline double point_ratio(double dividend, double divisor)
 {
     return divisor > 0 ? dividend / divisor : NAN;
 }
 
-static inline double point_intensity(const struct point *point)
-{
-    return point_ratio(point->flops, point->bytes);
-}
+/* The totals, or for a point that has only rates, what those come to over its time. */
+double point_flops_done(const struct point *point);
+double point_bytes_moved(const struct point *point);
 
-/* The time, if it is known well enough to divide by. */
-static inline double point_trusted_seconds(const struct point *point)
-{
-    return point->lacks_rates ? NAN : point->runtime_s;
-}
+/* Over all hosts. */
+double point_busy_threads(const struct point *point);
 
-static inline double point_flops_per_second(const struct point *point)
-{
-    return point_ratio(point->flops, point_trusted_seconds(point));
-}
+/* Whether it has a place on logarithmic axes. */
+bool point_is_plotted(const struct point *point);
 
-static inline double point_bytes_per_second(const struct point *point)
-{
-    return point_ratio(point->bytes, point_trusted_seconds(point));
-}
-
-/* Above 1 when the program uses a line more than once. */
-static inline double point_line_utilization(const struct point *point)
-{
-    return point_ratio(point->bytes, point->traffic.l1_miss_bytes);
-}
+/* Whether the share of each cache level is known. */
+bool point_has_residency(const struct point *point);
 
 /* `metrics` has a bit for each one that was asked for. */
-static inline bool point_shows(const struct point *point, uint32_t metrics, enum metric metric)
-{
-    return (metrics & 1U << metric) && cache_traffic_gives(&point->traffic, metric);
-}
+bool point_shows(const struct point *point, uint32_t metrics, enum metric metric);

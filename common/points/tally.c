@@ -30,8 +30,8 @@ static void add_derived(struct tally *tally, const struct derived *addend)
     cache_traffic_add(&sum->traffic, &addend->traffic);
 }
 
-void tally_add_counts(struct tally *tally, const struct event_set *events,
-                      const uint64_t counts[EVENT_MAX], struct point *point)
+double tally_add_counts(struct tally *tally, const struct event_set *events,
+                        const uint64_t counts[EVENT_MAX], struct point *point)
 {
     struct derived derived = derive(events, counts, tally->passes);
 
@@ -41,6 +41,7 @@ void tally_add_counts(struct tally *tally, const struct event_set *events,
     for (size_t i = 0; i < events->count; i++)
         point->counts[i] += counts[i];
     add_derived(tally, &derived);
+    return derived.flops;
 }
 
 void tally_add_time(struct tally *tally, const struct run_row *timed)
@@ -53,7 +54,7 @@ void tally_add_time(struct tally *tally, const struct run_row *timed)
     time_coverage_add(&tally->coverage, timed);
 }
 
-void tally_add(struct tally *tally, const struct sample *sample, struct point *point)
+double tally_add(struct tally *tally, const struct sample *sample, struct point *point)
 {
     const struct row *row = &sample->counted->row;
     const struct event_set *events = sample->counted->process->info.events;
@@ -63,12 +64,12 @@ void tally_add(struct tally *tally, const struct sample *sample, struct point *p
     tally_add_time(tally, sample->timed);
     if (events->count == 0) {
         tally->uncounted_ns += time_ns;
-        return;
+        return 0;
     }
     tally->uncounted_ns += time_ns * sample->uncounted_share;
     tally->counted_ns += time_ns * (1 - sample->uncounted_share);
     tally->scaled_ns += time_ns * sample->scaled_share;
-    tally_add_counts(tally, events, sample->counts, point);
+    return tally_add_counts(tally, events, sample->counts, point);
 }
 
 void tally_set_times(const struct tally *tally, struct span *spans, size_t count,
@@ -82,7 +83,7 @@ void tally_set_times(const struct tally *tally, struct span *spans, size_t count
     time_parts_scale(point->time_parts, point->runtime_s);
 }
 
-static void judge_overhead(const struct tally *tally, struct point *point)
+static void set_overhead(const struct tally *tally, struct point *point)
 {
     point->overhead_s = NAN;
     /* What a simulation costs is not in the estimate. */
@@ -95,7 +96,7 @@ static void judge_overhead(const struct tally *tally, struct point *point)
     }
 }
 
-void tally_judge(const struct tally *tally, struct point *point)
+void tally_set_counts(const struct tally *tally, struct point *point)
 {
     const struct derived *sum = &tally->sum;
     bool too_little_counted =
@@ -110,7 +111,7 @@ void tally_judge(const struct tally *tally, struct point *point)
         quality |= QUALITY_PARTIAL;
     if (tally->scaled_ns > UNSHARED_SLACK * tally->counted_ns)
         quality |= QUALITY_MULTIPLEXED;
-    judge_overhead(tally, point);
+    set_overhead(tally, point);
     if (too_little_counted)
         quality |= QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING;
     if (too_little_counted || tally->events_differ)
@@ -130,6 +131,9 @@ void tally_judge(const struct tally *tally, struct point *point)
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         point->mix[part] =
             point_ratio(sum->mix[part], part < MIX_LOADS ? point->flops : point->bytes);
-    point->precision_bits = sum->flops_f32 > sum->flops_f64 ? 32 : sum->flops_f64 > 0 ? 64 : 0;
+    if (sum->flops_f32 > sum->flops_f64)
+        point->precision_bits = 32;
+    else if (sum->flops_f64 > 0)
+        point->precision_bits = 64;
     point->quality |= quality;
 }

@@ -16,12 +16,12 @@ struct tally {
     bool events_differ, timed_a_simulation;
 };
 
-/* Also adds the raw counts to `point`. */
-void tally_add(struct tally *tally, const struct sample *sample, struct point *point);
+/* Also adds the raw counts to `point`. Returns the FLOPs that it added. */
+double tally_add(struct tally *tally, const struct sample *sample, struct point *point);
 
 /* Two parts of that, for rows whose counts and times do not come in pairs. */
-void tally_add_counts(struct tally *tally, const struct event_set *events,
-                      const uint64_t counts[EVENT_MAX], struct point *point);
+double tally_add_counts(struct tally *tally, const struct event_set *events,
+                        const uint64_t counts[EVENT_MAX], struct point *point);
 void tally_add_time(struct tally *tally, const struct run_row *timed);
 
 /* Fills in the point's time and its parts, its hosts and its busy threads. The spans are in the
@@ -30,4 +30,4 @@ void tally_set_times(const struct tally *tally, struct span *spans, size_t count
                      struct point *point);
 
 /* After that, fills in the point's FLOPs, bytes, traffic, quality and overhead. */
-void tally_judge(const struct tally *tally, struct point *point);
+void tally_set_counts(const struct tally *tally, struct point *point);

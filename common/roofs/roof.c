@@ -22,29 +22,57 @@ bool access_pattern_parse(const char *ratio, struct access_pattern *pattern)
            stores <= ACCESS_COUNT_MAX && loads + stores > 0;
 }
 
+void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTERN_TEXT_SIZE])
+{
+    snprintf(text, ACCESS_PATTERN_TEXT_SIZE, "%u:%u%s", pattern.loads, pattern.stores,
+             pattern.in_place ? " in place" : "");
+}
+
 int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b)
 {
-    return COMPARE(a->isa, b->isa) ?: COMPARE(a->type, b->type) ?: COMPARE(a->threads, b->threads);
+    int order = COMPARE(a->isa, b->isa);
+
+    if (order == 0)
+        order = COMPARE(a->type, b->type);
+    if (order == 0)
+        order = COMPARE(a->threads, b->threads);
+    if (order == 0)
+        order = COMPARE(a->frequency_hz, b->frequency_hz);
+    return order;
 }
 
 int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b)
 {
-    int order = roof_sample_compare_roofs(a, b) ?: COMPARE(a->is_memory, b->is_memory);
+    int order = roof_sample_compare_roofs(a, b);
 
-    if (order || !a->is_memory)
-        return order ?: COMPARE(a->operation, b->operation);
-    order = COMPARE(a->level, b->level) ?: COMPARE(a->pattern.in_place, b->pattern.in_place);
-    order = order ?: COMPARE(a->pattern.loads, b->pattern.loads);
-    return order ?: COMPARE(a->pattern.stores, b->pattern.stores);
+    if (order == 0)
+        order = COMPARE(a->is_memory, b->is_memory);
+    if (order)
+        return order;
+    if (!a->is_memory)
+        return COMPARE(a->operation, b->operation);
+    order = COMPARE(a->level, b->level);
+    if (order == 0)
+        order = COMPARE(a->pattern.in_place, b->pattern.in_place);
+    if (order == 0)
+        order = COMPARE(a->pattern.loads, b->pattern.loads);
+    if (order == 0)
+        order = COMPARE(a->pattern.stores, b->pattern.stores);
+    return order;
 }
 
-/* Orders indexes into `context` so that the sample that counts leads those of its subject. */
+/* Orders indexes into `context` so that the sample that counts leads those of the same thing. */
 static int compare_indexes(const void *left, const void *right, void *context)
 {
     const struct roof_sample *a = (const struct roof_sample *)context + *(const size_t *)left;
     const struct roof_sample *b = (const struct roof_sample *)context + *(const size_t *)right;
+    int order = roof_sample_compare(a, b);
 
-    return roof_sample_compare(a, b) ?: strcmp(b->timestamp, a->timestamp) ?: COMPARE(a, b);
+    if (order == 0)
+        order = strcmp(b->timestamp, a->timestamp);
+    if (order == 0)
+        order = COMPARE(a, b);
+    return order;
 }
 
 static bool is_usual(const struct roof_sample *sample)
@@ -54,9 +82,11 @@ static bool is_usual(const struct roof_sample *sample)
     return sample->pattern.loads == 2 && sample->pattern.stores == 1 && !sample->pattern.in_place;
 }
 
-static struct ceiling ceiling_of(const struct roof_sample *sample)
+struct ceiling ceiling_of(const struct roof_sample *sample)
 {
-    struct ceiling ceiling = { .rate = sample->rate };
+    struct ceiling ceiling = { .rate = sample->rate,
+                               .is_memory = sample->is_memory,
+                               .pattern = sample->pattern };
     const char *name =
         sample->is_memory ? roof_level_names[sample->level] : operation_titles[sample->operation];
 
@@ -77,6 +107,7 @@ static void add_sample(struct roof *roof, const struct roof_sample *sample)
     roof->isa = sample->isa;
     roof->type = sample->type;
     roof->threads = sample->threads;
+    roof->frequency_hz = sample->frequency_hz;
     if (is_usual(sample) && sample->rate > ceilings->usual.rate)
         ceilings->usual = ceiling_of(sample);
     if (sample->rate > ceilings->highest.rate)
@@ -91,21 +122,38 @@ static bool complete(struct ceilings *ceilings)
     return ceilings->usual.rate > 0;
 }
 
-static int keep_if_whole(struct roofs *roofs, struct roof *roof)
+static bool is_whole(struct roof *roof)
 {
     bool has_memory = false;
 
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         has_memory |= complete(&roof->memory[level]);
-    if (!has_memory || !complete(&roof->compute))
+    return has_memory && complete(&roof->compute);
+}
+
+/* Roofs come in order, so one that differs only in its frequency is the last. `last_timestamp` is
+ * that of the last roof's newest sample. */
+static int keep_newest(struct roofs *roofs, const struct roof *roof, const char *timestamp,
+                       const char **last_timestamp)
+{
+    struct roof *last = roofs->count ? &roofs->items[roofs->count - 1] : NULL;
+    bool has_rival = last && last->isa == roof->isa && last->type == roof->type &&
+                     last->threads == roof->threads;
+
+    if (has_rival && strcmp(timestamp, *last_timestamp) < 0)
         return 0;
-    return ARRAY_APPEND(roofs->items, roofs->count, *roof);
+    *last_timestamp = timestamp;
+    if (!has_rival)
+        return ARRAY_APPEND(roofs->items, roofs->count, *roof);
+    *last = *roof;
+    return 0;
 }
 
 int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *roofs)
 {
     size_t *order = calloc(count + 1, sizeof(*order));
     struct roof roof = { 0 };
+    const char *timestamp = "", *last_timestamp = "";
     int result = 0;
 
     *roofs = (struct roofs){ 0 };
@@ -119,10 +167,14 @@ int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *r
 
         if (i == 0 || roof_sample_compare(&samples[order[i - 1]], sample))
             add_sample(&roof, sample);
-        if (i + 1 == count || roof_sample_compare_roofs(sample, &samples[order[i + 1]])) {
-            result = keep_if_whole(roofs, &roof);
-            roof = (struct roof){ 0 };
-        }
+        if (strcmp(sample->timestamp, timestamp) > 0)
+            timestamp = sample->timestamp;
+        if (i + 1 < count && roof_sample_compare_roofs(sample, &samples[order[i + 1]]) == 0)
+            continue;
+        if (is_whole(&roof))
+            result = keep_newest(roofs, &roof, timestamp, &last_timestamp);
+        roof = (struct roof){ 0 };
+        timestamp = "";
     }
     free(order);
     if (result)
@@ -134,6 +186,20 @@ void roofs_free(struct roofs *roofs)
 {
     free(roofs->items);
     *roofs = (struct roofs){ 0 };
+}
+
+void roofs_prefer_isa(struct roofs *roofs, enum isa isa)
+{
+    bool has_type[TYPE_COUNT] = { 0 };
+    size_t kept = 0;
+
+    for (size_t i = 0; i < roofs->count; i++)
+        has_type[roofs->items[i].type] |= roofs->items[i].isa == isa;
+    for (size_t i = 0; i < roofs->count; i++) {
+        if (roofs->items[i].isa == isa || !has_type[roofs->items[i].type])
+            roofs->items[kept++] = roofs->items[i];
+    }
+    roofs->count = kept;
 }
 
 static bool suits_better(const struct roof *roof, const struct roof *other, uint32_t threads)

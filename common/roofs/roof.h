@@ -27,7 +27,10 @@ static inline bool access_pattern_equal(struct access_pattern a, struct access_p
     return a.loads == b.loads && a.stores == b.stores && a.in_place == b.in_place;
 }
 
-enum { ACCESS_COUNT_MAX = 64 };
+enum { ACCESS_COUNT_MAX = 64, ACCESS_PATTERN_TEXT_SIZE = 32 };
+
+/* "2:1", or "1:1 in place". */
+void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTERN_TEXT_SIZE]);
 
 /* Reads "L:S", or "N" for N:1, into loads and stores. Either may be 0, but not both, and neither
  * may pass ACCESS_COUNT_MAX. */
@@ -38,6 +41,7 @@ struct roof_sample {
     enum isa isa;
     enum data_type type;
     uint32_t threads;
+    double frequency_hz; /* the highest that the CPUs were allowed; 0 if it was not recorded */
     bool is_memory;
     enum operation operation;      /* unless is_memory */
     enum roof_level level;         /* if is_memory */
@@ -46,16 +50,20 @@ struct roof_sample {
     char timestamp[40];            /* the greater string is the newer */
 };
 
-/* Orders samples by ISA, type and threads; 0 if they belong to one roof. */
+/* Orders samples by ISA, type, threads and frequency; 0 if they belong to one roof. */
 int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b);
 
-/* Orders them by roof, then by subject; 0 if they measure the same thing. */
+/* Orders them by roof, then by what they measure; 0 if that is the same. */
 int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b);
 
 struct ceiling {
     char name[32]; /* "FMA", "DRAM", "DRAM in place", "L2 1:0" */
     double rate;   /* 0 if it was not measured */
+    bool is_memory;
+    struct access_pattern pattern; /* if is_memory */
 };
+
+struct ceiling ceiling_of(const struct roof_sample *sample);
 
 /* `usual` is the line that carm-roofline draws: the best single operation, or a level at two loads
  * per store. `highest` is the best that anything reached, and may be the same. */
@@ -68,6 +76,7 @@ struct roof {
     enum data_type type;
     uint32_t threads;
     struct ceilings compute, memory[LEVEL_COUNT];
+    double frequency_hz;
 };
 
 struct roofs {
@@ -76,11 +85,15 @@ struct roofs {
 };
 
 /* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of samples
- * that measure the same thing the newest counts, and on a tie the first.
- * Returns 0, or -ENOMEM with `roofs` empty. */
+ * that measure the same thing the newest counts, and on a tie the first. Of roofs that differ only
+ * in their frequency, that with the newest sample counts. Returns 0, or -ENOMEM with `roofs` empty.
+ */
 int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *roofs);
 
 void roofs_free(struct roofs *roofs);
+
+/* Drops the roofs of other ISAs, for each type that `isa` has a roof of. */
+void roofs_prefer_isa(struct roofs *roofs, enum isa isa);
 
 /* The roof of `type` with the nearest thread count (the smaller on a tie), and among those the
  * highest peak. Borrowed; NULL if there is none of that type. */

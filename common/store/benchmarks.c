@@ -6,11 +6,6 @@
 #include "common/base/text.h"
 #include "common/store/legacy_names.h"
 
-struct samples {
-    struct roof_sample *items;
-    size_t count;
-};
-
 static bool is_sweep(json_object *record)
 {
     const char *name = json_get_text(record, "memory_level_name");
@@ -41,8 +36,7 @@ static bool read_arithmetic(json_object *record, struct roof_sample *sample)
 
 static bool read_roof_key(json_object *record, struct roof_sample *sample)
 {
-    const char *isa_name = name_from_legacy(json_get_text(record, "isa") ?: "");
-    int isa = strcmp(isa_name, "x86_scalar") == 0 ? ISA_X86 : choice_index(isa_name, isa_names);
+    int isa = isa_named(json_get_text(record, "isa"));
     int type = json_get_choice(record, "data_type", data_type_names);
     double threads = json_get_number(record, "num_threads");
 
@@ -51,6 +45,8 @@ static bool read_roof_key(json_object *record, struct roof_sample *sample)
     sample->isa = (enum isa)isa;
     sample->type = (enum data_type)type;
     sample->threads = (uint32_t)threads;
+    double frequency_hz = json_get_number(record, "actual_frequency_hz");
+    sample->frequency_hz = isfinite(frequency_hz) && frequency_hz > 0 ? frequency_hz : 0;
     text_copy(sample->timestamp, sizeof(sample->timestamp),
               json_get_text(record, "timestamp") ?: "");
     return true;
@@ -95,35 +91,4 @@ enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *samp
     if (is_sweep(record))
         return valid && sample->is_memory ? BENCHMARK_SWEEP : BENCHMARK_UNKNOWN;
     return valid ? BENCHMARK_CEILING : BENCHMARK_INVALID;
-}
-
-static int add_record(json_object *record, void *context)
-{
-    struct samples *samples = context;
-    struct roof_sample sample;
-    enum benchmark_kind kind = benchmark_read(record, &sample);
-
-    if (kind == BENCHMARK_CEILING)
-        return ARRAY_APPEND(samples->items, samples->count, sample);
-    return kind == BENCHMARK_INVALID ? -EINVAL : 0;
-}
-
-static int add_line(json_object *line, void *context)
-{
-    return benchmark_visit_records(line, add_record, context);
-}
-
-int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines)
-{
-    char *path = text_format("%s/" BENCHMARKS_FILE, folder);
-    struct samples samples = { 0 };
-
-    *roofs = (struct roofs){ 0 };
-    *bad_lines = 0;
-    int result = path ? jsonl_read(path, add_line, &samples, bad_lines) : -ENOMEM;
-    if (result == 0)
-        result = roofs_build(samples.items, samples.count, roofs);
-    free(samples.items);
-    free(path);
-    return result == -ENOENT ? 0 : result;
 }

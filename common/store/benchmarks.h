@@ -4,9 +4,8 @@
 #include <json-c/json.h>
 
 #include "common/files/jsonl.h"
+#include "common/files/layout.h"
 #include "common/roofs/roof.h"
-
-#define BENCHMARKS_FILE "benchmarks.jsonl"
 
 /* carm's extra ceilings. carm-roofline's converter refuses a file with a line of another type than
  * its own, so their records are listed under this key in the record of the usual ceiling. They are
@@ -29,8 +28,3 @@ int benchmark_visit_records(json_object *line, jsonl_visitor *visit, void *conte
 
 /* What one record measures. `sample` is valid for the first three kinds. */
 enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample);
-
-/* Builds the roofs of the machine's `folder`, for roofs_free; without the file there are none.
- * Lines that cannot be used are skipped and counted in `bad_lines`; sweeps, mixed series and
- * unknown types are passed over. Returns 0, or -errno with no roofs. */
-int benchmarks_load_roofs(const char *folder, struct roofs *roofs, size_t *bad_lines);

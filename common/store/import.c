@@ -1,114 +1,197 @@
 #include "common/store/import.h"
 
+#include <inttypes.h>
 #include <search.h>
 
 #include "common/base/array.h"
 #include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/files/folder.h"
-#include "common/store/catalog.h"
+#include "common/store/benchmarks.h"
+#include "common/store/stored_runs.h"
+
+/* A run, whose later records replace its earlier ones, or any other record. */
+struct known_record {
+    char key[RUN_ID_SIZE];
+    bool is_stored, may_be_replaced;
+    uint64_t stored_checksum;
+    char *line; /* that is to be added, or NULL */
+};
 
 struct import {
     bool holds_runs;
-    void *known; /* a tsearch tree of record ids */
-    FILE *added; /* the new lines; NULL while the stored ones are read */
-    size_t added_count, duplicates;
+    void *index;                   /* a tsearch tree of the entries */
+    struct known_record **entries; /* in the order in which they were met */
+    size_t count, offered;
 };
 
-static int compare_texts(const void *left, const void *right)
+/* An entry starts with its key, so a bare key finds it. */
+static int compare_keys(const void *left, const void *right)
 {
     return strcmp(left, right);
 }
 
-static int identify(json_object *record, bool is_run, char id[RUN_ID_SIZE])
+static int make_key(json_object *record, bool is_run, char key[RUN_ID_SIZE])
 {
+    const char *run_id = json_get_text(json_object_object_get(record, "metadata"), "run_id");
     struct roof_sample sample;
-    struct marks marks = { 0 };
 
     if (is_run) {
-        int result = stored_run_identify(record, id) ? marks_from_record(record, &marks) : -EINVAL;
-
-        marks_free(&marks);
-        return result;
+        if (!stored_run_identify(record, key))
+            return -EINVAL;
+        if (!run_id || strcmp(run_id, key) != 0)
+            snprintf(key, RUN_ID_SIZE, "%016" PRIx64, stored_run_checksum(record));
+        return 0;
     }
     if (benchmark_read(record, &sample) == BENCHMARK_INVALID)
         return -EINVAL;
     const char *line = json_as_line(record);
-    digest_texts((const char *[]){ line, NULL }, id, RUN_ID_SIZE);
+    digest_texts((const char *[]){ line, NULL }, key, RUN_ID_SIZE);
     return line ? 0 : -ENOMEM;
 }
 
-static int take_record(json_object *record, void *context)
+static int find_or_add_entry(struct import *import, json_object *record,
+                             struct known_record **entry)
 {
-    struct import *import = context;
-    char id[RUN_ID_SIZE];
-    int result = identify(record, import->holds_runs, id);
+    char key[RUN_ID_SIZE];
+    int result = make_key(record, import->holds_runs, key);
 
     if (result)
         return result;
-    if (tfind(id, &import->known, compare_texts)) {
-        import->duplicates += import->added != NULL;
+    struct known_record **found = tfind(key, &import->index, compare_keys);
+    if (found) {
+        *entry = *found;
         return 0;
     }
-    char *key = strdup(id);
-    if (!key || !tsearch(key, &import->known, compare_texts)) {
-        free(key);
+    *entry = calloc(1, sizeof(**entry));
+    if (*entry && array_make_room(&import->entries, import->count, sizeof(void *)) == 0) {
+        text_copy((*entry)->key, RUN_ID_SIZE, key);
+        if (tsearch(*entry, &import->index, compare_keys)) {
+            import->entries[import->count++] = *entry;
+            return 0;
+        }
+    }
+    free(*entry);
+    return -ENOMEM;
+}
+
+static int note_stored(json_object *record, void *context)
+{
+    struct import *import = context;
+    struct known_record *entry;
+    int result = find_or_add_entry(import, record, &entry);
+
+    if (result)
+        return result;
+    entry->is_stored = true;
+    entry->stored_checksum = import->holds_runs ? stored_run_checksum(record) : 0;
+    entry->may_be_replaced = json_is_false(json_object_object_get(record, "metadata"), "complete");
+    return 0;
+}
+
+/* Bytes that are not UTF-8 would make carm-roofline drop the whole file. */
+static int copy_if_utf8(json_object *record, char **copy)
+{
+    const char *line = json_as_line(record);
+
+    *copy = line ? text_as_utf8(line) : NULL;
+    if (!*copy)
         return -ENOMEM;
+    return strcmp(*copy, line) == 0 ? 0 : -EINVAL;
+}
+
+static int take_offered(json_object *record, void *context)
+{
+    struct import *import = context;
+    struct known_record *entry;
+    char *line;
+    int result = copy_if_utf8(record, &line);
+
+    if (result == 0)
+        result = find_or_add_entry(import, record, &entry);
+    if (result) {
+        free(line);
+        return result;
     }
-    if (!import->added)
+    import->offered++;
+    free(entry->line);
+    entry->line = line;
+    if (!entry->is_stored)
         return 0;
-    const char *line = json_object_to_json_string_ext(record, JSON_C_TO_STRING_NOSLASHESCAPE);
-    char *valid = line ? text_as_utf8(line) : NULL;
-    /* Bytes that are not UTF-8 would make carm-roofline drop the whole file. */
-    result = !valid ? -ENOMEM : strcmp(valid, line) != 0 ? -EINVAL : 0;
-    if (result == 0 && fprintf(import->added, "%s%s", import->added_count++ ? "\n" : "", line) < 0)
-        result = -ENOMEM;
-    free(valid);
+    bool is_the_stored_one =
+        !import->holds_runs || stored_run_checksum(record) == entry->stored_checksum;
+    entry->may_be_replaced |= is_the_stored_one;
+    if (is_the_stored_one || !entry->may_be_replaced) {
+        free(entry->line);
+        entry->line = NULL;
+    }
+    return 0;
+}
+
+static int read_offered(const char *text, size_t size, struct jsonl_reader *reader)
+{
+    if (size == 0)
+        return 0;
+    FILE *file = fmemopen((char *)text, size, "r");
+    if (!file)
+        return -ENOMEM;
+    int result = jsonl_read_on(file, reader);
+    fclose(file);
     return result;
 }
 
-/* Sets `lines`, for the caller to free. */
-static int gather_new_lines(struct import *import, struct jsonl_reader *reader, const char *text,
-                            size_t size, char **lines)
+/* In one write, so that a failure adds none. */
+static int append_new_lines(const struct import *import, const char *folder, const char *path,
+                            size_t *added)
 {
-    size_t length;
-    FILE *upload = fmemopen((char *)text, size, "r");
+    const char **lines = calloc(import->count + 1, sizeof(*lines));
+    size_t count = 0;
 
-    import->added = open_memstream(lines, &length);
-    int result = upload && import->added ? jsonl_read_on(upload, reader) : -ENOMEM;
-    if (import->added && fclose(import->added) != 0)
-        result = -ENOMEM;
-    if (upload)
-        fclose(upload);
+    if (!lines)
+        return -ENOMEM;
+    for (size_t i = 0; i < import->count; i++) {
+        if (import->entries[i]->line)
+            lines[count++] = import->entries[i]->line;
+    }
+    char *text = text_join(lines, "\n");
+    int result = text ? 0 : -ENOMEM;
+    if (result == 0 && count)
+        result = results_make_folder(folder);
+    if (result == 0 && count)
+        result = results_append_line(path, text);
+    *added = count;
+    free(text);
+    free(lines);
     return result;
+}
+
+static void free_entry(void *entry)
+{
+    free(((struct known_record *)entry)->line);
+    free(entry);
 }
 
 int import_records(const char *results_dir, const char *machine, const char *file, const char *text,
-                   size_t size, json_object *report)
+                   size_t size, struct import_outcome *outcome)
 {
     struct import import = { .holds_runs = strcmp(file, APPLICATIONS_FILE) == 0 };
-    struct jsonl_reader reader = { .visit = take_record, .context = &import };
     size_t stored_bad_lines = 0;
-    char *lines = NULL;
 
+    *outcome = (struct import_outcome){ .reader = { .visit = take_offered, .context = &import } };
     if (!results_name_is_safe(machine) || !(import.holds_runs || !strcmp(file, BENCHMARKS_FILE)))
         return -EINVAL;
     char *folder = text_format("%s/%s", results_dir, machine);
     char *path = text_format("%s/%s/%s", results_dir, machine, file);
     int result =
-        folder && path ? jsonl_read(path, take_record, &import, &stored_bad_lines) : -ENOMEM;
+        folder && path ? jsonl_read(path, note_stored, &import, &stored_bad_lines) : -ENOMEM;
     if (result == 0 || result == -ENOENT)
-        result = size ? gather_new_lines(&import, &reader, text, size, &lines) : 0;
-    if (result == 0 && import.added_count)
-        result = results_make_folder(folder) ?: results_append_line(path, lines);
-    if (result == 0) {
-        json_put_count(report, "added", import.added_count);
-        json_put_count(report, "duplicates", import.duplicates);
-        jsonl_put_problems(json_put(report, "problems", json_object_new_array()),
-                           path + strlen(results_dir) + 1, &reader, 0);
-    }
-    tdestroy(import.known, free);
-    free(lines);
+        result = read_offered(text, size, &outcome->reader);
+    if (result == 0)
+        result = append_new_lines(&import, folder, path, &outcome->added);
+    outcome->duplicates = import.offered - outcome->added;
+    outcome->reader.context = NULL;
+    tdestroy(import.index, free_entry);
+    free(import.entries);
     free(path);
     free(folder);
     return result;

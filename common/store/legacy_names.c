@@ -1,6 +1,8 @@
 #include "common/store/legacy_names.h"
 
 #include "common/base/array.h"
+#include "common/files/jsonl.h"
+#include "common/measurement/isa.h"
 
 static const struct {
     const char *legacy, *current;
@@ -40,4 +42,11 @@ const char *name_to_legacy(const char *name)
             return names[i].legacy;
     }
     return name;
+}
+
+int isa_named(const char *name)
+{
+    const char *current = name_from_legacy(name ?: "");
+
+    return strcmp(current, "x86_scalar") == 0 ? ISA_X86 : choice_index(current, isa_names);
 }

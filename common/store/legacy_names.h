@@ -5,3 +5,6 @@
 /* Each translates the name of an ISA or a data type, and returns any other as it is. */
 const char *name_from_legacy(const char *name);
 const char *name_to_legacy(const char *name);
+
+/* The enum isa that a record means by `name`, in any version's words; or -1. `name` may be NULL. */
+int isa_named(const char *name);

@@ -1,8 +1,12 @@
 /* A run's line in applications.jsonl. Keys are added in sorted order, as carm-roofline has them. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/base/date.h"
+#include "common/base/text.h"
 #include "common/files/folder.h"
+#include "common/files/jsonl.h"
 #include "common/store/store.h"
 
 #define RECORD_FORMAT_VERSION "3.0"
@@ -21,14 +25,15 @@ static const char *method_of(const struct run_metadata *metadata)
 json_object *run_metadata_to_json(const struct run_metadata *metadata)
 {
     json_object *object = json_object_new_object();
-    char notes[32] = "";
+    char notes[32] = "", date[DATE_SECONDS_LENGTH + 1];
 
+    text_copy(date, sizeof(date), metadata->date);
     if (metadata->ending.passes > 1)
         snprintf(notes, sizeof(notes), "merged from %u runs", metadata->ending.passes);
     json_put_text(object, "backend", metadata->backend);
     json_put_text(object, "command", metadata->command);
     json_put_flag(object, "complete", metadata->complete);
-    json_put_text(object, "date", metadata->date);
+    json_put_text(object, "date", date);
     if (!metadata->ending.abandoned && !metadata->ending.detached)
         json_put(object, "exit_status", json_object_new_int(metadata->ending.exit_status));
     json_put_text(object, "isa", "");
@@ -40,9 +45,7 @@ json_object *run_metadata_to_json(const struct run_metadata *metadata)
     json_put_text(object, "run_id", metadata->run_id);
     json_put_count(object, "threads_per_rank", metadata->threads_per_rank);
     json_put_count(object, "total_threads", metadata->threads);
-    json_object *warnings = json_put(object, "warnings", json_object_new_array());
-    for (size_t i = 0; i < metadata->warnings.count; i++)
-        json_put_text(warnings, NULL, metadata->warnings.items[i]);
+    json_put(object, "warnings", warnings_to_json(&metadata->warnings));
     return object;
 }
 
@@ -58,7 +61,7 @@ static void put_line_utilization(json_object *all_bytes, json_object *all_fracti
 
     json_put_real(put_object(all_bytes, name), "l1-miss", point->traffic.l1_miss_bytes);
     if (point->traffic.l1_miss_bytes > 0)
-        json_put_real(put_object(all_fractions, name), "value", point_line_utilization(point));
+        json_put_real(put_object(all_fractions, name), "value", point->line_utilization);
 }
 
 static void put_residency(json_object *all_bytes, json_object *all_fractions,
@@ -94,7 +97,8 @@ static void put_known(json_object *parent, const char *key, const char *const *n
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(values[i]))
             continue;
-        object = object ? object : put_object(parent, key);
+        if (!object)
+            object = put_object(parent, key);
         json_put_real(object, names[i], values[i]);
     }
 }
@@ -102,6 +106,17 @@ static void put_known(json_object *parent, const char *key, const char *const *n
 void time_parts_put(json_object *parent, const char *key, const double parts[TIME_PART_COUNT])
 {
     put_known(parent, key, time_part_names, parts, TIME_PART_COUNT);
+}
+
+json_object *quality_to_json(uint32_t quality)
+{
+    json_object *list = json_object_new_array();
+
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
+        if (quality & quality_words[i].flag)
+            json_put_text(list, NULL, quality_words[i].word);
+    }
+    return list;
 }
 
 static void put_unless_empty(json_object *object, const char *key, const char *text)
@@ -125,9 +140,10 @@ void code_place_put(json_object *parent, const struct code_place *place)
 
 static void put_point(json_object *object, const struct point *point, uint32_t metrics)
 {
-    json_put_real(object, "arithmetic_intensity", point_intensity(point));
+    json_put_real(object, "arithmetic_intensity", point->intensity);
     if (point->bytes > 0)
-        json_put_real(object, "bandwidth", point_bytes_per_second(point));
+        json_put_real(object, "bandwidth", point->bytes_per_second);
+    json_put_count(object, "busy_threads_per_host", point->busy_threads);
     if (point->calls)
         json_put_count(object, "calls", point->calls);
     code_place_put(object, &point->place);
@@ -136,7 +152,7 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
         if (point->counts[i])
             json_put_count(counts, point->events->events[i].name, point->counts[i]);
     }
-    json_put_real(object, "flops_per_second", point_flops_per_second(point));
+    json_put_real(object, "flops_per_second", point->flops_per_second);
     if (point->host)
         json_put_text(object, "host", point->host);
     json_put_text(object, "label", point->label);
@@ -147,11 +163,7 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     json_put_count(object, "num_threads", point->threads);
     put_metrics(object, point, metrics);
     json_put_real(object, "overhead_estimate_s", point->overhead_s);
-    json_object *quality = json_put(object, "quality", json_object_new_array());
-    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++) {
-        if (point->quality & quality_words[i].flag)
-            json_put_text(quality, NULL, quality_words[i].word);
-    }
+    json_put(object, "quality", quality_to_json(point->quality));
     json_put_real(object, "runtime_s", point->runtime_s);
     if (point->samples)
         json_put_count(object, "samples", point->samples);
@@ -159,6 +171,39 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     json_put_real(object, "time_s", point->time_s);
     json_put_real(object, "total_bytes", point->bytes);
     json_put_real(object, "total_flops", point->flops);
+}
+
+/* Looks only at the text, so that a long file is searched quickly. */
+static int stop_at_other_run_of_second(const char *line, const char *end, void *context)
+{
+    const struct run_metadata *metadata = context;
+    size_t length = (size_t)(end - line);
+    char second[DATE_SECONDS_LENGTH + sizeof("\"\"")];
+
+    snprintf(second, sizeof(second), "\"%.*s\"", DATE_SECONDS_LENGTH, metadata->date);
+    if (memmem(line, length, second, strlen(second)) &&
+        !memmem(line, length, metadata->run_id, strlen(metadata->run_id)))
+        return -EEXIST;
+    return 0;
+}
+
+/* carm-roofline takes records of one name, command and date for one run. So the second run of a
+ * second keeps the fraction of its date, which is otherwise left out. */
+static int append_with_own_date(const char *path, json_object *record,
+                                const struct run_metadata *metadata)
+{
+    struct jsonl_reader reader = { .shortcut = stop_at_other_run_of_second,
+                                   .context = (void *)metadata };
+    int fd = results_lock_file(path);
+
+    if (fd < 0)
+        return fd;
+    if (jsonl_read_path(path, &reader) == -EEXIST)
+        json_put_text(json_object_object_get(record, "metadata"), "date", metadata->date);
+    const char *line = json_as_line(record);
+    int result = line ? results_append_locked(fd, line) : -ENOMEM;
+    close(fd);
+    return result;
 }
 
 int store_record(const char *path, const struct run_metadata *metadata, const struct points *points)
@@ -177,8 +222,7 @@ int store_record(const char *path, const struct run_metadata *metadata, const st
     for (size_t i = 0; i < points->count; i++)
         put_point(put_object(list, NULL), &points->items[i], metadata->metrics);
 
-    const char *line = json_as_line(record);
-    int result = line ? results_append_line(path, line) : -ENOMEM;
+    int result = append_with_own_date(path, record, metadata);
     json_object_put(record);
     return result;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/files/json.h"
+#include "common/files/layout.h"
 #include "common/machine/machine.h"
 #include "common/points/aggregate.h"
 #include "common/run/outcome.h"
@@ -30,6 +31,9 @@ struct code_place code_place_get(json_object *parent);
 
 /* Adds the member `key` with the parts that are known, unless none is. */
 void time_parts_put(json_object *parent, const char *key, const double parts[TIME_PART_COUNT]);
+
+/* An array of the words of enum quality flags. */
+json_object *quality_to_json(uint32_t quality);
 
 /* As raw rows spell them, in the order of the enums, NULL-terminated. */
 extern const char *const event_role_names[], *const row_kind_names[];

@@ -3,15 +3,14 @@
 #include <math.h>
 
 #include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/files/json.h"
 #include "common/files/jsonl.h"
 
 static int add_record(json_object *record, void *context)
 {
     struct stored_benchmarks *benchmarks = context;
-    double frequency_hz = json_get_number(record, "actual_frequency_hz");
     struct stored_benchmark added = {
-        .frequency_hz = isfinite(frequency_hz) && frequency_hz > 0 ? frequency_hz : 0,
         .bytes_per_thread = json_get_number(record, "size_per_thread_bytes"),
     };
 
@@ -28,15 +27,60 @@ static int add_record(json_object *record, void *context)
     return 0;
 }
 
-int stored_benchmarks_add(json_object *record, void *context)
+static int add_line(json_object *line, void *context)
 {
-    return benchmark_visit_records(record, add_record, context);
+    return benchmark_visit_records(line, add_record, context);
 }
 
-void stored_benchmarks_clear(void *context)
+static bool differs_at_most_in_frequency(const struct roof_sample *sample, const struct roof *roof)
 {
-    struct stored_benchmarks *benchmarks = context;
+    return sample->isa == roof->isa && sample->type == roof->type &&
+           sample->threads == roof->threads;
+}
 
+/* Where no one frequency has both peaks and bandwidths, the records of all make a roof together. */
+static void pool_incomplete_frequencies(struct stored_benchmarks *benchmarks)
+{
+    struct roofs roofs;
+
+    if (stored_benchmarks_roofs(benchmarks, NULL, &roofs))
+        return;
+    for (size_t i = 0; i < benchmarks->count; i++) {
+        struct roof_sample *sample = &benchmarks->items[i].sample;
+        bool has_roof = false;
+
+        for (size_t j = 0; j < roofs.count && !has_roof; j++)
+            has_roof = differs_at_most_in_frequency(sample, &roofs.items[j]);
+        if (!has_roof)
+            sample->frequency_hz = 0;
+    }
+    roofs_free(&roofs);
+}
+
+bool stored_benchmarks_read(struct followed_file *file, struct stored_benchmarks *benchmarks)
+{
+    if (followed_file_read(file, READ_ALL, add_line, benchmarks) == FILE_UNCHANGED)
+        return false;
+    pool_incomplete_frequencies(benchmarks);
+    return true;
+}
+
+int stored_benchmarks_load(const char *folder, struct stored_benchmarks *benchmarks,
+                           struct warnings *warnings)
+{
+    struct followed_file file = { .path = text_format("%s/" BENCHMARKS_FILE, folder) };
+
+    *benchmarks = (struct stored_benchmarks){ 0 };
+    if (!file.path)
+        return -ENOMEM;
+    stored_benchmarks_read(&file, benchmarks);
+    followed_file_warn(&file, true, warnings);
+    free(file.path);
+    return 0;
+}
+
+void stored_benchmarks_clear(struct stored_benchmarks *benchmarks)
+{
     for (size_t i = 0; i < benchmarks->count; i++)
         json_object_put(benchmarks->items[i].points);
     free(benchmarks->items);
@@ -45,9 +89,11 @@ void stored_benchmarks_clear(void *context)
 
 static bool passes(const struct stored_benchmark *benchmark, const struct roof_filter *filter)
 {
+    if (!filter)
+        return true;
     return (filter->isa < 0 || filter->isa == (int)benchmark->sample.isa) &&
            (!(filter->threads >= 0) || filter->threads == benchmark->sample.threads) &&
-           (!(filter->frequency_hz >= 0) || filter->frequency_hz == benchmark->frequency_hz);
+           (!(filter->frequency_hz >= 0) || filter->frequency_hz == benchmark->sample.frequency_hz);
 }
 
 int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
@@ -68,33 +114,36 @@ int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
     return result;
 }
 
-static int compare_sets(const struct stored_benchmark *a, const struct stored_benchmark *b)
-{
-    return roof_sample_compare_roofs(&a->sample, &b->sample)
-               ?: COMPARE(a->frequency_hz, b->frequency_hz);
-}
-
-static int compare_subjects(const struct stored_benchmark *a, const struct stored_benchmark *b)
+static int compare_measured(const struct stored_benchmark *a, const struct stored_benchmark *b)
 {
     struct roof_sample first = a->sample, second = b->sample;
 
     /* One sweep crosses all levels. */
     if (a->kind == BENCHMARK_SWEEP)
         first.level = second.level;
-    int order = compare_sets(a, b) ?: COMPARE(a->kind, b->kind);
-    order = order ?: roof_sample_compare(&first, &second);
-    return order ?: COMPARE(first.operation, second.operation);
+    int order = roof_sample_compare_roofs(&first, &second);
+    if (order == 0)
+        order = COMPARE(a->kind, b->kind);
+    if (order == 0)
+        order = roof_sample_compare(&first, &second);
+    if (order == 0)
+        order = COMPARE(first.operation, second.operation);
+    return order;
 }
 
-/* The newest of a subject leads it, and on a tie the first in the file. */
+/* The newest of those that measure one thing leads them, and on a tie the first in the file. */
 static int compare_for_listing(const void *left, const void *right)
 {
     const struct stored_benchmark *a = *(void *const *)left, *b = *(void *const *)right;
-    int order = compare_subjects(a, b) ?: strcmp(b->sample.timestamp, a->sample.timestamp);
+    int order = compare_measured(a, b);
 
+    if (order == 0)
+        order = strcmp(b->sample.timestamp, a->sample.timestamp);
     if (order == 0 && a->kind == BENCHMARK_SWEEP)
         order = COMPARE(a->bytes_per_thread, b->bytes_per_thread);
-    return order ?: COMPARE(a, b);
+    if (order == 0)
+        order = COMPARE(a, b);
+    return order;
 }
 
 static json_object *put_set(json_object *list, const struct stored_benchmark *benchmark)
@@ -105,7 +154,7 @@ static json_object *put_set(json_object *list, const struct stored_benchmark *be
     json_put_text(set, "isa", isa_names[benchmark->sample.isa]);
     json_put_text(set, "type", data_type_names[benchmark->sample.type]);
     json_put_count(set, "threads", benchmark->sample.threads);
-    json_put_real(set, "frequency_hz", benchmark->frequency_hz);
+    json_put_real(set, "frequency_hz", benchmark->sample.frequency_hz);
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         json_put(set, lists[i], json_object_new_array());
     return set;
@@ -127,19 +176,24 @@ static void put_mixed_points(json_object *list, json_object *stored)
     }
 }
 
+static const char *list_of(const struct stored_benchmark *benchmark)
+{
+    if (benchmark->kind == BENCHMARK_MIXED)
+        return "mixed";
+    if (benchmark->kind == BENCHMARK_SWEEP)
+        return "sweeps";
+    return benchmark->sample.is_memory ? "bandwidths" : "peaks";
+}
+
 /* Returns the array for its points, if it is a series. */
-static json_object *put_subject(json_object *set, const struct stored_benchmark *benchmark)
+static json_object *put_measurement(json_object *set, const struct stored_benchmark *benchmark)
 {
     const struct roof_sample *sample = &benchmark->sample;
-    const char *list = benchmark->kind == BENCHMARK_MIXED   ? "mixed"
-                       : benchmark->kind == BENCHMARK_SWEEP ? "sweeps"
-                       : sample->is_memory                  ? "bandwidths"
-                                                            : "peaks";
-    json_object *item = json_put(json_object_object_get(set, list), NULL, json_object_new_object());
-    char ratio[48];
+    json_object *list = json_object_object_get(set, list_of(benchmark));
+    json_object *item = json_put(list, NULL, json_object_new_object());
+    char ratio[ACCESS_PATTERN_TEXT_SIZE];
 
-    snprintf(ratio, sizeof(ratio), "%u:%u%s", sample->pattern.loads, sample->pattern.stores,
-             sample->pattern.in_place ? " in place" : "");
+    access_pattern_format(sample->pattern, ratio);
     if (sample->is_memory)
         json_put_text(item, "ratio", ratio);
     if (sample->is_memory && benchmark->kind != BENCHMARK_SWEEP)
@@ -150,6 +204,7 @@ static json_object *put_subject(json_object *set, const struct stored_benchmark 
     }
     if (benchmark->kind != BENCHMARK_CEILING)
         return json_put(item, "points", json_object_new_array());
+    json_put_text(item, "name", ceiling_of(sample).name);
     json_put_real(item, sample->is_memory ? "gbps" : "gflops", sample->rate / 1e9);
     return NULL;
 }
@@ -167,11 +222,11 @@ json_object *stored_benchmarks_to_json(const struct stored_benchmarks *benchmark
     for (size_t i = 0; list && i < benchmarks->count; i++) {
         const struct stored_benchmark *next = sorted[i];
 
-        if (!leader || compare_sets(leader, next))
+        if (!leader || roof_sample_compare_roofs(&leader->sample, &next->sample))
             set = put_set(list, next);
-        if (!leader || compare_subjects(leader, next)) {
+        if (!leader || compare_measured(leader, next)) {
             leader = next;
-            points = put_subject(set, leader);
+            points = put_measurement(set, leader);
             put_mixed_points(points, leader->points);
         }
         if (next->kind == BENCHMARK_SWEEP &&

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "common/store/benchmarks.h"
+#include "common/store/followed_file.h"
 
 struct stored_benchmark {
     enum benchmark_kind kind;
     struct roof_sample sample;
-    double frequency_hz;     /* 0 if it was not recorded */
     double bytes_per_thread; /* of a sweep's point */
     json_object *points;     /* of a mixed series, as stored */
 };
@@ -16,10 +16,15 @@ struct stored_benchmarks {
     size_t count;
 };
 
-/* A jsonl_visitor of a struct stored_benchmarks. */
-int stored_benchmarks_add(json_object *record, void *context);
+/* Reads all of the file into the empty `benchmarks`, if it has changed. Returns whether it had. */
+bool stored_benchmarks_read(struct followed_file *file, struct stored_benchmarks *benchmarks);
 
-void stored_benchmarks_clear(void *context);
+/* Reads the file of a machine's folder once, and warns of what is wrong with it. Without the file
+ * there are none. Returns 0 or -ENOMEM. */
+int stored_benchmarks_load(const char *folder, struct stored_benchmarks *benchmarks,
+                           struct warnings *warnings);
+
+void stored_benchmarks_clear(struct stored_benchmarks *benchmarks);
 
 /* A field that is negative or NaN excludes nothing. */
 struct roof_filter {
@@ -27,7 +32,7 @@ struct roof_filter {
     double threads, frequency_hz;
 };
 
-/* The roofs that `carm profile` judges by, narrowed, for roofs_free. Returns 0 or -ENOMEM. */
+/* For roofs_free. `filter` may be NULL. Returns 0 or -ENOMEM. */
 int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
                             const struct roof_filter *filter, struct roofs *roofs);
 

@@ -3,6 +3,8 @@
  * that schema.c gives. */
 #pragma once
 
+#include "common/analysis/advice.h"
+#include "common/base/date.h"
 #include "common/machine/machine.h"
 #include "common/points/aggregate.h"
 #include "common/run/outcome.h"
@@ -49,7 +51,7 @@ struct run_request {
     char listen[128]; /* the TCP endpoint that its launcher asked for, or empty */
     char *app_name;
     char *command;
-    char date[24]; /* local ISO time */
+    char date[DATE_SIZE];
     enum aggregation aggregation;
     uint32_t metrics;       /* a bit for each enum metric */
     char *machine_name;     /* empty: derive it from the machine that runs the program */
@@ -83,19 +85,37 @@ struct run_closing {
     enum run_fate fate;
 };
 
+struct reported_point {
+    struct point point;
+    enum verdict_status status;
+    struct verdict verdict;
+};
+
+struct reported_points {
+    struct reported_point *items;
+    size_t count;
+};
+
+struct reported_finding {
+    char *point_name;
+    struct finding finding;
+};
+
+/* What carm profile prints. The collector has analysed it, since only that has the roofs. */
 struct run_report {
     char *failure; /* why nothing was stored; empty if it was, or if there are no points */
     char *path;    /* of the file that got the record, or empty */
     char *backend, *backend_reason;
     uint64_t processes;
     struct warnings warnings;
-    struct points points;
-    /* The slowest regions, functions or loops, labelled without the application's name. */
-    struct points hotspots;
-    uint64_t hotspot_count; /* before the list was cut short; 0 if the run has none */
+    struct reported_points points;   /* those of the record */
+    struct reported_points hotspots; /* the slowest regions, functions or loops */
+    uint64_t hotspot_count;          /* before the list was cut short; 0 if the run has none */
     enum aggregation hotspot_mode, aggregation; /* of the hotspots, and of the points */
     uint32_t metrics;                           /* that were asked for, and that some point has */
     double total_s;                             /* the time of the global point */
+    struct reported_finding *findings;          /* of the first points of carm report */
+    size_t finding_count;
 };
 
 enum message_type {

@@ -132,17 +132,29 @@ static const struct field closing[] = {
 
 #define TYPE struct point
 static const struct field point[] = {
-    STRING(label), DOUBLE(flops), DOUBLE(bytes), DOUBLE(runtime_s), UNSIGNED(calls),
+    STRING(label), STRING(short_name), DOUBLE(flops), DOUBLE(bytes), DOUBLE(runtime_s), UNSIGNED(calls),
     UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality),
     UP_TO(traffic.levels, CACHE_LEVELS), DOUBLE(traffic.l1_miss_bytes),
     { VALUE_FIXED_ARRAY, AT(traffic.served), CACHE_LEVELS + 1, .children = &one_double },
-    UNSIGNED(busy_threads), UP_TO(verdict_status, VERDICT_NO_NUMBERS), TEXT(verdict.limit),
-    DOUBLE(verdict.headroom), UP_TO(verdict.isa, ISA_COUNT - 1), UP_TO(verdict.type, TYPE_COUNT - 1),
-    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled), TEXT(verdict.remark),
+    DOUBLE(intensity), DOUBLE(flops_per_second), DOUBLE(bytes_per_second), DOUBLE(line_utilization),
     { VALUE_FIXED_ARRAY, AT(mix), MIX_PART_COUNT, .children = &one_double },
     UNSIGNED(samples), STRING(place.function), STRING(place.source), STRING(place.loop), STRING(place.inlined),
     { VALUE_FIXED_ARRAY, AT(time_parts), TIME_PART_COUNT, .children = &one_double },
-    DOUBLE(overhead_s), FLAG(lacks_rates),
+    DOUBLE(overhead_s),
+};
+#undef TYPE
+
+#define TYPE struct reported_point
+static const struct field reported_point[] = {
+    STRUCT(point, point), UP_TO(status, VERDICT_NO_NUMBERS), TEXT(verdict.limit),
+    DOUBLE(verdict.headroom), UP_TO(verdict.isa, ISA_COUNT - 1), UP_TO(verdict.type, TYPE_COUNT - 1),
+    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled),
+};
+#undef TYPE
+
+#define TYPE struct reported_finding
+static const struct field reported_finding[] = {
+    STRING(point_name), UP_TO(finding.cause, CAUSE_COUNT - 1), TEXT(finding.evidence),
 };
 #undef TYPE
 
@@ -150,10 +162,11 @@ static const struct field point[] = {
 static const struct field report[] = {
     STRING(failure), STRING(path), STRING(backend), STRING(backend_reason), UNSIGNED(processes),
     LIST(warnings.items, warnings.count, UINT32_MAX, &one_string),
-    LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, point)),
-    LIST(hotspots.items, hotspots.count, UINT32_MAX, STRUCTS(points.items, point)),
+    LIST(points.items, points.count, UINT32_MAX, STRUCTS(points.items, reported_point)),
+    LIST(hotspots.items, hotspots.count, UINT32_MAX, STRUCTS(points.items, reported_point)),
     UNSIGNED(hotspot_count), UP_TO(hotspot_mode, AGGREGATION_COUNT - 1), UNSIGNED(metrics), DOUBLE(total_s),
     UP_TO(aggregation, AGGREGATION_COUNT - 1),
+    LIST(findings, finding_count, UINT32_MAX, STRUCTS(findings, reported_finding)),
 };
 #undef TYPE
 /* clang-format on */

@@ -6,14 +6,11 @@
 #include <inttypes.h>
 #include <sys/types.h>
 
+#include "common/files/layout.h"
 #include "common/wire/message.h"
 
 #define SPOOL_MAGIC "carm spool 1\n"
 
-/* In a results folder, it holds the files of both kinds. Their names start with the run's id. */
-#define UNFINISHED_FOLDER ".unfinished"
-#define SPOOL_SUFFIX ".spool"
-#define JOURNAL_SUFFIX ".journal"
 #define RUN_ID_FORMAT "%016" PRIx64
 
 enum { SPOOL_MAGIC_SIZE = sizeof(SPOOL_MAGIC) - 1 };

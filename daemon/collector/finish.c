@@ -27,7 +27,7 @@ static char *word_mismatch(const struct run_row *row)
 }
 
 static int make_points(struct live_run *live, struct run_metadata *metadata,
-                       struct samples *samples, struct run_report *report)
+                       struct samples *samples, struct view *view, struct run_report *report)
 {
     places_warn(&live->places, &live->run, &report->warnings);
     int result = run_label(&live->run);
@@ -39,7 +39,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
     result = samples_from_run(&live->run, metadata->ending.passes, samples);
     if (result == 0)
-        result = aggregate(samples, metadata->aggregation, metadata->app_name, &report->points);
+        result = view_make(samples, metadata->aggregation, metadata->app_name, view);
     struct job_extent extent = samples_extent(samples);
     metadata->ranks = extent.ranks;
     metadata->threads = extent.threads;
@@ -53,7 +53,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     if (samples->unmatched)
         report->failure = word_mismatch(samples->unmatched);
     report->metrics = metadata->metrics = warn_of_missing_metrics(
-        live->request.metrics, &report->points, report->backend, &report->warnings);
+        live->request.metrics, &view->points, report->backend, &report->warnings);
     return result;
 }
 
@@ -80,14 +80,14 @@ static void remove_earlier_rows(const struct live_run *live, const char *folder,
 /* The record goes first: it is small, and a large run's raw rows take seconds. Those are stored
  * even without a record, since points can be made from them again. */
 static int write_files(const struct live_run *live, const struct run_metadata *metadata,
-                       const char *folder, struct run_report *report)
+                       const struct points *points, const char *folder, struct run_report *report)
 {
     char *path = text_format("%s/applications.jsonl", folder);
     int machine_result = store_machine(folder, live_run_hardware(live, NULL));
     int record_result = path ? 0 : -ENOMEM;
 
     if (path && !report->failure)
-        record_result = store_record(path, metadata, &report->points);
+        record_result = store_record(path, metadata, points);
     if (record_result == 0 && !report->failure) {
         report->path = strdup(path);
         remove_earlier_rows(live, folder, metadata->run_id);
@@ -105,7 +105,7 @@ static int write_files(const struct live_run *live, const struct run_metadata *m
 }
 
 static enum finish_result store(struct live_run *live, struct run_metadata *metadata,
-                                const char *folder, struct run_report *report)
+                                const struct points *points, const char *folder, struct run_report *report)
 {
     uint64_t id;
     int result = record_id_choose(live, folder, &id);
@@ -121,7 +121,7 @@ static enum finish_result store(struct live_run *live, struct run_metadata *meta
         result = results_make_folder(folder);
     }
     if (result == 0)
-        result = write_files(live, metadata, folder, report);
+        result = write_files(live, metadata, points, folder, report);
     if (result && !report->failure)
         report->failure =
             text_format("cannot store the %s in %s: %s; free some space there and run 'carm "
@@ -192,7 +192,8 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         .row_kind = run_row_kind(&live->run),
     };
     struct samples samples = { 0 };
-    bool has_points = make_points(live, &metadata, &samples, report) == 0;
+    struct view view = view_empty(request->aggregation);
+    bool has_points = make_points(live, &metadata, &samples, &view, report) == 0;
     /* Only now is it known which processes were launchers, whose machines do not count. */
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
@@ -200,10 +201,10 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         report->failure = strdup("carmd ran out of memory while it aggregated the run");
     metadata.warnings = report->warnings;
     if (folder && closing->fate == RUN_STORE)
-        result = store(live, &metadata, folder, report);
+        result = store(live, &metadata, &view.points, folder, report);
     if (!has_points || !folder)
         result = FINISH_NOT_STORED;
-    summary_fill(report, &samples, &metadata, folder);
+    summary_fill(report, &view, &samples, request->app_name, folder);
     free(samples.items);
     free(folder);
     return result;
@@ -214,6 +215,5 @@ void run_report_free(struct run_report *report)
     free(report->failure);
     free(report->path);
     warnings_free(&report->warnings);
-    points_free(&report->points);
-    points_free(&report->hotspots);
+    summary_clear(report);
 }

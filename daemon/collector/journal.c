@@ -21,7 +21,8 @@
 
 enum { GROWTH_FACTOR = 4, GROWTH_FLOOR = 4 << 20, KEPT_S = 31 * 24 * 3600 };
 
-static const char *const suffixes[JOURNAL_STATE_COUNT] = { JOURNAL_SUFFIX, ".paused", ".closed" };
+static const char *const suffixes[JOURNAL_STATE_COUNT] = { JOURNAL_SUFFIX, PAUSED_JOURNAL_SUFFIX,
+                                                           CLOSED_JOURNAL_SUFFIX };
 
 struct path {
     char text[PATH_MAX];

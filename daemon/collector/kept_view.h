@@ -1,14 +1,19 @@
+/* What the dashboard last saw of a live run. It is kept so that making views cannot take most of
+ * the collector's time, and so that there is something to show while the run is being stored. */
 #pragma once
 
-#include "common/analysis/mark.h"
+#include "common/points/view.h"
 
+/* A zeroed one is empty. */
 struct kept_view {
-    struct marks marks;
-    enum aggregation mode;
-    uint64_t expiry_ns;
+    struct run_traits traits;
+    struct view view;
+    bool has_view;
+    uint64_t expiry_ns; /* monotonic */
 };
 
-static inline void kept_view_clear(struct kept_view *view)
+static inline void kept_view_clear(struct kept_view *kept)
 {
-    marks_free(&view->marks);
+    view_clear(&kept->view);
+    kept->has_view = false;
 }

@@ -155,11 +155,8 @@ static void count_host(struct live_run *live, const char *host)
 /* A run that no launcher dated began with its first process. */
 static void date_from(struct run_request *request, const struct process_info *process)
 {
-    time_t start = (time_t)(process->start_ns / NS_PER_S);
-    struct tm local;
-
-    if (!*request->date && start && localtime_r(&start, &local))
-        strftime(request->date, sizeof(request->date), "%FT%T", &local);
+    if (!*request->date && process->start_ns)
+        date_format(process->start_ns, request->date);
 }
 
 /* A process that could start no sender does not describe its machine. */

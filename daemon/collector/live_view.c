@@ -4,44 +4,62 @@
 
 #include "common/base/clock.h"
 
-enum { MARKS_KEPT_NS_PER_ROW = 10000 };
+enum { VIEW_KEPT_NS_PER_ROW = 10000 }; /* ten times what it takes to make it */
 
-uint32_t live_run_possible_modes(struct live_run *live)
+struct run_traits live_run_traits(struct live_run *live)
 {
-    const struct samples none = { .run = live->is_finishing ? NULL : &live->run };
-    uint32_t modes = 0;
+    struct kept_view *kept = &live->view;
 
-    if (!live->is_finishing)
+    if (!live->is_finishing) {
         run_keep_only_regions_if_any(&live->run);
-    for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++)
-        modes |= (uint32_t)aggregation_is_possible(&none, mode) << mode;
-    return modes;
+        kept->traits = run_traits_of(&live->run, live->request.aggregation);
+    }
+    kept->traits.recorded = live->request.aggregation;
+    kept->traits.has_rows = true;
+    return kept->traits;
 }
 
-struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode)
+bool live_run_view_is_due(const struct live_run *live, enum aggregation aggregation)
 {
-    uint64_t now_ns = monotonic_ns();
+    const struct kept_view *kept = &live->view;
 
-    if (mode != live->view.mode || (now_ns >= live->view.expiry_ns && !live->is_finishing))
-        marks_free(&live->view.marks);
-    if (!live->view.marks.items) {
-        live->view.mode = mode;
-        live->view.expiry_ns = now_ns + live->run.row_count * MARKS_KEPT_NS_PER_ROW;
+    return !live->is_finishing && (!kept->has_view || kept->view.aggregation != aggregation ||
+                                   monotonic_ns() >= kept->expiry_ns);
+}
+
+int live_run_view(struct live_run *live, enum aggregation aggregation, const struct view **view)
+{
+    struct kept_view *kept = &live->view;
+    bool is_due = live_run_view_is_due(live, aggregation);
+    struct samples samples;
+
+    *view = &kept->view;
+    if (is_due || !kept->has_view || kept->view.aggregation != aggregation) {
+        kept_view_clear(kept);
+        kept->view = view_empty(aggregation);
     }
-    return &live->view.marks;
+    if (!is_due)
+        return 0;
+    int result = live_run_samples(live, &samples);
+    if (result == 0)
+        result = view_make(&samples, aggregation, live->request.app_name, &kept->view);
+    free(samples.items);
+    kept->has_view = result == 0;
+    kept->expiry_ns = monotonic_ns() + live->run.row_count * VIEW_KEPT_NS_PER_ROW;
+    return result;
 }
 
 void live_run_extend_timeline(struct live_run *live)
 {
     struct samples samples;
-    struct marks regions = { 0 };
+    struct points regions = { 0 };
 
     if (run_row_kind(&live->run) == ROW_INTERVAL)
         return;
     if (live_run_samples(live, &samples) == 0 &&
-        marks_from_samples(&samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)
+        aggregate(&samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)
         timeline_sample(&live->timeline, &regions,
                         (double)(monotonic_ns() - live->opened_ns) / NS_PER_S);
-    marks_free(&regions);
+    points_free(&regions);
     free(samples.items);
 }

@@ -1,14 +1,16 @@
-/* The points of a run that goes on. */
+/* The points of a run that goes on. The caller holds the run's lock. */
 #pragma once
 
 #include "daemon/collector/live_run.h"
 
-/* A bit for each aggregation that its rows allow, without the cost of its samples. */
-uint32_t live_run_possible_modes(struct live_run *live);
+struct run_traits live_run_traits(struct live_run *live);
 
-/* Where the dashboard keeps the marks that it last made, so that it cannot take most of the
- * collector's time. They are empty once they are due to be made again. Owned by the run. */
-struct marks *live_run_kept_marks(struct live_run *live, enum aggregation mode);
+/* Whether live_run_view would make the view anew, so that its code should be named first. */
+bool live_run_view_is_due(const struct live_run *live, enum aggregation aggregation);
+
+/* The view is the run's, until the lock is let go. While the run is being stored it is the last one
+ * made, or an empty one. Returns 0 or -ENOMEM. */
+int live_run_view(struct live_run *live, enum aggregation aggregation, const struct view **view);
 
 /* Adds the present moment to the timeline. Intervals need none: they are a timeline. */
 void live_run_extend_timeline(struct live_run *live);

@@ -1,93 +1,137 @@
 #include "daemon/collector/summary.h"
 
-#include <stdlib.h>
-#include <string.h>
-
+#include "common/analysis/analysis.h"
+#include "common/analysis/default_view.h"
+#include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/points/code_points.h"
-#include "common/store/benchmarks.h"
+#include "common/store/stored_benchmarks.h"
 
-static void judge(const struct roofs *roofs, struct points *points)
+enum { HOTSPOTS_MAX = 15, EXPLAINED_POINTS_MAX = 3 };
+
+static int add_findings_of(const struct analysed_point *analysed, struct run_report *report)
 {
-    for (struct point *point = points->items; point < points->items + points->count; point++) {
-        struct verdict_input input = verdict_input_from(point);
+    for (size_t i = 0; i < analysed->advice.count; i++) {
+        struct reported_finding added = { point_title(analysed->point),
+                                          analysed->advice.findings[i] };
 
-        point->verdict_status = verdict_judge(roofs, &input, &point->verdict);
+        if (!added.point_name || ARRAY_APPEND(report->findings, report->finding_count, added)) {
+            free(added.point_name);
+            return -ENOMEM;
+        }
     }
-}
-
-enum { HOTSPOTS_MAX = 15 };
-
-/* The pseudo points come last however long they took, and say where the rest of the time went. */
-static void keep_slowest(struct points *hotspots, bool is_code)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < hotspots->count; i++) {
-        if (i < HOTSPOTS_MAX || (is_code && is_pseudo_point(hotspots->items[i].label)))
-            hotspots->items[kept++] = hotspots->items[i];
-        else
-            free(hotspots->items[i].label);
-    }
-    hotspots->count = kept;
-}
-
-static int find_hotspots(struct samples *samples, const struct run_metadata *metadata,
-                         struct run_report *report)
-{
-    struct points *hotspots = &report->hotspots;
-
-    report->hotspot_mode = metadata->row_kind == ROW_REGION          ? AGGREGATE_REGION_MERGED
-                           : metadata->aggregation == AGGREGATE_LOOP ? AGGREGATE_LOOP
-                                                                     : AGGREGATE_FUNCTION;
-    if (samples->count == 0 || !aggregation_is_possible(samples, report->hotspot_mode))
-        return 0;
-    int result = aggregate(samples, report->hotspot_mode, "", hotspots);
-    if (result)
-        return result;
-    report->hotspot_count = hotspots->count;
-    if (report->hotspot_mode == AGGREGATE_REGION_MERGED)
-        qsort(hotspots->items, hotspots->count, sizeof(struct point), points_compare_slowest_first);
-    keep_slowest(hotspots, aggregation_is_by_code(report->hotspot_mode));
     return 0;
 }
 
-static int find_total_time(struct samples *samples, double *total_s)
+static int add_findings(const struct analysis *analysis, struct run_report *report)
 {
-    struct points global;
-    int result = aggregate(samples, AGGREGATE_GLOBAL, "", &global);
+    struct ranking ranking;
+    int result = analysis_rank(analysis, EXPLAINED_POINTS_MAX, &ranking);
 
-    *total_s = global.count ? global.items[0].runtime_s : 0;
-    points_free(&global);
+    for (size_t i = 0; result == 0 && i < ranking.count; i++) {
+        if (is_worth_explaining(&ranking.items[i]))
+            result = add_findings_of(&ranking.items[i], report);
+    }
+    free(ranking.items);
     return result;
 }
 
-static void add_verdicts(struct run_report *report, const char *machine_folder)
+/* Moves the point to the list, with the name that a table shows for its short name. */
+static int report_point(const struct analysis *analysis, struct point *point,
+                        struct reported_points *list)
 {
-    struct roofs roofs = { 0 };
-    size_t bad_lines = 0;
-    int result = benchmarks_load_roofs(machine_folder, &roofs, &bad_lines);
+    struct analysed_point analysed;
+    char *title = point_title(point);
 
-    if (result)
-        warnings_add(&report->warnings,
-                     text_format("cannot read the roofs in %s/" BENCHMARKS_FILE ": %s",
-                                 machine_folder, strerror(-result)));
-    else if (bad_lines)
-        warnings_add(&report->warnings,
-                     text_format("skipped %zu unusable line%s of %s/" BENCHMARKS_FILE
-                                 "; the roofs come from the rest",
-                                 bad_lines, bad_lines == 1 ? "" : "s", machine_folder));
-    judge(&roofs, &report->points);
-    judge(&roofs, &report->hotspots);
-    roofs_free(&roofs);
+    analyse_point(analysis, point, &analysed);
+    const struct reported_point added = { *point, analysed.status, analysed.verdict };
+    if (!title || ARRAY_APPEND(list->items, list->count, added)) {
+        free(title);
+        return -ENOMEM;
+    }
+    free(point->short_name);
+    list->items[list->count - 1].point.short_name = title;
+    *point = (struct point){ 0 };
+    return 0;
 }
 
-void summary_fill(struct run_report *report, struct samples *samples,
-                  const struct run_metadata *metadata, const char *machine_folder)
+/* The pseudo points come last however long they took, and say where the rest of the time went. */
+static int report_hotspots(struct view *view, const struct roofs *roofs, struct run_report *report)
 {
-    if (samples->items &&
-        (find_total_time(samples, &report->total_s) || find_hotspots(samples, metadata, report)))
-        warnings_add(&report->warnings, strdup("carmd had no memory for the table of hotspots"));
+    const struct analysis analysis = { .view = view, .roofs = roofs };
+    struct points *points = &view->points;
+    bool is_code = aggregation_is_by_code(view->aggregation);
+    int result = 0;
+
+    report->hotspot_mode = view->aggregation;
+    report->hotspot_count = points->count;
+    if (!is_code && points->count)
+        qsort(points->items, points->count, sizeof(struct point), points_compare_slowest_first);
+    for (size_t i = 0; result == 0 && i < points->count; i++) {
+        if (i < HOTSPOTS_MAX || (is_code && is_pseudo_point(points->items[i].name)))
+            result = report_point(&analysis, &points->items[i], &report->hotspots);
+    }
+    return result;
+}
+
+static int fill(struct run_report *report, struct view *recorded, struct samples *samples,
+                const char *app_name, const struct roofs *roofs)
+{
+    struct run_traits traits = run_traits_of(samples->run, recorded->aggregation);
+    struct view hotspots = view_empty(hotspot_aggregation(&traits));
+    const struct analysis of_record = { .view = recorded, .roofs = roofs };
+    const struct analysis of_hotspots = { .view = &hotspots, .roofs = roofs };
+    int result = 0;
+
+    traits.has_record = true;
+    if (hotspots.aggregation != NO_AGGREGATION)
+        result = view_make(samples, hotspots.aggregation, app_name, &hotspots);
+    if (result == 0)
+        result = add_findings(default_aggregation(&traits) == recorded->aggregation ? &of_record
+                                                                                    : &of_hotspots,
+                              report);
+    if (result == 0 && hotspots.points.count)
+        result = report_hotspots(&hotspots, roofs, report);
+    for (size_t i = 0; result == 0 && i < recorded->points.count; i++)
+        result = report_point(&of_record, &recorded->points.items[i], &report->points);
+    view_clear(&hotspots);
+    return result;
+}
+
+void summary_fill(struct run_report *report, struct view *recorded, struct samples *samples,
+                  const char *app_name, const char *machine_folder)
+{
+    struct stored_benchmarks benchmarks = { 0 };
+    struct roofs roofs = { 0 };
+    int result = 0;
+
+    report->total_s = recorded->total_s;
     if (machine_folder)
-        add_verdicts(report, machine_folder);
+        result = stored_benchmarks_load(machine_folder, &benchmarks, &report->warnings);
+    if (result == 0)
+        result = stored_benchmarks_roofs(&benchmarks, NULL, &roofs);
+    if (result == 0 && recorded->points.count)
+        result = fill(report, recorded, samples, app_name, &roofs);
+    if (result)
+        warnings_add(&report->warnings,
+                     strdup("carmd had no memory for all of this summary; 'carm report' has it"));
+    roofs_free(&roofs);
+    stored_benchmarks_clear(&benchmarks);
+    view_clear(recorded);
+}
+
+static void reported_points_free(struct reported_points *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        point_clear(&list->items[i].point);
+    free(list->items);
+}
+
+void summary_clear(struct run_report *report)
+{
+    reported_points_free(&report->points);
+    reported_points_free(&report->hotspots);
+    for (size_t i = 0; i < report->finding_count; i++)
+        free(report->findings[i].point_name);
+    free(report->findings);
 }

@@ -7,8 +7,7 @@
 #include "common/base/text.h"
 #include "common/files/folder.h"
 #include "common/files/jsonl.h"
-
-#define TIMELINE_PATH "%s/runs/%s.timeline.json"
+#include "common/files/layout.h"
 
 enum { TIMELINE_VERSION = 1, SAMPLES_MAX = 512, INTERVAL_STEPS_MAX = 2000 };
 
@@ -56,13 +55,15 @@ static void halve(struct timeline *timeline)
     timeline->halvings++;
 }
 
-void timeline_sample(struct timeline *timeline, const struct marks *regions, double at_s)
+void timeline_sample(struct timeline *timeline, const struct points *regions, double at_s)
 {
     bool is_full = false;
 
-    for (const struct mark *mark = regions->items; mark < regions->items + regions->count; mark++) {
-        struct timeline_series *series = mark->flops > 0 ? series_of(timeline, mark->label) : NULL;
-        const struct timeline_totals now = { at_s, mark->flops, mark->seconds };
+    for (const struct point *point = regions->items; point < regions->items + regions->count;
+         point++) {
+        struct timeline_series *series =
+            point->flops > 0 ? series_of(timeline, point->label) : NULL;
+        const struct timeline_totals now = { at_s, point->flops, point->runtime_s };
 
         if (!series)
             continue;
@@ -172,7 +173,7 @@ json_object *timeline_load(const char *folder, const char *run_id)
     return list;
 }
 
-json_object *timeline_of_intervals(const char *name, const struct marks *intervals)
+json_object *timeline_of_intervals(const char *name, const struct points *intervals)
 {
     json_object *list = json_object_new_array(), *steps = put_series(list, name);
     size_t per_step = intervals->count / INTERVAL_STEPS_MAX + 1;
@@ -182,18 +183,18 @@ json_object *timeline_of_intervals(const char *name, const struct marks *interva
         double flops = 0, seconds = 0;
 
         for (size_t i = first; i < MIN(first + per_step, intervals->count); i++) {
-            const struct mark *mark = &intervals->items[i];
+            const struct point *point = &intervals->items[i];
 
-            flops += mark->flops;
-            seconds += mark->seconds;
-            end_s = isnan(mark->end_s) ? end_s + mark->seconds : mark->end_s;
+            flops += point->flops;
+            seconds += point->runtime_s;
+            end_s = isnan(point->time_s) ? end_s + point->runtime_s : point->time_s;
         }
         put_step(steps, end_s - seconds, end_s, flops, seconds);
     }
     return list;
 }
 
-json_object *timeline_of_means(const struct samples *samples, const struct marks *regions)
+json_object *timeline_of_means(const struct samples *samples, const struct points *regions)
 {
     json_object *list = json_object_new_array();
     uint64_t start_ns = UINT64_MAX;
@@ -201,7 +202,7 @@ json_object *timeline_of_means(const struct samples *samples, const struct marks
     for (size_t i = 0; i < samples->count; i++)
         start_ns = MIN(start_ns, samples->items[i].timed->row.first_ns);
     for (size_t r = 0; r < regions->count && json_get_length(list) < TIMELINE_SERIES_MAX; r++) {
-        const struct mark *region = &regions->items[r];
+        const struct point *region = &regions->items[r];
         uint64_t first_ns = UINT64_MAX, last_ns = start_ns;
 
         if (!(region->flops > 0))
@@ -215,7 +216,7 @@ json_object *timeline_of_means(const struct samples *samples, const struct marks
             }
         }
         put_step(put_series(list, region->label), (double)(first_ns - start_ns) / NS_PER_S,
-                 (double)(last_ns - start_ns) / NS_PER_S, region->flops, region->seconds);
+                 (double)(last_ns - start_ns) / NS_PER_S, region->flops, region->runtime_s);
     }
     return list;
 }

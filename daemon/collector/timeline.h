@@ -2,7 +2,8 @@
  * {from_s, to_s, gflops}. Not thread-safe. */
 #pragma once
 
-#include "common/analysis/mark.h"
+#include "common/files/json.h"
+#include "common/points/aggregate.h"
 
 enum { TIMELINE_SERIES_MAX = 32 };
 
@@ -29,7 +30,7 @@ struct timeline {
 void timeline_clear(struct timeline *timeline);
 
 /* Notes the regions' totals, `at_s` after the start. Without memory it leaves a sample out. */
-void timeline_sample(struct timeline *timeline, const struct marks *regions, double at_s);
+void timeline_sample(struct timeline *timeline, const struct points *regions, double at_s);
 
 json_object *timeline_to_json(const struct timeline *timeline);
 
@@ -39,8 +40,8 @@ int timeline_store(const struct timeline *timeline, const char *folder, const ch
 /* What timeline_store wrote, or NULL. */
 json_object *timeline_load(const char *folder, const char *run_id);
 
-/* For marks that are the intervals of a time series, in order. */
-json_object *timeline_of_intervals(const char *name, const struct marks *intervals);
+/* For points that are the intervals of a time series, in order. */
+json_object *timeline_of_intervals(const char *name, const struct points *intervals);
 
 /* For a run that nobody watched: each region's mean rate, from its first call to its last. */
-json_object *timeline_of_means(const struct samples *samples, const struct marks *regions);
+json_object *timeline_of_means(const struct samples *samples, const struct points *regions);

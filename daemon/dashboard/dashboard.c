@@ -100,10 +100,13 @@ int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *
     *dashboard = (struct dashboard){
         .collector = collector,
         .endpoint = endpoint,
-        .catalog = { .results_dir = collector->results_dir, .lock = PTHREAD_MUTEX_INITIALIZER },
+        .import_lock = PTHREAD_MUTEX_INITIALIZER,
         .instance = random_id(),
         .jobs = { .lock = PTHREAD_MUTEX_INITIALIZER },
     };
+    catalog_init(&dashboard->catalog, collector->results_dir);
+    dashboard->catalog.logs_problems = true;
+    run_cache_init(&dashboard->runs);
     /* A job's collector follows from its output folder. */
     unsetenv(ENV_COLLECTOR);
     int result = start(dashboard, options, state);
@@ -118,6 +121,7 @@ void dashboard_close(struct dashboard *dashboard)
     server_stop(&dashboard->server);
     job_table_clear(&dashboard->jobs);
     served_trace_free(dashboard->trace);
+    run_cache_clear(&dashboard->runs);
     catalog_clear(&dashboard->catalog);
 }
 

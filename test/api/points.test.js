@@ -1,11 +1,12 @@
 // The numbers of a run: its points, verdicts, breakdown, bins and timeline.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import test from 'node:test';
 
 import { BOX, cloud, HEAT_ID, heatFiles, lines, point, roof, run } from './records.js';
-import { BUILD, CARM, eventually, lacksEngine, near, serve } from './service.js';
+import { BUILD, CARM, eventually, lacksEngine, near, serve, writeFiles } from './service.js';
 
 const HEAT = { machine: 'box', run: HEAT_ID };
 
@@ -36,7 +37,8 @@ test('raw rows give every aggregation without a new run', async (t) => {
   const service = await serve(t, heatFiles());
   const table = async (aggregation) => (await service.get('points', { ...HEAT, aggregation })).points.map((p) => [p.label, p.flops / 1e9, p.seconds]);
   assert.deepEqual(await table('global'), [['heat', 36, 5]]);
-  assert.equal((await service.get('points', HEAT)).points[0].intensity, 36 / 96);
+  assert.equal((await service.get('points', { ...HEAT, aggregation: 'global' })).points[0].intensity, 36 / 96);
+  assert.equal((await service.get('points', HEAT)).aggregation, 'region_merged');
   assert.deepEqual(await table('rank'), [['heat_rank0', 18, 3], ['heat_rank1', 18, 5]]);
   assert.deepEqual((await table('thread'))[2], ['heat_rank1_thread0', 9, 4]);
   assert.deepEqual(await table('region_merged'), [['heat_halo', 4, 1], ['heat_sweep', 32, 4]]);
@@ -45,12 +47,48 @@ test('raw rows give every aggregation without a new run', async (t) => {
   assert.equal((await service.call('GET', 'points', { machine: 'box', run: '../applications' })).status, 404);
 });
 
+test('a run that was opened is read again when its raw rows come late, or its record is edited', async (t) => {
+  const { [`box/runs/${HEAT_ID}.jsonl`]: rows, ...files } = heatFiles();
+  const service = await serve(t, files);
+  const names = async () => (await service.get('points', HEAT)).points.map(({ label }) => label);
+  assert.deepEqual(await names(), ['heat']);
+  writeFiles(service.results, { [`box/runs/${HEAT_ID}.jsonl`]: rows });
+  assert.deepEqual(await names(), ['heat_halo', 'heat_sweep']);
+  writeFiles(service.results, { 'box/applications.jsonl': files['box/applications.jsonl'].replaceAll('"heat"', '"warm"') });
+  assert.deepEqual(await names(), ['warm_halo', 'warm_sweep']);
+});
+
+test('more runs than the cache holds, opened several at a time, each give their own points', async (t) => {
+  const records = Array.from({ length: 150 }, (_, i) => run(`app${i}`, [point(`app${i}_a`, 1, i + 1)]));
+  const service = await serve(t, { 'box/applications.jsonl': lines(records) });
+  const { runs } = await service.get('runs', { machine: 'box', limit: records.length });
+  const openAll = async (order) => {
+    for (const { id, name } of order) assert.equal((await service.get('points', { machine: 'box', run: id })).points[0].gflops, Number(name.slice(3)) + 1);
+  };
+  await Promise.all([runs, runs, [...runs].reverse()].map(openAll));
+});
+
+test('a run is opened while the raw rows of another are still being read', async (t) => {
+  const { [`box/runs/${HEAT_ID}.jsonl`]: rows, ...files } = heatFiles();
+  const service = await serve(t, { ...files, 'box/runs/other': '' });
+  const path = join(service.results, `box/runs/${HEAT_ID}.jsonl`);
+  execFileSync('mkfifo', [path]);
+  const slow = service.get('points', HEAT);
+  const pipe = await open(path, 'w');
+  const { runs } = await service.get('runs', { machine: 'box', search: 'app' });
+  assert.equal((await service.get('points', { machine: 'box', run: runs[0].id })).total, 3);
+  assert.deepEqual((await service.get('status')).live, []);
+  await pipe.writeFile(rows);
+  await pipe.close();
+  assert.equal((await slow).total, 2);
+});
+
 test('damaged raw rows are named, and the stored points shown instead', async (t) => {
   const files = heatFiles();
   const path = `box/runs/${HEAT_ID}.jsonl`;
   const service = await serve(t, { ...files, [path]: files[path].slice(0, -20) });
   const answer = await service.get('points', { ...HEAT, aggregation: 'rank' });
-  assert.deepEqual([answer.aggregation, answer.aggregations, answer.total, answer.raw_rows_error], ['global', [], 1, 'Bad message']);
+  assert.deepEqual([answer.aggregation, answer.aggregations, answer.total, answer.raw_rows_error], ['global', [], 1, 'the file is damaged or cut short']);
   assert.equal((await service.call('GET', 'breakdown', HEAT)).status, 409);
 });
 
@@ -123,7 +161,7 @@ test('the timeline of --perf-interval adds up to the program\'s FLOPs', { skip: 
 test('a mode is offered only if the run has its rows', { skip: lacksEngine }, async (t) => {
   const service = await serve(t, heatFiles());
   const regions = await service.get('points', { ...HEAT, aggregation: 'loop' });
-  assert.deepEqual([regions.aggregation, regions.total, regions.aggregations.includes('loop')], ['global', 1, false]);
+  assert.deepEqual([regions.aggregation, regions.total, regions.aggregations.includes('loop')], ['region_merged', 2, false]);
   const profile = service.profilePaced('function');
   profile.stdin.write('sum 2\n');
   const query = await eventually(async () => ({ machine: 'box', run: (await service.get('status')).live[0].id }));

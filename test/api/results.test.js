@@ -98,6 +98,28 @@ test('an import is saved without duplicates, and reports its bad lines', async (
   assert.deepEqual(await upload('benchmarks.jsonl', lines([...roof(), ...roof(8, { num_threads: 8 })])), { added: 6, duplicates: 6, problems: [] });
 });
 
+test('an import keeps the record that replaces another, and never goes back to an earlier one', async (t) => {
+  const service = await serve(t);
+  const version = (gflops, complete) => run('app', [point('app_a', 1, gflops)], { run_id: '00000000000000ab', complete });
+  const upload = async (machine, ...records) => {
+    const { added } = (await service.call('POST', 'import', { machine, file: 'applications.jsonl' }, lines(records))).json;
+    return [added, (await service.newestPoints(machine)).points[0].gflops, (await service.get('runs', { machine })).total];
+  };
+  assert.deepEqual(await upload('both', version(1, false), version(2, true)), [1, 2, 1]);
+  assert.deepEqual(await upload('both', version(1, false), version(2, true)), [0, 2, 1]);
+  assert.deepEqual(await upload('both', version(1, false)), [0, 2, 1]);
+  assert.deepEqual(await upload('both', version(2, true), version(3, true)), [1, 3, 1]);
+  assert.deepEqual(await upload('late', version(1, false)), [1, 1, 1]);
+  assert.deepEqual(await upload('late', version(2, true)), [1, 2, 1]);
+});
+
+test('two runs of carm-roofline from one second are both imported, once', async (t) => {
+  const service = await serve(t);
+  const twins = lines([1, 2].map((gflops) => run('app', [point('app_a', 1, gflops)])));
+  const upload = async () => (await service.call('POST', 'import', { machine: 'box', file: 'applications.jsonl' }, twins)).json.added;
+  assert.deepEqual([await upload(), await upload(), await runNames(service)], [2, 0, ['app', 'app']]);
+});
+
 test('settings are merged into carm-roofline\'s file, also after an editor saved it', async (t) => {
   const service = await serve(t);
   writeFiles(service.home, { '.config/carm/gui-settings.json': '\ufeff{\r\n "line_width": 2,\r\n "theirs": "kept"\r\n}\r\n' });
@@ -117,8 +139,8 @@ test('a damaged settings file is named, and not overwritten', async (t) => {
   assert.equal(readFileSync(join(service.home, '.config/carm/gui-settings.json'), 'utf8'), '{"line_width": ');
 });
 
-test('a number in quotes and a date of another form are problems of their line', async (t) => {
-  const quoted = run('quoted', [point('p', 1, 1, 1, { total_bytes: '1e9' })]);
+test('a number that cannot be read and a date of another form are problems of their line', async (t) => {
+  const quoted = run('quoted', [point('p', 1, 1, 1, { total_bytes: '1 GB' })]);
   const shares = run('shares', [point('p', 1, 1, 1, { optional_fractions: { 'cache-residency': { l1: '1,0' } } })]);
   const dates = ['02/03/2026 10:14', '2026-03-02 10:14:07', 46083.4, '2026-03-02T10:14:07.48', '2026-03-02'].map((date) => run('dated', [], { date }));
   const service = await serve(t, {
@@ -127,7 +149,7 @@ test('a number in quotes and a date of another form are problems of their line',
   });
   const problemsOf = async (name) => (await service.get('machines')).problems.filter(({ file }) => file === `box/${name}.jsonl`);
   assert.deepEqual((await problemsOf('applications')).map(({ line, message }) => [line, /^its (\w+) .*'(.*)'/.exec(message).slice(1).join(' ')]), [
-    [2, 'total_bytes 1e9'], [3, 'l1 1,0'], [4, 'date 02/03/2026 10:14'], [5, 'date 2026-03-02 10:14:07'], [6, 'date 46083.4'],
+    [2, 'total_bytes 1 GB'], [3, 'l1 1,0'], [4, 'date 02/03/2026 10:14'], [5, 'date 2026-03-02 10:14:07'], [6, 'date 46083.4'],
   ]);
   assert.equal((await service.get('runs', { machine: 'box' })).total, 8);
   const benchmarks = await problemsOf('benchmarks');

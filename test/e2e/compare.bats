@@ -101,3 +101,18 @@ load stored
     carm 3 compare last~1 last --fail-if-more-bytes 9 --format json
     json_is '.total.growth | [.flops, .bytes]' '[0.1,0.1]'
 }
+
+@test "no limit passes, or is exceeded, when either run is incomplete" {
+    store_run whole a:1:10:1
+    edit='.metadata.complete = false' store_run short a:0.5:5:0.5
+    edit='.points[0].quality = ["incomplete"]' store_run flagged a:0.5:5:0.5
+    for option in --fail-if-slower --fail-if-more-bytes; do
+        for lacking in short flagged; do
+            carm 1 compare whole $lacking $option 5
+            says "the new run is incomplete"
+            carm 1 compare $lacking whole $option 5
+            says "the base run is incomplete"
+        done
+    done
+    carm 0 compare whole short
+}

@@ -106,14 +106,14 @@ refuses() {
     json_is 'map(.points[0].runtime_s)' '[0.008,1.125,0.03]'
 }
 
-@test "a record with a quoted number or a date in another form is named, and gives no row" {
+@test "a record with an unreadable number or a date in another form is named, and gives no row" {
     rates='.points[0] += {arithmetic_intensity: 0.5, flops_per_second: 2e9}'
-    edit="$rates | .points[0].runtime_s = \"2\"" store_run quoted a:4:8:2
+    edit="$rates | .points[0].runtime_s = \"2,5\"" store_run quoted a:4:8:2
     edit="$rates | .metadata.date = \"11/02/2026 16:05\"" store_run dated a:4:8:2
     edit=$rates store_run good a:4:8:2
     to_csv 0 data/carm --allow-lossy
     says "line 1 is no usable record (lines like it: 2)"
-    says "without quotes"
+    says "write it as a number"
     equal "$(cut -d , -f 3 csv/applications/* | xargs)" "Name good_a"
 }
 

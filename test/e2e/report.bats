@@ -159,7 +159,7 @@ named_run_is() {
     says "profile it with --backend dbi --aggregation loop"
     echo '{"torn' >>data/carm/test/runs/*.jsonl
     carm 0 report --format json
-    says "it is damaged"
+    says "the file is damaged"
     json_is '[.aggregation, .points[0].flops]' '["global",20000]'
     carm 1 report --aggregation thread
     says "has no raw rows"
@@ -185,5 +185,36 @@ named_run_is() {
     done
     # The four threads each do 2 * 12e9 bytes of triad, and the slowest takes 1.25 + 3/32 s.
     carm 0 report heat --results-dir "$samples" --format json
-    json_is '.points[0] | [.name, .bytes, .seconds, .findings[0].cause]' '["triad",96000000000,1.34375,"l3plus"]'
+    json_is '.points[] | select(.name == "triad") | [.bytes, .seconds, .findings[0].cause, .verdict.limit]' \
+        '[96000000000,1.34375,"l3plus","at most DRAM"]'
+}
+
+@test "a record that names its ISA is judged by that roof, if the machine has one" {
+    store_roofs
+    scalar=$(jq -c '.isa = "x86" | (.performance_gops, .bandwidth_gbps | values) /= 4' data/carm/test/benchmarks.jsonl)
+    echo "$scalar" >>data/carm/test/benchmarks.jsonl
+    # 5 GFLOP/s, under a peak of 25 or of 100.
+    for case in 'x86 ["x86",5]' 'x86_scalar ["x86",5]' 'arm_neon ["x86_avx2",20]' ' ["x86_avx2",20]'; do
+        edit=".metadata.isa = \"${case% *}\"" store_run app a:5:0.001:1
+        carm 0 report --format json
+        json_is '.roof | [.isa, .headroom]' "${case#* }"
+    done
+}
+
+@test "numbers in quotes give the same report, and one that cannot be read is named" {
+    store_roofs
+    store_run app a:1:8:2
+    carm 0 report --format csv
+    clean=$output
+    edit='(.. | numbers) |= tostring | .metadata.complete = "FALSE"' store_run app a:1:8:2
+    carm 0 report --format csv
+    equal "$output$stderr" "$clean"
+    carm 0 runs --format json
+    json_is 'map(.incomplete)' '[true,false]'
+    edit='.points[0].runtime_s = "1,5"' store_run app a:1:8:2
+    for command in report runs "compare app~2 app"; do
+        # shellcheck disable=SC2086
+        carm 0 $command
+        says "its runtime_s is the text '1,5', and so is not used"
+    done
 }

@@ -72,3 +72,16 @@ headroom_is() {
     says "skipped 1 unusable line"
     says "Headroom"
 }
+
+@test "the summary has the limits and the first findings of the report" {
+    needs_engine
+    store_roof f64 1 90000 80000 40000 20000 0.001
+    OMP_NUM_THREADS=1 profile -- "$EXAMPLES/triad" 10000 100
+    "$CARM" report --format json >report.json
+    mapfile -t expected < <(jq -r '.points[0] | .verdict.limit,
+        (.name as $name | .findings[] | "\($name): \(.title). \(.evidence)")' report.json)
+    ((${#expected[@]} >= 2))
+    for text in "${expected[@]}"; do
+        says "$text"
+    done
+}

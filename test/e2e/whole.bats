@@ -280,5 +280,5 @@ physics::Solver<float>::relax(long); twin [libnames.so names.cpp]; twin [names n
              {type: "memory", cache_level: "L1", load_store_ratio: "2:1", bandwidth_gbps: 200})'
     done >data/carm/test/benchmarks.jsonl
     by global -- adds 200000000
-    says "scalar_adds: 100% of FLOPs are scalar; the scalar roof is 5.7 GFLOP/s and the AVX2 roof 46"
+    says "scalar_adds: scalar code. 100% of FLOPs are scalar; the scalar roof is 5.7 GFLOP/s and the AVX2 roof 46"
 }

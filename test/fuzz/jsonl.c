@@ -2,34 +2,55 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/files/jsonl.h"
+#include "common/analysis/to_json.h"
 #include "common/store/raw_rows_reader.h"
+#include "common/store/record_reader.h"
 #include "common/store/stored_benchmarks.h"
-#include "common/store/stored_runs.h"
 #include "test/fuzz/input_file.h"
 
-static void read_records(const char *path)
+static int analyse_record(json_object *record, void *roofs)
 {
-    struct stored_runs runs = { 0 };
-    size_t bad_lines = 0;
+    struct stored_run run;
+    struct view view;
+    const struct analysis analysis = { .view = &view, .roofs = roofs };
+    struct analysed_point analysed;
 
-    jsonl_read(path, stored_runs_add, &runs, &bad_lines);
-    for (size_t i = 0; i < runs.count; i++) {
-        assert(stored_runs_find(&runs, runs.items[i]->id) == runs.items[i]);
-        json_object_put(stored_run_to_json(runs.items[i]));
+    if (stored_run_read(record, "/results/box", &run) == 0 &&
+        view_from_record(record, &view) == 0) {
+        json_object *object = analysis_to_json(&analysis, &run, NULL);
+
+        assert(view.points.count == run.point_count);
+        for (size_t i = 0; i < view.points.count; i++) {
+            analyse_point(&analysis, &view.points.items[i], &analysed);
+            analysis_put_point(object, &analysis, &analysed);
+        }
+        json_object_put(object);
+        view_clear(&view);
     }
+    stored_run_clear(&run);
+    return 0;
+}
+
+static void list_runs(const char *path)
+{
+    struct stored_runs read = { 0 }, runs = { 0 };
+
+    stored_runs_read(&(struct followed_file){ .path = (char *)path }, "/results/box", &read);
+    stored_runs_merge(&runs, &read);
+    for (size_t i = 0; i < runs.count; i++)
+        assert(stored_runs_find(&runs, runs.items[i]->id) == runs.items[i]);
     stored_runs_clear(&runs);
 }
 
-static void read_benchmarks(const char *path)
+static void analyse_by_own_roofs(const char *path)
 {
     struct stored_benchmarks benchmarks = { 0 };
     struct roofs roofs = { 0 };
-    size_t bad_lines = 0;
 
-    jsonl_read(path, stored_benchmarks_add, &benchmarks, &bad_lines);
-    stored_benchmarks_roofs(&benchmarks, &(struct roof_filter){ -1, -1, -1 }, &roofs);
+    stored_benchmarks_read(&(struct followed_file){ .path = (char *)path }, &benchmarks);
+    stored_benchmarks_roofs(&benchmarks, NULL, &roofs);
     json_object_put(stored_benchmarks_to_json(&benchmarks));
+    jsonl_read(path, analyse_record, &roofs, &(size_t){ 0 });
     roofs_free(&roofs);
     stored_benchmarks_clear(&benchmarks);
 }
@@ -42,11 +63,11 @@ static void read_raw_rows(const char *path)
 
     if (raw_rows_load(path, &run, &passes) == 0 && samples_from_run(&run, passes, &samples) == 0) {
         for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++) {
-            struct points points;
+            struct view view;
 
-            aggregate(&samples, mode, "app", &points);
-            assert(points.count <= run.row_count + 1);
-            points_free(&points);
+            view_make(&samples, mode, "app", &view);
+            assert(view.points.count <= run.row_count + 1);
+            view_clear(&view);
         }
     }
     free(samples.items);
@@ -57,8 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *path = input_file(data, size);
 
-    read_records(path);
-    read_benchmarks(path);
+    list_runs(path);
+    analyse_by_own_roofs(path);
     read_raw_rows(path);
     return 0;
 }

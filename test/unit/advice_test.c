@@ -6,18 +6,20 @@
 
 #define CEILING(title, giga)                                                                       \
     {                                                                                              \
-        { title, (giga)*1e9 },                                                                     \
-        {                                                                                          \
-            title, (giga)*1e9                                                                      \
+        .usual = { .name = title, .rate = (giga)*1e9 }, .highest = {                               \
+            .name = title,                                                                         \
+            .rate = (giga)*1e9                                                                     \
         }                                                                                          \
     }
 
-static struct roof avx2 = { ISA_X86_AVX2,
-                            TYPE_F64,
-                            1,
-                            CEILING("FMA", 100),
-                            { CEILING("L1", 400), CEILING("L2", 200),
-                              CEILING("L3", 100), [LEVEL_DRAM] = CEILING("DRAM", 10) } };
+static struct roof avx2 = {
+    .isa = ISA_X86_AVX2,
+    .type = TYPE_F64,
+    .threads = 1,
+    .compute = CEILING("FMA", 100),
+    .memory = { CEILING("L1", 400), CEILING("L2", 200),
+                CEILING("L3", 100), [LEVEL_DRAM] = CEILING("DRAM", 10) },
+};
 
 /* The names of the causes, in order. */
 static const char *causes(struct verdict_input point, double utilization, struct balance balance)
@@ -29,11 +31,12 @@ static const char *causes(struct verdict_input point, double utilization, struct
 
     point.threads = 1;
     bool is_judged = verdict_judge(&(struct roofs){ &avx2, 1 }, &point, &verdict) == VERDICT_GIVEN;
-    advice_give(&(struct evidence){ &point, is_judged ? &verdict : NULL, utilization, balance },
+    advice_give(&(struct evidence){ &point, is_judged ? &verdict : NULL, utilization, balance,
+                                    .run_threads = 4, .own_threads = balance.threads },
                 &advice);
     *end = '\0';
     for (size_t i = 0; i < advice.count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), cause_words[advice.findings[i].cause].name);
+        end = stpcpy(stpcpy(end, i ? " " : ""), cause_texts[advice.findings[i].cause].name);
     return names;
 }
 
@@ -102,11 +105,11 @@ TEST(uneven_times_are_imbalance_unless_the_flops_are_even)
 {
     const struct verdict_input unjudged = POINT(NAN, NAN, 1);
 
-    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 4, 0.5, 0 }), "imbalance");
-    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 4, NAN, 0.5 }), "imbalance");
-    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 4, 0, 0.5 }), "uneven_speed");
-    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 4, 0.1, 0.1 }), "");
-    assert_string_equal(causes(unjudged, NAN, (struct balance){ 1, 4, NAN, NAN }), "serial");
+    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 0.5, 0 }), "imbalance");
+    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, NAN, 0.5 }), "imbalance");
+    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 0, 0.5 }), "uneven_speed");
+    assert_string_equal(causes(unjudged, NAN, (struct balance){ 4, 0.1, 0.1 }), "");
+    assert_string_equal(causes(unjudged, NAN, (struct balance){ 1, NAN, NAN }), "serial");
 }
 
 /* Scalar code whose bytes take 0.1 s from DRAM, in 1 s of which `seconds` were that part. */

@@ -95,7 +95,7 @@ TEST(the_remainder_has_what_was_sampled_too_little_and_no_rates_if_it_mostly_sle
     expect(0, "enough", 1000, 0.01);
     expect(1, "(other)", 110, 0.99);
     assert_int_equal(points.items[1].quality, QUALITY_FEW_SAMPLES);
-    assert_true(isnan(point_flops_per_second(&points.items[1])));
+    assert_true(isnan(points.items[1].flops_per_second));
 }
 
 TEST(work_on_threads_that_were_never_sampled_does_not_inflate_a_rate)

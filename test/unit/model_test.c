@@ -108,8 +108,8 @@ TEST(counts_add_and_the_slowest_thread_gives_the_time)
     make_points(AGGREGATE_GLOBAL, 1);
     assert_int_equal(points.count, 1);
     expect_point(0, "heat", 40e9, 224e9, 1.75);
-    assert_near(point_intensity(points.items), 40.0 / 224);
-    assert_near(point_bytes_per_second(points.items), 128e9);
+    assert_near(points.items->intensity, 40.0 / 224);
+    assert_near(points.items->bytes_per_second, 128e9);
     assert_int_equal(points.items[0].calls, 12);
     assert_int_equal(points.items[0].ranks, 2);
     assert_int_equal(points.items[0].threads, 4);
@@ -209,7 +209,7 @@ TEST(uncounted_time_makes_counts_partial_and_then_missing)
     row.totals.uncounted_ns = 110000000;
     assert_int_equal(quality_of(row),
                      QUALITY_PARTIAL | QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING);
-    assert_true(isnan(points.items[0].flops) && isnan(point_intensity(points.items)));
+    assert_true(isnan(points.items[0].flops) && isnan(points.items->intensity));
 }
 
 TEST(a_process_that_only_times_does_not_dilute_the_counts_of_another)

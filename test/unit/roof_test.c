@@ -1,11 +1,12 @@
 /* Stored measurements become roofs, and roofs give verdicts. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/analysis/verdict.h"
 #include "common/base/text.h"
-#include "common/store/benchmarks.h"
+#include "common/store/stored_benchmarks.h"
 #include "test/unit/unit.h"
 
 #define KEY(isa, threads) "\"isa\":\"" isa "\",\"data_type\":\"f64\",\"num_threads\":" #threads
@@ -36,6 +37,22 @@ static const char *const machine[] = {
 
 static struct roofs roofs;
 
+/* Returns how many warnings there were. The first names the bad lines. */
+static size_t load_folder(const char *folder, size_t *bad_lines)
+{
+    struct stored_benchmarks benchmarks;
+    struct warnings warnings = { 0 };
+
+    roofs_free(&roofs);
+    assert_int_equal(stored_benchmarks_load(folder, &benchmarks, &warnings), 0);
+    assert_int_equal(stored_benchmarks_roofs(&benchmarks, NULL, &roofs), 0);
+    size_t count = warnings.count;
+    *bad_lines = count ? strtoul(warnings.items[0] + strlen("skipped "), NULL, 10) : 0;
+    warnings_free(&warnings);
+    stored_benchmarks_clear(&benchmarks);
+    return count;
+}
+
 /* Returns the number of bad lines. */
 static size_t load(const char *const *lines, const char *line_end)
 {
@@ -47,8 +64,7 @@ static size_t load(const char *const *lines, const char *line_end)
     FILE *file = fopen(path, "w");
     fputs(text, file);
     fclose(file);
-    roofs_free(&roofs);
-    assert_int_equal(benchmarks_load_roofs(folder, &roofs, &bad_lines), 0);
+    load_folder(folder, &bad_lines);
     unlink(path);
     rmdir(folder);
     free(path);
@@ -120,12 +136,33 @@ TEST(a_roof_needs_a_peak_and_a_bandwidth_of_any_ratio)
 
 TEST(a_missing_file_is_no_error_but_an_unreadable_one_is)
 {
+    char folder[] = "/tmp/carm-test-XXXXXX";
     size_t bad_lines;
 
-    roofs_free(&roofs);
-    assert_int_equal(benchmarks_load_roofs("/nonexistent", &roofs, &bad_lines), 0);
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(load_folder(folder, &bad_lines), 0);
     assert_int_equal(roofs.count, 0);
-    assert_int_equal(benchmarks_load_roofs("/dev/null", &roofs, &bad_lines), -ENOTDIR);
+    char *path = text_format("%s/benchmarks.jsonl", folder);
+    assert_int_equal(mkdir(path, 0700), 0);
+    assert_int_equal(load_folder(folder, &bad_lines), 1);
+    rmdir(path);
+    rmdir(folder);
+    free(path);
+}
+
+#define AT(hertz, day) ONE ",\"actual_frequency_hz\":" #hertz ",\"timestamp\":\"2026-01-0" #day "\""
+
+TEST(the_newest_whole_roof_counts_and_frequencies_mix_only_without_one)
+{
+    LOAD(FMA(AT(3e9, 1), 60), MEMORY(AT(3e9, 1), "L1", 300), MEMORY(AT(3e9, 1), "L2", 150),
+         FMA(AT(2e9, 2), 40), MEMORY(AT(2e9, 2), "L1", 200), FMA(AT(1e9, 3), 20));
+    assert_int_equal(roofs.count, 1);
+    assert_near(roofs.items[0].compute.usual.rate, 40e9);
+    assert_near(roofs.items[0].memory[LEVEL_L1].usual.rate, 200e9);
+    assert_true(roofs.items[0].memory[LEVEL_L2].usual.rate == 0);
+    LOAD(FMA(AT(3e9, 1), 60), MEMORY(AT(2e9, 2), "L1", 200));
+    assert_int_equal(roofs.count, 1);
+    assert_true(roofs.items[0].frequency_hz == 0);
 }
 
 TEST(without_residency_the_lowest_roof_above_is_a_bound)
@@ -161,6 +198,17 @@ TEST(with_residency_the_slowest_level_limits)
     input.level_bytes[LEVEL_L3] = 45e9;
     input.last_level_is_open = true;
     expect(input, "at most L3", 50.0 / 45);
+}
+
+TEST(bytes_from_l3_or_beyond_are_bounded_by_the_lowest_roof_that_fits)
+{
+    struct verdict_input input = point(1, 8, 1);
+
+    expect(input, "at most DRAM", 1.25);
+    /* Knowing that none came from L1 or L2 is no reason to promise L3's 50 / 8. */
+    input.level_bytes[LEVEL_L3] = 8e9;
+    input.last_level_is_open = true;
+    assert_true(expect(input, "at most DRAM", 1.25).is_bound);
 }
 
 TEST(residency_in_a_level_without_a_roof_gives_the_bound)
@@ -201,9 +249,7 @@ TEST(carm_rooflines_files_load)
         print_message("# the sample results in ../shared are absent\n");
         skip();
     }
-    roofs_free(&roofs);
-    assert_int_equal(benchmarks_load_roofs(folder, &roofs, &bad_lines), 0);
-    assert_int_equal(bad_lines, 0);
+    assert_int_equal(load_folder(folder, &bad_lines), 0);
     assert_int_equal(roofs.count, 3);
     assert_true(fabs(roofs_nearest(&roofs, TYPE_F64, 1)->memory[0].usual.rate - 338.2e9) < 1e7);
 }
@@ -216,6 +262,8 @@ int main(void)
         cmocka_unit_test(the_newest_record_wins_and_sweeps_do_not_count),
         cmocka_unit_test(a_roof_needs_a_peak_and_a_bandwidth_of_any_ratio),
         cmocka_unit_test(a_missing_file_is_no_error_but_an_unreadable_one_is),
+        cmocka_unit_test(the_newest_whole_roof_counts_and_frequencies_mix_only_without_one),
+        cmocka_unit_test(bytes_from_l3_or_beyond_are_bounded_by_the_lowest_roof_that_fits),
         cmocka_unit_test(without_residency_the_lowest_roof_above_is_a_bound),
         cmocka_unit_test(a_point_past_every_roof_says_so),
         cmocka_unit_test(with_residency_the_slowest_level_limits),

@@ -125,7 +125,7 @@ TEST(time_off_the_cpu_is_a_point_of_its_own)
     expect_point(2, REMAINDER_NAME, 1, 0.002);
     assert_int_equal(points.items[0].quality | points.items[1].quality | points.items[2].quality,
                      0);
-    assert_true(isnan(point_flops_per_second(&points.items[2])));
+    assert_true(isnan(points.items[2].flops_per_second));
 }
 
 TEST(even_if_no_function_makes_a_point)

@@ -15,8 +15,8 @@ import { clipSegment, Space } from '../../web/plot/space.js';
 
 const set = (isa, type, threads, fields = {}) => ({
   isa, type, threads, frequency_hz: 0, mixed: [], sweeps: [],
-  peaks: [{ operation: 'add', title: 'add', gflops: 32 }, { operation: 'mul', title: 'mul', gflops: 30 }, { operation: 'fma', title: 'FMA', gflops: 64 }],
-  bandwidths: [{ level: 'L1', ratio: '2:1', gbps: 256 }, { level: 'DRAM', ratio: '2:1', gbps: 16 }],
+  peaks: [{ name: 'add', operation: 'add', title: 'add', gflops: 32 }, { name: 'mul', operation: 'mul', title: 'mul', gflops: 30 }, { name: 'FMA', operation: 'fma', title: 'FMA', gflops: 64 }],
+  bandwidths: [{ name: 'L1', level: 'L1', ratio: '2:1', gbps: 256 }, { name: 'DRAM', level: 'DRAM', ratio: '2:1', gbps: 16 }],
   ...fields,
 });
 
@@ -50,7 +50,9 @@ test('settings are held to their kind and range', () => {
 test('an open card takes the roof of its run, and lists offer only complete roofs', () => {
   const sets = [set('x86', 'f32', 1), set('x86', 'f64', 1), set('avx', 'f64', 2), set('avx', 'f64', 16), set('sse', 'f64', 1, { peaks: [] })];
   assert.equal(chooseRoof(sets, {}).set, sets[1]);
-  assert.equal(chooseRoof(sets, {}, { isa: 'avx', type: 'f64', threads: 16 }).set, sets[3]);
+  assert.equal(chooseRoof(sets, {}, { isa: 'avx', type: 'f64', threads: 16, frequency_hz: 0 }).set, sets[3]);
+  const throttled = set('x86', 'f64', 1, { frequency_hz: 2e9 });
+  assert.equal(chooseRoof([throttled, set('x86', 'f64', 1, { frequency_hz: 3e9 })], {}, throttled).set, throttled);
   assert.deepEqual(chooseRoof(sets, {}).options.isa, ['avx', 'x86']);
   const { chosen, options, operations } = chooseRoof(sets, { isa: 'avx', type: 'f32', ratio: '9:1', operations: ['div'] });
   assert.deepEqual([chosen, options.threads, options.type, operations], [{ isa: 'avx' }, [2, 16], ['f64'], ['add', 'fma']]);
@@ -59,11 +61,14 @@ test('an open card takes the roof of its run, and lists offer only complete roof
 
 test('a ceiling that a verdict names is drawn, once', () => {
   const benchmarks = set('x86', 'f64', 1);
-  benchmarks.bandwidths.push({ level: 'DRAM', ratio: '1:1 in place', gbps: 24 }, { level: 'DRAM', ratio: '2:1 in place', gbps: 22 });
-  const slopes = (limit) =>
-    sceneOf(benchmarks, [{ label: 'a', verdict: { limit, isa: 'x86', type: 'f64', threads: 1 } }]).roofs[0].slopes.map(({ gbps }) => gbps);
-  assert.deepEqual(slopes('at most DRAM'), [256, 16]);
-  assert.deepEqual(slopes('at most DRAM in place'), [256, 16, 24]);
+  const inPlace = { name: 'DRAM in place', level: 'DRAM' };
+  benchmarks.bandwidths.push({ ...inPlace, ratio: '1:1 in place', gbps: 24 }, { ...inPlace, ratio: '2:1 in place', gbps: 22 });
+  const slopes = (ceiling) => {
+    const verdict = { limit: 'worded in any way', ceiling, isa: 'x86', type: 'f64', threads: 1, frequency_hz: 0 };
+    return sceneOf(benchmarks, [{ label: 'a', verdict }]).roofs[0].slopes.map(({ gbps }) => gbps);
+  };
+  assert.deepEqual(slopes({ name: 'DRAM', ratio: '2:1' }), [256, 16]);
+  assert.deepEqual(slopes({ name: 'DRAM in place', ratio: '1:1 in place' }), [256, 16, 24]);
 });
 
 test('normalizing divides each roof and point by its own threads, and guesses none', () => {

@@ -182,16 +182,10 @@ export class Session {
 
     const newest = index === 0 ? this.newestRun(machine.name) : undefined;
     const ids = card.runs ?? (newest ? [newest.id] : []);
-    /** @param {Card} roof @param {string[]} absent */
-    const judgedBy = ({ isa, type, threads, frequency_hz }, absent) => {
-      const query = { machine: machine.name, aggregation, isa, type, threads, frequency_hz };
-      return this.#loadRuns(ids.map((run) => ({ ...query, run })), absent);
-    };
-
-    let loaded = await judgedBy(chooseRoof(machine.benchmarks, card)?.chosen ?? {}, missing);
+    const { isa, type, threads, frequency_hz } = chooseRoof(machine.benchmarks, card)?.chosen ?? {};
+    const query = { machine: machine.name, aggregation, isa, type, threads, frequency_hz };
+    const loaded = await this.#loadRuns(ids.map((run) => ({ ...query, run })), missing);
     const choice = chooseRoof(machine.benchmarks, card, loaded.runs.find(({ roof }) => roof)?.roof);
-    // The daemon pools frequencies, so a verdict could otherwise name a ceiling that is not drawn.
-    if (choice && choice.options.frequency_hz.length > 1) loaded = await judgedBy(choice.set, []);
     return { card, machine, choice, ...loaded };
   }
 
@@ -211,10 +205,10 @@ export class Session {
   /** The timeline of the selected point's run, else of the first one shown. @param {Layer[]} layers */
   async #loadCourse(layers) {
     const shown = shownRuns(layers);
-    const subject = shown.find(({ run }) => this.view.selected?.includes(run.id)) ?? shown[0];
-    if (!subject) return undefined;
-    const timeline = await this.#ask('timeline', { machine: subject.machine, run: subject.run.id });
-    return { run: subject.run, timeline };
+    const chosen = shown.find(({ run }) => this.view.selected?.includes(run.id)) ?? shown[0];
+    if (!chosen) return undefined;
+    const timeline = await this.#ask('timeline', { machine: chosen.machine, run: chosen.run.id });
+    return { run: chosen.run, timeline };
   }
 
   /** @param {Layer[]} layers */

@@ -120,11 +120,6 @@ export const runName = (run) => run.name || run.command || 'unnamed';
 /** @param {Run} run */
 export const runDate = (run) => run.date.replace('T', ' ');
 
-/** A label without the application's name, which the run already shows. @param {Run} run @param {Point} point */
-export function pointName(run, { label }) {
-  return run.name && label.startsWith(`${run.name}_`) ? label.slice(run.name.length + 1) : label;
-}
-
 /** "l3plus" is "L3+DRAM". @param {string} bucket */
 export const bucketName = (bucket) => bucket.replace('plus', '+dram').toUpperCase();
 

@@ -3,11 +3,11 @@
 import { compareNames } from './format.js';
 
 const KEYS = /** @type {const} */ (['isa', 'type', 'threads', 'frequency_hz']);
-export const USUAL_RATIO = '2:1';
+const USUAL_RATIO = '2:1';
 const USUAL_OPERATIONS = ['fma', 'add'];
 
 /**
- * @typedef {Pick<Verdict, 'isa' | 'type' | 'threads'>} Hint
+ * @typedef {Pick<Verdict, (typeof KEYS)[number]>} Hint
  *
  * @typedef {object} RoofChoice
  * @property {BenchmarkSet} set
@@ -27,22 +27,17 @@ const matches = (set, wanted) => KEYS.every((key) => [undefined, set[key]].inclu
 const sortedOnce = (values) =>
   [...new Set(values)].sort((a, b) => compareNames(String(a), String(b)));
 
-/** Earlier entries outweigh later ones, and more is better. @param {BenchmarkSet} set @param {Hint} [hint] */
-function merits(set, hint) {
-  return [
-    set.type === (hint?.type ?? 'f64'),
-    -Math.abs(set.threads - (hint?.threads ?? 1)),
-    set.isa === hint?.isa,
-    set.frequency_hz,
-    peakOf(set),
-  ].map(Number);
-}
+/** Whether the verdict was given by the roof of that set. @param {Hint} verdict @param {BenchmarkSet} set */
+export const isOfSet = (verdict, set) => KEYS.every((key) => verdict[key] === set[key]);
 
-/** @param {BenchmarkSet[]} sets @param {Hint} [hint] */
+/** Earlier entries outweigh later ones, and more is better. @param {BenchmarkSet} set */
+const merits = (set) => [Number(set.type === 'f64'), -set.threads, set.frequency_hz, peakOf(set)];
+
+/** The roof that judged the run. With no such run, the highest of the fewest threads. @param {BenchmarkSet[]} sets @param {Hint} [hint] */
 function bestOf(sets, hint) {
-  return sets.reduce((best, set) => {
-    const held = merits(best, hint);
-    const difference = merits(set, hint).map((merit, i) => merit - held[i]).find(Boolean) ?? 0;
+  return sets.find((set) => hint && isOfSet(hint, set)) ?? sets.reduce((best, set) => {
+    const held = merits(best);
+    const difference = merits(set).map((merit, i) => merit - held[i]).find(Boolean) ?? 0;
     return difference > 0 ? set : best;
   });
 }

@@ -1,12 +1,10 @@
 // Turns layers into what the plot and the table show: roofs and marks, in the units of the axes.
 
-import { shortCodeNames } from './code-names.js';
-import { machineName, pointName, runDate, runName, setName } from './format.js';
-import { USUAL_RATIO } from './roof-choice.js';
+import { machineName, runDate, runName, setName, sourceName } from './format.js';
+import { isOfSet } from './roof-choice.js';
 
 /** Up to this many points of a lone run get a colour each. */
 const COLOURED_POINTS_MAX = 8;
-const CODE_AGGREGATIONS = ['function', 'loop'];
 
 /**
  * @typedef {{name: string, level: string, gbps: number, isExtra: boolean}} Slope
@@ -52,22 +50,14 @@ export function layerTitle({ machine, choice }) {
   return machineName(machine.name) + (choice ? ` (${setName(choice.set)})` : '');
 }
 
-/** As a verdict spells it. @param {{level: string, ratio: string}} bandwidth */
-function ceilingName({ level, ratio }) {
-  if (ratio === USUAL_RATIO) return level;
-  return `${level} ${ratio.endsWith('in place') ? 'in place' : ratio}`;
+/** The ceilings of `set` that verdicts name. @param {Layer} layer @param {BenchmarkSet} set */
+function limitingCeilings({ runs }, set) {
+  const verdicts = runs.flatMap(({ points }) => points).flatMap(({ verdict }) => (verdict && isOfSet(verdict, set) ? [verdict] : []));
+  return new Set(verdicts.flatMap(({ ceiling }) => (ceiling ? [ceilingKey(ceiling)] : [])));
 }
 
-/** @param {Layer} layer @param {BenchmarkSet} set */
-function limitingCeilings({ runs }, set) {
-  const names = new Set();
-  for (const { verdict } of runs.flatMap(({ points }) => points)) {
-    if (verdict?.isa === set.isa && verdict.type === set.type && verdict.threads === set.threads) {
-      names.add(verdict.limit.replace(/^(at most|above) /, ''));
-    }
-  }
-  return names;
-}
+/** @param {{name: string, ratio?: string}} ceiling */
+const ceilingKey = ({ name, ratio = '' }) => `${name}/${ratio}`;
 
 /**
  * Unless the user chose otherwise, a ceiling that a verdict names is drawn too.
@@ -78,18 +68,16 @@ function roofOf(layer, index, settings) {
   const { set, ratio, operations, chosen } = layer.choice;
   const divisor = settings.normalize_by_threads ? set.threads : 1;
   const limiting = limitingCeilings(layer, set);
-  /** Several ratios share the name "in place". @param {BenchmarkSet['bandwidths'][0]} b */
-  const isBestOfName = (b) => !set.bandwidths.some((o) => ceilingName(o) === ceilingName(b) && o.gbps > b.gbps);
   const mixed = settings.show_mixed_benchmarks ? set.mixed.filter((s) => s.ratio === ratio) : [];
   return {
     layer: index,
     title: layerTitle(layer),
     threads: set.threads,
     slopes: set.bandwidths
-      .filter((b) => b.ratio === ratio || (!chosen.ratio && limiting.has(ceilingName(b)) && isBestOfName(b)))
-      .map((b) => ({ name: ceilingName(b), level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
+      .filter((b) => b.ratio === ratio || (!chosen.ratio && limiting.has(ceilingKey(b))))
+      .map((b) => ({ name: b.name, level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
     peaks: set.peaks
-      .filter((p) => operations.includes(p.operation) || (!chosen.operations && limiting.has(p.title)))
+      .filter((p) => operations.includes(p.operation) || (!chosen.operations && limiting.has(ceilingKey(p))))
       .map(({ title, gflops }) => ({ name: title, gflops: gflops / divisor }))
       .sort((a, b) => b.gflops - a.gflops),
     mixed: mixed.map((series) => ({
@@ -104,18 +92,19 @@ function marksOf(series, { normalize_by_threads }) {
   const { run, points, binned, aggregation } = series.data;
   /** @type {Map<string, number>} */
   const repeats = new Map();
-  const names = points.map((point) => pointName(run, point));
-  const shortNames = CODE_AGGREGATIONS.includes(aggregation) ? shortCodeNames(names) : names.map((shortName) => ({ shortName }));
-  return points.map((point, i) => {
+  return points.map((point) => {
     const repeat = repeats.get(point.label) ?? 0;
     repeats.set(point.label, repeat + 1);
+    // Among other runs' points, the application's name says more than "(whole run)".
+    const name = aggregation === 'global' ? point.label : point.name;
     const threads = point.busy_threads;
     const x = point.intensity ?? NaN;
     const y = (point.gflops ?? NaN) / (normalize_by_threads ? threads || NaN : 1);
     return {
       key: `${series.layer}:${run.id}:${binned ? point.index : repeat}:${point.label}`,
-      name: names[i],
-      ...shortNames[i],
+      name,
+      shortName: point.short_name ?? name,
+      loop: sourceName(point.loop),
       point,
       series,
       tint: series.isMotley ? { palette: 'regions', index: point.index } : series.tint,

@@ -68,7 +68,7 @@ interface BurstTimeline {
 }
 
 interface TraceRoof {
-  roof?: { machine: string; isa: string; type: string; threads: number; suits_trace: boolean };
+  roof?: { machine: string; isa: string; type: string; threads: number; frequency_hz: number; suits_trace: boolean };
   exports: { name: string; obstacle?: string }[];
 }
 

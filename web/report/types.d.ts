@@ -1,10 +1,6 @@
 // What cli/report/html.c puts into an HTML report. docs/reports.md describes an analysis.
 
 interface RankedPoint extends Point {
-  name: string;
-  loop?: string;
-  saving_seconds?: number;
-  findings: { cause: string; title: string; evidence: string; remedy: string }[];
   breakdown?: Breakdown;
 }
 

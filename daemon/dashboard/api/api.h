@@ -22,6 +22,3 @@ struct roof_filter request_roof_filter(struct request *request);
 
 /* NULL if the dashboard's trace can be queried; else the refusal to send. */
 json_object *refuse_without_trace(struct request *request);
-
-/* As stored_run_to_json, with `live`, `machine` and `snapshots` besides. */
-json_object *live_run_to_json(const struct live_listing *live);

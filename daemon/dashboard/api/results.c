@@ -3,10 +3,11 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "common/base/version.h"
 #include "common/store/import.h"
-#include "daemon/dashboard/api/api.h"
+#include "daemon/dashboard/api/requested_run.h"
 
 enum { RUNS_LISTED_BY_DEFAULT = 100 };
 
@@ -21,7 +22,6 @@ static void put_names(json_object *parent, const char *key, const char *const *n
 json_object *api_about(struct request *request)
 {
     json_object *answer = json_object_new_object();
-    json_object *quality = json_put(answer, "quality", json_object_new_object());
     char folder[PATH_MAX];
 
     json_put_text(answer, "version", CARM_VERSION);
@@ -35,25 +35,8 @@ json_object *api_about(struct request *request)
     put_names(answer, "data_types", data_type_names);
     put_names(answer, "aggregations", aggregation_names);
     put_names(answer, "metrics", metric_names);
-    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++)
-        json_put_text(quality, quality_words[i].word, quality_words[i].meaning);
+    json_put(answer, "quality", quality_meanings_to_json());
     return answer;
-}
-
-json_object *live_run_to_json(const struct live_listing *live)
-{
-    struct stored_run run = { .name = live->name,
-                              .date = live->date,
-                              .command = live->command,
-                              .aggregation = (char *)aggregation_names[live->aggregation],
-                              .method = live->backend };
-
-    snprintf(run.id, sizeof(run.id), "%016" PRIx64, live->run_id);
-    json_object *object = stored_run_to_json(&run);
-    json_put_flag(object, "live", true);
-    json_put_text(object, "machine", live->machine);
-    json_put_count(object, "snapshots", live->snapshots);
-    return object;
 }
 
 /* The live runs are listed first, so one that ends meanwhile is in the new revision. */
@@ -71,8 +54,8 @@ json_object *api_status(struct request *request)
     }
     live_listings_free(&listings);
 
+    catalog_refresh_unless_busy(&dashboard->catalog);
     pthread_mutex_lock(&dashboard->catalog.lock);
-    catalog_refresh(&dashboard->catalog);
     snprintf(revision, sizeof(revision), "%" PRIx64 "-%" PRIu64, dashboard->instance,
              dashboard->catalog.revision);
     pthread_mutex_unlock(&dashboard->catalog.lock);
@@ -84,8 +67,8 @@ json_object *api_machines(struct request *request)
 {
     struct catalog *catalog = &request->dashboard->catalog;
 
+    catalog_refresh_unless_busy(catalog);
     pthread_mutex_lock(&catalog->lock);
-    catalog_refresh(catalog);
     json_object *answer = catalog_to_json(catalog);
     pthread_mutex_unlock(&catalog->lock);
     return answer;
@@ -114,8 +97,8 @@ json_object *api_runs(struct request *request)
     json_object *runs = json_put(answer, "runs", json_object_new_array());
     size_t matches = 0;
 
+    catalog_refresh_unless_busy(catalog);
     pthread_mutex_lock(&catalog->lock);
-    catalog_refresh(catalog);
     const struct stored_machine *machine = catalog_find(catalog, request_text(request, "machine"));
     for (size_t i = 0; machine && i < machine->runs.count; i++) {
         if (has_all_words(machine->runs.items[i], search) &&
@@ -127,20 +110,33 @@ json_object *api_runs(struct request *request)
     return answer;
 }
 
+static json_object *import_to_json(const struct import_outcome *outcome, const char *machine,
+                                   const char *file)
+{
+    json_object *answer = json_object_new_object();
+    char name[2 * NAME_MAX + sizeof("/")];
+
+    snprintf(name, sizeof(name), "%s/%s", machine, file);
+    json_put_count(answer, "added", outcome->added);
+    json_put_count(answer, "duplicates", outcome->duplicates);
+    jsonl_put_problems(json_put(answer, "problems", json_object_new_array()), name,
+                       &outcome->reader);
+    return answer;
+}
+
 json_object *api_import(struct request *request)
 {
     struct catalog *catalog = &request->dashboard->catalog;
     const char *machine = request_text(request, "machine") ?: "";
     const char *file = request_text(request, "file") ?: "";
-    json_object *report = json_object_new_object();
+    struct import_outcome outcome;
 
-    pthread_mutex_lock(&catalog->lock);
+    pthread_mutex_lock(&request->dashboard->import_lock);
     int result = import_records(catalog->results_dir, machine, file, request->body,
-                                request->body_size, report);
-    pthread_mutex_unlock(&catalog->lock);
+                                request->body_size, &outcome);
+    pthread_mutex_unlock(&request->dashboard->import_lock);
     if (result == 0)
-        return report;
-    json_object_put(report);
+        return import_to_json(&outcome, machine, file);
     if (result == -EINVAL)
         return request_fail(request, HTTP_BAD_REQUEST,
                             "cannot import '%s' of '%s': the machine must be a folder name without "

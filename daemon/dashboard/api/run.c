@@ -1,120 +1,118 @@
 /* The routes that look into one run, be it live or stored. */
-#include "common/analysis/breakdown.h"
+#include "common/analysis/default_view.h"
+#include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "daemon/dashboard/api/bins.h"
-#include "daemon/dashboard/api/subject.h"
+#include "daemon/dashboard/api/requested_run.h"
 
-static json_object *refuse_without_rows(struct request *request, const struct subject *subject)
+/* Sets the answer, and returns 0; or an error that refuse_run words. */
+typedef int run_handler(struct request *request, struct requested_run *run, json_object **answer);
+
+static struct analysis analysis_of(const struct request *request, const struct requested_run *run,
+                                   const struct view *view)
 {
-    return request_fail(request, HTTP_CONFLICT,
-                        "this needs the run's raw rows, which cannot be read (%s); profile it "
-                        "again with carm",
-                        strerror(-subject->samples_error));
+    bool is_single = choice_index(request_text(request, "type"), data_type_names) == TYPE_F32;
+
+    return (struct analysis){ view, &run->roofs, is_single ? 32 : 0 };
 }
 
-/* Not the longest-running one, which may be start-up code on other threads. */
-static const struct mark *busiest_mark(const struct marks *marks)
+static int put_points(json_object *answer, const struct request *request,
+                      const struct analysis *analysis)
 {
-    const struct mark *busiest = marks->items;
-
-    for (size_t i = 1; i < marks->count; i++) {
-        if (marks->items[i].flops > busiest->flops || isnan(busiest->flops))
-            busiest = &marks->items[i];
-    }
-    return busiest;
-}
-
-static bool put_marks(json_object *answer, struct request *request, const struct marks *marks,
-                      const struct judge *judge)
-{
-    const struct window window = { request_number(request, "x_min"),
-                                   request_number(request, "x_max"),
-                                   request_number(request, "y_min") * 1e9,
-                                   request_number(request, "y_max") * 1e9 };
-    json_object *points = json_put(answer, "points", json_object_new_array());
-    bool is_binned = marks->count > MARKS_SHOWN_MAX && request_number(request, "all") != 1;
-    uint32_t *weights = is_binned ? marks_bin(marks, &window) : NULL;
+    const struct points *points = &analysis->view->points;
+    const struct plot_window window = { request_number(request, "x_min"),
+                                        request_number(request, "x_max"),
+                                        request_number(request, "y_min") * 1e9,
+                                        request_number(request, "y_max") * 1e9 };
+    bool is_binned = points->count > POINTS_SHOWN_MAX && request_number(request, "all") != 1;
+    uint32_t *weights = is_binned ? points_bin(points, &window) : NULL;
+    struct analysed_point analysed;
 
     if (is_binned && !weights)
-        return false;
-    for (size_t i = 0; i < marks->count; i++) {
+        return -ENOMEM;
+    for (size_t i = 0; i < points->count; i++) {
         if (is_binned && !weights[i])
             continue;
-        json_object *point =
-            json_put(points, NULL, mark_to_json(&marks->items[i], marks->total_s, judge));
-        json_put_count(point, "index", i);
+        analyse_point(analysis, &points->items[i], &analysed);
+        json_object *point = analysis_put_point(answer, analysis, &analysed);
         if (is_binned && weights[i] > 1)
             json_put_count(point, "stands_for", weights[i]);
     }
     free(weights);
-    json_put_count(answer, "total", marks->count);
+    json_put_count(answer, "total", points->count);
     json_put_flag(answer, "binned", is_binned);
-    if (marks->items && marks->count)
-        json_put(answer, "roof", mark_verdict_to_json(busiest_mark(marks), judge));
-    return true;
+    return 0;
 }
 
-/* The first of these that the raw rows give. */
-static int choose_mode(struct subject *subject, int wanted)
-{
-    const int candidates[] = { wanted, subject_usual_mode(subject),
-                               subject->live ? AGGREGATE_GLOBAL : NO_MODE };
-
-    for (size_t i = 0; i < ARRAY_LENGTH(candidates); i++) {
-        if (subject_rows_give(subject, candidates[i]))
-            return candidates[i];
-    }
-    return NO_MODE;
-}
-
-/* What the page may offer for this run, so that it need know no mode by name. */
-static void put_choices(json_object *answer, struct subject *subject, int mode)
+/* What the page may offer for this run, so that it need know no aggregation by name. */
+static void put_choices(json_object *answer, const struct run_traits *run, enum aggregation shown)
 {
     json_object *names = json_put(answer, "aggregations", json_object_new_array());
-    int usual = subject_usual_mode(subject);
+    enum aggregation usual = default_aggregation(run);
 
-    for (int other = 0; other < AGGREGATION_COUNT; other++) {
-        if (subject_rows_give(subject, other))
-            json_put_text(names, NULL, aggregation_names[other]);
+    for (enum aggregation aggregation = 0; aggregation < AGGREGATION_COUNT; aggregation++) {
+        if (run_rows_give_view(run, aggregation))
+            json_put_text(names, NULL, aggregation_names[aggregation]);
     }
-    if (usual != NO_MODE)
+    if (usual != NO_AGGREGATION)
         json_put_text(answer, "usual_aggregation", aggregation_names[usual]);
-    if (mode == AGGREGATE_GLOBAL || mode == AGGREGATE_REGION_MERGED)
-        json_put_text(answer, "breakdown", mode == AGGREGATE_GLOBAL ? "run" : "region");
+    if (run->has_rows && breakdown_opens(shown))
+        json_put_text(answer, "breakdown", shown == AGGREGATE_GLOBAL ? "run" : "region");
 }
 
-/* Raw rows are preferred even for the recorded mode: they know the precision and the busy threads,
- * so the verdicts are those that carm profile printed. */
-static json_object *answer_points(struct request *request, struct subject *subject)
+static int answer_points(struct request *request, struct requested_run *run, json_object **answer)
 {
-    const struct stored_run *stored = subject->stored;
-    const struct marks none = { 0 };
-    json_object *answer = NULL;
-    int wanted = request_aggregation(request, &answer);
+    enum aggregation aggregation;
+    const struct view *view;
+    int result = request_aggregation(request, &aggregation);
 
-    if (request->status != HTTP_OK)
-        return answer;
-    int mode = choose_mode(subject, wanted);
-    const struct marks *marks = subject_marks(subject, mode);
-    answer = json_object_new_object();
-    json_put(answer, "run",
-             stored ? stored_run_to_json(stored) : live_run_to_json(subject->listing));
-    json_put_text(answer, "aggregation",
-                  marks ? aggregation_names[mode] : subject_recorded_name(subject));
-    put_choices(answer, subject, marks ? mode : NO_MODE);
-    if (subject->samples_error && subject->samples_error != -ENOENT)
-        json_put_text(answer, "raw_rows_error", strerror(-subject->samples_error));
-    if (put_marks(answer, request, marks ?: stored ? &stored->recorded : &none, &subject->judge))
-        return answer;
-    json_object_put(answer);
-    return NULL;
+    if (result)
+        return result;
+    if (aggregation == NO_AGGREGATION || !run_has_view(&run->traits, aggregation))
+        aggregation = default_aggregation(&run->traits);
+    result = requested_run_view(run, aggregation, &view);
+    if (result)
+        return result;
+    const struct analysis analysis = analysis_of(request, run, view);
+    const char *rows_problem = run->stored ? opened_run_rows_problem(run->stored) : NULL;
+    *answer = analysis_to_json(&analysis, &run->description, rows_problem);
+    if (run->live) {
+        json_put_flag(json_object_object_get(*answer, "run"), "live", true);
+        json_put_count(json_object_object_get(*answer, "run"), "snapshots", run->snapshots);
+    }
+    put_choices(*answer, &run->traits, aggregation);
+    return put_points(*answer, request, &analysis);
 }
 
-static json_object *answer_breakdown(struct request *request, struct subject *subject)
+struct breakdown_order {
+    const char *region;
+    struct breakdown breakdown;
+};
+
+static int make_breakdown(struct samples *samples, void *context)
 {
-    if (!subject_load_samples(subject))
-        return refuse_without_rows(request, subject);
-    return breakdown_to_json(&subject->samples, request_text(request, "region"), &subject->judge);
+    struct breakdown_order *order = context;
+
+    return breakdown_make(samples, order->region, &order->breakdown);
+}
+
+static int answer_breakdown(struct request *request, struct requested_run *run,
+                            json_object **answer)
+{
+    struct breakdown_order order = { .region = request_text(request, "region") };
+    const struct view *view;
+    int result = requested_run_use_samples(run, make_breakdown, &order);
+
+    if (result == 0)
+        result = requested_run_view(run, order.region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL,
+                                    &view);
+    if (result == 0) {
+        const struct analysis analysis = analysis_of(request, run, view);
+
+        *answer = breakdown_to_json(&order.breakdown, &analysis);
+    }
+    breakdown_clear(&order.breakdown);
+    return result;
 }
 
 static json_object *timeline_answer(const char *kind, json_object *series)
@@ -126,109 +124,84 @@ static json_object *timeline_answer(const char *kind, json_object *series)
     return answer;
 }
 
-static json_object *timeline_from_samples(struct subject *subject)
+static int timeline_from_samples(struct samples *samples, void *context)
 {
-    struct samples *samples = &subject->samples;
-    struct marks regions = { 0 };
-    json_object *answer = NULL;
-    bool has_intervals = samples->count && samples->items->timed->row.kind == ROW_INTERVAL;
+    json_object **answer = context;
+    struct points regions;
+    int result = aggregate(samples, AGGREGATE_REGION_MERGED, "", &regions);
 
-    if (subject->live && !has_intervals)
-        return timeline_answer("sampled", timeline_to_json(&subject->live->timeline));
-    if (marks_from_samples(samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)
-        answer = has_intervals
-                     ? timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &regions))
-                     : timeline_answer("means", timeline_of_means(samples, &regions));
-    marks_free(&regions);
-    return answer;
+    if (result == 0 && run_row_kind(samples->run) == ROW_INTERVAL)
+        *answer = timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &regions));
+    else if (result == 0)
+        *answer = timeline_answer("means", timeline_of_means(samples, &regions));
+    points_free(&regions);
+    return result;
 }
 
-static json_object *answer_timeline(struct request *request, struct subject *subject)
+static int timeline_from_record(struct requested_run *run, json_object **answer)
 {
-    const struct stored_run *stored = subject->stored;
-    json_object *sampled = stored ? timeline_load(subject->machine->folder, stored->id) : NULL;
+    const struct view *view;
+    int result = requested_run_view(run, run->traits.recorded, &view);
 
-    if (sampled)
-        return timeline_answer("sampled", sampled);
-    if (subject_load_samples(subject))
-        return timeline_from_samples(subject);
-    if (!stored)
-        return refuse_without_rows(request, subject);
+    if (result)
+        return result;
     /* carm-roofline sorts merged regions as text, which puts sample_10 before sample_2. */
-    bool is_in_order = strcmp(stored->aggregation, "region_per_thread") == 0 ||
-                       (stored->recorded.count && !isnan(stored->recorded.items->end_s));
-    if (strcmp(stored->method, "perf interval") == 0 && is_in_order)
-        return timeline_answer("intervals",
-                               timeline_of_intervals(WHOLE_ROW_NAME, &stored->recorded));
-    return timeline_answer("none", json_object_new_array());
+    bool is_in_order = view->aggregation == AGGREGATE_REGION_PER_THREAD ||
+                       (view->points.count && !isnan(view->points.items->time_s));
+    if (strcmp(run->description.method, "perf interval") == 0 && is_in_order)
+        *answer =
+            timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &view->points));
+    else
+        *answer = timeline_answer("none", json_object_new_array());
+    return 0;
 }
 
-struct roof_filter request_roof_filter(struct request *request)
+static int answer_timeline(struct request *request, struct requested_run *run, json_object **answer)
 {
-    return (struct roof_filter){ choice_index(request_text(request, "isa"), isa_names),
-                                 request_number(request, "threads"),
-                                 request_number(request, "frequency_hz") };
-}
+    const struct live_run *live = run->live;
+    json_object *sampled = NULL;
 
-static int choose_judge(struct request *request, struct subject *subject)
-{
-    const struct roof_filter filter = request_roof_filter(request);
-
-    if (choice_index(request_text(request, "type"), data_type_names) == TYPE_F32)
-        subject->judge.precision_bits = 32;
-    if (!subject->machine)
+    (void)request;
+    if (!live)
+        sampled = timeline_load(run->description.folder, run->description.id);
+    else if (live->is_finishing || run_row_kind(&live->run) != ROW_INTERVAL)
+        sampled = timeline_to_json(&live->timeline);
+    if (sampled) {
+        *answer = timeline_answer("sampled", sampled);
         return 0;
-    return stored_benchmarks_roofs(&subject->machine->benchmarks, &filter, &subject->judge.roofs);
+    }
+    if (!run->traits.has_rows)
+        return timeline_from_record(run, answer);
+    return requested_run_use_samples(run, timeline_from_samples, answer);
 }
 
-/* Holds the collector's lock only for a live run. */
-static json_object *with_subject(struct request *request,
-                                 json_object *(*answer_for)(struct request *, struct subject *))
+static json_object *with_run(struct request *request, run_handler *handle)
 {
-    struct catalog *catalog = &request->dashboard->catalog;
-    struct collector *collector = request->dashboard->collector;
-    const char *id = request_text(request, "run") ?: "";
-    struct subject subject = { 0 };
+    const char *id = request_text(request, "run");
+    struct requested_run run;
     json_object *answer = NULL;
+    int result = requested_run_open(request, request_text(request, "machine"), id, &run);
 
-    struct live_listings listings;
-    collector_list_runs(collector, &listings);
-    for (size_t i = 0; i < listings.count; i++) {
-        if (listings.items[i].run_id == strtoull(id, NULL, 16))
-            subject.listing = &listings.items[i];
-    }
-    pthread_mutex_lock(&catalog->lock);
-    subject.collector = collector;
-    if (subject.listing)
-        subject.live = collector_lock_run(collector, subject.listing->run_id);
-    if (!subject.live)
-        catalog_refresh(catalog);
-    subject.machine = catalog_find(catalog, request_text(request, "machine"));
-    if (!subject.live && subject.machine)
-        subject.stored = stored_runs_find(&subject.machine->runs, id);
-    if (!subject.live && !subject.stored)
-        answer = refuse_unknown_run(request, id);
-    else if (choose_judge(request, &subject) == 0)
-        answer = answer_for(request, &subject);
-    if (subject.live)
-        collector_unlock_run(collector, subject.live);
-    pthread_mutex_unlock(&catalog->lock);
-    live_listings_free(&listings);
-    subject_clear(&subject);
-    return answer;
+    if (result == 0)
+        result = handle(request, &run, &answer);
+    requested_run_close(&run);
+    if (result == 0)
+        return answer;
+    json_object_put(answer);
+    return refuse_run(request, result, id);
 }
 
 json_object *api_points(struct request *request)
 {
-    return with_subject(request, answer_points);
+    return with_run(request, answer_points);
 }
 
 json_object *api_breakdown(struct request *request)
 {
-    return with_subject(request, answer_breakdown);
+    return with_run(request, answer_breakdown);
 }
 
 json_object *api_timeline(struct request *request)
 {
-    return with_subject(request, answer_timeline);
+    return with_run(request, answer_timeline);
 }

@@ -25,13 +25,12 @@ static bool is_listed(const char *list, const char *name)
 
 static bool is_wanted(const struct ceiling_filter *ceilings, const struct roof_sample *sample)
 {
-    char ratio[48];
+    char ratio[ACCESS_PATTERN_TEXT_SIZE];
 
     if (!sample->is_memory)
         return !ceilings->operations ||
                is_listed(ceilings->operations, operation_names[sample->operation]);
-    snprintf(ratio, sizeof(ratio), "%u:%u%s", sample->pattern.loads, sample->pattern.stores,
-             sample->pattern.in_place ? " in place" : "");
+    access_pattern_format(sample->pattern, ratio);
     return !ceilings->ratio || strcmp(ceilings->ratio, ratio) == 0;
 }
 
@@ -83,8 +82,8 @@ static int choose_roof(struct request *request, const struct prv_trace *trace,
     int result = 0;
 
     *choice = (struct prv_roof_choice){ .request = read_roof_request(request) };
+    catalog_refresh_unless_busy(catalog);
     pthread_mutex_lock(&catalog->lock);
-    catalog_refresh(catalog);
     for (size_t i = 0; result == 0 && i < catalog->machine_count; i++) {
         const struct stored_machine *machine = catalog->machines[i];
         struct roofs roofs;
@@ -138,6 +137,7 @@ json_object *api_trace_roof(struct request *request)
         json_put_text(roof, "isa", isa_names[choice.roof.isa]);
         json_put_text(roof, "type", data_type_names[choice.roof.type]);
         json_put_count(roof, "threads", choice.roof.threads);
+        json_put_real(roof, "frequency_hz", choice.roof.frequency_hz);
         json_put_flag(roof, "suits_trace", choice.suits_trace);
     }
     json_object *exports = json_put(answer, "exports", json_object_new_array());

@@ -1,4 +1,4 @@
-#include "cli/formats/time_words.h"
+#include "cli/formats/time_phrases.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #define NAMED_SHARE_MIN 0.005
 
 static size_t list_largest_first(const double parts[TIME_PART_COUNT], double seconds,
-                                 struct words *words)
+                                 struct phrase *phrase)
 {
     double left[TIME_PART_COUNT];
     size_t used = 0;
@@ -24,26 +24,26 @@ static size_t list_largest_first(const double parts[TIME_PART_COUNT], double sec
             largest = left[part] > left[largest] ? part : largest;
         if (left[largest] < NAMED_SHARE_MIN)
             return used;
-        used += (size_t)snprintf(words->text + used, sizeof(words->text) - used, "%s%.0f%% %s",
+        used += (size_t)snprintf(phrase->text + used, sizeof(phrase->text) - used, "%s%.0f%% %s",
                                  used ? ", " : "", 100 * fmin(left[largest], 1),
                                  time_part_titles[largest]);
         left[largest] = 0;
     }
 }
 
-struct words words_for_time_parts(const double parts[TIME_PART_COUNT], double seconds,
-                                  double overhead_s)
+struct phrase phrase_for_time_parts(const double parts[TIME_PART_COUNT], double seconds,
+                                    double overhead_s)
 {
-    struct words words = { "" };
+    struct phrase phrase = { "" };
     size_t used = 0;
 
     if (seconds > 0 && time_parts_not_work(parts) >= NOTABLE_SHARE * seconds)
-        used = list_largest_first(parts, seconds, &words);
+        used = list_largest_first(parts, seconds, &phrase);
     if (!isnan(overhead_s))
-        snprintf(words.text + used, sizeof(words.text) - used,
+        snprintf(phrase.text + used, sizeof(phrase.text) - used,
                  "%smeasuring added an estimated %.40s", used ? "; " : "",
-                 words_for_seconds(overhead_s).text);
-    return words;
+                 phrase_for_seconds(overhead_s).text);
+    return phrase;
 }
 
 bool time_is_all_limit(const double parts[TIME_PART_COUNT], double seconds)

@@ -1,0 +1,60 @@
+/* The results folder, as the commands that read it take it from their options.
+ * Functions that fail log the cause and the remedy, and return -errno or NULL. */
+#pragma once
+
+#include "common/store/opened_run.h"
+#include "common/store/run_names.h"
+
+/* Where to look. Either may be NULL. */
+struct results_options {
+    const char *results_dir, *machine_name;
+};
+
+/* The two option rows of a command whose `type` has a `struct results_options results`. */
+#define RESULTS_OPTIONS(type)                                                                      \
+    { .name = "results-dir",                                                                       \
+      .arg = "DIR",                                                                                \
+      .help = "the results folder (default: ~/.local/share/carm)",                                 \
+      .parse = cli_parse_path,                                                                     \
+      .offset = offsetof(type, results.results_dir) },                                             \
+    {                                                                                              \
+        .name = "machine-name", .arg = "NAME", .help = "look in this subfolder alone",             \
+        .parse = cli_parse_path, .offset = offsetof(type, results.machine_name)                    \
+    }
+
+/* The --aggregation row of a command whose `type` has an `enum aggregation aggregation`, which
+ * starts as NO_AGGREGATION. */
+#define AGGREGATION_OPTION(type)                                                                   \
+    {                                                                                              \
+        .name = "aggregation", .arg = "MODE",                                                      \
+        .help = "what a point stands for: global, rank, thread,\nregion_merged, "                  \
+                "region_per_thread, function or loop\n(default: as profiled, but regions or "      \
+                "functions for global)",                                                           \
+        .parse = cli_parse_choice, .choices = aggregation_names,                                   \
+        .offset = offsetof(type, aggregation)                                                      \
+    }
+
+struct results {
+    char *root;
+    struct catalog catalog;
+    struct run_list runs;
+};
+
+/* Warns of lines that it skips. Either way the caller calls results_close. */
+int results_open(const struct results_options *options, struct results *results);
+void results_close(struct results *results);
+
+/* The run that `name` means. Borrowed. */
+const struct stored_run *results_find(const struct results *results, const char *name);
+
+/* Warns if its raw rows cannot be used. The caller frees it. */
+struct opened_run *results_open_run(const struct stored_run *stored);
+
+/* As opened_run_view. */
+const struct view *results_view(struct opened_run *run, enum aggregation aggregation);
+
+/* Warns if the run's record has a number or a date that cannot be read. */
+void warn_of_flaw(const struct stored_run *run);
+
+/* Logs them, and frees them. */
+void warnings_log(struct warnings *warnings);

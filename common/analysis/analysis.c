@@ -1,0 +1,115 @@
+#include "common/analysis/analysis.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+
+#define EXPLAINED_SHARE_MIN 0.01
+
+static struct verdict_input input_of(const struct analysis *analysis, const struct point *point)
+{
+    struct verdict_input input = verdict_input_from(point);
+
+    if (input.precision_bits == 0)
+        input.precision_bits = analysis->precision_bits;
+    return input;
+}
+
+/* All but the advice. */
+static void judge(const struct analysis *analysis, const struct point *point,
+                  struct analysed_point *analysed)
+{
+    const struct verdict_input input = input_of(analysis, point);
+
+    analysed->point = point;
+    analysed->share = point_ratio(point->runtime_s, analysis->view->total_s);
+    analysed->mostly = verdict_mostly(&input);
+    analysed->status = verdict_judge(analysis->roofs, &input, &analysed->verdict);
+    analysed->saving_s =
+        has_verdict(analysed) ? verdict_saving(&analysed->verdict, point->runtime_s) : NAN;
+}
+
+void analyse_point(const struct analysis *analysis, const struct point *point,
+                   struct analysed_point *analysed)
+{
+    const struct verdict_input input = input_of(analysis, point);
+
+    judge(analysis, point, analysed);
+    const struct evidence evidence = {
+        .point = &input,
+        .verdict = has_verdict(analysed) ? &analysed->verdict : NULL,
+        .line_utilization = point->line_utilization,
+        .balance = point->balance,
+        .run_threads = analysis->view->busy_threads,
+        .own_threads = point_busy_threads(point),
+    };
+    advice_give(&evidence, &analysed->advice);
+}
+
+/* Not the one that takes longest, which may be start-up code on a single thread. */
+bool analysis_has_leader(const struct analysis *analysis, struct analysed_point *leader)
+{
+    const struct points *points = &analysis->view->points;
+    const struct point *best = NULL;
+
+    for (size_t i = 0; i < points->count; i++) {
+        const struct point *point = &points->items[i];
+
+        if (best && !(point_flops_done(point) > point_flops_done(best)))
+            continue;
+        judge(analysis, point, leader);
+        if (has_verdict(leader))
+            best = point;
+    }
+    if (best)
+        analyse_point(analysis, best, leader);
+    return best != NULL;
+}
+
+/* What is not known is -1, and so comes last. */
+struct rank_key {
+    double saving_s, seconds;
+    size_t index;
+};
+
+static int compare_best_first(const void *left, const void *right)
+{
+    const struct rank_key *a = left, *b = right;
+    int order = COMPARE(b->saving_s, a->saving_s);
+
+    if (order == 0)
+        order = COMPARE(b->seconds, a->seconds);
+    if (order == 0)
+        order = COMPARE(a->index, b->index);
+    return order;
+}
+
+int analysis_rank(const struct analysis *analysis, size_t count_max, struct ranking *ranking)
+{
+    const struct points *points = &analysis->view->points;
+    size_t count = MIN(points->count, count_max);
+    struct rank_key *keys = calloc(points->count + 1, sizeof(*keys));
+    struct analysed_point analysed;
+
+    *ranking = (struct ranking){ .items = keys ? calloc(count + 1, sizeof(analysed)) : NULL };
+    if (!ranking->items) {
+        free(keys);
+        return -ENOMEM;
+    }
+    for (size_t i = 0; i < points->count; i++) {
+        judge(analysis, &points->items[i], &analysed);
+        keys[i] = (struct rank_key){ fmax(analysed.saving_s, -1),
+                                     fmax(points->items[i].runtime_s, -1), i };
+    }
+    qsort(keys, points->count, sizeof(*keys), compare_best_first);
+    for (size_t i = 0; i < count; i++)
+        analyse_point(analysis, &points->items[keys[i].index], &ranking->items[i]);
+    ranking->count = count;
+    free(keys);
+    return 0;
+}
+
+bool is_worth_explaining(const struct analysed_point *analysed)
+{
+    return !(analysed->share < EXPLAINED_SHARE_MIN);
+}

@@ -1,0 +1,50 @@
+/* What limits the points of a view, and what to try. Whatever shows a run takes all of that from
+ * here, and only formats it. Pure functions. */
+#pragma once
+
+#include "common/analysis/advice.h"
+#include "common/points/view.h"
+
+/* It borrows both, and so does all that is made from it. */
+struct analysis {
+    const struct view *view;
+    const struct roofs *roofs;
+    unsigned precision_bits; /* for points that do not know theirs; may be 0 */
+};
+
+struct analysed_point {
+    const struct point *point;
+    double share;          /* of the run's time; NaN when not known */
+    enum time_part mostly; /* TIME_OWN unless over half of its time was not work */
+    enum verdict_status status;
+    struct verdict verdict;
+    double saving_s; /* at its roof; NaN without a verdict */
+    struct advice advice;
+};
+
+static inline bool has_verdict(const struct analysed_point *analysed)
+{
+    return analysed->status == VERDICT_GIVEN;
+}
+
+/* The point is one of the view's, or a part of one. */
+void analyse_point(const struct analysis *analysis, const struct point *point,
+                   struct analysed_point *analysed);
+
+/* Finds the point whose roof a plot shows: of those with a verdict, the one with most FLOPs.
+ * Returns whether there is one. */
+bool analysis_has_leader(const struct analysis *analysis, struct analysed_point *leader);
+
+/* The points that would save most come first. Those without a verdict follow, by time. */
+struct ranking {
+    struct analysed_point *items;
+    size_t count;
+};
+
+/* Ranks all points, and keeps at most `count_max`. Returns 0 or -ENOMEM; the caller frees the
+ * items.
+ */
+int analysis_rank(const struct analysis *analysis, size_t count_max, struct ranking *ranking);
+
+/* Whether it takes enough of the run's time that advice on it does not bury that on the others. */
+bool is_worth_explaining(const struct analysed_point *analysed);

@@ -1,0 +1,250 @@
+#include "common/analysis/to_json.h"
+
+#include "common/store/store.h"
+
+json_object *quality_meanings_to_json(void)
+{
+    json_object *object = json_object_new_object();
+
+    for (size_t i = 0; i < QUALITY_WORD_COUNT; i++)
+        json_put_text(object, quality_words[i].word, quality_words[i].meaning);
+    return object;
+}
+
+static void put_ceiling(json_object *verdict, const struct ceiling *ceiling)
+{
+    json_object *object = json_put(verdict, "ceiling", json_object_new_object());
+    char ratio[ACCESS_PATTERN_TEXT_SIZE];
+
+    json_put_text(object, "name", ceiling->name);
+    if (ceiling->is_memory) {
+        access_pattern_format(ceiling->pattern, ratio);
+        json_put_text(object, "ratio", ratio);
+    }
+}
+
+static json_object *verdict_to_json(const struct verdict *verdict)
+{
+    json_object *object = json_object_new_object();
+
+    json_put_text(object, "limit", verdict->limit);
+    if (verdict->ceiling)
+        put_ceiling(object, verdict->ceiling);
+    json_put_flag(object, "is_bound", verdict->is_bound);
+    json_put_real(object, "headroom", verdict->headroom);
+    json_put_text(object, "isa", isa_names[verdict->isa]);
+    json_put_text(object, "type", data_type_names[verdict->type]);
+    json_put_count(object, "threads", verdict->roof_threads);
+    json_put_real(object, "frequency_hz", verdict->roof->frequency_hz);
+    json_put_flag(object, "scaled", verdict->scaled);
+    if (*verdict->remark)
+        json_put_text(object, "remark", verdict->remark);
+    return object;
+}
+
+static void put_count_if_known(json_object *object, const char *key, uint64_t count)
+{
+    if (count)
+        json_put_count(object, key, count);
+}
+
+static void put_names(json_object *object, const struct point *point)
+{
+    json_put_text(object, "label", point->label);
+    json_put_text(object, "name", point->name);
+    if (!point->place.function)
+        return;
+    json_put_text(object, "short_name", point_short_name(point));
+    if (*point->place.source)
+        json_put_text(object, "source", point->place.source);
+    if (*point->place.loop)
+        json_put_text(object, "loop", point->place.loop);
+}
+
+static void put_mix(json_object *object, const struct point *point)
+{
+    json_object *mix = NULL;
+
+    for (size_t part = 0; part < MIX_PART_COUNT; part++) {
+        if (!(point->mix[part] > 0))
+            continue;
+        if (!mix)
+            mix = json_put(object, "mix", json_object_new_object());
+        json_put_real(mix, mix_part_names[part], point->mix[part]);
+    }
+}
+
+static void put_residency(json_object *object, const struct point *point)
+{
+    const struct cache_traffic *traffic = &point->traffic;
+    json_object *shares = json_put(object, "residency", json_object_new_object());
+
+    for (unsigned level = 0; level <= traffic->levels; level++)
+        json_put_real(shares, cache_traffic_bucket(traffic, level),
+                      traffic->served[level] / point_bytes_moved(point));
+}
+
+static void put_measurements(json_object *object, const struct point *point)
+{
+    json_put_real(object, "intensity", point->intensity);
+    json_put_real(object, "gflops", point->flops_per_second / 1e9);
+    json_put_real(object, "gbps", point->bytes_per_second / 1e9);
+    json_put_real(object, "flops", point->flops);
+    json_put_real(object, "bytes", point->bytes);
+    json_put_real(object, "seconds", point->runtime_s);
+    time_parts_put(object, "time_parts", point->time_parts);
+    json_put_real(object, "overhead_estimate_seconds", point->overhead_s);
+    put_count_if_known(object, "calls", point->calls);
+    put_count_if_known(object, "samples", point->samples);
+    put_count_if_known(object, "ranks", point->ranks);
+    put_count_if_known(object, "threads", point->threads);
+    json_put_real(object, "busy_threads", point_busy_threads(point));
+    if (point->balance.threads > 1) {
+        json_put_real(object, "flop_imbalance", point->balance.work_imbalance);
+        json_put_real(object, "time_imbalance", point->balance.time_imbalance);
+    }
+    json_put_real(object, "line_utilization", point->line_utilization);
+    put_mix(object, point);
+    if (point_has_residency(point))
+        put_residency(object, point);
+    json_put(object, "quality", quality_to_json(point->quality));
+}
+
+static void put_findings(json_object *object, const struct advice *advice)
+{
+    json_object *list = json_put(object, "findings", json_object_new_array());
+
+    for (size_t i = 0; i < advice->count; i++) {
+        const struct cause_texts *texts = &cause_texts[advice->findings[i].cause];
+        json_object *finding = json_put(list, NULL, json_object_new_object());
+
+        json_put_text(finding, "cause", texts->name);
+        json_put_text(finding, "title", texts->title);
+        json_put_text(finding, "evidence", advice->findings[i].evidence);
+        json_put_text(finding, "remedy", texts->remedy);
+    }
+}
+
+static json_object *point_to_json(const struct analysed_point *analysed)
+{
+    json_object *object = json_object_new_object();
+
+    put_names(object, analysed->point);
+    put_measurements(object, analysed->point);
+    json_put_real(object, "share", analysed->share);
+    if (analysed->mostly != TIME_OWN)
+        json_put_text(object, "mostly", time_part_titles[analysed->mostly]);
+    if (has_verdict(analysed))
+        json_put(object, "verdict", verdict_to_json(&analysed->verdict));
+    json_put_real(object, "saving_seconds", analysed->saving_s);
+    put_findings(object, &analysed->advice);
+    return object;
+}
+
+/* Another tool's record may name one that carm does not have. */
+static const char *aggregation_name(const struct stored_run *run, const struct view *view)
+{
+    return aggregation_names[view->aggregation] ?: run->aggregation;
+}
+
+json_object *analysis_to_json(const struct analysis *analysis, const struct stored_run *run,
+                              const char *rows_problem)
+{
+    json_object *object = json_object_new_object();
+    struct analysed_point leader;
+
+    json_put(object, "run", stored_run_to_json(run));
+    json_put_text(object, "aggregation", aggregation_name(run, analysis->view));
+    if (rows_problem)
+        json_put_text(object, "raw_rows_error", rows_problem);
+    json_put_real(object, "seconds", analysis->view->total_s);
+    time_parts_put(object, "time_parts", analysis->view->total_parts);
+    if (analysis_has_leader(analysis, &leader))
+        json_put(object, "roof", verdict_to_json(&leader.verdict));
+    json_put(object, "points", json_object_new_array());
+    return object;
+}
+
+json_object *analysis_put_point(json_object *object, const struct analysis *analysis,
+                                const struct analysed_point *analysed)
+{
+    json_object *point =
+        json_put(json_object_object_get(object, "points"), NULL, point_to_json(analysed));
+
+    json_put_count(point, "index", (uint64_t)(analysed->point - analysis->view->points.items));
+    return point;
+}
+
+static json_object *put_part(json_object *list, const struct analysis *analysis,
+                             const struct point *point)
+{
+    json_object *object = json_put(list, NULL, json_object_new_object());
+    struct analysed_point analysed;
+
+    analyse_point(analysis, point, &analysed);
+    json_put(object, "point", point_to_json(&analysed));
+    return object;
+}
+
+json_object *breakdown_to_json(const struct breakdown *breakdown, const struct analysis *analysis)
+{
+    json_object *object = json_object_new_object();
+    json_object *ranks = json_put(object, "ranks", json_object_new_array());
+
+    for (size_t i = 0; i < breakdown->rank_count; i++) {
+        const struct rank_breakdown *rank = &breakdown->ranks[i];
+        json_object *item = put_part(ranks, analysis, &rank->point);
+        json_object *threads = json_put(item, "threads", json_object_new_array());
+
+        json_put_count(item, "rank", rank->rank);
+        json_put_real(item, "imbalance", rank->imbalance);
+        for (size_t j = 0; j < rank->thread_count; j++)
+            json_put_count(put_part(threads, analysis, &rank->threads[j].point), "thread",
+                           rank->threads[j].thread);
+    }
+    json_put_real(object, "rank_imbalance", breakdown->rank_imbalance);
+    json_put_real(object, "thread_imbalance", breakdown->thread_imbalance);
+    return object;
+}
+
+static void put_side(json_object *parent, const char *key, const struct side *side, bool has_index)
+{
+    json_object *object = side->is_present ? json_put(parent, key, json_object_new_object()) : NULL;
+
+    if (has_index)
+        json_put_count(object, "index", side->index);
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        json_put_real(object, quantity_names[quantity], side->values[quantity]);
+    json_put_real(object, "gflops", side->flops_per_second / 1e9);
+    json_put(object, "quality", quality_to_json(side->quality));
+}
+
+static json_object *change_to_json(const struct change *change, bool has_index)
+{
+    json_object *object = json_object_new_object();
+
+    json_put_text(object, "name", change->name);
+    json_put_text(object, "status", change_status(change));
+    put_side(object, "base", &change->base, has_index);
+    put_side(object, "new", &change->next, has_index);
+    json_object *growth = json_put(object, "growth", json_object_new_object());
+    for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        json_put_real(growth, quantity_names[quantity], change_growth(change, quantity));
+    return object;
+}
+
+json_object *comparison_to_json(const struct comparison *comparison)
+{
+    json_object *object = json_object_new_object();
+
+    json_put(object, "base", stored_run_to_json(comparison->base.run));
+    json_put(object, "new", stored_run_to_json(comparison->next.run));
+    json_put_text(object, "aggregation",
+                  aggregation_name(comparison->base.run, comparison->base.view));
+    json_put(object, "total", change_to_json(&comparison->total, false));
+    json_object *changes = json_put(object, "changes", json_object_new_array());
+    for (size_t i = 0; i < comparison->count; i++)
+        json_put(changes, NULL, change_to_json(&comparison->changes[i], true));
+    json_put(object, "warnings", warnings_to_json(&comparison->warnings));
+    return object;
+}

@@ -1,0 +1,82 @@
+#include "common/points/point.h"
+
+#include <sys/param.h>
+
+#include "common/base/array.h"
+
+void point_set_ratios(struct point *point)
+{
+    double seconds = point->lacks_rates ? NAN : point->runtime_s;
+
+    point->intensity = point_ratio(point->flops, point->bytes);
+    point->flops_per_second = point_ratio(point->flops, seconds);
+    point->bytes_per_second = point_ratio(point->bytes, seconds);
+    point->line_utilization = point_ratio(point->bytes, point->traffic.l1_miss_bytes);
+}
+
+void point_clear(struct point *point)
+{
+    free(point->label);
+    free(point->short_name);
+    code_place_free(&point->place);
+    *point = (struct point){ 0 };
+}
+
+int points_append(struct points *points, struct point *point)
+{
+    if (point->label && ARRAY_APPEND(points->items, points->count, *point) == 0)
+        return 0;
+    point_clear(point);
+    return -ENOMEM;
+}
+
+void points_free(struct points *points)
+{
+    for (size_t i = 0; i < points->count; i++)
+        point_clear(&points->items[i]);
+    free(points->items);
+    *points = (struct points){ 0 };
+}
+
+int points_compare_slowest_first(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+
+    if (a->runtime_s != b->runtime_s)
+        return COMPARE(b->runtime_s, a->runtime_s);
+    return strcmp(a->label, b->label);
+}
+
+double point_flops_done(const struct point *point)
+{
+    return isnan(point->flops) ? point->flops_per_second * point->runtime_s : point->flops;
+}
+
+double point_bytes_moved(const struct point *point)
+{
+    return isnan(point->bytes) ? point->bytes_per_second * point->runtime_s : point->bytes;
+}
+
+double point_busy_threads(const struct point *point)
+{
+    return point->busy_threads ? (double)point->busy_threads * MAX(point->hosts, 1) : NAN;
+}
+
+bool point_is_plotted(const struct point *point)
+{
+    const double range = 1e30; /* only a damaged record is beyond it */
+
+    return point->intensity > 1 / range && point->intensity < range &&
+           point->flops_per_second > 1 / range && point->flops_per_second < range;
+}
+
+bool point_has_residency(const struct point *point)
+{
+    return cache_traffic_gives(&point->traffic, METRIC_CACHE_RESIDENCY) &&
+           point_bytes_moved(point) > 0;
+}
+
+bool point_shows(const struct point *point, uint32_t metrics, enum metric metric)
+{
+    return (metrics & 1U << metric) && cache_traffic_gives(&point->traffic, metric);
+}

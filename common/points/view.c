@@ -1,0 +1,104 @@
+#include "common/points/view.h"
+
+#include <string.h>
+
+#include "common/points/code_points.h"
+
+struct view view_empty(enum aggregation aggregation)
+{
+    struct view view = {
+        .aggregation = aggregation,
+        .total_s = NAN,
+        .total_flops = NAN,
+        .total_bytes = NAN,
+        .busy_threads = NAN,
+    };
+
+    time_parts_forget(view.total_parts);
+    return view;
+}
+
+static void set_totals(struct view *view, const struct point *global)
+{
+    view->total_s = global->runtime_s;
+    view->total_flops = global->flops;
+    view->total_bytes = global->bytes;
+    view->busy_threads = point_busy_threads(global);
+    memcpy(view->total_parts, global->time_parts, sizeof(view->total_parts));
+}
+
+static int make_points(struct samples *samples, const char *app_name, struct view *view)
+{
+    struct points global;
+    int result = aggregate(samples, AGGREGATE_GLOBAL, app_name, &global);
+
+    if (result == 0 && global.count) {
+        set_totals(view, global.items);
+        if (view->aggregation == AGGREGATE_GLOBAL) {
+            view->points = global;
+            return 0;
+        }
+        result = aggregate(samples, view->aggregation, app_name, &view->points);
+    }
+    points_free(&global);
+    return result;
+}
+
+int view_make(struct samples *samples, enum aggregation aggregation, const char *app_name,
+              struct view *view)
+{
+    *view = view_empty(aggregation);
+    int result = make_points(samples, app_name, view);
+    if (result == 0)
+        result = points_name(&view->points, app_name);
+    if (result)
+        view_clear(view);
+    return result;
+}
+
+void view_clear(struct view *view)
+{
+    points_free(&view->points);
+    *view = view_empty(view->aggregation);
+}
+
+size_t view_bytes(const struct view *view)
+{
+    /* The place and the short name of code take about as much again as its label. */
+    enum { COPIES_OF_LABEL = 3, ALLOCATION_OVERHEAD = 32 };
+    size_t bytes = view->points.count * (sizeof(struct point) + ALLOCATION_OVERHEAD);
+
+    for (size_t i = 0; i < view->points.count; i++) {
+        const struct point *point = &view->points.items[i];
+
+        bytes += strlen(point->label) * (point->place.function ? COPIES_OF_LABEL : 1);
+    }
+    return bytes;
+}
+
+struct run_traits run_traits_of(const struct run *run, enum aggregation recorded)
+{
+    struct run_traits traits = {
+        .recorded = recorded,
+        .has_rows = true,
+        .has_regions = run->has_regions,
+        .counts_only_totals = run_counts_only_totals(run),
+    };
+
+    for (size_t i = 0; run->has_other_rows && !traits.has_code_rows && i < run->row_count; i++)
+        traits.has_code_rows = run->rows[i]->row.kind == ROW_CODE;
+    return traits;
+}
+
+bool run_rows_give_view(const struct run_traits *run, enum aggregation aggregation)
+{
+    if (!run->has_rows || aggregation == NO_AGGREGATION)
+        return false;
+    return run->has_code_rows || !aggregation_is_by_code(aggregation);
+}
+
+bool run_has_view(const struct run_traits *run, enum aggregation aggregation)
+{
+    return run_rows_give_view(run, aggregation) ||
+           (run->has_record && aggregation == run->recorded);
+}

@@ -1,0 +1,42 @@
+/* A view is a run's points by one aggregation, with the totals of the whole run. It depends on no
+ * roof. Only the writing of a record needs the run's rows to outlast it. */
+#pragma once
+
+#include "common/points/aggregate.h"
+#include "common/points/names.h"
+
+struct view {
+    enum aggregation aggregation;
+    struct points points;
+    /* Of the whole run; NaN when not known. */
+    double total_s, total_flops, total_bytes, busy_threads;
+    double total_parts[TIME_PART_COUNT];
+};
+
+/* One without points, whose totals are not known. */
+struct view view_empty(enum aggregation aggregation);
+
+/* Reorders the samples. Returns 0, or -ENOMEM with the view empty. */
+int view_make(struct samples *samples, enum aggregation aggregation, const char *app_name,
+              struct view *view);
+
+void view_clear(struct view *view);
+
+/* Roughly. */
+size_t view_bytes(const struct view *view);
+
+/* What decides which views a run has, and which of them says most. */
+struct run_traits {
+    enum aggregation recorded; /* that it was profiled with */
+    bool has_record, has_rows, has_code_rows, has_regions;
+    bool counts_only_totals; /* it has counts, but its functions have none, as under papi */
+};
+
+/* Those of a run that has rows, and so far no record. */
+struct run_traits run_traits_of(const struct run *run, enum aggregation recorded);
+
+/* Whether view_make can make that view of the run's rows. */
+bool run_rows_give_view(const struct run_traits *run, enum aggregation aggregation);
+
+/* Whether its rows or its record give that view. */
+bool run_has_view(const struct run_traits *run, enum aggregation aggregation);
