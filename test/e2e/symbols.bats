@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Files that cannot give up their names cost a run those names, and nothing else.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154
 load helpers
 
 profile_app() {
@@ -47,6 +47,17 @@ is_gone() {
         has_name_alone
     done
     equal "$(grep -c "stored in" carmd.log)" 3
+}
+
+@test "so does debug information that does not fit the memory" {
+    needs_engine
+    head -c 80M /dev/zero >zeros
+    objcopy --update-section .debug_info=zeros "$PROGRAMS/templates" large
+    objcopy --compress-debug-sections=zlib large app
+    under=(prlimit --data=60000000)
+    profile_app ./app
+    warns_once "too little memory to read $PWD/app"
+    has_name_alone
 }
 
 @test "a lookup that hangs on the lines is given up, and the names stay" {

@@ -168,46 +168,56 @@ char *elf_file_function(struct elf_file *file, uint32_t address)
                                                                       : NULL;
 }
 
-static bool has_debug_section(Dwfl_Module *module)
+static Elf_Scn *find_section(Elf *elf, const char *name)
 {
-    GElf_Addr bias;
-    Elf *elf = dwfl_module_getelf(module, &bias);
     size_t names;
 
     if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
+        return NULL;
     for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
         GElf_Shdr header;
 
         if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".debug_info") == 0)
-            return true;
+            strcmp(elf_strptr(elf, names, header.sh_name) ?: "", name) == 0)
+            return section;
     }
-    return false;
+    return NULL;
+}
+
+/* A file without debug information is no error. */
+static void note_unreadable_units(struct elf_file *file, Elf *elf)
+{
+    Elf_Scn *units = find_section(elf, ".debug_info");
+
+    if (!units || file->error)
+        return;
+    /* libdw passes over a section that it has no memory to decompress, and does not say so. */
+    errno = 0;
+    elf_compress(units, 0, 0);
+    note_error(file);
 }
 
 /* Returns 0 or -ENOENT. Clang writes no index of addresses, so the units are asked one by one. */
 static int find_unit(struct elf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
 {
     Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
     Dwarf_CU *cu = NULL;
     bool has_bad_unit = false;
     int end;
 
-    errno = 0;
-    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
     if (!dwarf) {
-        if (has_debug_section(file->module))
-            note_error(file);
+        note_unreadable_units(file, dwfl_module_getelf(file->module, &bias));
         return -ENOENT;
     }
+    errno = 0;
     while ((end = dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL)) == 0) {
         if (dwarf_haspc(unit, address) == 1)
             return 0;
         has_bad_unit |= dwarf_tag(unit) == DW_TAG_invalid;
     }
     if (end < 0 || has_bad_unit)
-        note_error(file);
+        note_unreadable_units(file, dwarf_getelf(dwarf));
     return -ENOENT;
 }
 
