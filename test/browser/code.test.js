@@ -8,11 +8,13 @@ import { browserTest } from './dashboard.js';
 
 const NESTED = `${'std::vector<std::pair<long, '.repeat(40)}double${'> >'.repeat(40)}`;
 const SCALAR = { f64: 1, scalar: 0.94, vector_256: 0.06, fma: 0.5, loads: 0.75, stores: 0.25 };
+const COMPUTE = `void sim::force::Pair<${NESTED}>::compute(${NESTED}&) const`;
+const LONG = `${'very_long_'.repeat(60)}name`;
 const CODE = {
   ...BOX,
   'box/applications.jsonl': lines([run('md', [
-    point(`md_void sim::force::Pair<${NESTED}>::compute(${NESTED}&) const loop at pair.cpp:97`, 0.25, 2, 8, { samples: 800, num_regions: 0, mix: SCALAR }),
-    point(`md_${'very_long_'.repeat(60)}name`, 4, 8, 2, { samples: 200, num_regions: 0, mix: { f64: 1, vector_256: 1 } }),
+    point(`md_${COMPUTE} loop at pair.cpp:97`, 0.25, 2, 8, { samples: 800, num_regions: 0, mix: SCALAR, code: { function: COMPUTE, loop: 'pair.cpp:97' } }),
+    point(`md_${LONG}`, 4, 8, 2, { samples: 200, num_regions: 0, mix: { f64: 1, vector_256: 1 }, code: { function: LONG } }),
   ], {}, 'loop')]),
 };
 

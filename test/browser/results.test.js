@@ -28,6 +28,8 @@ browserTest('the table sorts, is linked to the plot, and exports as CSV', BOX, a
 
 browserTest('a run is aggregated anew, a region opens, and other runs are found by search', heatFiles(), async (board) => {
   const { page } = board;
+  await board.shows('#points .point', /^sweep/m);
+  await board.choose('Aggregation', 'global');
   await board.shows('#roofline .legend', /4 threads/);
   await board.hasColumn('GFLOP/s', ['7.20']);
   assert.deepEqual(await page.locator('.toolbar option').allTextContents(), (await board.service.newestPoints('box')).aggregations);

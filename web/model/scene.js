@@ -96,7 +96,7 @@ function marksOf(series, { normalize_by_threads }) {
     const repeat = repeats.get(point.label) ?? 0;
     repeats.set(point.label, repeat + 1);
     // Among other runs' points, the application's name says more than "(whole run)".
-    const name = aggregation === 'global' ? point.label : point.name;
+    const name = aggregation === 'global' || point.label === run.name ? point.label : point.name;
     const threads = point.busy_threads;
     const x = point.intensity ?? NaN;
     const y = (point.gflops ?? NaN) / (normalize_by_threads ? threads || NaN : 1);
