@@ -27,7 +27,7 @@ struct session {
     struct program program;
     size_t probes[ISA_COUNT];
     struct measurements measurements;
-    struct results results;
+    struct bench_results results;
 };
 
 static int read_topology_file(struct session *session)
@@ -211,10 +211,10 @@ static int run(struct session *session)
         output_list_measurements(config, &session->topology, &session->measurements);
         return 0;
     }
-    session->results = (struct results){ .config = config,
-                                         .machine = &session->machine,
-                                         .cpus = session->topology.cpus,
-                                         .measurements = &session->measurements };
+    session->results = (struct bench_results){ .config = config,
+                                               .machine = &session->machine,
+                                               .cpus = session->topology.cpus,
+                                               .measurements = &session->measurements };
     result = output_prepare(&session->results);
     if (result)
         return result;

@@ -16,7 +16,7 @@ enum { ALL_DIGITS = 15 };
 
 /* A peak or a bandwidth that has a place in a row. */
 struct stored_rate {
-    struct roof_sample sample;
+    struct measured_rate measured;
     double per_cycle, size_bytes; /* 0 if unknown */
 };
 
@@ -148,13 +148,13 @@ static int add_rate(json_object *record, void *context)
         .per_cycle = fmax(json_get_number(record, "ipc"), 0),
         .size_bytes = fmax(json_get_number(record, "size_per_thread_bytes"), 0),
     };
-    const struct roof_sample *sample = &added.sample;
-    enum benchmark_kind kind = benchmark_read(record, &added.sample);
+    const struct measured_rate *measured = &added.measured;
+    enum benchmark_kind kind = benchmark_read(record, &added.measured);
 
     if (kind == BENCHMARK_INVALID)
         return -EINVAL;
-    if (kind == BENCHMARK_CEILING && !sample->pattern.in_place && sample->level != LEVEL_L4 &&
-        sample->operation != OP_FMA_ADD)
+    if (kind == BENCHMARK_CEILING && !measured->pattern.in_place && measured->level != LEVEL_L4 &&
+        measured->operation != OP_FMA_ADD)
         return ARRAY_APPEND(input->rates, input->rate_count, added);
     input->left_out++;
     return 0;
@@ -189,9 +189,9 @@ static int visit_line(json_object *record, void *context)
 /* 0 for the rates of one roof by one command. */
 static int compare_groups(const struct stored_rate *a, const struct stored_rate *b)
 {
-    int order = strcmp(a->sample.timestamp, b->sample.timestamp);
+    int order = strcmp(a->measured.timestamp, b->measured.timestamp);
 
-    return order ? order : roof_sample_compare_roofs(&a->sample, &b->sample);
+    return order ? order : measured_rate_compare_roofs(&a->measured, &b->measured);
 }
 
 static int compare_rates(const void *left, const void *right)
@@ -199,29 +199,29 @@ static int compare_rates(const void *left, const void *right)
     const struct stored_rate *a = left, *b = right;
     int order = compare_groups(a, b);
 
-    return order ? order : roof_sample_compare(&a->sample, &b->sample);
+    return order ? order : measured_rate_compare(&a->measured, &b->measured);
 }
 
 static int put_ratio(const struct jsonl_input *input, const struct stored_rate *first,
                      const struct stored_rate *end, struct access_pattern pattern)
 {
     struct converted_file *file = open_roofline(input, &no_row);
-    struct legacy_roof roof = { .timestamp = first->sample.timestamp,
-                                .isa = first->sample.isa,
-                                .type = first->sample.type,
-                                .threads = first->sample.threads,
+    struct legacy_roof roof = { .timestamp = first->measured.timestamp,
+                                .isa = first->measured.isa,
+                                .type = first->measured.type,
+                                .threads = first->measured.threads,
                                 .pattern = pattern };
 
     if (!file)
         return -ENOMEM;
     for (const struct stored_rate *next = first; next < end; next++) {
-        struct legacy_rate rate = { next->sample.rate, next->per_cycle };
+        struct legacy_rate rate = { next->measured.rate, next->per_cycle };
 
-        if (!next->sample.is_memory) {
-            roof.peaks[next->sample.operation] = rate;
-        } else if (access_pattern_equal(next->sample.pattern, pattern)) {
-            roof.levels[next->sample.level] = rate;
-            if (next->sample.level == LEVEL_DRAM)
+        if (!next->measured.is_memory) {
+            roof.peaks[next->measured.operation] = rate;
+        } else if (access_pattern_equal(next->measured.pattern, pattern)) {
+            roof.levels[next->measured.level] = rate;
+            if (next->measured.level == LEVEL_DRAM)
                 roof.dram_bytes = next->size_bytes;
         }
     }
@@ -236,15 +236,15 @@ static int put_group(const struct jsonl_input *input, const struct stored_rate *
     int result = 0;
 
     /* Peaks sort first, so this group has no bandwidth, and any ratio will do. */
-    if (!end[-1].sample.is_memory)
+    if (!end[-1].measured.is_memory)
         return put_ratio(input, first, end, (struct access_pattern){ .loads = 2, .stores = 1 });
     for (const struct stored_rate *next = first; result == 0 && next < end; next++) {
         const struct stored_rate *same = first;
 
-        while (!access_pattern_equal(same->sample.pattern, next->sample.pattern))
+        while (!access_pattern_equal(same->measured.pattern, next->measured.pattern))
             same++;
-        if (same == next && next->sample.is_memory)
-            result = put_ratio(input, first, end, next->sample.pattern);
+        if (same == next && next->measured.is_memory)
+            result = put_ratio(input, first, end, next->measured.pattern);
     }
     return result;
 }

@@ -81,7 +81,7 @@ static enum accuracy run_check(const struct kernel_check *check)
     fflush(stdout);
     pid_t pid = fork();
     if (pid == 0)
-        exit(profile_kernel(check));
+        exit(profile_kernel(check)); /* NOLINT(style): the child is a command of its own */
     if (pid < 0 || waitpid(pid, &status, 0) != pid || !WIFEXITED(status) ||
         WEXITSTATUS(status) > ACCURACY_POOR)
         return ACCURACY_UNKNOWN;

@@ -16,7 +16,7 @@
 enum { POINTS_MAX = 5000 };
 
 /* What the reader did not ask for is left out beyond these, so that the file stays small. */
-enum { OTHER_POINTS_MAX = 2000, BREAKDOWN_REGIONS_MAX = 200, BREAKDOWN_SAMPLES_MAX = 2000 };
+enum { OTHER_POINTS_MAX = 2000, BREAKDOWN_REGIONS_MAX = 200, BREAKDOWN_ROWS_MAX = 2000 };
 
 /* From web/embed.mk. For each file its path and its text, both terminated; then an empty path. */
 extern const char web_assets[];
@@ -46,7 +46,7 @@ struct breakdown_target {
 };
 
 /* Gives each point its ranks and threads, unless there are too many. */
-static int put_breakdowns(struct samples *samples, void *context)
+static int put_breakdowns(struct merged_rows *merged, void *context)
 {
     const struct breakdown_target *target = context;
     const struct report *report = target->report;
@@ -54,14 +54,14 @@ static int put_breakdowns(struct samples *samples, void *context)
     bool is_global = report->analysis.view->aggregation == AGGREGATE_GLOBAL;
     int result = 0;
 
-    if (report->ranking.count > BREAKDOWN_REGIONS_MAX || samples->count > BREAKDOWN_SAMPLES_MAX)
+    if (report->ranking.count > BREAKDOWN_REGIONS_MAX || merged->count > BREAKDOWN_ROWS_MAX)
         return 0;
     json_put_text(target->object, "breakdown", is_global ? "run" : "region");
     for (size_t i = 0; result == 0 && i < json_get_length(points); i++) {
         const char *region = is_global ? NULL : report->ranking.items[i].point->name;
         struct breakdown breakdown;
 
-        result = breakdown_make(samples, region, &breakdown);
+        result = breakdown_make(merged, region, &breakdown);
         if (result == 0)
             json_put(json_object_array_get_idx(points, i), "breakdown",
                      breakdown_to_json(&breakdown, &report->analysis));
@@ -80,8 +80,8 @@ static int put_analysis(json_object *list, const struct report *report)
     json_put_count(object, "left_out", view->points.count - report->ranking.count);
     if (!opened_run_traits(report->run).has_rows || !breakdown_opens(view->aggregation))
         return 0;
-    return opened_run_use_samples(report->run, put_breakdowns,
-                                  &(struct breakdown_target){ report, object });
+    return opened_run_use_rows(report->run, put_breakdowns,
+                               &(struct breakdown_target){ report, object });
 }
 
 static int put_other_view(json_object *list, struct report report, enum aggregation aggregation)

@@ -3,12 +3,12 @@
 #include "common/base/array.h"
 #include "common/points/spread.h"
 
-static int compare_ranks(const struct sample *a, const struct sample *b)
+static int compare_ranks(const struct merged_row *a, const struct merged_row *b)
 {
     return COMPARE(a->timed->process->rank, b->timed->process->rank);
 }
 
-static int compare_threads(const struct sample *a, const struct sample *b)
+static int compare_threads(const struct merged_row *a, const struct merged_row *b)
 {
     int order = compare_ranks(a, b);
 
@@ -20,11 +20,12 @@ static int sort_by_thread(const void *left, const void *right)
     return compare_threads(left, right);
 }
 
-/* Removes from `rest`, and returns, its leading samples that compare equal. */
-static struct samples take_group(struct samples *rest,
-                                 int (*compare)(const struct sample *, const struct sample *))
+/* Removes from `rest`, and returns, its leading merged rows that compare equal. */
+static struct merged_rows take_group(struct merged_rows *rest,
+                                     int (*compare)(const struct merged_row *,
+                                                    const struct merged_row *))
 {
-    struct samples group = { .items = rest->items, .passes = rest->passes };
+    struct merged_rows group = { .items = rest->items, .passes = rest->passes };
 
     while (group.count < rest->count && compare(group.items, group.items + group.count) == 0)
         group.count++;
@@ -33,8 +34,8 @@ static struct samples take_group(struct samples *rest,
     return group;
 }
 
-/* `aggregation` makes one point of any part of the samples. */
-static int make_point(struct samples part, enum aggregation aggregation, struct point *point)
+/* `aggregation` makes one point of any part of the merged rows. */
+static int make_point(struct merged_rows part, enum aggregation aggregation, struct point *point)
 {
     struct points points;
     int result = aggregate(&part, aggregation, "", &points);
@@ -50,14 +51,14 @@ static int make_point(struct samples part, enum aggregation aggregation, struct 
     return result;
 }
 
-static int make_rank(struct samples samples, enum aggregation aggregation,
+static int make_rank(struct merged_rows merged, enum aggregation aggregation,
                      struct rank_breakdown *rank, struct spread *all_threads)
 {
     struct spread own_threads = { 0 };
 
-    rank->rank = samples.items->timed->process->rank;
-    for (struct samples rest = samples; rest.count;) {
-        struct samples part = take_group(&rest, compare_threads);
+    rank->rank = merged.items->timed->process->rank;
+    for (struct merged_rows rest = merged; rest.count;) {
+        struct merged_rows part = take_group(&rest, compare_threads);
         struct thread_breakdown thread = { .thread = part.items->timed->thread };
 
         if (make_point(part, aggregation, &thread.point) ||
@@ -69,10 +70,10 @@ static int make_rank(struct samples samples, enum aggregation aggregation,
         spread_add(all_threads, thread.point.runtime_s);
     }
     rank->imbalance = spread_imbalance(&own_threads);
-    return make_point(samples, aggregation, &rank->point);
+    return make_point(merged, aggregation, &rank->point);
 }
 
-static int make_ranks(struct samples rest, enum aggregation aggregation,
+static int make_ranks(struct merged_rows rest, enum aggregation aggregation,
                       struct breakdown *breakdown)
 {
     struct spread ranks = { 0 }, threads = { 0 };
@@ -90,19 +91,20 @@ static int make_ranks(struct samples rest, enum aggregation aggregation,
     return 0;
 }
 
-int breakdown_make(const struct samples *samples, const char *region, struct breakdown *breakdown)
+int breakdown_make(const struct merged_rows *merged, const char *region,
+                   struct breakdown *breakdown)
 {
-    struct samples chosen = { .items = calloc(samples->count + 1, sizeof(struct sample)),
-                              .passes = samples->passes };
+    struct merged_rows chosen = { .items = calloc(merged->count + 1, sizeof(struct merged_row)),
+                                  .passes = merged->passes };
 
     *breakdown = (struct breakdown){ 0 };
     if (!chosen.items)
         return -ENOMEM;
-    for (size_t i = 0; i < samples->count; i++) {
-        if (!region || strcmp(samples->items[i].timed->row.name, region) == 0)
-            chosen.items[chosen.count++] = samples->items[i];
+    for (size_t i = 0; i < merged->count; i++) {
+        if (!region || strcmp(merged->items[i].timed->row.name, region) == 0)
+            chosen.items[chosen.count++] = merged->items[i];
     }
-    qsort(chosen.items, chosen.count, sizeof(struct sample), sort_by_thread);
+    qsort(chosen.items, chosen.count, sizeof(struct merged_row), sort_by_thread);
     int result = make_ranks(chosen, region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL, breakdown);
     free(chosen.items);
     return result;

@@ -29,6 +29,7 @@ static inline bool breakdown_opens(enum aggregation aggregation)
 
 /* A NULL `region` means the whole run. Returns 0 or -ENOMEM; either way the caller calls
  * breakdown_clear. */
-int breakdown_make(const struct samples *samples, const char *region, struct breakdown *breakdown);
+int breakdown_make(const struct merged_rows *merged, const char *region,
+                   struct breakdown *breakdown);
 
 void breakdown_clear(struct breakdown *breakdown);

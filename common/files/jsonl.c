@@ -107,7 +107,7 @@ int choice_index(const char *text, const char *const *names)
         if (strcmp(text, names[i]) == 0)
             return i;
     }
-    return -1;
+    return -ENOENT;
 }
 
 size_t json_get_length(json_object *array)

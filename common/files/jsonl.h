@@ -37,7 +37,7 @@ struct jsonl_reader {
 int jsonl_read_on(FILE *file, struct jsonl_reader *reader);
 int jsonl_read_path(const char *path, struct jsonl_reader *reader);
 
-/* The index of `text`, which may be NULL, in the NULL-terminated `names`; or -1. */
+/* The index of `text`, which may be NULL, in the NULL-terminated `names`; or -ENOENT. */
 int choice_index(const char *text, const char *const *names);
 
 /* As choice_index, for the key's text. */

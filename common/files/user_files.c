@@ -66,7 +66,8 @@ int user_file_write(enum user_folder folder, const char *name, json_object *obje
 
     if (result == 0 && folder == USER_STATE && chmod(parent, S_IRWXU) != 0)
         result = -errno;
-    result = result ?: results_write_file(path, write_object, object);
+    if (result == 0)
+        result = results_write_file(path, write_object, object);
     free(path);
     free(parent);
     return result;

@@ -17,7 +17,7 @@ static int compare_code_to_entry(const void *key, const void *element)
 
     if (code >= entry->first && code <= entry->last)
         return 0;
-    return code < entry->first ? -1 : 1;
+    return COMPARE(code, entry->first);
 }
 
 const struct prv_legend_entry *prv_legend_find(const struct prv_legend *legend, double code)

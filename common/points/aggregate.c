@@ -78,9 +78,9 @@ static int compare_threads(const struct run_row *a, const struct run_row *b)
     return order;
 }
 
-static int compare_samples(const void *left, const void *right, void *grouping)
+static int compare_merged_rows(const void *left, const void *right, void *grouping)
 {
-    const struct sample *a = left, *b = right;
+    const struct merged_row *a = left, *b = right;
     int order = compare_groups(a->timed, b->timed, grouping);
 
     return order ? order : compare_threads(a->timed, b->timed);
@@ -106,7 +106,7 @@ static char *make_label(const struct run_row *row, const struct grouping *groupi
     return count ? text_join(parts, "_") : strdup("global");
 }
 
-/* A point in the making. Its samples are added in the order of their threads. */
+/* A point in the making. Its merged rows are added in the order of their threads. */
 struct group {
     const struct run_row *first, *previous; /* the latter is the last that counted */
     struct point point;
@@ -122,13 +122,13 @@ static void group_clear(struct group *group)
     free(group->shares.items);
 }
 
-static int group_add(struct group *group, const struct sample *sample, bool counts_nested)
+static int group_add(struct group *group, const struct merged_row *merged_row, bool counts_nested)
 {
-    const struct run_row *timed = sample->timed, *previous = group->previous;
-    const struct event_set *events = sample->counted->process->info.events;
+    const struct run_row *timed = merged_row->timed, *previous = group->previous;
+    const struct event_set *events = merged_row->counted->process->info.events;
     struct point *point = &group->point;
 
-    if (sample->incomplete)
+    if (merged_row->incomplete)
         point->quality |= QUALITY_INCOMPLETE;
     if (!counts_nested && !timed->row.outermost)
         return 0;
@@ -141,8 +141,9 @@ static int group_add(struct group *group, const struct sample *sample, bool coun
     span_add(&group->spans[group->span_count - 1], &timed->row);
     group->previous = timed;
     point->calls += timed->row.calls;
-    double flops = tally_add(&group->tally, sample, point);
-    /* The tally compares the next sample's events with these, at no cost if they are the same. */
+    double flops = tally_add(&group->tally, merged_row, point);
+    /* The tally compares the next merged row's events with these, at no cost if they are the same.
+     */
     if (events->count)
         point->events = events;
     return thread_shares_add(&group->shares, timed, flops);
@@ -174,53 +175,53 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     return points_append(points, point);
 }
 
-static int aggregate_sorted(struct samples *samples, struct grouping grouping, const char *app_name,
-                            struct points *points)
+static int aggregate_sorted(struct merged_rows *merged, struct grouping grouping,
+                            const char *app_name, struct points *points)
 {
-    const struct sample *next = samples->items, *end = next + samples->count;
+    const struct merged_row *next = merged->items, *end = next + merged->count;
     int result = 0;
 
-    sort_mostly_sorted(samples->items, samples->count, sizeof(*next), compare_samples, &grouping);
+    sort_mostly_sorted(merged->items, merged->count, sizeof(*next), compare_merged_rows, &grouping);
     while (result == 0 && next < end) {
-        struct group group = { .first = next->timed, .tally.passes = samples->passes };
+        struct group group = { .first = next->timed, .tally.passes = merged->passes };
 
         while (result == 0 && next < end &&
                compare_groups(group.first, next->timed, &grouping) == 0)
             result = group_add(&group, next++, grouping.by_region);
         if (result == 0)
-            result = group_finish(&group, &grouping, app_name, samples->run, points);
+            result = group_finish(&group, &grouping, app_name, merged->run, points);
         group_clear(&group);
     }
     return result;
 }
 
-/* The samples of one name, in the order of their threads. */
-struct region_samples {
+/* The merged rows of one name, in the order of their threads. */
+struct region_rows {
     const struct run_row *first;
-    const struct sample **items;
+    const struct merged_row **items;
     size_t count;
 };
 
 struct regions {
-    struct region_samples *items;
+    struct region_rows *items;
     size_t count;
 };
 
 static int compare_regions(const void *left, const void *right)
 {
-    const struct region_samples *a = left, *b = right;
+    const struct region_rows *a = left, *b = right;
 
     return compare_groups(a->first, b->first, &groupings[AGGREGATE_REGION_MERGED]);
 }
 
 /* Returns 0, -ENOMEM, or -E2BIG if there are too many names. */
-static int split_by_name(const struct samples *samples, struct regions *regions)
+static int split_by_name(const struct merged_rows *merged, struct regions *regions)
 {
     enum { NAMES_MAX = 256 };
     size_t index = 0;
 
-    for (size_t i = 0; i < samples->count; i++) {
-        const struct run_row *row = samples->items[i].timed;
+    for (size_t i = 0; i < merged->count; i++) {
+        const struct run_row *row = merged->items[i].timed;
         size_t count = regions->count, tried = 0;
 
         /* Threads tend to meet their regions in the same order. */
@@ -230,28 +231,27 @@ static int split_by_name(const struct samples *samples, struct regions *regions)
             return -E2BIG;
         if (tried == count) {
             index = count;
-            if (ARRAY_APPEND(regions->items, regions->count,
-                             (struct region_samples){ .first = row }))
+            if (ARRAY_APPEND(regions->items, regions->count, (struct region_rows){ .first = row }))
                 return -ENOMEM;
         }
-        struct region_samples *region = &regions->items[index];
+        struct region_rows *region = &regions->items[index];
         if (array_make_room(&region->items, region->count, sizeof(void *)))
             return -ENOMEM;
-        region->items[region->count++] = &samples->items[i];
+        region->items[region->count++] = &merged->items[i];
     }
     return 0;
 }
 
-static int aggregate_region(const struct region_samples *region, const struct samples *samples,
+static int aggregate_region(const struct region_rows *region, const struct merged_rows *merged,
                             const char *app_name, struct points *points)
 {
-    struct group group = { .first = region->first, .tally.passes = samples->passes };
+    struct group group = { .first = region->first, .tally.passes = merged->passes };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < region->count; i++)
         result = group_add(&group, region->items[i], true);
     if (result == 0)
-        result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, samples->run,
+        result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, merged->run,
                               points);
     group_clear(&group);
     return result;
@@ -260,65 +260,65 @@ static int aggregate_region(const struct region_samples *region, const struct sa
 /* For the usual large job: a few names, which its rows share, on a great many threads. Sorting
  * those by name would miss the cache at every step. The points are made one by one, since the spans
  * of all would add a fifth to the run's memory. Returns -E2BIG if there are too many names. */
-static int aggregate_few_regions(struct samples *samples, const char *app_name,
+static int aggregate_few_regions(struct merged_rows *merged, const char *app_name,
                                  struct points *points)
 {
     struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
     struct regions regions = { 0 };
 
-    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+    sort_mostly_sorted(merged->items, merged->count, sizeof(struct merged_row), compare_merged_rows,
                        &by_thread);
-    int result = split_by_name(samples, &regions);
+    int result = split_by_name(merged, &regions);
     if (regions.count)
         qsort(regions.items, regions.count, sizeof(*regions.items), compare_regions);
     for (size_t i = 0; i < regions.count; i++) {
         if (result == 0)
-            result = aggregate_region(&regions.items[i], samples, app_name, points);
+            result = aggregate_region(&regions.items[i], merged, app_name, points);
         free(regions.items[i].items);
     }
     free(regions.items);
     return result;
 }
 
-static int aggregate_samples(struct samples *samples, enum aggregation mode, const char *app_name,
-                             struct points *points)
+static int aggregate_rows(struct merged_rows *merged, enum aggregation mode, const char *app_name,
+                          struct points *points)
 {
     *points = (struct points){ 0 };
     if (mode == AGGREGATE_REGION_MERGED) {
-        int result = aggregate_few_regions(samples, app_name, points);
+        int result = aggregate_few_regions(merged, app_name, points);
 
         if (result != -E2BIG)
             return result;
     }
-    return aggregate_sorted(samples, groupings[mode], app_name, points);
+    return aggregate_sorted(merged, groupings[mode], app_name, points);
 }
 
-int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
+int aggregate(struct merged_rows *merged, enum aggregation mode, const char *app_name,
               struct points *points)
 {
     struct points global;
 
     if (!aggregation_is_by_code(mode))
-        return aggregate_samples(samples, mode, app_name, points);
+        return aggregate_rows(merged, mode, app_name, points);
     *points = (struct points){ 0 };
-    int result = aggregate_samples(samples, AGGREGATE_GLOBAL, "", &global);
+    int result = aggregate_rows(merged, AGGREGATE_GLOBAL, "", &global);
     if (result == 0 && global.count)
-        result = code_points_make(samples, global.items, mode == AGGREGATE_LOOP, app_name, points);
+        result = code_points_make(merged, global.items, mode == AGGREGATE_LOOP, app_name, points);
     points_free(&global);
     return result;
 }
 
-struct job_extent samples_extent(struct samples *samples)
+struct job_extent merged_rows_extent(struct merged_rows *merged)
 {
     struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
     struct job_extent extent = { 0 };
     const struct run_row *previous = NULL;
     uint32_t threads_of_rank = 0;
 
-    sort_mostly_sorted(samples->items, samples->count, sizeof(struct sample), compare_samples,
+    sort_mostly_sorted(merged->items, merged->count, sizeof(struct merged_row), compare_merged_rows,
                        &by_thread);
-    for (size_t i = 0; i < samples->count; i++) {
-        const struct run_row *row = samples->items[i].timed;
+    for (size_t i = 0; i < merged->count; i++) {
+        const struct run_row *row = merged->items[i].timed;
         bool is_new_rank = !previous || previous->process->rank != row->process->rank;
 
         if (!is_new_rank && previous->thread == row->thread)

@@ -1,4 +1,4 @@
-/* Turns samples into roofline points. */
+/* Turns merged rows into roofline points. */
 #pragma once
 
 #include "common/points/point.h"
@@ -30,10 +30,10 @@ static inline bool aggregation_is_by_code(enum aggregation mode)
 /* The column title of one point, such as "Region". */
 const char *aggregation_title(enum aggregation mode);
 
-/* Makes the points of `mode`, with labels that start with `app_name`, and reorders the samples.
+/* Makes the points of `mode`, with labels that start with `app_name`, and reorders the merged rows.
  * Functions and loops come slowest first, other points by rank, thread and region. Returns 0 or
  * -ENOMEM; either way the caller calls points_free. */
-int aggregate(struct samples *samples, enum aggregation mode, const char *app_name,
+int aggregate(struct merged_rows *merged, enum aggregation mode, const char *app_name,
               struct points *points);
 
 struct job_extent {
@@ -41,5 +41,5 @@ struct job_extent {
     uint32_t threads_per_rank; /* the most */
 };
 
-/* Reorders the samples. */
-struct job_extent samples_extent(struct samples *samples);
+/* Reorders the merged rows. */
+struct job_extent merged_rows_extent(struct merged_rows *merged);

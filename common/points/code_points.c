@@ -184,7 +184,7 @@ static struct point make_point(const struct maker *maker, struct group group, bo
         previous = row;
     }
     add_times(maker, group, &tally, &point);
-    tally.counted_ns = has_all_counts && (group.count ? tally.counted_samples : maker->has_counts);
+    tally.counted_ns = has_all_counts && (group.count ? tally.counted_rows : maker->has_counts);
     tally_set_counts(&tally, &point);
     point.quality |= maker->global->quality & QUALITY_PARTIAL;
     return point;
@@ -346,14 +346,14 @@ static double sampled_time_ns(const struct run_row *row)
     return period_ns ? (double)row->row.calls * period_ns : (double)row->row.totals.time_ns;
 }
 
-static size_t collect_rows(const struct samples *samples, struct maker *maker,
+static size_t collect_rows(const struct merged_rows *merged, struct maker *maker,
                            const struct run_row **rows)
 {
     double sampled_ns = 0, sample_count = 0;
     size_t count = 0;
 
-    for (size_t i = 0; samples->run && i < samples->run->row_count; i++) {
-        const struct run_row *row = samples->run->rows[i];
+    for (size_t i = 0; merged->run && i < merged->run->row_count; i++) {
+        const struct run_row *row = merged->run->rows[i];
         uint32_t pass = row->process->info.pass;
 
         if (row->row.kind != ROW_CODE || row->process->is_launcher ||
@@ -440,19 +440,19 @@ static int make_points(const struct maker *maker, struct group all, struct group
     return add_remainder(maker, kept, rest, app_name, points);
 }
 
-int code_points_make(const struct samples *samples, const struct point *global, bool by_loop,
+int code_points_make(const struct merged_rows *merged, const struct point *global, bool by_loop,
                      const char *app_name, struct points *points)
 {
-    size_t room = (samples->run ? samples->run->row_count : 0) + 1;
+    size_t room = (merged->run ? merged->run->row_count : 0) + 1;
     const struct run_row **rows = calloc(3 * room, sizeof(void *));
     struct maker maker = { .global = global,
-                           .timed_pass = samples->items->timed->process->info.pass,
+                           .timed_pass = merged->items->timed->process->info.pass,
                            .by_loop = by_loop,
                            .spans = calloc(room, sizeof(struct span)) };
     int result = -ENOMEM;
 
     if (rows && maker.spans)
-        result = make_points(&maker, (struct group){ rows, collect_rows(samples, &maker, rows) },
+        result = make_points(&maker, (struct group){ rows, collect_rows(merged, &maker, rows) },
                              (struct group){ rows + room, 0 }, (struct group){ rows + 2 * room, 0 },
                              app_name, points);
     free(maker.spans);

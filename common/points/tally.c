@@ -15,7 +15,7 @@ static void add_derived(struct tally *tally, const struct derived *addend)
 {
     struct derived *sum = &tally->sum;
 
-    if (tally->counted_samples++ == 0) {
+    if (tally->counted_rows++ == 0) {
         *sum = *addend;
         return;
     }
@@ -54,22 +54,22 @@ void tally_add_time(struct tally *tally, const struct run_row *timed)
     time_coverage_add(&tally->coverage, timed);
 }
 
-double tally_add(struct tally *tally, const struct sample *sample, struct point *point)
+double tally_add(struct tally *tally, const struct merged_row *merged_row, struct point *point)
 {
-    const struct row *row = &sample->counted->row;
-    const struct event_set *events = sample->counted->process->info.events;
+    const struct row *row = &merged_row->counted->row;
+    const struct event_set *events = merged_row->counted->process->info.events;
     bool is_idle = row->kind == ROW_WHOLE && row->busy_cores == 0;
     double time_ns = (double)row->totals.time_ns * (is_idle ? IDLE_WEIGHT : 1);
 
-    tally_add_time(tally, sample->timed);
+    tally_add_time(tally, merged_row->timed);
     if (events->count == 0) {
         tally->uncounted_ns += time_ns;
         return 0;
     }
-    tally->uncounted_ns += time_ns * sample->uncounted_share;
-    tally->counted_ns += time_ns * (1 - sample->uncounted_share);
-    tally->scaled_ns += time_ns * sample->scaled_share;
-    return tally_add_counts(tally, events, sample->counts, point);
+    tally->uncounted_ns += time_ns * merged_row->uncounted_share;
+    tally->counted_ns += time_ns * (1 - merged_row->uncounted_share);
+    tally->scaled_ns += time_ns * merged_row->scaled_share;
+    return tally_add_counts(tally, events, merged_row->counts, point);
 }
 
 void tally_set_times(const struct tally *tally, struct span *spans, size_t count,

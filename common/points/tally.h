@@ -1,4 +1,4 @@
-/* Sums the samples of a point, and judges how far the sums can be trusted. */
+/* Sums the merged rows of a point, and judges how far the sums can be trusted. */
 #pragma once
 
 #include "common/measurement/derive.h"
@@ -9,7 +9,7 @@
 struct tally {
     uint32_t passes;
     struct derived sum;
-    size_t counted_samples;
+    size_t counted_rows;
     double counted_ns, uncounted_ns, scaled_ns;
     double timed_ns, overhead_ns;
     struct time_coverage coverage;
@@ -17,7 +17,7 @@ struct tally {
 };
 
 /* Also adds the raw counts to `point`. Returns the FLOPs that it added. */
-double tally_add(struct tally *tally, const struct sample *sample, struct point *point);
+double tally_add(struct tally *tally, const struct merged_row *merged_row, struct point *point);
 
 /* Two parts of that, for rows whose counts and times do not come in pairs. */
 double tally_add_counts(struct tally *tally, const struct event_set *events,

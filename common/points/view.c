@@ -27,10 +27,10 @@ static void set_totals(struct view *view, const struct point *global)
     memcpy(view->total_parts, global->time_parts, sizeof(view->total_parts));
 }
 
-static int make_points(struct samples *samples, const char *app_name, struct view *view)
+static int make_points(struct merged_rows *merged, const char *app_name, struct view *view)
 {
     struct points global;
-    int result = aggregate(samples, AGGREGATE_GLOBAL, app_name, &global);
+    int result = aggregate(merged, AGGREGATE_GLOBAL, app_name, &global);
 
     if (result == 0 && global.count) {
         set_totals(view, global.items);
@@ -38,17 +38,17 @@ static int make_points(struct samples *samples, const char *app_name, struct vie
             view->points = global;
             return 0;
         }
-        result = aggregate(samples, view->aggregation, app_name, &view->points);
+        result = aggregate(merged, view->aggregation, app_name, &view->points);
     }
     points_free(&global);
     return result;
 }
 
-int view_make(struct samples *samples, enum aggregation aggregation, const char *app_name,
+int view_make(struct merged_rows *merged, enum aggregation aggregation, const char *app_name,
               struct view *view)
 {
     *view = view_empty(aggregation);
-    int result = make_points(samples, app_name, view);
+    int result = make_points(merged, app_name, view);
     if (result == 0)
         result = points_name(&view->points, app_name);
     if (result)

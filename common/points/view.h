@@ -16,8 +16,8 @@ struct view {
 /* One without points, whose totals are not known. */
 struct view view_empty(enum aggregation aggregation);
 
-/* Reorders the samples. Returns 0, or -ENOMEM with the view empty. */
-int view_make(struct samples *samples, enum aggregation aggregation, const char *app_name,
+/* Reorders the merged rows. Returns 0, or -ENOMEM with the view empty. */
+int view_make(struct merged_rows *merged, enum aggregation aggregation, const char *app_name,
               struct view *view);
 
 void view_clear(struct view *view);

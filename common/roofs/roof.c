@@ -28,7 +28,7 @@ void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTE
              pattern.in_place ? " in place" : "");
 }
 
-int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b)
+int measured_rate_compare_roofs(const struct measured_rate *a, const struct measured_rate *b)
 {
     int order = COMPARE(a->isa, b->isa);
 
@@ -41,9 +41,9 @@ int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sam
     return order;
 }
 
-int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b)
+int measured_rate_compare(const struct measured_rate *a, const struct measured_rate *b)
 {
-    int order = roof_sample_compare_roofs(a, b);
+    int order = measured_rate_compare_roofs(a, b);
 
     if (order == 0)
         order = COMPARE(a->is_memory, b->is_memory);
@@ -61,12 +61,12 @@ int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b
     return order;
 }
 
-/* Orders indexes into `context` so that the sample that counts leads those of the same thing. */
+/* Orders indexes into `context` so that the rate that counts leads those of the same thing. */
 static int compare_indexes(const void *left, const void *right, void *context)
 {
-    const struct roof_sample *a = (const struct roof_sample *)context + *(const size_t *)left;
-    const struct roof_sample *b = (const struct roof_sample *)context + *(const size_t *)right;
-    int order = roof_sample_compare(a, b);
+    const struct measured_rate *a = (const struct measured_rate *)context + *(const size_t *)left;
+    const struct measured_rate *b = (const struct measured_rate *)context + *(const size_t *)right;
+    int order = measured_rate_compare(a, b);
 
     if (order == 0)
         order = strcmp(b->timestamp, a->timestamp);
@@ -75,43 +75,45 @@ static int compare_indexes(const void *left, const void *right, void *context)
     return order;
 }
 
-static bool is_usual(const struct roof_sample *sample)
+static bool is_usual(const struct measured_rate *measured)
 {
-    if (!sample->is_memory)
-        return sample->operation != OP_FMA_ADD;
-    return sample->pattern.loads == 2 && sample->pattern.stores == 1 && !sample->pattern.in_place;
+    if (!measured->is_memory)
+        return measured->operation != OP_FMA_ADD;
+    return measured->pattern.loads == 2 && measured->pattern.stores == 1 &&
+           !measured->pattern.in_place;
 }
 
-struct ceiling ceiling_of(const struct roof_sample *sample)
+struct ceiling ceiling_of(const struct measured_rate *measured)
 {
-    struct ceiling ceiling = { .rate = sample->rate,
-                               .is_memory = sample->is_memory,
-                               .pattern = sample->pattern };
-    const char *name =
-        sample->is_memory ? roof_level_names[sample->level] : operation_titles[sample->operation];
+    struct ceiling ceiling = { .rate = measured->rate,
+                               .is_memory = measured->is_memory,
+                               .pattern = measured->pattern };
+    const char *name = measured->is_memory ? roof_level_names[measured->level]
+                                           : operation_titles[measured->operation];
 
-    if (!sample->is_memory || is_usual(sample))
+    if (!measured->is_memory || is_usual(measured))
         snprintf(ceiling.name, sizeof(ceiling.name), "%s", name);
-    else if (sample->pattern.in_place)
+    else if (measured->pattern.in_place)
         snprintf(ceiling.name, sizeof(ceiling.name), "%s in place", name);
     else
-        snprintf(ceiling.name, sizeof(ceiling.name), "%s %u:%u", name, sample->pattern.loads,
-                 sample->pattern.stores);
+        snprintf(ceiling.name, sizeof(ceiling.name), "%s %u:%u", name, measured->pattern.loads,
+                 measured->pattern.stores);
     return ceiling;
 }
 
-static void add_sample(struct roof *roof, const struct roof_sample *sample)
+static void add_sample(struct roof *roof, const struct measured_rate *measured)
 {
-    struct ceilings *ceilings = sample->is_memory ? &roof->memory[sample->level] : &roof->compute;
+    struct ceilings *ceilings =
+        measured->is_memory ? &roof->memory[measured->level] : &roof->compute;
 
-    roof->isa = sample->isa;
-    roof->type = sample->type;
-    roof->threads = sample->threads;
-    roof->frequency_hz = sample->frequency_hz;
-    if (is_usual(sample) && sample->rate > ceilings->usual.rate)
-        ceilings->usual = ceiling_of(sample);
-    if (sample->rate > ceilings->highest.rate)
-        ceilings->highest = ceiling_of(sample);
+    roof->isa = measured->isa;
+    roof->type = measured->type;
+    roof->threads = measured->threads;
+    roof->frequency_hz = measured->frequency_hz;
+    if (is_usual(measured) && measured->rate > ceilings->usual.rate)
+        ceilings->usual = ceiling_of(measured);
+    if (measured->rate > ceilings->highest.rate)
+        ceilings->highest = ceiling_of(measured);
 }
 
 /* Lets the highest ceiling stand in for a missing usual one. Returns whether there is any. */
@@ -132,7 +134,7 @@ static bool is_whole(struct roof *roof)
 }
 
 /* Roofs come in order, so one that differs only in its frequency is the last. `last_timestamp` is
- * that of the last roof's newest sample. */
+ * that of the last roof's newest rate. */
 static int keep_newest(struct roofs *roofs, const struct roof *roof, const char *timestamp,
                        const char **last_timestamp)
 {
@@ -149,7 +151,7 @@ static int keep_newest(struct roofs *roofs, const struct roof *roof, const char 
     return 0;
 }
 
-int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *roofs)
+int roofs_build(const struct measured_rate *rates, size_t count, struct roofs *roofs)
 {
     size_t *order = calloc(count + 1, sizeof(*order));
     struct roof roof = { 0 };
@@ -161,15 +163,15 @@ int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *r
         return -ENOMEM;
     for (size_t i = 0; i < count; i++)
         order[i] = i;
-    qsort_r(order, count, sizeof(*order), compare_indexes, (void *)samples);
+    qsort_r(order, count, sizeof(*order), compare_indexes, (void *)rates);
     for (size_t i = 0; i < count && result == 0; i++) {
-        const struct roof_sample *sample = &samples[order[i]];
+        const struct measured_rate *measured = &rates[order[i]];
 
-        if (i == 0 || roof_sample_compare(&samples[order[i - 1]], sample))
-            add_sample(&roof, sample);
-        if (strcmp(sample->timestamp, timestamp) > 0)
-            timestamp = sample->timestamp;
-        if (i + 1 < count && roof_sample_compare_roofs(sample, &samples[order[i + 1]]) == 0)
+        if (i == 0 || measured_rate_compare(&rates[order[i - 1]], measured))
+            add_sample(&roof, measured);
+        if (strcmp(measured->timestamp, timestamp) > 0)
+            timestamp = measured->timestamp;
+        if (i + 1 < count && measured_rate_compare_roofs(measured, &rates[order[i + 1]]) == 0)
             continue;
         if (is_whole(&roof))
             result = keep_newest(roofs, &roof, timestamp, &last_timestamp);

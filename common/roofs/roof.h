@@ -37,7 +37,7 @@ void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTE
 bool access_pattern_parse(const char *ratio, struct access_pattern *pattern);
 
 /* One measured rate: the peak of an operation, or the bandwidth of a level. */
-struct roof_sample {
+struct measured_rate {
     enum isa isa;
     enum data_type type;
     uint32_t threads;
@@ -50,11 +50,11 @@ struct roof_sample {
     char timestamp[40];            /* the greater string is the newer */
 };
 
-/* Orders samples by ISA, type, threads and frequency; 0 if they belong to one roof. */
-int roof_sample_compare_roofs(const struct roof_sample *a, const struct roof_sample *b);
+/* Orders rates by ISA, type, threads and frequency; 0 if they belong to one roof. */
+int measured_rate_compare_roofs(const struct measured_rate *a, const struct measured_rate *b);
 
 /* Orders them by roof, then by what they measure; 0 if that is the same. */
-int roof_sample_compare(const struct roof_sample *a, const struct roof_sample *b);
+int measured_rate_compare(const struct measured_rate *a, const struct measured_rate *b);
 
 struct ceiling {
     char name[32]; /* "FMA", "DRAM", "DRAM in place", "L2 1:0" */
@@ -63,7 +63,7 @@ struct ceiling {
     struct access_pattern pattern; /* if is_memory */
 };
 
-struct ceiling ceiling_of(const struct roof_sample *sample);
+struct ceiling ceiling_of(const struct measured_rate *measured);
 
 /* `usual` is the line that carm-roofline draws: the best single operation, or a level at two loads
  * per store. `highest` is the best that anything reached, and may be the same. */
@@ -84,11 +84,11 @@ struct roofs {
     size_t count;
 };
 
-/* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of samples
+/* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of rates
  * that measure the same thing the newest counts, and on a tie the first. Of roofs that differ only
- * in their frequency, that with the newest sample counts. Returns 0, or -ENOMEM with `roofs` empty.
+ * in their frequency, that with the newest rate counts. Returns 0, or -ENOMEM with `roofs` empty.
  */
-int roofs_build(const struct roof_sample *samples, size_t count, struct roofs *roofs);
+int roofs_build(const struct measured_rate *rates, size_t count, struct roofs *roofs);
 
 void roofs_free(struct roofs *roofs);
 

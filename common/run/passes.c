@@ -64,24 +64,24 @@ static const struct run_row *find_unmatched(struct pass_rows first, struct pass_
 }
 
 /* `sums` is NULL if there is one pass, whose row has the counts. */
-static void add_pass(struct sample *sample, const struct run_row *twin, uint64_t *sums)
+static void add_pass(struct merged_row *merged_row, const struct run_row *twin, uint64_t *sums)
 {
     const struct reading *totals = &twin->row.totals;
     double time_ns = (double)MAX(totals->time_ns, 1);
 
-    sample->incomplete |= twin->row.incomplete;
+    merged_row->incomplete |= twin->row.incomplete;
     if (is_native(twin)) {
-        sample->timed = twin;
+        merged_row->timed = twin;
         return;
     }
     for (size_t i = 0; sums && i < EVENT_MAX; i++)
         sums[i] += totals->events[i];
-    sample->uncounted_share =
-        MAX(sample->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));
-    sample->scaled_share = MAX(sample->scaled_share, (double)totals->scaled_ns / time_ns);
+    merged_row->uncounted_share =
+        MAX(merged_row->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));
+    merged_row->scaled_share = MAX(merged_row->scaled_share, (double)totals->scaled_ns / time_ns);
 }
 
-int samples_from_run(const struct run *run, uint32_t passes, struct samples *samples)
+int merged_rows_from_run(const struct run *run, uint32_t passes, struct merged_rows *merged)
 {
     struct run_row **rows = calloc(run->row_count + 1, sizeof(void *));
     struct pass_rows by_pass[PASS_MAX] = { 0 };
@@ -89,10 +89,10 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
 
     /* The sums of several passes follow the items. */
     size_t sums_size = passes > 1 ? sizeof(uint64_t[EVENT_MAX]) : 0;
-    *samples =
-        (struct samples){ .items = calloc(run->row_count + 1, sizeof(struct sample) + sums_size),
-                          .run = run };
-    if (!rows || !samples->items) {
+    *merged = (struct merged_rows){
+        .items = calloc(run->row_count + 1, sizeof(struct merged_row) + sums_size), .run = run
+    };
+    if (!rows || !merged->items) {
         free(rows);
         return -ENOMEM;
     }
@@ -110,19 +110,19 @@ int samples_from_run(const struct run *run, uint32_t passes, struct samples *sam
     by_pass[0].rows = rows;
     for (size_t pass = 1; pass < PASS_MAX; pass++)
         by_pass[pass].rows = by_pass[pass - 1].rows + by_pass[pass - 1].count;
-    for (uint32_t pass = 1; pass < passes && !samples->unmatched; pass++)
-        samples->unmatched = find_unmatched(by_pass[0], by_pass[pass]);
-    samples->passes = samples->unmatched ? 1 : passes;
-    samples->count = by_pass[0].count;
-    for (size_t i = 0; i < samples->count; i++) {
+    for (uint32_t pass = 1; pass < passes && !merged->unmatched; pass++)
+        merged->unmatched = find_unmatched(by_pass[0], by_pass[pass]);
+    merged->passes = merged->unmatched ? 1 : passes;
+    merged->count = by_pass[0].count;
+    for (size_t i = 0; i < merged->count; i++) {
         uint64_t *sums =
-            sums_size ? (uint64_t *)(samples->items + run->row_count) + i * EVENT_MAX : NULL;
+            sums_size ? (uint64_t *)(merged->items + run->row_count) + i * EVENT_MAX : NULL;
 
-        samples->items[i] = (struct sample){ .counted = rows[i],
-                                             .timed = rows[i],
-                                             .counts = sums ? sums : rows[i]->row.totals.events };
-        for (uint32_t pass = 0; pass < samples->passes; pass++)
-            add_pass(&samples->items[i], by_pass[pass].rows[i], sums);
+        merged->items[i] = (struct merged_row){
+            .counted = rows[i], .timed = rows[i], .counts = sums ? sums : rows[i]->row.totals.events
+        };
+        for (uint32_t pass = 0; pass < merged->passes; pass++)
+            add_pass(&merged->items[i], by_pass[pass].rows[i], sums);
     }
     free(rows);
     return 0;

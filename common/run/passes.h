@@ -5,23 +5,23 @@
 #include "common/run/run.h"
 
 /* One region on one thread, over all passes. */
-struct sample {
+struct merged_row {
     const struct run_row *counted; /* of the first pass */
     const struct run_row *timed;   /* the same row, unless a native pass supplied the times */
-    const uint64_t *counts;        /* EVENT_MAX of them, which last as long as the samples' items */
+    const uint64_t *counts; /* EVENT_MAX of them, which last as long as the merged rows' items */
     double uncounted_share, scaled_share; /* of the time, in the pass where it is largest */
     bool incomplete;
 };
 
-struct samples {
-    struct sample *items; /* the caller frees it; the rows are borrowed from the run */
+struct merged_rows {
+    struct merged_row *items; /* the caller frees it; the rows are borrowed from the run */
     size_t count;
-    uint32_t passes; /* that the samples hold */
+    uint32_t passes; /* that the merged rows hold */
     /* A row that has no twin of the same rank, thread, name, calls and events in each other pass,
-     * or NULL. If there is one, the samples hold the first pass alone. */
+     * or NULL. If there is one, the merged rows hold the first pass alone. */
     const struct run_row *unmatched;
-    const struct run *run; /* for its code rows, which make no samples; NULL in a subset */
+    const struct run *run; /* for its code rows, which make no merged rows; NULL in a subset */
 };
 
 /* The run must be labelled. Returns 0 or -ENOMEM. */
-int samples_from_run(const struct run *run, uint32_t passes, struct samples *samples);
+int merged_rows_from_run(const struct run *run, uint32_t passes, struct merged_rows *merged);

@@ -8,7 +8,7 @@
 
 enum { NOTICES_KEPT_MAX = 256 };
 
-/* What malloc, an index and the samples add to each thing that a run holds. */
+/* What malloc, an index and the merged rows add to each thing that a run holds. */
 enum { BOOKKEEPING_BYTES = 128 };
 
 /* Rows are not allocated one by one: among the buffers of connections that come and go, they would

@@ -14,27 +14,27 @@ static bool is_sweep(json_object *record)
     return name && level && strcmp(name, level) != 0;
 }
 
-static bool read_memory(json_object *record, struct roof_sample *sample)
+static bool read_memory(json_object *record, struct measured_rate *measured)
 {
     const char *ratio = json_get_text(record, "load_store_ratio");
     int level = json_get_choice(record, "cache_level", roof_level_names);
 
-    sample->is_memory = true;
-    sample->level = (enum roof_level)level;
-    sample->rate = json_get_number(record, "bandwidth_gbps") * 1e9;
-    return level >= 0 && ratio && access_pattern_parse(ratio, &sample->pattern);
+    measured->is_memory = true;
+    measured->level = (enum roof_level)level;
+    measured->rate = json_get_number(record, "bandwidth_gbps") * 1e9;
+    return level >= 0 && ratio && access_pattern_parse(ratio, &measured->pattern);
 }
 
-static bool read_arithmetic(json_object *record, struct roof_sample *sample)
+static bool read_arithmetic(json_object *record, struct measured_rate *measured)
 {
     int operation = json_get_choice(record, "operation", operation_names);
 
-    sample->operation = (enum operation)operation;
-    sample->rate = json_get_number(record, "performance_gops") * 1e9;
+    measured->operation = (enum operation)operation;
+    measured->rate = json_get_number(record, "performance_gops") * 1e9;
     return operation >= 0;
 }
 
-static bool read_roof_key(json_object *record, struct roof_sample *sample)
+static bool read_roof_key(json_object *record, struct measured_rate *measured)
 {
     int isa = isa_named(json_get_text(record, "isa"));
     int type = json_get_choice(record, "data_type", data_type_names);
@@ -42,12 +42,12 @@ static bool read_roof_key(json_object *record, struct roof_sample *sample)
 
     if (isa < 0 || type < 0 || !(threads >= 1 && threads <= INT32_MAX) || threads != floor(threads))
         return false;
-    sample->isa = (enum isa)isa;
-    sample->type = (enum data_type)type;
-    sample->threads = (uint32_t)threads;
+    measured->isa = (enum isa)isa;
+    measured->type = (enum data_type)type;
+    measured->threads = (uint32_t)threads;
     double frequency_hz = json_get_number(record, "actual_frequency_hz");
-    sample->frequency_hz = isfinite(frequency_hz) && frequency_hz > 0 ? frequency_hz : 0;
-    text_copy(sample->timestamp, sizeof(sample->timestamp),
+    measured->frequency_hz = isfinite(frequency_hz) && frequency_hz > 0 ? frequency_hz : 0;
+    text_copy(measured->timestamp, sizeof(measured->timestamp),
               json_get_text(record, "timestamp") ?: "");
     return true;
 }
@@ -70,7 +70,7 @@ static bool is_unmeasured(json_object *record)
             json_get_number(record, "performance_gops") == 0);
 }
 
-enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample)
+enum benchmark_kind benchmark_read(json_object *record, struct measured_rate *measured)
 {
     enum { ARITHMETIC, COMBINED, MEMORY, IN_PLACE, MIXED };
     static const char *const types[] = { "arithmetic", RECORD_COMBINED_ARITHMETIC,
@@ -78,17 +78,18 @@ enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *samp
                                          "mixed",      NULL };
     int type = json_get_choice(record, "type", types);
 
-    *sample = (struct roof_sample){ .pattern.in_place = type == IN_PLACE };
+    *measured = (struct measured_rate){ .pattern.in_place = type == IN_PLACE };
     if (type < 0)
         return json_get_text(record, "type") ? BENCHMARK_UNKNOWN : BENCHMARK_INVALID;
     if (is_unmeasured(record))
         return BENCHMARK_UNKNOWN;
-    bool valid = read_roof_key(record, sample) && (type < MEMORY || read_memory(record, sample));
+    bool valid =
+        read_roof_key(record, measured) && (type < MEMORY || read_memory(record, measured));
     if (type == MIXED)
-        return valid && read_arithmetic(record, sample) ? BENCHMARK_MIXED : BENCHMARK_UNKNOWN;
-    valid = valid && (type >= MEMORY || read_arithmetic(record, sample)) &&
-            isfinite(sample->rate) && sample->rate > 0;
+        return valid && read_arithmetic(record, measured) ? BENCHMARK_MIXED : BENCHMARK_UNKNOWN;
+    valid = valid && (type >= MEMORY || read_arithmetic(record, measured)) &&
+            isfinite(measured->rate) && measured->rate > 0;
     if (is_sweep(record))
-        return valid && sample->is_memory ? BENCHMARK_SWEEP : BENCHMARK_UNKNOWN;
+        return valid && measured->is_memory ? BENCHMARK_SWEEP : BENCHMARK_UNKNOWN;
     return valid ? BENCHMARK_CEILING : BENCHMARK_INVALID;
 }

@@ -17,7 +17,7 @@
 enum benchmark_kind {
     BENCHMARK_CEILING,
     BENCHMARK_SWEEP,
-    BENCHMARK_MIXED,   /* its sample has a level, a pattern and an operation, but no rate */
+    BENCHMARK_MIXED,   /* its rate has a level, a pattern and an operation, but no rate */
     BENCHMARK_UNKNOWN, /* to be passed over */
     BENCHMARK_INVALID,
 };
@@ -26,5 +26,5 @@ enum benchmark_kind {
  * is not 0. */
 int benchmark_visit_records(json_object *line, jsonl_visitor *visit, void *context);
 
-/* What one record measures. `sample` is valid for the first three kinds. */
-enum benchmark_kind benchmark_read(json_object *record, struct roof_sample *sample);
+/* What one record measures. `rate` is valid for the first three kinds. */
+enum benchmark_kind benchmark_read(json_object *record, struct measured_rate *measured);

@@ -34,7 +34,7 @@ static int compare_keys(const void *left, const void *right)
 static int make_key(json_object *record, bool is_run, char key[RUN_ID_SIZE])
 {
     const char *run_id = json_get_text(json_object_object_get(record, "metadata"), "run_id");
-    struct roof_sample sample;
+    struct measured_rate measured;
 
     if (is_run) {
         if (!stored_run_identify(record, key))
@@ -43,7 +43,7 @@ static int make_key(json_object *record, bool is_run, char key[RUN_ID_SIZE])
             snprintf(key, RUN_ID_SIZE, "%016" PRIx64, stored_run_checksum(record));
         return 0;
     }
-    if (benchmark_read(record, &sample) == BENCHMARK_INVALID)
+    if (benchmark_read(record, &measured) == BENCHMARK_INVALID)
         return -EINVAL;
     const char *line = json_as_line(record);
     digest_texts((const char *[]){ line, NULL }, key, RUN_ID_SIZE);

@@ -6,5 +6,6 @@
 const char *name_from_legacy(const char *name);
 const char *name_to_legacy(const char *name);
 
-/* The enum isa that a record means by `name`, in any version's words; or -1. `name` may be NULL. */
+/* The enum isa that a record means by `name`, in any version's words; or -ENOENT. `name` may be
+ * NULL. */
 int isa_named(const char *name);

@@ -14,7 +14,7 @@ struct opened_run {
     int rows_error; /* these two are from the first reading */
     struct run_traits traits;
     struct run rows;
-    struct samples samples;
+    struct merged_rows merged;
     struct view views[NO_AGGREGATION + 1];
     bool has_view[NO_AGGREGATION + 1];
 };
@@ -51,8 +51,8 @@ const struct stored_run *opened_run_stored(const struct opened_run *run)
 
 void opened_run_release_rows(struct opened_run *run)
 {
-    free(run->samples.items);
-    run->samples = (struct samples){ 0 };
+    free(run->merged.items);
+    run->merged = (struct merged_rows){ 0 };
     run_clear(&run->rows);
     run->holds_rows = false;
 }
@@ -69,7 +69,7 @@ static int load_rows(struct opened_run *run)
     int result = raw_rows_load(path, &run->rows, &passes);
     free(path);
     if (result == 0)
-        result = samples_from_run(&run->rows, passes, &run->samples);
+        result = merged_rows_from_run(&run->rows, passes, &run->merged);
     if (result)
         opened_run_release_rows(run);
     run->holds_rows = result == 0;
@@ -123,7 +123,7 @@ static int make_view(struct opened_run *run, enum aggregation aggregation, struc
     int result = load_rows(run);
     if (result)
         return result;
-    return view_make(&run->samples, aggregation, run->stored.name, view);
+    return view_make(&run->merged, aggregation, run->stored.name, view);
 }
 
 int opened_run_view(struct opened_run *run, enum aggregation aggregation, const struct view **view)
@@ -139,20 +139,20 @@ int opened_run_view(struct opened_run *run, enum aggregation aggregation, const 
     return result;
 }
 
-int opened_run_use_samples(struct opened_run *run, int (*use)(struct samples *, void *context),
-                           void *context)
+int opened_run_use_rows(struct opened_run *run, int (*use)(struct merged_rows *, void *context),
+                        void *context)
 {
     lock_and_inspect(run);
     int result = run->traits.has_rows ? load_rows(run) : -ENODATA;
     if (result == 0)
-        result = use(&run->samples, context);
+        result = use(&run->merged, context);
     pthread_mutex_unlock(&run->lock);
     return result;
 }
 
 size_t opened_run_bytes(const struct opened_run *run)
 {
-    size_t bytes = sizeof(*run) + run->rows.bytes + run->rows.row_count * sizeof(struct sample);
+    size_t bytes = sizeof(*run) + run->rows.bytes + run->rows.row_count * sizeof(struct merged_row);
 
     for (size_t i = 0; i < ARRAY_LENGTH(run->views); i++)
         bytes += view_bytes(&run->views[i]);

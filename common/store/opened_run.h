@@ -23,10 +23,10 @@ const char *opened_run_rows_problem(struct opened_run *run);
  * know more. Returns 0, -ENODATA unless run_has_view, or another -errno. */
 int opened_run_view(struct opened_run *run, enum aggregation aggregation, const struct view **view);
 
-/* Calls `use` with the samples, which it may reorder, and returns its result; or -ENODATA if there
- * are no usable raw rows. */
-int opened_run_use_samples(struct opened_run *run, int (*use)(struct samples *, void *context),
-                           void *context);
+/* Calls `use` with the merged rows, which it may reorder, and returns its result; or -ENODATA if
+ * there are no usable raw rows. */
+int opened_run_use_rows(struct opened_run *run, int (*use)(struct merged_rows *, void *context),
+                        void *context);
 
 /* The next two need the run to themselves. This is roughly the memory that it holds. */
 size_t opened_run_bytes(const struct opened_run *run);

@@ -14,7 +14,7 @@ static int add_record(json_object *record, void *context)
         .bytes_per_thread = json_get_number(record, "size_per_thread_bytes"),
     };
 
-    added.kind = benchmark_read(record, &added.sample);
+    added.kind = benchmark_read(record, &added.measured);
     if (added.kind == BENCHMARK_UNKNOWN)
         return 0;
     if (added.kind == BENCHMARK_INVALID ||
@@ -32,10 +32,11 @@ static int add_line(json_object *line, void *context)
     return benchmark_visit_records(line, add_record, context);
 }
 
-static bool differs_at_most_in_frequency(const struct roof_sample *sample, const struct roof *roof)
+static bool differs_at_most_in_frequency(const struct measured_rate *measured,
+                                         const struct roof *roof)
 {
-    return sample->isa == roof->isa && sample->type == roof->type &&
-           sample->threads == roof->threads;
+    return measured->isa == roof->isa && measured->type == roof->type &&
+           measured->threads == roof->threads;
 }
 
 /* Where no one frequency has both peaks and bandwidths, the records of all make a roof together. */
@@ -46,13 +47,13 @@ static void pool_incomplete_frequencies(struct stored_benchmarks *benchmarks)
     if (stored_benchmarks_roofs(benchmarks, NULL, &roofs))
         return;
     for (size_t i = 0; i < benchmarks->count; i++) {
-        struct roof_sample *sample = &benchmarks->items[i].sample;
+        struct measured_rate *measured = &benchmarks->items[i].measured;
         bool has_roof = false;
 
         for (size_t j = 0; j < roofs.count && !has_roof; j++)
-            has_roof = differs_at_most_in_frequency(sample, &roofs.items[j]);
+            has_roof = differs_at_most_in_frequency(measured, &roofs.items[j]);
         if (!has_roof)
-            sample->frequency_hz = 0;
+            measured->frequency_hz = 0;
     }
     roofs_free(&roofs);
 }
@@ -91,41 +92,42 @@ static bool passes(const struct stored_benchmark *benchmark, const struct roof_f
 {
     if (!filter)
         return true;
-    return (filter->isa < 0 || filter->isa == (int)benchmark->sample.isa) &&
-           (!(filter->threads >= 0) || filter->threads == benchmark->sample.threads) &&
-           (!(filter->frequency_hz >= 0) || filter->frequency_hz == benchmark->sample.frequency_hz);
+    return (filter->isa < 0 || filter->isa == (int)benchmark->measured.isa) &&
+           (!(filter->threads >= 0) || filter->threads == benchmark->measured.threads) &&
+           (!(filter->frequency_hz >= 0) ||
+            filter->frequency_hz == benchmark->measured.frequency_hz);
 }
 
 int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
                             const struct roof_filter *filter, struct roofs *roofs)
 {
-    struct roof_sample *samples = calloc(benchmarks->count + 1, sizeof(*samples));
+    struct measured_rate *rates = calloc(benchmarks->count + 1, sizeof(*rates));
     size_t count = 0;
 
     *roofs = (struct roofs){ 0 };
-    if (!samples)
+    if (!rates)
         return -ENOMEM;
     for (size_t i = 0; i < benchmarks->count; i++) {
         if (benchmarks->items[i].kind == BENCHMARK_CEILING && passes(&benchmarks->items[i], filter))
-            samples[count++] = benchmarks->items[i].sample;
+            rates[count++] = benchmarks->items[i].measured;
     }
-    int result = roofs_build(samples, count, roofs);
-    free(samples);
+    int result = roofs_build(rates, count, roofs);
+    free(rates);
     return result;
 }
 
 static int compare_measured(const struct stored_benchmark *a, const struct stored_benchmark *b)
 {
-    struct roof_sample first = a->sample, second = b->sample;
+    struct measured_rate first = a->measured, second = b->measured;
 
     /* One sweep crosses all levels. */
     if (a->kind == BENCHMARK_SWEEP)
         first.level = second.level;
-    int order = roof_sample_compare_roofs(&first, &second);
+    int order = measured_rate_compare_roofs(&first, &second);
     if (order == 0)
         order = COMPARE(a->kind, b->kind);
     if (order == 0)
-        order = roof_sample_compare(&first, &second);
+        order = measured_rate_compare(&first, &second);
     if (order == 0)
         order = COMPARE(first.operation, second.operation);
     return order;
@@ -138,7 +140,7 @@ static int compare_for_listing(const void *left, const void *right)
     int order = compare_measured(a, b);
 
     if (order == 0)
-        order = strcmp(b->sample.timestamp, a->sample.timestamp);
+        order = strcmp(b->measured.timestamp, a->measured.timestamp);
     if (order == 0 && a->kind == BENCHMARK_SWEEP)
         order = COMPARE(a->bytes_per_thread, b->bytes_per_thread);
     if (order == 0)
@@ -151,10 +153,10 @@ static json_object *put_set(json_object *list, const struct stored_benchmark *be
     static const char *const lists[] = { "peaks", "bandwidths", "mixed", "sweeps" };
     json_object *set = json_put(list, NULL, json_object_new_object());
 
-    json_put_text(set, "isa", isa_names[benchmark->sample.isa]);
-    json_put_text(set, "type", data_type_names[benchmark->sample.type]);
-    json_put_count(set, "threads", benchmark->sample.threads);
-    json_put_real(set, "frequency_hz", benchmark->sample.frequency_hz);
+    json_put_text(set, "isa", isa_names[benchmark->measured.isa]);
+    json_put_text(set, "type", data_type_names[benchmark->measured.type]);
+    json_put_count(set, "threads", benchmark->measured.threads);
+    json_put_real(set, "frequency_hz", benchmark->measured.frequency_hz);
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         json_put(set, lists[i], json_object_new_array());
     return set;
@@ -182,30 +184,30 @@ static const char *list_of(const struct stored_benchmark *benchmark)
         return "mixed";
     if (benchmark->kind == BENCHMARK_SWEEP)
         return "sweeps";
-    return benchmark->sample.is_memory ? "bandwidths" : "peaks";
+    return benchmark->measured.is_memory ? "bandwidths" : "peaks";
 }
 
 /* Returns the array for its points, if it is a series. */
 static json_object *put_measurement(json_object *set, const struct stored_benchmark *benchmark)
 {
-    const struct roof_sample *sample = &benchmark->sample;
+    const struct measured_rate *measured = &benchmark->measured;
     json_object *list = json_object_object_get(set, list_of(benchmark));
     json_object *item = json_put(list, NULL, json_object_new_object());
     char ratio[ACCESS_PATTERN_TEXT_SIZE];
 
-    access_pattern_format(sample->pattern, ratio);
-    if (sample->is_memory)
+    access_pattern_format(measured->pattern, ratio);
+    if (measured->is_memory)
         json_put_text(item, "ratio", ratio);
-    if (sample->is_memory && benchmark->kind != BENCHMARK_SWEEP)
-        json_put_text(item, "level", roof_level_names[sample->level]);
-    if (!sample->is_memory || benchmark->kind == BENCHMARK_MIXED) {
-        json_put_text(item, "operation", operation_names[sample->operation]);
-        json_put_text(item, "title", operation_titles[sample->operation]);
+    if (measured->is_memory && benchmark->kind != BENCHMARK_SWEEP)
+        json_put_text(item, "level", roof_level_names[measured->level]);
+    if (!measured->is_memory || benchmark->kind == BENCHMARK_MIXED) {
+        json_put_text(item, "operation", operation_names[measured->operation]);
+        json_put_text(item, "title", operation_titles[measured->operation]);
     }
     if (benchmark->kind != BENCHMARK_CEILING)
         return json_put(item, "points", json_object_new_array());
-    json_put_text(item, "name", ceiling_of(sample).name);
-    json_put_real(item, sample->is_memory ? "gbps" : "gflops", sample->rate / 1e9);
+    json_put_text(item, "name", ceiling_of(measured).name);
+    json_put_real(item, measured->is_memory ? "gbps" : "gflops", measured->rate / 1e9);
     return NULL;
 }
 
@@ -222,7 +224,7 @@ json_object *stored_benchmarks_to_json(const struct stored_benchmarks *benchmark
     for (size_t i = 0; list && i < benchmarks->count; i++) {
         const struct stored_benchmark *next = sorted[i];
 
-        if (!leader || roof_sample_compare_roofs(&leader->sample, &next->sample))
+        if (!leader || measured_rate_compare_roofs(&leader->measured, &next->measured))
             set = put_set(list, next);
         if (!leader || compare_measured(leader, next)) {
             leader = next;
@@ -230,12 +232,12 @@ json_object *stored_benchmarks_to_json(const struct stored_benchmarks *benchmark
             put_mixed_points(points, leader->points);
         }
         if (next->kind == BENCHMARK_SWEEP &&
-            strcmp(next->sample.timestamp, leader->sample.timestamp) == 0) {
+            strcmp(next->measured.timestamp, leader->measured.timestamp) == 0) {
             json_object *point = json_put(points, NULL, json_object_new_object());
 
             json_put_real(point, "bytes_per_thread", next->bytes_per_thread);
-            json_put_real(point, "gbps", next->sample.rate / 1e9);
-            json_put_text(point, "level", roof_level_names[next->sample.level]);
+            json_put_real(point, "gbps", next->measured.rate / 1e9);
+            json_put_text(point, "level", roof_level_names[next->measured.level]);
         }
     }
     free(sorted);

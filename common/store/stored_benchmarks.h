@@ -6,7 +6,7 @@
 
 struct stored_benchmark {
     enum benchmark_kind kind;
-    struct roof_sample sample;
+    struct measured_rate measured;
     double bytes_per_thread; /* of a sweep's point */
     json_object *points;     /* of a mixed series, as stored */
 };

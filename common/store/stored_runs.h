@@ -18,7 +18,7 @@ struct stored_run {
     char *name, *date, *command, *aggregation, *method;
     char *backend;   /* the method, if the record names none */
     char *flaw;      /* as record_has_flaw words it, or empty */
-    int isa;         /* an enum isa that the record names, or -1 */
+    int isa;         /* an enum isa that the record names; else negative */
     double threads;  /* NaN when not known */
     int exit_status; /* 0 when not known */
     bool is_incomplete;

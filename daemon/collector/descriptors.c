@@ -71,5 +71,5 @@ __attribute__((visibility("default"))) int accept4(int listener, __SOCKADDR_ARG 
     }
     usleep(PAUSE_US);
     errno = ECONNABORTED;
-    return -1;
+    return -1; /* NOLINT(style): as libc does */
 }

@@ -27,7 +27,7 @@ static char *word_mismatch(const struct run_row *row)
 }
 
 static int make_points(struct live_run *live, struct run_metadata *metadata,
-                       struct samples *samples, struct view *view, struct run_report *report)
+                       struct merged_rows *merged, struct view *view, struct run_report *report)
 {
     places_warn(&live->places, &live->run, &report->warnings);
     int result = run_label(&live->run);
@@ -37,21 +37,21 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
     run_fold_unplaced_code(&live->run);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
-    result = samples_from_run(&live->run, metadata->ending.passes, samples);
+    result = merged_rows_from_run(&live->run, metadata->ending.passes, merged);
     if (result == 0)
-        result = view_make(samples, metadata->aggregation, metadata->app_name, view);
-    struct job_extent extent = samples_extent(samples);
+        result = view_make(merged, metadata->aggregation, metadata->app_name, view);
+    struct job_extent extent = merged_rows_extent(merged);
     metadata->ranks = extent.ranks;
     metadata->threads = extent.threads;
     metadata->threads_per_rank = extent.threads_per_rank;
     const struct kept_info *leader = live_run_leading_process(live);
-    if (leader && event_set_is_simulated(leader->events) && samples->passes == 1)
+    if (leader && event_set_is_simulated(leader->events) && merged->passes == 1)
         warnings_add(&report->warnings,
                      strdup("simulating the caches slowed the program several times over, so its "
                             "times and rates are useless; add --merge-runs to take them from a "
                             "native run"));
-    if (samples->unmatched)
-        report->failure = word_mismatch(samples->unmatched);
+    if (merged->unmatched)
+        report->failure = word_mismatch(merged->unmatched);
     report->metrics = metadata->metrics = warn_of_missing_metrics(
         live->request.metrics, &view->points, report->backend, &report->warnings);
     return result;
@@ -105,7 +105,8 @@ static int write_files(const struct live_run *live, const struct run_metadata *m
 }
 
 static enum finish_result store(struct live_run *live, struct run_metadata *metadata,
-                                const struct points *points, const char *folder, struct run_report *report)
+                                const struct points *points, const char *folder,
+                                struct run_report *report)
 {
     uint64_t id;
     int result = record_id_choose(live, folder, &id);
@@ -191,9 +192,9 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         .complete = complete,
         .row_kind = run_row_kind(&live->run),
     };
-    struct samples samples = { 0 };
+    struct merged_rows merged = { 0 };
     struct view view = view_empty(request->aggregation);
-    bool has_points = make_points(live, &metadata, &samples, &view, report) == 0;
+    bool has_points = make_points(live, &metadata, &merged, &view, report) == 0;
     /* Only now is it known which processes were launchers, whose machines do not count. */
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));
@@ -204,8 +205,8 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
         result = store(live, &metadata, &view.points, folder, report);
     if (!has_points || !folder)
         result = FINISH_NOT_STORED;
-    summary_fill(report, &view, &samples, request->app_name, folder);
-    free(samples.items);
+    summary_fill(report, &view, &merged, request->app_name, folder);
+    free(merged.items);
     free(folder);
     return result;
 }

@@ -97,7 +97,9 @@ static int open_as_service(struct listener *listener, const struct tcp_endpoint 
         return result;
     digest_texts((const char *[]){ listener->results_dir, NULL }, digest, sizeof(digest));
     snprintf(name, sizeof(name), "collector-%s.json", digest);
-    json_object *state = user_file_read(USER_STATE, name) ?: json_object_new_object();
+    json_object *state = user_file_read(USER_STATE, name);
+    if (!state)
+        state = json_object_new_object();
     double last = json_get_number(state, "port");
     result = network_open(&listener->network, listener->context, where,
                           last >= 1 && last <= UINT16_MAX ? (unsigned)last : 0, &key);

@@ -303,14 +303,14 @@ void live_run_return_free_memory(const struct live_run *live)
         malloc_trim(0);
 }
 
-int live_run_samples(struct live_run *live, struct samples *samples)
+int live_run_merge_rows(struct live_run *live, struct merged_rows *merged)
 {
-    *samples = (struct samples){ 0 };
+    *merged = (struct merged_rows){ 0 };
     if (live->is_finishing)
         return -EBUSY;
     live_run_return_free_memory(live);
     run_keep_only_regions_if_any(&live->run);
     if (run_label(&live->run))
         return -ENOMEM;
-    return samples_from_run(&live->run, 1, samples);
+    return merged_rows_from_run(&live->run, 1, merged);
 }

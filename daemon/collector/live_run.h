@@ -114,4 +114,4 @@ void live_run_return_free_memory(const struct live_run *live);
 
 /* What its first pass has measured so far. Returns 0, -ENOMEM, or -EBUSY while it is being stored;
  * the caller frees the items. Its code has no places until live_run_name_code is called. */
-int live_run_samples(struct live_run *live, struct samples *samples);
+int live_run_merge_rows(struct live_run *live, struct merged_rows *merged);

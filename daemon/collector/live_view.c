@@ -31,7 +31,7 @@ int live_run_view(struct live_run *live, enum aggregation aggregation, const str
 {
     struct kept_view *kept = &live->view;
     bool is_due = live_run_view_is_due(live, aggregation);
-    struct samples samples;
+    struct merged_rows merged;
 
     *view = &kept->view;
     if (is_due || !kept->has_view || kept->view.aggregation != aggregation) {
@@ -40,10 +40,10 @@ int live_run_view(struct live_run *live, enum aggregation aggregation, const str
     }
     if (!is_due)
         return 0;
-    int result = live_run_samples(live, &samples);
+    int result = live_run_merge_rows(live, &merged);
     if (result == 0)
-        result = view_make(&samples, aggregation, live->request.app_name, &kept->view);
-    free(samples.items);
+        result = view_make(&merged, aggregation, live->request.app_name, &kept->view);
+    free(merged.items);
     kept->has_view = result == 0;
     kept->expiry_ns = monotonic_ns() + live->run.row_count * VIEW_KEPT_NS_PER_ROW;
     return result;
@@ -51,15 +51,15 @@ int live_run_view(struct live_run *live, enum aggregation aggregation, const str
 
 void live_run_extend_timeline(struct live_run *live)
 {
-    struct samples samples;
+    struct merged_rows merged;
     struct points regions = { 0 };
 
     if (run_row_kind(&live->run) == ROW_INTERVAL)
         return;
-    if (live_run_samples(live, &samples) == 0 &&
-        aggregate(&samples, AGGREGATE_REGION_MERGED, "", &regions) == 0)
+    if (live_run_merge_rows(live, &merged) == 0 &&
+        aggregate(&merged, AGGREGATE_REGION_MERGED, "", &regions) == 0)
         timeline_sample(&live->timeline, &regions,
                         (double)(monotonic_ns() - live->opened_ns) / NS_PER_S);
     points_free(&regions);
-    free(samples.items);
+    free(merged.items);
 }

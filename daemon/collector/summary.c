@@ -74,10 +74,10 @@ static int report_hotspots(struct view *view, const struct roofs *roofs, struct 
     return result;
 }
 
-static int fill(struct run_report *report, struct view *recorded, struct samples *samples,
+static int fill(struct run_report *report, struct view *recorded, struct merged_rows *merged,
                 const char *app_name, const struct roofs *roofs)
 {
-    struct run_traits traits = run_traits_of(samples->run, recorded->aggregation);
+    struct run_traits traits = run_traits_of(merged->run, recorded->aggregation);
     struct view hotspots = view_empty(hotspot_aggregation(&traits));
     const struct analysis of_record = { .view = recorded, .roofs = roofs };
     const struct analysis of_hotspots = { .view = &hotspots, .roofs = roofs };
@@ -85,7 +85,7 @@ static int fill(struct run_report *report, struct view *recorded, struct samples
 
     traits.has_record = true;
     if (hotspots.aggregation != NO_AGGREGATION)
-        result = view_make(samples, hotspots.aggregation, app_name, &hotspots);
+        result = view_make(merged, hotspots.aggregation, app_name, &hotspots);
     if (result == 0)
         result = add_findings(default_aggregation(&traits) == recorded->aggregation ? &of_record
                                                                                     : &of_hotspots,
@@ -98,7 +98,7 @@ static int fill(struct run_report *report, struct view *recorded, struct samples
     return result;
 }
 
-void summary_fill(struct run_report *report, struct view *recorded, struct samples *samples,
+void summary_fill(struct run_report *report, struct view *recorded, struct merged_rows *merged,
                   const char *app_name, const char *machine_folder)
 {
     struct stored_benchmarks benchmarks = { 0 };
@@ -111,7 +111,7 @@ void summary_fill(struct run_report *report, struct view *recorded, struct sampl
     if (result == 0)
         result = stored_benchmarks_roofs(&benchmarks, NULL, &roofs);
     if (result == 0 && recorded->points.count)
-        result = fill(report, recorded, samples, app_name, &roofs);
+        result = fill(report, recorded, merged, app_name, &roofs);
     if (result)
         warnings_add(&report->warnings,
                      strdup("carmd had no memory for all of this summary; 'carm report' has it"));

@@ -194,21 +194,21 @@ json_object *timeline_of_intervals(const char *name, const struct points *interv
     return list;
 }
 
-json_object *timeline_of_means(const struct samples *samples, const struct points *regions)
+json_object *timeline_of_means(const struct merged_rows *merged, const struct points *regions)
 {
     json_object *list = json_object_new_array();
     uint64_t start_ns = UINT64_MAX;
 
-    for (size_t i = 0; i < samples->count; i++)
-        start_ns = MIN(start_ns, samples->items[i].timed->row.first_ns);
+    for (size_t i = 0; i < merged->count; i++)
+        start_ns = MIN(start_ns, merged->items[i].timed->row.first_ns);
     for (size_t r = 0; r < regions->count && json_get_length(list) < TIMELINE_SERIES_MAX; r++) {
         const struct point *region = &regions->items[r];
         uint64_t first_ns = UINT64_MAX, last_ns = start_ns;
 
         if (!(region->flops > 0))
             continue;
-        for (size_t i = 0; i < samples->count; i++) {
-            const struct row *row = &samples->items[i].timed->row;
+        for (size_t i = 0; i < merged->count; i++) {
+            const struct row *row = &merged->items[i].timed->row;
 
             if (strcmp(row->name, region->label) == 0) {
                 first_ns = MIN(first_ns, row->first_ns);

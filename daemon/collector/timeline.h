@@ -44,4 +44,4 @@ json_object *timeline_load(const char *folder, const char *run_id);
 json_object *timeline_of_intervals(const char *name, const struct points *intervals);
 
 /* For a run that nobody watched: each region's mean rate, from its first call to its last. */
-json_object *timeline_of_means(const struct samples *samples, const struct points *regions);
+json_object *timeline_of_means(const struct merged_rows *merged, const struct points *regions);

@@ -94,9 +94,10 @@ static int start(struct dashboard *dashboard, const struct dashboard_options *op
 int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *options,
                    struct collector *collector, const char *endpoint)
 {
-    json_object *state = user_file_read(USER_STATE, state_file_of(collector->results_dir).text)
-                             ?: json_object_new_object();
+    json_object *state = user_file_read(USER_STATE, state_file_of(collector->results_dir).text);
 
+    if (!state)
+        state = json_object_new_object();
     *dashboard = (struct dashboard){
         .collector = collector,
         .endpoint = endpoint,

@@ -57,20 +57,21 @@ static void analyse_by_own_roofs(const char *path)
 
 static void read_raw_rows(const char *path)
 {
-    struct samples samples = { 0 };
+    struct merged_rows merged = { 0 };
     struct run run = { 0 };
     uint32_t passes;
 
-    if (raw_rows_load(path, &run, &passes) == 0 && samples_from_run(&run, passes, &samples) == 0) {
+    if (raw_rows_load(path, &run, &passes) == 0 &&
+        merged_rows_from_run(&run, passes, &merged) == 0) {
         for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++) {
             struct view view;
 
-            view_make(&samples, mode, "app", &view);
+            view_make(&merged, mode, "app", &view);
             assert(view.points.count <= run.row_count + 1);
             view_clear(&view);
         }
     }
-    free(samples.items);
+    free(merged.items);
     run_clear(&run);
 }
 

@@ -54,12 +54,12 @@ static struct run_row *put_function(uint32_t thread, const char *name, uint64_t 
 
 static void make_points(size_t expected_count)
 {
-    struct samples samples;
+    struct merged_rows merged;
 
     assert_int_equal(run_label(&run), 0);
-    assert_int_equal(samples_from_run(&run, 1, &samples), 0);
-    assert_int_equal(aggregate(&samples, AGGREGATE_FUNCTION, "", &points), 0);
-    free(samples.items);
+    assert_int_equal(merged_rows_from_run(&run, 1, &merged), 0);
+    assert_int_equal(aggregate(&merged, AGGREGATE_FUNCTION, "", &points), 0);
+    free(merged.items);
     assert_int_equal(points.count, expected_count);
 }
 

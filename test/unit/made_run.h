@@ -92,15 +92,15 @@ static inline struct run_row *put_row(struct run_process *process, enum row_kind
 /* Expects that the passes match, and give that many points. */
 static inline void make_points(enum aggregation mode, uint32_t passes, size_t count)
 {
-    struct samples samples;
+    struct merged_rows merged;
 
     points_free(&points);
     run_keep_only_regions_if_any(&run);
     assert_int_equal(run_label(&run), 0);
-    assert_int_equal(samples_from_run(&run, passes, &samples), 0);
-    assert_null(samples.unmatched);
-    assert_int_equal(aggregate(&samples, mode, "", &points), 0);
-    free(samples.items);
+    assert_int_equal(merged_rows_from_run(&run, passes, &merged), 0);
+    assert_null(merged.unmatched);
+    assert_int_equal(aggregate(&merged, mode, "", &points), 0);
+    free(merged.items);
     assert_int_equal(points.count, count);
 }
 

@@ -68,14 +68,14 @@ static void put(struct run_process *process, struct row row)
 /* Returns the row that has no twin, if any. */
 static const struct run_row *make_points(enum aggregation mode, uint32_t passes)
 {
-    struct samples samples;
+    struct merged_rows merged;
 
     points_free(&points);
     assert_int_equal(run_label(&run), 0);
-    assert_int_equal(samples_from_run(&run, passes, &samples), 0);
-    assert_int_equal(aggregate(&samples, mode, "heat", &points), 0);
-    free(samples.items);
-    return samples.unmatched;
+    assert_int_equal(merged_rows_from_run(&run, passes, &merged), 0);
+    assert_int_equal(aggregate(&merged, mode, "heat", &points), 0);
+    free(merged.items);
+    return merged.unmatched;
 }
 
 static void expect_point(size_t index, const char *label, double flops, double bytes,

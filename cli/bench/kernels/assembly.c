@@ -8,6 +8,9 @@
 /* Registers are counted from the first of their range. Those after the reserved ones accumulate. */
 enum { ONE_REGISTER, SCRATCH_REGISTER, STORED_REGISTER };
 
+/* As a vector length, this asks the CPU for the longest that it has. */
+enum { LONGEST_VECTOR = -1 };
+
 struct kernel_code {
     FILE *file;
     char *text;
@@ -45,9 +48,9 @@ static long number_for(const struct kernel_code *code, char letter, struct opera
     case 'r':
         return operands.offset_left;
     case 'l':
-        return asked_bytes ?: -1;
+        return asked_bytes ? asked_bytes : LONGEST_VECTOR;
     case 'e':
-        return asked_bytes / element_bytes ?: -1;
+        return asked_bytes >= element_bytes ? asked_bytes / element_bytes : LONGEST_VECTOR;
     default:
         return kernel->vector.grouping;
     }

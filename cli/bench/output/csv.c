@@ -22,7 +22,7 @@ static void print_number(FILE *file, double number)
         fprintf(file, "%.*g", DIGITS, number);
 }
 
-static void print_roofline_header(FILE *file, const struct results *results)
+static void print_roofline_header(FILE *file, const struct bench_results *results)
 {
     const struct machine *machine = results->machine;
     struct csv_writer csv = { .file = file };
@@ -35,8 +35,8 @@ static void print_roofline_header(FILE *file, const struct results *results)
     csv_put_row(&csv, roofline_headers);
 }
 
-static void print_roof(FILE *file, const struct results *results, const struct measurement *first,
-                       struct access_pattern pattern)
+static void print_roof(FILE *file, const struct bench_results *results,
+                       const struct measurement *first, struct access_pattern pattern)
 {
     struct legacy_roof roof = { .timestamp = results->timestamp,
                                 .isa = first->kernel.isa,
@@ -65,7 +65,7 @@ static void print_roof(FILE *file, const struct results *results, const struct m
     legacy_put_roof(&(struct csv_writer){ .file = file }, &roof, DIGITS);
 }
 
-static void print_measurement(FILE *file, const struct results *results,
+static void print_measurement(FILE *file, const struct bench_results *results,
                               const struct measurement *measurement)
 {
     const struct kernel *kernel = &measurement->kernel;
@@ -91,7 +91,7 @@ static void print_measurement(FILE *file, const struct results *results,
     fputc('\n', file);
 }
 
-static int append_rows(const struct results *results, const char *path)
+static int append_rows(const struct bench_results *results, const char *path)
 {
     const struct benchmark_config *config = results->config;
     struct stat status;
@@ -119,7 +119,7 @@ static int append_rows(const struct results *results, const char *path)
 }
 
 /* The lock on the folder keeps two runs that end together from both writing the header. */
-int output_append_csv(const struct results *results, const char *path)
+int output_append_csv(const struct bench_results *results, const char *path)
 {
     char *copy = strdup(path);
     int folder = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;

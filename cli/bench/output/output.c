@@ -12,7 +12,7 @@
 #include "common/store/benchmarks.h"
 #include "common/store/store.h"
 
-static void set_timestamp(struct results *results)
+static void set_timestamp(struct bench_results *results)
 {
     struct timespec now;
     struct tm local;
@@ -34,7 +34,7 @@ static int explain(const char *path, int result)
     return result;
 }
 
-int output_prepare(struct results *results)
+int output_prepare(struct bench_results *results)
 {
     const struct benchmark_config *config = results->config;
     struct machine_name derived;
@@ -68,8 +68,8 @@ static int make_parent_folder(char *path)
 }
 
 /* Takes ownership of `path`. Logs. */
-static int write_file(const struct results *results, char *path,
-                      int (*write)(const struct results *results, const char *path))
+static int write_file(const struct bench_results *results, char *path,
+                      int (*write)(const struct bench_results *results, const char *path))
 {
     int result = path ? make_parent_folder(path) : -ENOMEM;
 
@@ -82,7 +82,7 @@ static int write_file(const struct results *results, char *path,
     return result;
 }
 
-static char *plot_path(const struct results *results)
+static char *plot_path(const struct bench_results *results)
 {
     char moment[sizeof(results->timestamp)];
 
@@ -100,7 +100,7 @@ static void keep_first_error(int *first, int result)
         *first = result;
 }
 
-int output_write(const struct results *results)
+int output_write(const struct bench_results *results)
 {
     const struct benchmark_config *config = results->config;
     const char *test = test_names[config->test];
@@ -125,7 +125,7 @@ int output_write(const struct results *results)
     return result;
 }
 
-void output_free(struct results *results)
+void output_free(struct bench_results *results)
 {
     free(results->root);
     free(results->folder);

@@ -6,7 +6,7 @@
 #include "cli/bench/plan/measurement.h"
 #include "common/machine/name.h"
 
-struct results {
+struct bench_results {
     const struct benchmark_config *config;
     const struct machine *machine;
     const struct cpu *cpus; /* N threads ran on the first N */
@@ -20,20 +20,20 @@ struct results {
 /* These two return 0, or -errno after logging. */
 
 /* Dates the run, and checks that its files can be written before time is spent on it. */
-int output_prepare(struct results *results);
+int output_prepare(struct bench_results *results);
 
 /* In each format that was asked for; one that fails does not stop the others. */
-int output_write(const struct results *results);
+int output_write(const struct bench_results *results);
 
-void output_free(struct results *results);
+void output_free(struct bench_results *results);
 
 /* On stdout. */
-void output_print_table(const struct results *results);
+void output_print_table(const struct bench_results *results);
 void output_list_measurements(const struct benchmark_config *config,
                               const struct topology *topology,
                               const struct measurements *measurements);
 
 /* Each returns 0 or -errno. */
-int output_append_records(const struct results *results, const char *path);
-int output_append_csv(const struct results *results, const char *path);
-int output_draw_plot(const struct results *results, const char *path);
+int output_append_records(const struct bench_results *results, const char *path);
+int output_append_csv(const struct bench_results *results, const char *path);
+int output_draw_plot(const struct bench_results *results, const char *path);

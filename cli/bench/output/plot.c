@@ -186,7 +186,7 @@ static void plot_roof(struct plotter *plotter, const struct measurements *measur
 
 static void plot_roofs(struct plotter *plotter, const struct measurements *measurements)
 {
-    struct roof_sample *rates = calloc(measurements->count, sizeof(*rates));
+    struct measured_rate *rates = calloc(measurements->count, sizeof(*rates));
     struct roofs roofs = { 0 };
 
     for (size_t i = 0; rates && i < measurements->count; i++)
@@ -209,7 +209,7 @@ static void plot_roofs(struct plotter *plotter, const struct measurements *measu
     free(rates);
 }
 
-int output_draw_plot(const struct results *results, const char *path)
+int output_draw_plot(const struct bench_results *results, const char *path)
 {
     struct plotter plotter = { 0 };
     struct figure *figure = &plotter.figure;

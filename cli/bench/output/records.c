@@ -87,8 +87,8 @@ static double roof_clock_hz(const struct measurements *measurements,
     return clock_hz;
 }
 
-static json_object *new_record(const struct results *results, const struct measurement *measurement,
-                               const char *type)
+static json_object *new_record(const struct bench_results *results,
+                               const struct measurement *measurement, const char *type)
 {
     json_object *record = json_object_new_object();
     double clock_hz = roof_clock_hz(results->measurements, measurement);
@@ -162,7 +162,7 @@ static void put_data(json_object *record, const struct benchmark_config *config,
                    measurement_bytes(measurement) * measurement->threads);
 }
 
-static json_object *arithmetic_record(const struct results *results,
+static json_object *arithmetic_record(const struct bench_results *results,
                                       const struct measurement *measurement)
 {
     bool is_combined = measurement->kernel.operation == OP_FMA_ADD;
@@ -182,7 +182,7 @@ static json_object *arithmetic_record(const struct results *results,
     return record;
 }
 
-static json_object *memory_record(const struct results *results,
+static json_object *memory_record(const struct bench_results *results,
                                   const struct measurement *measurement)
 {
     json_object *record =
@@ -213,7 +213,8 @@ static json_object *mixed_point(const struct measurement *measurement)
 }
 
 /* Takes the measurements of a series from `*next` on. */
-static json_object *mixed_record(const struct results *results, const struct measurement **next)
+static json_object *mixed_record(const struct bench_results *results,
+                                 const struct measurement **next)
 {
     const struct measurement *first = *next, *end = measurements_end(results->measurements);
     json_object *record = new_record(results, first, "mixed");
@@ -226,7 +227,7 @@ static json_object *mixed_record(const struct results *results, const struct mea
     return record;
 }
 
-static json_object *rate_record(const struct results *results,
+static json_object *rate_record(const struct bench_results *results,
                                 const struct measurement *measurement)
 {
     return measurement_is_arithmetic(measurement) ? arithmetic_record(results, measurement)
@@ -244,7 +245,8 @@ static bool is_extra_ceiling_of(const struct measurement *extra, const struct me
 }
 
 /* Takes the measurement at `*next`, and its extra ceilings, which are planned right after it. */
-static json_object *ceiling_record(const struct results *results, const struct measurement **next)
+static json_object *ceiling_record(const struct bench_results *results,
+                                   const struct measurement **next)
 {
     const struct measurement *usual = (*next)++, *end = measurements_end(results->measurements);
     json_object *record = rate_record(results, usual), *extras = NULL;
@@ -257,7 +259,7 @@ static json_object *ceiling_record(const struct results *results, const struct m
     return record;
 }
 
-int output_append_records(const struct results *results, const char *path)
+int output_append_records(const struct bench_results *results, const char *path)
 {
     const struct measurement *measurement = results->measurements->items,
                              *end = measurements_end(results->measurements);

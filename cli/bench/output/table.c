@@ -33,7 +33,7 @@ static const char *operation_unit(const struct benchmark_config *config)
     return config->types >> TYPE_I8 ? "GOP/s" : "GFLOP/s";
 }
 
-static void print_details(const struct results *results)
+static void print_details(const struct bench_results *results)
 {
     bool is_mixed = results->config->test == TEST_MIXED;
 
@@ -143,7 +143,7 @@ static void print_section(const struct measurements *measurements, struct sectio
     putchar('\n');
 }
 
-static void print_heading(const struct results *results)
+static void print_heading(const struct bench_results *results)
 {
     char *name = text_for_terminal(results->name);
     double clock_hz = 0;
@@ -156,7 +156,7 @@ static void print_heading(const struct results *results)
     free(name);
 }
 
-void output_print_table(const struct results *results)
+void output_print_table(const struct bench_results *results)
 {
     const struct measurements *measurements = results->measurements;
     char peaks[80];

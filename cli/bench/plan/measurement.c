@@ -147,14 +147,14 @@ struct measurement_title measurement_title(const struct measurement *measurement
     return title;
 }
 
-struct roof_sample measurement_for_roof(const struct measurement *measurement)
+struct measured_rate measurement_for_roof(const struct measurement *measurement)
 {
-    return (struct roof_sample){ .isa = measurement->kernel.isa,
-                                 .type = measurement->kernel.type,
-                                 .threads = measurement->threads,
-                                 .is_memory = measurement_is_memory(measurement),
-                                 .operation = measurement->kernel.operation,
-                                 .level = measurement->level,
-                                 .pattern = measurement->kernel.pattern,
-                                 .rate = measurement_rate(measurement) };
+    return (struct measured_rate){ .isa = measurement->kernel.isa,
+                                   .type = measurement->kernel.type,
+                                   .threads = measurement->threads,
+                                   .is_memory = measurement_is_memory(measurement),
+                                   .operation = measurement->kernel.operation,
+                                   .level = measurement->level,
+                                   .pattern = measurement->kernel.pattern,
+                                   .rate = measurement_rate(measurement) };
 }

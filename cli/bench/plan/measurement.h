@@ -106,4 +106,4 @@ struct measurement_title {
 struct measurement_title measurement_title(const struct measurement *measurement);
 
 /* The measurement as a part of a roof. */
-struct roof_sample measurement_for_roof(const struct measurement *measurement);
+struct measured_rate measurement_for_roof(const struct measurement *measurement);

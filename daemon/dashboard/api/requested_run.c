@@ -161,17 +161,17 @@ int requested_run_view(struct requested_run *run, enum aggregation aggregation,
     return live_run_view(run->live, aggregation, view);
 }
 
-int requested_run_use_samples(struct requested_run *run,
-                              int (*use)(struct samples *, void *context), void *context)
+int requested_run_use_rows(struct requested_run *run,
+                           int (*use)(struct merged_rows *, void *context), void *context)
 {
-    struct samples samples;
+    struct merged_rows merged;
 
     if (run->stored)
-        return opened_run_use_samples(run->stored, use, context);
-    int result = live_run_samples(run->live, &samples);
+        return opened_run_use_rows(run->stored, use, context);
+    int result = live_run_merge_rows(run->live, &merged);
     if (result == 0)
-        result = use(&samples, context);
-    free(samples.items);
+        result = use(&merged, context);
+    free(merged.items);
     return result;
 }
 

@@ -27,9 +27,9 @@ void requested_run_close(struct requested_run *run);
 int requested_run_view(struct requested_run *run, enum aggregation aggregation,
                        const struct view **view);
 
-/* As opened_run_use_samples. -EBUSY while a live run is being stored. */
-int requested_run_use_samples(struct requested_run *run,
-                              int (*use)(struct samples *, void *context), void *context);
+/* As opened_run_use_rows. -EBUSY while a live run is being stored. */
+int requested_run_use_rows(struct requested_run *run,
+                           int (*use)(struct merged_rows *, void *context), void *context);
 
 /* Sets `aggregation` to the request's, or to NO_AGGREGATION. Returns 0, or -EINVAL if there is none
  * of that name. */

@@ -89,11 +89,11 @@ struct breakdown_order {
     struct breakdown breakdown;
 };
 
-static int make_breakdown(struct samples *samples, void *context)
+static int make_breakdown(struct merged_rows *merged, void *context)
 {
     struct breakdown_order *order = context;
 
-    return breakdown_make(samples, order->region, &order->breakdown);
+    return breakdown_make(merged, order->region, &order->breakdown);
 }
 
 static int answer_breakdown(struct request *request, struct requested_run *run,
@@ -101,7 +101,7 @@ static int answer_breakdown(struct request *request, struct requested_run *run,
 {
     struct breakdown_order order = { .region = request_text(request, "region") };
     const struct view *view;
-    int result = requested_run_use_samples(run, make_breakdown, &order);
+    int result = requested_run_use_rows(run, make_breakdown, &order);
 
     if (result == 0)
         result = requested_run_view(run, order.region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL,
@@ -124,16 +124,16 @@ static json_object *timeline_answer(const char *kind, json_object *series)
     return answer;
 }
 
-static int timeline_from_samples(struct samples *samples, void *context)
+static int timeline_from_rows(struct merged_rows *merged, void *context)
 {
     json_object **answer = context;
     struct points regions;
-    int result = aggregate(samples, AGGREGATE_REGION_MERGED, "", &regions);
+    int result = aggregate(merged, AGGREGATE_REGION_MERGED, "", &regions);
 
-    if (result == 0 && run_row_kind(samples->run) == ROW_INTERVAL)
+    if (result == 0 && run_row_kind(merged->run) == ROW_INTERVAL)
         *answer = timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &regions));
     else if (result == 0)
-        *answer = timeline_answer("means", timeline_of_means(samples, &regions));
+        *answer = timeline_answer("means", timeline_of_means(merged, &regions));
     points_free(&regions);
     return result;
 }
@@ -172,7 +172,7 @@ static int answer_timeline(struct request *request, struct requested_run *run, j
     }
     if (!run->traits.has_rows)
         return timeline_from_record(run, answer);
-    return requested_run_use_samples(run, timeline_from_samples, answer);
+    return requested_run_use_rows(run, timeline_from_rows, answer);
 }
 
 static json_object *with_run(struct request *request, run_handler *handle)

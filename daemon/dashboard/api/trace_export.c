@@ -23,14 +23,14 @@ static bool is_listed(const char *list, const char *name)
     return false;
 }
 
-static bool is_wanted(const struct ceiling_filter *ceilings, const struct roof_sample *sample)
+static bool is_wanted(const struct ceiling_filter *ceilings, const struct measured_rate *measured)
 {
     char ratio[ACCESS_PATTERN_TEXT_SIZE];
 
-    if (!sample->is_memory)
+    if (!measured->is_memory)
         return !ceilings->operations ||
-               is_listed(ceilings->operations, operation_names[sample->operation]);
-    access_pattern_format(sample->pattern, ratio);
+               is_listed(ceilings->operations, operation_names[measured->operation]);
+    access_pattern_format(measured->pattern, ratio);
     return !ceilings->ratio || strcmp(ceilings->ratio, ratio) == 0;
 }
 
@@ -46,7 +46,7 @@ static int build_roofs(struct request *request, const struct stored_benchmarks *
     if (!wanted.items)
         return -ENOMEM;
     for (size_t i = 0; i < all->count; i++) {
-        if (is_wanted(&ceilings, &all->items[i].sample))
+        if (is_wanted(&ceilings, &all->items[i].measured))
             wanted.items[wanted.count++] = all->items[i];
     }
     int result = stored_benchmarks_roofs(&wanted, &filter, roofs);
