@@ -100,6 +100,29 @@ TEST(half_precision_counts_and_tiles_are_unpriced)
     EXPECT("vfmaddcph %%zmm1, %%zmm2, %%zmm3", F16(512), 16 * 8, 0, 0);
     EXPECT("vdpbf16ps %%zmm1, %%zmm2, %%zmm3", F16(512), 32 * 2, 0, 0);
     EXPECT("tdpbf16ps %%tmm1, %%tmm2, %%tmm3", COST_UNPRICED, 1, 0, 0);
+    EXPECT("tileloadd (%%rax,%%rbx), %%tmm1", COST_UNPRICED, 1, 0, 0);
+    EXPECT("tileloaddt1 (%%rax,%%rbx), %%tmm1", COST_UNPRICED, 1, 0, 0);
+    EXPECT("tilestored %%tmm1, (%%rax,%%rbx)", COST_UNPRICED, 1, 0, 0);
+    EXPECT("tdpbssd %%tmm1, %%tmm2, %%tmm3", NONE, 0, 0, 0);
+    EXPECT("tilezero %%tmm1", NONE, 0, 0, 0);
+    EXPECT("ldtilecfg (%%rax)", NONE, 0, 64, 0);
+}
+
+TEST(newer_tile_arithmetic_never_passes_for_free)
+{
+    struct instruction half = decoded(ASSEMBLED(".byte 0xc4, 0xe2, 0x73, 0x5c, 0xda"));
+    struct instruction unlisted = decoded(ASSEMBLED("tdpbf16ps %%tmm1, %%tmm2, %%tmm3"));
+    struct cost cost = { 0 };
+
+    /* As a newer decoder gives one: in the same category, with a mnemonic that we do not list. */
+    unlisted.decoded.mnemonic = ZYDIS_MNEMONIC_INVALID;
+    cost_add_instruction(&cost, &unlisted);
+    assert_int_equal(cost.events[COST_UNPRICED], 1);
+    /* Zydis 4.0 does not know TDPFP16PS, which then runs natively and is flagged for that. */
+    if (half.flow == FLOW_UNSUPPORTED)
+        return;
+    cost_add_instruction(&cost, &half);
+    assert_int_equal(cost.events[COST_UNPRICED], 2);
 }
 
 TEST(older_vector_forms)
@@ -150,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_masked_store_is_a_store_alone),
         cmocka_unit_test(gathers_and_scatters_move_each_element),
         cmocka_unit_test(half_precision_counts_and_tiles_are_unpriced),
+        cmocka_unit_test(newer_tile_arithmetic_never_passes_for_free),
         cmocka_unit_test(older_vector_forms),
         cmocka_unit_test(what_is_not_arithmetic_is_no_flop),
         cmocka_unit_test(what_cannot_be_moved_is_unsupported),

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-enum shape { NOT_ARITHMETIC, SCALAR, PACKED, X87, UNPRICED };
+enum shape { NOT_ARITHMETIC, SCALAR, PACKED, X87 };
 
 struct arithmetic {
     uint8_t shape;
@@ -35,8 +35,6 @@ struct arithmetic {
 #define COMPLEX(stem, flops) ONE(stem##PH, PACKED, F16, (flops) / 2), ONE(stem##SH, SCALAR, F16, flops)
 #define STACK(name) [ZYDIS_MNEMONIC_##name] = { X87, 0, 1 }
 #define STACK_FORMS(stem) STACK(F##stem), STACK(F##stem##P), STACK(FI##stem)
-/* A tile's shape is set at run time. */
-#define TILE(name) [ZYDIS_MNEMONIC_##name] = { UNPRICED, 0, 0 }
 
 static const struct arithmetic arithmetic[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
     BASIC(ADD), BASIC(SUB), BASIC(MUL), BASIC(DIV), BASIC(SQRT), BASIC(MIN), BASIC(MAX),
@@ -48,7 +46,6 @@ static const struct arithmetic arithmetic[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
     COMPLEX(VFMULC, 6), COMPLEX(VFCMULC, 6), COMPLEX(VFMADDC, 8), COMPLEX(VFCMADDC, 8),
     STACK_FORMS(ADD), STACK_FORMS(SUB), STACK_FORMS(SUBR), STACK_FORMS(MUL), STACK_FORMS(DIV),
     STACK_FORMS(DIVR), STACK(FSQRT),
-    TILE(TDPBF16PS), TILE(TILELOADD), TILE(TILELOADDT1), TILE(TILESTORED),
 };
 /* clang-format on */
 
@@ -125,11 +122,27 @@ static void add_bytes(struct cost *cost, const struct instruction *instruction)
     }
 }
 
+/* A tile's shape is set at run time. This names the exceptions, so that it also holds for the tile
+ * instructions that only a newer decoder knows, such as TDPFP16PS. */
+static bool works_on_tiles(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_LDTILECFG:
+    case ZYDIS_MNEMONIC_STTILECFG:
+    case ZYDIS_MNEMONIC_TILERELEASE:
+    case ZYDIS_MNEMONIC_TILEZERO:
+        return false;
+    default:
+        return decoded->meta.category == ZYDIS_CATEGORY_AMX_TILE &&
+               decoded->meta.isa_ext != ZYDIS_ISA_EXT_AMX_INT8;
+    }
+}
+
 void cost_add_instruction(struct cost *cost, const struct instruction *instruction)
 {
     const struct arithmetic *kind = &arithmetic[instruction->decoded.mnemonic];
 
-    if (kind->shape == UNPRICED) {
+    if (works_on_tiles(&instruction->decoded)) {
         cost->events[COST_UNPRICED]++;
         return;
     }
