@@ -108,6 +108,16 @@ void text_copy(char *destination, size_t size, const char *source)
     destination[length] = '\0';
 }
 
+void text_copy_whole_characters(char *destination, size_t size, const char *source)
+{
+    size_t length = strnlen(source, size - 1);
+
+    /* Bytes of the form 10xxxxxx continue a character. */
+    while (length > 0 && ((unsigned char)source[length] & 0xc0) == 0x80)
+        length--;
+    text_copy(destination, length + 1, source);
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

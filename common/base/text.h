@@ -19,6 +19,9 @@ char *text_for_terminal(const char *text);
 /* Copies as much as fits; the result is always terminated. */
 void text_copy(char *destination, size_t size, const char *source);
 
+/* The same for valid UTF-8, which stays valid. */
+void text_copy_whole_characters(char *destination, size_t size, const char *source);
+
 bool text_starts_with(const char *text, const char *prefix);
 
 /* What follows the last slash. Borrowed from `path`. */

@@ -1,6 +1,7 @@
 #include "common/paraver/legend.h"
 
 #include "common/base/array.h"
+#include <math.h>
 
 void prv_legend_clear(struct prv_legend *legend)
 {
@@ -17,7 +18,8 @@ static int compare_code_to_entry(const void *key, const void *element)
 
     if (code >= entry->first && code <= entry->last)
         return 0;
-    return COMPARE(code, entry->first);
+    /* NaN must equal nothing. */
+    return isnan(code) ? 1 : COMPARE(code, entry->first);
 }
 
 const struct prv_legend_entry *prv_legend_find(const struct prv_legend *legend, double code)

@@ -36,6 +36,8 @@ void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTE
  * may pass ACCESS_COUNT_MAX. */
 bool access_pattern_parse(const char *ratio, struct access_pattern *pattern);
 
+enum { DOUBT_SIZE = 100 };
+
 /* One measured rate: the peak of an operation, or the bandwidth of a level. */
 struct measured_rate {
     enum isa isa;
@@ -48,6 +50,10 @@ struct measured_rate {
     struct access_pattern pattern; /* if is_memory */
     double rate;                   /* operations or bytes per second, over all threads */
     char timestamp[40];            /* the greater string is the newer */
+    char doubt[DOUBT_SIZE];        /* why it may be wrong, to follow "because"; empty if sound */
+    /* 0 where the record does not say: the cores that its threads ran on, the instances of its
+     * level that they used, and the cores that share one instance. */
+    uint32_t cores, instances, sharing_cores;
 };
 
 /* Orders rates by ISA, type, threads and frequency; 0 if they belong to one roof. */
@@ -56,10 +62,14 @@ int measured_rate_compare_roofs(const struct measured_rate *a, const struct meas
 /* Orders them by roof, then by what they measure; 0 if that is the same. */
 int measured_rate_compare(const struct measured_rate *a, const struct measured_rate *b);
 
+/* Of two that measure the same thing, negative if `a` counts rather than `b`: a sound one before a
+ * doubtful one, and then the newer. */
+int measured_rate_compare_trust(const struct measured_rate *a, const struct measured_rate *b);
+
 struct ceiling {
     char name[32]; /* "FMA", "DRAM", "DRAM in place", "L2 1:0" */
     double rate;   /* 0 if it was not measured */
-    bool is_memory;
+    bool is_memory, is_doubtful;
     struct access_pattern pattern; /* if is_memory */
 };
 
@@ -77,7 +87,16 @@ struct roof {
     uint32_t threads;
     struct ceilings compute, memory[LEVEL_COUNT];
     double frequency_hz;
+    uint32_t cores; /* that its threads ran on; 0 if that was not recorded */
+    /* Whether more cores would have to share the level's instances that were measured. */
+    bool is_shared[LEVEL_COUNT];
+    char doubt[DOUBT_SIZE]; /* of a ceiling that verdicts rest on; empty if all those are sound */
 };
+
+static inline uint32_t roof_cores(const struct roof *roof)
+{
+    return roof->cores ? roof->cores : roof->threads;
+}
 
 struct roofs {
     struct roof *items;
@@ -85,9 +104,9 @@ struct roofs {
 };
 
 /* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of rates
- * that measure the same thing the newest counts, and on a tie the first. Of roofs that differ only
- * in their frequency, that with the newest rate counts. Returns 0, or -ENOMEM with `roofs` empty.
- */
+ * that measure the same thing the newest sound one counts, and on a tie the first. Of roofs that
+ * differ only in their frequency, the sound one with the newest rate counts. Returns 0, or -ENOMEM
+ * with `roofs` empty. */
 int roofs_build(const struct measured_rate *rates, size_t count, struct roofs *roofs);
 
 void roofs_free(struct roofs *roofs);
@@ -96,9 +115,11 @@ void roofs_free(struct roofs *roofs);
 void roofs_prefer_isa(struct roofs *roofs, enum isa isa);
 
 /* The roof of `type` with the nearest thread count (the smaller on a tie), and among those the
- * highest peak. Borrowed; NULL if there is none of that type. */
+ * highest peak. A doubtful one gives way to any sound one of its ISA. Borrowed; NULL if there is
+ * none of that type. */
 const struct roof *roofs_nearest(const struct roofs *roofs, enum data_type type, uint32_t threads);
 
-/* The highest roof with the type and threads of `like`, and that isa_vector_bytes; or NULL. */
+/* The highest sound roof with the type and threads of `like`, and that isa_vector_bytes; or NULL.
+ */
 const struct roof *roofs_of_width(const struct roofs *roofs, const struct roof *like,
                                   int vector_bytes);

@@ -34,6 +34,25 @@ static bool read_arithmetic(json_object *record, struct measured_rate *measured)
     return operation >= 0;
 }
 
+static uint32_t get_count(json_object *record, const char *key)
+{
+    double count = json_get_number(record, key);
+
+    return count >= 1 && count <= INT32_MAX ? (uint32_t)count : 0;
+}
+
+static void read_conditions(json_object *record, struct measured_rate *measured)
+{
+    const char *reason = json_get_text(record, "doubtful_reason");
+
+    measured->cores = get_count(record, "cores_used");
+    measured->instances = get_count(record, "instances_used");
+    measured->sharing_cores = get_count(record, "sharing_cores");
+    if (json_object_get_boolean(json_object_object_get(record, "doubtful")))
+        text_copy_whole_characters(measured->doubt, sizeof(measured->doubt),
+                                   reason && *reason ? reason : "its record says so");
+}
+
 static bool read_roof_key(json_object *record, struct measured_rate *measured)
 {
     int isa = isa_named(json_get_text(record, "isa"));
@@ -49,6 +68,7 @@ static bool read_roof_key(json_object *record, struct measured_rate *measured)
     measured->frequency_hz = isfinite(frequency_hz) && frequency_hz > 0 ? frequency_hz : 0;
     text_copy(measured->timestamp, sizeof(measured->timestamp),
               json_get_text(record, "timestamp") ?: "");
+    read_conditions(record, measured);
     return true;
 }
 

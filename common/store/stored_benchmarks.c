@@ -133,14 +133,18 @@ static int compare_measured(const struct stored_benchmark *a, const struct store
     return order;
 }
 
-/* The newest of those that measure one thing leads them, and on a tie the first in the file. */
+/* Of those that measure one thing, the one that counts leads, and on a tie the first in the file.
+ */
 static int compare_for_listing(const void *left, const void *right)
 {
     const struct stored_benchmark *a = *(void *const *)left, *b = *(void *const *)right;
     int order = compare_measured(a, b);
 
-    if (order == 0)
+    /* One doubtful size must not split a sweep. */
+    if (order == 0 && a->kind == BENCHMARK_SWEEP)
         order = strcmp(b->measured.timestamp, a->measured.timestamp);
+    else if (order == 0)
+        order = measured_rate_compare_trust(&a->measured, &b->measured);
     if (order == 0 && a->kind == BENCHMARK_SWEEP)
         order = COMPARE(a->bytes_per_thread, b->bytes_per_thread);
     if (order == 0)
@@ -206,6 +210,8 @@ static json_object *put_measurement(json_object *set, const struct stored_benchm
     }
     if (benchmark->kind != BENCHMARK_CEILING)
         return json_put(item, "points", json_object_new_array());
+    if (*measured->doubt)
+        json_put_text(item, "doubt", measured->doubt);
     json_put_text(item, "name", ceiling_of(measured).name);
     json_put_real(item, measured->is_memory ? "gbps" : "gflops", measured->rate / 1e9);
     return NULL;
