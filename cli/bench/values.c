@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "cli/bench/plan/config.h"
-#include "cli/bench/process/spawn.h"
+#include "cli/bench/process/runner.h"
+#include "common/base/arguments.h"
 #include "common/console/units.h"
 #include "common/files/folder.h"
 
@@ -150,10 +151,10 @@ int parse_grouping(const struct cli_option *option, const char *value, void *fie
 
 int parse_simulator(const struct cli_option *option, const char *value, void *field)
 {
-    char **arguments = arguments_split(value, "");
-    bool is_valid = arguments && strstr(value, BINARY_PLACEHOLDER);
+    struct arguments arguments = { 0 };
+    bool is_valid = arguments_split(&arguments, value) == 0 && strstr(value, BINARY_PLACEHOLDER);
 
-    arguments_free(arguments);
+    arguments_clear(&arguments);
     if (!is_valid)
         return refuse(option, value,
                       "a command with " BINARY_PLACEHOLDER " in it, and its quotes closed");

@@ -11,6 +11,7 @@
 
 #include "cli/bench/process/spawn.h"
 #include "cli/bench/progress/progress.h"
+#include "common/base/arguments.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 
@@ -44,18 +45,42 @@ static int start_with_pipes(struct runner *runner, char *const *arguments)
     return result;
 }
 
+/* Puts `binary` in place of each placeholder of the string at `argument`. Returns 0 or -ENOMEM. */
+static int fill_placeholders(char **argument, const char *binary)
+{
+    size_t done = 0;
+
+    for (const char *found; (found = strstr(*argument + done, BINARY_PLACEHOLDER));) {
+        int before = (int)(found - *argument);
+        char *filled =
+            text_format("%.*s%s%s", before, *argument, binary, found + strlen(BINARY_PLACEHOLDER));
+
+        if (!filled)
+            return -ENOMEM;
+        free(*argument);
+        *argument = filled;
+        done = (size_t)before + strlen(binary);
+    }
+    return 0;
+}
+
 int runner_start(struct runner *runner, const char *binary, const char *simulator)
 {
-    char **arguments = arguments_split(simulator ?: BINARY_PLACEHOLDER, binary);
+    struct arguments arguments = { 0 };
+    int result = arguments_split(&arguments, simulator ?: BINARY_PLACEHOLDER);
 
     *runner = (struct runner){ .is_simulated = simulator };
-    int result = arguments ? start_with_pipes(runner, arguments) : -ENOMEM;
+    for (size_t i = 0; result == 0 && i < arguments.count; i++)
+        result = fill_placeholders(&arguments.items[i], binary);
+    if (result == 0)
+        result = start_with_pipes(runner, arguments.items);
     if (result) {
-        report_error("cannot run %s: %s", arguments ? arguments[0] : binary, strerror(-result));
+        report_error("cannot run %s: %s", arguments.count ? arguments.items[0] : binary,
+                     strerror(-result));
         log_hint(simulator ? "check the first word of --sim-cmd"
                            : "set TMPDIR to a folder that allows programs to run");
     }
-    arguments_free(arguments);
+    arguments_clear(&arguments);
     return result;
 }
 

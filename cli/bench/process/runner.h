@@ -7,6 +7,9 @@
 
 #include "cli/bench/machine/topology.h"
 
+/* Stands for the compiled program in --sim-cmd. */
+#define BINARY_PLACEHOLDER "{binary}"
+
 struct runner {
     pid_t pid; /* 0 while none runs */
     FILE *requests, *answers;

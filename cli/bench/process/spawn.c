@@ -1,15 +1,11 @@
 #include "cli/bench/process/spawn.h"
 
-#include <ctype.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/array.h"
-#include "common/base/text.h"
-
-#define BLANKS " \t\n\v\f\r"
 
 static volatile sig_atomic_t received_signal;
 
@@ -73,64 +69,4 @@ int spawn_wait(pid_t pid)
             return status;
     } while (errno == EINTR);
     return -errno;
-}
-
-/* Whether `in` starts with a backslash that only protects the next character. */
-static bool is_escape(const char *in, char quote)
-{
-    if (in[0] != '\\' || !in[1])
-        return false;
-    return !quote || (quote == '"' && strchr("\"\\", in[1]));
-}
-
-/* Copies the argument at `in` to `out`. Returns what follows it, or NULL if a quote stays open. */
-static const char *copy_argument(const char *in, const char *binary, char *out)
-{
-    char quote = 0;
-
-    while (*in && (quote || !isspace((unsigned char)*in))) {
-        if (text_starts_with(in, BINARY_PLACEHOLDER)) {
-            out = stpcpy(out, binary);
-            in += strlen(BINARY_PLACEHOLDER);
-        } else if (!quote && (*in == '\'' || *in == '"')) {
-            quote = *in++;
-        } else if (*in == quote) {
-            quote = 0;
-            in++;
-        } else {
-            if (is_escape(in, quote))
-                in++;
-            *out++ = *in++;
-        }
-    }
-    *out = '\0';
-    return quote ? NULL : in;
-}
-
-char **arguments_split(const char *line, const char *binary)
-{
-    size_t length = strlen(line), count = 0;
-    size_t most_bytes = length + length / strlen(BINARY_PLACEHOLDER) * strlen(binary) + 1;
-    char **arguments = calloc(length + 1, sizeof(*arguments));
-
-    if (!arguments)
-        return NULL;
-    for (line += strspn(line, BLANKS); *line; line += strspn(line, BLANKS)) {
-        char *argument = malloc(most_bytes);
-
-        arguments[count++] = argument;
-        line = argument ? copy_argument(line, binary, argument) : NULL;
-        if (!line) {
-            arguments_free(arguments);
-            return NULL;
-        }
-    }
-    return arguments;
-}
-
-void arguments_free(char **arguments)
-{
-    for (size_t i = 0; arguments && arguments[i]; i++)
-        free(arguments[i]);
-    free(arguments);
 }

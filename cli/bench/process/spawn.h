@@ -15,11 +15,3 @@ pid_t spawn(char *const *arguments, const int descriptors[3]);
 
 /* The wait status, or -errno. An interrupt kills the child first. */
 int spawn_wait(pid_t pid);
-
-/* Splits `line` at blanks, with a shell's quotes and backslashes but none of its expansions, then
- * puts `binary` in place of each {binary}. Returns a NULL-terminated list for arguments_free, or
- * NULL for an open quote or without memory. */
-char **arguments_split(const char *line, const char *binary);
-void arguments_free(char **arguments);
-
-#define BINARY_PLACEHOLDER "{binary}"
