@@ -246,6 +246,7 @@ int roofs_build(const struct measured_rate *rates, size_t count, struct roofs *r
 void roofs_free(struct roofs *roofs)
 {
     free(roofs->items);
+    free(roofs->rates);
     *roofs = (struct roofs){ 0 };
 }
 

@@ -36,7 +36,7 @@ void access_pattern_format(struct access_pattern pattern, char text[ACCESS_PATTE
  * may pass ACCESS_COUNT_MAX. */
 bool access_pattern_parse(const char *ratio, struct access_pattern *pattern);
 
-enum { DOUBT_SIZE = 100 };
+enum { DOUBT_SIZE = 100, TIMESTAMP_SIZE = 40 };
 
 /* One measured rate: the peak of an operation, or the bandwidth of a level. */
 struct measured_rate {
@@ -45,12 +45,12 @@ struct measured_rate {
     uint32_t threads;
     double frequency_hz; /* the highest that the CPUs were allowed; 0 if it was not recorded */
     bool is_memory;
-    enum operation operation;      /* unless is_memory */
-    enum roof_level level;         /* if is_memory */
-    struct access_pattern pattern; /* if is_memory */
-    double rate;                   /* operations or bytes per second, over all threads */
-    char timestamp[40];            /* the greater string is the newer */
-    char doubt[DOUBT_SIZE];        /* why it may be wrong, to follow "because"; empty if sound */
+    enum operation operation;       /* unless is_memory */
+    enum roof_level level;          /* if is_memory */
+    struct access_pattern pattern;  /* if is_memory */
+    double rate;                    /* operations or bytes per second, over all threads */
+    char timestamp[TIMESTAMP_SIZE]; /* the greater string is the newer */
+    char doubt[DOUBT_SIZE];         /* why it may be wrong, to follow "because"; empty if sound */
     /* 0 where the record does not say: the cores that its threads ran on, the instances of its
      * level that they used, and the cores that share one instance. */
     uint32_t cores, instances, sharing_cores;
@@ -101,6 +101,7 @@ static inline uint32_t roof_cores(const struct roof *roof)
 struct roofs {
     struct roof *items;
     size_t count;
+    struct machine_rates *rates; /* owned, or NULL; read them through roofs_rates of rates.h */
 };
 
 /* Makes a roof of each ISA, type and thread count that has both a peak and a bandwidth. Of rates

@@ -4,6 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/files/json.h"
 #include "common/store/legacy_names.h"
 
 static bool is_sweep(json_object *record)
@@ -41,16 +42,31 @@ static uint32_t get_count(json_object *record, const char *key)
     return count >= 1 && count <= INT32_MAX ? (uint32_t)count : 0;
 }
 
-static void read_conditions(json_object *record, struct measured_rate *measured)
+void benchmark_read_doubt(json_object *record, char doubt[DOUBT_SIZE])
 {
     const char *reason = json_get_text(record, "doubtful_reason");
 
+    *doubt = '\0';
+    if (json_object_get_boolean(json_object_object_get(record, "doubtful")) &&
+        !json_is_false(record, "doubtful"))
+        text_copy_whole_characters(doubt, DOUBT_SIZE,
+                                   reason && *reason ? reason : "its record says so");
+}
+
+void benchmark_put_doubt(json_object *record, const char *doubt)
+{
+    if (!*doubt)
+        return;
+    json_put_flag(record, "doubtful", true);
+    json_put_text(record, "doubtful_reason", doubt);
+}
+
+static void read_conditions(json_object *record, struct measured_rate *measured)
+{
     measured->cores = get_count(record, "cores_used");
     measured->instances = get_count(record, "instances_used");
     measured->sharing_cores = get_count(record, "sharing_cores");
-    if (json_object_get_boolean(json_object_object_get(record, "doubtful")))
-        text_copy_whole_characters(measured->doubt, sizeof(measured->doubt),
-                                   reason && *reason ? reason : "its record says so");
+    benchmark_read_doubt(record, measured->doubt);
 }
 
 static bool read_roof_key(json_object *record, struct measured_rate *measured)

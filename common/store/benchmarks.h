@@ -28,3 +28,7 @@ int benchmark_visit_records(json_object *line, jsonl_visitor *visit, void *conte
 
 /* What one record measures. `rate` is valid for the first three kinds. */
 enum benchmark_kind benchmark_read(json_object *record, struct measured_rate *measured);
+
+/* A doubt is the reason why a record's rate may be wrong, and is empty if it is sound. */
+void benchmark_read_doubt(json_object *record, char doubt[DOUBT_SIZE]);
+void benchmark_put_doubt(json_object *record, const char *doubt);

@@ -29,7 +29,12 @@ static int add_record(json_object *record, void *context)
 
 static int add_line(json_object *line, void *context)
 {
-    return benchmark_visit_records(line, add_record, context);
+    struct stored_benchmarks *benchmarks = context;
+    int result = stored_rates_add(&benchmarks->rates, line);
+
+    if (result)
+        return result;
+    return benchmark_visit_records(line, add_record, benchmarks);
 }
 
 static bool differs_at_most_in_frequency(const struct measured_rate *measured,
@@ -85,6 +90,7 @@ void stored_benchmarks_clear(struct stored_benchmarks *benchmarks)
     for (size_t i = 0; i < benchmarks->count; i++)
         json_object_put(benchmarks->items[i].points);
     free(benchmarks->items);
+    free(benchmarks->rates);
     *benchmarks = (struct stored_benchmarks){ 0 };
 }
 
@@ -113,7 +119,15 @@ int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
     }
     int result = roofs_build(rates, count, roofs);
     free(rates);
-    return result;
+    if (result || !benchmarks->rates)
+        return result;
+    roofs->rates = malloc(sizeof(*roofs->rates));
+    if (!roofs->rates) {
+        roofs_free(roofs);
+        return -ENOMEM;
+    }
+    *roofs->rates = benchmarks->rates->rates;
+    return 0;
 }
 
 static int compare_measured(const struct stored_benchmark *a, const struct stored_benchmark *b)

@@ -3,6 +3,7 @@
 
 #include "common/store/benchmarks.h"
 #include "common/store/followed_file.h"
+#include "common/store/stored_rates.h"
 
 struct stored_benchmark {
     enum benchmark_kind kind;
@@ -14,6 +15,7 @@ struct stored_benchmark {
 struct stored_benchmarks {
     struct stored_benchmark *items; /* in the order of the file */
     size_t count;
+    struct stored_rates *rates; /* NULL if no record has any */
 };
 
 /* Reads all of the file into the empty `benchmarks`, if it has changed. Returns whether it had. */
@@ -32,7 +34,8 @@ struct roof_filter {
     double threads, frequency_hz;
 };
 
-/* For roofs_free. `filter` may be NULL. Returns 0 or -ENOMEM. */
+/* For roofs_free. They come with the machine's rates. `filter` may be NULL. Returns 0 or -ENOMEM.
+ */
 int stored_benchmarks_roofs(const struct stored_benchmarks *benchmarks,
                             const struct roof_filter *filter, struct roofs *roofs);
 

@@ -30,7 +30,8 @@ static const char *causes(struct verdict_input point, double utilization, struct
     char *end = names;
 
     point.threads = 1;
-    bool is_judged = verdict_judge(&(struct roofs){ &avx2, 1 }, &point, &verdict) == VERDICT_GIVEN;
+    bool is_judged =
+        verdict_judge(&(struct roofs){ &avx2, 1, NULL }, &point, &verdict) == VERDICT_GIVEN;
     advice_give(&(struct evidence){ &point, is_judged ? &verdict : NULL, utilization, balance,
                                     .run_threads = 4, .own_threads = balance.threads },
                 &advice);
@@ -126,7 +127,7 @@ static struct verdict judge(struct verdict_input point, enum verdict_status expe
 {
     struct verdict verdict;
 
-    assert_int_equal(verdict_judge(&(struct roofs){ &avx2, 1 }, &point, &verdict), expected);
+    assert_int_equal(verdict_judge(&(struct roofs){ &avx2, 1, NULL }, &point, &verdict), expected);
     return verdict;
 }
 
