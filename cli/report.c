@@ -7,6 +7,7 @@
 #include "common/analysis/default_view.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
+#include "cli/runs/missing_roof.h"
 
 enum format {
     FORMAT_TEXT,
@@ -84,21 +85,24 @@ static enum format format_of_file(const char *path)
     return FORMAT_TEXT;
 }
 
-static void warn_of_missing_roof(const struct report *report)
+/* Returns whether the roofs have just been measured. */
+static bool offer_missing_roof(const struct report_config *config, const struct report *report)
 {
     for (size_t i = 0; i < report->ranking.count; i++) {
         const struct analysed_point *analysed = &report->ranking.items[i];
-        const char *type = data_type_names[analysed->verdict.type];
 
         if (analysed->status != VERDICT_NO_ROOF)
             continue;
-        log_warning("%s has no %s roof, so points of that type have no limit",
-                    report->machine->name, type);
-        log_hint("on that machine, run 'carm benchmark --data-type %s', with its --name if it has "
-                 "one; the run need not be repeated",
-                 type);
-        return;
+        bool is_of_this_machine = names_this_machine(report->machine->name);
+        const struct missing_roof missing = {
+            .data_type = data_type_names[analysed->verdict.type],
+            .results_dir = config->results.results_dir,
+            .machine_name = is_of_this_machine ? NULL : report->machine->name,
+            .is_of_this_machine = is_of_this_machine,
+        };
+        return missing_roof_offer(&missing);
     }
+    return false;
 }
 
 static void warn(const struct report *report)
@@ -111,7 +115,6 @@ static void warn(const struct report *report)
     warn_of_flaw(run);
     for (size_t i = 0; i < run->warnings.count; i++)
         log_warning("when it was profiled: %s", run->warnings.items[i]);
-    warn_of_missing_roof(report);
 }
 
 static int check_drawable(const struct points *points)
@@ -126,6 +129,7 @@ static int check_drawable(const struct points *points)
     return -ENODATA;
 }
 
+/* Returns -EAGAIN if there are new roofs to report with. */
 static int analyse_and_write(const struct report_config *config, struct report *report)
 {
     const struct run_traits traits = opened_run_traits(report->run);
@@ -136,9 +140,9 @@ static int analyse_and_write(const struct report_config *config, struct report *
 
     if (!view)
         return -ENODATA;
-    report->analysis = (struct analysis){ .view = view, .roofs = &roofs };
     int result =
         stored_machine_roofs(report->machine, opened_run_stored(report->run), NULL, &roofs);
+    report->analysis = analysis_of(view, &roofs, 0);
     if (result == 0)
         result = analysis_rank(&report->analysis, SIZE_MAX, &report->ranking);
     if (result)
@@ -149,6 +153,8 @@ static int analyse_and_write(const struct report_config *config, struct report *
         result = check_drawable(&view->points);
     if (result == 0)
         result = output_deliver(config->output, writers[config->format], report);
+    if (result == 0 && offer_missing_roof(config, report))
+        result = -EAGAIN;
     free(report->ranking.items);
     roofs_free(&roofs);
     report->analysis.roofs = NULL;
@@ -170,10 +176,20 @@ static int report_named(const struct report_config *config, const struct results
     return result;
 }
 
+static int report_once(const struct report_config *config, const char *name)
+{
+    struct results results;
+    int result = results_open(&config->results, &results);
+
+    if (result == 0)
+        result = report_named(config, &results, name);
+    results_close(&results);
+    return result;
+}
+
 int report_main(int argc, char **argv)
 {
     struct report_config config = { .aggregation = NO_AGGREGATION, .format = FORMAT_NOT_GIVEN };
-    struct results results;
     int operands = cli_parse_with_operands(&command, argc, argv, &config);
 
     if (operands < 0)
@@ -186,9 +202,8 @@ int report_main(int argc, char **argv)
         return EXIT_USAGE;
     }
     log_set_level(config.verbosity);
-    int result = results_open(&config.results, &results);
-    if (result == 0)
-        result = report_named(&config, &results, operands ? argv[1] : "last");
-    results_close(&results);
+    int result = -EAGAIN;
+    while (result == -EAGAIN)
+        result = report_once(&config, operands ? argv[1] : "last");
     return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -12,3 +12,6 @@ $(BUILD)/test/unit/benchmark_test: $(call objects_of,cli/figure/canvas.c)
 test-programs: $(BUILD)/test/spent $(if $(shell command -v mpicc.openmpi),$(BUILD)/test/mpi_start)
 $(BUILD)/test/spent: test/e2e/programs/scenario.h
 $(BUILD)/test/mpi_start: LINKER = mpicc.openmpi
+
+test-programs: $(BUILD)/test/crowded
+$(BUILD)/test/crowded: private PROGRAM_CFLAGS += -fopenmp

@@ -79,6 +79,7 @@ interface Verdict {
   frequency_hz: number;
   scaled: boolean;
   remark?: string;
+  doubt?: string;
 }
 
 interface Point {
@@ -101,6 +102,8 @@ interface Point {
   ranks?: number;
   threads?: number;
   busy_threads?: number;
+  usable_cores?: number;
+  roofless_type?: string;
   line_utilization?: number;
   stands_for?: number;
   source?: string;

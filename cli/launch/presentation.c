@@ -5,6 +5,7 @@
 #include "cli/launch/unhooked.h"
 #include "cli/summary/summary.h"
 #include "common/console/log.h"
+#include "cli/runs/missing_roof.h"
 
 static bool counting_inflated_times(const struct profiler *profiler,
                                     const struct run_report *report)
@@ -18,20 +19,13 @@ static bool counting_inflated_times(const struct profiler *profiler,
     return false;
 }
 
-static const char *options_to_repeat(const struct profile_plan *plan)
+static void offer_benchmark(const struct profile_plan *plan, const char *data_type)
 {
-    if (plan->output_dir && plan->machine_name)
-        return " with the same --output-dir and --name";
-    if (plan->output_dir)
-        return " with the same --output-dir";
-    return plan->machine_name ? " with the same --name" : "";
-}
+    const struct missing_roof missing = { data_type, plan->output_dir, plan->machine_name,
+                                          .is_of_this_machine = true };
 
-static void suggest_benchmark(const struct profile_plan *plan, const char *data_type)
-{
-    log_info("no %s roof is stored for this machine; run 'carm benchmark'%s to see what limits the "
-             "code",
-             data_type, options_to_repeat(plan));
+    if (missing_roof_offer(&missing))
+        log_info("'carm report' now says what limits the code");
 }
 
 int presentation_print(const struct profiler *profiler, const struct run_report *report)
@@ -46,7 +40,10 @@ int presentation_print(const struct profiler *profiler, const struct run_report 
         strcmp(report->backend, "papi") == 0)
         log_info("hardware counters give functions only their times; --backend dbi counts their "
                  "FLOPs and bytes");
-    if (summary_missing_roof(report))
-        suggest_benchmark(profiler->plan, summary_missing_roof(report));
-    return summary_print_fate(report) ? 0 : -EIO;
+    if (!summary_print_fate(report))
+        return -EIO;
+    /* After a signal, the user has other things to see to. */
+    if (summary_missing_roof(report) && !profiler->closing.ending.signal)
+        offer_benchmark(profiler->plan, summary_missing_roof(report));
+    return 0;
 }

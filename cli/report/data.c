@@ -51,6 +51,7 @@ static void put_row(struct csv_writer *csv, const struct analysed_point *analyse
     csv_put_text(csv, phrase_for_quality(point->quality, " ").text);
     for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
         csv_put_number(csv, times[i]);
+    csv_put_text(csv, analysed->verdict.doubt);
     csv_end_row(csv);
 }
 
@@ -82,6 +83,7 @@ int report_write_csv(FILE *file, const void *context)
                                         "waiting_seconds",
                                         "unknown_seconds",
                                         "overhead_estimate_seconds",
+                                        "roof_doubt",
                                         NULL });
     for (size_t i = 0; i < report->ranking.count; i++)
         put_row(&csv, &report->ranking.items[i]);

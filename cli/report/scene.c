@@ -1,10 +1,16 @@
 #include "cli/report/scene.h"
 
+/* Over all hosts. */
+static double cores_of(const struct analysed_point *analysed)
+{
+    return analysed->verdict.cores * fmax(analysed->point->hosts, 1);
+}
+
 bool scene_shows_roof_of(const struct scene *scene, const struct analysed_point *analysed)
 {
     return scene->has_roof && has_verdict(analysed) &&
            analysed->verdict.type == scene->leader.verdict.type &&
-           point_busy_threads(analysed->point) == point_busy_threads(scene->leader.point);
+           cores_of(analysed) == cores_of(&scene->leader);
 }
 
 static bool limits_a_point(const struct scene *scene, const struct ceiling *ceiling)
@@ -35,16 +41,19 @@ static void choose_lines(struct scene *scene)
     const struct point *point = scene->leader.point;
     const struct roof *roof = scene->leader.verdict.roof;
     const struct roof *scalar = roofs_of_width(roofs, roof, WIDTH_OF_ELEMENT);
-    double scale = 1e-9 * point_busy_threads(point) / roof->threads;
+    const struct roof_scale *factors = &scene->leader.verdict.scale;
+    double to_all_hosts = 1e-9 * fmax(point->hosts, 1), scale = factors->compute * to_all_hosts;
 
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         const struct ceilings *memory = &roof->memory[level];
+        double level_scale = factors->memory[level] * to_all_hosts;
 
         if (memory->usual.rate > 0)
-            scene->slopes[scene->slope_count++] = line_of(&memory->usual, scale, level, LINE_SOLID);
+            scene->slopes[scene->slope_count++] =
+                line_of(&memory->usual, level_scale, level, LINE_SOLID);
         if (limits_a_point(scene, &memory->highest))
             scene->slopes[scene->slope_count++] =
-                line_of(&memory->highest, scale, level, LINE_DASHED);
+                line_of(&memory->highest, level_scale, level, LINE_DASHED);
     }
     scene->peaks[scene->peak_count++] =
         line_of(&roof->compute.usual, scale, COLOUR_INK, LINE_SOLID);
@@ -83,14 +92,17 @@ static void choose_notes(struct scene *scene)
         strangers += is_plotted && leader && !scene_shows_roof_of(scene, analysed);
         quality |= is_plotted ? analysed->point->quality : 0;
     }
-    double threads = leader ? point_busy_threads(leader->point) : 0;
+    double cores = leader ? cores_of(leader) : 0;
     if (leader)
-        ADD_NOTE(scene, "%.160s, %s %s, %.0f thread%s%s.", machine.text,
-                 isa_titles[leader->verdict.isa], data_type_names[leader->verdict.type], threads,
-                 threads == 1 ? "" : "s",
-                 threads != leader->verdict.roof_threads ? " (roof scaled)" : "");
+        ADD_NOTE(
+            scene, "%.160s, %s %s, %.10g %s%s%s.", machine.text, isa_titles[leader->verdict.isa],
+            data_type_names[leader->verdict.type], round(100 * cores) / 100,
+            cores == point_busy_threads(leader->point) ? "thread" : "core", cores == 1 ? "" : "s",
+            leader->verdict.scaled || leader->point->hosts > 1 ? " (roof scaled)" : "");
     else
         ADD_NOTE(scene, "%.160s, whose roof was not measured.", machine.text);
+    if (leader && *leader->verdict.doubt)
+        ADD_NOTE(scene, "%s", leader->verdict.doubt);
     ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
     if (quality)
         ADD_NOTE(scene, "Hollow: %.200s.", phrase_for_quality(quality, ", ").text);

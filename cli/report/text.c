@@ -5,6 +5,7 @@
 
 #include "cli/formats/table.h"
 #include "cli/formats/time_phrases.h"
+#include "cli/formats/verdict_notes.h"
 #include "cli/report/formats.h"
 
 enum { NAME_COLUMN_MAX = 40, INDENT = 4 };
@@ -47,8 +48,7 @@ static void add_row(struct table *table, const struct analysed_point *analysed, 
     table_add(table, "%s", phrase_for_seconds(analysed->saving_s).text);
     table_add(table, "%s",
               analysed->advice.count ? cause_texts[analysed->advice.findings->cause].title : "n/a");
-    table_add(table, "%s%s%s", point->quality ? "[" : "",
-              phrase_for_quality(point->quality, ", ").text, point->quality ? "]" : "");
+    table_add(table, "%s", phrase_for_caveats(point->quality, &analysed->verdict).text);
 }
 
 static void print_place(FILE *file, const struct code_place *place)
@@ -81,11 +81,12 @@ static void print_limit(FILE *file, const struct analysed_point *analysed, doubl
             file, INDENT, "%*sLimit: %s. With its own work at a roof it would save only %s%s.",
             INDENT, "", verdict->limit, phrase_for_seconds(analysed->saving_s).text, of_run);
     else
-        paragraph_print(file, INDENT,
-                        "%*sLimit: %s (%s %s on %u thread%s). Reaching it would save %s%s.", INDENT,
-                        "", verdict->limit, isa_names[verdict->isa], data_type_names[verdict->type],
-                        verdict->roof_threads, verdict->roof_threads == 1 ? "" : "s",
-                        phrase_for_seconds(analysed->saving_s).text, of_run);
+        paragraph_print(
+            file, INDENT, "%*sLimit: %s (%s %s on %u thread%s%s). Reaching it would save %s%s.",
+            INDENT, "", verdict->limit, isa_names[verdict->isa], data_type_names[verdict->type],
+            verdict->roof_threads, verdict->roof_threads == 1 ? "" : "s",
+            *verdict->doubt ? ", a doubtful roof" : "", phrase_for_seconds(analysed->saving_s).text,
+            of_run);
 }
 
 /* `first_told` has, for each cause, the number of the point that gave its remedy; else 0. */
@@ -119,6 +120,7 @@ static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
 {
     uint32_t quality = 0;
     bool any_scaled = false, any_bound = false;
+    struct verdict_notes notes = { 0 };
 
     for (size_t rank = 0; rank < shown; rank++) {
         const struct analysed_point *analysed = &ranking->items[rank];
@@ -126,15 +128,18 @@ static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
         quality |= analysed->point->quality;
         any_scaled |= analysed->verdict.scaled;
         any_bound |= analysed->verdict.is_bound;
+        verdict_notes_add(&notes, analysed->point, analysed->status, &analysed->verdict);
     }
-    if (quality || any_scaled || any_bound)
+    if (quality || any_scaled || any_bound || notes.count)
         fputc('\n', file);
     if (any_bound)
         paragraph_print(file, 2,
                         "\"at most\": which levels served the bytes is not known, so the "
                         "limit is the lowest roof that fits.");
     if (any_scaled)
-        paragraph_print(file, 2, "* The roof is scaled to the number of threads that were busy.");
+        paragraph_print(file, 2, SCALED_ROOF_NOTE);
+    for (size_t i = 0; i < notes.count; i++)
+        paragraph_print(file, 2, "%s", notes.items[i]);
     quality_print_legend(file, quality);
 }
 

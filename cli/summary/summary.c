@@ -8,6 +8,7 @@
 
 #include "cli/formats/table.h"
 #include "cli/formats/time_phrases.h"
+#include "cli/formats/verdict_notes.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 
@@ -35,13 +36,13 @@ static struct phrase time_cell(double seconds)
     return cell;
 }
 
-static struct phrase quality_cell(uint32_t quality)
+static struct phrase caveats_cell(uint32_t quality, const struct verdict *verdict)
 {
     struct phrase cell = { "" };
 
-    if (quality)
-        snprintf(cell.text, sizeof(cell.text), "  [%.200s]",
-                 phrase_for_quality(quality, ", ").text);
+    if (quality || *verdict->doubt)
+        snprintf(cell.text, sizeof(cell.text), "  %.230s",
+                 phrase_for_caveats(quality, verdict).text);
     return cell;
 }
 
@@ -109,7 +110,7 @@ static void print_point(const struct point *point)
     log_result("  %s: AI=%s FLOP/Byte, %s GFLOP/s, %s GB/s, %.3fs%s", point->label,
                number_cell(point->intensity).text, number_cell(point->flops_per_second / GIGA).text,
                number_cell(point->bytes_per_second / GIGA).text, point->runtime_s,
-               quality_cell(point->quality).text);
+               caveats_cell(point->quality, &(struct verdict){ 0 }).text);
 }
 
 /* The largest of some parts of the mix, as in ", 94% scalar". */
@@ -165,7 +166,7 @@ static void print_hotspot(const struct run_report *report, const struct reported
         number_cell(point->flops_per_second / GIGA).text,
         number_cell(point->bytes_per_second / GIGA).text,
         verdict_cells(headroom_cell(reported).text, limit, any_limit).text,
-        quality_cell(point->quality).text);
+        caveats_cell(point->quality, &reported->verdict).text);
 
     print_name_and_cells(report, point, column, cells ?: "");
     free(cells);
@@ -220,11 +221,13 @@ static bool have_same_roof(const struct reported_point *a, const struct reported
 static bool print_roofs_used(const struct reported_points *judged)
 {
     bool any_verdict = false, any_scaled = false;
+    struct verdict_notes notes = { 0 };
 
     for (size_t i = 0; i < judged->count; i++) {
         const struct reported_point *reported = &judged->items[i], *first = judged->items;
         const struct verdict *verdict = &reported->verdict;
 
+        verdict_notes_add(&notes, &reported->point, reported->status, verdict);
         if (!is_judged(reported))
             continue;
         while (!have_same_roof(first, reported))
@@ -239,8 +242,10 @@ static bool print_roofs_used(const struct reported_points *judged)
     if (any_verdict)
         log_result("  Headroom is how much faster the code would run at its limit.");
     if (any_scaled)
-        log_result("  * The roof is scaled to the number of threads that were busy.");
-    return any_verdict;
+        log_result("  " SCALED_ROOF_NOTE);
+    for (size_t i = 0; i < notes.count; i++)
+        log_result("  %s", notes.items[i]);
+    return any_verdict || notes.count;
 }
 
 /* Those whose verdicts are shown. Under papi, the functions have only times. */
@@ -287,8 +292,8 @@ static void print_results(const struct run_report *report)
             print_time(&reported->point, 4);
         print_metrics(&reported->point, report->metrics);
         if (judged == &report->points && is_judged(reported))
-            log_result("    limit: %s; headroom: %s", reported->verdict.limit,
-                       headroom_cell(reported).text);
+            log_result("    limit: %s; headroom: %s%s", reported->verdict.limit,
+                       headroom_cell(reported).text, caveats_cell(0, &reported->verdict).text);
     }
     log_result("%s", "");
     if (report->hotspot_count)

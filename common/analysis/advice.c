@@ -16,9 +16,6 @@
 /* A compiler that may not reorder a sum vectorises its multiplies alone, which are half. */
 #define SCALAR_SHARE_MIN 0.4
 
-/* Roofs and programs are timed at different moments, so a point can pass its roof by a little. */
-#define LOW_ROOF_HEADROOM_MAX 0.9
-
 const struct cause_texts cause_texts[] = {
     [CAUSE_L1] = { "l1", "L1 bandwidth",
                    "Keep values in registers: unroll and jam outer loops, fuse loops that read the "
@@ -77,6 +74,10 @@ const struct cause_texts cause_texts[] = {
     [CAUSE_KERNEL] = { "kernel", "in the kernel",
                        "Make fewer and larger system calls, and reuse memory, since the first "
                        "touch of each new page is a fault." },
+    [CAUSE_OVERSUBSCRIBED] = { "oversubscribed", "too few CPUs",
+                               "Give it more CPUs, or start fewer threads. Check the binding "
+                               "(taskset, mpirun --bind-to, OMP_PLACES) and the job's or "
+                               "container's CPU limit." },
 };
 
 __attribute__((format(printf, 3, 4))) static void find(struct advice *advice, enum cause cause,
@@ -94,7 +95,7 @@ __attribute__((format(printf, 3, 4))) static void find(struct advice *advice, en
 }
 
 /* Threads that wait inside a region all take the same time, so FLOPs are the better witness. */
-static void look_at_balance(const struct balance *balance, struct advice *advice)
+static void look_at_balance(const struct balance *balance, bool takes_turns, struct advice *advice)
 {
     double work = balance->work_imbalance, time = balance->time_imbalance;
 
@@ -103,7 +104,7 @@ static void look_at_balance(const struct balance *balance, struct advice *advice
              "The busiest of %u threads does %.2f times the mean FLOPs; an even split would "
              "take up to %.0f%% less time.",
              balance->threads, 1 + work, 100 * work / (1 + work));
-    else if (time >= IMBALANCE_MIN)
+    else if (time >= IMBALANCE_MIN && !takes_turns)
         find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED,
              "The slowest of %u threads takes %.2f times the mean time%s.", balance->threads,
              1 + time, isnan(work) ? "" : ", though their FLOPs are about even");
@@ -236,7 +237,11 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
     *advice = (struct advice){ 0 };
     if (mostly != TIME_OWN)
         look_at_time(evidence->point, mostly, advice);
-    look_at_balance(&evidence->balance, advice);
+    if (evidence->takes_turns)
+        find(advice, CAUSE_OVERSUBSCRIBED, "%u busy thread%s could use only %.3g CPU%s.",
+             evidence->point->threads, evidence->point->threads == 1 ? "" : "s",
+             evidence->point->usable.cpus, evidence->point->usable.cpus == 1 ? "" : "s");
+    look_at_balance(&evidence->balance, evidence->takes_turns, advice);
     /* Advice on its code would lead away from where the time goes. */
     if (mostly != TIME_OWN)
         return;

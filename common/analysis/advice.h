@@ -24,6 +24,7 @@ enum cause {
     CAUSE_WAITING,
     CAUSE_OFF_CPU,
     CAUSE_KERNEL,
+    CAUSE_OVERSUBSCRIBED,
     CAUSE_COUNT
 };
 
@@ -39,6 +40,7 @@ struct evidence {
     const struct verdict *verdict; /* NULL without one */
     double line_utilization;       /* NaN when not known */
     struct balance balance;
+    bool takes_turns;   /* its threads are more than its CPUs, and had to wait for them */
     double run_threads; /* that the whole run kept busy at one time, over all hosts */
     double own_threads; /* likewise for the point */
 };

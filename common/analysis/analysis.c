@@ -1,10 +1,14 @@
 #include "common/analysis/analysis.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "common/base/array.h"
 
 #define EXPLAINED_SHARE_MIN 0.01
+
+/* With less of their time off the CPU, threads hardly waited for each other. */
+#define TURNS_SHARE_MIN 0.1
 
 static struct verdict_input input_of(const struct analysis *analysis, const struct point *point)
 {
@@ -29,17 +33,73 @@ static void judge(const struct analysis *analysis, const struct point *point,
         has_verdict(analysed) ? verdict_saving(&analysed->verdict, point->runtime_s) : NAN;
 }
 
+static size_t find_passed(const struct analysis *analysis, const struct roof *roof)
+{
+    size_t index = 0;
+
+    while (index < analysis->passed_count && analysis->passed[index].roof != roof)
+        index++;
+    return index;
+}
+
+/* Estimated work, or a point too short to time well, proves nothing against a roof. */
+static bool disproves_its_roof(const struct analysed_point *analysed)
+{
+    const uint32_t estimates =
+        QUALITY_BYTES_ESTIMATED | QUALITY_FLOPS_ESTIMATED | QUALITY_MULTIPLEXED;
+
+    return has_verdict(analysed) && analysed->verdict.headroom < LOW_ROOF_HEADROOM_MAX &&
+           !*analysed->verdict.doubt && is_worth_explaining(analysed) &&
+           !(analysed->point->quality & estimates);
+}
+
+struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
+                            unsigned precision_bits)
+{
+    struct analysis analysis = { .view = view, .roofs = roofs, .precision_bits = precision_bits };
+    struct analysed_point analysed;
+
+    for (size_t i = 0; i < view->points.count; i++) {
+        judge(&analysis, &view->points.items[i], &analysed);
+        if (!disproves_its_roof(&analysed))
+            continue;
+        size_t index = find_passed(&analysis, analysed.verdict.roof);
+        if (index == PASSED_ROOFS_MAX)
+            continue;
+        struct passed_roof *passed = &analysis.passed[index];
+        passed->roof = analysed.verdict.roof;
+        passed->factor = fmax(passed->factor, 1 / analysed.verdict.headroom);
+        analysis.passed_count = MAX(analysis.passed_count, index + 1);
+    }
+    return analysis;
+}
+
+static void doubt_passed_roof(const struct analysis *analysis, struct verdict *verdict)
+{
+    size_t index = find_passed(analysis, verdict->roof);
+
+    if (index < analysis->passed_count && !*verdict->doubt)
+        snprintf(verdict->doubt, sizeof(verdict->doubt),
+                 "The roof is doubtful, because a point of this run is %.3g times as fast as it "
+                 "allows. Run 'carm benchmark' again on an idle machine.",
+                 analysis->passed[index].factor);
+}
+
 void analyse_point(const struct analysis *analysis, const struct point *point,
                    struct analysed_point *analysed)
 {
     const struct verdict_input input = input_of(analysis, point);
 
     judge(analysis, point, analysed);
+    if (has_verdict(analysed))
+        doubt_passed_roof(analysis, &analysed->verdict);
     const struct evidence evidence = {
         .point = &input,
         .verdict = has_verdict(analysed) ? &analysed->verdict : NULL,
         .line_utilization = point->line_utilization,
         .balance = point->balance,
+        .takes_turns = point_is_oversubscribed(point) &&
+                       point->time_parts[TIME_OFF_CPU] >= TURNS_SHARE_MIN * point->runtime_s,
         .run_threads = analysis->view->busy_threads,
         .own_threads = point_busy_threads(point),
     };

@@ -5,12 +5,26 @@
 #include "common/analysis/advice.h"
 #include "common/points/view.h"
 
-/* It borrows both, and so does all that is made from it. */
+/* A roof that a point of the view runs faster than. */
+struct passed_roof {
+    const struct roof *roof;
+    double factor; /* by which the fastest does */
+};
+
+enum { PASSED_ROOFS_MAX = 8 };
+
 struct analysis {
     const struct view *view;
     const struct roofs *roofs;
-    unsigned precision_bits; /* for points that do not know theirs; may be 0 */
+    unsigned precision_bits;
+    struct passed_roof passed[PASSED_ROOFS_MAX];
+    size_t passed_count;
 };
+
+/* It borrows the view and the roofs, and so does all that is made from it. `precision_bits` is for
+ * points that do not know theirs, and may be 0. */
+struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
+                            unsigned precision_bits);
 
 struct analysed_point {
     const struct point *point;

@@ -1,6 +1,7 @@
 #include "common/analysis/to_json.h"
 
 #include "common/store/store.h"
+#include <sys/param.h>
 
 json_object *quality_meanings_to_json(void)
 {
@@ -37,6 +38,8 @@ static json_object *verdict_to_json(const struct verdict *verdict)
     json_put_count(object, "threads", verdict->roof_threads);
     json_put_real(object, "frequency_hz", verdict->roof->frequency_hz);
     json_put_flag(object, "scaled", verdict->scaled);
+    if (*verdict->doubt)
+        json_put_text(object, "doubt", verdict->doubt);
     if (*verdict->remark)
         json_put_text(object, "remark", verdict->remark);
     return object;
@@ -99,6 +102,10 @@ static void put_measurements(json_object *object, const struct point *point)
     put_count_if_known(object, "ranks", point->ranks);
     put_count_if_known(object, "threads", point->threads);
     json_put_real(object, "busy_threads", point_busy_threads(point));
+    if (point->usable.cpus > 0) {
+        json_put_real(object, "usable_cpus", point->usable.cpus * MAX(point->hosts, 1));
+        json_put_real(object, "usable_cores", point->usable.cores * MAX(point->hosts, 1));
+    }
     if (point->balance.threads > 1) {
         json_put_real(object, "flop_imbalance", point->balance.work_imbalance);
         json_put_real(object, "time_imbalance", point->balance.time_imbalance);
@@ -136,6 +143,8 @@ static json_object *point_to_json(const struct analysed_point *analysed)
         json_put_text(object, "mostly", time_part_titles[analysed->mostly]);
     if (has_verdict(analysed))
         json_put(object, "verdict", verdict_to_json(&analysed->verdict));
+    if (analysed->status == VERDICT_OTHER_TYPE)
+        json_put_text(object, "roofless_type", other_type_name(analysed->point->precision_bits));
     json_put_real(object, "saving_seconds", analysed->saving_s);
     put_findings(object, &analysed->advice);
     return object;

@@ -33,28 +33,29 @@ static struct limit limit_of(const struct ceilings *ceilings, double work, doubl
                   (struct limit){ .ceiling = highest, .seconds = work / highest->rate }, seconds);
 }
 
-static struct limit limit_of_level(const struct roof *roof, enum roof_level level, double bytes,
-                                   double seconds)
+static struct limit limit_of_level(const struct verdict *verdict, enum roof_level level,
+                                   double bytes, double seconds)
 {
-    struct limit limit = limit_of(&roof->memory[level], bytes, seconds);
+    struct limit limit =
+        limit_of(&verdict->roof->memory[level], bytes / verdict->scale.memory[level], seconds);
 
     limit.level = level;
     return limit;
 }
 
 /* For bytes that came from `first` or from any level beyond it. */
-static struct limit lowest_level_above(const struct roof *roof, enum roof_level first, double bytes,
-                                       double seconds)
+static struct limit lowest_level_above(const struct verdict *verdict, enum roof_level first,
+                                       double bytes, double seconds)
 {
     struct limit lowest = { 0 };
 
     for (enum roof_level level = first; level < LEVEL_COUNT; level++)
-        lowest = nearer(lowest, limit_of_level(roof, level, bytes, seconds), seconds);
+        lowest = nearer(lowest, limit_of_level(verdict, level, bytes, seconds), seconds);
     return lowest;
 }
 
 /* No limit without residency, or when a level that served bytes has no roof. */
-static struct limit slowest_level(const struct roof *roof, const struct verdict_input *point,
+static struct limit slowest_level(const struct verdict *verdict, const struct verdict_input *point,
                                   double seconds)
 {
     struct limit slowest = { 0 };
@@ -65,8 +66,8 @@ static struct limit slowest_level(const struct roof *roof, const struct verdict_
 
         if (!(bytes > 0))
             continue;
-        struct limit limit = is_open ? lowest_level_above(roof, level, bytes, seconds)
-                                     : limit_of_level(roof, level, bytes, seconds);
+        struct limit limit = is_open ? lowest_level_above(verdict, level, bytes, seconds)
+                                     : limit_of_level(verdict, level, bytes, seconds);
         if (!limit.ceiling)
             return limit;
         if (limit.seconds > slowest.seconds)
@@ -75,7 +76,7 @@ static struct limit slowest_level(const struct roof *roof, const struct verdict_
     return slowest;
 }
 
-static double unplaced_seconds(const struct roof *roof, const struct verdict_input *point,
+static double unplaced_seconds(const struct verdict *verdict, const struct verdict_input *point,
                                bool has_residency)
 {
     double bytes = has_residency ? 0 : point->bytes, seconds = 0;
@@ -83,8 +84,10 @@ static double unplaced_seconds(const struct roof *roof, const struct verdict_inp
     if (has_residency && point->last_level_is_open)
         bytes = point->level_bytes[verdict_last_level(point)];
     for (size_t level = 0; level < LEVEL_COUNT; level++) {
-        if (roof->memory[level].usual.rate > 0)
-            seconds = fmax(seconds, bytes / roof->memory[level].usual.rate);
+        double rate = verdict->roof->memory[level].usual.rate * verdict->scale.memory[level];
+
+        if (rate > 0)
+            seconds = fmax(seconds, bytes / rate);
     }
     return seconds;
 }
@@ -134,9 +137,9 @@ static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
         return;
     const struct roof *narrow = roofs_of_width(roofs, roof, mix_vector_bytes(width));
     verdict->width = width;
-    verdict->narrow_share = narrow_seconds(roof, narrow, width, point) /
-                            (work_seconds(point) * point->threads / roof->threads);
-    double scale = 1e-9 * point->threads / roof->threads;
+    verdict->narrow_share =
+        narrow_seconds(roof, narrow, width, point) / (work_seconds(point) * verdict->scale.compute);
+    double scale = 1e-9 * verdict->scale.compute;
     double wide_gflops = roof->compute.usual.rate * scale;
     double narrow_gflops = narrow ? narrow->compute.usual.rate * scale : 0;
     size_t used =
@@ -153,6 +156,61 @@ static void remark_on_width(const struct roofs *roofs, const struct roof *roof,
                  isa_titles[roof->isa]);
 }
 
+static double usable_or_threads(double usable, uint32_t threads)
+{
+    return usable > 0 ? fmin(usable, threads) : threads;
+}
+
+/* Returns whether there is one. */
+static bool choose_roof(const struct roofs *roofs, const struct verdict_input *point,
+                        struct verdict *verdict)
+{
+    double cpus = usable_or_threads(point->usable.cpus, point->threads);
+    double cores = usable_or_threads(point->usable.cores, point->threads);
+    const struct roof *roof = roofs_nearest(roofs, verdict->type, (uint32_t)ceil(cpus));
+
+    /* That of as many threads may have had a core for each, where the point had SMT siblings. */
+    if (roof && cores < cpus && !(roof->threads == cpus && roof->cores == cores) &&
+        (roof->cores || roof->threads <= 2))
+        roof = roofs_nearest(roofs, verdict->type, (uint32_t)ceil(cores));
+    if (!roof)
+        return false;
+    verdict->roof = roof;
+    verdict->isa = roof->isa;
+    verdict->roof_threads = roof->threads;
+    verdict->cores = cores;
+    verdict->scale = roof_scale_to(roofs, roof, cpus, cores);
+    verdict->scaled = verdict->scale.compute != 1;
+    return true;
+}
+
+/* A bandwidth that is too low matters only if the point's bytes would take longer at it than its
+ * FLOPs do. */
+static void note_doubt(const struct verdict_input *point, double compute_seconds,
+                       struct verdict *verdict)
+{
+    const struct roof *roof = verdict->roof;
+
+    if (*roof->doubt) {
+        snprintf(verdict->doubt, sizeof(verdict->doubt),
+                 "The roof is doubtful, because %s. Run 'carm benchmark' again on an idle machine.",
+                 roof->doubt);
+        return;
+    }
+    for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
+        double bytes = verdict->has_residency && !point->last_level_is_open
+                           ? point->level_bytes[level]
+                           : point->bytes;
+        double rate = roof->memory[level].usual.rate * verdict->scale.memory[level];
+
+        if (verdict->scale.is_unmeasured[level] && bytes / rate > compute_seconds)
+            snprintf(verdict->doubt, sizeof(verdict->doubt),
+                     "Cores share %s, and its roof was measured on fewer than the %.0f that ran "
+                     "this, so it may be too low. Run 'carm benchmark --threads %.0f'.",
+                     roof_level_names[level], ceil(verdict->cores), ceil(verdict->cores));
+    }
+}
+
 enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
                                   struct verdict *verdict)
 {
@@ -164,29 +222,26 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
         text_copy(verdict->limit, sizeof(verdict->limit), time_part_titles[mostly]);
     if (!has_numbers(point))
         return VERDICT_NO_NUMBERS;
-    const struct roof *roof = roofs_nearest(roofs, verdict->type, point->threads);
-    if (!roof)
+    if (point->precision_bits == 16 || point->precision_bits == 80)
+        return VERDICT_OTHER_TYPE;
+    if (!choose_roof(roofs, point, verdict))
         return VERDICT_NO_ROOF;
 
-    /* The time that the roof's threads would take at the point's rate per thread. */
-    double scale = (double)point->threads / roof->threads;
-    double seconds = work_seconds(point) * scale, all_seconds = point->seconds * scale;
-    struct limit compute = limit_of(&roof->compute, point->flops, seconds);
-    struct limit memory = slowest_level(roof, point, seconds);
+    const struct roof *roof = verdict->roof;
+    double seconds = work_seconds(point), all_seconds = point->seconds;
+    struct limit compute = limit_of(&roof->compute, point->flops / verdict->scale.compute, seconds);
+    struct limit memory = slowest_level(verdict, point, seconds);
     /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
     bool is_bound = !memory.ceiling || point->last_level_is_open;
     verdict->has_residency = memory.ceiling;
     if (!memory.ceiling)
-        memory = lowest_level_above(roof, LEVEL_L1, point->bytes, seconds);
+        memory = lowest_level_above(verdict, LEVEL_L1, point->bytes, seconds);
     struct limit limit = compute.seconds > memory.seconds ? compute : memory;
     if (!limit.ceiling)
         return VERDICT_NO_ROOF;
 
     verdict->headroom = all_seconds / (all_seconds - seconds + limit.seconds);
-    verdict->roof = roof;
-    verdict->isa = roof->isa;
-    verdict->roof_threads = roof->threads;
-    verdict->scaled = roof->threads != point->threads;
+    note_doubt(point, compute.seconds, verdict);
     if (mostly != TIME_OWN) {
         /* So little work may have been missed by the samples, and then only seems to be fast. */
         verdict->headroom = fmax(verdict->headroom, 1);
@@ -194,7 +249,7 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     }
     verdict->compute_share = compute.seconds / seconds;
     verdict->memory_share = memory.seconds / seconds;
-    verdict->unplaced_share = unplaced_seconds(roof, point, verdict->has_residency) / seconds;
+    verdict->unplaced_share = unplaced_seconds(verdict, point, verdict->has_residency) / seconds;
     verdict->memory_name = memory.ceiling ? memory.ceiling->name : "";
     verdict->level = memory.level;
     verdict->ceiling = limit.ceiling;
@@ -204,6 +259,19 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
              verdict->is_bound ? "at most " : "", limit.ceiling->name);
     remark_on_width(roofs, roof, point, verdict);
     return VERDICT_GIVEN;
+}
+
+/* While a thread waits for its turn, the CPU works for the point's other threads. So that time is
+ * work too, of the same kinds as the rest. */
+static void count_turns_as_work(const struct point *point, double parts[TIME_PART_COUNT])
+{
+    double off_cpu_s = parts[TIME_OFF_CPU], on_cpu_s = point->runtime_s - off_cpu_s;
+    double turns_s = fmin(point_shared_cpu_seconds(point) - on_cpu_s, off_cpu_s);
+
+    if (!(turns_s > 0 && on_cpu_s > 0))
+        return;
+    time_parts_scale(parts, (on_cpu_s + turns_s) / on_cpu_s);
+    parts[TIME_OFF_CPU] = off_cpu_s - turns_s;
 }
 
 /* A roof is one host's, so a point on several is taken to be spread evenly. */
@@ -218,11 +286,14 @@ struct verdict_input verdict_input_from(const struct point *point)
         .runtime_s = point->runtime_s,
         .precision_bits = point->precision_bits,
         .threads = point->busy_threads,
+        .usable = point->usable,
         .last_level_is_open = traffic->levels < CACHE_LEVELS,
     };
 
     memcpy(input.mix, point->mix, sizeof(input.mix));
     memcpy(input.time_parts, point->time_parts, sizeof(input.time_parts));
+    if (point_is_oversubscribed(point))
+        count_turns_as_work(point, input.time_parts);
     if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
         return input;
     for (unsigned level = 0; level <= traffic->levels; level++)

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/machine/cpus.h"
+
 enum {
     REGION_NAME_MAX = 1024, /* bytes */
     REGION_DEPTH_MAX = 256,
@@ -127,6 +129,7 @@ struct thread_info {
     uint32_t serial;         /* unique in its process */
     uint32_t creation_order; /* 0 for the main thread; not dense */
     int32_t openmp_number;
+    struct affinity affinity; /* when it was last looked at */
 };
 
 enum row_kind {
@@ -186,7 +189,8 @@ struct process_info {
     uint32_t sample_period_ns; /* of CPU time; 0: not sampled, so kernel and waiting are unknown */
     bool knows_off_cpu;        /* its rows' off_cpu_ns were measured */
     bool started_programs;     /* it called fork, exec or posix_spawn */
-    char source[16];           /* the backend that the runtime chose */
+    struct cpu_quota quota;
+    char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */
     struct event_set events;
 };

@@ -238,11 +238,50 @@ static double off_cpu_seconds(const struct point *global)
     return seconds >= fmax(NOTABLE_OFF_CPU_S, NOTABLE_SHARE * global->runtime_s) ? seconds : 0;
 }
 
-static int add_off_cpu(const struct maker *maker, const char *app_name, struct points *points)
+/* How much longer than its slowest thread's CPU time it took, because its threads took turns. */
+static double seconds_in_turn(const struct point *point)
+{
+    if (!point_is_oversubscribed(point) || point->lacks_rates)
+        return 0;
+    return fmax(point_shared_cpu_seconds(point) - point->runtime_s, 0);
+}
+
+/* Else nine threads on two CPUs would seem as fast as on nine. Takes the time from `*off_cpu_s`. */
+static void add_time_in_turn(struct point *point, double share, double *off_cpu_s)
+{
+    double seconds = fmin(share * seconds_in_turn(point), *off_cpu_s);
+
+    if (!(seconds > 0))
+        return;
+    if (isnan(point->time_parts[TIME_OWN]) && isnan(point->time_parts[TIME_UNKNOWN]))
+        point->time_parts[TIME_UNKNOWN] = point->runtime_s;
+    point->time_parts[TIME_OFF_CPU] = seconds;
+    point->runtime_s += seconds;
+    *off_cpu_s -= seconds;
+    point_set_ratios(point);
+}
+
+/* Returns the run's time off the CPU that is left. */
+static double share_out_time_in_turn(const struct point *global, struct points *points,
+                                     struct point *remainder)
+{
+    double off_cpu_s = off_cpu_seconds(global), wanted_s = seconds_in_turn(remainder);
+
+    for (size_t i = 0; i < points->count; i++)
+        wanted_s += seconds_in_turn(&points->items[i]);
+    double share = fmin(off_cpu_s / wanted_s, 1);
+    for (size_t i = 0; i < points->count; i++)
+        add_time_in_turn(&points->items[i], share, &off_cpu_s);
+    add_time_in_turn(remainder, share, &off_cpu_s);
+    return off_cpu_s;
+}
+
+static int add_off_cpu(const struct maker *maker, double seconds, const char *app_name,
+                       struct points *points)
 {
     const struct point *global = maker->global;
     struct point point = {
-        .runtime_s = off_cpu_seconds(global),
+        .runtime_s = seconds,
         .overhead_s = NAN,
         .time_s = NAN,
         .hosts = global->hosts,
@@ -251,7 +290,7 @@ static int add_off_cpu(const struct maker *maker, const char *app_name, struct p
         .busy_threads = 1,
     };
 
-    if (point.runtime_s == 0)
+    if (seconds < NS_PER_MS / (double)NS_PER_S)
         return 0;
     if (!maker->has_counts || isnan(global->flops)) {
         point.flops = point.bytes = NAN;
@@ -323,8 +362,7 @@ static bool is_only_timed(const struct point *global, struct group kept)
     return kept.count == 0 && isnan(global->flops);
 }
 
-static int add_remainder(const struct maker *maker, struct group kept, struct group rest,
-                         const char *app_name, struct points *points)
+static struct point remainder_of(const struct maker *maker, struct group kept, struct group rest)
 {
     struct point point = *maker->global;
 
@@ -334,8 +372,7 @@ static int add_remainder(const struct maker *maker, struct group kept, struct gr
         point = all_on_cpu(maker->global);
     point.calls = 0;
     point.balance = (struct balance){ 0 };
-    point.label = make_label(app_name, REMAINDER_NAME, "");
-    return append(points, &point);
+    return point;
 }
 
 /* A row's time can hold more than its samples, such as all of MPI_Init. */
@@ -433,11 +470,16 @@ static int make_points(const struct maker *maker, struct group all, struct group
     }
     if (tell_twins_apart(points))
         return -ENOMEM;
+    struct point remainder = remainder_of(maker, kept, rest);
+    double off_cpu_s = is_only_timed(maker->global, kept)
+                           ? 0
+                           : share_out_time_in_turn(maker->global, points, &remainder);
     if (points->count)
         qsort(points->items, points->count, sizeof(struct point), points_compare_slowest_first);
-    if (!is_only_timed(maker->global, kept) && add_off_cpu(maker, app_name, points))
+    if (add_off_cpu(maker, off_cpu_s, app_name, points))
         return -ENOMEM;
-    return add_remainder(maker, kept, rest, app_name, points);
+    remainder.label = make_label(app_name, REMAINDER_NAME, "");
+    return append(points, &remainder);
 }
 
 int code_points_make(const struct merged_rows *merged, const struct point *global, bool by_loop,

@@ -11,6 +11,7 @@ struct span span_start(const struct run_row *row)
         .first_ns = UINT64_MAX,
         .starts_others = row->row.kind == ROW_WHOLE && row->thread == 0,
         .process = row->process,
+        .affinity = row->row.thread.affinity,
     };
 }
 
@@ -135,6 +136,7 @@ static int compare_hosts(const void *left, const void *right, void *unused)
 struct occupancy spans_occupancy(struct span *spans, size_t count)
 {
     struct occupancy occupancy = { .busy_cores = 1 };
+    bool lacks_a_host = false;
 
     sort_mostly_sorted(spans, count, sizeof(*spans), compare_hosts, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -143,6 +145,14 @@ struct occupancy spans_occupancy(struct span *spans, size_t count)
         uint32_t cores = most_busy_cores(spans + first, end - first);
         occupancy.busy_cores = MAX(occupancy.busy_cores, cores);
         occupancy.hosts++;
+        if (cores == 0)
+            continue;
+        struct usable_cpus usable = spans_usable_cpus(spans + first, end - first);
+        lacks_a_host |= usable.cpus == 0;
+        occupancy.usable.cpus = MAX(occupancy.usable.cpus, usable.cpus);
+        occupancy.usable.cores = MAX(occupancy.usable.cores, usable.cores);
     }
+    if (lacks_a_host)
+        occupancy.usable = (struct usable_cpus){ 0 };
     return occupancy;
 }

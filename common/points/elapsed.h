@@ -1,6 +1,7 @@
 /* The time of a point whose work ran on several threads. */
 #pragma once
 
+#include "common/points/usable_cpus.h"
 #include "common/run/run.h"
 
 /* One thread's share of a point: `busy_ns` of work, done somewhere between first and last. */
@@ -9,8 +10,9 @@ struct span {
     uint64_t busy_ns;
     uint64_t off_cpu_ns, kernel_ns, waiting_ns; /* parts of busy_ns */
     uint32_t cores;                             /* that it kept busy */
-    bool starts_others;                         /* it is all of a process's main thread */
-    const struct run_process *process;          /* borrowed; may be NULL if hosts do not matter */
+    struct affinity affinity;
+    bool starts_others;                /* it is all of a process's main thread */
+    const struct run_process *process; /* borrowed; may be NULL if hosts do not matter */
 };
 
 /* An empty one on the row's thread. */
@@ -20,7 +22,8 @@ void span_add(struct span *span, const struct row *row);
 
 struct occupancy {
     uint32_t hosts;
-    uint32_t busy_cores; /* the most at one moment on one host, and at least 1 */
+    uint32_t busy_cores;       /* the most at one moment on one host, and at least 1 */
+    struct usable_cpus usable; /* the most of any host, unless one's are not known */
 };
 
 /* Reorders the spans. Takes one core when out of memory. */

@@ -57,6 +57,11 @@ double point_bytes_moved(const struct point *point)
     return isnan(point->bytes) ? point->bytes_per_second * point->runtime_s : point->bytes;
 }
 
+double point_shared_cpu_seconds(const struct point *point)
+{
+    return point->usable.cpus > 0 ? point->cpu_s / MAX(point->hosts, 1) / point->usable.cpus : 0;
+}
+
 double point_busy_threads(const struct point *point)
 {
     return point->busy_threads ? (double)point->busy_threads * MAX(point->hosts, 1) : NAN;

@@ -31,6 +31,8 @@ struct point {
     uint64_t samples;  /* which has these instead */
     uint32_t hosts, ranks, threads;
     uint32_t busy_threads; /* the most that ran at the same time on one host */
+    struct usable_cpus usable;
+    double cpu_s; /* of all its threads together; 0 if not known */
     struct balance balance;
     uint32_t precision_bits; /* of most of its FLOPs */
     struct cache_traffic traffic;
@@ -74,6 +76,15 @@ static inline double point_ratio(double dividend, double divisor)
 /* The totals, or for a point that has only rates, what those come to over its time. */
 double point_flops_done(const struct point *point);
 double point_bytes_moved(const struct point *point);
+
+/* Whether its busy threads are more than the CPUs that they could use. */
+static inline bool point_is_oversubscribed(const struct point *point)
+{
+    return point->usable.cpus > 0 && point->busy_threads > point->usable.cpus;
+}
+
+/* The least time in which its threads could get their CPU time. 0 if that is not known. */
+double point_shared_cpu_seconds(const struct point *point);
 
 /* Over all hosts. */
 double point_busy_threads(const struct point *point);

@@ -1,6 +1,7 @@
 #include "common/points/tally.h"
 
 #include "common/base/clock.h"
+#include <sys/param.h>
 
 /* Up to this share of a point's time may be overhead, or uncounted, before its numbers mislead. */
 #define TOLERATED_SHARE 0.10
@@ -30,6 +31,33 @@ static void add_derived(struct tally *tally, const struct derived *addend)
     cache_traffic_add(&sum->traffic, &addend->traffic);
 }
 
+static void add_other_precisions(struct tally *tally, const struct event_set *events,
+                                 const uint64_t counts[EVENT_MAX])
+{
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->events[i];
+
+        if (event->role == EVENT_FLOPS && event->precision_bits == 16)
+            tally->flops_16_bit += (double)counts[i] * event->weight;
+        if (event->role == EVENT_FLOPS && event->precision_bits == 80)
+            tally->flops_x87 += (double)counts[i] * event->weight;
+    }
+}
+
+static uint32_t main_precision_bits(const struct tally *tally)
+{
+    const struct derived *sum = &tally->sum;
+    double usual = fmax(sum->flops_f32, sum->flops_f64);
+
+    if (tally->flops_x87 > fmax(usual, tally->flops_16_bit))
+        return 80;
+    if (tally->flops_16_bit > usual)
+        return 16;
+    if (sum->flops_f32 > sum->flops_f64)
+        return 32;
+    return sum->flops_f64 > 0 ? 64 : 0;
+}
+
 double tally_add_counts(struct tally *tally, const struct event_set *events,
                         const uint64_t counts[EVENT_MAX], struct point *point)
 {
@@ -41,6 +69,7 @@ double tally_add_counts(struct tally *tally, const struct event_set *events,
     for (size_t i = 0; i < events->count; i++)
         point->counts[i] += counts[i];
     add_derived(tally, &derived);
+    add_other_precisions(tally, events, counts);
     return derived.flops;
 }
 
@@ -72,6 +101,18 @@ double tally_add(struct tally *tally, const struct merged_row *merged_row, struc
     return tally_add_counts(tally, events, merged_row->counts, point);
 }
 
+/* A short burst can pass a quota, and an affinity can have been wider earlier. What the threads are
+ * seen to have used, they could use. */
+static void raise_to_cpus_used(struct point *point)
+{
+    double used = point->cpu_s / MAX(point->hosts, 1) / point->runtime_s;
+
+    if (point->usable.cpus == 0 || !(used > point->usable.cpus * (1 + TOLERATED_SHARE)))
+        return;
+    point->usable.cores *= used / point->usable.cpus;
+    point->usable.cpus = used;
+}
+
 void tally_set_times(const struct tally *tally, struct span *spans, size_t count,
                      struct point *point)
 {
@@ -81,6 +122,11 @@ void tally_set_times(const struct tally *tally, struct span *spans, size_t count
     point->busy_threads = occupancy.busy_cores;
     point->runtime_s = (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S;
     time_parts_scale(point->time_parts, point->runtime_s);
+    point->usable = occupancy.usable;
+    if (tally->coverage.is_cpu_time || !isnan(point->time_parts[TIME_OFF_CPU]))
+        point->cpu_s = tally->coverage.cpu_ns / (double)NS_PER_S;
+    if (!tally->coverage.is_cpu_time)
+        raise_to_cpus_used(point);
 }
 
 static void set_overhead(const struct tally *tally, struct point *point)
@@ -131,9 +177,6 @@ void tally_set_counts(const struct tally *tally, struct point *point)
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         point->mix[part] =
             point_ratio(sum->mix[part], part < MIX_LOADS ? point->flops : point->bytes);
-    if (sum->flops_f32 > sum->flops_f64)
-        point->precision_bits = 32;
-    else if (sum->flops_f64 > 0)
-        point->precision_bits = 64;
+    point->precision_bits = main_precision_bits(tally);
     point->quality |= quality;
 }

@@ -9,6 +9,7 @@
 struct tally {
     uint32_t passes;
     struct derived sum;
+    double flops_16_bit, flops_x87;
     size_t counted_rows;
     double counted_ns, uncounted_ns, scaled_ns;
     double timed_ns, overhead_ns;

@@ -11,6 +11,7 @@ struct kept_info {
     int32_t rank;
     uint32_t world_size, pid, end_signal, sample_period_ns;
     bool has_regions, has_ledger_file, knows_off_cpu, started_programs;
+    struct cpu_quota quota;
     char *host, *name, *source, *source_reason;
     const struct event_set *events;
 };

@@ -85,6 +85,10 @@ static json_object *process_without_events(const struct run_process *process)
     json_put_count(line, "sample_period_ns", info->sample_period_ns);
     json_put_flag(line, "knows_off_cpu", info->knows_off_cpu);
     json_put_flag(line, "started_programs", info->started_programs);
+    if (info->quota.millicpus) {
+        json_put_count(line, "quota_millicpus", info->quota.millicpus);
+        json_put_count(line, "quota_group", info->quota.group);
+    }
     json_put_flag(line, "misses_flop_kinds", info->events->misses_flop_kinds);
     json_put_count(line, "assumed_access_bits", info->events->assumed_access_bits);
     json_put_count(line, "widest_access_bits", info->events->widest_access_bits);

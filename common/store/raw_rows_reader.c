@@ -84,6 +84,7 @@ static int read_process(json_object *line, struct loader *loader)
         .sample_period_ns = get_count(line, "sample_period_ns"),
         .knows_off_cpu = get_flag(line, "knows_off_cpu"),
         .started_programs = get_flag(line, "started_programs"),
+        .quota = { get_count(line, "quota_millicpus"), get_count(line, "quota_group") },
         .events = { .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
                     .assumed_access_bits = get_count(line, "assumed_access_bits"),
                     .widest_access_bits = get_count(line, "widest_access_bits"),

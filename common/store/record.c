@@ -152,6 +152,8 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
         if (point->counts[i])
             json_put_count(counts, point->events->events[i].name, point->counts[i]);
     }
+    if (point->cpu_s > 0)
+        json_put_real(object, "cpu_s", point->cpu_s);
     json_put_real(object, "flops_per_second", point->flops_per_second);
     if (point->host)
         json_put_text(object, "host", point->host);
@@ -163,6 +165,8 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     json_put_count(object, "num_threads", point->threads);
     put_metrics(object, point, metrics);
     json_put_real(object, "overhead_estimate_s", point->overhead_s);
+    if (point->precision_bits)
+        json_put_count(object, "precision_bits", point->precision_bits);
     json_put(object, "quality", quality_to_json(point->quality));
     json_put_real(object, "runtime_s", point->runtime_s);
     if (point->samples)
@@ -171,6 +175,10 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     json_put_real(object, "time_s", point->time_s);
     json_put_real(object, "total_bytes", point->bytes);
     json_put_real(object, "total_flops", point->flops);
+    if (point->usable.cpus > 0) {
+        json_put_real(object, "usable_cores_per_host", point->usable.cores);
+        json_put_real(object, "usable_cpus_per_host", point->usable.cpus);
+    }
 }
 
 /* Looks only at the text, so that a long file is searched quickly. */

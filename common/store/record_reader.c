@@ -98,6 +98,9 @@ static void read_counts(json_object *object, struct point *point)
     point->ranks = get_count(object, "num_ranks", INT32_MAX);
     point->threads = get_count(object, "num_threads", INT32_MAX);
     point->hosts = MAX(get_count(object, "num_hosts", INT32_MAX), 1);
+    point->cpu_s = either(get_amount(object, "cpu_s"), 0);
+    point->usable.cpus = either(get_amount(object, "usable_cpus_per_host"), 0);
+    point->usable.cores = either(get_amount(object, "usable_cores_per_host"), point->usable.cpus);
     point->busy_threads = get_count(object, "busy_threads_per_host", INT32_MAX);
     if (point->busy_threads == 0)
         point->busy_threads = howmany(point->threads, point->hosts);
@@ -122,6 +125,23 @@ static void add_implied_quality(json_object *metadata, struct point *point)
     }
 }
 
+static uint32_t read_precision_bits(json_object *object, json_object *metadata,
+                                    const struct point *point)
+{
+    uint32_t bits = get_count(object, "precision_bits", UINT8_MAX);
+    int type = json_get_choice(metadata, "precision", data_type_names);
+
+    if (bits)
+        return bits;
+    if (type == TYPE_BF16)
+        return 16;
+    /* The rest is x87 or 16-bit, and only the names of the counts tell which. */
+    if (point->mix[MIX_F32] + point->mix[MIX_F64] < 1.0 / 3)
+        return json_object_object_get(json_object_object_get(object, "counts"), "flops_x87") ? 80
+                                                                                             : 16;
+    return point->mix[MIX_F32] > point->mix[MIX_F64] || type == TYPE_F32 ? 32 : 0;
+}
+
 static int add_point(json_object *object, json_object *metadata, struct points *points)
 {
     const struct code_place place = code_place_get(object);
@@ -139,9 +159,7 @@ static int add_point(json_object *object, json_object *metadata, struct points *
     for (size_t part = 0; part < TIME_PART_COUNT; part++)
         point.time_parts[part] =
             get_amount(json_object_object_get(object, "time_parts_s"), time_part_names[part]);
-    if (point.mix[MIX_F32] > point.mix[MIX_F64] ||
-        json_get_choice(metadata, "precision", data_type_names) == TYPE_F32)
-        point.precision_bits = 32;
+    point.precision_bits = read_precision_bits(object, metadata, &point);
     read_ratios(object, &point);
     read_metrics(object, &point);
     read_counts(object, &point);

@@ -7,7 +7,7 @@
 #include "common/files/jsonl.h"
 #include "common/store/store.h"
 
-enum member_type { UNSIGNED_32, UNSIGNED_64, FLAG, KIND };
+enum member_type { UNSIGNED_32, UNSIGNED_64, FLAG, KIND, RANGE };
 
 #define PREFIX(key) ",\"" key "\":"
 #define MEMBER(key, type, field)                                                                   \
@@ -41,13 +41,17 @@ static const struct member {
     MEMBER("waiting_ns", UNSIGNED_64, row.totals.waiting_ns),
     MEMBER("id", UNSIGNED_32, row.id),
     MEMBER("parent", UNSIGNED_32, row.parent),
+    MEMBER("cpus", RANGE, row.thread.affinity.cpus),
+    MEMBER("cores", RANGE, row.thread.affinity.cores),
 };
 
 static const struct member *const members_end = members + ARRAY_LENGTH(members);
 
-static bool is_first_of_version_2(const struct member *member)
+/* Rows that were written before it was added end before it. */
+static bool starts_later_members(const struct member *member)
 {
-    return member->offset == offsetof(struct row_numbers, row.totals.off_cpu_ns);
+    return member->offset == offsetof(struct row_numbers, row.totals.off_cpu_ns) ||
+           member->offset == offsetof(struct row_numbers, row.thread.affinity.cpus);
 }
 
 static bool is_left_out(const struct member *member, const struct row_numbers *numbers)
@@ -80,10 +84,20 @@ static char *put_number(char *end, uint64_t number)
     return mempcpy(end, first, (size_t)(digits + sizeof(digits) - first));
 }
 
+static char *put_range(char *end, const struct number_range *range)
+{
+    end = put_number(stpcpy(end, "["), range->first);
+    end = put_number(stpcpy(end, ","), range->last);
+    end = put_number(stpcpy(end, ","), range->count);
+    return stpcpy(end, "]");
+}
+
 static char *put_value(char *end, const struct member *member, const struct row_numbers *numbers)
 {
     const void *field = (const char *)numbers + member->offset;
 
+    if (member->type == RANGE)
+        return put_range(end, field);
     if (member->type == KIND)
         return stpcpy(stpcpy(stpcpy(end, "\""), row_kind_names[numbers->row.kind]), "\"");
     if (member->type == FLAG)
@@ -142,6 +156,22 @@ static inline bool take_number(struct cursor *cursor, uint64_t *number)
     return true;
 }
 
+static struct number_range *range_of(const struct member *member, struct row_numbers *numbers)
+{
+    return (struct number_range *)((char *)numbers + member->offset);
+}
+
+static bool take_range(struct cursor *cursor, struct number_range *range)
+{
+    uint64_t first, last, count;
+
+    if (!take_text(cursor, "[") || !take_number(cursor, &first) || !take_text(cursor, ",") ||
+        !take_number(cursor, &last) || !take_text(cursor, ",") || !take_number(cursor, &count))
+        return false;
+    *range = (struct number_range){ (uint16_t)first, (uint16_t)last, (uint16_t)count };
+    return take_text(cursor, "]");
+}
+
 static bool take_value(struct cursor *cursor, enum member_type type, uint64_t *value)
 {
     if (type == FLAG) {
@@ -187,11 +217,18 @@ const char *row_numbers_parse(const char *line, const char *end, struct row_numb
         if (is_left_out(member, numbers))
             continue;
         bool is_there = take_bytes(&cursor, member->prefix, member->prefix_length);
-        if (!is_there && is_first_of_version_2(member))
+        if (!is_there && starts_later_members(member))
             break;
-        if (!is_there || !take_value(&cursor, member->type, &value))
+        if (!is_there)
             return NULL;
-        set(member, numbers, value);
+        if (member->type == RANGE) {
+            if (!take_range(&cursor, range_of(member, numbers)))
+                return NULL;
+        } else if (take_value(&cursor, member->type, &value)) {
+            set(member, numbers, value);
+        } else {
+            return NULL;
+        }
     }
     if (!take_text(&cursor, PREFIX("counts") "["))
         return NULL;
@@ -201,6 +238,16 @@ const char *row_numbers_parse(const char *line, const char *end, struct row_numb
             return NULL;
     }
     return cursor.next == end ? start : NULL;
+}
+
+static struct number_range range_from_json(json_object *list)
+{
+    uint16_t numbers[3] = { 0 };
+
+    for (size_t i = 0; json_get_length(list) == ARRAY_LENGTH(numbers) && i < ARRAY_LENGTH(numbers);
+         i++)
+        numbers[i] = (uint16_t)json_object_get_uint64(json_object_array_get_idx(list, i));
+    return (struct number_range){ numbers[0], numbers[1], numbers[2] };
 }
 
 int row_numbers_from_json(json_object *line, struct row_numbers *numbers)
@@ -214,7 +261,9 @@ int row_numbers_from_json(json_object *line, struct row_numbers *numbers)
     for (const struct member *member = members; member < members_end; member++) {
         json_object *value = json_object_object_get(line, member->key);
 
-        if (member->type == KIND)
+        if (member->type == RANGE)
+            *range_of(member, numbers) = range_from_json(value);
+        else if (member->type == KIND)
             set(member, numbers, (uint64_t)kind);
         else if (member->type == FLAG)
             set(member, numbers, (uint64_t)json_object_get_boolean(value));

@@ -12,7 +12,7 @@ struct row_numbers {
     size_t event_count;
 };
 
-enum { ROW_NUMBERS_SIZE = 768 + EVENT_MAX * 21 };
+enum { ROW_NUMBERS_SIZE = 832 + EVENT_MAX * 21 };
 
 /* Writes them from the comma before the first to the brace that ends the line's object. Returns
  * the end of the text. */

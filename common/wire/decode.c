@@ -60,6 +60,8 @@ static int decode_unsigned(const msgpack_object *object, const struct field *fie
         *(uint64_t *)value = object->via.u64;
     else if (field->size == 4)
         *(uint32_t *)value = (uint32_t)object->via.u64;
+    else if (field->size == 2)
+        *(uint16_t *)value = (uint16_t)object->via.u64;
     else
         *(uint8_t *)value = (uint8_t)object->via.u64;
     return 0;

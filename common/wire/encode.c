@@ -34,6 +34,8 @@ static uint64_t unsigned_at(const void *value, size_t size)
         return *(const uint64_t *)value;
     if (size == 4)
         return *(const uint32_t *)value;
+    if (size == 2)
+        return *(const uint16_t *)value;
     return *(const uint8_t *)value;
 }
 

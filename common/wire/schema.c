@@ -48,6 +48,7 @@ static const struct field process[] = {
     UNSIGNED(events.declared_precision_bits),
     { VALUE_TEXT, AT(name), .since = 3 }, SINCE(3, pid, INT32_MAX), SINCE(3, end_signal, NSIG - 1),
     SINCE(3, sample_period_ns, UINT32_MAX), SINCE(3, knows_off_cpu, 1), SINCE(3, started_programs, 1),
+    SINCE(3, quota.millicpus, UINT32_MAX), SINCE(3, quota.group, UINT64_MAX),
 };
 #undef TYPE
 
@@ -63,6 +64,9 @@ static const struct field machine[] = {
 };
 #undef TYPE
 
+#define RANGE(name) \
+    SINCE(3, name.first, UINT16_MAX), SINCE(3, name.last, UINT16_MAX), SINCE(3, name.count, UINT16_MAX)
+
 #define TYPE struct row
 static const struct field row[] = {
     UNSIGNED(thread.serial), UNSIGNED(thread.creation_order), INT32(thread.openmp_number),
@@ -74,6 +78,7 @@ static const struct field row[] = {
     { VALUE_FIXED_ARRAY, AT(totals.events), EVENT_MAX, .children = &one_counter },
     SINCE(3, id, UINT32_MAX), SINCE(3, parent, UINT32_MAX), SINCE(3, totals.off_cpu_ns, UINT64_MAX),
     SINCE(3, totals.kernel_ns, UINT64_MAX), SINCE(3, totals.waiting_ns, UINT64_MAX),
+    RANGE(thread.affinity.cpus), RANGE(thread.affinity.cores),
 };
 #undef TYPE
 
@@ -133,7 +138,7 @@ static const struct field closing[] = {
 #define TYPE struct point
 static const struct field point[] = {
     STRING(label), STRING(short_name), DOUBLE(flops), DOUBLE(bytes), DOUBLE(runtime_s), UNSIGNED(calls),
-    UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality),
+    UNSIGNED(ranks), UNSIGNED(threads), UNSIGNED(quality), UNSIGNED(precision_bits),
     UP_TO(traffic.levels, CACHE_LEVELS), DOUBLE(traffic.l1_miss_bytes),
     { VALUE_FIXED_ARRAY, AT(traffic.served), CACHE_LEVELS + 1, .children = &one_double },
     DOUBLE(intensity), DOUBLE(flops_per_second), DOUBLE(bytes_per_second), DOUBLE(line_utilization),
@@ -146,9 +151,9 @@ static const struct field point[] = {
 
 #define TYPE struct reported_point
 static const struct field reported_point[] = {
-    STRUCT(point, point), UP_TO(status, VERDICT_NO_NUMBERS), TEXT(verdict.limit),
+    STRUCT(point, point), UP_TO(status, VERDICT_STATUS_COUNT - 1), TEXT(verdict.limit),
     DOUBLE(verdict.headroom), UP_TO(verdict.isa, ISA_COUNT - 1), UP_TO(verdict.type, TYPE_COUNT - 1),
-    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled),
+    UNSIGNED(verdict.roof_threads), FLAG(verdict.scaled), TEXT(verdict.doubt),
 };
 #undef TYPE
 

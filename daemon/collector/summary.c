@@ -58,7 +58,7 @@ static int report_point(const struct analysis *analysis, struct point *point,
 /* The pseudo points come last however long they took, and say where the rest of the time went. */
 static int report_hotspots(struct view *view, const struct roofs *roofs, struct run_report *report)
 {
-    const struct analysis analysis = { .view = view, .roofs = roofs };
+    const struct analysis analysis = analysis_of(view, roofs, 0);
     struct points *points = &view->points;
     bool is_code = aggregation_is_by_code(view->aggregation);
     int result = 0;
@@ -79,13 +79,13 @@ static int fill(struct run_report *report, struct view *recorded, struct merged_
 {
     struct run_traits traits = run_traits_of(merged->run, recorded->aggregation);
     struct view hotspots = view_empty(hotspot_aggregation(&traits));
-    const struct analysis of_record = { .view = recorded, .roofs = roofs };
-    const struct analysis of_hotspots = { .view = &hotspots, .roofs = roofs };
+    const struct analysis of_record = analysis_of(recorded, roofs, 0);
     int result = 0;
 
     traits.has_record = true;
     if (hotspots.aggregation != NO_AGGREGATION)
         result = view_make(merged, hotspots.aggregation, app_name, &hotspots);
+    const struct analysis of_hotspots = analysis_of(&hotspots, roofs, 0);
     if (result == 0)
         result = add_findings(default_aggregation(&traits) == recorded->aggregation ? &of_record
                                                                                     : &of_hotspots,

@@ -84,8 +84,10 @@ static void describe(struct ledger_header *header, bool has_regions)
     text_copy(header->process.host, sizeof(header->process.host), settings.host);
     text_copy(header->process.name, sizeof(header->process.name), program_name());
     text_copy(header->program, sizeof(header->program), program_invocation_short_name);
-    if (!process_is_sandboxed)
-        proc_read_command(header->command, sizeof(header->command));
+    if (process_is_sandboxed)
+        return;
+    proc_read_command(header->command, sizeof(header->command));
+    header->process.quota = cpu_quota_read("");
 }
 
 static void start_measuring(bool has_regions)

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "preload/base/seccomp.h"
 #include "preload/code/sites.h"
+#include "preload/threads/identity.h"
 #include "preload/threads/whole_row.h"
 
 /* Reading the CPU clock is a system call, so a boundary does it only after a while. Whatever takes
@@ -14,6 +15,9 @@ enum { BOUNDARY_SPACING_NS = 500000, SLEEPER_SPACING_NS = 10000, SHORTEST_SLEEP_
 enum { FREQUENT_CHECKPOINTS_AFTER_SLEEP = 16 };
 
 enum { CLOCK_JITTER_NS = 1000 }; /* between the reads of two clocks */
+
+/* Threads are often pinned after they have started. */
+#define AFFINITY_SPACING_NS (2 * NS_PER_MS)
 
 static _Atomic uint64_t cpu_of_all_ns;
 
@@ -134,8 +138,14 @@ static int read_cpu_clock(struct thread *thread, uint64_t *off_cpu_ns)
 static void write_latest(struct thread *thread, uint64_t now_ns, const struct reading *reading)
 {
     struct ledger_thread *entry = thread->entry;
+    struct affinity affinity = entry->info.affinity;
 
+    if (now_ns >= thread->times.next_affinity_ns && !process_is_sandboxed) {
+        identity_read_affinity(thread->id, &affinity);
+        thread->times.next_affinity_ns = now_ns + AFFINITY_SPACING_NS;
+    }
     ledger_entry_begin_change(&entry->entry);
+    entry->info.affinity = affinity;
     entry->latest = *reading;
     entry->latest_ns = now_ns;
     entry->has_timer = thread->sampler.has_timer;

@@ -19,6 +19,18 @@ pid_t identity_thread_id(void)
     return (pid_t)KERNEL_CALL(SYS_gettid);
 }
 
+int identity_read_affinity(pid_t thread_id, struct affinity *affinity)
+{
+    static struct core_table cores;
+    uint64_t mask[AFFINITY_CPUS_MAX / 64] = { 0 };
+    long size = KERNEL_CALL(SYS_sched_getaffinity, thread_id, sizeof(mask), mask);
+
+    if (size < 0)
+        return (int)size;
+    *affinity = affinity_from_mask("", &cores, mask, (size_t)size / sizeof(*mask));
+    return 0;
+}
+
 struct thread_info identity_of_thread(void)
 {
     static _Atomic uint32_t next_serial;

@@ -12,3 +12,6 @@ pid_t identity_thread_id(void);
 
 /* The calling thread's, with a new serial. */
 struct thread_info identity_of_thread(void);
+
+/* Returns 0, or -errno with `affinity` unchanged. */
+int identity_read_affinity(pid_t thread_id, struct affinity *affinity);

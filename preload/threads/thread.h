@@ -39,6 +39,7 @@ struct thread_times {
     /* The same at the last long stall. A sleep from before that is no later stall's. */
     uint64_t not_running_at_stall_ns;
 
+    uint64_t next_affinity_ns;     /* monotonic; from then on, a checkpoint reads it again */
     uint64_t affordable_from_ns;   /* monotonic; of the next checkpoint that is optional */
     uint32_t frequent_checkpoints; /* how many more checkpoints come soon after each other */
     site_id last_sampled;
@@ -74,6 +75,7 @@ struct thread {
     struct ledger_thread *entry;
     const struct thread_counting *counting;
     void *counters;
+    pid_t id;
     clockid_t cpu_clock;
     bool is_main; /* the first of a process that is counted whole */
     struct thread_times times;

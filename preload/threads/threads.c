@@ -103,7 +103,8 @@ static int begin_thread(struct thread *thread, bool is_whole)
         memory_clear(thread->region_pages, sizeof(thread->region_pages));
     thread->regions.was_used = !is_whole;
     thread->counting = registry.plan.counting;
-    thread->cpu_clock = thread_cpu_clock(identity_thread_id());
+    thread->id = identity_thread_id();
+    thread->cpu_clock = thread_cpu_clock(thread->id);
     thread->is_main = is_whole && registry.whole_count++ == 0;
     if (thread->is_main)
         registry.first_whole_row = whole_row;

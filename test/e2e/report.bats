@@ -80,7 +80,8 @@ named_run_is() {
     store_run app short:1:1:1 long:1:1:5
     carm 0 report --format json
     json_is '[.points[] | [.name, has("saving_seconds"), .findings]]' '[["long",false,[]],["short",false,[]]]'
-    says "run 'carm benchmark --data-type f64'"
+    says "after this, on that machine:"
+    [[ ${stderr_lines[-1]} == "carm:   carm benchmark --name test" ]]
     carm 0 report -o no-roof.png
     store_roofs
     store_run app uncounted:0:0:1

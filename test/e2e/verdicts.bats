@@ -25,8 +25,39 @@ headroom_is() {
 @test "with no roof stored, it says how to get one" {
     needs_engine
     scenario regions simple
-    says "no f64 roof is stored for this machine; run 'carm benchmark' with the same --name"
-    [[ $stderr != *Headroom* ]]
+    says "this machine has no f64 roof"
+    [[ $stderr != *Headroom* && $stderr != *"Run it now"* ]]
+    [[ ${stderr_lines[-1]} == "carm:   carm benchmark --name test" ]]
+}
+
+@test "the command for missing roofs is quoted for a shell" {
+    needs_engine
+    run -0 --separate-stderr "$CARM" profile --output-dir "my results" -- "$EXAMPLES/triad" 10000 100
+    [[ ${stderr_lines[-1]} == "carm:   carm benchmark --output-dir 'my results'" ]]
+    run -0 --separate-stderr "$CARM" report --results-dir "my results"
+    [[ ${stderr_lines[-1]} == "carm:   carm benchmark --output-dir 'my results'" ]]
+}
+
+@test "at a terminal it offers the benchmark, and takes no for an answer once and for all" {
+    needs_engine
+    needs_program script
+    export XDG_STATE_HOME=$PWD/state
+    run -7 script -qec "'$CARM' profile -- sh -c '$EXAMPLES/triad 10000 100; exit 7'" /dev/null <<<n
+    [[ $output == *"Run it now?"*"will not ask again"* ]]
+    run -0 script -qec "'$CARM' report" /dev/null <<<y
+    [[ $output == *"carm benchmark"* && $output != *"Run it now?"* ]]
+}
+
+@test "yes starts the benchmark, and the program's status stays" {
+    needs_engine
+    needs_program script
+    export XDG_STATE_HOME=$PWD/state
+    # A folder in the place of its file makes the benchmark stop at once.
+    program="$EXAMPLES/triad 10000 100; exit 7"
+    "$CARM" profile -v 0 --output-dir results -- "$EXAMPLES/triad" 10000 100
+    mkdir "$(echo results/*/)benchmarks.jsonl"
+    run -7 script -qec "'$CARM' profile --output-dir results -- sh -c '$program'" /dev/null <<<y
+    [[ $output == *"Run it now?"*benchmarks.jsonl* && $output != *"now says"* ]]
 }
 
 @test "a region's limit is the lowest roof above it" {
@@ -54,7 +85,7 @@ headroom_is() {
     needs_engine
     store_roof f64 1 5000 80000 40000 20000 10000
     profile -- "$EXAMPLES/cache_line_utilization" 1 1 25
-    says "no f32 roof is stored"
+    says "has no f32 roof"
 }
 
 @test "with cache residency, the limit is the level that takes longest" {
@@ -84,4 +115,60 @@ headroom_is() {
     for text in "${expected[@]}"; do
         says "$text"
     done
+}
+
+first_cpu() {
+    taskset -cp $$ | sed -E 's/.*: ([0-9]+).*/\1/'
+}
+
+@test "threads that share one CPU get one CPU's roof, and a finding" {
+    needs_engine
+    store_roof f64 1 5000 80000 40000 20000 10000
+    OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive profile -- taskset -c "$(first_cpu)" "$PROGRAMS/crowded"
+    says "too few CPUs. 5 busy threads could use only 1 CPU."
+    "$CARM" report --aggregation function --format json | jq -e '
+        .seconds as $total | .points[] | select(.name | startswith("add_doubles")) |
+        .usable_cpus == 1 and (.verdict.scaled | not) and .seconds > 4 * .time_parts.own and .seconds <= $total and
+        any(.findings[]; .cause == "oversubscribed")'
+}
+
+@test "ranks that are bound to one CPU get one CPU's roof" {
+    needs_engine
+    store_roof f64 1 5000 80000 40000 20000 10000
+    OMP_NUM_THREADS=1 profile -- taskset -c "$(first_cpu)" sh -c '"$0" & "$0"; wait' "$PROGRAMS/crowded"
+    says "2 busy threads could use only 1 CPU."
+    [[ $stderr != *scaled* ]]
+}
+
+@test "a doubtful roof is said beside the verdict, in every format" {
+    needs_engine
+    store_roof f64 1 5000 80000 40000 20000 10000
+    sed -i '1s/}$/,"doubtful":true,"doubtful_reason":"other programs ran"}/' "${RECORDS%/*}/benchmarks.jsonl"
+    OMP_NUM_THREADS=1 profile -- "$EXAMPLES/triad" 10000 100
+    grep -E '^ *triad .*doubtful roof' <<<"$stderr"
+    says "because other programs ran"
+    "$CARM" report | grep -E '^ *1 +triad .*doubtful roof'
+    "$CARM" report --format json | jq -e '.points[0].verdict.doubt | contains("other programs ran")'
+    "$CARM" report --format csv | grep -F "other programs ran"
+    "$CARM" report --format html | grep -qF "other programs ran"
+}
+
+@test "a point above its roof makes the other verdicts of that roof doubtful" {
+    store_roof f64 1 10 100 50 20 10
+    jq -nc '{format_version: "3.0", aggregation: "region_merged", metadata: {name: "app", date: "2026-01-01T00:00:00"},
+             points: [{label: "app_fast", total_flops: 30e9}, {label: "app_slow", total_flops: 1e9}] |
+                     map(. + {total_bytes: 1e9, runtime_s: 1, num_threads: 1, quality: []})}' >"$RECORDS"
+    "$CARM" report --format json |
+        jq -e '.points[] | select(.name == "slow") | .verdict.doubt | contains("3 times as fast")'
+}
+
+@test "x87 FLOPs are not judged by the f64 roof" {
+    needs_engine
+    store_roof f64 1 5000 80000 40000 20000 10000
+    OMP_NUM_THREADS=1 profile -- "$PROGRAMS/crowded" extended
+    says "mostly x87 has no limit"
+    "$CARM" report --aggregation function --format json |
+        jq -e '.points[] | select(.name | startswith("add_extended")) | .roofless_type == "x87" and (has("verdict") | not)'
+    rm -r "${RECORDS%/*}/runs"
+    "$CARM" report --format json | jq -e '.points[0].roofless_type == "x87"'
 }

@@ -12,7 +12,7 @@ static int analyse_record(json_object *record, void *roofs)
 {
     struct stored_run run;
     struct view view;
-    const struct analysis analysis = { .view = &view, .roofs = roofs };
+    const struct analysis analysis = analysis_of(&view, roofs, 0);
     struct analysed_point analysed;
 
     if (stored_run_read(record, "/results/box", &run) == 0 &&

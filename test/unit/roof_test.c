@@ -222,8 +222,9 @@ TEST(residency_in_a_level_without_a_roof_gives_the_bound)
 TEST(the_nearest_thread_count_is_scaled)
 {
     assert_false(expect(point(1, 10, 5), "at most DRAM", 2).scaled);
-    assert_int_equal(expect(point(1, 10, 4), "at most DRAM", 1.6).roof_threads, 5);
-    assert_true(expect(point(1, 10, 3), "at most DRAM", 3).scaled);
+    assert_int_equal(expect(point(1, 10, 4), "at most DRAM", 2).roof_threads, 5);
+    /* Three or four cores saturate DRAM as five do. */
+    assert_true(expect(point(1, 10, 3), "at most DRAM", 2).scaled);
 }
 
 TEST(there_is_no_verdict_without_numbers_or_a_roof)
@@ -254,6 +255,89 @@ TEST(carm_rooflines_files_load)
     assert_true(fabs(roofs_nearest(&roofs, TYPE_F64, 1)->memory[0].usual.rate - 338.2e9) < 1e7);
 }
 
+#define ON_DAY(key, day) key ",\"timestamp\":\"2026-01-0" #day "\""
+#define DOUBTFUL(key) key ",\"doubtful\":true,\"doubtful_reason\":\"it was busy\""
+
+static struct verdict judged(struct verdict_input input)
+{
+    struct verdict verdict;
+
+    assert_int_equal(verdict_judge(&roofs, &input, &verdict), VERDICT_GIVEN);
+    return verdict;
+}
+
+TEST(a_doubtful_rate_never_replaces_a_sound_one)
+{
+    LOAD(FMA(ON_DAY(ONE, 1), 40), MEMORY(ON_DAY(ONE, 1), "L1", 200),
+         FMA(DOUBTFUL(ON_DAY(ONE, 2)), 0.001), MEMORY(DOUBTFUL(ON_DAY(ONE, 2)), "L1", 900),
+         PEAK("arithmetic_combined", DOUBTFUL(ONE), "fma_add", 500), FMA(DOUBTFUL(AT(2e9, 3)), 3),
+         MEMORY(AT(2e9, 3), "L1", 3), FMA(DOUBTFUL(KEY("x86_avx2", 2)), 7),
+         MEMORY(KEY("x86_avx2", 2), "L1", 400));
+    assert_near(judged(point(20, 1, 1)).headroom, 2);
+    assert_near(judged(point(80, 1, 1)).headroom, 0.5);
+    assert_near(judged(point(20, 1, 2)).headroom, 4);
+    assert_string_equal(judged(point(20, 1, 2)).doubt, "");
+}
+
+TEST(a_doubtful_roof_that_is_the_only_one_of_its_width_says_so)
+{
+    LOAD(FMA(KEY("x86", 1), 10), MEMORY(KEY("x86", 1), "L1", 50), FMA(DOUBTFUL(ONE), 5),
+         MEMORY(ONE, "L1", 200));
+    struct verdict verdict = judged(point(1, 1, 1));
+    assert_int_equal(verdict.isa, ISA_X86_AVX2);
+    assert_non_null(strstr(verdict.doubt, "because it was busy"));
+}
+
+TEST(a_shared_bandwidth_is_scaled_only_until_it_saturates)
+{
+    LOAD(FMA(ONE, 40), MEMORY(ONE, "L2", 100), MEMORY(ONE, "DRAM", 10),
+         FMA(KEY("x86_avx2", 16), 640), MEMORY(KEY("x86_avx2", 16), "L2", 1600),
+         MEMORY(KEY("x86_avx2", 16), "DRAM", 50));
+    assert_near(judged(point(0, 10, 3)).headroom, 3);
+    assert_near(judged(point(0, 10, 8)).headroom, 5);
+    assert_near(judged(point(0, 10, 12)).headroom, 5);
+    assert_near(judged(point(0, 100, 12)).headroom, 12);
+    assert_string_equal(judged(point(0, 10, 12)).doubt, "");
+    assert_near(judged(point(0, 10, 32)).headroom, 5);
+    assert_non_null(strstr(judged(point(0, 10, 32)).doubt, "--threads 32"));
+    assert_string_equal(judged(point(640, 1, 32)).doubt, "");
+}
+
+TEST(whole_instances_of_a_shared_level_add_up)
+{
+#define SOCKET KEY("x86_avx2", 8) ",\"cores_used\":8,\"instances_used\":1,\"sharing_cores\":8"
+    LOAD(FMA(SOCKET, 320), MEMORY(SOCKET, "DRAM", 50));
+    assert_near(judged(point(0, 10, 16)).headroom, 10);
+    assert_string_equal(judged(point(0, 10, 16)).doubt, "");
+}
+
+TEST(a_roof_is_not_scaled_beyond_the_usable_cores)
+{
+    struct verdict_input input = point(10, 0, 9);
+
+    LOAD(FMA(ONE, 40), MEMORY(ONE, "DRAM", 10), FMA(KEY("x86_avx2", 2), 80),
+         MEMORY(KEY("x86_avx2", 2), "DRAM", 15));
+    input.usable = (struct usable_cpus){ 2, 2 };
+    assert_near(judged(input).headroom, 8);
+    assert_false(judged(input).scaled);
+    input.usable = (struct usable_cpus){ 2, 1 };
+    assert_near(judged(input).headroom, 4);
+    input.usable = (struct usable_cpus){ 0.5, 0.5 };
+    assert_near(judged(input).headroom, 2);
+    input.bytes = 4e9;
+    assert_near(judged(input).headroom, 1.25);
+}
+
+TEST(x87_and_16_bit_flops_have_no_roof)
+{
+    struct verdict_input input = point(10, 1, 1);
+    struct verdict verdict;
+
+    load(machine, "\n");
+    for (input.precision_bits = 16; input.precision_bits <= 80; input.precision_bits += 64)
+        assert_int_equal(verdict_judge(&roofs, &input, &verdict), VERDICT_OTHER_TYPE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +355,12 @@ int main(void)
         cmocka_unit_test(the_nearest_thread_count_is_scaled),
         cmocka_unit_test(there_is_no_verdict_without_numbers_or_a_roof),
         cmocka_unit_test(carm_rooflines_files_load),
+        cmocka_unit_test(a_doubtful_rate_never_replaces_a_sound_one),
+        cmocka_unit_test(a_doubtful_roof_that_is_the_only_one_of_its_width_says_so),
+        cmocka_unit_test(a_shared_bandwidth_is_scaled_only_until_it_saturates),
+        cmocka_unit_test(whole_instances_of_a_shared_level_add_up),
+        cmocka_unit_test(a_roof_is_not_scaled_beyond_the_usable_cores),
+        cmocka_unit_test(x87_and_16_bit_flops_have_no_roof),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,7 @@
     "\"time_ns\":9,\"uncounted_ns\":10,\"scaled_ns\":11,\"overhead_ps\":12"
 #define BEFORE_COUNTS                                                                              \
     VERSION_1 ",\"off_cpu_ns\":13,\"kernel_ns\":14,\"waiting_ns\":15,\"id\":16,\"parent\":17,"     \
-              "\"counts\":"
+              "\"cpus\":[0,7,8],\"cores\":[0,3,4],\"counts\":"
 #define NUMBERS BEFORE_COUNTS "[0,18446744073709551615]}"
 
 static const char line[] = TEXTS NUMBERS;

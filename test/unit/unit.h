@@ -11,6 +11,6 @@
 
 /* cmocka's own rounds to float and accepts NaN. */
 #define assert_near(value, expected)                                                               \
-    assert_true(fabs((value) - (expected)) <= 1e-12 * fabs(expected))
+    assert_true(fabs((value) - (expected)) <= 1e-12 * fabs((double)(expected)))
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)

@@ -111,7 +111,7 @@ function marksOf(series, { normalize_by_threads }) {
       x,
       y,
       isPlotted: x > 0 && y > 0,
-      threadsDiffer: !normalize_by_threads && !!threads && !!series.roof && threads !== series.roof.threads,
+      threadsDiffer: !normalize_by_threads && !!threads && !!series.roof && (point.usable_cores ?? threads) !== series.roof.threads && threads !== series.roof.threads,
     };
   });
 }

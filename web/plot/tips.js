@@ -39,6 +39,8 @@ export function markTip({ name, point, series, y, threadsDiffer }, unit, meaning
   ];
   const warnings = point.quality.map((word) => `${word}: ${meanings[word]}`);
   if (point.verdict?.remark) warnings.unshift(point.verdict.remark);
+  if (point.verdict?.doubt) warnings.unshift(point.verdict.doubt);
+  if (point.roofless_type) warnings.unshift(`Most of its FLOPs are ${point.roofless_type}, and there is no roof of that type.`);
   if (threadsDiffer) {
     const own = format.counted(point.busy_threads ?? 0, 'thread');
     warnings.unshift(`It ran on ${own} at a time, and the roof on ${series.roof?.threads}.`);

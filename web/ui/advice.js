@@ -39,6 +39,7 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, w
   return [
     run.incomplete && 'Part of this run’s work was not measured.',
     ...(run.warnings ?? []),
+    ...new Set(points.map(({ verdict }) => verdict?.doubt)),
     run.flaw && `In its record, ${run.flaw}.`,
     raw_rows_error && `Its raw rows cannot be read (${raw_rows_error}), so these are the stored points.`,
     wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}${run.live ? ' yet' : ''}, so its points are by ${aggregation}.`,

@@ -42,7 +42,8 @@ function valueCells(point, columns, meanings) {
       h('span', { class: 'percent' }, percent(share)),
     ],
     limit: verdict && !point.mostly && h('span', { title: `By ${verdictBasis(verdict)}` },
-      verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled')),
+      verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled'),
+      verdict.doubt && h('span', { class: 'tag caution', title: verdict.doubt }, 'doubtful roof')),
     quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : qualityTags(quality, meanings),
   };
   return columns.slice(1).map(({ key, value, text }) =>

@@ -8,12 +8,12 @@
 /* Sets the answer, and returns 0; or an error that refuse_run words. */
 typedef int run_handler(struct request *request, struct requested_run *run, json_object **answer);
 
-static struct analysis analysis_of(const struct request *request, const struct requested_run *run,
-                                   const struct view *view)
+static struct analysis requested_analysis(const struct request *request,
+                                          const struct requested_run *run, const struct view *view)
 {
     bool is_single = choice_index(request_text(request, "type"), data_type_names) == TYPE_F32;
 
-    return (struct analysis){ view, &run->roofs, is_single ? 32 : 0 };
+    return analysis_of(view, &run->roofs, is_single ? 32 : 0);
 }
 
 static int put_points(json_object *answer, const struct request *request,
@@ -73,7 +73,7 @@ static int answer_points(struct request *request, struct requested_run *run, jso
     result = requested_run_view(run, aggregation, &view);
     if (result)
         return result;
-    const struct analysis analysis = analysis_of(request, run, view);
+    const struct analysis analysis = requested_analysis(request, run, view);
     const char *rows_problem = run->stored ? opened_run_rows_problem(run->stored) : NULL;
     *answer = analysis_to_json(&analysis, &run->description, rows_problem);
     if (run->live) {
@@ -107,7 +107,7 @@ static int answer_breakdown(struct request *request, struct requested_run *run,
         result = requested_run_view(run, order.region ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL,
                                     &view);
     if (result == 0) {
-        const struct analysis analysis = analysis_of(request, run, view);
+        const struct analysis analysis = requested_analysis(request, run, view);
 
         *answer = breakdown_to_json(&order.breakdown, &analysis);
     }
