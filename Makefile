@@ -20,7 +20,7 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 
 COMMON_SOURCES := $(call sources_in,common)
 # carm holds the source of the benchmark's runner, and compiles it when it is needed.
-RUNNER_SOURCE := cli/bench/runner/main.c
+RUNNER_SOURCE := cli/bench/runner/main.c cli/bench/runner/walks.c
 CLI_SOURCES := $(filter-out $(RUNNER_SOURCE),$(call sources_in,cli))
 DAEMON_SOURCES := $(call sources_in,daemon)
 # The counting engine has a folder for each CPU that it knows, and one for all others.

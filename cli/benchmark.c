@@ -16,6 +16,7 @@ const char *const test_names[] = {
 static const char *const instruction_names[] = { "add", "mul", "div", "fma", NULL };
 static const char *const target_names[] = { "L1", "L2", "L3", "L4", "DRAM", "all", NULL };
 static const char *const format_names[] = { "table", "plot", "jsonl", "csv", NULL };
+static const char *const rates_names[] = { "auto", "yes", "no", NULL };
 static const char *const progress_names[] = { "rich", "jsonl", NULL };
 
 #define FIELD(name) .offset = offsetof(struct benchmark_config, name)
@@ -100,6 +101,15 @@ static const struct cli_option options[] = {
       .help = "the cores of --topology-config alternate between NUMA\nnodes",
       .parse = cli_parse_switch,
       FIELD(interleaved_cpus) },
+    { .name = "rates",
+      .arg = "WHEN",
+      .fallback = "auto",
+      .help = "also measure the latencies and other rates that explain\n"
+              "a loop: yes, no, or auto, which does so in a roofline\n"
+              "test of all levels and more than one roof",
+      .parse = cli_parse_choice,
+      .choices = rates_names,
+      FIELD(rates) },
     { .name = "test-time",
       .arg = "SECONDS",
       .fallback = "0.2",

@@ -14,9 +14,11 @@
 #include "cli/bench/plan/plan.h"
 #include "cli/bench/process/spawn.h"
 #include "cli/bench/progress/progress.h"
+#include "cli/bench/rates/measure_rates.h"
 #include "cli/launch/workspace.h"
 #include "common/base/text.h"
 #include "common/console/streams.h"
+#include "common/machine/cpus.h"
 
 struct session {
     struct benchmark_config *config;
@@ -25,8 +27,11 @@ struct session {
     const struct family_patterns *family;
     char *workspace;
     struct program program;
-    size_t probes[ISA_COUNT];
+    size_t isa_probes[ISA_COUNT];
     struct measurements measurements;
+    uint64_t memory_bytes; /* that the data may fill */
+    struct probes rate_probes;
+    struct machine_rates rates;
     struct bench_results results;
 };
 
@@ -49,7 +54,9 @@ static int load_topology(struct session *session)
 
     if (result)
         return result;
-    return topology_spread(&session->topology);
+    result = topology_spread(&session->topology);
+    topology_apply_quota(&session->topology, cpu_quota_read("").millicpus);
+    return result;
 }
 
 static int find_target(struct session *session)
@@ -82,25 +89,66 @@ static int require_measurements(const struct measurements *measurements)
     return -ENOTSUP;
 }
 
+static int generate_rates(struct session *session)
+{
+    uint32_t levels = 1U << LEVEL_DRAM | ((1U << session->topology.cache_count) - 1);
+
+    if (session->config->rates != RATES_YES)
+        return 0;
+    return probes_generate(&session->rate_probes, &session->program, session->family, levels);
+}
+
 static int generate(struct session *session)
 {
-    uint64_t memory_bytes = memory_limit("");
-
+    session->memory_bytes = memory_limit("");
     progress_stage("generating");
     if (session->topology.dram_bytes)
-        memory_bytes = MIN(memory_bytes, session->topology.dram_bytes);
+        session->memory_bytes = MIN(session->memory_bytes, session->topology.dram_bytes);
     int result = plan_measurements(session->config, &session->topology, session->family,
-                                   memory_bytes, &session->measurements);
+                                   session->memory_bytes, &session->measurements);
     if (result)
         return result;
     result = require_measurements(&session->measurements);
     if (result)
         return result;
     result = support_generate(&session->program, session->family, &session->measurements,
-                              session->probes);
+                              session->isa_probes);
+    if (result)
+        return result;
+    result = generate_rates(session);
     if (result)
         return result;
     return program_write(&session->program);
+}
+
+static int measure_roofs(struct session *session, struct runner *runner)
+{
+    return measure_all(runner, session->config, &session->topology, &session->measurements);
+}
+
+static int measure_roofs_and_rates(struct session *session, struct runner *runner)
+{
+    const struct rate_session rate_session = {
+        .runner = runner,
+        .topology = &session->topology,
+        .probes = &session->rate_probes,
+        .memory_bytes = session->memory_bytes,
+        .seconds_per_measurement = session->config->seconds_per_measurement,
+    };
+    int result = probes_keep_runnable(&session->rate_probes, &session->program, runner);
+
+    if (result)
+        return result;
+    result = rates_begin(&rate_session);
+    if (result)
+        return result;
+    result = measure_roofs(session, runner);
+    if (result)
+        return result;
+    result = rates_finish(&rate_session, &session->rates);
+    if (result == 0)
+        session->results.rates = &session->rates;
+    return result;
 }
 
 static int measure_at_frequency(struct session *session, struct runner *runner)
@@ -118,7 +166,9 @@ static int measure_at_frequency(struct session *session, struct runner *runner)
         if (result)
             return result;
     }
-    int result = measure_all(runner, config, &session->topology, &session->measurements);
+    progress_count(session->measurements.count + (config->rates == RATES_YES ? RATE_STEPS : 0));
+    int result = config->rates == RATES_YES ? measure_roofs_and_rates(session, runner)
+                                            : measure_roofs(session, runner);
     session->results.clock_limit_hz = cpufreq_most_hz("", cpus->number);
     cpufreq_release(&hold);
     return result;
@@ -126,7 +176,7 @@ static int measure_at_frequency(struct session *session, struct runner *runner)
 
 static int probe_and_measure(struct session *session, struct runner *runner)
 {
-    int result = support_probe(runner, &session->program, session->config, session->probes,
+    int result = support_probe(runner, &session->program, session->config, session->isa_probes,
                                &session->measurements);
 
     if (result)
@@ -243,6 +293,7 @@ int session_run(struct benchmark_config *config)
     output_free(&session.results);
     program_free(&session.program);
     free(session.measurements.items);
+    free(session.rate_probes.items);
     free(session.topology.cpus);
     free(session.workspace);
     return result;

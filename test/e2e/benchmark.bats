@@ -199,7 +199,7 @@ END
 }
 
 @test "trials that never agree get a warning, and their spread is stored" {
-    filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 99 ]; then n=$((n + 1));
+    filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 1 ]; then n=$((n + 1));
         c=$((n * 1000000)); fi; echo "$a $b $c $d"; done'
     one_roof --sim-cmd './filtered {binary}' --test arithmetic --instruction add --test-time 0.5
     says "the machine was noisy"

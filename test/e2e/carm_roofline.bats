@@ -48,7 +48,7 @@ roofline_csv_can_be_read() {
 
 # Each kernel seems to have a clock of its own, and each pass takes 1 ms, so FMA+add is kept.
 benchmark_with_every_ceiling() {
-    filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 99 ]; then n=$((n + 1));
+    filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 1 ]; then n=$((n + 1));
         c=1000000 d=$((50000 + n)); fi; echo "$a $b $c $d"; done'
     measures --sim-cmd './filtered {binary}' --data-type f64 "$@"
 }

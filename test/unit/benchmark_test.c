@@ -156,37 +156,43 @@ TEST(a_pass_touches_all_of_its_data_and_nothing_else)
     expect_touches(memory_measurement(LAYOUT_SPLIT, (struct access_pattern){ 1, 1, true }), 0, 768);
 }
 
+static void visit(struct timing *timing, double trial_s, double spent_s, double cap_s)
+{
+    timing_add_visit(timing, (struct visit){ .trial_s = trial_s, .spent_s = spent_s },
+                     (struct timing_limits){ 1e-3, cap_s });
+}
+
 TEST(short_trials_grow_and_do_not_count)
 {
-    struct measurement measurement = { .timing.passes = 1 };
+    struct timing timing = { .passes = 1 };
 
-    timing_add_visit(&measurement, 0x1p-20, 1, 0.5);
-    assert_int_equal(measurement.timing.passes, 1049); /* a millisecond's worth */
-    assert_int_equal(measurement.timing.visits, 0);
-    assert_false(measurement.timing.finished);
+    visit(&timing, 0x1p-20, 1, 0.5);
+    assert_int_equal(timing.passes, 1049); /* a millisecond's worth */
+    assert_int_equal(timing.visits, 0);
+    assert_false(timing.finished);
 }
 
 TEST(timing_ends_when_the_three_best_visits_agree)
 {
     const double milliseconds[] = { 3, 2, 1.005, 4, 5, 6, 7, 1, 8, 1.008 };
-    struct measurement measurement = { .timing.passes = 1 };
+    struct timing timing = { .passes = 1 };
 
     for (size_t i = 0; i < 10; i++) {
-        assert_false(measurement.timing.finished);
-        timing_add_visit(&measurement, milliseconds[i] / 1e3, 0.01, 10);
+        assert_false(timing.finished);
+        visit(&timing, milliseconds[i] / 1e3, 0.01, 10);
     }
-    assert_true(measurement.timing.finished);
-    assert_near(measurement.timing.pass_s[0], 1e-3);
-    assert_near(measurement_spread(&measurement), 0.008 / 1.008);
+    assert_true(timing.finished);
+    assert_near(timing.pass_s[0], 1e-3);
+    assert_near(timing_spread(&timing), 0.008 / 1.008);
 }
 
 TEST(timing_ends_before_it_would_pass_the_cap)
 {
-    struct measurement measurement = { .timing.passes = 1 };
+    struct timing timing = { .passes = 1 };
 
-    while (!measurement.timing.finished)
-        timing_add_visit(&measurement, 1e-3 * (measurement.timing.visits + 1), 0.3, 1);
-    assert_int_equal(measurement.timing.visits, 3);
+    while (!timing.finished)
+        visit(&timing, 1e-3 * (timing.visits + 1), 0.3, 1);
+    assert_int_equal(timing.visits, 3);
 }
 
 TEST(a_cache_is_measured_where_its_curve_is_flat)

@@ -1,5 +1,5 @@
 /* AArch64. x3 holds the blocks of a pass, x5 those left, and x4 the passes left. */
-#include "cli/bench/kernels/patterns.h"
+#include "cli/bench/kernels/rate_patterns.h"
 
 static const struct family_patterns arm = {
     .name = "Arm",
@@ -18,6 +18,7 @@ static const struct family_patterns arm = {
     .clock_add = "add x9, x9, x3",
     .clock_multiply = "mul x9, x9, x3",
     .least_multiply_cycles = 2,
+    .rates = arm_rate_patterns,
 };
 
 /* clang-format off */

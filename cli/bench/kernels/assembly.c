@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/bench/kernels/kernel.h"
+#include "cli/bench/kernels/rate_patterns.h"
 
 /* Registers are counted from the first of their range. Those after the reserved ones accumulate. */
 enum { ONE_REGISTER, SCRATCH_REGISTER, STORED_REGISTER };
@@ -50,7 +51,9 @@ static long number_for(const struct kernel_code *code, char letter, struct opera
     case 'l':
         return asked_bytes ? asked_bytes : LONGEST_VECTOR;
     case 'e':
-        return asked_bytes >= element_bytes ? asked_bytes / element_bytes : LONGEST_VECTOR;
+        if (asked_bytes <= 0 || asked_bytes < element_bytes)
+            return LONGEST_VECTOR;
+        return asked_bytes / element_bytes;
     default:
         return kernel->vector.grouping;
     }
@@ -265,6 +268,39 @@ char *clock_assembly(const struct family_patterns *family, enum clock_chain chai
     begin_loops(&code);
     for (int cycles = 0; cycles < CLOCK_CYCLES_PER_BLOCK; cycles += step_cycles)
         emit(&code, adds ? family->clock_add : family->clock_multiply);
+    end_loops(&code);
+    return end_function(&code);
+}
+
+static void load_rate_registers(struct kernel_code *code)
+{
+    const struct family_patterns *family = code->isa->family;
+
+    for (unsigned i = 0; i < RATE_VECTOR_REGISTERS; i++)
+        emit_with(code, code->type->load,
+                  (struct operands){ .data_register = i,
+                                     .cursor = i == 1 ? family->ones : family->cursors[0] });
+}
+
+char *rate_assembly(const struct rate_pattern *pattern)
+{
+    static const struct register_range free_vectors = { 4, RATE_VECTOR_REGISTERS - 4 };
+    const struct kernel kernel = { .isa = pattern->isa, .type = TYPE_F64 };
+    struct register_range registers = pattern->registers.count ? pattern->registers : free_vectors;
+    struct kernel_code code;
+
+    if (begin_function(&code, &kernel) != 0)
+        return NULL;
+    load_rate_registers(&code);
+    emit(&code, pattern->setup);
+    fputs("1:\n", code.file);
+    emit(&code, pattern->start_pass);
+    emit(&code, code.isa->family->start_pass);
+    fputs("2:\n", code.file);
+    for (unsigned i = 0; i < rate_pattern_copies(pattern); i++)
+        emit_with(&code, pattern->body,
+                  (struct operands){ .data_register = registers.first + i % registers.count,
+                                     .offset = i });
     end_loops(&code);
     return end_function(&code);
 }

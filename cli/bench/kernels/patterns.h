@@ -29,6 +29,7 @@ struct family_patterns {
     const char *clock_add;            /* takes one cycle, and waits for the one before */
     const char *clock_multiply;       /* waits too */
     int least_multiply_cycles;        /* on any CPU of the family */
+    const struct rate_pattern *rates; /* of rate_patterns.h; NULL if it has none */
 };
 
 struct register_range {

@@ -1,6 +1,6 @@
 /* x86-64. rcx holds the blocks of a pass, rbp those left, and r8 the passes left. Division needs
  * rax and rdx, which leaves no room for the streams' starts: a cursor is stepped back instead. */
-#include "cli/bench/kernels/patterns.h"
+#include "cli/bench/kernels/rate_patterns.h"
 
 static const struct family_patterns x86 = {
     .name = "x86",
@@ -18,6 +18,7 @@ static const struct family_patterns x86 = {
     .clock_add = "add %rcx, %rax",
     .clock_multiply = "imul %rcx, %rax",
     .least_multiply_cycles = 3,
+    .rates = x86_rate_patterns,
 };
 
 /* clang-format off */

@@ -41,6 +41,8 @@ static struct cpu describe_cpu(hwloc_topology_t machine, hwloc_obj_t unit)
             above->attr->cache.depth <= CACHE_LEVEL_COUNT) {
             cpu.cache[above->attr->cache.depth - 1] = above->logical_index;
             cpu.cache_bytes[above->attr->cache.depth - 1] = above->attr->cache.size;
+            cpu.cache_ways[above->attr->cache.depth - 1] =
+                (uint32_t)MAX(above->attr->cache.associativity, 0);
         }
     }
     return cpu;
@@ -155,6 +157,13 @@ int topology_spread(struct topology *topology)
     }
     free(candidates);
     return 0;
+}
+
+void topology_apply_quota(struct topology *topology, uint32_t millicpus)
+{
+    topology->usable_cores = topology->core_count;
+    if (millicpus)
+        topology->usable_cores = MIN(topology->core_count, MAX(millicpus / 1000, 1));
 }
 
 uint64_t topology_share(const struct topology *topology, enum roof_level level, uint32_t threads)

@@ -11,14 +11,16 @@ struct cpu {
     uint32_t number; /* the system's */
     uint32_t core, node, cache[CACHE_LEVEL_COUNT];
     uint64_t cache_bytes[CACHE_LEVEL_COUNT];
-    int speed_rank; /* greater for the faster kind of core */
+    uint32_t cache_ways[CACHE_LEVEL_COUNT]; /* 0 if it is not known */
+    int speed_rank;                         /* greater for the faster kind of core */
 };
 
 struct topology {
     struct cpu *cpus; /* N threads run on the first N */
     size_t cpu_count, core_count;
-    size_t cache_count; /* L1 up to this level */
-    bool is_declared;   /* by the user, whose sizes are not second-guessed */
+    size_t usable_cores; /* those that a quota of CPU time lets run all the time; at least 1 */
+    size_t cache_count;  /* L1 up to this level */
+    bool is_declared;    /* by the user, whose sizes are not second-guessed */
     enum layout layouts[LEVEL_COUNT];
     uint64_t dram_bytes; /* 0 unless declared */
 };
@@ -40,6 +42,9 @@ int topology_restrict(struct topology *topology);
 
 /* Counts the cores, and orders the CPUs: idle cores first, then the least used node and caches. */
 int topology_spread(struct topology *topology);
+
+/* Sets usable_cores, once the cores are counted. A `millicpus` of 0 is no quota. */
+void topology_apply_quota(struct topology *topology, uint32_t millicpus);
 
 /* The least part of a cache that any of `threads` threads has to itself, in bytes. */
 uint64_t topology_share(const struct topology *topology, enum roof_level level, uint32_t threads);

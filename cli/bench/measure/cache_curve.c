@@ -75,8 +75,8 @@ static int measure_curve(struct runner *runner, struct measurements *curve, doub
     if (result || choose_size(curve) == 0)
         return result;
     FOR_EACH_MEASUREMENT (step, curve)
-        step->timing.finished = false;
-    return timing_run(runner, curve, 2 * cap_s, NULL);
+        timing_reopen(&step->timing);
+    return timing_run(runner, curve, cap_s, NULL);
 }
 
 static void apply_curve(const struct topology *topology, const struct measurements *curve,

@@ -74,7 +74,7 @@ void checks_warn_of_doubts(const struct measurements *measurements, double secon
     FOR_EACH_MEASUREMENT (measurement, measurements) {
         if (measurement_is_noisy(measurement)) {
             noisy++;
-            worst = MAX(worst, measurement_spread(measurement));
+            worst = MAX(worst, timing_spread(&measurement->timing));
         }
     }
     warn_of_order(measurements);

@@ -41,8 +41,8 @@ static int measure_team(struct runner *runner, const struct benchmark_config *co
         measurement_place_streams(measurement, back);
         bytes = MAX(bytes, back[0]);
     }
-    int result =
-        runner_form_team(runner, topology->cpus, team->items->threads, bytes, config->buffer_gap);
+    int result = runner_form_team(runner, topology->cpus, team->items->threads, bytes,
+                                  config->buffer_gap, PAGES_HUGE);
     if (result)
         return result;
     /* A simulator's times say nothing about the caches of the machine that it runs on. */
@@ -68,7 +68,6 @@ static int measure_team(struct runner *runner, const struct benchmark_config *co
 int measure_all(struct runner *runner, const struct benchmark_config *config,
                 const struct topology *topology, struct measurements *measurements)
 {
-    progress_count(measurements->count);
     for (size_t first = 0; first < measurements->count;) {
         struct measurements team = group_from(measurements, first, false);
         int result = measure_team(runner, config, topology, &team);

@@ -1,16 +1,23 @@
 #include "cli/bench/measure/timing.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/clock.h"
 
-/* A trial is shorter than a scheduler's time slice, so some escape a busy neighbour. */
-#define TRIAL_SECONDS 1e-3
+/* A neighbour on the same core leaves gaps that only short trials fit in. A large team needs longer
+ * ones, as its threads do not start at quite the same time. */
+#define TRIAL_SECONDS 125e-6
+#define TRIAL_SECONDS_PER_THREAD 8e-6
+#define VISIT_SECONDS 4e-3
 #define AGREEMENT 0.01
 #define TIMER_STEP_SECONDS 1e-9
+#define DOUBTFUL_LOST_SHARE 0.15
+/* Visits that took this long together have seen as much of the machine as LEAST_VISITS do. */
+#define ENOUGH_SECONDS 0.03
 
-enum { TRIALS_PER_VISIT = 8, LEAST_VISITS = 8, GROWTH_MAX = 4096, CLOCK_BLOCKS = 1024 };
+enum { LEAST_VISITS = 8, GROWTH_MAX = 4096, CLOCK_BLOCKS = 1024 };
 
 /* Eight bytes of lanes that hold 1. */
 static const uint64_t ones[TYPE_COUNT] = {
@@ -23,61 +30,114 @@ static const uint64_t ones[TYPE_COUNT] = {
     [TYPE_I64] = 1,
 };
 
-void timing_add_visit(struct measurement *measurement, double trial_s, double visit_s, double cap_s)
+static void insert_in_order(struct timing *timing, double pass_s)
 {
-    struct timing *timing = &measurement->timing;
-    double pass_s = trial_s / (double)timing->passes;
+    size_t place = MIN(timing->visits, KEPT_VISITS);
 
-    timing->spent_s += visit_s;
-    timing->trial_s = trial_s;
-    if (trial_s < TRIAL_SECONDS / 2) {
-        double growth = MIN(TRIAL_SECONDS / MAX(trial_s, TIMER_STEP_SECONDS), GROWTH_MAX);
-
-        timing->passes = (uint64_t)ceil((double)timing->passes * growth);
-        timing->trial_s = TRIAL_SECONDS;
-        return;
-    }
-    size_t place = MIN(timing->visits, BEST_VISITS);
     for (; place > 0 && pass_s < timing->pass_s[place - 1]; place--) {
-        if (place < BEST_VISITS)
+        if (place < KEPT_VISITS)
             timing->pass_s[place] = timing->pass_s[place - 1];
     }
-    if (place < BEST_VISITS)
+    if (place < KEPT_VISITS)
         timing->pass_s[place] = pass_s;
-    timing->visits++;
-    timing->finished =
-        timing->spent_s + visit_s > cap_s ||
-        (timing->visits >= LEAST_VISITS && measurement_spread(measurement) <= AGREEMENT);
 }
 
-static int visit(struct runner *runner, struct measurement *measurement, double cap_s)
+static void finish_round(struct timing *timing)
 {
-    struct timing *timing = &measurement->timing;
-    double visit_s = MIN(TRIALS_PER_VISIT * TRIAL_SECONDS, cap_s / LEAST_VISITS);
-    uint64_t start_ns = monotonic_ns(), trial_ns, clock_ns;
+    double lost_share = MIN(timing->round.lost_s / timing->round.spent_s, 1);
+
+    if (timing->finished_rounds++ == 0 || lost_share < timing->lost_share)
+        timing->lost_share = lost_share;
+    timing->finished = true;
+}
+
+void timing_add_visit(struct timing *timing, struct visit visit, struct timing_limits limits)
+{
+    timing->round.spent_s += visit.spent_s;
+    timing->round.lost_s += visit.lost_s;
+    timing->trial_s = visit.trial_s;
+    if (visit.trial_s < limits.trial_s / 2) {
+        double growth = MIN(limits.trial_s / MAX(visit.trial_s, TIMER_STEP_SECONDS), GROWTH_MAX);
+
+        timing->passes = (uint64_t)ceil((double)timing->passes * growth);
+        timing->trial_s = limits.trial_s;
+        return;
+    }
+    insert_in_order(timing, visit.trial_s / (double)timing->passes);
+    timing->visits++;
+    timing->round.visits++;
+    timing->spent_s += visit.spent_s;
+    timing->clock_hz = MAX(timing->clock_hz, visit.clock_hz);
+    timing->clock_sum_hz += visit.clock_hz;
+    if (timing->round.spent_s + visit.spent_s > limits.cap_s ||
+        (timing->round.visits >= LEAST_VISITS && timing_spread(timing) <= AGREEMENT))
+        finish_round(timing);
+}
+
+void timing_reopen(struct timing *timing)
+{
+    memset(&timing->round, 0, sizeof(timing->round));
+    timing->finished = false;
+}
+
+bool timing_doubt(const struct timing *timing, double most_spread, char doubt[DOUBT_SIZE])
+{
+    bool has_few_visits = timing->visits < BEST_VISITS ||
+                          (timing->visits < LEAST_VISITS && timing->spent_s < ENOUGH_SECONDS);
+
+    *doubt = '\0';
+    if (timing->lost_share > DOUBTFUL_LOST_SHARE)
+        snprintf(doubt, DOUBT_SIZE, "the benchmark was off its CPU for %.0f%% of the time",
+                 100 * timing->lost_share);
+    else if (has_few_visits)
+        snprintf(doubt, DOUBT_SIZE, "it was timed only %u time%s", timing->visits,
+                 timing->visits == 1 ? "" : "s");
+    else if (timing_spread(timing) > most_spread)
+        snprintf(doubt, DOUBT_SIZE, "its best timings differ by %.0f%%",
+                 100 * timing_spread(timing));
+    return *doubt != '\0';
+}
+
+int timing_visit(struct runner *runner, struct timing_request request, struct timing *timing,
+                 struct timing_limits limits)
+{
+    double visit_s = MIN(VISIT_SECONDS, limits.cap_s / LEAST_VISITS);
+    uint64_t start_ns = monotonic_ns();
+    struct timing_answer answer;
 
     timing->passes = MAX(timing->passes, 1);
+    request.passes = timing->passes;
+    request.trials = timing->trial_s > 0 ? (uint64_t)MAX(visit_s / timing->trial_s, 1) : 1;
+    int result = runner_time(runner, &request, &answer);
+    if (result)
+        return result;
+    double cycles = (double)request.clock_blocks * CLOCK_CYCLES_PER_BLOCK;
+    const struct visit visit = {
+        .trial_s = (double)answer.trial_ns / 1e9,
+        .spent_s = (double)(monotonic_ns() - start_ns) / 1e9,
+        .lost_s = (double)answer.lost_ns / 1e9,
+        .clock_hz = answer.clock_ns ? 1e9 * cycles / (double)answer.clock_ns : 0,
+    };
+    timing_add_visit(timing, visit, limits);
+    return 0;
+}
+
+static int visit_measurement(struct runner *runner, struct measurement *measurement, double cap_s)
+{
     struct timing_request request = {
         .function = measurement->function,
         .ones = ones[measurement->kernel.type],
         .blocks = measurement->blocks,
-        .passes = timing->passes,
         /* The measurement before may have left the caches colder than this one keeps them, or
            warmer. */
         .warm_ups = !measurement->exceeds_caches,
-        .trials = timing->trial_s > 0 ? (uint64_t)MAX(visit_s / timing->trial_s, 1) : 1,
         .clock_blocks = CLOCK_BLOCKS,
     };
+    double trial_s = TRIAL_SECONDS + TRIAL_SECONDS_PER_THREAD * measurement->threads;
+
     measurement_place_streams(measurement, request.back);
-    int result = runner_time(runner, &request, &trial_ns, &clock_ns);
-    if (result)
-        return result;
-    if (clock_ns)
-        timing->clock_hz =
-            MAX(timing->clock_hz, CLOCK_BLOCKS * CLOCK_CYCLES_PER_BLOCK * 1e9 / (double)clock_ns);
-    timing_add_visit(measurement, (double)trial_ns / 1e9, (double)(monotonic_ns() - start_ns) / 1e9,
-                     cap_s);
-    return 0;
+    return timing_visit(runner, request, &measurement->timing,
+                        (struct timing_limits){ trial_s, cap_s });
 }
 
 static const struct measurement *earlier_twin(const struct measurements *measurements,
@@ -96,7 +156,7 @@ static int take_turn(struct runner *runner, const struct measurements *measureme
     const struct measurement *twin = earlier_twin(measurements, measurement);
 
     if (!twin)
-        return visit(runner, measurement, cap_s);
+        return visit_measurement(runner, measurement, cap_s);
     measurement->timing = twin->timing;
     return 0;
 }

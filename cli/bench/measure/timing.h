@@ -10,7 +10,31 @@
 int timing_run(struct runner *runner, struct measurements *measurements, double cap_s,
                void (*on_finish)(void));
 
-/* Takes in a visit whose best trial took `trial_s`, and decides whether the measurement is
- * finished. */
-void timing_add_visit(struct measurement *measurement, double trial_s, double visit_s,
-                      double cap_s);
+struct timing_limits {
+    double trial_s; /* about how long a trial should be */
+    double cap_s;   /* the most for a round */
+};
+
+/* One visit of a kernel. It sets the request's passes and trials. Returns as timing_run does. */
+int timing_visit(struct runner *runner, struct timing_request request, struct timing *timing,
+                 struct timing_limits limits);
+
+struct visit {
+    double trial_s;  /* the best */
+    double spent_s;  /* on the whole visit */
+    double lost_s;   /* the most that a thread was off its CPU */
+    double clock_hz; /* 0 if it was not read */
+};
+
+/* Takes in a visit, and decides whether the round is finished. */
+void timing_add_visit(struct timing *timing, struct visit visit, struct timing_limits limits);
+
+/* How many more rounds a suspect timing gets. */
+enum { TIMING_REPEATS = 2 };
+
+/* Starts another round. The best visits so far still count. */
+void timing_reopen(struct timing *timing);
+
+/* Whether a finished timing is in doubt by itself: it lost CPU time, had too few visits, or has a
+ * spread above `most_spread`. Writes the reason, or an empty text. */
+bool timing_doubt(const struct timing *timing, double most_spread, char doubt[DOUBT_SIZE]);

@@ -87,7 +87,7 @@ static void print_measurement(FILE *file, const struct bench_results *results,
     print_number(file, measurement_is_arithmetic(measurement)
                            ? NAN
                            : (double)measurement_bytes(measurement) * passes_per_ns);
-    print_number(file, measurement_spread(measurement));
+    print_number(file, timing_spread(&measurement->timing));
     fputc('\n', file);
 }
 

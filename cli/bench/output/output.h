@@ -5,13 +5,15 @@
 #include "cli/bench/plan/config.h"
 #include "cli/bench/plan/measurement.h"
 #include "common/machine/name.h"
+#include "common/roofs/rates.h"
 
 struct bench_results {
     const struct benchmark_config *config;
     const struct machine *machine;
     const struct cpu *cpus; /* N threads ran on the first N */
     const struct measurements *measurements;
-    uint64_t clock_limit_hz; /* cpufreq's, or 0 */
+    const struct machine_rates *rates; /* NULL if they were not measured */
+    uint64_t clock_limit_hz;           /* cpufreq's, or 0 */
     /* Set by output_prepare; the paths stay NULL if no file is wanted. */
     char name[256], timestamp[40];
     char *root, *folder;
@@ -29,6 +31,7 @@ void output_free(struct bench_results *results);
 
 /* On stdout. */
 void output_print_table(const struct bench_results *results);
+void output_print_rates(const struct machine_rates *rates);
 void output_list_measurements(const struct benchmark_config *config,
                               const struct topology *topology,
                               const struct measurements *measurements);

@@ -8,6 +8,7 @@
 #include "cli/bench/output/output.h"
 #include "common/files/json.h"
 #include "common/store/benchmarks.h"
+#include "common/store/stored_rates.h"
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -124,7 +125,7 @@ static void put_timing(json_object *object, const struct measurement *measuremen
         json_put_real(object, "kernel_frequency_hz", measurement->timing.clock_hz);
         json_put_count(object, "cycles", (uint64_t)llround(seconds * measurement->timing.clock_hz));
     }
-    json_put_real(object, "spread", measurement_spread(measurement));
+    json_put_real(object, "spread", timing_spread(&measurement->timing));
     json_put_count(object, "visits", measurement->timing.visits);
     json_put_count(object, "kernel", measurement->function);
     json_put_count(object, "blocks_per_pass", measurement->blocks);
@@ -273,6 +274,8 @@ int output_append_records(const struct bench_results *results, const char *path)
                                   ? mixed_record(results, &measurement)
                                   : ceiling_record(results, &measurement);
 
+        if (results->rates && measurement == end)
+            stored_rates_put(record, results->rates);
         result = json_write_line(lines.file, sorted(record));
     }
     return lines_append(&lines, path, result);

@@ -52,7 +52,7 @@ static void print_details(const struct bench_results *results)
             print_number(9, 4, measurement_intensity(measurement));
         print_number(9, 2, measurement_rate(measurement) / 1e9);
         print_number(9, 2, measurement_per_cycle(measurement, measurement_work(measurement)));
-        print_number(8, 1, 100 * measurement_spread(measurement));
+        print_number(8, 1, 100 * timing_spread(&measurement->timing));
         puts(measurement_is_noisy(measurement) ? "?" : "");
     }
 }
@@ -176,6 +176,8 @@ void output_print_table(const struct bench_results *results)
         print_section(measurements,
                       (struct section){ "Bandwidth of updates in place", true, true });
     }
+    if (results->rates)
+        output_print_rates(results->rates);
     fflush(stdout);
 }
 

@@ -6,6 +6,7 @@
 
 enum benchmark_test { TEST_ROOFLINE, TEST_ARITHMETIC, TEST_MEMORY, TEST_MIXED, TEST_SWEEP };
 enum benchmark_format { FORMAT_TABLE, FORMAT_PLOT, FORMAT_JSONL, FORMAT_CSV };
+enum rates_choice { RATES_AUTO, RATES_YES, RATES_NO };
 
 extern const char *const test_names[];
 
@@ -28,6 +29,7 @@ struct range {
 
 struct benchmark_config {
     enum benchmark_test test;
+    enum rates_choice rates;                   /* plan_resolve leaves no RATES_AUTO */
     uint32_t isas, types, operations, formats; /* a bit for each member of the enum */
     struct number_list threads;
     struct number_list levels;  /* enum roof_level, or LEVEL_COUNT for all */

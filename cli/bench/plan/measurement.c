@@ -121,10 +121,8 @@ double measurement_per_cycle(const struct measurement *measurement, uint64_t per
     return cycles > 0 ? (double)per_pass / cycles : NAN;
 }
 
-double measurement_spread(const struct measurement *measurement)
+double timing_spread(const struct timing *timing)
 {
-    const struct timing *timing = &measurement->timing;
-
     if (timing->visits < 2)
         return NAN;
     return 1 - timing->pass_s[0] / timing->pass_s[MIN(timing->visits, BEST_VISITS) - 1];

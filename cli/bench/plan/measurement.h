@@ -3,18 +3,29 @@
 
 #include "cli/bench/kernels/kernel.h"
 
-enum { BEST_VISITS = 3 };
+enum { BEST_VISITS = 3, KEPT_VISITS = 32 };
 
-/* A pass goes once over the data. A trial is as many passes as take a millisecond, timed together.
- * A visit is a few trials in a row, of which the fastest counts. */
+/* A pass goes once over the data. A trial is as many passes as take about 0.1 ms, timed together.
+ * A visit is a few trials in a row, of which the fastest counts. A round is the visits until the
+ * timing is finished; a suspect one gets further rounds. */
 struct timing {
     uint64_t passes;            /* in a trial */
-    double pass_s[BEST_VISITS]; /* of the best visits, the fastest first */
-    double clock_hz;            /* 0 if the timer was too coarse */
+    double pass_s[KEPT_VISITS]; /* of the best visits, the fastest first */
+    double clock_hz;            /* the highest reading; 0 if the timer was too coarse */
+    double clock_sum_hz;        /* of each visit's reading */
     uint32_t visits;
     double trial_s, spent_s; /* the last trial, and all visits */
+    double lost_share;       /* of the time that a thread was off its CPU, in the best round */
+    struct {
+        uint32_t visits;
+        double spent_s, lost_s;
+    } round;
+    uint32_t finished_rounds;
     bool finished;
 };
+
+/* Of the best visits, as a fraction; NaN after one. */
+double timing_spread(const struct timing *timing);
 
 struct measurement {
     struct kernel kernel;
@@ -88,14 +99,11 @@ double measurement_rate(const struct measurement *measurement);
 /* Per thread; NaN without a clock. */
 double measurement_per_cycle(const struct measurement *measurement, uint64_t per_pass);
 
-/* Of the best visits, as a fraction; NaN after one. */
-double measurement_spread(const struct measurement *measurement);
-
 #define NOISY_SPREAD 0.05
 
 static inline bool measurement_is_noisy(const struct measurement *measurement)
 {
-    return measurement_spread(measurement) > NOISY_SPREAD;
+    return timing_spread(&measurement->timing) > NOISY_SPREAD;
 }
 
 struct measurement_title {

@@ -31,8 +31,8 @@ static int check_isas(const struct benchmark_config *config, const struct family
 static int resolve_threads(struct number_list *threads, const struct topology *topology)
 {
     if (threads->count == 0)
-        *threads =
-            (struct number_list){ { 1, topology->core_count }, topology->core_count > 1 ? 2 : 1 };
+        *threads = (struct number_list){ { 1, topology->usable_cores },
+                                         topology->usable_cores > 1 ? 2 : 1 };
     for (size_t i = 0; i < threads->count; i++) {
         if (threads->items[i] > topology->cpu_count) {
             report_error("%" PRIu64 " threads need as many CPUs, and this process may use %zu",
@@ -132,6 +132,20 @@ static void warn_of_idle_options(const struct benchmark_config *config,
     }
 }
 
+/* A run of one roof, or of a part of the roofs' ceilings, is meant to be quick. A simulator's times
+ * say nothing about a core. */
+static void resolve_rates(struct benchmark_config *config, const struct topology *topology)
+{
+    bool is_one_roof = __builtin_popcount(config->isas) == 1 &&
+                       __builtin_popcount(config->types) == 1 && config->threads.count == 1;
+    bool has_all_ceilings =
+        config->test == TEST_ROOFLINE && config->levels.count == topology->cache_count + 1;
+
+    if (config->rates == RATES_AUTO)
+        config->rates =
+            has_all_ceilings && !is_one_roof && !config->simulator ? RATES_YES : RATES_NO;
+}
+
 int plan_resolve(struct benchmark_config *config, const struct topology *topology,
                  const struct family_patterns *family)
 {
@@ -148,6 +162,7 @@ int plan_resolve(struct benchmark_config *config, const struct topology *topolog
     result = check_lengths(config, topology);
     if (result)
         return result;
+    resolve_rates(config, topology);
     warn_of_idle_options(config, topology, family);
     warn_of_misplaced_sizes(config, topology);
     config->set_frequency &= config->frequency_hz > 0;

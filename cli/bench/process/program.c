@@ -14,6 +14,7 @@ enum { SHOWN_LOG_LINES = 10 };
 
 __asm__(".pushsection .rodata\n"
         "runner_source: .incbin \"cli/bench/runner/main.c\"\n"
+        ".incbin \"cli/bench/runner/walks.c\"\n"
         ".byte 0\n"
         ".popsection");
 extern const char runner_source[] __attribute__((visibility("hidden")));
@@ -93,11 +94,20 @@ int program_add(struct program *program, char *assembly, const char *title, size
     return -ENOMEM;
 }
 
+int program_add_walk(struct program *program, const char *name, size_t *index)
+{
+    int result = program_add(program, strdup(name), name, index);
+
+    if (result == 0)
+        program->functions[*index].is_walk = true;
+    return result;
+}
+
 static void print_functions(FILE *file, const struct program_function *functions, size_t count)
 {
     fputs("\t.text\n", file);
     for (size_t i = 0; i < count; i++) {
-        if (!functions[i].is_rejected)
+        if (!functions[i].is_rejected && !functions[i].is_walk)
             fprintf(file,
                     "\n/* %s */\n\t.p2align 6\n\t.type kernel_%zu, %%function\nkernel_%zu:\n%s"
                     "\t.size kernel_%zu, . - kernel_%zu\n",
@@ -107,6 +117,8 @@ static void print_functions(FILE *file, const struct program_function *functions
     for (size_t i = 0; i < count; i++) {
         if (functions[i].is_rejected)
             fputs("\t.quad 0\n", file);
+        else if (functions[i].is_walk)
+            fprintf(file, "\t.quad %s\n", functions[i].assembly);
         else
             fprintf(file, "\t.quad kernel_%zu\n", i);
     }
@@ -151,9 +163,10 @@ static int link_program(const struct program *program)
     struct program_path binary = path_of(program, PROGRAM_BINARY);
 
     return run_compiler(program, "compiler.log",
-                        (const char *[]){ program->compiler, "-std=gnu11", "-O1", "-pthread",
-                                          runner.text, kernels.text, "-o", binary.text,
-                                          program->is_foreign ? "-static" : NULL, NULL });
+                        (const char *[]){ program->compiler, "-std=gnu11", "-O1",
+                                          "-falign-loops=32", "-pthread", runner.text, kernels.text,
+                                          "-o", binary.text, program->is_foreign ? "-static" : NULL,
+                                          NULL });
 }
 
 static int assemble_alone(const struct program *program, const struct program_function *function)

@@ -5,8 +5,9 @@
 #include "cli/bench/kernels/kernel.h"
 
 struct program_function {
-    char *assembly;
+    char *assembly; /* of a walk, its name in cli/bench/runner/walks.c */
     char title[96];
+    bool is_walk;
     bool is_rejected; /* by the assembler, and so left out */
 };
 
@@ -26,6 +27,9 @@ const struct family_patterns *program_target(struct program *program);
 /* Takes ownership of `assembly`, which may be NULL for lack of memory, and sets `index`. Equal
  * code is kept once. */
 int program_add(struct program *program, char *assembly, const char *title, size_t *index);
+
+/* The same for a function of cli/bench/runner/walks.c. */
+int program_add_walk(struct program *program, const char *name, size_t *index);
 
 /* Writes kernels.s and runner.c into the folder. */
 int program_write(const struct program *program);

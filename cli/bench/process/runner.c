@@ -18,6 +18,8 @@
 #define ANSWER "carm ok "
 #define FAILURE "carm failed "
 
+enum { ANSWER_NUMBERS = 3 };
+
 static int start_with_input(struct runner *runner, char *const *arguments, int input)
 {
     int out[2];
@@ -124,7 +126,7 @@ static void explain_ending(struct runner *runner)
 }
 
 /* Ends the request that has been printed, and waits for its answer. */
-static int exchange(struct runner *runner, uint64_t answer[2])
+static int exchange(struct runner *runner, uint64_t answer[ANSWER_NUMBERS])
 {
     char line[512];
 
@@ -133,10 +135,10 @@ static int exchange(struct runner *runner, uint64_t answer[2])
     while (!interrupt_signal() && fgets(line, sizeof(line), runner->answers)) {
         line[strcspn(line, "\r\n")] = '\0';
         if (text_starts_with(line, ANSWER)) {
-            char *rest;
+            char *rest = line + strlen(ANSWER);
 
-            answer[0] = strtoull(line + strlen(ANSWER), &rest, 10);
-            answer[1] = strtoull(rest, NULL, 10);
+            for (size_t i = 0; i < ANSWER_NUMBERS; i++)
+                answer[i] = strtoull(rest, &rest, 10);
             return 0;
         }
         if (text_starts_with(line, FAILURE)) {
@@ -153,7 +155,7 @@ static int exchange(struct runner *runner, uint64_t answer[2])
 
 int runner_set_sve_length(struct runner *runner, uint32_t bytes)
 {
-    uint64_t answer[2];
+    uint64_t answer[ANSWER_NUMBERS];
 
     fprintf(runner->requests, "length %u", bytes);
     return exchange(runner, answer);
@@ -161,7 +163,7 @@ int runner_set_sve_length(struct runner *runner, uint32_t bytes)
 
 int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *returned)
 {
-    uint64_t answer[2];
+    uint64_t answer[ANSWER_NUMBERS];
 
     fprintf(runner->requests, "try %zu", function);
     int result = exchange(runner, answer);
@@ -173,24 +175,26 @@ int runner_try(struct runner *runner, size_t function, bool *runs, uint64_t *ret
 }
 
 int runner_form_team(struct runner *runner, const struct cpu *cpus, uint32_t threads,
-                     uint64_t bytes, uint64_t gap_bytes)
+                     uint64_t bytes, uint64_t gap_bytes, enum page_choice pages)
 {
-    uint64_t answer[2];
+    uint64_t answer[ANSWER_NUMBERS];
 
-    fprintf(runner->requests, "team %" PRIu64 " %" PRIu64 " %u", bytes, gap_bytes, threads);
+    fprintf(runner->requests, "team %" PRIu64 " %" PRIu64 " %d %u", bytes, gap_bytes,
+            pages == PAGES_HUGE, threads);
     for (uint32_t i = 0; i < threads; i++)
         fprintf(runner->requests, " %u", cpus[i].number);
     return exchange(runner, answer);
 }
 
-int runner_time(struct runner *runner, const struct timing_request *request, uint64_t *trial_ns,
-                uint64_t *clock_ns)
+int runner_time(struct runner *runner, const struct timing_request *request,
+                struct timing_answer *times)
 {
-    const uint64_t numbers[] = { request->function,    request->ones,     request->blocks,
-                                 request->passes,      request->warm_ups, request->trials,
-                                 request->back[0],     request->back[1],  request->back[2],
-                                 request->clock_blocks };
-    uint64_t answer[2];
+    const uint64_t numbers[] = {
+        request->function, request->ones,         request->blocks,        request->passes,
+        request->warm_ups, request->trials,       request->back[0],       request->back[1],
+        request->back[2],  request->clock_blocks, request->preload_bytes, request->preload_step
+    };
+    uint64_t answer[ANSWER_NUMBERS];
 
     fputs("time", runner->requests);
     for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
@@ -198,7 +202,6 @@ int runner_time(struct runner *runner, const struct timing_request *request, uin
     int result = exchange(runner, answer);
     if (result)
         return result;
-    *trial_ns = answer[0];
-    *clock_ns = answer[1];
+    *times = (struct timing_answer){ answer[0], answer[1], answer[2] };
     return 0;
 }

@@ -3,12 +3,15 @@
  *
  *     length BYTES                      set the SVE vector length
  *     try KERNEL                        call it once; answers FAULTED RESULT
- *     team BYTES GAP COUNT CPU...       give each of these CPUs a thread's data
- *     time KERNEL ONE BLOCKS PASSES WARM_UPS TRIALS BACK0 BACK1 BACK2 CLOCK_BLOCKS
- *                                       answers the best nanoseconds of it and of kernel 0 or 1
+ *     team BYTES GAP HUGE COUNT CPU...  give each of these CPUs a thread's data
+ *     time KERNEL ONE BLOCKS PASSES WARM_UPS TRIALS BACK0 BACK1 BACK2 CLOCK_BLOCKS PRELOAD STEP
+ *                                       answers the best nanoseconds of it and of kernel 0 or 1,
+ *                                       and the most that a thread was kept off its CPU
  *
  * ONE is eight bytes of lanes that hold 1. A stream starts BACK bytes before the end of the data.
- * An answer is "carm ok A B" or "carm failed CAUSE", which tells it from a simulator's output. */
+ * Before the warm-ups, PRELOAD bytes of the first stream are read, in steps of STEP.
+ * HUGE is 1 to ask for huge pages. An answer is "carm ok A B C" or "carm failed CAUSE", which tells
+ * it from a simulator's output. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -33,13 +36,14 @@ extern kernel_function *const carm_kernels[];
 /* This byte, repeated, is an ordinary number in every data type. */
 enum { DATA_BYTE = 0x3f };
 enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 1 << 18, CLOCK_CHAINS = 2, CLOCK_READINGS = 8 };
+enum { PRELOAD_SWEEPS = 3 };
 enum { OPERAND_MAX = 1 << 16, BLOCK_MAX = 128 * OPERAND_MAX };
 
 struct worker {
     pthread_t thread;
     size_t cpu;
     char *data;
-    uint64_t start_ns, end_ns;
+    uint64_t start_ns, end_ns, lost_ns;
 };
 
 static struct {
@@ -51,16 +55,16 @@ static struct {
 
 static struct {
     kernel_function *kernel;
-    uint64_t blocks, passes, warm_ups, trials, back[3], clock_blocks;
+    uint64_t blocks, passes, warm_ups, trials, back[3], clock_blocks, preload_bytes, preload_step;
     uint64_t best_ns, best_clock_ns;
 } timing;
 
 static uint64_t ones[OPERAND_MAX / sizeof(uint64_t)];
 static sigjmp_buf after_fault;
 
-static void answer(uint64_t first, uint64_t second)
+static void answer(uint64_t first, uint64_t second, uint64_t third)
 {
-    printf("\ncarm ok %" PRIu64 " %" PRIu64 "\n", first, second);
+    printf("\ncarm ok %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", first, second, third);
     fflush(stdout);
 }
 
@@ -75,12 +79,17 @@ static uint64_t next_number(char **request)
     return strtoull(*request, request, 10);
 }
 
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec time = { 0 };
+
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 static uint64_t now_ns(void)
 {
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return read_clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Spins, since waking from sleep takes a good part of a trial. */
@@ -146,6 +155,7 @@ static void form_team(char *request)
     free(team.workers);
     team.data_bytes = round_up(next_number(&request) + 1, HUGE_PAGE);
     size_t stride = team.data_bytes + round_up(next_number(&request), 256);
+    uint64_t wants_huge_pages = next_number(&request);
     team.count = next_number(&request);
     team.arrivals = 0;
     team.mapped_bytes = team.count * stride + HUGE_PAGE;
@@ -155,13 +165,14 @@ static void form_team(char *request)
     if (!team.workers || team.mapping == MAP_FAILED)
         fail("allocate data, in MiB", team.mapped_bytes >> 20, errno);
     /* Huge pages spread evenly over a cache's sets, and keep the TLB out of the result. */
-    madvise(team.mapping, team.mapped_bytes, MADV_HUGEPAGE);
+    if (wants_huge_pages)
+        madvise(team.mapping, team.mapped_bytes, MADV_HUGEPAGE);
     char *data = team.mapping + (-(uintptr_t)team.mapping & (HUGE_PAGE - 1));
     for (size_t i = 0; i < team.count; i++)
         team.workers[i] =
             (struct worker){ .cpu = next_number(&request), .data = data + i * stride };
     run_team(touch_data);
-    answer(0, 0);
+    answer(0, 0, 0);
 }
 
 /* A trial lasts from the first start to the last end, so threads that did not overlap cannot
@@ -183,7 +194,8 @@ static void keep_least(uint64_t *least, uint64_t value)
 }
 
 /* Right after a trial, the core still has the clock that it ran the kernel at. A disturbed
- * reading would inflate every figure per cycle, so a few long trials get several each. */
+ * reading would inflate every figure per cycle, so a few long trials get several each. Of many
+ * trials, the first ones and each that is the best so far get one. */
 static void time_clock(char *data)
 {
     for (uint64_t readings = 0; readings < CLOCK_READINGS; readings += timing.trials) {
@@ -196,11 +208,22 @@ static void time_clock(char *data)
     }
 }
 
+/* A cache that takes only the victims of another fills in several sweeps. */
+static void preload(const volatile char *data)
+{
+    for (uint64_t sweep = 0; sweep < PRELOAD_SWEEPS; sweep++) {
+        for (uint64_t offset = 0; offset < timing.preload_bytes; offset += timing.preload_step)
+            (void)data[offset];
+    }
+}
+
 static void *take_trials(void *argument)
 {
     struct worker *worker = argument;
     char *end = worker->data + team.data_bytes;
+    uint64_t first_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID), first_ns = now_ns();
 
+    preload(end - timing.back[0]);
     for (uint64_t trial = 0; trial < timing.warm_ups + timing.trials; trial++) {
         wait_for_team();
         worker->start_ns = now_ns();
@@ -208,12 +231,26 @@ static void *take_trials(void *argument)
                       timing.blocks, timing.passes, ones);
         worker->end_ns = now_ns();
         wait_for_team();
-        if (worker == team.workers && trial >= timing.warm_ups) {
+        if (worker != team.workers || trial < timing.warm_ups)
+            continue;
+        if (trial - timing.warm_ups < CLOCK_READINGS || team_ns() < timing.best_ns)
             time_clock(end);
-            keep_least(&timing.best_ns, team_ns());
-        }
+        keep_least(&timing.best_ns, team_ns());
     }
+    /* A thread that waits for the others spins, so all of this time should have been CPU time. */
+    uint64_t elapsed_ns = now_ns() - first_ns;
+    uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - first_cpu_ns;
+    worker->lost_ns = cpu_ns && cpu_ns < elapsed_ns ? elapsed_ns - cpu_ns : 0;
     return NULL;
+}
+
+static uint64_t most_lost_ns(void)
+{
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < team.count; i++)
+        most = team.workers[i].lost_ns > most ? team.workers[i].lost_ns : most;
+    return most;
 }
 
 static void time_kernel(char *request)
@@ -229,9 +266,11 @@ static void time_kernel(char *request)
     for (size_t i = 0; i < 3; i++)
         timing.back[i] = next_number(&request);
     timing.clock_blocks = next_number(&request);
+    timing.preload_bytes = next_number(&request);
+    timing.preload_step = next_number(&request);
     timing.best_ns = timing.best_clock_ns = UINT64_MAX;
     run_team(take_trials);
-    answer(timing.best_ns, timing.best_clock_ns);
+    answer(timing.best_ns, timing.best_clock_ns, most_lost_ns());
 }
 
 static void on_fault(int signal_number)
@@ -247,9 +286,9 @@ static void try_kernel(char *request)
     memset(ones, DATA_BYTE, sizeof(ones));
     sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_fault }, NULL);
     if (sigsetjmp(after_fault, 1) == 0)
-        answer(0, carm_kernels[strtoull(request, NULL, 10)](block, block, block, 1, 1, ones));
+        answer(0, carm_kernels[strtoull(request, NULL, 10)](block, block, block, 1, 1, ones), 0);
     else
-        answer(1, 0);
+        answer(1, 0, 0);
     signal(SIGILL, SIG_DFL);
 }
 
@@ -259,7 +298,7 @@ static void set_vector_length(char *request)
 #ifdef PR_SVE_SET_VL
     prctl(PR_SVE_SET_VL, next_number(&request), 0, 0, 0);
 #endif
-    answer(0, 0);
+    answer(0, 0, 0);
 }
 
 int main(void)
