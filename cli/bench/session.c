@@ -7,7 +7,8 @@
 
 #include "cli/bench/machine/cpufreq.h"
 #include "cli/bench/machine/memory_limit.h"
-#include "cli/bench/measure/checks.h"
+#include "cli/bench/measure/judge.h"
+#include "cli/bench/measure/keep.h"
 #include "cli/bench/measure/measure.h"
 #include "cli/bench/measure/support.h"
 #include "cli/bench/output/output.h"
@@ -216,17 +217,21 @@ static int write_results(struct session *session)
 {
     const struct benchmark_config *config = session->config;
 
-    checks_keep_results(&session->measurements);
+    keep_results(&session->measurements);
     if (session->measurements.count == 0)
         return 0;
     progress_stage("parsing");
+    judge_measurements(&session->measurements);
+    output_withhold_doubtful(&session->results, &session->measurements);
     if (config->frequency_hz > 0) {
-        FOR_EACH_MEASUREMENT (measurement, &session->measurements)
+        FOR_EACH_MEASUREMENT (measurement, &session->measurements) {
             measurement->timing.clock_hz = config->frequency_hz;
+            measurement->timing.clock_sum_hz = config->frequency_hz * measurement->timing.visits;
+        }
     }
     progress_stage("writing");
     int result = output_write(&session->results);
-    checks_warn_of_doubts(&session->measurements, config->seconds_per_measurement);
+    output_warn_of_doubts(&session->results);
     return result;
 }
 
@@ -263,7 +268,7 @@ static int run(struct session *session)
     }
     session->results = (struct bench_results){ .config = config,
                                                .machine = &session->machine,
-                                               .cpus = session->topology.cpus,
+                                               .topology = &session->topology,
                                                .measurements = &session->measurements };
     result = output_prepare(&session->results);
     if (result)
@@ -281,7 +286,7 @@ int session_run(struct benchmark_config *config)
     interrupt_watch();
     int result = run(&session);
     if (interrupt_signal()) {
-        checks_keep_results(&session.measurements);
+        keep_results(&session.measurements);
         report_error("interrupted after %zu measurements", session.measurements.count);
         result = -EINTR;
     }

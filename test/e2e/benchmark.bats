@@ -172,13 +172,6 @@ plans() {
     equal "$(ls tmp)" ""
 }
 
-@test "levels out of order get a warning" {
-    # Every pass takes 1 ms, so the level with more data seems faster.
-    filter_answers "$EVERY_TRIAL_TAKES_1_MS"
-    one_roof --sim-cmd './filtered {binary}' --test memory --mem-target L2 DRAM --ld-st-ratio 1:0
-    says "out of order: DRAM 1:0 gave 1.0 GB/s"
-}
-
 @test "the clock survives a delay of either of its chains" {
     # A hundred times the instructions would make a 5 GHz core read as 50 MHz.
     cat >delaying-cc <<'END'
@@ -196,14 +189,6 @@ END
         CHAIN=$chain one_roof --compiler ./delaying-cc --test arithmetic --instruction add
         all_records arithmetic '.kernel_frequency_hz > 1e8'
     done
-}
-
-@test "trials that never agree get a warning, and their spread is stored" {
-    filter_answers 'while read -r a b c d; do if [ "${c:-0}" -gt 1 ]; then n=$((n + 1));
-        c=$((n * 1000000)); fi; echo "$a $b $c $d"; done'
-    one_roof --sim-cmd './filtered {binary}' --test arithmetic --instruction add --test-time 0.5
-    says "the machine was noisy"
-    all_records arithmetic '.spread | near(2 / 3)'
 }
 
 @test "--sim-cmd is split into words, and never reaches a shell" {

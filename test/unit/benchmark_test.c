@@ -7,7 +7,7 @@
 #include "cli/bench/machine/cpufreq.h"
 #include "cli/bench/machine/memory_limit.h"
 #include "cli/bench/measure/cache_curve.h"
-#include "cli/bench/measure/checks.h"
+#include "cli/bench/measure/keep.h"
 #include "cli/bench/measure/timing.h"
 #include "cli/bench/plan/sizes.h"
 #include "common/base/text.h"
@@ -218,12 +218,12 @@ static size_t kept_with_combined_time(double pass_s)
                                .threads = 1,
                                .operand_bytes = 4,
                                .blocks = 1,
-                               .timing = { .pass_s = { 1 }, .finished = true } };
+                               .timing = { .pass_s = { 1 }, .finished_rounds = 1 } };
     struct measurements measurements = { (struct measurement[]){ fma, fma }, 2 };
 
     measurements.items[1].kernel.operation = OP_FMA_ADD;
     measurements.items[1].timing.pass_s[0] = pass_s;
-    checks_keep_results(&measurements);
+    keep_results(&measurements);
     return measurements.count;
 }
 

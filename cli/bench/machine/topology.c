@@ -180,3 +180,26 @@ uint64_t topology_share(const struct topology *topology, enum roof_level level, 
     }
     return least;
 }
+
+/* topology_spread gives each core a thread before any gets a second. */
+uint32_t topology_cores_used(const struct topology *topology, uint32_t threads)
+{
+    return (uint32_t)MIN(threads, topology->core_count);
+}
+
+uint32_t topology_caches_used(const struct topology *topology, enum roof_level level,
+                              uint32_t threads)
+{
+    bool is_used[CPU_COUNT_MAX] = { 0 };
+    uint32_t count = 0;
+
+    for (const struct cpu *cpu = topology->cpus; cpu < topology->cpus + threads; cpu++) {
+        bool *used = &is_used[cpu->cache[level] % CPU_COUNT_MAX];
+
+        if (cpu->cache_bytes[level] && !*used) {
+            *used = true;
+            count++;
+        }
+    }
+    return count;
+}

@@ -49,6 +49,13 @@ void topology_apply_quota(struct topology *topology, uint32_t millicpus);
 /* The least part of a cache that any of `threads` threads has to itself, in bytes. */
 uint64_t topology_share(const struct topology *topology, enum roof_level level, uint32_t threads);
 
+/* How many different cores the first `threads` threads run on. */
+uint32_t topology_cores_used(const struct topology *topology, uint32_t threads);
+
+/* The same for the instances of a cache. */
+uint32_t topology_caches_used(const struct topology *topology, enum roof_level level,
+                              uint32_t threads);
+
 static inline bool topology_has(const struct topology *topology, enum roof_level level)
 {
     return level == LEVEL_DRAM || level < topology->cache_count;

@@ -15,7 +15,7 @@ enum {
 
 #define PLATEAU 0.95
 #define MISREPORTED 0.75
-#define SECONDS_PER_SIZE 0.06
+#define SECONDS_PER_SIZE 0.025
 
 size_t cache_curve_choose(const double *rates, size_t count)
 {

@@ -1,4 +1,4 @@
-/* Runs the measurements, a team of threads at a time. */
+/* Runs the measurements, a team of threads at a time: all in two rounds, and suspects in more. */
 #pragma once
 
 #include "cli/bench/plan/config.h"

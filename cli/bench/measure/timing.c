@@ -17,7 +17,7 @@
 /* Visits that took this long together have seen as much of the machine as LEAST_VISITS do. */
 #define ENOUGH_SECONDS 0.03
 
-enum { LEAST_VISITS = 8, GROWTH_MAX = 4096, CLOCK_BLOCKS = 1024 };
+enum { LEAST_VISITS = 8, GROWTH_MAX = 4096, CLOCK_BLOCKS = 1024, PAUSE_NS = 1000000 };
 
 /* Eight bytes of lanes that hold 1. */
 static const uint64_t ones[TYPE_COUNT] = {
@@ -135,6 +135,9 @@ static int visit_measurement(struct runner *runner, struct measurement *measurem
     };
     double trial_s = TRIAL_SECONDS + TRIAL_SECONDS_PER_THREAD * measurement->threads;
 
+    /* A pass over DRAM's data takes so long that a round would have few visits. */
+    if (measurement->exceeds_caches && !measurement->kernel.pattern.in_place)
+        cap_s *= 2;
     measurement_place_streams(measurement, request.back);
     return timing_visit(runner, request, &measurement->timing,
                         (struct timing_limits){ trial_s, cap_s });
@@ -161,6 +164,11 @@ static int take_turn(struct runner *runner, const struct measurements *measureme
     return 0;
 }
 
+void timing_pause(void)
+{
+    nanosleep(&(struct timespec){ .tv_nsec = PAUSE_NS }, NULL);
+}
+
 static bool are_finished(const struct measurements *measurements)
 {
     FOR_EACH_MEASUREMENT (measurement, measurements) {
@@ -183,6 +191,7 @@ int timing_run(struct runner *runner, struct measurements *measurements, double 
             if (measurement->timing.finished && on_finish)
                 on_finish();
         }
+        timing_pause();
     }
     return 0;
 }

@@ -29,6 +29,10 @@ struct visit {
 /* Takes in a visit, and decides whether the round is finished. */
 void timing_add_visit(struct timing *timing, struct visit visit, struct timing_limits limits);
 
+/* Leaves the CPUs idle for a moment between turns. The host of a virtual machine places a CPU anew
+ * when it wakes, and may then give it a core of its own. */
+void timing_pause(void);
+
 /* How many more rounds a suspect timing gets. */
 enum { TIMING_REPEATS = 2 };
 

@@ -14,6 +14,10 @@
 
 enum { DIGITS = 6 };
 
+/* The files' columns are fixed, so this word takes the place of the figure that follows a doubtful
+ * rate: its instructions per cycle, or its spread. No reader of roofs uses those. */
+#define DOUBTFUL "doubtful"
+
 /* What is missing stays empty. */
 static void print_number(FILE *file, double number)
 {
@@ -35,6 +39,24 @@ static void print_roofline_header(FILE *file, const struct bench_results *result
     csv_put_row(&csv, roofline_headers);
 }
 
+/* Instructions per cycle that are infinite stand for DOUBTFUL. */
+static void print_roof_rows(FILE *file, const struct legacy_roof *roof)
+{
+    static const char infinite[] = ",inf";
+    struct lines rows;
+
+    if (lines_open(&rows) != 0)
+        return;
+    legacy_put_roof(&(struct csv_writer){ .file = rows.file }, roof, DIGITS);
+    fclose(rows.file);
+    const char *rest = rows.text;
+    for (const char *cell; (cell = strstr(rest, infinite)); rest = cell + strlen(infinite))
+        fprintf(file, "%.*s," DOUBTFUL, (int)(cell - rest), rest);
+    fputs(rest, file);
+    free(rows.text);
+}
+
+/* A row has no place for a rate that is withheld, so it is then left out. */
 static void print_roof(FILE *file, const struct bench_results *results,
                        const struct measurement *first, struct access_pattern pattern)
 {
@@ -53,6 +75,11 @@ static void print_roof(FILE *file, const struct bench_results *results,
                                     measurement_per_cycle(measurement,
                                                           measurement_instructions(measurement)) };
 
+        if (measurement->is_withheld && !measurement->kernel.pattern.in_place &&
+            measurement->kernel.operation != OP_FMA_ADD)
+            return;
+        if (*measurement->doubt)
+            rate.per_cycle = INFINITY;
         if (measurement_is_arithmetic(measurement)) {
             roof.peaks[measurement->kernel.operation] = rate;
         } else if (access_pattern_equal(measurement->kernel.pattern, pattern)) {
@@ -62,7 +89,7 @@ static void print_roof(FILE *file, const struct bench_results *results,
                 roof.dram_bytes = (double)measurement->size_bytes;
         }
     }
-    legacy_put_roof(&(struct csv_writer){ .file = file }, &roof, DIGITS);
+    print_roof_rows(file, &roof);
 }
 
 static void print_measurement(FILE *file, const struct bench_results *results,
@@ -87,7 +114,10 @@ static void print_measurement(FILE *file, const struct bench_results *results,
     print_number(file, measurement_is_arithmetic(measurement)
                            ? NAN
                            : (double)measurement_bytes(measurement) * passes_per_ns);
-    print_number(file, timing_spread(&measurement->timing));
+    if (*measurement->doubt)
+        fputs("," DOUBTFUL, file);
+    else
+        print_number(file, timing_spread(&measurement->timing));
     fputc('\n', file);
 }
 

@@ -10,7 +10,7 @@
 struct bench_results {
     const struct benchmark_config *config;
     const struct machine *machine;
-    const struct cpu *cpus; /* N threads ran on the first N */
+    const struct topology *topology;
     const struct measurements *measurements;
     const struct machine_rates *rates; /* NULL if they were not measured */
     uint64_t clock_limit_hz;           /* cpufreq's, or 0 */
@@ -28,6 +28,13 @@ int output_prepare(struct bench_results *results);
 int output_write(const struct bench_results *results);
 
 void output_free(struct bench_results *results);
+
+/* Sets is_withheld, once output_prepare has found the folder. */
+void output_withhold_doubtful(const struct bench_results *results,
+                              struct measurements *measurements);
+
+/* Names what is doubtful, and says what to do. */
+void output_warn_of_doubts(const struct bench_results *results);
 
 /* On stdout. */
 void output_print_table(const struct bench_results *results);

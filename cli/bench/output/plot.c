@@ -70,6 +70,11 @@ new_line(unsigned colour, enum line_style style, const char *format, ...)
     return line;
 }
 
+static const char *doubt_mark(bool is_doubtful)
+{
+    return is_doubtful ? " ?" : "";
+}
+
 static void plot_measurement(struct plotter *plotter, const struct measurement *measurement)
 {
     static const enum line_style styles[OP_COUNT] = { LINE_DASHED, LINE_DOTTED, LINE_DASH_DOTTED };
@@ -94,6 +99,8 @@ static void plot_measurement(struct plotter *plotter, const struct measurement *
         chart = (struct chart){ .x_title = INTENSITY_TITLE, .y_title = unit };
         x = measurement_intensity(measurement);
     }
+    if (*measurement->doubt)
+        line = new_line(COLOUR_GREY, LINE_DOTTED, "%s%s", line.label, doubt_mark(true));
     line.has_markers = true;
     open_chart(plotter, chart, chart.x_is_bytes ? NULL : accesses, kernel->type,
                measurement->threads);
@@ -121,15 +128,15 @@ static struct intensity_range range_of(const struct roofs *roofs)
 }
 
 static void plot_peak(struct plotter *plotter, const struct roof *roof,
-                      struct intensity_range range, struct line line, double rate)
+                      struct intensity_range range, struct line line, struct ceiling peak)
 {
-    double bandwidth = 0;
+    double bandwidth = 0, rate = peak.rate;
     double shown_rate = rate < 0.05e9 ? rate / 1e9 : round(rate / 1e8) / 10;
 
     for (size_t level = 0; level < LEVEL_COUNT; level++)
         bandwidth = fmax(bandwidth, roof->memory[level].highest.rate);
-    line = new_line(line.colour, line.style, "%s: %.4g %s", line.label, shown_rate,
-                    operation_unit(roof->type));
+    line = new_line(line.colour, line.style, "%s: %.4g %s%s", line.label, shown_rate,
+                    operation_unit(roof->type), doubt_mark(peak.is_doubtful));
     add_vertex(plotter, line, fmax(rate / bandwidth, range.left), rate / 1e9);
     add_vertex(plotter, line, range.right, rate / 1e9);
 }
@@ -138,7 +145,8 @@ static void plot_slope(struct plotter *plotter, const struct roof *roof,
                        struct intensity_range range, enum roof_level level,
                        const struct ceiling *ceiling, enum line_style style)
 {
-    struct line line = new_line(level, style, "%s: %.1f GB/s", ceiling->name, ceiling->rate / 1e9);
+    struct line line = new_line(level, style, "%s: %.1f GB/s%s", ceiling->name, ceiling->rate / 1e9,
+                                doubt_mark(ceiling->is_doubtful));
     double peak = roof->compute.highest.rate;
 
     add_vertex(plotter, line, range.left, range.left * ceiling->rate / 1e9);
@@ -154,17 +162,17 @@ static void plot_roof(struct plotter *plotter, const struct measurements *measur
 
     if (compute->highest.rate > compute->usual.rate)
         plot_peak(plotter, roof, range,
-                  new_line(COLOUR_INK, LINE_DASHED, "%s", compute->highest.name),
-                  compute->highest.rate);
+                  new_line(COLOUR_INK, LINE_DASHED, "%s", compute->highest.name), compute->highest);
     plot_peak(plotter, roof, range, new_line(COLOUR_INK, LINE_SOLID, "%s", compute->usual.name),
-              compute->usual.rate);
+              compute->usual);
     FOR_EACH_MEASUREMENT (measurement, measurements) {
         if (measurement_is_arithmetic(measurement) && measurement->kernel.isa == roof->isa &&
             measurement->kernel.type == roof->type && measurement->threads == roof->threads &&
             measurement_rate(measurement) < compute->usual.rate)
             plot_peak(plotter, roof, range,
                       new_line(COLOUR_INK, LINE_DOTTED, "%s", measurement_title(measurement).text),
-                      measurement_rate(measurement));
+                      (struct ceiling){ .rate = measurement_rate(measurement),
+                                        .is_doubtful = *measurement->doubt });
     }
     for (enum roof_level level = 0; level < LEVEL_COUNT; level++) {
         const struct ceilings *memory = &roof->memory[level];
@@ -180,7 +188,7 @@ static void plot_roof(struct plotter *plotter, const struct measurements *measur
             plot_peak(plotter, roof, range,
                       new_line(COLOUR_GREY, LINE_DASHED, "%s %s", isa_names[other->isa],
                                other->compute.usual.name),
-                      other->compute.usual.rate);
+                      other->compute.usual);
     }
 }
 
@@ -214,7 +222,9 @@ int output_draw_plot(const struct bench_results *results, const char *path)
     struct plotter plotter = { 0 };
     struct figure *figure = &plotter.figure;
     char *name = text_for_terminal(results->name);
-    char *title = text_format("%s: %s", name ?: "", test_names[results->config->test]);
+    char *title =
+        text_format("%s: %s%s", name ?: "", test_names[results->config->test],
+                    measurements_have_doubts(results->measurements) ? " (? is doubtful)" : "");
 
     if (results->config->test == TEST_ROOFLINE)
         plot_roofs(&plotter, results->measurements);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/bench/output/lines.h"
 #include "cli/bench/output/output.h"
@@ -101,9 +102,11 @@ static json_object *new_record(const struct bench_results *results,
     json_put_text(record, "data_type", data_type_names[measurement->kernel.type]);
     json_put_count(record, "operand_bytes", measurement->operand_bytes);
     json_put_count(record, "num_threads", measurement->threads);
+    json_put_count(record, "cores_used",
+                   topology_cores_used(results->topology, measurement->threads));
     json_object *affinity = json_put(record, "thread_affinity", json_object_new_array());
     for (uint32_t i = 0; i < measurement->threads; i++)
-        json_put_count(affinity, NULL, results->cpus[i].number);
+        json_put_count(affinity, NULL, results->topology->cpus[i].number);
     if (clock_hz > 0)
         json_put_real(record, "frequency_hz", clock_hz);
     if (results->clock_limit_hz)
@@ -123,8 +126,10 @@ static void put_timing(json_object *object, const struct measurement *measuremen
     json_put_real(object, "time_seconds", seconds);
     if (measurement->timing.clock_hz > 0) {
         json_put_real(object, "kernel_frequency_hz", measurement->timing.clock_hz);
+        json_put_real(object, "kernel_frequency_error", timing_clock_error(&measurement->timing));
         json_put_count(object, "cycles", (uint64_t)llround(seconds * measurement->timing.clock_hz));
     }
+    benchmark_put_doubt(object, measurement->doubt);
     json_put_real(object, "spread", timing_spread(&measurement->timing));
     json_put_count(object, "visits", measurement->timing.visits);
     json_put_count(object, "kernel", measurement->function);
@@ -183,6 +188,28 @@ static json_object *arithmetic_record(const struct bench_results *results,
     return record;
 }
 
+/* The sharing is that of the whole machine, as a program may get CPUs that the benchmark had not.
+ * DRAM is one instance, as in machine.json. Those that share an L1 are the threads of a core. */
+static void put_sharing(json_object *record, const struct bench_results *results,
+                        const struct measurement *measurement)
+{
+    const struct machine *machine = results->machine;
+    const struct memory_level *first = machine->levels;
+    enum roof_level level = measurement->level;
+
+    if (machine->level_count != results->topology->cache_count + 1 || !first->sharing_threads)
+        return;
+    if (level == LEVEL_DRAM) {
+        json_put_count(record, "instances_used", 1);
+        json_put_count(record, "sharing_cores", first->instances);
+        return;
+    }
+    json_put_count(record, "instances_used",
+                   topology_caches_used(results->topology, level, measurement->threads));
+    json_put_count(record, "sharing_cores",
+                   MAX(machine->levels[level].sharing_threads / first->sharing_threads, 1));
+}
+
 static json_object *memory_record(const struct bench_results *results,
                                   const struct measurement *measurement)
 {
@@ -192,6 +219,7 @@ static json_object *memory_record(const struct bench_results *results,
 
     put_timing(record, measurement);
     put_data(record, results->config, measurement);
+    put_sharing(record, results, measurement);
     json_put_real(record, "ipc",
                   measurement_per_cycle(measurement, measurement_instructions(measurement)) *
                       measurement->threads);
@@ -223,8 +251,10 @@ static json_object *mixed_record(const struct bench_results *results,
 
     put_data(record, results->config, first);
     json_put_text(record, "operation", operation_names[first->kernel.operation]);
-    for (; *next < end && measurement_shares_series(*next, first); ++*next)
+    for (; *next < end && measurement_shares_series(*next, first); ++*next) {
         json_put(points, NULL, mixed_point(*next));
+        benchmark_put_doubt(record, (*next)->doubt);
+    }
     return record;
 }
 
@@ -245,7 +275,9 @@ static bool is_extra_ceiling_of(const struct measurement *extra, const struct me
            extra->level == usual->level;
 }
 
-/* Takes the measurement at `*next`, and its extra ceilings, which are planned right after it. */
+/* Takes the measurement at `*next`, and its extra ceilings, which are planned right after it.
+ * Extra ceilings are withheld with their usual one, since carm-roofline's converter would refuse
+ * them as lines of their own. */
 static json_object *ceiling_record(const struct bench_results *results,
                                    const struct measurement **next)
 {
@@ -253,6 +285,8 @@ static json_object *ceiling_record(const struct bench_results *results,
     json_object *record = rate_record(results, usual), *extras = NULL;
 
     for (; *next < end && is_extra_ceiling_of(*next, usual); ++*next) {
+        if ((*next)->is_withheld)
+            continue;
         if (!extras)
             extras = json_put(record, RECORD_EXTRA_CEILINGS, json_object_new_array());
         json_put(extras, NULL, sorted(rate_record(results, *next)));
@@ -265,17 +299,24 @@ int output_append_records(const struct bench_results *results, const char *path)
     const struct measurement *measurement = results->measurements->items,
                              *end = measurements_end(results->measurements);
     struct lines lines;
+    const struct machine_rates *unwritten_rates = results->rates;
     int result = 0;
 
     if (lines_open(&lines) != 0)
         return -ENOMEM;
     while (measurement < end && result == 0) {
+        bool is_withheld = measurement->is_withheld;
         json_object *record = results->config->test == TEST_MIXED
                                   ? mixed_record(results, &measurement)
                                   : ceiling_record(results, &measurement);
 
-        if (results->rates && measurement == end)
-            stored_rates_put(record, results->rates);
+        if (is_withheld) {
+            json_object_put(record);
+            continue;
+        }
+        if (unwritten_rates)
+            stored_rates_put(record, unwritten_rates);
+        unwritten_rates = NULL;
         result = json_write_line(lines.file, sorted(record));
     }
     return lines_append(&lines, path, result);

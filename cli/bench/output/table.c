@@ -53,7 +53,7 @@ static void print_details(const struct bench_results *results)
         print_number(9, 2, measurement_rate(measurement) / 1e9);
         print_number(9, 2, measurement_per_cycle(measurement, measurement_work(measurement)));
         print_number(8, 1, 100 * timing_spread(&measurement->timing));
-        puts(measurement_is_noisy(measurement) ? "?" : "");
+        puts(*measurement->doubt ? "?" : "");
     }
 }
 
@@ -111,7 +111,7 @@ static void print_cell(const struct measurements *measurements, struct section s
         double ratio = measurement_per_cycle(best, measurement_work(best));
 
         snprintf(cell, sizeof(cell), "%.*f%c", measurement_rate(best) < 1e9 ? 3 : 1,
-                 measurement_rate(best) / 1e9, measurement_is_noisy(best) ? '?' : ' ');
+                 measurement_rate(best) / 1e9, *best->doubt ? '?' : ' ');
         if (isfinite(ratio))
             snprintf(per_cycle, sizeof(per_cycle), "(%.1f)", ratio);
     }
@@ -156,6 +156,15 @@ static void print_heading(const struct bench_results *results)
     free(name);
 }
 
+static bool has_doubts(const struct bench_results *results)
+{
+    bool found = measurements_have_doubts(results->measurements);
+
+    for (size_t i = 0; results->rates && i < MACHINE_RATE_COUNT; i++)
+        found |= *machine_rate_at(results->rates, i)->doubt != '\0';
+    return found;
+}
+
 void output_print_table(const struct bench_results *results)
 {
     const struct measurements *measurements = results->measurements;
@@ -178,6 +187,8 @@ void output_print_table(const struct bench_results *results)
     }
     if (results->rates)
         output_print_rates(results->rates);
+    if (has_doubts(results))
+        puts("A figure with ? is doubtful.\n");
     fflush(stdout);
 }
 

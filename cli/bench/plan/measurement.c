@@ -3,7 +3,18 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "common/base/text.h"
+
 enum { STREAM_ALIGNMENT = 256 };
+
+bool measurements_have_doubts(const struct measurements *measurements)
+{
+    FOR_EACH_MEASUREMENT (measurement, measurements) {
+        if (*measurement->doubt)
+            return true;
+    }
+    return false;
+}
 
 static uint64_t operations_per_block(const struct measurement *measurement)
 {
@@ -128,6 +139,13 @@ double timing_spread(const struct timing *timing)
     return 1 - timing->pass_s[0] / timing->pass_s[MIN(timing->visits, BEST_VISITS) - 1];
 }
 
+double timing_clock_error(const struct timing *timing)
+{
+    if (!(timing->clock_hz > 0))
+        return NAN;
+    return fmax(1 - timing->clock_sum_hz / timing->visits / timing->clock_hz, 0);
+}
+
 struct measurement_title measurement_title(const struct measurement *measurement)
 {
     const struct kernel *kernel = &measurement->kernel;
@@ -147,12 +165,15 @@ struct measurement_title measurement_title(const struct measurement *measurement
 
 struct measured_rate measurement_for_roof(const struct measurement *measurement)
 {
-    return (struct measured_rate){ .isa = measurement->kernel.isa,
-                                   .type = measurement->kernel.type,
-                                   .threads = measurement->threads,
-                                   .is_memory = measurement_is_memory(measurement),
-                                   .operation = measurement->kernel.operation,
-                                   .level = measurement->level,
-                                   .pattern = measurement->kernel.pattern,
-                                   .rate = measurement_rate(measurement) };
+    struct measured_rate rate = { .isa = measurement->kernel.isa,
+                                  .type = measurement->kernel.type,
+                                  .threads = measurement->threads,
+                                  .is_memory = measurement_is_memory(measurement),
+                                  .operation = measurement->kernel.operation,
+                                  .level = measurement->level,
+                                  .pattern = measurement->kernel.pattern,
+                                  .rate = measurement_rate(measurement) };
+
+    text_copy(rate.doubt, sizeof(rate.doubt), measurement->doubt);
+    return rate;
 }

@@ -27,6 +27,10 @@ struct timing {
 /* Of the best visits, as a fraction; NaN after one. */
 double timing_spread(const struct timing *timing);
 
+/* How far the mean of the clock's readings is below the highest, as a fraction. The clock during
+ * the best trial is not known more closely than that. NaN without a clock. */
+double timing_clock_error(const struct timing *timing);
+
 struct measurement {
     struct kernel kernel;
     uint32_t operand_bytes;
@@ -39,6 +43,9 @@ struct measurement {
     double intensity; /* asked for, in a mixed series */
     uint64_t blocks;  /* in a pass */
     struct timing timing;
+    char doubt[DOUBT_SIZE]; /* why it may be wrong, to follow "because"; empty if it is sound */
+    bool is_suspect;        /* doubtful, or near enough to that to be timed again */
+    bool is_withheld;       /* from the files, as they have a sound result of the same */
 };
 
 struct measurements {
@@ -63,6 +70,8 @@ static inline bool measurement_is_memory(const struct measurement *measurement)
 {
     return !measurement->kernel.operation_count;
 }
+
+bool measurements_have_doubts(const struct measurements *measurements);
 
 /* Sets `blocks` for the operand's width: the most that fit in size_bytes, or for arithmetic the
  * nearest to `operations_per_pass`; at least one. */
@@ -98,13 +107,6 @@ double measurement_rate(const struct measurement *measurement);
 
 /* Per thread; NaN without a clock. */
 double measurement_per_cycle(const struct measurement *measurement, uint64_t per_pass);
-
-#define NOISY_SPREAD 0.05
-
-static inline bool measurement_is_noisy(const struct measurement *measurement)
-{
-    return timing_spread(&measurement->timing) > NOISY_SPREAD;
-}
 
 struct measurement_title {
     char text[48];

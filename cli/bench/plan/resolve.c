@@ -40,6 +40,11 @@ static int resolve_threads(struct number_list *threads, const struct topology *t
             log_hint("choose fewer --threads, or start carm on a larger CPU set");
             return -EINVAL;
         }
+        if (topology->usable_cores < topology->core_count &&
+            threads->items[i] > topology->usable_cores)
+            log_warning("%" PRIu64 " threads need more CPU time than this process's quota allows, "
+                        "so their roofs will be doubtful",
+                        threads->items[i]);
     }
     return 0;
 }

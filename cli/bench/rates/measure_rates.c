@@ -55,6 +55,7 @@ static int time_probes(const struct rate_session *session, const struct probes *
                 return result;
             has_visited = true;
         }
+        timing_pause();
     }
     return 0;
 }
