@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "cli/commands.h"
 #include "cli/doctor/accuracy.h"
 #include "cli/doctor/kernels.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/base/version.h"
 #include "common/console/log.h"
 #include "common/counters/hardware.h"
 #include "common/wire/environment.h"
@@ -32,7 +34,7 @@ static const struct cli_command command = {
     .description =
         "Say what this machine can measure, and how to get more. Then run kernels of known\n"
         "FLOPs and bytes through each usable backend, and print its errors. Exits with 1\n"
-        "if a backend is wrong, or none counts.",
+        "if a backend is wrong, or none counts. Attach the output to a bug report.",
     .options = options,
 };
 
@@ -84,26 +86,51 @@ static void print_recipe_names(void)
     }
 }
 
+static void print_system(const struct machine *machine)
+{
+    struct utsname system;
+    char text[320];
+
+    print_fact("carm", CARM_VERSION);
+    if (uname(&system) == 0) {
+        snprintf(text, sizeof(text), "%s %s on %s", system.sysname, system.release, system.machine);
+        print_fact("Kernel", text);
+    }
+    snprintf(text, sizeof(text), "%s (%s, family 0x%x, model 0x%x)", machine->model_name,
+             machine->vendor, machine->cpu_family, machine->cpu_model);
+    print_fact("CPU", text);
+}
+
 static void print_budget(const struct hardware *hardware)
 {
     const struct counter_request everything = { .merge_runs = true };
     struct hardware merged;
-    char text[160];
+    char text[200];
 
-    if (hardware->list.count == hardware->plan.set.count)
+    if (hardware_prepare(&merged, &everything, 0, NULL) != 0 || merged.plan.set.pass_count == 1)
         snprintf(text, sizeof(text), "all %zu events for FLOPs and bytes fit in one run",
                  hardware->list.count);
     else
         snprintf(text, sizeof(text),
-                 "%zu of %zu events fit in one run; give --isa and --data-type, or --merge-runs "
-                 "for %u runs",
-                 hardware->list.count, hardware->plan.set.count,
-                 hardware_prepare(&merged, &everything, 0, NULL) == 0 ? merged.plan.set.pass_count
-                                                                      : 0);
+                 "%zu events fit in one run, so some kinds share a counter or are dropped; give "
+                 "--isa and --data-type, or --merge-runs for %u runs",
+                 hardware->list.count, merged.plan.set.pass_count);
     print_obstacle("Budget", text);
 }
 
-static void print_counters(struct hardware *hardware)
+static void print_choice_of_auto(struct hardware *hardware, bool has_engine)
+{
+    const struct counter_request plain = { 0 };
+    char text[NOTICE_DETAIL_SIZE + 32] = "takes papi";
+
+    if (has_engine && hardware_check_point(hardware, &plain) == 0)
+        text_copy(text, sizeof(text), "takes papi for a program with regions, and else dbi");
+    else if (has_engine)
+        snprintf(text, sizeof(text), "takes dbi, since %s", hardware->obstacle);
+    print_obstacle("Backend auto", text);
+}
+
+static void print_counters(struct hardware *hardware, bool has_engine)
 {
     char text[NOTICE_DETAIL_SIZE];
 
@@ -112,14 +139,31 @@ static void print_counters(struct hardware *hardware)
                                               : "unknown to PAPI, so read through perf_event_open");
     print_fact("Counters", text);
     print_budget(hardware);
-    if (hardware_check_flops(hardware) == 0)
-        print_fact("FLOP counter", "counts, so --backend auto uses the hardware");
-    else
+    if (hardware_check_flops(hardware) != 0) {
         print_obstacle("FLOP counter", hardware->obstacle);
+        return;
+    }
+    print_fact("FLOP counter", "counts");
+    print_choice_of_auto(hardware, has_engine);
 }
 
-/* Prints the report. Returns how far the backends that count can be trusted. */
-static enum accuracy examine(void)
+static void print_events(const struct hardware *hardware)
+{
+    const struct counter_plan *plan = &hardware->plan;
+
+    puts("\nEvents, without options");
+    for (size_t i = 0; i < plan->set.count; i++)
+        printf("  0x%04llx  %s%s\n",
+               (unsigned long long)pmu_encode(&hardware->pmu, plan->entries[i]).config,
+               plan->entries[i]->name,
+               plan->set.events[i].pass == PASS_DROPPED ? " (dropped)" : "");
+}
+
+struct usable_backends {
+    bool papi, perf, dbi;
+};
+
+static struct usable_backends print_machine(void)
 {
     const struct counter_request plain = { 0 };
     struct hardware hardware;
@@ -128,37 +172,49 @@ static enum accuracy examine(void)
     bool has_presets =
         !has_counters && hardware.pmu.recipe && hardware.pmu.recipe->source == EVENTS_PAPI_PRESETS;
     bool has_pmu = pmu_try_access() == 0;
-    enum accuracy overall = ACCURACY_UNKNOWN;
 
     machine_detect_cpu("", &machine);
+    bool has_engine = strcmp(machine.arch, "x86_64") == 0;
     puts("This machine");
-    print_fact("CPU", machine.model_name);
+    print_system(&machine);
     if (has_counters)
-        print_counters(&hardware);
+        print_counters(&hardware, has_engine);
     else
         print_obstacle("Counters", hardware.obstacle);
     print_kernel_settings(has_pmu);
-    if (!has_counters && has_pmu && (!hardware.pmu.recipe || has_presets))
+    if (has_counters)
+        print_events(&hardware);
+    else if (has_pmu && (!hardware.pmu.recipe || has_presets))
         print_recipe_names();
+    return (struct usable_backends){ has_counters || has_presets, has_counters, has_engine };
+}
 
+/* Prints the errors. Returns how far the backends that count can be trusted. */
+static enum accuracy check_backends(struct usable_backends usable)
+{
     const struct {
         const char *name;
         bool is_usable;
-    } backends[] = {
-        { "papi", has_counters || has_presets },
-        { "perf", has_counters },
-        { "dbi", strcmp(machine.arch, "x86_64") == 0 },
-    };
-    puts("\nErrors on known kernels");
+    } backends[] = { { "papi", usable.papi }, { "perf", usable.perf }, { "dbi", usable.dbi } };
+    enum accuracy overall = ACCURACY_UNKNOWN;
+
+    puts("\nErrors on known kernels, without options");
     accuracy_print_heading();
     for (size_t i = 0; i < ARRAY_LENGTH(backends); i++) {
         enum accuracy accuracy =
-            backends[i].is_usable ? accuracy_check(backends[i].name) : ACCURACY_UNKNOWN;
+            backends[i].is_usable ? accuracy_check(backends[i].name, false) : ACCURACY_UNKNOWN;
 
         if (accuracy == ACCURACY_UNKNOWN)
-            printf("  %-8s cannot count here\n", backends[i].name);
+            printf("  %-7s cannot count here\n", backends[i].name);
         overall = accuracy_worse(overall, accuracy);
     }
+    if (!usable.papi)
+        return overall;
+    /* A wide range can hide a counter that is wrong. */
+    puts("\nErrors with each kernel's --isa and --data-type");
+    accuracy_print_heading();
+    overall = accuracy_worse(overall, accuracy_check("papi", true));
+    puts("\nA known limit is a load that the counters cannot tell from one of a whole operand.");
     return overall;
 }
 
@@ -182,5 +238,5 @@ int doctor_main(int argc, char **argv)
         return cli_exit_status(status);
     if (config.kernel)
         return run_kernel(&config) == 0 ? EXIT_SUCCESS : EXIT_USAGE;
-    return examine() == ACCURACY_GOOD ? EXIT_SUCCESS : EXIT_FAILURE;
+    return check_backends(print_machine()) == ACCURACY_GOOD ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -3,11 +3,11 @@
 
 #include "cli/commands.h"
 #include "cli/report/formats.h"
+#include "cli/runs/missing_roof.h"
 #include "cli/runs/results.h"
 #include "common/analysis/default_view.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
-#include "cli/runs/missing_roof.h"
 
 enum format {
     FORMAT_TEXT,
@@ -120,7 +120,7 @@ static void warn(const struct report *report)
 static int check_drawable(const struct points *points)
 {
     for (size_t i = 0; i < points->count; i++) {
-        if (point_is_plotted(&points->items[i]))
+        if (point_is_drawn(&points->items[i]))
             return 0;
     }
     log_error("there is nothing to draw: no point has FLOPs, bytes and a time");

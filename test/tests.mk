@@ -30,7 +30,7 @@ $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 PROGRAM_NAMES := regions lifecycle openmp sandbox unwinding plugin_host late_regions.so \
 	plugin1.so plugin2.so header_only header_only_fixed header_only_static header_only_asan \
 	header_only_tsan header_only_go regions_static_papi threaded_blas \
-	fake_pmu.so counted counted_unmarked counted_own_papi recipe_names \
+	fake_pmu.so doctor_counts.so counted counted_unmarked counted_own_papi recipe_names \
 	$(foreach mpi,$(MPIS),hybrid_$(mpi) hybrid_$(mpi).so ranks_$(mpi))
 ifeq ($(ARCH),x86_64)
 PROGRAM_NAMES += kernels kernels_fixed code_changes signals compiled_O0 compiled_O2 compiled_native \
@@ -61,6 +61,7 @@ $(TEST)/regions_static_papi: private PROGRAM_LIBS := -pthread -l:libpapi.a -lpfm
 $(TEST)/regions_static_papi: $(PROGRAMS)/regions.c
 	$(LINK_PROGRAM)
 
+$(filter $(TEST)/counted% $(TEST)/doctor_counts.so,$(TEST_PROGRAMS)): $(PROGRAMS)/fake_cpu.h
 $(TEST)/recipe_names: $(wildcard common/counters/recipe*.[ch])
 $(TEST)/recipe_names: private PROGRAM_LIBS := -lpfm
 

@@ -82,6 +82,9 @@ interface Verdict {
   doubt?: string;
 }
 
+/** The least and the most that a number can be. A point has it in the place of that number. */
+type NumberRange = [number, number];
+
 interface Point {
   label: string;
   name: string;
@@ -93,6 +96,11 @@ interface Point {
   gbps?: number;
   flops?: number;
   bytes?: number;
+  intensity_range?: NumberRange;
+  gflops_range?: NumberRange;
+  gbps_range?: NumberRange;
+  flops_range?: NumberRange;
+  bytes_range?: NumberRange;
   seconds?: number;
   time_parts?: Record<string, number>;
   mostly?: string;

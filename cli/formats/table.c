@@ -137,6 +137,16 @@ struct phrase phrase_for_number(double number)
     return with_unit(number, "");
 }
 
+struct phrase phrase_for_range(struct value_range range)
+{
+    struct phrase phrase = phrase_for_number(range.least);
+
+    if (range_is_wide(range))
+        snprintf(phrase.text, sizeof(phrase.text), "%.40s..%.40s",
+                 phrase_for_number(range.least).text, phrase_for_number(range.most).text);
+    return phrase;
+}
+
 struct phrase phrase_for_seconds(double seconds)
 {
     if (seconds >= 1 || seconds == 0)

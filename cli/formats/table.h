@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "common/measurement/range.h"
+
 struct table {
     const char *alignments; /* for each column, l for left or r for right */
     char **cells;           /* row by row */
@@ -37,6 +39,9 @@ struct phrase phrase_for_seconds(double seconds);
 
 /* Three digits, or all of those before the point. */
 struct phrase phrase_for_number(double number);
+
+/* As in "0.0833..0.667", or as a number if it is one. */
+struct phrase phrase_for_range(struct value_range range);
 
 /* As in "1.25 G". */
 struct phrase phrase_for_count(double count);

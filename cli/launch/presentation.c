@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "cli/launch/unhooked.h"
+#include "cli/runs/missing_roof.h"
 #include "cli/summary/summary.h"
 #include "common/console/log.h"
-#include "cli/runs/missing_roof.h"
 
 static bool counting_inflated_times(const struct profiler *profiler,
                                     const struct run_report *report)

@@ -48,7 +48,7 @@ static const struct cli_option options[] = {
               "perf: hardware counters, on the whole command\n"
               "dbi (or dynamorio): exact counts, without counters\n"
               "clock: times alone\n"
-              "auto: papi, else dbi, else clock",
+              "auto: papi where it guesses nothing, else dbi",
       .parse = parse_backend,
       .choices = backend_names,
       FIELD(backend) },
@@ -150,6 +150,7 @@ static int apply_defaults(struct profile_plan *plan)
     }
     if (plan->aggregation == AGGREGATION_COUNT)
         plan->aggregation = plan->perf_interval_ms ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL;
+    plan->counters.keeps_all_kinds = strcmp(plan->backend, "auto") == 0;
     return aggregation_is_by_code(plan->aggregation) ? choose_backend_for_code(plan) : 0;
 }
 

@@ -52,6 +52,12 @@ static void put_row(struct csv_writer *csv, const struct analysed_point *analyse
     for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
         csv_put_number(csv, times[i]);
     csv_put_text(csv, analysed->verdict.doubt);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        struct value_range range = point_shown_range(point, measure);
+
+        csv_put_number(csv, range_is_wide(range) ? range.least : NAN);
+        csv_put_number(csv, range_is_wide(range) ? range.most : NAN);
+    }
     csv_end_row(csv);
 }
 
@@ -84,6 +90,16 @@ int report_write_csv(FILE *file, const void *context)
                                         "unknown_seconds",
                                         "overhead_estimate_seconds",
                                         "roof_doubt",
+                                        "flops_least",
+                                        "flops_most",
+                                        "bytes_least",
+                                        "bytes_most",
+                                        "intensity_least",
+                                        "intensity_most",
+                                        "gflops_least",
+                                        "gflops_most",
+                                        "gbps_least",
+                                        "gbps_most",
                                         NULL });
     for (size_t i = 0; i < report->ranking.count; i++)
         put_row(&csv, &report->ranking.items[i]);

@@ -32,11 +32,15 @@ static void fit_axes(const struct scene *scene, struct frame *frame)
     frame->x = frame->y = (struct axis){ INFINITY, -INFINITY };
     for (size_t i = 0; i < scene->report->ranking.count; i++) {
         const struct point *point = scene->report->ranking.items[i].point;
+        struct value_range x = point_shown_range(point, MEASURE_INTENSITY);
+        struct value_range y = point_shown_range(point, MEASURE_FLOPS_PER_SECOND);
 
-        if (point_is_plotted(point)) {
-            axis_widen(&frame->x, point->intensity, 1);
-            axis_widen(&frame->y, point->flops_per_second / 1e9, 0.7);
-        }
+        if (!point_is_drawn(point))
+            continue;
+        axis_widen(&frame->x, x.least, 1);
+        axis_widen(&frame->x, x.most, 1);
+        axis_widen(&frame->y, y.least, 0.7);
+        axis_widen(&frame->y, y.most, 0.7);
     }
     if (!scene->has_roof)
         return;
@@ -111,7 +115,10 @@ static void draw_roof(const struct scene *scene, struct label_map *map, bool dra
 
 static struct spot centre_of(const struct frame *frame, const struct point *point)
 {
-    return spot_of(frame, point->intensity, point->flops_per_second / 1e9);
+    struct value_range x = point_shown_range(point, MEASURE_INTENSITY);
+    struct value_range y = point_shown_range(point, MEASURE_FLOPS_PER_SECOND);
+
+    return spot_of(frame, sqrt(x.least * x.most), sqrt(y.least * y.most));
 }
 
 static double radius_of(const struct scene *scene, const struct point *point)
@@ -153,6 +160,24 @@ static void draw_point(const struct scene *scene, struct label_map *map,
     label_map_take(map, centre, centre, radius, COVERS_CONTENT);
 }
 
+/* An empty box around all the places where the point can be. */
+static void draw_range(struct label_map *map, const struct point *point)
+{
+    const double half_height = 2;
+    cairo_t *cairo = map->frame->cairo;
+    struct value_range x = point_shown_range(point, MEASURE_INTENSITY);
+    struct value_range y = point_shown_range(point, MEASURE_FLOPS_PER_SECOND);
+    struct spot low = spot_of(map->frame, x.least, y.least);
+    struct spot high = spot_of(map->frame, x.most, y.most);
+
+    cairo_rectangle(cairo, low.x, high.y - half_height, high.x - low.x,
+                    low.y - high.y + 2 * half_height);
+    canvas_set_colour(cairo, COLOUR_INK);
+    canvas_stroke(cairo, LINE_SOLID, 0.6);
+    label_map_take(map, low, (struct spot){ high.x, low.y }, half_height, COVERS_CONTENT);
+    label_map_take(map, (struct spot){ low.x, high.y }, high, half_height, COVERS_CONTENT);
+}
+
 static struct phrase name_of(const struct analysed_point *analysed)
 {
     const struct point *point = analysed->point;
@@ -189,7 +214,7 @@ static void plan_key(struct drawing *drawing)
     for (size_t i = 0; i < drawing->named_count; i++) {
         const struct analysed_point *analysed = &report->ranking.items[i];
 
-        if (!point_is_plotted(analysed->point))
+        if (!point_is_drawn(analysed->point))
             continue;
         entries++;
         longest = MAX(longest, strlen(name_of(analysed).text));
@@ -218,7 +243,7 @@ static void name_points(const struct drawing *drawing, struct label_map *map)
         const struct analysed_point *analysed = &drawing->scene.report->ranking.items[rank];
         char number[24];
 
-        if (!point_is_plotted(analysed->point))
+        if (!point_is_drawn(analysed->point))
             continue;
         snprintf(number, sizeof(number), "%zu", rank + 1);
         label_draw(map,
@@ -256,6 +281,8 @@ static void draw(cairo_t *cairo, const void *context)
     for (size_t i = 0; i < scene->report->ranking.count; i++) {
         if (point_is_plotted(points[i].point))
             draw_point(scene, &map, &points[i]);
+        else if (point_is_plotted_as_range(points[i].point))
+            draw_range(&map, points[i].point);
     }
     draw_roof(scene, &map, true);
     name_points(drawing, &map);

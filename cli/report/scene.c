@@ -80,14 +80,15 @@ static void choose_notes(struct scene *scene)
     const struct report *report = scene->report;
     const struct analysed_point *leader = scene->has_roof ? &scene->leader : NULL;
     struct phrase machine = phrase_for_name(report->machine->name, 40);
-    size_t unplotted = 0, strangers = 0;
+    size_t unplotted = 0, strangers = 0, ranges = 0;
     uint32_t quality = 0;
 
     for (const struct analysed_point *analysed = report->ranking.items;
          analysed < report->ranking.items + report->ranking.count; analysed++) {
         bool is_plotted = point_is_plotted(analysed->point);
 
-        unplotted += !is_plotted;
+        unplotted += !point_is_drawn(analysed->point);
+        ranges += point_is_plotted_as_range(analysed->point);
         scene->longest_s = fmax(scene->longest_s, is_plotted ? analysed->point->runtime_s : 0);
         strangers += is_plotted && leader && !scene_shows_roof_of(scene, analysed);
         quality |= is_plotted ? analysed->point->quality : 0;
@@ -103,9 +104,12 @@ static void choose_notes(struct scene *scene)
         ADD_NOTE(scene, "%.160s, whose roof was not measured.", machine.text);
     if (leader && *leader->verdict.doubt)
         ADD_NOTE(scene, "%s", leader->verdict.doubt);
-    ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
+    if (scene->longest_s > 0)
+        ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
     if (quality)
         ADD_NOTE(scene, "Hollow: %.200s.", phrase_for_quality(quality, ", ").text);
+    if (ranges)
+        ADD_NOTE(scene, "Box: the counters only bound the point, which lies somewhere in it.");
     if (strangers)
         ADD_NOTE(scene, "Square: another precision or thread count, so this roof is not its own.");
     if (unplotted)
@@ -116,7 +120,8 @@ static void choose_notes(struct scene *scene)
 void scene_compose(const struct report *report, struct scene *scene)
 {
     *scene = (struct scene){ .report = report };
-    scene->has_roof = analysis_has_leader(&report->analysis, &scene->leader);
+    scene->has_roof = analysis_has_leader(&report->analysis, &scene->leader) ||
+                      analysis_has_range_under_roof(&report->analysis, &scene->leader);
     if (scene->has_roof)
         choose_lines(scene);
     choose_notes(scene);

@@ -33,12 +33,13 @@ static void add_row(struct table *table, const struct analysed_point *analysed, 
     char *title = point_title(point);
 
     table_add(table, "%zu", rank + 1);
-    table_add_all(table,
-                  (const char *[]){ phrase_for_name(title ?: point->name, NAME_COLUMN_MAX).text,
-                                    phrase_for_seconds(point->runtime_s).text,
-                                    phrase_for_share(analysed->share).text,
-                                    phrase_for_number(point->intensity).text,
-                                    phrase_for_number(point->flops_per_second / 1e9).text, NULL });
+    table_add_all(
+        table,
+        (const char *[]){
+            phrase_for_name(title ?: point->name, NAME_COLUMN_MAX).text,
+            phrase_for_seconds(point->runtime_s).text, phrase_for_share(analysed->share).text,
+            phrase_for_range(point_shown_range(point, MEASURE_INTENSITY)).text,
+            phrase_for_range(point_shown_range(point, MEASURE_FLOPS_PER_SECOND)).text, NULL });
     free(title);
     if (has_verdict(analysed))
         table_add(table, "%sx%s", phrase_for_number(analysed->verdict.headroom).text,

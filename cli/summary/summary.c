@@ -12,14 +12,17 @@
 #include "common/base/text.h"
 #include "common/console/log.h"
 
-enum { NAME_COLUMN_MAX = 48, GIGA = 1000000000 };
+enum { NAME_COLUMN_MAX = 48, MEASURE_COLUMN_MIN = 9 };
 
-static struct phrase number_cell(double number)
+static struct phrase measure_cell(const struct point *point, enum measure measure)
 {
+    struct value_range range = point_shown_range(point, measure);
     struct phrase cell = { "n/a" };
 
-    if (isfinite(number))
-        snprintf(cell.text, sizeof(cell.text), number < 1e5 ? "%.3f" : "%.2e", number);
+    if (range_is_wide(range))
+        return phrase_for_range(range);
+    if (isfinite(range.least))
+        snprintf(cell.text, sizeof(cell.text), range.least < 1e5 ? "%.3f" : "%.2e", range.least);
     return cell;
 }
 
@@ -108,8 +111,9 @@ static void print_time(const struct point *point, int indent)
 static void print_point(const struct point *point)
 {
     log_result("  %s: AI=%s FLOP/Byte, %s GFLOP/s, %s GB/s, %.3fs%s", point->label,
-               number_cell(point->intensity).text, number_cell(point->flops_per_second / GIGA).text,
-               number_cell(point->bytes_per_second / GIGA).text, point->runtime_s,
+               measure_cell(point, MEASURE_INTENSITY).text,
+               measure_cell(point, MEASURE_FLOPS_PER_SECOND).text,
+               measure_cell(point, MEASURE_BYTES_PER_SECOND).text, point->runtime_s,
                caveats_cell(point->quality, &(struct verdict){ 0 }).text);
 }
 
@@ -153,22 +157,29 @@ static void print_name_and_cells(const struct run_report *report, const struct p
     log_result("  %s%*s %s", name, MAX(column - name_width(name), 0), "", cells);
 }
 
+struct columns {
+    int name, measures[MEASURE_COUNT]; /* widths */
+    bool has_limit;
+};
+
 static void print_hotspot(const struct run_report *report, const struct reported_point *reported,
-                          int column, bool any_limit)
+                          const struct columns *columns)
 {
     const struct point *point = &reported->point;
     bool is_code = aggregation_is_by_code(report->hotspot_mode);
     const char *limit = *reported->verdict.limit ? reported->verdict.limit : "n/a";
+    const int *widths = columns->measures;
     char *cells = text_format(
-        "%10s %5.1f%% %9" PRIu64 " %7u %9s %9s %9s%s%s", time_cell(point->runtime_s).text,
+        "%10s %5.1f%% %9" PRIu64 " %7u %*s %*s %*s%s%s", time_cell(point->runtime_s).text,
         report->total_s > 0 ? 100 * point->runtime_s / report->total_s : 0,
-        is_code ? point->samples : point->calls, point->threads, number_cell(point->intensity).text,
-        number_cell(point->flops_per_second / GIGA).text,
-        number_cell(point->bytes_per_second / GIGA).text,
-        verdict_cells(headroom_cell(reported).text, limit, any_limit).text,
+        is_code ? point->samples : point->calls, point->threads, widths[MEASURE_INTENSITY],
+        measure_cell(point, MEASURE_INTENSITY).text, widths[MEASURE_FLOPS_PER_SECOND],
+        measure_cell(point, MEASURE_FLOPS_PER_SECOND).text, widths[MEASURE_BYTES_PER_SECOND],
+        measure_cell(point, MEASURE_BYTES_PER_SECOND).text,
+        verdict_cells(headroom_cell(reported).text, limit, columns->has_limit).text,
         caveats_cell(point->quality, &reported->verdict).text);
 
-    print_name_and_cells(report, point, column, cells ?: "");
+    print_name_and_cells(report, point, columns->name, cells ?: "");
     free(cells);
     if (is_code)
         print_code_details(point);
@@ -176,23 +187,39 @@ static void print_hotspot(const struct run_report *report, const struct reported
         print_time(point, 6);
 }
 
+static struct columns fit_columns(const struct reported_points *hotspots, const char *title)
+{
+    struct columns columns = { .name = (int)strlen(title) };
+
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        columns.measures[measure] = MEASURE_COLUMN_MIN;
+    for (size_t i = 0; i < hotspots->count; i++) {
+        const struct point *point = &hotspots->items[i].point;
+
+        columns.name = MAX(columns.name, MIN(name_width(point->short_name), NAME_COLUMN_MAX));
+        columns.has_limit |= *hotspots->items[i].verdict.limit != '\0';
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+            columns.measures[measure] =
+                MAX(columns.measures[measure], (int)strlen(measure_cell(point, measure).text));
+    }
+    return columns;
+}
+
 static void print_hotspots(const struct run_report *report)
 {
     const struct reported_points *hotspots = &report->hotspots;
     enum aggregation mode = report->hotspot_mode;
     const char *title = aggregation_title(mode);
-    int column = (int)strlen(title);
-    bool any_limit = false;
+    const struct columns columns = fit_columns(hotspots, title);
+    const int *widths = columns.measures;
 
-    for (size_t i = 0; i < hotspots->count; i++) {
-        column = MAX(column, MIN(name_width(hotspots->items[i].point.short_name), NAME_COLUMN_MAX));
-        any_limit |= *hotspots->items[i].verdict.limit != '\0';
-    }
-    log_result("  %-*s %10s %6s %9s %7s %9s %9s %9s%s", column, title, "Time", "Share",
-               aggregation_is_by_code(mode) ? "Samples" : "Calls", "Threads", "FLOP/Byte",
-               "GFLOP/s", "GB/s", verdict_cells("Headroom", "Limit", any_limit).text);
+    log_result("  %-*s %10s %6s %9s %7s %*s %*s %*s%s", columns.name, title, "Time", "Share",
+               aggregation_is_by_code(mode) ? "Samples" : "Calls", "Threads",
+               widths[MEASURE_INTENSITY], "FLOP/Byte", widths[MEASURE_FLOPS_PER_SECOND], "GFLOP/s",
+               widths[MEASURE_BYTES_PER_SECOND], "GB/s",
+               verdict_cells("Headroom", "Limit", columns.has_limit).text);
     for (size_t i = 0; i < hotspots->count; i++)
-        print_hotspot(report, &hotspots->items[i], column, any_limit);
+        print_hotspot(report, &hotspots->items[i], &columns);
     if (report->hotspot_count > hotspots->count)
         log_result("  and %" PRIu64 " more; --aggregation %s lists them all",
                    report->hotspot_count - hotspots->count, aggregation_names[mode]);

@@ -126,6 +126,22 @@ bool analysis_has_leader(const struct analysis *analysis, struct analysed_point 
     return best != NULL;
 }
 
+bool analysis_has_range_under_roof(const struct analysis *analysis, struct analysed_point *found)
+{
+    const struct points *points = &analysis->view->points;
+
+    for (const struct point *point = points->items; point < points->items + points->count;
+         point++) {
+        if (!point_is_plotted_as_range(point))
+            continue;
+        const struct verdict_input input = input_of(analysis, point);
+        analyse_point(analysis, point, found);
+        if (verdict_choose_roof(analysis->roofs, &input, &found->verdict))
+            return true;
+    }
+    return false;
+}
+
 /* What is not known is -1, and so comes last. */
 struct rank_key {
     double saving_s, seconds;
@@ -152,7 +168,7 @@ int analysis_rank(const struct analysis *analysis, size_t count_max, struct rank
     struct analysed_point analysed;
 
     *ranking = (struct ranking){ .items = keys ? calloc(count + 1, sizeof(analysed)) : NULL };
-    if (!ranking->items) {
+    if (!keys || !ranking->items) {
         free(keys);
         return -ENOMEM;
     }

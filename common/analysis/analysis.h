@@ -49,6 +49,10 @@ void analyse_point(const struct analysis *analysis, const struct point *point,
  * Returns whether there is one. */
 bool analysis_has_leader(const struct analysis *analysis, struct analysed_point *leader);
 
+/* Failing that, finds a point that is plotted as a range and has a roof. Of its verdict, only what
+ * tells the roof is set. */
+bool analysis_has_range_under_roof(const struct analysis *analysis, struct analysed_point *found);
+
 /* The points that would save most come first. Those without a verdict follow, by time. */
 struct ranking {
     struct analysed_point *items;

@@ -3,6 +3,10 @@
 #include "common/store/store.h"
 #include <sys/param.h>
 
+static const char *const range_names[MEASURE_COUNT] = { "flops_range", "bytes_range",
+                                                        "intensity_range", "gflops_range",
+                                                        "gbps_range" };
+
 json_object *quality_meanings_to_json(void)
 {
     json_object *object = json_object_new_object();
@@ -94,6 +98,8 @@ static void put_measurements(json_object *object, const struct point *point)
     json_put_real(object, "gbps", point->bytes_per_second / 1e9);
     json_put_real(object, "flops", point->flops);
     json_put_real(object, "bytes", point->bytes);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        range_put(object, range_names[measure], point_shown_range(point, measure));
     json_put_real(object, "seconds", point->runtime_s);
     time_parts_put(object, "time_parts", point->time_parts);
     json_put_real(object, "overhead_estimate_seconds", point->overhead_s);

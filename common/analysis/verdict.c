@@ -161,9 +161,8 @@ static double usable_or_threads(double usable, uint32_t threads)
     return usable > 0 ? fmin(usable, threads) : threads;
 }
 
-/* Returns whether there is one. */
-static bool choose_roof(const struct roofs *roofs, const struct verdict_input *point,
-                        struct verdict *verdict)
+bool verdict_choose_roof(const struct roofs *roofs, const struct verdict_input *point,
+                         struct verdict *verdict)
 {
     double cpus = usable_or_threads(point->usable.cpus, point->threads);
     double cores = usable_or_threads(point->usable.cores, point->threads);
@@ -224,7 +223,7 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
         return VERDICT_NO_NUMBERS;
     if (point->precision_bits == 16 || point->precision_bits == 80)
         return VERDICT_OTHER_TYPE;
-    if (!choose_roof(roofs, point, verdict))
+    if (!verdict_choose_roof(roofs, point, verdict))
         return VERDICT_NO_ROOF;
 
     const struct roof *roof = verdict->roof;
@@ -294,7 +293,8 @@ struct verdict_input verdict_input_from(const struct point *point)
     memcpy(input.time_parts, point->time_parts, sizeof(input.time_parts));
     if (point_is_oversubscribed(point))
         count_turns_as_work(point, input.time_parts);
-    if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY))
+    if (!cache_traffic_gives(traffic, METRIC_CACHE_RESIDENCY) ||
+        (point->quality & QUALITY_MISSES_LOW))
         return input;
     for (unsigned level = 0; level <= traffic->levels; level++)
         input.level_bytes[level == CACHE_LEVELS ? LEVEL_DRAM : level] =

@@ -95,3 +95,8 @@ static inline double verdict_saving(const struct verdict *verdict, double second
  * work. It sets the rest with VERDICT_GIVEN. */
 enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdict_input *point,
                                   struct verdict *verdict);
+
+/* The part of that which finds the roof of verdict->type for the point's threads, and scales it.
+ * Returns whether there is one. */
+bool verdict_choose_roof(const struct roofs *roofs, const struct verdict_input *point,
+                         struct verdict *verdict);

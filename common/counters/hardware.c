@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/prctl.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "common/base/text.h"
 #include "common/wire/environment.h"
@@ -22,17 +23,6 @@ __attribute__((format(printf, 2, 3))) static int refuse(struct hardware *hardwar
     return -EOPNOTSUPP;
 }
 
-static uint32_t sve_bits(void)
-{
-#ifdef __aarch64__
-    int state = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
-
-    if (state > 0)
-        return 8 * (state & PR_SVE_VL_LEN_MASK);
-#endif
-    return 0;
-}
-
 /* A group that is too large does not open. One that only lacks the counter of the NMI watchdog
  * opens, but cannot be read. */
 static bool counters_fit(const struct recipe_event *const *events, size_t count, void *pmu)
@@ -47,6 +37,52 @@ static bool counters_fit(const struct recipe_event *const *events, size_t count,
                 counter_group_add_to(&group, 0, &unused) == 0;
     counter_group_close(&group);
     return fits;
+}
+
+/* NULL if it has none. */
+static const struct recipe_event *first_of_role(const struct recipe *recipe, enum event_role role)
+{
+    const struct recipe_event *entry = recipe->events;
+
+    while (entry->name && entry->role != role)
+        entry++;
+    return entry->name ? entry : NULL;
+}
+
+static size_t copies_that_fit(struct pmu *pmu, enum event_role role)
+{
+    const struct recipe_event *copies[EVENT_MAX];
+    size_t count = 0;
+
+    for (; count < EVENT_MAX; count++) {
+        copies[count] = first_of_role(pmu->recipe, role);
+        if (!counters_fit(copies, count + 1, pmu))
+            break;
+    }
+    return count;
+}
+
+static bool kernel_is_older_than(unsigned long major, unsigned long minor)
+{
+    struct utsname system;
+    char *rest;
+
+    if (uname(&system) != 0)
+        return false;
+    unsigned long own_major = strtoul(system.release, &rest, 10);
+    if (own_major != major)
+        return own_major < major;
+    return *rest == '.' && strtoul(rest + 1, NULL, 10) < minor;
+}
+
+/* Linux pairs the counters from 5.6 on. Distributions have taken that into older kernels, which
+ * shows in that fewer FLOP events fit than others. */
+static bool lacks_pairing(struct pmu *pmu)
+{
+    if (!pmu->recipe->pairs_flop_counters || !kernel_is_older_than(5, 6))
+        return false;
+    size_t flop_events = copies_that_fit(pmu, EVENT_FLOPS);
+    return flop_events > 0 && flop_events == copies_that_fit(pmu, EVENT_ACCESSES);
 }
 
 static int choose_recipe(struct hardware *hardware, bool has_presets)
@@ -68,6 +104,11 @@ static int choose_recipe(struct hardware *hardware, bool has_presets)
             "this CPU, %s, has only PAPI's presets; those need --backend papi, libpapi and "
             "a program with regions that does not call PAPI_start",
             pmu->name);
+    if (lacks_pairing(pmu))
+        return refuse(hardware,
+                      "this kernel gives the FLOP event of %s one counter where it needs two, so "
+                      "it would read low; use Linux 5.6 or later, or --backend dbi",
+                      pmu->recipe->family);
     return 0;
 }
 
@@ -103,7 +144,7 @@ int hardware_prepare(struct hardware *hardware, const struct counter_request *re
     const struct counter_planner planner = {
         .recipe = recipe,
         .request = *request,
-        .sve_bits = sve_bits(),
+        .sve_bits = sve_vector_bits(),
         .fits = recipe->source == EVENTS_PAPI_PRESETS ? presets_fit : counters_fit,
         .context = &hardware->pmu,
     };
@@ -132,14 +173,12 @@ int hardware_prepare(struct hardware *hardware, const struct counter_request *re
  * hypervisor can let an event be opened and yet keep it at zero. */
 static bool sees_arithmetic(const struct pmu *pmu)
 {
-    const struct recipe_event *entry = pmu->recipe->events;
+    const struct recipe_event *entry = first_of_role(pmu->recipe, EVENT_FLOPS);
     struct counter_group group;
     struct reading seen = { 0 };
     volatile double sum = 0;
 
-    while (entry->name && entry->role != EVENT_FLOPS)
-        entry++;
-    if (!entry->name)
+    if (!entry)
         return false;
     const struct counter_list list = { .codes = { pmu_encode(pmu, entry) }, .count = 1 };
     if (counter_group_open(&group, &list, GROUP_THREAD, 0) != 0)
@@ -161,18 +200,29 @@ int hardware_check_flops(struct hardware *hardware)
     return 0;
 }
 
+int hardware_check_point(struct hardware *hardware, const struct counter_request *request)
+{
+    int result = hardware_check_flops(hardware);
+
+    if (result)
+        return result;
+    const char *flaw = counter_plan_flaw(&hardware->plan, request->metrics);
+    return flaw ? refuse(hardware, "%s", flaw) : 0;
+}
+
 void hardware_describe(const struct hardware *hardware, const char *reader, char *text, size_t size)
 {
     const struct event_set *set = &hardware->plan.set;
-    char width[96] = "as wide as the FP operands";
-    bool counts_widths = false;
+    char width[96];
 
-    for (size_t i = 0; i < set->count; i++)
-        counts_widths |= set->events[i].width_bits && set->events[i].pass != PASS_DROPPED;
-    if (!counts_widths)
-        snprintf(width, sizeof(width), "of %u bytes each, %s --isa and --data-type",
-                 event_set_access_bits(set, set->assumed_access_bits) / 8,
-                 set->declared_precision_bits ? "from" : "for want of");
+    if (event_set_counts_widths(set))
+        snprintf(width, sizeof(width), "as wide as the FP operands");
+    else if (set->most_access_bits)
+        snprintf(width, sizeof(width), "of %u to %u bytes each", set->assumed_access_bits / 8,
+                 set->most_access_bits / 8);
+    else
+        snprintf(width, sizeof(width), "of %u bytes each, as declared",
+                 set->assumed_access_bits / 8);
     snprintf(text, size, "the counters of %s, through %s; accesses are taken to be %s",
              hardware->pmu.recipe->family, reader, width);
 }

@@ -22,6 +22,10 @@ int hardware_prepare(struct hardware *hardware, const struct counter_request *re
  * -EOPNOTSUPP with the obstacle set. */
 int hardware_check_flops(struct hardware *hardware);
 
+/* Checks that too, and that the plan for `request` neither drops an event nor leaves a weight, a
+ * width or the precision open. Returns the same. */
+int hardware_check_point(struct hardware *hardware, const struct counter_request *request);
+
 /* Says which counters these are, read by `reader`, and what their bytes rest on. */
 void hardware_describe(const struct hardware *hardware, const char *reader, char *text,
                        size_t size);

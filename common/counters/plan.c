@@ -3,11 +3,8 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
-#include "common/base/text.h"
-#include "common/measurement/isa.h"
+#include "common/counters/meaning.h"
 #include "common/measurement/metrics.h"
-
-enum { DEFAULT_ELEMENT_BITS = 64, DEFAULT_LINE_BYTES = 64 };
 
 struct selection {
     const struct recipe_event *entries[EVENT_MAX];
@@ -16,72 +13,23 @@ struct selection {
     uint32_t pass_count;
 };
 
-/* The order in which roles get counters. The first is the roofline itself. */
-enum { TIER_ESSENTIAL, TIER_LAST = 4 };
+/* The order in which roles get counters. The first two are the roofline itself. */
+enum { TIER_ESSENTIAL, TIER_OPERANDS, TIER_LAST = 4 };
 static const unsigned tiers[EVENT_ROLE_COUNT] = {
-    [EVENT_L1_MISSES] = 1,
-    [EVENT_OPERANDS] = 2,
+    [EVENT_OPERANDS] = TIER_OPERANDS,
+    [EVENT_L1_MISSES] = 2,
     [EVENT_L2_MISSES] = 3,
     [EVENT_L3_MISSES] = TIER_LAST,
 };
 
-/* 0 if none was declared. */
-static uint32_t declared_element_bits(const struct counter_request *request)
+static bool role_is_needed(const struct counter_planner *planner, enum event_role role)
 {
-    return request->data_types ? 8 * data_type_bytes(__builtin_ctz(request->data_types)) : 0;
-}
-
-static uint32_t element_bits(const struct counter_request *request)
-{
-    return declared_element_bits(request) ?: DEFAULT_ELEMENT_BITS;
-}
-
-static uint32_t isa_bits(const struct counter_planner *planner, enum isa isa)
-{
-    int bytes = isa_vector_bytes(isa);
-
-    if (bytes == WIDTH_OF_ELEMENT)
-        return WIDTH_SCALAR_BITS;
-    if (bytes == WIDTH_SET_BY_CPU)
-        return MAX(planner->sve_bits, 128);
-    return 8 * (uint32_t)bytes;
-}
-
-/* The mean operand width of the declared ISAs: the widest would overstate mixed code. */
-static uint32_t declared_operand_bits(const struct counter_planner *planner)
-{
-    uint32_t sum = 0, count = 0;
-
-    for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
-        uint32_t bits = isa_bits(planner, isa);
-
-        if (planner->request.isas & 1U << isa) {
-            sum += bits == WIDTH_SCALAR_BITS ? element_bits(&planner->request) : bits;
-            count++;
-        }
-    }
-    return count ? sum / count : element_bits(&planner->request);
-}
-
-static bool matches_declaration(const struct counter_planner *planner,
-                                const struct recipe_event *entry)
-{
-    const struct counter_request *request = &planner->request;
-    bool has_width = !request->isas || !entry->width_bits;
-
-    for (enum isa isa = 0; isa < ISA_COUNT; isa++)
-        has_width |= (request->isas & 1U << isa) && isa_bits(planner, isa) == entry->width_bits;
-    bool names_precision = request->data_types & (1U << TYPE_F32 | 1U << TYPE_F64);
-    return has_width && (!names_precision || !entry->precision_bits ||
-                         entry->precision_bits == declared_element_bits(request));
-}
-
-static bool role_is_needed(const struct counter_request *request, enum event_role role)
-{
+    if (role == EVENT_OPERANDS)
+        return declared_event_set(planner).most_access_bits != 0;
     if (role == EVENT_L1_MISSES)
-        return request->metrics != 0;
+        return planner->request.metrics != 0;
     if (role == EVENT_L2_MISSES || role == EVENT_L3_MISSES)
-        return request->metrics & 1U << METRIC_CACHE_RESIDENCY;
+        return planner->request.metrics & 1U << METRIC_CACHE_RESIDENCY;
     return true;
 }
 
@@ -114,22 +62,16 @@ static bool select_wanted(const struct counter_planner *planner, struct selectio
     bool narrowed = false;
 
     for (enum event_role role = 0; role < EVENT_ROLE_COUNT; role++)
-        ranks[role] =
-            role_is_needed(&planner->request, role) ? choose_rank(planner, role) : UINT32_MAX;
+        ranks[role] = role_is_needed(planner, role) ? choose_rank(planner, role) : UINT32_MAX;
     for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
-        if ((entry->flags & RECIPE_SHARED) || entry->rank != ranks[entry->role])
+        if ((entry->flags & (RECIPE_SHARED | RECIPE_IF_ROOM)) || entry->rank != ranks[entry->role])
             continue;
-        if (!matches_declaration(planner, entry))
+        if (!planner->request.keeps_all_kinds && !entry_matches_declaration(planner, entry))
             narrowed |= entry->role == EVENT_FLOPS;
         else if (wanted->count < EVENT_MAX)
             wanted->entries[wanted->count++] = entry;
     }
     return narrowed;
-}
-
-static bool includes(const struct recipe_event *shared, const struct recipe_event *entry)
-{
-    return (uint8_t)shared->code == (uint8_t)entry->code && (entry->code & ~shared->code) == 0;
 }
 
 /* Puts `shared` in the place of the events that it includes, if that saves a counter. */
@@ -139,7 +81,7 @@ static void share_counter(struct selection *selection, const struct recipe_event
     size_t included = 0;
 
     for (size_t i = 0; i < selection->count; i++) {
-        if (!includes(shared, selection->entries[i]))
+        if (!entry_includes(shared, selection->entries[i]))
             result.entries[result.count++] = selection->entries[i];
         else if (included++ == 0)
             result.entries[result.count++] = shared;
@@ -189,7 +131,16 @@ static size_t assign_passes(const struct counter_planner *planner, struct select
     return left_over;
 }
 
-/* Counters are shared only where that saves a pass and costs no accuracy. */
+static bool is_harmless_to_share(const struct counter_planner *planner,
+                                 const struct recipe_event *entry)
+{
+    if (!(entry->flags & RECIPE_SHARED))
+        return false;
+    const struct event event = entry_meaning(planner, entry);
+    return !event.most_weight && !event.most_width_bits;
+}
+
+/* Counters are shared only where that saves a pass and makes no number a range. */
 static struct selection fit_into_passes(const struct counter_planner *planner,
                                         struct selection best)
 {
@@ -197,7 +148,7 @@ static struct selection fit_into_passes(const struct counter_planner *planner,
 
     assign_passes(planner, &best, TIER_LAST, PASS_MAX);
     for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
-        if ((entry->flags & (RECIPE_SHARED | RECIPE_LOSES_WIDTH)) != RECIPE_SHARED)
+        if (!is_harmless_to_share(planner, entry))
             continue;
         share_counter(&trial, entry);
         assign_passes(planner, &trial, TIER_LAST, PASS_MAX);
@@ -207,51 +158,57 @@ static struct selection fit_into_passes(const struct counter_planner *planner,
     return best;
 }
 
-/* Shares as few counters as it must, and gives up a tier only when sharing all is not enough. */
+/* Shares as few counters as it must. Returns whether all events up to that tier then fit. */
+static bool fits_by_sharing(const struct counter_planner *planner, struct selection *trial,
+                            unsigned last_tier, bool may_give_ranges)
+{
+    if (assign_passes(planner, trial, last_tier, 1) == 0)
+        return true;
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+        size_t count = trial->count;
+
+        if (may_give_ranges ? entry->flags & RECIPE_SHARED : is_harmless_to_share(planner, entry))
+            share_counter(trial, entry);
+        if (trial->count < count && assign_passes(planner, trial, last_tier, 1) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The misses are given up before FLOPs or bytes become a range, since the metrics need plain bytes.
+ */
 static struct selection fit_into_one_pass(const struct counter_planner *planner,
                                           const struct selection *wanted)
 {
     struct selection trial;
 
-    for (unsigned tier = TIER_LAST + 1; tier-- > TIER_ESSENTIAL;) {
+    for (unsigned tier = TIER_LAST; tier >= TIER_OPERANDS; tier--) {
         trial = *wanted;
-        if (assign_passes(planner, &trial, tier, 1) == 0)
+        if (fits_by_sharing(planner, &trial, tier, false))
             return trial;
-        for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
-            if (!(entry->flags & RECIPE_SHARED))
-                continue;
-            share_counter(&trial, entry);
-            if (assign_passes(planner, &trial, tier, 1) == 0)
-                return trial;
-        }
     }
+    trial = *wanted;
+    if (fits_by_sharing(planner, &trial, TIER_OPERANDS, true))
+        return trial;
+    trial = *wanted;
+    fits_by_sharing(planner, &trial, TIER_ESSENTIAL, true);
     return trial;
 }
 
-static struct event describe(const struct counter_planner *planner,
-                             const struct recipe_event *entry)
+static void add_corrections(const struct counter_planner *planner, struct selection *selection)
 {
-    uint32_t lane_bits = entry->precision_bits ?: element_bits(&planner->request);
-    uint32_t width_bits = entry->width_bits == WIDTH_SCALAR_BITS ? lane_bits : entry->width_bits;
-    struct event event = {
-        .role = entry->role,
-        .weight = entry->weight,
-        .precision_bits = entry->precision_bits,
-        .width_bits = width_bits,
-        .is_estimate = entry->flags & RECIPE_ESTIMATE,
-    };
+    for (const struct recipe_event *entry = planner->recipe->events; entry->name; entry++) {
+        size_t index = selection->count;
+        uint8_t pass = 0;
 
-    text_copy(event.name, sizeof(event.name), entry->name);
-    if (entry->flags & RECIPE_PER_LANE) {
-        event.weight *= (int32_t)((width_bits ?: declared_operand_bits(planner)) / lane_bits);
-        event.width_bits = 0; /* what it counts is not only arithmetic, so says nothing of that */
+        if (!(entry->flags & RECIPE_IF_ROOM) || index == EVENT_MAX)
+            continue;
+        selection->entries[index] = entry;
+        while (pass < selection->pass_count && !fits_in_pass(planner, selection, index, pass))
+            pass++;
+        if (pass < selection->pass_count)
+            selection->passes[selection->count++] = pass;
     }
-    if (entry->flags & RECIPE_PER_128_BITS)
-        event.weight *= (int32_t)(MAX(planner->sve_bits, 128) / 128);
-    if (entry->role == EVENT_L1_MISSES || entry->role == EVENT_L2_MISSES ||
-        entry->role == EVENT_L3_MISSES)
-        event.weight *= (int32_t)(planner->recipe->line_bytes ?: DEFAULT_LINE_BYTES);
-    return event;
 }
 
 static bool selects_role(const struct selection *selection, enum event_role role)
@@ -273,21 +230,47 @@ int counter_plan_make(const struct counter_planner *planner, struct counter_plan
         return -EINVAL;
     struct selection chosen = request->merge_runs ? fit_into_passes(planner, wanted)
                                                   : fit_into_one_pass(planner, &wanted);
-    *plan = (struct counter_plan){
-        .set = { .count = chosen.count,
-                 .pass_count = chosen.pass_count,
-                 .misses_flop_kinds = narrowed || planner->recipe->misses_flop_kinds,
-                 /* Without a data type the declaration says too little of an access. */
-                 .assumed_access_bits =
-                     request->data_types ? declared_operand_bits(planner) : DEFAULT_ELEMENT_BITS,
-                 .widest_access_bits = planner->recipe->widest_access_bits,
-                 .declared_precision_bits = declared_element_bits(request) },
-    };
+    add_corrections(planner, &chosen);
+    *plan = (struct counter_plan){ .set = declared_event_set(planner) };
+    plan->set.count = chosen.count;
+    plan->set.pass_count = chosen.pass_count;
+    plan->set.misses_flop_kinds = narrowed || planner->recipe->misses_flop_kinds;
     for (size_t i = 0; i < chosen.count; i++) {
         plan->entries[i] = chosen.entries[i];
-        plan->set.events[i] = describe(planner, chosen.entries[i]);
+        plan->set.events[i] = entry_meaning(planner, chosen.entries[i]);
         plan->set.events[i].pass = chosen.passes[i];
         any_counts |= chosen.passes[i] != PASS_DROPPED;
     }
     return any_counts ? 0 : -ENODEV;
+}
+
+const char *counter_plan_flaw(const struct counter_plan *plan, uint32_t metrics)
+{
+    const struct event_set *set = &plan->set;
+    bool shares_weights = false, shares_widths = false, lacks_precision = false;
+    bool counts_misses = false;
+
+    for (const struct event *event = set->events; event < set->events + set->count; event++) {
+        if (event->pass == PASS_DROPPED)
+            return "some of its events do not fit the counters in one run; give --merge-runs";
+        shares_weights |= event->most_weight != 0;
+        shares_widths |= event->most_width_bits != 0;
+        lacks_precision |= event->role == EVENT_FLOPS && !event->precision_bits;
+        counts_misses |= event_counts_misses(event);
+    }
+    if (set->misses_flop_kinds)
+        return "some kinds of FLOP would go uncounted; use --backend dbi";
+    if (shares_weights)
+        return "there are too few counters to tell all kinds of FLOP and access apart in one run; "
+               "give --merge-runs";
+    if (!event_set_counts_widths(set) && set->most_access_bits)
+        return "the width of an access would be a guess; give one --isa, and --data-type";
+    if (lacks_precision && !set->declared_precision_bits)
+        return "the precision of the FLOPs would be a guess; give --data-type";
+    if (shares_widths)
+        return "there are too few counters to tell all operand widths apart in one run; give "
+               "--merge-runs";
+    if (metrics && !counts_misses)
+        return "this CPU has no events for --metrics; use --backend dbi";
+    return NULL;
 }

@@ -22,3 +22,7 @@ struct counter_plan {
 
 /* Returns 0, -EINVAL if no FLOP event matches the request's ISAs, or -ENODEV if no event fits. */
 int counter_plan_make(const struct counter_planner *planner, struct counter_plan *plan);
+
+/* Why the plan would give a range, a guess or a gap, as "cause; remedy"; NULL if it would not.
+ * `metrics` are the request's. */
+const char *counter_plan_flaw(const struct counter_plan *plan, uint32_t metrics);

@@ -4,6 +4,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 #include "common/base/array.h"
 #include "common/base/library.h"
@@ -128,12 +129,11 @@ void pmu_detect(struct pmu *pmu)
             *pmu = (struct pmu){ 0 };
             text_copy(pmu->name, sizeof(pmu->name), forced);
         }
-    } else if (!pmu->recipe && !(pmu->is_known_to_libpfm && getenv("LIBPFM_FORCE_PMU"))) {
+    } else if (!(pmu->is_known_to_libpfm && getenv("LIBPFM_FORCE_PMU"))) {
         struct machine machine;
 
-        /* libpfm4 is too old for the CPU, or so new that it has another name for it. */
         machine_detect_cpu("", &machine);
-        use_recipe(pmu, recipe_for_cpu(&machine), NULL);
+        use_recipe(pmu, recipe_choose(&machine, pmu->name), NULL);
     }
     if (pmu->recipe && pmu->recipe->source == EVENTS_RAW &&
         read_first_line(open_formatted(HYBRID_PMU "/type"), line) == 0) {
@@ -170,4 +170,15 @@ bool pmu_may_miss_cores(const struct pmu *pmu)
             return true;
     }
     return false;
+}
+
+uint32_t sve_vector_bits(void)
+{
+#ifdef __aarch64__
+    int state = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+
+    if (state > 0)
+        return 8 * (state & PR_SVE_VL_LEN_MASK);
+#endif
+    return 0;
 }

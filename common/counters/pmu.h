@@ -30,5 +30,8 @@ struct counter_code pmu_encode(const struct pmu *pmu, const struct recipe_event 
 /* Whether the calling thread may run on a core that lacks the events. */
 bool pmu_may_miss_cores(const struct pmu *pmu);
 
+/* Of the calling thread; 0 without SVE. */
+uint32_t sve_vector_bits(void);
+
 /* The number in a file below /proc/sys/kernel. Returns 0 or -errno. */
 int kernel_setting_read(const char *name, long *value);

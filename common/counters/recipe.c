@@ -40,3 +40,10 @@ const struct recipe *recipe_for_cpu(const struct machine *machine)
     }
     return NULL;
 }
+
+const struct recipe *recipe_choose(const struct machine *machine, const char *libpfm_name)
+{
+    const struct recipe *recipe = recipe_for_cpu(machine);
+
+    return recipe ? recipe : recipe_for_pmu(libpfm_name);
+}

@@ -13,9 +13,11 @@ enum recipe_flag {
     RECIPE_PER_LANE = 1 << 0,
     RECIPE_PER_128_BITS = 1 << 1, /* of the SVE vector length */
     RECIPE_ESTIMATE = 1 << 2,     /* it counts more than arithmetic, or more than retires */
-    /* It can take the place of the events whose unit masks it includes, to save counters. */
+    /* It can take the place of the events whose unit masks it includes, to save counters. It gets
+     * its weights and widths from those. A recipe has the least harmful ones first. */
     RECIPE_SHARED = 1 << 3,
-    RECIPE_LOSES_WIDTH = 1 << 4, /* those events differ in their operands' width */
+    RECIPE_IF_ROOM = 1 << 4,          /* a correction, which gets a counter only if one is spare */
+    RECIPE_OMITS_PREFETCHES = 1 << 5, /* of misses */
 };
 
 struct recipe_event {
@@ -23,6 +25,7 @@ struct recipe_event {
     uint64_t code;    /* attr.config, for when libpfm4 does not know the CPU */
     enum event_role role;
     int32_t weight;          /* FLOPs for each count; for the other roles 1, or -1 to subtract */
+    int32_t most_weight;     /* if a count may stand for more than that; else 0 */
     uint32_t precision_bits; /* 0: any */
     uint32_t width_bits;     /* WIDTH_SCALAR_BITS, a vector's, or 0: any */
     unsigned flags;
@@ -46,7 +49,10 @@ struct recipe {
     const struct recipe_event *events;
     enum event_source source;
     uint32_t line_bytes;         /* 0: 64 */
+    uint32_t vector_bits;        /* the most that one instruction loads, SVE aside; 0: 512 */
     uint32_t widest_access_bits; /* wider operands take several accesses; 0: no limit */
+    uint32_t whole_access_bits;  /* wider operands may or may not; 0: no limit */
+    bool pairs_flop_counters;    /* its FLOP event reads low unless the kernel gives it two */
     bool misses_flop_kinds;      /* some arithmetic has no event */
     const char *caveat;          /* for a warning, or NULL */
 };
@@ -60,6 +66,10 @@ const struct recipe *recipe_next(const struct recipe *previous);
 const struct recipe *recipe_for_pmu(const char *name);
 const struct recipe *recipe_for_cpu(const struct machine *machine);
 
+/* The CPU's model decides where it can, since libpfm4 takes a CPU that is newer than itself for an
+ * older one: 4.12 calls Zen 4 a Zen 3. `libpfm_name` may be empty. */
+const struct recipe *recipe_choose(const struct machine *machine, const char *libpfm_name);
+
 #define RECIPE_PMUS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define RECIPE_CPUS(...) ((const struct cpu_range[]){ __VA_ARGS__, { 0 } })
 #define RECIPE_EVENTS(...) ((const struct recipe_event[]){ __VA_ARGS__, { 0 } })
@@ -69,6 +79,7 @@ const struct recipe *recipe_for_cpu(const struct machine *machine);
     {                                                                                              \
         .name = (event_name), .code = (event_code), .role = (event_role), .weight = __VA_ARGS__    \
     }
+#define SHARED(name, code, role) RECIPE_ROW(name, code, role, 1, .flags = RECIPE_SHARED)
 #define ACCESSES(name, code) RECIPE_ROW(name, code, EVENT_ACCESSES, 1)
 #define MISSES(level, name, code) RECIPE_ROW(name, code, EVENT_L##level##_MISSES, 1)
 #define FLOPS(name, code, weight, precision, width, row_flags)                                     \

@@ -10,6 +10,9 @@ struct counter_request {
     uint32_t metrics;    /* a bit for each enum metric */
     bool merge_runs;     /* the events may take several passes */
     bool ignores_regions;
+    /* As under `auto`: the ISAs and the type say what the counters cannot, and leave no event out.
+     */
+    bool keeps_all_kinds;
 };
 
 /* Returns 0 or -errno. */

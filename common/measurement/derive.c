@@ -4,15 +4,18 @@
 #include <string.h>
 
 #include "common/measurement/quality.h"
+#include "common/measurement/range.h"
 
 struct role_sum {
-    double value;
+    double value, most;       /* by the events' least and most weights */
     unsigned counted, absent; /* events */
 };
 
 /* The widths of FP operands, each as often as it was counted. */
 struct width_sum {
-    double bits, count;
+    struct value_range bits;
+    double count;
+    bool is_partial; /* some were not counted */
 };
 
 static bool is_whole(const struct role_sum *sum)
@@ -25,28 +28,43 @@ static double whole_value(const struct role_sum *sum)
     return is_whole(sum) ? sum->value : NAN;
 }
 
+/* A dropped event could have counted any number, so it leaves no upper bound. */
 static void derive_flops(const struct event_set *set, const struct role_sum *flops,
                          struct derived *derived)
 {
-    derived->flops = flops->value;
-    derived->lacks_flop_events = flops->absent > 0;
-    if (flops->counted == 0)
+    derived->flops = (flops->value + flops->most) / 2;
+    derived->flops_margin = (flops->most - flops->value) / 2;
+    derived->may_miss_all_flops = set->misses_flop_kinds && !set->declared_precision_bits;
+    if (!is_whole(flops))
         derived->quality |= QUALITY_FLOPS_MISSING;
-    if (flops->counted > 0 && (flops->absent > 0 || set->misses_flop_kinds))
+    else if (set->misses_flop_kinds)
         derived->quality |= QUALITY_PARTIAL;
+}
+
+static struct value_range access_bits(const struct event_set *set, uint32_t least, uint32_t most)
+{
+    return (struct value_range){ event_set_access_bits(set, least),
+                                 event_set_access_bits(set, most ? most : least) };
 }
 
 static void derive_bytes(const struct event_set *set, const struct role_sum sums[EVENT_ROLE_COUNT],
                          struct width_sum widths, struct derived *derived)
 {
+    const struct role_sum *accesses = &sums[EVENT_ACCESSES];
+
     if (is_whole(&sums[EVENT_BYTES_LOADED]) && is_whole(&sums[EVENT_BYTES_STORED])) {
         derived->bytes = sums[EVENT_BYTES_LOADED].value + sums[EVENT_BYTES_STORED].value;
-    } else if (is_whole(&sums[EVENT_ACCESSES])) {
-        bool widths_are_known = widths.count > 0 && sums[EVENT_OPERANDS].absent == 0;
-        double bits = widths_are_known ? widths.bits / widths.count
-                                       : event_set_access_bits(set, set->assumed_access_bits);
+    } else if (is_whole(accesses)) {
+        struct value_range bits = access_bits(set, set->assumed_access_bits, set->most_access_bits);
 
-        derived->bytes = round(sums[EVENT_ACCESSES].value * bits / 8);
+        if (widths.count > 0 && !widths.is_partial)
+            bits = range_times(widths.bits, 1 / widths.count);
+        /* Prefetches are taken off as they execute, and so can be more than the loads that retire.
+         */
+        double least = round(fmax(accesses->value, 0) * bits.least / 8);
+        double most = round(fmax(accesses->most, 0) * bits.most / 8);
+        derived->bytes = (least + most) / 2;
+        derived->bytes_margin = (most - least) / 2;
         derived->quality |= QUALITY_BYTES_ESTIMATED;
     } else {
         derived->quality |= QUALITY_BYTES_MISSING;
@@ -64,18 +82,18 @@ static void derive_traffic(const struct role_sum misses[CACHE_LEVELS], struct de
         derived->traffic = cache_traffic_from_misses(derived->bytes, miss_bytes, levels);
 }
 
-static enum mix_part width_of(const struct event *event)
+static enum mix_part width_of(uint32_t bits)
 {
-    if (event->width_bits < 128)
+    if (bits < 128)
         return MIX_SCALAR;
-    if (event->width_bits < 256)
+    if (bits < 256)
         return MIX_128;
-    if (event->width_bits < 512)
+    if (bits < 512)
         return MIX_256;
     return MIX_512;
 }
 
-static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_MAX],
+static void derive_mix(const struct event_set *set, const uint64_t *counts,
                        const struct role_sum sums[EVENT_ROLE_COUNT], double mix[MIX_PART_COUNT])
 {
     bool has_widths = is_whole(&sums[EVENT_FLOPS]), has_precisions = has_widths;
@@ -87,8 +105,10 @@ static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_
         if (event->role != EVENT_FLOPS)
             continue;
         has_widths &= event->width_bits && !event->is_estimate;
+        if (event->most_width_bits && counts[i])
+            has_widths &= width_of(event->most_width_bits) == width_of(event->width_bits);
         has_precisions &= event->precision_bits && !event->is_estimate;
-        mix[width_of(event)] += flops;
+        mix[width_of(event->width_bits)] += flops;
         if (event->precision_bits == 32)
             mix[MIX_F32] += flops;
         else if (event->precision_bits == 64)
@@ -103,8 +123,14 @@ static void derive_mix(const struct event_set *set, const uint64_t counts[EVENT_
     mix[MIX_STORES] = whole_value(&sums[EVENT_BYTES_STORED]);
 }
 
-struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_MAX],
-                      uint32_t passes)
+static void add_width(struct width_sum *widths, struct value_range bits, double count)
+{
+    widths->bits.least += count * bits.least;
+    widths->bits.most += count * bits.most;
+    widths->count += count;
+}
+
+struct derived derive(const struct event_set *set, const uint64_t *counts, uint32_t passes)
 {
     struct role_sum sums[EVENT_ROLE_COUNT] = { 0 };
     struct width_sum widths = { 0 };
@@ -117,18 +143,21 @@ struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_M
 
         if (event->pass >= passes) {
             sums[event->role].absent++;
+            widths.is_partial |= event->width_bits != 0;
             continue;
         }
         sums[event->role].counted++;
         sums[event->role].value += value;
-        if (event->width_bits) {
-            widths.bits += (double)counts[i] * event_set_access_bits(set, event->width_bits);
-            widths.count += (double)counts[i];
-        }
+        sums[event->role].most += (double)counts[i] * (event->most_weight ?: event->weight);
+        if (event->width_bits)
+            add_width(&widths, access_bits(set, event->width_bits, event->most_width_bits),
+                      (double)counts[i]);
         if (event->role == EVENT_FLOPS && precision_bits == 32)
             derived.flops_f32 += value;
         if (event->role == EVENT_FLOPS && precision_bits == 64)
             derived.flops_f64 += value;
+        if (event->omits_prefetches)
+            derived.quality |= QUALITY_MISSES_LOW;
         if (event->is_estimate)
             derived.quality |=
                 event_counts_misses(event) ? QUALITY_SIMULATED : QUALITY_FLOPS_ESTIMATED;

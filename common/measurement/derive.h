@@ -7,15 +7,16 @@
 
 struct derived {
     double flops, bytes;
+    /* By how much they can be more or less than that, for want of a weight or a width. */
+    double flops_margin, bytes_margin;
     double flops_f32, flops_f64; /* those whose precision is known */
     double mix[MIX_PART_COUNT];  /* FLOPs or bytes; NaN when the events cannot tell */
     struct cache_traffic traffic;
-    bool lacks_flop_events; /* some were dropped */
-    uint32_t quality;       /* enum quality flags; a missing value is not to be used */
+    bool may_miss_all_flops; /* some kinds have no event, and the type was not declared */
+    uint32_t quality;        /* enum quality flags; a missing value is not to be used */
 };
 
 /* `counts` has those of the first `passes` passes. */
-struct derived derive(const struct event_set *set, const uint64_t counts[EVENT_MAX],
-                      uint32_t passes);
+struct derived derive(const struct event_set *set, const uint64_t *counts, uint32_t passes);
 
 bool event_sets_equal(const struct event_set *a, const struct event_set *b);

@@ -11,7 +11,7 @@ enum {
     REGION_NAME_MAX = 1024, /* bytes */
     REGION_DEPTH_MAX = 256,
     REGIONS_PER_THREAD_MAX = 65536,
-    EVENT_MAX = 20,
+    EVENT_MAX = 32, /* no stored or sent form depends on it */
     NOTICE_DETAIL_SIZE = 400,
     HOST_NAME_SIZE = 72,
     PROCESS_NAME_SIZE = 48,
@@ -46,6 +46,11 @@ struct event {
     uint32_t width_bits;     /* of the whole operand; 0 if unknown */
     uint8_t pass;            /* that counts it, or PASS_DROPPED */
     bool is_estimate;        /* for misses: they come from a simulation */
+    bool omits_prefetches;   /* for misses */
+    /* Where it counts several kinds at once, `weight` and `width_bits` are the least of those, and
+     * these are the most. Otherwise they are 0. */
+    int32_t most_weight;
+    uint32_t most_width_bits;
 };
 
 static inline bool event_counts_misses(const struct event *event)
@@ -60,6 +65,7 @@ struct event_set {
     uint32_t pass_count; /* that --merge-runs takes, a native one included */
     bool misses_flop_kinds;
     uint32_t assumed_access_bits;     /* where no operand widths were counted */
+    uint32_t most_access_bits;        /* if that is only the least; else 0 */
     uint32_t widest_access_bits;      /* 0: no limit */
     uint32_t declared_precision_bits; /* 0: none */
 };
@@ -71,6 +77,19 @@ static inline bool event_set_is_simulated(const struct event_set *set)
             return true;
     }
     return false;
+}
+
+/* Whether all events that tell the widths of FP operands have a counter. */
+static inline bool event_set_counts_widths(const struct event_set *set)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->events[i].width_bits && set->events[i].pass == PASS_DROPPED)
+            return false;
+        has_any |= set->events[i].width_bits != 0;
+    }
+    return has_any;
 }
 
 /* The size of the accesses that move an operand. */
@@ -112,7 +131,7 @@ static inline void reading_add_times(struct reading *restrict total,
 static inline void reading_add_events(struct reading *restrict total,
                                       const uint64_t *restrict start, const uint64_t *restrict end)
 {
-#pragma GCC unroll 10
+#pragma GCC unroll 16
     for (size_t i = 0; i < EVENT_MAX; i++)
         total->events[i] += end[i] - start[i];
 }

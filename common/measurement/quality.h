@@ -14,6 +14,9 @@ enum quality {
     QUALITY_INCOMPLETE = 1 << 7,
     QUALITY_SIMULATED = 1 << 8,
     QUALITY_FEW_SAMPLES = 1 << 9,
+    QUALITY_FLOPS_RANGE = 1 << 10,
+    QUALITY_BYTES_RANGE = 1 << 11,
+    QUALITY_MISSES_LOW = 1 << 12,
 };
 
 struct quality_word {
@@ -22,5 +25,5 @@ struct quality_word {
     const char *meaning;
 };
 
-enum { QUALITY_WORD_COUNT = 10 };
+enum { QUALITY_WORD_COUNT = 13 };
 extern const struct quality_word quality_words[QUALITY_WORD_COUNT];

@@ -15,7 +15,7 @@ struct span span_start(const struct run_row *row)
     };
 }
 
-void span_add(struct span *span, const struct row *row)
+void span_add(struct span *span, const struct kept_row *row)
 {
     span->first_ns = MIN(span->first_ns, row->first_ns);
     span->last_ns = MAX(span->last_ns, row->last_ns);

@@ -18,7 +18,7 @@ struct span {
 /* An empty one on the row's thread. */
 struct span span_start(const struct run_row *row);
 
-void span_add(struct span *span, const struct row *row);
+void span_add(struct span *span, const struct kept_row *row);
 
 struct occupancy {
     uint32_t hosts;

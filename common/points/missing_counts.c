@@ -43,35 +43,47 @@ void warn_of_dropped_events(const struct run *run, uint32_t passes, struct warni
     }
 }
 
+static const char *why_metric_is_missing(const char *backend, uint32_t quality)
+{
+    if (strcmp(backend, "papi") != 0 && strcmp(backend, "perf") != 0)
+        return "it needs hardware counters, or --backend dbi on a machine that reports its caches";
+    if (quality & QUALITY_BYTES_RANGE)
+        return "the bytes are known only as a range; give one --isa, and --data-type";
+    return "its events were not all counted";
+}
+
 uint32_t warn_of_missing_metrics(uint32_t metrics, const struct points *points, const char *backend,
                                  struct warnings *warnings)
 {
-    bool has_counters = strcmp(backend, "papi") == 0 || strcmp(backend, "perf") == 0;
-    uint32_t present = 0;
+    uint32_t present = 0, quality = 0;
 
+    for (size_t i = 0; metrics && i < points->count; i++)
+        quality |= points->items[i].quality;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         for (size_t i = 0; i < points->count; i++) {
             if (cache_traffic_gives(&points->items[i].traffic, metric))
                 present |= metrics & 1U << metric;
         }
         if (metrics & ~present & 1U << metric)
-            warnings_add(warnings,
-                         text_format("the metric %s is missing: %s", metric_names[metric],
-                                     has_counters
-                                         ? "its events were not all counted"
-                                         : "it needs hardware counters, or --backend dbi on "
-                                           "a machine that reports its caches"));
+            warnings_add(warnings, text_format("the metric %s is missing: %s", metric_names[metric],
+                                               why_metric_is_missing(backend, quality)));
     }
+    if (present && (quality & QUALITY_MISSES_LOW))
+        warnings_add(warnings,
+                     strdup("this CPU's miss events leave out prefetches, so a stream from memory "
+                            "seems to hit in L1; take the share of L1 and the line utilization for "
+                            "upper bounds"));
     return present;
 }
 
+/* By the first such event. Later ones are corrections, which may well stay at zero. */
 static bool counts_accesses(const struct kept_info *process)
 {
     for (size_t i = 0; i < process->events->count; i++) {
         const struct event *event = &process->events->events[i];
 
-        if (event->role == EVENT_ACCESSES && event->pass == process->pass)
-            return true;
+        if (event->role == EVENT_ACCESSES)
+            return event->pass == process->pass;
     }
     return false;
 }
@@ -86,7 +98,7 @@ void discard_dead_counters(struct run *run, struct warnings *warnings)
         uint64_t any_count = 0;
 
         for (; end < run->row_count && run->rows[end]->process == process; end++) {
-            for (size_t i = 0; i < EVENT_MAX; i++)
+            for (size_t i = 0; i < process->info.events->count; i++)
                 any_count |= run->rows[end]->row.totals.events[i];
         }
         if (any_count || !counts_accesses(&process->info))

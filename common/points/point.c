@@ -9,9 +9,38 @@ void point_set_ratios(struct point *point)
     double seconds = point->lacks_rates ? NAN : point->runtime_s;
 
     point->intensity = point_ratio(point->flops, point->bytes);
+    if (point->flops == 0 && range_is_wide(point->bytes_range))
+        point->intensity = 0;
     point->flops_per_second = point_ratio(point->flops, seconds);
     point->bytes_per_second = point_ratio(point->bytes, seconds);
     point->line_utilization = point_ratio(point->bytes, point->traffic.l1_miss_bytes);
+}
+
+static struct value_range range_or_number(struct value_range range, double number)
+{
+    return range_is_wide(range) ? range : (struct value_range){ number, number };
+}
+
+struct value_range point_range(const struct point *point, enum measure measure)
+{
+    struct value_range flops = range_or_number(point->flops_range, point->flops);
+    struct value_range bytes = range_or_number(point->bytes_range, point->bytes);
+    double per_second = point->lacks_rates ? NAN : point_ratio(1, point->runtime_s);
+
+    switch (measure) {
+    case MEASURE_FLOPS:
+        return flops;
+    case MEASURE_BYTES:
+        return bytes;
+    case MEASURE_FLOPS_PER_SECOND:
+        return range_or_number(range_times(flops, per_second), point->flops_per_second);
+    case MEASURE_BYTES_PER_SECOND:
+        return range_or_number(range_times(bytes, per_second), point->bytes_per_second);
+    default:
+        return range_or_number((struct value_range){ point_ratio(flops.least, bytes.most),
+                                                     point_ratio(flops.most, bytes.least) },
+                               point->intensity);
+    }
 }
 
 void point_clear(struct point *point)
@@ -67,12 +96,25 @@ double point_busy_threads(const struct point *point)
     return point->busy_threads ? (double)point->busy_threads * MAX(point->hosts, 1) : NAN;
 }
 
+static bool fits_on_axis(double value)
+{
+    const double limit = 1e30; /* only a damaged record is beyond it */
+
+    return value > 1 / limit && value < limit;
+}
+
 bool point_is_plotted(const struct point *point)
 {
-    const double range = 1e30; /* only a damaged record is beyond it */
+    return fits_on_axis(point->intensity) && fits_on_axis(point->flops_per_second);
+}
 
-    return point->intensity > 1 / range && point->intensity < range &&
-           point->flops_per_second > 1 / range && point->flops_per_second < range;
+bool point_is_plotted_as_range(const struct point *point)
+{
+    struct value_range x = point_range(point, MEASURE_INTENSITY);
+    struct value_range y = point_range(point, MEASURE_FLOPS_PER_SECOND);
+
+    return range_is_wide(x) && fits_on_axis(x.least) && fits_on_axis(x.most) &&
+           fits_on_axis(y.least) && fits_on_axis(y.most);
 }
 
 bool point_has_residency(const struct point *point)

@@ -7,6 +7,7 @@
 #include "common/measurement/metrics.h"
 #include "common/measurement/mix.h"
 #include "common/measurement/quality.h"
+#include "common/measurement/range.h"
 #include "common/measurement/site.h"
 #include "common/points/balance.h"
 #include "common/points/time_parts.h"
@@ -19,6 +20,9 @@ struct point {
     struct code_place place; /* owned; zeroed unless it is a function or a loop */
 
     double flops, bytes, runtime_s;
+    /* Zeroed unless the number is known only as a range. It is then NaN, as is all that follows
+     * from it, so that nothing can take a guess for it. point_range has the bounds of those. */
+    struct value_range flops_range, bytes_range;
     bool lacks_rates; /* its time is too uncertain to divide by */
     /* Set by point_set_ratios. A record that was converted from CSV has these and no totals. */
     double intensity, flops_per_second, bytes_per_second;
@@ -54,6 +58,27 @@ struct points {
 
 /* Works out the intensity, the rates and the line utilization from the totals. */
 void point_set_ratios(struct point *point);
+
+enum measure {
+    MEASURE_FLOPS,
+    MEASURE_BYTES,
+    MEASURE_INTENSITY,
+    MEASURE_FLOPS_PER_SECOND,
+    MEASURE_BYTES_PER_SECOND,
+    MEASURE_COUNT
+};
+
+/* Whether the measure is plain, a range or missing. */
+struct value_range point_range(const struct point *point, enum measure measure);
+
+/* The same in the units that reports have: rates in 10^9 a second. */
+static inline struct value_range point_shown_range(const struct point *point, enum measure measure)
+{
+    struct value_range range = point_range(point, measure);
+    double unit = measure >= MEASURE_FLOPS_PER_SECOND ? 1e9 : 1;
+
+    return (struct value_range){ range.least / unit, range.most / unit };
+}
 
 /* Frees what it owns. */
 void point_clear(struct point *point);
@@ -91,6 +116,14 @@ double point_busy_threads(const struct point *point);
 
 /* Whether it has a place on logarithmic axes. */
 bool point_is_plotted(const struct point *point);
+
+/* Whether it has no place there, but a range of them. */
+bool point_is_plotted_as_range(const struct point *point);
+
+static inline bool point_is_drawn(const struct point *point)
+{
+    return point_is_plotted(point) || point_is_plotted_as_range(point);
+}
 
 /* Whether the share of each cache level is known. */
 bool point_has_residency(const struct point *point);

@@ -9,6 +9,9 @@
 /* The kernel's two clocks for a counter can differ by this much without any sharing. */
 #define UNSHARED_SLACK 0.001
 
+/* A number that is known to within this share either way is given plainly. */
+#define NEGLIGIBLE_MARGIN 0.005
+
 /* Threads that sleep must not outvote the one that works, on how much went uncounted. */
 #define IDLE_WEIGHT 0.01
 
@@ -22,17 +25,19 @@ static void add_derived(struct tally *tally, const struct derived *addend)
     }
     sum->flops += addend->flops;
     sum->bytes += addend->bytes;
+    sum->flops_margin += addend->flops_margin;
+    sum->bytes_margin += addend->bytes_margin;
     sum->flops_f32 += addend->flops_f32;
     sum->flops_f64 += addend->flops_f64;
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         sum->mix[part] += addend->mix[part];
     sum->quality |= addend->quality;
-    sum->lacks_flop_events |= addend->lacks_flop_events;
+    sum->may_miss_all_flops |= addend->may_miss_all_flops;
     cache_traffic_add(&sum->traffic, &addend->traffic);
 }
 
 static void add_other_precisions(struct tally *tally, const struct event_set *events,
-                                 const uint64_t counts[EVENT_MAX])
+                                 const uint64_t *counts)
 {
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = &events->events[i];
@@ -58,8 +63,8 @@ static uint32_t main_precision_bits(const struct tally *tally)
     return sum->flops_f64 > 0 ? 64 : 0;
 }
 
-double tally_add_counts(struct tally *tally, const struct event_set *events,
-                        const uint64_t counts[EVENT_MAX], struct point *point)
+double tally_add_counts(struct tally *tally, const struct event_set *events, const uint64_t *counts,
+                        struct point *point)
 {
     struct derived derived = derive(events, counts, tally->passes);
 
@@ -85,7 +90,7 @@ void tally_add_time(struct tally *tally, const struct run_row *timed)
 
 double tally_add(struct tally *tally, const struct merged_row *merged_row, struct point *point)
 {
-    const struct row *row = &merged_row->counted->row;
+    const struct kept_row *row = &merged_row->counted->row;
     const struct event_set *events = merged_row->counted->process->info.events;
     bool is_idle = row->kind == ROW_WHOLE && row->busy_cores == 0;
     double time_ns = (double)row->totals.time_ns * (is_idle ? IDLE_WEIGHT : 1);
@@ -142,6 +147,39 @@ static void set_overhead(const struct tally *tally, struct point *point)
     }
 }
 
+/* These two return `quality` with the words that describe the number as they set it. */
+static uint32_t set_flops(const struct derived *sum, uint32_t quality, struct point *point)
+{
+    point->flops = NAN;
+    if (quality & QUALITY_FLOPS_MISSING)
+        return quality & ~QUALITY_FLOPS_ESTIMATED;
+    if (sum->flops_margin > NEGLIGIBLE_MARGIN * sum->flops) {
+        point->flops_range =
+            (struct value_range){ sum->flops - sum->flops_margin, sum->flops + sum->flops_margin };
+        return quality | QUALITY_FLOPS_RANGE;
+    }
+    point->flops = sum->flops;
+    return sum->flops_margin > 0 ? quality | QUALITY_FLOPS_ESTIMATED : quality;
+}
+
+static uint32_t set_bytes(const struct derived *sum, uint32_t quality, struct point *point)
+{
+    const uint32_t of_plain_bytes =
+        QUALITY_BYTES_ESTIMATED | QUALITY_SIMULATED | QUALITY_MISSES_LOW;
+
+    point->bytes = NAN;
+    if (quality & QUALITY_BYTES_MISSING)
+        return quality & ~of_plain_bytes;
+    if (sum->bytes_margin > NEGLIGIBLE_MARGIN * sum->bytes) {
+        point->bytes_range =
+            (struct value_range){ sum->bytes - sum->bytes_margin, sum->bytes + sum->bytes_margin };
+        return (quality & ~of_plain_bytes) | QUALITY_BYTES_RANGE;
+    }
+    point->bytes = sum->bytes;
+    point->traffic = sum->traffic;
+    return quality;
+}
+
 void tally_set_counts(const struct tally *tally, struct point *point)
 {
     const struct derived *sum = &tally->sum;
@@ -150,8 +188,8 @@ void tally_set_counts(const struct tally *tally, struct point *point)
         tally->uncounted_ns > TOLERATED_SHARE * (tally->counted_ns + tally->uncounted_ns);
     uint32_t quality = sum->quality;
 
-    /* With events dropped, no FLOPs at all most likely means that theirs were the ones. */
-    if (sum->lacks_flop_events && sum->flops == 0)
+    /* No FLOPs at all most likely means that they were of the kinds that have no event. */
+    if (sum->may_miss_all_flops && sum->flops == 0)
         quality |= QUALITY_FLOPS_MISSING;
     if (tally->counted_ns > 0 && tally->uncounted_ns > 0)
         quality |= QUALITY_PARTIAL;
@@ -163,17 +201,8 @@ void tally_set_counts(const struct tally *tally, struct point *point)
     if (too_little_counted || tally->events_differ)
         point->events = NULL;
 
-    point->flops = point->bytes = NAN;
-    if (quality & QUALITY_FLOPS_MISSING)
-        quality &= ~QUALITY_FLOPS_ESTIMATED;
-    else
-        point->flops = sum->flops;
-    if (quality & QUALITY_BYTES_MISSING) {
-        quality &= ~(QUALITY_BYTES_ESTIMATED | QUALITY_SIMULATED);
-    } else {
-        point->bytes = sum->bytes;
-        point->traffic = sum->traffic;
-    }
+    quality = set_flops(sum, quality, point);
+    quality = set_bytes(sum, quality, point);
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         point->mix[part] =
             point_ratio(sum->mix[part], part < MIX_LOADS ? point->flops : point->bytes);

@@ -21,8 +21,8 @@ struct tally {
 double tally_add(struct tally *tally, const struct merged_row *merged_row, struct point *point);
 
 /* Two parts of that, for rows whose counts and times do not come in pairs. */
-double tally_add_counts(struct tally *tally, const struct event_set *events,
-                        const uint64_t counts[EVENT_MAX], struct point *point);
+double tally_add_counts(struct tally *tally, const struct event_set *events, const uint64_t *counts,
+                        struct point *point);
 void tally_add_time(struct tally *tally, const struct run_row *timed);
 
 /* Fills in the point's time and its parts, its hosts and its busy threads. The spans are in the

@@ -25,7 +25,7 @@ enum stage { ALL_TIME, ON_CPU, NOT_WAITING, OWN_WORK, STAGE_COUNT };
 void time_coverage_add(struct time_coverage *coverage, const struct run_row *row)
 {
     const struct kept_info *process = &row->process->info;
-    const struct reading *totals = &row->row.totals;
+    const struct kept_totals *totals = &row->row.totals;
     uint64_t cpu_ns = totals->time_ns - MIN(totals->off_cpu_ns, totals->time_ns);
 
     coverage->is_cpu_time = row->row.kind == ROW_CODE;

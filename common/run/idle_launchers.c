@@ -20,9 +20,9 @@ struct activity {
     uint64_t life_ns, busy_ns;
 };
 
-static void add_row(struct activity *activity, const struct row *row)
+static void add_row(struct activity *activity, const struct kept_row *row)
 {
-    const struct reading *totals = &row->totals;
+    const struct kept_totals *totals = &row->totals;
 
     if (row->kind != ROW_WHOLE)
         return;

@@ -42,7 +42,7 @@ static size_t group_by_thread(struct run_row **rows, size_t row_count, struct th
     size_t count = 0;
 
     for (size_t i = 0; i < row_count; i++) {
-        const struct row *row = &rows[i]->row;
+        const struct kept_row *row = &rows[i]->row;
 
         if (i == 0 || row->thread.serial != rows[i - 1]->row.thread.serial)
             threads[count++] = (struct thread_rows){ .rows = rows + i,

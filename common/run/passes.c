@@ -66,7 +66,7 @@ static const struct run_row *find_unmatched(struct pass_rows first, struct pass_
 /* `sums` is NULL if there is one pass, whose row has the counts. */
 static void add_pass(struct merged_row *merged_row, const struct run_row *twin, uint64_t *sums)
 {
-    const struct reading *totals = &twin->row.totals;
+    const struct kept_totals *totals = &twin->row.totals;
     double time_ns = (double)MAX(totals->time_ns, 1);
 
     merged_row->incomplete |= twin->row.incomplete;
@@ -74,7 +74,7 @@ static void add_pass(struct merged_row *merged_row, const struct run_row *twin, 
         merged_row->timed = twin;
         return;
     }
-    for (size_t i = 0; sums && i < EVENT_MAX; i++)
+    for (size_t i = 0; sums && i < twin->process->info.events->count; i++)
         sums[i] += totals->events[i];
     merged_row->uncounted_share =
         MAX(merged_row->uncounted_share, MIN((double)totals->uncounted_ns / time_ns, 1));

@@ -8,7 +8,7 @@
 struct merged_row {
     const struct run_row *counted; /* of the first pass */
     const struct run_row *timed;   /* the same row, unless a native pass supplied the times */
-    const uint64_t *counts; /* EVENT_MAX of them, which last as long as the merged rows' items */
+    const uint64_t *counts; /* one for each event; they last as long as the merged rows' items */
     double uncounted_share, scaled_share; /* of the time, in the pass where it is largest */
     bool incomplete;
 };

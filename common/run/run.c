@@ -15,11 +15,11 @@ enum { BOOKKEEPING_BYTES = 128 };
  * keep the heap full of holes. */
 struct row_block {
     struct row_block *older;
-    size_t count, capacity;
-    struct run_row rows[];
+    size_t used, capacity; /* words */
+    uint64_t words[];      /* each row, and then its counts */
 };
 
-enum { BLOCK_ROWS_MIN = 16, BLOCK_ROWS_MAX = 16384, TABLE_SIZE_MIN = 256 };
+enum { BLOCK_WORDS_MIN = 512, BLOCK_WORDS_MAX = 1 << 19, TABLE_SIZE_MIN = 256 };
 
 static int compare_process_ids(const void *left, const void *right)
 {
@@ -79,24 +79,27 @@ static void *copy_for(struct run *run, const void *item, size_t size)
     return memcpy(copy, item, size);
 }
 
-/* As copy_for. */
-static struct run_row *copy_row(struct run *run, const struct run_row *row)
+/* Room for a row, followed by that for its counts. NULL as for copy_for. */
+static struct run_row *allocate_row(struct run *run, size_t event_count)
 {
+    size_t words = howmany(sizeof(struct run_row), sizeof(uint64_t)) + event_count;
     struct row_block *block = run->blocks;
 
-    if (!has_room_for(run, sizeof(*row)))
+    if (!has_room_for(run, words * sizeof(uint64_t)))
         return NULL;
-    if (!block || block->count == block->capacity) {
-        size_t capacity = block ? MIN(2 * block->capacity, BLOCK_ROWS_MAX) : BLOCK_ROWS_MIN;
+    if (!block || block->used + words > block->capacity) {
+        size_t capacity = block ? MIN(2 * block->capacity, BLOCK_WORDS_MAX) : BLOCK_WORDS_MIN;
 
-        block = malloc(sizeof(*block) + capacity * sizeof(*row));
+        block = malloc(sizeof(*block) + capacity * sizeof(uint64_t));
         if (!block)
             return NULL;
         *block = (struct row_block){ .older = run->blocks, .capacity = capacity };
         run->blocks = block;
     }
-    run->bytes += sizeof(*row) + BOOKKEEPING_BYTES;
-    return memcpy(&block->rows[block->count++], row, sizeof(*row));
+    void *row = &block->words[block->used];
+    block->used += words;
+    run->bytes += words * sizeof(uint64_t) + BOOKKEEPING_BYTES;
+    return row;
 }
 
 /* Finds `item` in the tree, or enters a copy that the tree owns. */
@@ -135,6 +138,7 @@ static const struct event_set *shared_events(struct run *run, const struct event
     plain.pass_count = set->pass_count;
     plain.misses_flop_kinds = set->misses_flop_kinds;
     plain.assumed_access_bits = set->assumed_access_bits;
+    plain.most_access_bits = set->most_access_bits;
     plain.widest_access_bits = set->widest_access_bits;
     plain.declared_precision_bits = set->declared_precision_bits;
     for (size_t i = 0; i < set->count; i++) {
@@ -148,6 +152,9 @@ static const struct event_set *shared_events(struct run *run, const struct event
         copy->width_bits = event->width_bits;
         copy->pass = event->pass;
         copy->is_estimate = event->is_estimate;
+        copy->omits_prefetches = event->omits_prefetches;
+        copy->most_weight = event->most_weight;
+        copy->most_width_bits = event->most_width_bits;
     }
     return find_or_copy(run, &run->event_sets, &plain, sizeof(plain), compare_event_sets);
 }
@@ -155,6 +162,7 @@ static const struct event_set *shared_events(struct run *run, const struct event
 int run_update_process(struct run *run, struct run_process *process,
                        const struct process_info *info)
 {
+    bool keeps_events = process->row_count && process->info.events->count != info->events.count;
     const struct kept_info kept = {
         .id = info->id,
         .start_ns = info->start_ns,
@@ -173,7 +181,7 @@ int run_update_process(struct run *run, struct run_process *process,
         .name = shared_name(run, info->name),
         .source = shared_name(run, info->source),
         .source_reason = shared_name(run, info->source_reason),
-        .events = shared_events(run, &info->events),
+        .events = keeps_events ? process->info.events : shared_events(run, &info->events),
     };
 
     if (!kept.host || !kept.name || !kept.source || !kept.source_reason || !kept.events)
@@ -272,7 +280,7 @@ void run_seal_rows(struct run *run)
 const struct run_row *run_find_row(const struct run *run, struct run_process *process,
                                    const struct row *row)
 {
-    struct run_row key = { .row = *row, .process = process };
+    struct run_row key = { .row = kept_row_from(row, NULL, 0), .process = process };
     char *valid = text_as_utf8(row->name);
     char **name = valid ? tfind(valid, &run->names, compare_names) : NULL;
 
@@ -283,34 +291,43 @@ const struct run_row *run_find_row(const struct run *run, struct run_process *pr
     return *slot_of(run->row_table, run->table_size, &key);
 }
 
-static bool is_inside_regions(const struct row *row)
+static bool is_inside_regions(const struct kept_row *row)
 {
     return row->kind == ROW_REGION || (row->kind == ROW_CODE && row->parent);
 }
 
+static void fill_row(struct run_row *kept, const struct row *row, char *name)
+{
+    kept->row = kept_row_from(row, (uint64_t *)(kept + 1), kept->process->info.events->count);
+    kept->row.name = name;
+}
+
 int run_put_row(struct run *run, struct run_process *process, const struct row *row)
 {
-    struct run_row key = { .row = *row, .process = process };
+    struct run_row key = { .row = kept_row_from(row, NULL, 0), .process = process };
+    size_t event_count = process->info.events->count;
 
     key.row.name = shared_name(run, row->name);
     if (!key.row.name || keep_table_half_empty(run))
         return -ENOMEM;
     struct run_row **slot = slot_of(run->row_table, run->table_size, &key);
     if (*slot) {
-        (*slot)->row = key.row;
+        fill_row(*slot, row, key.row.name);
         return 0;
     }
     if (array_make_room(&run->rows, run->row_count, sizeof(void *)))
         return -ENOMEM;
-    *slot = copy_row(run, &key);
+    *slot = allocate_row(run, event_count);
     if (!*slot)
         return -ENOMEM;
+    **slot = key;
+    fill_row(*slot, row, key.row.name);
     run->rows[run->row_count++] = *slot;
     run->table_used++;
     process->row_count++;
     run->has_regions |= row->kind == ROW_REGION;
     run->has_other_rows |= row->kind != ROW_REGION;
-    run->has_rows_outside_regions |= !is_inside_regions(row);
+    run->has_rows_outside_regions |= !is_inside_regions(&key.row);
     process->has_regions |= row->kind == ROW_REGION;
     process->has_whole_rows |= row->kind == ROW_WHOLE;
     return 0;
@@ -412,25 +429,30 @@ static void keep_row(void *row)
 
 /* The row that `row` is to be added to. The first of each parent becomes that, and gets NULL, as
  * does one for which there is no memory. */
-static struct row *find_sum(void **sums, struct run_row *row)
+static struct run_row *find_sum(void **sums, struct run_row *row)
 {
     struct run_row **found = tsearch(row, sums, compare_parents);
 
     if (!found)
         return NULL;
     if (*found != row)
-        return &(*found)->row;
+        return *found;
     row->row.name = "";
     return NULL;
 }
 
-static void add_to_sum(struct row *sum, const struct row *row)
+static void add_to_sum(struct run_row *kept_sum, const struct run_row *kept_row)
 {
-    reading_add_interval(&sum->totals, &(struct reading){ 0 }, &row->totals);
-    sum->calls += row->calls;
-    sum->first_ns = MIN(sum->first_ns, row->first_ns);
-    sum->last_ns = MAX(sum->last_ns, row->last_ns);
-    sum->incomplete |= row->incomplete;
+    size_t event_count = kept_sum->process->info.events->count;
+    struct row sum = kept_row_expand(&kept_sum->row, event_count);
+    const struct row row = kept_row_expand(&kept_row->row, event_count);
+
+    reading_add_interval(&sum.totals, &(struct reading){ 0 }, &row.totals);
+    sum.calls += row.calls;
+    sum.first_ns = MIN(sum.first_ns, row.first_ns);
+    sum.last_ns = MAX(sum.last_ns, row.last_ns);
+    sum.incomplete |= row.incomplete;
+    fill_row(kept_sum, &sum, sum.name);
 }
 
 void run_fold_unplaced_code(struct run *run)
@@ -447,9 +469,10 @@ void run_fold_unplaced_code(struct run *run)
             tdestroy(sums, keep_row);
             sums = NULL;
         }
-        struct row *sum = row->row.kind == ROW_CODE && !row->place ? find_sum(&sums, row) : NULL;
+        struct run_row *sum =
+            row->row.kind == ROW_CODE && !row->place ? find_sum(&sums, row) : NULL;
         if (sum)
-            add_to_sum(sum, &row->row);
+            add_to_sum(sum, row);
         else
             run->rows[kept++] = row;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/measurement/site.h"
+#include "common/run/kept_row.h"
 
 /* A process_info as a run keeps it. The strings and the events are the run's, and all of its
  * processes share those that are equal. */
@@ -31,7 +32,7 @@ struct run_process {
 };
 
 struct run_row {
-    struct row row; /* the name is valid UTF-8, and shared by the run's rows of that name */
+    struct kept_row row; /* the name is valid UTF-8, and shared by the run's rows of that name */
     struct run_process *process;
     uint32_t thread; /* the label; set by run_label */
     /* NULL unless this is a code row of a function that was sampled often enough. The run's. */
@@ -63,7 +64,8 @@ void run_clear(struct run *run);
 /* Finds the process by its id, or adds it. Owned by the run. NULL when out of memory. */
 struct run_process *run_process(struct run *run, const struct process_info *info);
 
-/* Replaces what is known of the process. Returns 0, or -ENOMEM with the process unchanged. */
+/* Replaces what is known of the process; but once it has rows, the number of its events stays.
+ * Returns 0, or -ENOMEM with the process unchanged. */
 int run_update_process(struct run *run, struct run_process *process,
                        const struct process_info *info);
 

@@ -91,6 +91,8 @@ static json_object *process_without_events(const struct run_process *process)
     }
     json_put_flag(line, "misses_flop_kinds", info->events->misses_flop_kinds);
     json_put_count(line, "assumed_access_bits", info->events->assumed_access_bits);
+    if (info->events->most_access_bits)
+        json_put_count(line, "most_access_bits", info->events->most_access_bits);
     json_put_count(line, "widest_access_bits", info->events->widest_access_bits);
     json_put_count(line, "declared_precision_bits", info->events->declared_precision_bits);
     return line;
@@ -110,6 +112,12 @@ static json_object *events_to_json(const struct event_set *set)
         json_put_count(object, "precision_bits", event->precision_bits);
         json_put_count(object, "width_bits", event->width_bits);
         json_put_flag(object, "is_estimate", event->is_estimate);
+        if (event->omits_prefetches)
+            json_put_flag(object, "omits_prefetches", true);
+        if (event->most_weight)
+            json_put(object, "most_weight", json_object_new_int(event->most_weight));
+        if (event->most_width_bits)
+            json_put_count(object, "most_width_bits", event->most_width_bits);
         if (event->pass != PASS_DROPPED)
             json_put_count(object, "pass", event->pass);
     }
@@ -179,7 +187,8 @@ static int write_texts(FILE *file, const struct run_row *labelled)
 static int write_row(FILE *file, const struct run_row *labelled)
 {
     const struct kept_info *process = &labelled->process->info;
-    const struct row_numbers numbers = { .row = labelled->row,
+    const struct row_numbers numbers = { .row = kept_row_expand(&labelled->row,
+                                                                process->events->count),
                                          .pass = process->pass,
                                          .rank = labelled->process->rank,
                                          .thread = labelled->thread,

@@ -55,6 +55,9 @@ static int read_event(json_object *object, struct event *event)
     event->precision_bits = get_count(object, "precision_bits");
     event->width_bits = get_count(object, "width_bits");
     event->is_estimate = get_flag(object, "is_estimate");
+    event->omits_prefetches = get_flag(object, "omits_prefetches");
+    event->most_weight = json_object_get_int(json_object_object_get(object, "most_weight"));
+    event->most_width_bits = get_count(object, "most_width_bits");
     event->pass = json_object_object_get(object, "pass") ? get_count(object, "pass") : PASS_DROPPED;
     return role < 0 ? -EBADMSG : 0;
 }
@@ -87,6 +90,7 @@ static int read_process(json_object *line, struct loader *loader)
         .quota = { get_count(line, "quota_millicpus"), get_count(line, "quota_group") },
         .events = { .misses_flop_kinds = get_flag(line, "misses_flop_kinds"),
                     .assumed_access_bits = get_count(line, "assumed_access_bits"),
+                    .most_access_bits = get_count(line, "most_access_bits"),
                     .widest_access_bits = get_count(line, "widest_access_bits"),
                     .declared_precision_bits = get_count(line, "declared_precision_bits") },
     };

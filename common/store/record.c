@@ -108,6 +108,15 @@ void time_parts_put(json_object *parent, const char *key, const double parts[TIM
     put_known(parent, key, time_part_names, parts, TIME_PART_COUNT);
 }
 
+void range_put(json_object *parent, const char *key, struct value_range range)
+{
+    if (!range_is_wide(range) || !isfinite(range.most))
+        return;
+    json_object *ends = json_put(parent, key, json_object_new_array());
+    json_put_real(ends, NULL, range.least);
+    json_put_real(ends, NULL, range.most);
+}
+
 json_object *quality_to_json(uint32_t quality)
 {
     json_object *list = json_object_new_array();
@@ -141,8 +150,10 @@ void code_place_put(json_object *parent, const struct code_place *place)
 static void put_point(json_object *object, const struct point *point, uint32_t metrics)
 {
     json_put_real(object, "arithmetic_intensity", point->intensity);
+    range_put(object, "arithmetic_intensity_range", point_range(point, MEASURE_INTENSITY));
     if (point->bytes > 0)
         json_put_real(object, "bandwidth", point->bytes_per_second);
+    range_put(object, "bandwidth_range", point_range(point, MEASURE_BYTES_PER_SECOND));
     json_put_count(object, "busy_threads_per_host", point->busy_threads);
     if (point->calls)
         json_put_count(object, "calls", point->calls);
@@ -155,6 +166,7 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     if (point->cpu_s > 0)
         json_put_real(object, "cpu_s", point->cpu_s);
     json_put_real(object, "flops_per_second", point->flops_per_second);
+    range_put(object, "flops_per_second_range", point_range(point, MEASURE_FLOPS_PER_SECOND));
     if (point->host)
         json_put_text(object, "host", point->host);
     json_put_text(object, "label", point->label);
@@ -174,7 +186,9 @@ static void put_point(json_object *object, const struct point *point, uint32_t m
     time_parts_put(object, "time_parts_s", point->time_parts);
     json_put_real(object, "time_s", point->time_s);
     json_put_real(object, "total_bytes", point->bytes);
+    range_put(object, "total_bytes_range", point_range(point, MEASURE_BYTES));
     json_put_real(object, "total_flops", point->flops);
+    range_put(object, "total_flops_range", point_range(point, MEASURE_FLOPS));
     if (point->usable.cpus > 0) {
         json_put_real(object, "usable_cores_per_host", point->usable.cores);
         json_put_real(object, "usable_cpus_per_host", point->usable.cpus);

@@ -23,6 +23,20 @@ static uint64_t get_count(json_object *object, const char *key, double largest)
     return amount <= largest ? (uint64_t)amount : 0;
 }
 
+/* Zeroed unless the record has the two ends of a range in the place of `number`. */
+static struct value_range get_range(json_object *object, const char *key, double number)
+{
+    json_object *ends = json_object_object_get(object, key);
+
+    if (!isnan(number) || json_get_length(ends) != 2)
+        return (struct value_range){ 0 };
+    struct value_range range = { json_object_get_double(json_object_array_get_idx(ends, 0)),
+                                 json_object_get_double(json_object_array_get_idx(ends, 1)) };
+    if (range.least >= 0 && range_is_wide(range) && isfinite(range.most))
+        return range;
+    return (struct value_range){ 0 };
+}
+
 static double either(double preferred, double fallback)
 {
     return isnan(preferred) ? fallback : preferred;
@@ -97,7 +111,7 @@ static void read_counts(json_object *object, struct point *point)
     point->samples = get_count(object, "samples", largest);
     point->ranks = get_count(object, "num_ranks", INT32_MAX);
     point->threads = get_count(object, "num_threads", INT32_MAX);
-    point->hosts = MAX(get_count(object, "num_hosts", INT32_MAX), 1);
+    point->hosts = (uint32_t)get_count(object, "num_hosts", INT32_MAX) ?: 1;
     point->cpu_s = either(get_amount(object, "cpu_s"), 0);
     point->usable.cpus = either(get_amount(object, "usable_cpus_per_host"), 0);
     point->usable.cores = either(get_amount(object, "usable_cores_per_host"), point->usable.cpus);
@@ -160,6 +174,8 @@ static int add_point(json_object *object, json_object *metadata, struct points *
         point.time_parts[part] =
             get_amount(json_object_object_get(object, "time_parts_s"), time_part_names[part]);
     point.precision_bits = read_precision_bits(object, metadata, &point);
+    point.flops_range = get_range(object, "total_flops_range", point.flops);
+    point.bytes_range = get_range(object, "total_bytes_range", point.bytes);
     read_ratios(object, &point);
     read_metrics(object, &point);
     read_counts(object, &point);

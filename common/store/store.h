@@ -32,6 +32,9 @@ struct code_place code_place_get(json_object *parent);
 /* Adds the member `key` with the parts that are known, unless none is. */
 void time_parts_put(json_object *parent, const char *key, const double parts[TIME_PART_COUNT]);
 
+/* Puts [least, most], and nothing unless those differ. */
+void range_put(json_object *parent, const char *key, struct value_range range);
+
 /* An array of the words of enum quality flags. */
 json_object *quality_to_json(uint32_t quality);
 

@@ -141,7 +141,7 @@ static int decode_children(const msgpack_object_array *array, const struct field
     char *children = parent + field->offset;
     int result = 0;
 
-    if (is_counted ? array->size > limit : array->size != limit)
+    if (is_counted || field->kind == VALUE_COUNTS ? array->size > limit : array->size != limit)
         return -EBADMSG;
     if (is_counted)
         *(size_t *)(parent + field->count_offset) = array->size;

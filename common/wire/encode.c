@@ -39,6 +39,13 @@ static uint64_t unsigned_at(const void *value, size_t size)
     return *(const uint8_t *)value;
 }
 
+static size_t count_up_to_zeros(const uint64_t *values, size_t count)
+{
+    while (count > 0 && values[count - 1] == 0)
+        count--;
+    return count;
+}
+
 static void encode_field(msgpack_packer *packer, const struct field *field, const char *parent);
 
 static void encode_elements(msgpack_packer *packer, const struct field *element,
@@ -78,6 +85,9 @@ static void encode_field(msgpack_packer *packer, const struct field *field, cons
         break;
     case VALUE_FIXED_ARRAY:
         encode_elements(packer, field->children, value, field->limit);
+        break;
+    case VALUE_COUNTS:
+        encode_elements(packer, field->children, value, count_up_to_zeros(value, field->limit));
         break;
     case VALUE_COUNTED_ARRAY:
         encode_elements(packer, field->children, value,

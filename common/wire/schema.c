@@ -35,6 +35,7 @@ static const struct field one_string = { VALUE_STRING, .size = sizeof(char *) };
 static const struct field event[] = {
     TEXT(name), UP_TO(role, EVENT_ROLE_COUNT - 1), INT32(weight), UNSIGNED(precision_bits),
     UNSIGNED(width_bits), UP_TO(pass, UINT8_MAX), FLAG(is_estimate),
+    SINCE(3, omits_prefetches, 1), SINCE(3, most_weight, INT32_MAX), SINCE(3, most_width_bits, UINT32_MAX),
 };
 #undef TYPE
 
@@ -49,6 +50,7 @@ static const struct field process[] = {
     { VALUE_TEXT, AT(name), .since = 3 }, SINCE(3, pid, INT32_MAX), SINCE(3, end_signal, NSIG - 1),
     SINCE(3, sample_period_ns, UINT32_MAX), SINCE(3, knows_off_cpu, 1), SINCE(3, started_programs, 1),
     SINCE(3, quota.millicpus, UINT32_MAX), SINCE(3, quota.group, UINT64_MAX),
+    SINCE(3, events.most_access_bits, UINT32_MAX),
 };
 #undef TYPE
 
@@ -64,7 +66,7 @@ static const struct field machine[] = {
 };
 #undef TYPE
 
-#define RANGE(name) \
+#define RANGE(name) /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name takes none */ \
     SINCE(3, name.first, UINT16_MAX), SINCE(3, name.last, UINT16_MAX), SINCE(3, name.count, UINT16_MAX)
 
 #define TYPE struct row
@@ -75,7 +77,7 @@ static const struct field row[] = {
     UNSIGNED(first_ns), UNSIGNED(last_ns),
     UNSIGNED(totals.time_ns), UNSIGNED(totals.uncounted_ns), UNSIGNED(totals.scaled_ns),
     UNSIGNED(totals.overhead_ps),
-    { VALUE_FIXED_ARRAY, AT(totals.events), EVENT_MAX, .children = &one_counter },
+    { VALUE_COUNTS, AT(totals.events), EVENT_MAX, .children = &one_counter },
     SINCE(3, id, UINT32_MAX), SINCE(3, parent, UINT32_MAX), SINCE(3, totals.off_cpu_ns, UINT64_MAX),
     SINCE(3, totals.kernel_ns, UINT64_MAX), SINCE(3, totals.waiting_ns, UINT64_MAX),
     RANGE(thread.affinity.cpus), RANGE(thread.affinity.cores),
@@ -145,7 +147,8 @@ static const struct field point[] = {
     { VALUE_FIXED_ARRAY, AT(mix), MIX_PART_COUNT, .children = &one_double },
     UNSIGNED(samples), STRING(place.function), STRING(place.source), STRING(place.loop), STRING(place.inlined),
     { VALUE_FIXED_ARRAY, AT(time_parts), TIME_PART_COUNT, .children = &one_double },
-    DOUBLE(overhead_s),
+    DOUBLE(overhead_s), DOUBLE(flops_range.least), DOUBLE(flops_range.most),
+    DOUBLE(bytes_range.least), DOUBLE(bytes_range.most),
 };
 #undef TYPE
 

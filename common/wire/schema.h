@@ -11,6 +11,7 @@ enum value_kind {
     VALUE_STRING, /* char * */
     VALUE_STRUCT,
     VALUE_FIXED_ARRAY,   /* `limit` elements in place */
+    VALUE_COUNTS,        /* `limit` uint64_t in place, sent without the zeros at their end */
     VALUE_COUNTED_ARRAY, /* up to `limit` elements in place, with a size_t count */
     VALUE_LIST,          /* a pointer to up to `limit` elements, with a size_t count */
 };

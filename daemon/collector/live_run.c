@@ -241,7 +241,8 @@ struct kept_info *live_run_leading_process(const struct live_run *live)
     for (size_t i = 0; i < live->run.process_count; i++) {
         struct kept_info *info = &live->run.processes[i]->info;
 
-        if (run_process_is_placeholder(live->run.processes[i]))
+        if (run_process_is_placeholder(live->run.processes[i]) ||
+            (live->run.has_regions && !live->run.processes[i]->has_regions))
             continue;
         if (info->pass == 0 && (!chosen || info->events->count > chosen->events->count))
             chosen = info;
@@ -283,9 +284,12 @@ struct run_progress live_run_progress(const struct live_run *live)
     struct run_progress progress = { 0 };
 
     for (size_t i = 0; i < live->run.row_count; i++) {
-        uint32_t passes = live->run.rows[i]->process->info.events->pass_count;
+        const struct run_process *process = live->run.rows[i]->process;
+        uint32_t passes = process->info.events->pass_count;
 
-        progress.passes_needed = MAX(progress.passes_needed, MAX(passes, 1));
+        /* A helper without regions gives no point, and may have another backend. */
+        if (process->has_regions == live->run.has_regions)
+            progress.passes_needed = MAX(progress.passes_needed, MAX(passes, 1));
     }
     if (leader)
         text_copy(progress.backend, sizeof(progress.backend), leader->source);

@@ -92,8 +92,8 @@ enum snapshot_effect { SNAPSHOT_NEWS, SNAPSHOT_NOTHING_NEW, SNAPSHOT_NO_ROOM };
 
 enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct snapshot *snapshot);
 
-/* Processes can differ in their backend. The run is named after one that counts, if any does.
- * NULL if none has reported. */
+/* Processes can differ in their backend. The run is named after one that gives points, and
+ * that counts if any does. NULL if none has reported. */
 struct kept_info *live_run_leading_process(const struct live_run *live);
 
 /* That of the nodes that ran it, else its launcher's, else this one. As nodes_choose for

@@ -125,7 +125,7 @@ static void append_rows(struct journal *journal, const struct live_run *live)
     for (size_t i = 0; batch && i < run->row_count; i++) {
         const struct run_process *process = run->rows[i]->process;
 
-        batch[count++] = run->rows[i]->row;
+        batch[count++] = kept_row_expand(&run->rows[i]->row, process->info.events->count);
         if (count == BATCH_ROWS || i + 1 == run->row_count ||
             run->rows[i + 1]->process != process) {
             append_process(journal, live, process,

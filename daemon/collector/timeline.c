@@ -208,7 +208,7 @@ json_object *timeline_of_means(const struct merged_rows *merged, const struct po
         if (!(region->flops > 0))
             continue;
         for (size_t i = 0; i < merged->count; i++) {
-            const struct row *row = &merged->items[i].timed->row;
+            const struct kept_row *row = &merged->items[i].timed->row;
 
             if (strcmp(row->name, region->label) == 0) {
                 first_ns = MIN(first_ns, row->first_ns);

@@ -31,7 +31,7 @@ struct thread_counters {
 };
 
 static struct hardware hardware;
-static bool is_prepared, uses_papi;
+static bool is_prepared, is_exact, uses_papi;
 static THREAD_LOCAL struct thread_counters *own_counters;
 
 static bool has_codes(void)
@@ -52,17 +52,20 @@ static bool papi_can_count(void)
     return true;
 }
 
-/* Unasked, it yields to the counting engine unless the counters are good. */
+/* Unasked, counters must be seen to count, and to be exact wherever the engine could stand in. */
 static int prepare(const struct source_request *request)
 {
     bool may_use_papi = request->has_regions && !imports_use_papi_counters();
     int result = hardware_prepare(&hardware, &settings.counters, settings.pass,
                                   may_use_papi ? papi_events_fit : NULL);
 
-    if (result == 0 && !request->by_name && (dbi_is_supported || !*hardware.caveat))
+    if (result == 0 && request->must_be_exact)
+        result = hardware_check_point(&hardware, &settings.counters);
+    else if (result == 0 && !request->by_name && !*hardware.caveat)
         result = hardware_check_flops(&hardware);
     if (result)
         return result;
+    is_exact = request->must_be_exact;
     uses_papi = may_use_papi && papi_can_count();
     return 0;
 }
@@ -70,6 +73,15 @@ static int prepare(const struct source_request *request)
 static int start(const struct source_request *request, struct process_info *process,
                  struct source_diagnosis *diagnosis)
 {
+    /* A forked child counts as its parent does. */
+    if (request->must_be_exact && is_prepared && !is_exact)
+        return -ENODEV;
+    /* Where there is no PMU, that is the better reason to give. */
+    if (request->must_be_exact && !is_prepared && !request->has_regions && pmu_try_access() == 0) {
+        diagnosis->obstacle = "the program has no regions, and the counters cannot tell its "
+                              "functions apart; mark regions";
+        return -ENODEV;
+    }
     /* In a forked child PAPI's state is the parent's, and using it would stop the parent's sets. */
     if (is_prepared) {
         uses_papi = false;
@@ -112,7 +124,8 @@ static ALWAYS_INLINE int add_from_set(struct thread_counters *counters, struct r
     if (papi_set_read(counters->papi_set, values) != 0)
         return -EIO;
     for (size_t i = 0; i < hardware.list.count; i++) {
-        totals->events[hardware.list.slots[i]] += values[i] - counters->set_values[i];
+        totals->events[hardware.list.slots[i]] +=
+            papi_count_between(counters->set_values[i], values[i]);
         counters->set_values[i] = values[i];
     }
     return 0;

@@ -8,6 +8,7 @@
 
 THREAD_LOCAL int newest_counter_fd;
 __typeof__(PAPI_read) *papi_read_function;
+uint64_t papi_value_mask = UINT64_MAX;
 
 /* These are the same in every PAPI 6 and 7. */
 static struct {
@@ -21,6 +22,11 @@ static struct {
     __typeof__(PAPI_cleanup_eventset) *PAPI_cleanup_eventset;
     __typeof__(PAPI_destroy_eventset) *PAPI_destroy_eventset;
 } papi;
+
+/* Up to this version, PAPI cuts the kernel's part of a count to the width of the hardware's counter
+ * when it reads with rdpmc. From 2^47 on, values are then off by a multiple of 2^48. */
+#define LAST_VERSION_THAT_CUTS PAPI_VERSION_NUMBER(7, 0, 0, 0xff)
+#define COUNTER_MASK ((UINT64_C(1) << 48) - 1)
 
 static bool was_tried, is_in_use;
 
@@ -49,8 +55,11 @@ static int bind_library(void)
 int papi_load(void)
 {
     if (!was_tried && bind_library() == 0) {
-        int version = papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL) & ~0xffff;
+        int full_version = papi.PAPI_get_opt(PAPI_LIB_VERSION, NULL);
+        int version = full_version & ~0xffff;
 
+        if (full_version <= LAST_VERSION_THAT_CUTS)
+            papi_value_mask = COUNTER_MASK;
         is_in_use = papi.PAPI_library_init(version) == version &&
                     papi.PAPI_thread_init(pthread_self) == PAPI_OK;
     }

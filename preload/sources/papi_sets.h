@@ -32,3 +32,11 @@ static ALWAYS_INLINE int papi_set_read(int set, uint64_t values[EVENT_MAX])
 {
     return papi_read_function(set, (long long *)values) == 0 ? 0 : -EIO;
 }
+
+/* The bits of a set's values that are right. */
+extern uint64_t papi_value_mask;
+
+static ALWAYS_INLINE uint64_t papi_count_between(uint64_t earlier, uint64_t later)
+{
+    return (later - earlier) & papi_value_mask;
+}

@@ -5,7 +5,8 @@
 
 struct source_request {
     bool has_regions;
-    bool by_name; /* the user asked for this source */
+    bool by_name;       /* the user asked for this source */
+    bool must_be_exact; /* it is to refuse unless it gives the right point, as the engine would */
     const struct engine_listener *listener;
 };
 

@@ -7,7 +7,7 @@ import test from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-import { heatFiles, lines, point, roof, run } from './records.js';
+import { BOUNDED, heatFiles, lines, point, roof, run } from './records.js';
 import { CARM, near, SAMPLES, serve, Service, writeFiles } from './service.js';
 
 const FIXTURES = fileURLToPath(new URL('../fixtures', import.meta.url));
@@ -22,6 +22,8 @@ const DISPUTED = {
   'disputed/applications.jsonl': lines([run('disputed', [point('disputed_start', 1, 0.001, 9), point('disputed_work', 16, 32, 1, { num_threads: 4 })])]),
 };
 
+const RANGES = { 'bounded/benchmarks.jsonl': lines(roof()), 'bounded/applications.jsonl': lines([BOUNDED]) };
+
 const carm = async (service, ...words) =>
   (await promisify(execFile)(CARM, words, { env: service.env, cwd: service.home, maxBuffer: 2 ** 26 })).stdout;
 
@@ -32,7 +34,7 @@ async function serveFixtures(t) {
   await carm(service, 'import', '--output-dir', service.results);
   await carm(service, 'convert', join(FIXTURES, 'legacy'), '--from', 'legacy-csv', '--to', 'jsonl', '--output-dir', service.results);
   renameSync(join(service.results, 'box'), join(service.results, 'legacy'));
-  writeFiles(service.results, { ...heatFiles(), ...DISPUTED });
+  writeFiles(service.results, { ...heatFiles(), ...DISPUTED, ...RANGES });
   if (existsSync(SAMPLES)) cpSync(SAMPLES, service.results, { recursive: true });
   else t.diagnostic('the sample results in ../shared are absent');
   return service.start();
@@ -52,12 +54,16 @@ function checkCsv(text, { points }) {
       if (expected === undefined) assert.equal(row[key], '', key);
       else near(Number(row[key]), expected);
     }
+    for (const key of ['flops', 'bytes', 'intensity', 'gflops', 'gbps']) {
+      assert.deepEqual([row[`${key}_least`], row[`${key}_most`]].filter(Boolean).map(Number), points[i][`${key}_range`] ?? []);
+    }
   });
 }
 
 /** To the three digits that the text has. */
 function checkShown(cell, expected, unit = 1) {
   if (expected === undefined) assert.equal(cell, 'n/a');
+  else if (Array.isArray(expected)) expected.forEach((end, i) => checkShown(cell.split('..')[i], end));
   else near(parseFloat(cell) * unit, expected, 0.0051);
 }
 
@@ -69,8 +75,8 @@ function checkText(text, { aggregation, points }) {
   rows.forEach(([, , time, , intensity, gflops, headroom, , cause], i) => {
     const { name, seconds, share = 1, verdict, findings } = points[i];
     checkShown(time, seconds, { s: 1, ms: 1e-3, us: 1e-6 }[time.split(' ')[1]]);
-    checkShown(intensity, points[i].intensity);
-    checkShown(gflops, points[i].gflops);
+    checkShown(intensity, points[i].intensity ?? points[i].intensity_range);
+    checkShown(gflops, points[i].gflops ?? points[i].gflops_range);
     checkShown(headroom, verdict?.headroom);
     assert.equal(cause, findings[0]?.title ?? 'n/a');
     if (share < 0.01 || !findings.length) return;
@@ -122,7 +128,7 @@ test('the text, JSON, CSV and HTML reports and the API agree on the view, roof, 
       }
     }
   }
-  for (const kind of ['guest', 'legacy', 'box', ...AGGREGATIONS, 'compute', 'low_intensity', 'uneven_speed']) assert.ok(seen.has(kind), kind);
+  for (const kind of ['guest', 'legacy', 'bounded', 'box', ...AGGREGATIONS, 'compute', 'low_intensity', 'uneven_speed']) assert.ok(seen.has(kind), kind);
 });
 
 test('the roof is the newest one, of the point with most FLOPs', async (t) => {
@@ -130,4 +136,13 @@ test('the roof is the newest one, of the point with most FLOPs', async (t) => {
   // 32 GFLOP/s under 4 x 64 / 2.
   const { threads, frequency_hz, headroom } = (await service.newestPoints('disputed')).roof;
   assert.deepEqual([threads, frequency_hz, headroom], [4, 1.5e9, 4]);
+});
+
+test('a range stands in the place of each number that follows from it, and has no verdict', async (t) => {
+  const service = await serve(t, RANGES);
+  const [triad, wide] = (await service.newestPoints('bounded')).points;
+  assert.deepEqual([triad.gflops, triad.intensity_range, triad.gbps_range, triad.bytes_range], [1, [0.125, 1], [1, 8], [2e9, 16e9]]);
+  assert.deepEqual([wide.gflops_range, wide.intensity_range], [[8, 16], [4, 16]]);
+  for (const absent of ['bytes', 'intensity', 'gbps', 'verdict', 'saving_seconds']) assert.deepEqual([triad[absent], wide[absent]], [undefined, undefined]);
+  assert.deepEqual([wide.flops, wide.gflops, triad.findings, wide.findings], [undefined, undefined, [], []]);
 });

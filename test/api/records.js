@@ -88,3 +88,9 @@ export function cloud(size) {
   const strays = [point('outlier', 8, 0.25, 0.001), point('far', 32, 32, 0.001), point('near', 1 / 64, 1 / 16, 0.001)];
   return run('cloud', [...points, ...strays]);
 }
+
+/** Its bytes are bounded within a factor of 8, and the second point's FLOPs within a factor of 2 as well. */
+export const BOUNDED = run('bounded', [
+  { label: 'bounded_triad', total_flops: 2e9, total_bytes_range: [2e9, 16e9], runtime_s: 2, num_threads: 1, quality: ['bytes-range'] },
+  { label: 'bounded_wide', total_flops_range: [8e9, 16e9], total_bytes_range: [1e9, 2e9], runtime_s: 1, num_threads: 1, quality: ['flops-range', 'bytes-range'] },
+]);

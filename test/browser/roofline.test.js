@@ -1,7 +1,7 @@
 // The plot: what it draws, and how it answers the mouse, the keys and the settings.
 import assert from 'node:assert/strict';
 
-import { BOX, cloud, lines, point, roof, run } from '../api/records.js';
+import { BOUNDED, BOX, cloud, lines, point, roof, run } from '../api/records.js';
 import { eventually, near } from '../api/service.js';
 import { browserTest } from './dashboard.js';
 
@@ -179,4 +179,14 @@ browserTest('a binned run keeps its outlier, gains detail on zoom, and exports w
   await board.page.goto(`${board.page.url().split('#')[0]}#zoom=4,64,0.125,64`);
   await board.hasColumn('Point', ['outlier', 'far']);
   assert.equal(String((await board.download('CSV table')).bytes).trim().split('\n').length, 1 + 6000);
+});
+
+const RANGES = { 'box/benchmarks.jsonl': lines(roof()), 'box/applications.jsonl': lines([BOUNDED]) };
+
+browserTest('a point that is only bounded is a box, and its numbers are ranges', RANGES, async (board) => {
+  await board.shows('#points', /triad.*0.125–1.00.*1.00.*1.00–8.00.*bytes-range/s);
+  await board.shows('#roofline .legend', /lies somewhere in its box/);
+  await board.hasTooltip(8, Math.sqrt(128), /^wide .*4.00–16.0 FLOP\/B.*8.00–16.0 GFLOP\/s.*8.00 GFLOP–16.0 GFLOP, 1.00 GB–2.00 GB/);
+  const drawn = await board.drawn();
+  assert.deepEqual(['0.25', '0.9'].map((wanted) => drawn.filter(({ opacity }) => opacity === wanted).length), [2, 0]);
 });

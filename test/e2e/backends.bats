@@ -30,7 +30,7 @@ papi_scenario() {
 
 @test "auto takes the hardware only when a probe sees it count FLOPs" {
     fake_cpu icx 8
-    FAKE_PMU_LIVE=1 counted auto -- f64x4:1000
+    FAKE_PMU_LIVE=1 counted auto --data-type f64 -- f64x4:1000
     equal "$(record .metadata.backend)" papi
     totals_are 8000 96000
     counted auto -- f64x4:1000
@@ -41,6 +41,66 @@ papi_scenario() {
     fake_cpu hsw 4
     FAKE_PMU_LIVE=1 counted auto -- f64x4:1000
     says "not papi: this CPU has no FLOP events"
+}
+
+# auto_takes BACKEND REASON [OPTION...]
+auto_takes() {
+    FAKE_PMU_LIVE=1 counted auto "${@:3}" -- f64x4:1000
+    equal "$(record .metadata.backend)" "$1"
+    says "$2"
+    [[ $1 != papi ]] || totals_are 8000 96000 bytes-estimated
+}
+
+@test "auto takes the hardware only where nothing is guessed or dropped, and says why" {
+    needs_engine
+    fake_cpu amd64_fam19h_zen3 6
+    auto_takes dbi "not papi: the width of an access would be a guess"
+    auto_takes dbi "not papi: the width of an access would be a guess" --data-type f64
+    auto_takes dbi "not papi: the precision of the FLOPs would be a guess" --isa x86_avx2
+    auto_takes papi "chosen since they count every kind of FLOP" --isa x86_avx2 --data-type f64
+    auto_takes dbi "not papi: some of its events do not fit" --isa x86_avx2 --data-type f64 \
+        --metrics cache-residency
+    fake_cpu amd64_fam19h_zen4 6
+    auto_takes dbi "not papi: there are too few counters to tell all operand widths" --data-type f64
+    auto_takes papi "Zen 4" --data-type f64 --merge-runs
+    fake_cpu skx 4
+    auto_takes dbi "not papi: there are too few counters to tell all kinds of FLOP"
+    auto_takes papi "Skylake" --merge-runs
+    auto_takes papi "Skylake" --merge-runs --data-type f64
+    fake_cpu icx 8
+    auto_takes dbi "not papi: the precision of the FLOPs would be a guess"
+    fake_cpu skl 8
+    auto_takes papi "Skylake"
+}
+
+@test "under auto, FLOPs of a type that was not declared still count" {
+    fake_cpu icx 8
+    FAKE_PMU_LIVE=1 counted auto --isa x86_avx2 --data-type f64 -- f64x4:1000 f32x16:1000
+    totals_are 40000 288000 bytes-estimated
+}
+
+@test "auto gives a program without regions to the engine, for its functions" {
+    needs_engine
+    fake_cpu skl 8
+    FAKE_PMU_LIVE=1 profile -- "$PROGRAMS/counted_unmarked" once 0 f64x4:1000
+    equal "$(record .metadata.backend)" dbi
+    says "not papi: the program has no regions"
+}
+
+@test "auto falls back to the hardware where the engine must keep out" {
+    needs_engine
+    fake_cpu amd64_fam19h_zen3 6
+    FAKE_PMU_LIVE=1 profile -- "$PROGRAMS/header_only_go"
+    equal "$(record .metadata.backend)" papi
+    says "not dbi: it cannot follow"
+    [[ $stderr != *"not papi"* && $stderr != *"ran natively"* ]]
+}
+
+@test "a helper without regions adds no run to --merge-runs" {
+    fake_cpu skl 8
+    FAKE_PMU_LIVE=1 profile --merge-runs -- sh -c '"$0"_unmarked once 0 f64x4:5; "$0" once 0 f64x4:1000' \
+        "$PROGRAMS/counted"
+    equal "$(record '[.metadata.backend, .metadata.notes, .points[].total_flops]')" '["papi","",8000]'
 }
 
 @test "a strict perf_event_paranoid is named, with the command that lowers it" {
@@ -125,9 +185,9 @@ papi_scenario() {
     equal "$(record '[.points[].total_flops]')" '[16000,8000]'
 }
 
-@test "auto counts it too, and leaves shells and wrappers out" {
+@test "shells and wrappers around it are left out" {
     fake_cpu icx 8
-    FAKE_PMU_LIVE=1 profile -- sh -c 'env "$0" once 0 f64x4:1000; true' "$PROGRAMS/counted_unmarked"
+    profile --backend papi -- sh -c 'env "$0" once 0 f64x4:1000; true' "$PROGRAMS/counted_unmarked"
     equal "$(record '[.points[] | [.label, .total_flops, .num_ranks]]')" '[["total",8000,1]]'
 }
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The papi and perf backends' numbers, under the real libpapi and libpfm4 and a stand-in PMU.
 # A step on L lanes of B bytes is 2L FLOPs, and 3 accesses of LB bytes.
-# shellcheck disable=SC2016,SC2154
-load helpers
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
+load stored
 
 # 100 scalar, 200 128-bit, 300 256-bit and 400 512-bit steps.
 DOUBLES=(f64x1:100 f64x2:200 f64x4:300 f64x8:400)
@@ -43,8 +43,6 @@ counts_declared_width() {
         is_clean_run
         counted "$backend" --isa x86_sse --data-type f32 -- f32x4:1000
         totals_are 8000 48000 bytes-estimated
-        counted "$backend" --isa x86_avx2 x86_scalar --data-type f64 -- f64x4:1000 f64x1:1000
-        totals_are 10000 120000 bytes-estimated
     done
 }
 
@@ -73,12 +71,14 @@ counts_declared_width() {
 @test "Zen 3" {
     fake_cpu amd64_fam19h_zen3 6
     counts_declared_width
-    says "of 20 bytes each"
+    says "of 16 bytes each, as declared"
 }
 
 @test "Zen 4" {
     fake_cpu amd64_fam19h_zen4 6
     counts_declared_width
+    counted papi --isa x86_avx2 x86_scalar --data-type f64 -- f64x4:1000 f64x1:1000
+    totals_are 10000 120000 bytes-estimated
     counts_all_widths
     runs_were 2
 }
@@ -86,15 +86,85 @@ counts_declared_width() {
 @test "Zen 1 splits wide accesses, and tells the precisions apart" {
     fake_cpu amd64_fam17h_zen1 6
     counted papi --isa x86_avx2 --data-type f64 -- f64x4:1000 f32x8:1
-    totals_are 8000 $((3003 * 16)) "bytes-estimated partial"
+    totals_are 8000 $((6006 * 16)) "bytes-estimated partial"
 }
 
-@test "without a data type, an access on AMD is 8 bytes" {
+@test "a width that is neither counted nor declared makes the bytes a range" {
     fake_cpu amd64_fam19h_zen3 6
+    for backend in papi perf; do
+        counted "$backend" -- f64x4:1000
+        totals_are 8000 "[$((3000 * 4)),$((3000 * 32))]" bytes-range
+        holds '.points[0] | .arithmetic_intensity_range == [1 / 12, 2 / 3] and has("bandwidth_range")
+            and (has("arithmetic_intensity") or has("bandwidth") or has("total_bytes") | not)'
+        says "of 4 to 32 bytes each"
+        says "AI=0.0833..0.667 FLOP/Byte"
+    done
+    counted papi --data-type f64 -- f64x4:1000
+    totals_are 8000 "[$((3000 * 8)),$((3000 * 32))]"
+    counted papi --isa x86_avx2 x86_sse --data-type f64 -- f64x4:1000
+    totals_are 8000 "[$((3000 * 16)),$((3000 * 32))]"
     counted papi --isa x86_avx2 -- f32x8:1000
-    totals_are 16000 24000 bytes-estimated
-    counted papi --data-type f32 -- f32x8:1000
-    totals_are 16000 12000 bytes-estimated
+    totals_are 16000 96000 bytes-estimated
+}
+
+@test "a run of --merge-runs whose only event stays at zero is no sign of dead counters" {
+    fake_cpu amd64_fam19h_zen3 3
+    counted papi --merge-runs --isa x86_avx2 --data-type f64 -- f64x4:1000
+    totals_are 8000 96000
+    runs_were 2
+}
+
+@test "Zen 4 shares counters between widths, so that 6 bound them within a factor of 2" {
+    fake_cpu amd64_fam19h_zen4 6
+    counted papi -- f64x8:1000
+    totals_are 16000 "[$((3000 * 32)),$((3000 * 64))]" bytes-range
+    is_clean_run
+}
+
+@test "a shared counter makes the bytes of both precisions a range, as far as it counted" {
+    fake_cpu icx 8
+    counted papi -- f32x1:1000
+    totals_are 2000 "[12000,24000]" bytes-range
+    # 10 scalar steps are 120 to 240 bytes, which is no margin to speak of.
+    counted papi -- f32x1:10 f32x8:1000
+    totals_are 16020 $((96000 + 180)) bytes-estimated
+}
+
+@test "a range has no verdict and no cache metric" {
+    fake_cpu amd64_fam19h_zen3 6
+    store_roofs
+    counted papi --metrics cache-line-utilization -- f64x4:1000 l1:100
+    warns_once "cache-line-utilization is missing: the bytes are known only as a range"
+    [[ $stderr != *"limit:"* && $stderr != *Headroom* ]]
+    carm 0 report --format json
+    json_is '.points[0] | [.intensity, .intensity_range, .bytes_range, .verdict, .findings]' \
+        '[null,[0.083333,0.666667],[12000,96000],null,[]]'
+    counted papi --isa x86_avx2 --data-type f64 -- f64x4:1000
+    says Headroom
+}
+
+@test "a figure of ranges alone has its roof" {
+    needs_program pdftotext
+    fake_cpu amd64_fam19h_zen3 6
+    store_roofs
+    counted papi -- f64x4:1000
+    carm 0 report --format pdf -o figure.pdf
+    output=$(pdftotext figure.pdf -)
+    prints "FMA 100 GFLOP/s"
+    prints "Box: the counters only bound the point"
+}
+
+@test "Intel's software prefetches are taken off the loads, where a counter is spare" {
+    for cpu in skx icx spr; do
+        fake_cpu "$cpu" 8
+        counted papi --data-type f64 -- f64x4:1000 p:1000
+        totals_are 8000 96000
+        says "through PAPI"
+    done
+    fake_cpu skx 3
+    counted papi --isa x86_avx2 --data-type f64 -- f64x4:1000
+    totals_are 8000 96000
+    is_clean_run
 }
 
 @test "--isa and --data-type make one run enough on 4 counters, and say what they leave out" {
@@ -107,8 +177,8 @@ counts_declared_width() {
 
 @test "8 counters hold all kinds of FLOP in one run, by sharing as few as they must" {
     fake_cpu icx 8
-    counted papi -- "${DOUBLES[@]}" f32x4:200 f32x8:300
-    totals_are $((DOUBLE_FLOPS + 1600 + 4800)) $((DOUBLE_BYTES + 9600 + 28800)) bytes-estimated
+    counted papi -- "${DOUBLES[@]:1}" "${SINGLES[@]:1}"
+    totals_are $((DOUBLE_FLOPS + SINGLE_FLOPS - 400)) $((DOUBLE_BYTES + SINGLE_BYTES - 3600)) bytes-estimated
     is_clean_run
 }
 
@@ -118,21 +188,26 @@ counts_declared_width() {
     totals_are 0 96000
 }
 
-@test "events over the budget are dropped and named" {
+@test "4 counters bound the FLOPs of AVX-512 code, and drop no event" {
     fake_cpu skx 4
     for backend in papi perf; do
-        counted "$backend" -- f64x4:1000
-        totals_are 8000 96000 "bytes-estimated partial"
-        warns_once "were dropped: FP_ARITH_INST_RETIRED:"
-        says "512B_PACKED_SINGLE"
-        says "--merge-runs"
-        counted "$backend" -- f32x16:1000
-        totals_are null 24000 "bytes-estimated flops-missing partial"
+        counted "$backend" -- f64x8:1000000 f64x1:1000
+        holds '.points[0].total_flops_range == [16002000, 32002000]'
+        holds '.points[0] | has("flops_per_second_range") and (has("flops_per_second") | not)'
+        holds '.points[0].quality - ["time-inflated"] == ["flops-range", "bytes-range"]'
+        is_clean_run
     done
 }
 
-@test "bytes are missing when their events are dropped" {
-    fake_cpu amd64_fam19h_zen3 3
+@test "events over the budget are dropped and named, and what they would give is missing" {
+    fake_cpu snb 3
+    for backend in papi perf; do
+        counted "$backend" -- f64x4:1000 f64x1:1
+        totals_are null "[$((3003 * 4)),$((3003 * 32))]" "bytes-range flops-missing"
+        says "were dropped: SIMD_FP_256:"
+        says "--merge-runs"
+    done
+    fake_cpu amd64_fam19h_zen3 2
     counted papi -- f64x4:1000
     totals_are 8000 null bytes-missing
     warns_once "LS_DISPATCH"
@@ -201,19 +276,23 @@ counts_declared_width() {
 }
 
 @test "residency on AMD has L3 and DRAM together, and prefetches cannot make a share negative" {
-    for cpu in amd64_fam17h_zen2 amd64_fam19h_zen3 amd64_fam19h_zen4; do
+    for cpu in amd64_fam17h_zen2 amd64_fam19h_zen3 amd64_fam19h_zen4 zen5 zen6; do
         fake_cpu "$cpu" 6
+        [[ $cpu == amd64* ]] || export CARM_PMU=$cpu
         counted papi --merge-runs --isa x86_avx2 --data-type f64 --metrics cache-residency -- \
             f64x4:1000 l1:600 l2:900
         equal "$(record '.points[0].optional_fractions')" \
             '{"cache-residency":{"l1":0.6,"l2":0,"l3plus":0.4}}'
         runs_were 2
+        counted papi --merge-runs --isa x86_avx2 --data-type f64 --metrics cache-residency -- \
+            f64x4:1000 l1:600 l2:300
+        holds '.points[0].optional_bytes."cache-residency".l3plus == 300 * 64'
     done
 }
 
 @test "a metric whose events are dropped is missing, not zero" {
     fake_cpu amd64_fam19h_zen3 6
-    counted papi --data-type f64 --metrics cache-residency cache-line-utilization -- f64x1:1000 l1:100
+    counted papi --isa x86 --data-type f64 --metrics cache-residency cache-line-utilization -- f64x1:1000 l1:100
     equal "$(record '[.optional_metrics, .points[0].optional_fractions]')" \
         '[["cache-line-utilization"],{"cache-line-utilization":{"value":3.75}}]'
     says "the metric cache-residency is missing"
@@ -225,6 +304,42 @@ counts_declared_width() {
     counted papi --isa x86_avx2 --data-type f32 -- f32x8:1000
     totals_are 8000 96000 "flops-estimated bytes-estimated partial"
     warns_once "this CPU has no FLOP events"
+    counted papi -- f32x8:1000
+    totals_are "[0,16000]" "[12000,96000]"
+    counted papi -- f32x4:1000
+    holds '.points[0].quality | any(. == "flops-missing")'
+}
+
+@test "residency on Neoverse comes with a warning, and no verdict rests on it" {
+    fake_cpu arm_v2 8
+    export CARM_PMU=arm_v2
+    store_roofs
+    counted papi --isa arm_neon --data-type f64 --metrics cache-residency -- f64x2:1000 l1:4
+    totals_are 4000 48000 "bytes-estimated misses-low"
+    warns_once "leave out prefetches"
+    carm 0 report --format json
+    json_is '.points[0] | [(.residency | keys), .verdict.is_bound]' '[["dram","l1","l2","l3"],true]'
+}
+
+@test "a kernel that does not pair Zen's FLOP counters is refused, whatever its version says" {
+    fake_cpu amd64_fam17h_zen2 6
+    setarch --uname-2.6 true || skip "the kernel cannot pose as an old one here"
+    under=(setarch --uname-2.6 "${under[@]}")
+    counted papi --isa x86_avx2 --data-type f64 -- f64x4:1000
+    totals_are 8000 96000
+    for backend in papi perf; do
+        FAKE_PMU_UNPAIRED=1 profile --backend "$backend" -- "$PROGRAMS/counted" once 0 f64x4:1000
+        equal "$status" 125
+        says "use Linux 5.6 or later"
+    done
+}
+
+@test "a count that passes 2^47 is right, though PAPI up to 7.0.0 cuts it to 48 bits" {
+    [[ $(pkg-config --modversion papi) =~ ^([56]\.|7\.0\.0) ]] || skip "this PAPI does not cut counts"
+    fake_cpu amd64_fam19h_zen3 6
+    FAKE_PMU_CUTS=1 counted papi --isa x86_avx2 --data-type f64 -- "f64x4:$((3 << 43))"
+    says "through PAPI"
+    totals_are $((3 << 46)) $((96 * (3 << 43)))
 }
 
 @test "an --isa that the CPU has no event for is refused" {
@@ -242,9 +357,13 @@ counts_declared_width() {
     totals_are "$DOUBLE_FLOPS" "$DOUBLE_BYTES"
     holds '.points[0].optional_bytes."cache-line-utilization"."l1-miss" == 38400'
     says "Zen 5, through perf_event_open"
-    export FAKE_CPU=spr CARM_PMU=emr
-    counted papi --isa x86_avx512 --data-type f32 -- f32x16:1000
-    totals_are 32000 192000
+    export FAKE_CPU=spr
+    for cpu in emr gnr; do
+        CARM_PMU=$cpu counted papi --isa x86_avx512 --data-type f32 -- f32x16:1000
+        totals_are 32000 192000
+    done
+    FAKE_CPU=srf CARM_PMU=srf counted papi --isa x86_sse --data-type f32 -- f32x4:1000
+    totals_are 8000 48000
 }
 
 @test "PAPI's presets are the last resort" {

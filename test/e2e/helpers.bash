@@ -157,9 +157,10 @@ counted() {
     equal "$status" 0
 }
 
-# totals_are FLOPS BYTES [QUALITY]: of the first point. Hooks inflate so short a time, which is ignored.
+# totals_are FLOPS BYTES [QUALITY]: of the first point; a range is [LEAST,MOST]. Hooks inflate so short
+# a time, which is ignored.
 totals_are() {
-    equal "$(record '.points[0] | [.total_flops, .total_bytes]')" "[$1,$2]"
+    equal "$(record '.points[0] | [.total_flops // .total_flops_range, .total_bytes // .total_bytes_range]')" "[$1,$2]"
     [[ -z ${3:-} ]] || equal "$(record '.points[0].quality - ["time-inflated"] | join(" ")')" "$3"
 }
 
@@ -171,7 +172,7 @@ without_perf() {
 # From here on, carm sees this machine's own PMU.
 has_real_pmu() {
     unset CARM_PMU
-    "$CARM" doctor | grep -q "backend auto uses the hardware"
+    "$CARM" doctor | grep -q "FLOP counter  *counts$"
 }
 
 # fake_kernel_folder FOLDER NAME=CONTENT...: from here on, commands see only those files in it.

@@ -4,7 +4,7 @@
 #include "common/ledger/reader.h"
 #include "test/unit/unit.h"
 
-enum { ENTRY_SIZE = 512, LEDGER_SIZE = LEDGER_FIRST_ENTRY + 3 * ENTRY_SIZE };
+enum { ENTRY_SIZE = 1024, LEDGER_SIZE = LEDGER_FIRST_ENTRY + 3 * ENTRY_SIZE };
 
 static _Alignas(LEDGER_ALIGNMENT) char memory[LEDGER_SIZE];
 static struct mapped_ledger mapped;

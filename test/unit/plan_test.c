@@ -1,6 +1,8 @@
-/* What the stand-in PMU cannot show: Arm's recipes, from the plan to the derived values. */
+/* What the stand-in PMU cannot show: the choice of a recipe, and Arm's recipes with SVE. */
 #include <string.h>
 
+#include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/counters/plan.h"
 #include "common/measurement/derive.h"
 #include "common/measurement/isa.h"
@@ -52,7 +54,10 @@ TEST(scalable_flops_and_accesses_grow_with_the_vector_length)
 
 TEST(a64fx_has_long_lines_and_subtracts_from_its_refills)
 {
-    make_plan("arm_a64fx", 512, (struct counter_request){ .metrics = 1 << METRIC_CACHE_RESIDENCY });
+    make_plan("arm_a64fx", 512,
+              (struct counter_request){ .isas = 1 << ISA_ARM,
+                                        .data_types = 1 << TYPE_F64,
+                                        .metrics = 1 << METRIC_CACHE_RESIDENCY });
     count(0x70, 3200); /* 100 lines of 256 bytes, at 8 bytes each */
     count(0x03, 50);
     count(0x17, 40);
@@ -75,6 +80,43 @@ TEST(instruction_counts_take_their_lanes_from_the_data_type)
     assert_true(derived.quality & QUALITY_FLOPS_ESTIMATED);
 }
 
+TEST(an_undeclared_access_on_arm_may_be_a_pair_or_a_whole_sve_vector)
+{
+    const uint32_t sve_bits[] = { 0, 128, 512 }, most_bytes[] = { 32, 32, 64 };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(sve_bits); i++) {
+        make_plan("arm_v3", sve_bits[i], (struct counter_request){ 0 });
+        count(0x70, 100);
+        struct derived derived = derive(&plan.set, counts, 1);
+        assert_near(derived.bytes - derived.bytes_margin, 400.0);
+        assert_near(derived.bytes + derived.bytes_margin, 100.0 * most_bytes[i]);
+    }
+}
+
+static const char *family_of(const char *vendor, uint32_t family, uint32_t model,
+                             const char *libpfm_name)
+{
+    struct machine machine = { .cpu_family = family, .cpu_model = model };
+
+    text_copy(machine.vendor, sizeof(machine.vendor), vendor);
+    const struct recipe *recipe = recipe_choose(&machine, libpfm_name);
+    return recipe ? recipe->family : "none";
+}
+
+TEST(the_model_decides_over_libpfm)
+{
+    assert_string_equal(family_of("AuthenticAMD", 0x19, 0x11, "amd64_fam19h_zen3"), "Zen 4");
+    assert_string_equal(family_of("AuthenticAMD", 0x19, 0x01, "amd64_fam19h_zen3"), "Zen 3");
+    assert_string_equal(family_of("AuthenticAMD", 0x1a, 0x50, "amd64_fam1ah_zen5"), "Zen 6");
+    assert_string_equal(family_of("GenuineIntel", 6, 0xad, ""), "Granite Rapids");
+    assert_string_equal(family_of("GenuineIntel", 6, 0xae, ""), "Granite Rapids");
+    assert_string_equal(family_of("GenuineIntel", 6, 0xaf, ""), "Sierra or Clearwater Forest");
+    assert_string_equal(family_of("ARM", 0x41, 0xd84, ""), "Neoverse N3 or V3");
+    assert_string_equal(family_of("ARM", 0x41, 0xd8e, ""), "Neoverse N3 or V3");
+    assert_string_equal(family_of("GenuineIntel", 6, 0x01, "icx"), "Ice Lake");
+    assert_string_equal(family_of("GenuineIntel", 6, 0x01, ""), "none");
+}
+
 TEST(traffic_of_unlike_depth_adds_up_at_the_shallower)
 {
     struct cache_traffic deep = cache_traffic_from_misses(100, (double[]){ 60, 30, 10 }, 3);
@@ -94,6 +136,8 @@ int main(void)
         cmocka_unit_test(scalable_flops_and_accesses_grow_with_the_vector_length),
         cmocka_unit_test(a64fx_has_long_lines_and_subtracts_from_its_refills),
         cmocka_unit_test(instruction_counts_take_their_lanes_from_the_data_type),
+        cmocka_unit_test(an_undeclared_access_on_arm_may_be_a_pair_or_a_whole_sve_vector),
+        cmocka_unit_test(the_model_decides_over_libpfm),
         cmocka_unit_test(traffic_of_unlike_depth_adds_up_at_the_shallower),
     };
 

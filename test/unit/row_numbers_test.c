@@ -88,7 +88,6 @@ TEST(any_other_ending_is_left_to_the_json_parser)
         "[1, 2]}",
         "[1]}x",
         "[1],\"more\":1}",
-        "[0,1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6,7,8,9,0]}",
     };
     struct row_numbers numbers;
     char text[1024];
@@ -98,6 +97,11 @@ TEST(any_other_ending_is_left_to_the_json_parser)
         snprintf(text, sizeof(text), TEXTS BEFORE_COUNTS "%s", endings[i]);
         assert_null(parse(text, &numbers));
     }
+    char *end = stpcpy(text, TEXTS BEFORE_COUNTS "[1");
+    for (size_t i = 0; i < EVENT_MAX; i++)
+        end = stpcpy(end, ",1");
+    stpcpy(end, "]}");
+    assert_null(parse(text, &numbers));
     for (size_t length = 0; length < strlen(line); length++)
         assert_null(row_numbers_parse(line, line + length, &numbers));
 }

@@ -41,7 +41,7 @@ static struct run_process *add_process(uint64_t id)
 static void put(uint32_t thread, enum row_kind kind, char *name, uint32_t id, uint32_t parent,
                 uint64_t flops)
 {
-    const struct row row = { .thread = { thread, thread, UNKNOWN_NUMBER },
+    const struct row row = { .thread = { thread, thread, .openmp_number = UNKNOWN_NUMBER },
                              .kind = kind,
                              .name = name,
                              .id = id,
@@ -180,9 +180,28 @@ TEST(raw_rows_of_a_newer_version_are_not_called_damaged)
 
 #define RUN_TEST(name) cmocka_unit_test_teardown(name, clean_up)
 
+TEST(a_row_keeps_all_events_and_its_process_cannot_gain_more)
+{
+    struct process_info all = { .id = 1, .events.count = EVENT_MAX };
+    struct process_info few = { .id = 2, .events.count = 1 };
+    const struct row row = { .name = "a", .totals.events = { 5, [EVENT_MAX - 1] = 7 } };
+    struct run own = { 0 };
+
+    assert_int_equal(run_put_row(&own, run_process(&own, &few), &row), 0);
+    assert_int_equal(run_put_row(&own, run_process(&own, &all), &row), 0);
+    few.events.count = EVENT_MAX;
+    assert_int_equal(run_update_process(&own, own.processes[0], &few), 0);
+    assert_int_equal(run_put_row(&own, own.processes[0], &row), 0);
+    assert_int_equal(own.processes[0]->info.events->count, 1);
+    assert_int_equal(own.rows[0]->row.totals.events[0], 5);
+    assert_int_equal(kept_row_expand(&own.rows[1]->row, EVENT_MAX).totals.events[EVENT_MAX - 1], 7);
+    run_clear(&own);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_row_keeps_all_events_and_its_process_cannot_gain_more),
         RUN_TEST(processes_share_equal_events_and_no_others),
         RUN_TEST(regions_keep_their_paths_and_the_code_inside_them),
         RUN_TEST(unplaced_code_is_added_up_by_thread_and_parent),

@@ -10,7 +10,10 @@
 static struct encoded_message encode_example(void)
 {
     static struct row rows[] = {
-        { .thread = { 1, 2, UNKNOWN_NUMBER }, .name = "a\xff", .open = true, .calls = UINT64_MAX },
+        { .thread = { 1, 2, .openmp_number = UNKNOWN_NUMBER },
+          .name = "a\xff",
+          .open = true,
+          .calls = UINT64_MAX },
         { .name = "", .totals = { .time_ns = 5, .events[EVENT_MAX - 1] = 7 } },
     };
     static struct notice notice = { NOTICE_NULL_NAME, "region", "detail" };
@@ -87,6 +90,22 @@ TEST(a_snapshot_arrives_as_it_was_sent)
     assert_int_equal(snapshot->rows[1].totals.events[EVENT_MAX - 1], 7);
     assert_string_equal(snapshot->notices[0].detail, "detail");
     message_release(&message);
+}
+
+TEST(counts_that_are_zero_at_the_end_are_not_sent)
+{
+    struct row row = { .totals.events = { 1 } };
+    const struct message message = { .type = MESSAGE_SNAPSHOT,
+                                     .snapshot = { .rows = &row, .row_count = 1 } };
+    struct encoded_message one, ten;
+
+    assert_int_equal(message_encode(&message, &one), 0);
+    row.totals.events[9] = 1;
+    assert_int_equal(message_encode(&message, &ten), 0);
+    /* A small number takes one byte. */
+    assert_int_equal(ten.size - one.size, 9);
+    free(one.bytes);
+    free(ten.bytes);
 }
 
 TEST(every_truncation_is_refused)
@@ -170,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ack_is_these_msgpack_bytes),
         cmocka_unit_test(a_snapshot_arrives_as_it_was_sent),
+        cmocka_unit_test(counts_that_are_zero_at_the_end_are_not_sent),
         cmocka_unit_test(every_truncation_is_refused),
         cmocka_unit_test(a_spool_file_gives_its_whole_messages_wherever_it_is_cut_or_changed),
         cmocka_unit_test(a_changed_byte_never_gives_a_value_out_of_range),

@@ -7,7 +7,7 @@ import * as format from './format.js';
  * @property {string} key in the URL
  * @property {string} title
  * @property {string} help
- * @property {(point: Point) => number | string | undefined} value
+ * @property {(point: Point) => number | NumberRange | string | undefined} value
  * @property {(value: any) => string} [text] of a number
  */
 
@@ -18,9 +18,9 @@ export const COLUMNS = [
   { key: 'seconds', title: 'Time', help: 'That of the slowest thread', value: (p) => p.seconds, text: format.duration },
   { key: 'calls', title: 'Calls', help: 'Over all ranks and threads', value: (p) => p.calls, text: format.count },
   { key: 'samples', title: 'Samples', help: 'Its time comes from these; few make it uncertain', value: (p) => p.samples, text: format.count },
-  { key: 'intensity', title: 'FLOP/B', help: 'Arithmetic intensity: FLOPs per byte that the core loads and stores', value: (p) => p.intensity, text: format.number },
-  { key: 'gflops', title: 'GFLOP/s', help: 'Over all its threads', value: (p) => p.gflops, text: format.number },
-  { key: 'gbps', title: 'GB/s', help: 'Bytes that the cores loaded and stored, per second', value: (p) => p.gbps, text: format.number },
+  { key: 'intensity', title: 'FLOP/B', help: 'Arithmetic intensity: FLOPs per byte that the core loads and stores', value: (p) => p.intensity ?? p.intensity_range, text: format.number },
+  { key: 'gflops', title: 'GFLOP/s', help: 'Over all its threads', value: (p) => p.gflops ?? p.gflops_range, text: format.number },
+  { key: 'gbps', title: 'GB/s', help: 'Bytes that the cores loaded and stored, per second', value: (p) => p.gbps ?? p.gbps_range, text: format.number },
   { key: 'headroom', title: 'Headroom', help: 'How much faster it would run with its own work at the roof', value: (p) => p.verdict?.headroom, text: format.times },
   { key: 'limit', title: 'Limit', help: 'The roof that limits it. “At most” marks a bound: the lowest roof above it. If most of its time was not work, what it was', value: format.limitOf },
   { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
@@ -46,13 +46,13 @@ export function nextSort(sort, clicked) {
 }
 
 /**
- * Unknown values come last in either direction.
+ * Unknown values come last in either direction. A range sorts by its least.
  * @template {{point: Point}} T @param {T[]} rows @param {string} [sort]
  */
 export function sortRows(rows, sort) {
   const { column, direction } = readSort(sort);
   return [...rows].sort((first, second) => {
-    const [a, b] = [column.value(first.point), column.value(second.point)];
+    const [a, b] = [first, second].map(({ point }) => [column.value(point)].flat()[0]);
     if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
     return direction * (column.text ? Number(a) - Number(b) : format.compareNames(String(a), String(b)));
   });

@@ -33,6 +33,16 @@ const COLUMNS = {
   waiting_seconds: ({ point }) => point.time_parts?.waiting,
   unknown_seconds: ({ point }) => point.time_parts?.unknown,
   overhead_estimate_seconds: ({ point }) => point.overhead_estimate_seconds,
+  flops_least: ({ point }) => point.flops_range?.[0],
+  flops_most: ({ point }) => point.flops_range?.[1],
+  bytes_least: ({ point }) => point.bytes_range?.[0],
+  bytes_most: ({ point }) => point.bytes_range?.[1],
+  flops_per_byte_least: ({ point }) => point.intensity_range?.[0],
+  flops_per_byte_most: ({ point }) => point.intensity_range?.[1],
+  gflops_least: ({ point }) => point.gflops_range?.[0],
+  gflops_most: ({ point }) => point.gflops_range?.[1],
+  gbps_least: ({ point }) => point.gbps_range?.[0],
+  gbps_most: ({ point }) => point.gbps_range?.[1],
 };
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. @param {string | number} [value] */

@@ -2,15 +2,16 @@
 
 export const MISSING = 'n/a';
 
-/** Three significant digits, or all those before the point. @param {number} [value] */
+/** Three significant digits, or all those before the point. @param {number | NumberRange} [value] @returns {string} */
 export function number(value) {
+  if (Array.isArray(value)) return value.map(number).join('–');
   if (value === undefined || !Number.isFinite(value)) return MISSING;
   if (value === 0) return '0';
   if (Math.abs(value) >= 99.95) return count(Math.round(value));
   return Math.abs(value) < 1e-4 ? value.toExponential(2) : value.toPrecision(3);
 }
 
-/** @param {number | undefined} value @param {string} unit */
+/** @param {number | NumberRange | undefined} value @param {string} unit */
 export const withUnit = (value, unit) => (value === undefined ? MISSING : `${number(value)} ${unit}`);
 
 /** Not by Intl, whose first use takes tens of milliseconds. @param {number} [value] */
@@ -34,9 +35,10 @@ export function duration(seconds) {
   return seconds >= 0.9995e-3 ? withUnit(seconds * 1e3, 'ms') : withUnit(seconds * 1e6, 'µs');
 }
 
-/** With a decimal prefix. @param {number | undefined} value @param {string} unit */
+/** With a decimal prefix. @param {number | NumberRange | undefined} value @param {string} unit @returns {string} */
 export function amount(value, unit) {
   if (value === undefined) return MISSING;
+  if (Array.isArray(value)) return value.map((end) => amount(end, unit)).join('–');
   const power = Math.min(Math.max(Math.floor(Math.log10(value / 0.9995) / 3), 0), 6);
   return withUnit(value / 1000 ** power, ['', 'k', 'M', 'G', 'T', 'P', 'E'][power] + unit);
 }

@@ -31,7 +31,7 @@ export function octavesAround(values) {
 
 /** A range that holds every ridge and every point. @param {Scene} scene @param {{x: number, y: number}[]} [others] @returns {Bounds} */
 export function fullRange({ roofs, marks }, others = []) {
-  const plotted = [...marks.filter(({ isPlotted }) => isPlotted), ...others];
+  const plotted = [...marks.filter(({ isPlotted }) => isPlotted), ...marks.flatMap(({ corners = [] }) => corners), ...others];
   const mixed = roofs.flatMap((roof) => roof.mixed.flatMap(({ points }) => points));
   const xs = [...plotted.map(({ x }) => x), ...mixed.map(({ intensity }) => intensity)];
   const ys = [...plotted.map(({ y }) => y), ...mixed.map(({ gflops }) => gflops)];

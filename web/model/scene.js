@@ -39,7 +39,8 @@ const COLOURED_POINTS_MAX = 8;
  * @property {Tint} tint
  * @property {number} x FLOP/B
  * @property {number} y GFLOP/s, per thread if the plot is normalized
- * @property {boolean} isPlotted
+ * @property {boolean} isPlotted as a point
+ * @property {{x: number, y: number}[]} [corners] two opposite ones, if it is known only to lie in a box; x and y are then its middle
  * @property {boolean} threadsDiffer from the roof's, and the plot does not make up for it
  *
  * @typedef {{roofs: Roof[], series: Series[], marks: Mark[], unit: string}} Scene
@@ -87,6 +88,12 @@ function roofOf(layer, index, settings) {
   };
 }
 
+/** @param {Point} point @param {number} divisor of its rate */
+function cornersOf({ intensity_range, gflops_range, gflops = NaN }, divisor) {
+  const corners = intensity_range?.map((x, end) => ({ x, y: (gflops_range?.[end] ?? gflops) / divisor }));
+  return corners?.every(({ x, y }) => x > 0 && y > 0) ? corners : undefined;
+}
+
 /** @param {Series} series @param {Settings} settings @returns {Mark[]} */
 function marksOf(series, { normalize_by_threads }) {
   const { run, points, binned, aggregation } = series.data;
@@ -98,8 +105,10 @@ function marksOf(series, { normalize_by_threads }) {
     // Among other runs' points, the application's name says more than "(whole run)".
     const name = aggregation === 'global' || point.label === run.name ? point.label : point.name;
     const threads = point.busy_threads;
-    const x = point.intensity ?? NaN;
-    const y = (point.gflops ?? NaN) / (normalize_by_threads ? threads || NaN : 1);
+    const divisor = normalize_by_threads ? threads || NaN : 1;
+    const corners = cornersOf(point, divisor);
+    const x = corners ? Math.sqrt(corners[0].x * corners[1].x) : point.intensity ?? NaN;
+    const y = corners ? Math.sqrt(corners[0].y * corners[1].y) : (point.gflops ?? NaN) / divisor;
     return {
       key: `${series.layer}:${run.id}:${binned ? point.index : repeat}:${point.label}`,
       name,
@@ -110,7 +119,8 @@ function marksOf(series, { normalize_by_threads }) {
       tint: series.isMotley ? { palette: 'regions', index: point.index } : series.tint,
       x,
       y,
-      isPlotted: x > 0 && y > 0,
+      isPlotted: !corners && x > 0 && y > 0,
+      corners,
       threadsDiffer: !normalize_by_threads && !!threads && !!series.roof && (point.usable_cores ?? threads) !== series.roof.threads && threads !== series.roof.threads,
     };
   });

@@ -23,6 +23,7 @@ const MINOR_SHARE = 0.02;
 const LABEL_DISTANCES = [5, 16, 30, 48, 70];
 const LABEL_DIRECTIONS = 16;
 const GUIDE_RADIUS = 4;
+const BOX_HALF_HEIGHT = 4;
 
 /** The longest-running first. A spot's area grows in proportion to its time. @param {Frame} frame @param {Mark[]} marks @returns {Spot[]} */
 export function placeMarks({ at, range: [left, right, bottom, top], settings }, marks) {
@@ -31,15 +32,32 @@ export function placeMarks({ at, range: [left, right, bottom, top], settings }, 
   const shrinking = Math.max(Math.min(CROWD / inView.length, 1), 0.08);
   return inView
     .map((mark) => {
-      const weight = (mark.point.seconds ?? 0) / longest || 0;
+      const weight = (mark.isPlotted && (mark.point.seconds ?? 0) / longest) || 0;
       const area = settings.marker_base_size + 5 * settings.marker_scale_factor * weight;
       return { mark, centre: at(mark.x, mark.y), radius: Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5) };
     })
     .sort((a, b) => b.radius - a.radius);
 }
 
-/** @param {Frame} frame @param {Spot[]} spots @param {Space} space @param {Mark} [selected] */
-export function paintMarks({ pen, theme }, spots, space, selected) {
+/** All the places where a point can be. @param {Frame} frame @param {Mark} mark @param {Space} space @param {boolean} isSelected */
+function paintBox({ pen, at, theme }, { corners = [], tint }, space, isSelected) {
+  const [[left, low], [right, high]] = corners.map(({ x, y }) => at(x, y));
+  const [bottom, top] = [low + BOX_HALF_HEIGHT, high - BOX_HALF_HEIGHT];
+  /** @type {Pixel[]} */
+  const outline = [[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]];
+  pen.area(outline, colourOf(theme, tint), 0.25);
+  pen.line(outline, isSelected ? { colour: theme.ink, width: 2 } : { colour: colourOf(theme, tint), width: 1.25 });
+  space.takeLine(outline[0], outline[1]);
+  space.takeLine(outline[2], outline[3]);
+}
+
+/** @param {Frame} frame @param {Spot[]} allSpots @param {Space} space @param {Mark} [selected] */
+export function paintMarks(frame, allSpots, space, selected) {
+  const { pen, theme } = frame;
+  for (const { mark } of allSpots) {
+    if (mark.corners) paintBox(frame, mark, space, mark === selected);
+  }
+  const spots = allSpots.filter(({ mark }) => !mark.corners);
   const isCrowded = spots.length > CROWD;
   const edge = isCrowded ? undefined : { colour: theme.paper, width: 1.25 };
   for (const { mark, centre, radius } of spots) {

@@ -58,7 +58,7 @@ function paint(frame, scene, { selected, meanings, comparison, extra }) {
     radius,
     key: mark.key,
     tip: () => markTip(mark, unit, meanings),
-    paintHover: (/** @type {Frame} */ overlay) => mark !== selected && paintGuide(overlay, scene, mark),
+    paintHover: (/** @type {Frame} */ overlay) => mark !== selected && mark.isPlotted && paintGuide(overlay, scene, mark),
   }));
   const others = [...extras, ...guide, ...mixed, ...ridges].filter(
     ({ centre: [x, y] }) => x >= area.left && x <= area.right && y >= area.top && y <= area.bottom,
@@ -87,6 +87,9 @@ function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra }
   });
   if (marks.some((mark) => mark.threadsDiffer && mark.isPlotted)) {
     entries.push({ text: 'thread count differs from the roof’s', colour: theme.alert, glyph: '!' });
+  }
+  if (marks.some(({ corners }) => corners)) {
+    entries.push({ text: 'the point lies somewhere in its box', colour: theme.muted, glyph: '▭' });
   }
   return [...entries, ...(extra?.legend ?? [])];
 }

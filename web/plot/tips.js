@@ -14,17 +14,17 @@ export function verdictBasis({ isa, type, threads, scaled }) {
 }
 
 /** @param {Mark} mark @param {string} unit @param {Record<string, string>} meanings of quality words @returns {Tip} */
-export function markTip({ name, point, series, y, threadsDiffer }, unit, meanings) {
+export function markTip({ name, point, series, y, isPlotted, threadsDiffer }, unit, meanings) {
   /** @type {[string, string | false | undefined][]} */
   const rows = [
-    ['Intensity', format.withUnit(point.intensity, 'FLOP/B')],
-    ['Performance', format.withUnit(point.gflops, 'GFLOP/s')],
-    ['Plotted at', y !== point.gflops && format.withUnit(y, unit)],
-    ['Bandwidth', format.withUnit(point.gbps, 'GB/s')],
+    ['Intensity', format.withUnit(point.intensity ?? point.intensity_range, 'FLOP/B')],
+    ['Performance', format.withUnit(point.gflops ?? point.gflops_range, 'GFLOP/s')],
+    ['Plotted at', isPlotted && y !== point.gflops && format.withUnit(y, unit)],
+    ['Bandwidth', format.withUnit(point.gbps ?? point.gbps_range, 'GB/s')],
     ['Duration', format.duration(point.seconds)],
     ...format.timeParts(point).map((text) => /** @type {[string, string]} */ (['', text])),
     ['Added by carm', point.overhead_estimate_seconds !== undefined && `about ${format.duration(point.overhead_estimate_seconds)}`],
-    ['Work', `${format.amount(point.flops, 'FLOP')}, ${format.amount(point.bytes, 'B')}`],
+    ['Work', `${format.amount(point.flops ?? point.flops_range, 'FLOP')}, ${format.amount(point.bytes ?? point.bytes_range, 'B')}`],
     ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
     point.samples ? ['Samples', format.count(point.samples)] : ['Calls', format.count(point.calls)],
     ['Source', format.sourceName(point.source)],

@@ -52,7 +52,7 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, w
 export function sceneNotes(shell, { series, marks }) {
   const { session } = shell;
   const { layers, live, view, compared: { comparison, refusal } } = session;
-  const unplotted = marks.filter(({ isPlotted }) => !isPlotted).length;
+  const unplotted = marks.filter(({ isPlotted, corners }) => !isPlotted && !corners).length;
   const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
   /** @param {Run} run */
   const watch = ({ id, machine }) =>

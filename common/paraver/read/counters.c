@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "common/base/array.h"
-#include "common/counters/plan.h"
 
 /* Most trusted first. A burst takes its FLOPs from one family, and its accesses from one. */
 enum family {
@@ -138,26 +137,24 @@ uint64_t prv_memory_counters(void)
     return members_of(MEMORY_INTEL, FAMILY_COUNT - 1);
 }
 
-static bool always_fits(const struct recipe_event *const *events, size_t count, void *context)
-{
-    (void)events;
-    (void)count;
-    (void)context;
-    return true;
-}
-
-/* The planner holds the rule that `carm profile` applies to the same two flags. */
+/* The mean operand width of the declared ISAs: the widest would overstate mixed code. */
 uint32_t prv_assumed_access_bits(const struct counter_request *declared)
 {
-    struct counter_planner planner = {
-        .recipe = recipe_for_pmu("presets"),
-        .request = { .isas = declared->isas, .data_types = declared->data_types ?: 1U << TYPE_F64 },
-        .fits = always_fits
-    };
-    struct counter_plan plan = { 0 };
+    enum { LEAST_SCALABLE_BYTES = 16 };
+    enum data_type type = declared->data_types ? __builtin_ctz(declared->data_types) : TYPE_F64;
+    uint32_t sum = 0, count = 0;
 
-    counter_plan_make(&planner, &plan);
-    return plan.set.assumed_access_bits;
+    for (enum isa isa = 0; isa < ISA_COUNT; isa++) {
+        int bytes = isa_vector_bytes(isa);
+
+        if (!(declared->isas & 1U << isa))
+            continue;
+        if (bytes == WIDTH_SET_BY_CPU)
+            bytes = LEAST_SCALABLE_BYTES;
+        sum += bytes == WIDTH_OF_ELEMENT ? data_type_bytes(type) : (uint32_t)bytes;
+        count++;
+    }
+    return count ? 8 * sum / count : 8 * data_type_bytes(type);
 }
 
 static uint64_t best_family(uint64_t active)

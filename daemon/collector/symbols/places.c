@@ -99,7 +99,7 @@ int places_note_sites(struct place_finder *finder, const struct run *run)
             finder->files[i]->sites[j]->samples = 0;
     }
     for (size_t i = 0; run->has_other_rows && i < run->row_count; i++) {
-        const struct row *row = &run->rows[i]->row;
+        const struct kept_row *row = &run->rows[i]->row;
 
         if (row->kind != ROW_CODE)
             continue;

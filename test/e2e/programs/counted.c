@@ -1,8 +1,9 @@
-/* Tells the stand-in PMU what a CPU would count, by the vendors' own codes and never through carm's
- * tables. Built with regions, without them (UNMARKED), and as a user of PAPI's counters (OWN_PAPI).
+/* Work for the stand-in PMU. Built with regions, without them (UNMARKED), and as a user of PAPI's
+ * counters (OWN_PAPI).
  *
  * The words after the scenario's number give the work. f64x4:N is N triad steps on four f64 lanes:
- * one FMA, two loads and a store. l1:N, l2:N and l3:N are misses; N is a multiple of 4. */
+ * one FMA, two loads and a store. l1:N, l2:N and l3:N are misses; N is a multiple of 4. p:N is N
+ * software prefetches. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,6 +13,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "fake_cpu.h"
 #include "scenario.h"
 
 #ifdef UNMARKED
@@ -21,68 +23,32 @@
 #define end(name) ((void)0)
 #endif
 
-static void count(uint8_t event, uint8_t umask, uint64_t amount)
+struct work {
+    unsigned size, lanes; /* bits of a lane, or a cache level; 0 lanes unless it is a triad */
+    uint64_t amount;
+};
+
+static struct work count_word(const char *word)
 {
-    void (*fake_pmu_count)(uint8_t, uint8_t, uint64_t) = dlsym(RTLD_DEFAULT, "fake_pmu_count");
+    struct work work;
+    char *rest;
 
-    CHECK(fake_pmu_count);
-    fake_pmu_count(event, umask, amount);
-}
-
-static int cpu_is(const char *name)
-{
-    const char *cpu = getenv("FAKE_CPU");
-
-    return cpu && strstr(cpu, name);
-}
-
-static void count_steps(unsigned bits, unsigned lanes, uint64_t steps)
-{
-    unsigned width = lanes == 1 ? 0 : bits * lanes == 128 ? 1 : bits * lanes == 256 ? 2 : 3;
-
-    if (cpu_is("zen")) {
-        count(0x03, cpu_is("zen1") && bits == 64 ? 0x80 : 0x08, 2UL * lanes * steps);
-        count(0x08, (uint8_t)(0x04 << width), steps);
-        count(0x29, 0x01, 2 * steps);
-        count(0x29, 0x02, steps);
-        return;
-    }
-    if (cpu_is("hsw"))
-        count(0xc6, 0x07, width == 2 ? steps : 0);
+    work.size = (unsigned)strtoul(word + 1, &rest, 10);
+    work.lanes = *rest == 'x' ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
+    work.amount = strtoull(rest + 1, NULL, 10);
+    if (work.lanes)
+        count_steps(work.size, work.lanes, work.amount);
+    else if (*word == 'p')
+        count_prefetches(work.amount);
     else
-        count(0xc7, (uint8_t)(1 << (2 * width + (bits == 32))), 2 * steps);
-    count(0xd0, 0x81, 2 * steps);
-    count(0xd0, 0x82, steps);
-}
-
-static void count_misses(unsigned level, uint64_t misses)
-{
-    if (level == 1) {
-        count(cpu_is("zen") ? 0x60 : 0x51, cpu_is("zen") ? 0x80 : 0x01, misses);
-    } else if (level == 2 && cpu_is("zen")) {
-        count(0x64, 0x08, misses / 2);
-        count(0x71, 0x1f, misses / 4);
-        count(0x72, 0x1f, misses / 4);
-    } else if (level == 2) {
-        count(cpu_is("spr") ? 0x25 : 0xf1, 0x1f, misses);
-    } else if (!cpu_is("zen")) {
-        count(0x2e, 0x41, misses);
-    }
+        count_misses(work.size, work.amount);
+    return work;
 }
 
 static void do_work(void)
 {
-    for (char **word = arguments + 3; *word; word++) {
-        char *rest;
-        unsigned size = (unsigned)strtoul(*word + 1, &rest, 10);
-        unsigned lanes = *rest == 'x' ? (unsigned)strtoul(rest + 1, &rest, 10) : 0;
-        uint64_t amount = strtoull(rest + 1, NULL, 10);
-
-        if (lanes)
-            count_steps(size, lanes, amount);
-        else
-            count_misses(size, amount);
-    }
+    for (char **word = arguments + 3; *word; word++)
+        count_word(*word);
 }
 
 static void *work_in_region(void *unused)
@@ -101,6 +67,23 @@ static int work_in_c11_thread(void *unused)
 SCENARIO(once)
 {
     work_in_region(NULL);
+}
+
+/* A region for each word, which also does that triad's FLOPs and bytes, for the engine to count. */
+SCENARIO(triads)
+{
+    static volatile double doubles[3];
+    static volatile float singles[3];
+
+    for (char **word = arguments + 3; *word; word++) {
+        begin(*word);
+        struct work work = count_word(*word);
+        for (uint64_t i = 0; work.size == 64 && i < work.lanes * work.amount; i++)
+            doubles[0] = doubles[1] * doubles[2] + (double)(int)i;
+        for (uint64_t i = 0; work.size == 32 && i < work.lanes * work.amount; i++)
+            singles[0] = singles[1] * singles[2] + (float)(int)i;
+        end(*word);
+    }
 }
 
 /* Only the work in the regions may count: 2 in all, of which 1 in "inner". */

@@ -7,6 +7,8 @@
  *   FAKE_PMU_WATCHDOG  one of those is taken, which only shows when a group is read
  *   FAKE_PMU_SHARED    groups that are not pinned get the counters half of the time
  *   FAKE_PMU_LIVE      a lone counter moves by itself, as it would over real code
+ *   FAKE_PMU_UNPAIRED  AMD's FLOP event takes one counter, as before Linux 5.6
+ *   FAKE_PMU_CUTS      pinned groups, as PAPI's are, read as PAPI 7.0.0's rdpmc does: in 48 bits
  *   FAKE_PMU_ERRNO     every open fails with this */
 #include <dlfcn.h>
 #include <errno.h>
@@ -98,8 +100,10 @@ static struct counter *leader_of(const struct counter *counter)
 
 static long cost(const struct perf_event_attr *attributes)
 {
-    return attributes->type == PERF_TYPE_RAW && (uint8_t)attributes->config == AMD_FLOPS_EVENT ? 2
-                                                                                               : 1;
+    bool is_paired = attributes->type == PERF_TYPE_RAW && attributes->config > UINT8_MAX &&
+                     (uint8_t)attributes->config == AMD_FLOPS_EVENT;
+
+    return is_paired && !setting("FAKE_PMU_UNPAIRED") ? 2 : 1;
 }
 
 static long cost_of_group(const struct counter *leader)
@@ -188,6 +192,13 @@ static const struct counter *next_member(const struct counter *leader, const str
     return next;
 }
 
+static uint64_t value_of(const struct counter *counter)
+{
+    bool is_cut = setting("FAKE_PMU_CUTS") && leader_of(counter)->attributes.pinned;
+
+    return is_cut ? (uint64_t)((int64_t)(counter->value << 16) >> 16) : counter->value;
+}
+
 static ssize_t read_counter(const struct counter *counter, uint64_t *words)
 {
     const struct counter *leader = leader_of(counter);
@@ -201,14 +212,14 @@ static ssize_t read_counter(const struct counter *counter, uint64_t *words)
 
     if (!fits && leader->attributes.pinned)
         return 0;
-    *word++ = format & PERF_FORMAT_GROUP ? 0 : fits * counter->value / share;
+    *word++ = format & PERF_FORMAT_GROUP ? 0 : fits * value_of(counter) / share;
     if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
         *word++ = enabled_ns;
     if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
         *word++ = fits * enabled_ns / share;
     for (const struct counter *member = NULL;
          (format & PERF_FORMAT_GROUP) && (member = next_member(leader, member)); words[0]++)
-        *word++ = fits * member->value / share;
+        *word++ = fits * value_of(member) / share;
     return (char *)word - (char *)words;
 }
 

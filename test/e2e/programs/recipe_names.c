@@ -1,6 +1,7 @@
 /* recipe_names: encodes each event of the recipe for the PMU that LIBPFM_FORCE_PMU names, and
  * prints those whose name is unknown or does not give the recipe's code. With --list, prints the
- * PMUs that have a recipe and that this libpfm4 knows. */
+ * PMUs that have a recipe and that this libpfm4 knows. With --recipes, prints a PMU of each recipe
+ * that has codes. */
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,13 @@ int main(int argc, char **argv)
 {
     const char *forced = getenv("LIBPFM_FORCE_PMU");
 
+    if (argc == 2 && strcmp(argv[1], "--recipes") == 0) {
+        for (const struct recipe *recipe = NULL; (recipe = recipe_next(recipe));) {
+            if (recipe->source == EVENTS_RAW)
+                puts(recipe->pmus[0]);
+        }
+        return 0;
+    }
     if (pfm_initialize() != PFM_SUCCESS)
         return 2;
     if (argc < 2 || strcmp(argv[1], "--list") != 0)
