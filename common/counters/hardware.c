@@ -210,6 +210,18 @@ int hardware_check_point(struct hardware *hardware, const struct counter_request
     return flaw ? refuse(hardware, "%s", flaw) : 0;
 }
 
+static bool lacks_precision(const struct event_set *set)
+{
+    bool counts_flops = false;
+
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->events[i].precision_bits)
+            return false;
+        counts_flops |= set->events[i].role == EVENT_FLOPS;
+    }
+    return counts_flops && !set->declared_precision_bits;
+}
+
 void hardware_describe(const struct hardware *hardware, const char *reader, char *text, size_t size)
 {
     const struct event_set *set = &hardware->plan.set;
@@ -223,6 +235,7 @@ void hardware_describe(const struct hardware *hardware, const char *reader, char
     else
         snprintf(width, sizeof(width), "of %u bytes each, as declared",
                  set->assumed_access_bits / 8);
-    snprintf(text, size, "the counters of %s, through %s; accesses are taken to be %s",
-             hardware->pmu.recipe->family, reader, width);
+    snprintf(text, size, "the counters of %s, through %s; accesses are taken to be %s%s",
+             hardware->pmu.recipe->family, reader, width,
+             lacks_precision(set) ? ", and FLOPs to be f64, for want of --data-type" : "");
 }

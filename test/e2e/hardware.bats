@@ -105,6 +105,7 @@ counts_declared_width() {
     totals_are 8000 "[$((3000 * 16)),$((3000 * 32))]"
     counted papi --isa x86_avx2 -- f32x8:1000
     totals_are 16000 96000 bytes-estimated
+    says "FLOPs to be f64, for want of --data-type"
 }
 
 @test "a run of --merge-runs whose only event stays at zero is no sign of dead counters" {
