@@ -113,7 +113,8 @@ static const struct cli_option options[] = {
     { .name = "test-time",
       .arg = "SECONDS",
       .fallback = "0.2",
-      .help = "the most time for each measurement; it ends sooner once\nits best samples agree",
+      .help = "the most time for each measurement, or twice that in\nDRAM; it ends sooner once its "
+              "best trials agree",
       .parse = parse_seconds,
       FIELD(seconds_per_measurement) },
     { .name = "ai-range",

@@ -226,7 +226,7 @@ static int write_results(struct session *session)
     if (config->frequency_hz > 0) {
         FOR_EACH_MEASUREMENT (measurement, &session->measurements) {
             measurement->timing.clock_hz = config->frequency_hz;
-            measurement->timing.clock_sum_hz = config->frequency_hz * measurement->timing.visits;
+            measurement->timing.cycle_s[0] = 0; /* a given clock has no measured error */
         }
     }
     progress_stage("writing");

@@ -187,14 +187,16 @@ TEST(the_same_code_under_another_name_shares_the_doubt)
     assert_true(all[2].is_suspect);
 }
 
-TEST(the_clocks_error_is_how_far_its_mean_is_below_its_highest_reading)
+TEST(the_clocks_error_is_the_range_of_its_highest_readings)
 {
     struct timing timing = { .passes = 1 };
+    const double ghz[] = { 4.9, 1, 4, 5, 4.8, 2, 4.5, 3 };
 
-    for (int ghz = 3; ghz <= 5; ghz++)
-        timing_add_visit(&timing, (struct visit){ 1, 1, 0, ghz * 1e9 },
-                         (struct timing_limits){ 1, 9 });
-    assert_near(timing_clock_error(&timing), 0.2);
+    for (size_t i = 0; i < ARRAY_LENGTH(ghz); i++)
+        timing_add_visit(&timing, (struct visit){ 1, 1, 0, ghz[i] * 1e9 },
+                         (struct timing_limits){ 1, 99 });
+    /* The best two are a quarter, which ends at the third: 4.8 GHz is 4% under 5. */
+    assert_near(timing_clock_error(&timing), 0.04);
 }
 
 TEST(a_quota_limits_the_cores_that_are_used_by_default)
@@ -220,7 +222,7 @@ int main(void)
         cmocka_unit_test(of_two_that_contradict_each_other_the_slower_is_doubted),
         cmocka_unit_test(cores_that_may_be_threads_of_one_are_timed_again_but_not_doubted),
         cmocka_unit_test(the_same_code_under_another_name_shares_the_doubt),
-        cmocka_unit_test(the_clocks_error_is_how_far_its_mean_is_below_its_highest_reading),
+        cmocka_unit_test(the_clocks_error_is_the_range_of_its_highest_readings),
         cmocka_unit_test(a_quota_limits_the_cores_that_are_used_by_default),
     };
 

@@ -30,16 +30,17 @@ static const uint64_t ones[TYPE_COUNT] = {
     [TYPE_I64] = 1,
 };
 
-static void insert_in_order(struct timing *timing, double pass_s)
+/* `times` has the least KEPT_VISITS of `count` earlier ones. */
+static void insert_in_order(double times[KEPT_VISITS], size_t count, double seconds)
 {
-    size_t place = MIN(timing->visits, KEPT_VISITS);
+    size_t place = MIN(count, KEPT_VISITS);
 
-    for (; place > 0 && pass_s < timing->pass_s[place - 1]; place--) {
+    for (; place > 0 && seconds < times[place - 1]; place--) {
         if (place < KEPT_VISITS)
-            timing->pass_s[place] = timing->pass_s[place - 1];
+            times[place] = times[place - 1];
     }
     if (place < KEPT_VISITS)
-        timing->pass_s[place] = pass_s;
+        times[place] = seconds;
 }
 
 static void finish_round(struct timing *timing)
@@ -63,12 +64,12 @@ void timing_add_visit(struct timing *timing, struct visit visit, struct timing_l
         timing->trial_s = limits.trial_s;
         return;
     }
-    insert_in_order(timing, visit.trial_s / (double)timing->passes);
+    insert_in_order(timing->pass_s, timing->visits, visit.trial_s / (double)timing->passes);
+    insert_in_order(timing->cycle_s, timing->visits, visit.clock_hz > 0 ? 1 / visit.clock_hz : 0);
     timing->visits++;
     timing->round.visits++;
     timing->spent_s += visit.spent_s;
     timing->clock_hz = MAX(timing->clock_hz, visit.clock_hz);
-    timing->clock_sum_hz += visit.clock_hz;
     if (timing->round.spent_s + visit.spent_s > limits.cap_s ||
         (timing->round.visits >= LEAST_VISITS && timing_spread(timing) <= AGREEMENT))
         finish_round(timing);

@@ -141,9 +141,9 @@ double timing_spread(const struct timing *timing)
 
 double timing_clock_error(const struct timing *timing)
 {
-    if (!(timing->clock_hz > 0))
-        return NAN;
-    return fmax(1 - timing->clock_sum_hz / timing->visits / timing->clock_hz, 0);
+    size_t last = MIN(timing->visits / 4, KEPT_VISITS - 1);
+
+    return timing->cycle_s[0] > 0 ? 1 - timing->cycle_s[0] / timing->cycle_s[last] : NAN;
 }
 
 struct measurement_title measurement_title(const struct measurement *measurement)

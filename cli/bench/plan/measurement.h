@@ -9,10 +9,10 @@ enum { BEST_VISITS = 3, KEPT_VISITS = 32 };
  * A visit is a few trials in a row, of which the fastest counts. A round is the visits until the
  * timing is finished; a suspect one gets further rounds. */
 struct timing {
-    uint64_t passes;            /* in a trial */
-    double pass_s[KEPT_VISITS]; /* of the best visits, the fastest first */
-    double clock_hz;            /* the highest reading; 0 if the timer was too coarse */
-    double clock_sum_hz;        /* of each visit's reading */
+    uint64_t passes;             /* in a trial */
+    double pass_s[KEPT_VISITS];  /* of the best visits, the fastest first */
+    double clock_hz;             /* the highest reading; 0 if the timer was too coarse */
+    double cycle_s[KEPT_VISITS]; /* by the highest readings of the visits, the shortest first */
     uint32_t visits;
     double trial_s, spent_s; /* the last trial, and all visits */
     double lost_share;       /* of the time that a thread was off its CPU, in the best round */
@@ -27,8 +27,8 @@ struct timing {
 /* Of the best visits, as a fraction; NaN after one. */
 double timing_spread(const struct timing *timing);
 
-/* How far the mean of the clock's readings is below the highest, as a fraction. The clock during
- * the best trial is not known more closely than that. NaN without a clock. */
+/* The range of the highest quarter of the clock's readings, as a fraction. The best trial ran at
+ * about such a clock, but no reading is of the same moment. NaN without readings. */
 double timing_clock_error(const struct timing *timing);
 
 struct measurement {
