@@ -67,9 +67,8 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "carm report",
     .synopsis = "[RUN] [options]",
-    .description =
-        "Rank a run's points by the time that reaching their roof would save, and say\n"
-        "what limits each and what to try. RUN is the newest one unless given.\n\n" RUN_NAMES_HELP,
+    .description = "Rank a run's points by the time that a fix would save, and say what limits\n"
+                   "each and what to try. RUN is the newest one unless given.\n\n" RUN_NAMES_HELP,
     .options = options,
     .most_operands = 1,
 };

@@ -47,7 +47,7 @@ static void put_row(struct csv_writer *csv, const struct analysed_point *analyse
     csv_put_text(csv, analysed->verdict.limit);
     csv_put_text(csv, main_cause ? cause_texts[main_cause->cause].name : NULL);
     csv_put_text(csv, main_cause ? main_cause->evidence : NULL);
-    csv_put_text(csv, main_cause ? cause_texts[main_cause->cause].remedy : NULL);
+    csv_put_text(csv, main_cause ? main_cause->remedy : NULL);
     csv_put_text(csv, phrase_for_quality(point->quality, " ").text);
     for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
         csv_put_number(csv, times[i]);
@@ -58,6 +58,8 @@ static void put_row(struct csv_writer *csv, const struct analysed_point *analyse
         csv_put_number(csv, range_is_wide(range) ? range.least : NAN);
         csv_put_number(csv, range_is_wide(range) ? range.most : NAN);
     }
+    csv_put_number(csv, main_cause ? main_cause->speedup : NAN);
+    csv_put_number(csv, analysed->advice.gain_s);
     csv_end_row(csv);
 }
 
@@ -100,6 +102,8 @@ int report_write_csv(FILE *file, const void *context)
                                         "gflops_most",
                                         "gbps_least",
                                         "gbps_most",
+                                        "speedup",
+                                        "gain_seconds",
                                         NULL });
     for (size_t i = 0; i < report->ranking.count; i++)
         put_row(&csv, &report->ranking.items[i]);

@@ -1,12 +1,14 @@
 /* The report for a terminal: the ranking, then what to do about each point. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/formats/table.h"
 #include "cli/formats/time_phrases.h"
 #include "cli/formats/verdict_notes.h"
 #include "cli/report/formats.h"
+#include "common/analysis/first_steps.h"
 
 enum { NAME_COLUMN_MAX = 40, INDENT = 4 };
 
@@ -46,7 +48,7 @@ static void add_row(struct table *table, const struct analysed_point *analysed, 
                   analysed->verdict.scaled ? "*" : "");
     else
         table_add(table, "n/a");
-    table_add(table, "%s", phrase_for_seconds(analysed->saving_s).text);
+    table_add(table, "%s", phrase_for_seconds(analysed_saving(analysed)).text);
     table_add(table, "%s",
               analysed->advice.count ? cause_texts[analysed->advice.findings->cause].title : "n/a");
     table_add(table, "%s", phrase_for_caveats(point->quality, &analysed->verdict).text);
@@ -90,31 +92,83 @@ static void print_limit(FILE *file, const struct analysed_point *analysed, doubl
             of_run);
 }
 
-/* `first_told` has, for each cause, the number of the point that gave its remedy; else 0. */
-static void print_advice(FILE *file, const struct report *report, size_t rank, size_t *first_told)
+static struct phrase phrase_for_gain(const struct finding *finding, double total_s)
+{
+    struct phrase gain = { "" };
+    double share = point_ratio(finding->saving_s, total_s);
+
+    if (finding->speedup >= TOLD_SPEEDUP_MIN && share > 0)
+        snprintf(gain.text, sizeof(gain.text), "about %.2gx, %.20s of the run", finding->speedup,
+                 phrase_for_share(share).text);
+    return gain;
+}
+
+static void print_finding(FILE *file, const struct finding *finding, double total_s)
+{
+    const char *title = cause_texts[finding->cause].title;
+    const struct phrase gain = phrase_for_gain(finding, total_s);
+
+    paragraph_print(file, INDENT + 2, "%*s%c%s: %s", INDENT, "", toupper(*title), title + 1,
+                    finding->evidence);
+    paragraph_print(file, INDENT + 2, "%*sTry: %s", INDENT + 2, "", finding->remedy);
+    if (*gain.text)
+        fprintf(file, "%*sPredicted gain: %s.\n", INDENT + 2, "", gain.text);
+}
+
+static void print_advice(FILE *file, const struct report *report, size_t rank)
 {
     const struct analysed_point *analysed = &report->ranking.items[rank];
+    double total_s = report->analysis.view->total_s;
 
     fputc('\n', file);
     paragraph_print(file, INDENT, "%2zu. %s", rank + 1, analysed->point->name);
     print_place(file, &analysed->point->place);
     print_time(file, analysed->point);
-    if (has_verdict(analysed))
-        print_limit(file, analysed, report->analysis.view->total_s);
+    if (has_verdict(analysed) && !analysed->advice.is_from_loops)
+        print_limit(file, analysed, total_s);
     for (size_t i = 0; i < analysed->advice.count; i++) {
         const struct finding *finding = &analysed->advice.findings[i];
-        const struct cause_texts *texts = &cause_texts[finding->cause];
 
-        paragraph_print(file, INDENT + 2, "%*s%c%s: %s", INDENT, "", toupper(*texts->title),
-                        texts->title + 1, finding->evidence);
-        if (first_told[finding->cause]) {
-            fprintf(file, "%*sTry: the same as for point %zu.\n", INDENT + 2, "",
-                    first_told[finding->cause]);
-        } else {
-            paragraph_print(file, INDENT + 2, "%*sTry: %s", INDENT + 2, "", texts->remedy);
-            first_told[finding->cause] = rank + 1;
-        }
+        if (is_worth_saving(&report->analysis, finding->saving_s) ||
+            (i == 0 && finding->is_at_limit))
+            print_finding(file, finding, total_s);
     }
+}
+
+static bool has_news(const struct analysis *analysis, const struct analysed_point *analysed)
+{
+    const struct advice *advice = &analysed->advice;
+    bool has_any =
+        !isnan(analysed->point->overhead_s) || (advice->count && advice->findings->is_at_limit);
+
+    for (size_t i = 0; i < advice->count; i++)
+        has_any |= is_worth_saving(analysis, advice->findings[i].saving_s);
+    return has_any && is_worth_explaining(analysed);
+}
+
+static void print_first_steps(FILE *file, const struct report *report)
+{
+    const struct first_steps steps = first_steps_of(&report->analysis);
+
+    if (steps.count)
+        fputs("Do first:\n", file);
+    for (const struct first_step *step = steps.items; step < steps.items + steps.count; step++) {
+        const struct finding *finding = &step->finding;
+        const struct point *point = &report->analysis.view->points.items[step->point_index];
+        bool has_line = strchr(finding->loop, ':') && !strstr(finding->loop, "::") &&
+                        !strstr(point->name, finding->loop);
+        char *title = point_title(point);
+
+        paragraph_print(
+            file, INDENT, "  - %s%s%s: %s; would save %s of the run. %s",
+            phrase_for_name(title ?: point->name, NAME_COLUMN_MAX).text, has_line ? ", " : "",
+            has_line ? finding->loop : "", cause_texts[finding->cause].title,
+            phrase_for_share(point_ratio(finding->saving_s, report->analysis.view->total_s)).text,
+            finding->remedy);
+        free(title);
+    }
+    if (steps.count)
+        fputc('\n', file);
 }
 
 static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
@@ -149,9 +203,10 @@ int report_write_text(FILE *file, const void *context)
     const struct report *report = context;
     const struct ranking *ranking = &report->ranking;
     struct table table = { .alignments = "rlrrrrrrll" };
-    size_t shown = MIN(ranking->count, report->top), first_told[CAUSE_COUNT] = { 0 };
+    size_t shown = MIN(ranking->count, report->top);
 
     print_heading(file, report);
+    print_first_steps(file, report);
     table_add_all(&table,
                   (const char *[]){ " #", aggregation_title(report->analysis.view->aggregation),
                                     "Time", "Share", "FLOP/Byte", "GFLOP/s", "Headroom", "To save",
@@ -163,12 +218,13 @@ int report_write_text(FILE *file, const void *context)
         fprintf(file, "and %zu more; --top %zu shows all\n", ranking->count - shown,
                 ranking->count);
     for (size_t rank = 0; rank < shown; rank++) {
-        const struct analysed_point *analysed = &ranking->items[rank];
-        bool has_news = analysed->advice.count || !isnan(analysed->point->overhead_s);
-
-        if (has_news && is_worth_explaining(analysed))
-            print_advice(file, report, rank, first_told);
+        if (has_news(&report->analysis, &ranking->items[rank]))
+            print_advice(file, report, rank);
     }
     print_notes(file, ranking, shown);
+    if (analysis_note_on_rates(&report->analysis)) {
+        fputc('\n', file);
+        paragraph_print(file, 2, "%s", analysis_note_on_rates(&report->analysis));
+    }
     return result;
 }

@@ -230,9 +230,13 @@ static void print_findings(const struct run_report *report)
 {
     for (size_t i = 0; i < report->finding_count; i++) {
         const struct reported_finding *reported = &report->findings[i];
+        char gain[48] = "";
 
-        log_result("  %s: %s. %s", phrase_for_name(reported->point_name, NAME_COLUMN_MAX).text,
-                   cause_texts[reported->finding.cause].title, reported->finding.evidence);
+        if (reported->finding.speedup >= TOLD_SPEEDUP_MIN)
+            snprintf(gain, sizeof(gain), " (a fix would gain about %.2gx)",
+                     reported->finding.speedup);
+        log_result("  %s: %s%s. %s", phrase_for_name(reported->point_name, NAME_COLUMN_MAX).text,
+                   cause_texts[reported->finding.cause].title, gain, reported->finding.evidence);
     }
     if (report->finding_count)
         log_result("  'carm report' says what to try.");

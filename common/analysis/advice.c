@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* From here on, an even split would save a fifth of the time. */
 #define IMBALANCE_MIN 0.25
@@ -16,79 +17,31 @@
 /* A compiler that may not reorder a sum vectorises its multiplies alone, which are half. */
 #define SCALAR_SHARE_MIN 0.4
 
-const struct cause_texts cause_texts[] = {
-    [CAUSE_L1] = { "l1", "L1 bandwidth",
-                   "Keep values in registers: unroll and jam outer loops, fuse loops that read the "
-                   "same data, and mark pointers restrict." },
-    [CAUSE_L2] = { "l2", "L2 bandwidth",
-                   "Block the loops so that the data they reuse fits in L1, and fuse loops over "
-                   "the same arrays." },
-    [CAUSE_L3] = { "l3", "L3 bandwidth",
-                   "Block the loops so that the data they reuse fits in L2, fuse loops over the "
-                   "same arrays, or use smaller types." },
-    [CAUSE_L4] = { "l4", "L4 bandwidth",
-                   "Block the loops so that the data they reuse fits in L3, or use smaller "
-                   "types." },
-    [CAUSE_DRAM] = { "dram", "DRAM bandwidth",
-                     "Move fewer bytes: fuse passes over the same arrays, block for the caches, "
-                     "or use smaller types. Faster arithmetic will not help." },
-    [CAUSE_OUTER_MEMORY] = { "l3plus", "L3 or DRAM bandwidth",
-                             "Move fewer bytes: fuse passes over the same arrays, block for L2, or "
-                             "use smaller types." },
-    [CAUSE_LOW_INTENSITY] = { "low_intensity", "low intensity",
-                              "Do more with each byte that is loaded. To learn whether a level "
-                              "limits it, and which, "
-                              "profile with --metrics cache-residency --merge-runs." },
-    [CAUSE_COMPUTE] = { "compute", "compute",
-                        "Do fewer FLOPs, or use a lower precision. If few are FMAs, let the "
-                        "compiler fuse them (-ffp-contract=fast)." },
-    [CAUSE_SCALAR] = { "scalar", "scalar code",
-                       "Vectorise it: build with -O3 -march=native, ask the compiler what stops "
-                       "it (-fopt-info-vec-missed), and give sums '#pragma omp simd reduction'." },
-    [CAUSE_NARROW_VECTORS] = { "narrow_vectors", "narrow vectors",
-                               "Build for this CPU's widest vectors: -march=native, and for "
-                               "AVX-512 -mprefer-vector-width=512." },
-    [CAUSE_STRIDED] = { "strided", "strided access",
-                        "Make the innermost loop walk memory in order: swap the loops, transpose "
-                        "the data, or turn an array of structures into a structure of arrays." },
-    [CAUSE_IMBALANCE] = { "imbalance", "imbalance",
-                          "Share the work evenly: use schedule(dynamic) or smaller chunks, or "
-                          "split the domain by cost." },
-    [CAUSE_UNEVEN_SPEED] = { "uneven_speed", "uneven speed",
-                             "Pin the threads (OMP_PROC_BIND=true), let each touch its own data "
-                             "first, and look for waiting or for other load on the cores." },
-    [CAUSE_SERIAL] = { "serial", "serial code",
-                       "Run it in parallel, or overlap it with other work." },
-    [CAUSE_LATENCY] = { "latency", "latency",
-                        "Look for chains of dependent operations, divisions, unpredictable "
-                        "branches, indirect accesses, page faults and waiting." },
-    [CAUSE_LOW_ROOF] = { "low_roof", "roof too low",
-                         "Run 'carm benchmark' again on an idle machine, with this many "
-                         "--threads." },
-    [CAUSE_WAITING] = { "waiting", "waiting",
-                        "Share the work evenly, and synchronise less often. If this is MPI_Init, "
-                        "begin the region after it, or profile a longer run." },
-    [CAUSE_OFF_CPU] = { "off_cpu", "off the CPU",
-                        "Look for sleeps, input and output, and locks, and check that there are no "
-                        "more busy threads than free cores." },
-    [CAUSE_KERNEL] = { "kernel", "in the kernel",
-                       "Make fewer and larger system calls, and reuse memory, since the first "
-                       "touch of each new page is a fault." },
-    [CAUSE_OVERSUBSCRIBED] = { "oversubscribed", "too few CPUs",
-                               "Give it more CPUs, or start fewer threads. Check the binding "
-                               "(taskset, mpirun --bind-to, OMP_PLACES) and the job's or "
-                               "container's CPU limit." },
-};
+/* Time that is not a point's own work gets a finding from this share on. Some of it always stays.
+ */
+#define NOTABLE_PART_SHARE 0.2
+#define LASTING_PART_SHARE 0.05
 
-__attribute__((format(printf, 3, 4))) static void find(struct advice *advice, enum cause cause,
-                                                       const char *format, ...)
+#define OBSERVED_SHARE_MIN 0.5
+
+#define ENGINE_REMEDY                                                                              \
+    "Profile with --backend dbi, which also sees its instructions, chains, strides and cache "     \
+    "levels."
+#define LONGER_RUN_REMEDY                                                                          \
+    "Profile a run in which it takes longer. Its loops need some tens of milliseconds to be "      \
+    "observed."
+
+/* `speedup` is NaN if it cannot be predicted. */
+__attribute__((format(printf, 4, 5))) static void find(struct advice *advice, enum cause cause,
+                                                       double speedup, const char *format, ...)
 {
     va_list arguments;
 
     if (advice->count == FINDINGS_MAX)
         return;
     struct finding *finding = &advice->findings[advice->count++];
-    finding->cause = cause;
+    *finding =
+        (struct finding){ .cause = cause, .speedup = speedup, .remedy = cause_texts[cause].remedy };
     va_start(arguments, format);
     vsnprintf(finding->evidence, sizeof(finding->evidence), format, arguments);
     va_end(arguments);
@@ -100,12 +53,12 @@ static void look_at_balance(const struct balance *balance, bool takes_turns, str
     double work = balance->work_imbalance, time = balance->time_imbalance;
 
     if (work >= IMBALANCE_MIN)
-        find(advice, CAUSE_IMBALANCE,
+        find(advice, CAUSE_IMBALANCE, 1 + work,
              "The busiest of %u threads does %.2f times the mean FLOPs; an even split would "
              "take up to %.0f%% less time.",
              balance->threads, 1 + work, 100 * work / (1 + work));
     else if (time >= IMBALANCE_MIN && !takes_turns)
-        find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED,
+        find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED, 1 + time,
              "The slowest of %u threads takes %.2f times the mean time%s.", balance->threads,
              1 + time, isnan(work) ? "" : ", though their FLOPs are about even");
 }
@@ -146,15 +99,18 @@ static void look_at_memory(const struct evidence *evidence, struct advice *advic
     double served = 100 * point->level_bytes[index] / point->bytes;
 
     if (!verdict->has_residency)
-        find(advice, CAUSE_LOW_INTENSITY,
-             "At %.3g FLOP/byte it lies under the slope of %s, and reaches %.0f%% of that.",
-             point->flops / point->bytes, verdict->memory_name, 100 * verdict->memory_share);
+        find(advice, CAUSE_UNEXPLAINED, NAN,
+             "At %.3g FLOP/byte it lies under the slope of %s, and reaches %.0f%% of that. "
+             "Arithmetic "
+             "is ruled out (%.0f%% of its time), but which level serves its bytes is not known.",
+             point->flops / point->bytes, verdict->memory_name, 100 * verdict->memory_share,
+             100 * verdict->compute_share);
     else if (is_open)
-        find(advice, CAUSE_OUTER_MEMORY,
+        find(advice, CAUSE_OUTER_MEMORY, NAN,
              "%.0f%% of its bytes come from %s or beyond, which these counters cannot tell apart.",
              served, level);
     else
-        find(advice, (enum cause)verdict->level,
+        find(advice, (enum cause)verdict->level, NAN,
              "%s serves %.0f%% of its bytes, which at that roof takes %.0f%% of its time.", level,
              served, 100 * verdict->memory_share);
 }
@@ -170,13 +126,13 @@ static void look_at_compute(const struct evidence *evidence, struct advice *advi
         point->mix[MIX_FMA] >= 0)
         snprintf(fused, sizeof(fused), ", and %.0f%% of its FLOPs are FMAs",
                  100 * point->mix[MIX_FMA]);
-    find(advice, CAUSE_COMPUTE, "It reaches %.0f%% of the arithmetic peak%s.",
+    find(advice, CAUSE_COMPUTE, NAN, "It reaches %.0f%% of the arithmetic peak%s.",
          100 * evidence->verdict->compute_share, fused);
 }
 
-static void find_width(const struct verdict *verdict, struct advice *advice)
+static void find_width(const struct verdict *verdict, double speedup, struct advice *advice)
 {
-    find(advice, verdict->width == MIX_SCALAR ? CAUSE_SCALAR : CAUSE_NARROW_VECTORS, "%s.",
+    find(advice, verdict->width == MIX_SCALAR ? CAUSE_SCALAR : CAUSE_NARROW_VECTORS, speedup, "%s.",
          verdict->remark);
 }
 
@@ -184,10 +140,11 @@ static void find_width(const struct verdict *verdict, struct advice *advice)
 static void suspect_width(const struct evidence *evidence, struct advice *advice)
 {
     if (*evidence->verdict->remark)
-        find_width(evidence->verdict, advice);
+        find_width(evidence->verdict, NAN, advice);
     else if (evidence->point->mix[MIX_SCALAR] >= SCALAR_SHARE_MIN &&
              evidence->point->mix[MIX_SCALAR] <= 0.5)
-        find(advice, CAUSE_SCALAR, "%.0f%% of FLOPs are scalar, as in a sum that keeps its order.",
+        find(advice, CAUSE_SCALAR, NAN,
+             "%.0f%% of FLOPs are scalar, as in a sum that keeps its order.",
              100 * evidence->point->mix[MIX_SCALAR]);
 }
 
@@ -200,62 +157,179 @@ static void look_at_roof(const struct evidence *evidence, struct advice *advice)
     bool is_far = explained < EXPLAINED_SHARE_MIN && advice->count == 0;
 
     if (width_limits(verdict)) {
-        find_width(verdict, advice);
+        find_width(verdict, fmax(verdict->headroom, 1), advice);
         return;
     }
     if (is_far)
-        find(advice, CAUSE_LATENCY, "Its bytes and FLOPs explain at most %.0f%% of its time.",
+        find(advice, CAUSE_UNEXPLAINED, NAN,
+             "Bandwidth and arithmetic are ruled out: its bytes and FLOPs explain at most %.0f%% "
+             "of its time.",
              100 * explained);
     if (is_compute)
         look_at_compute(evidence, advice);
-    else if (verdict->has_residency || verdict->headroom >= LOW_ROOF_HEADROOM_MAX)
+    else if (verdict->has_residency || (!is_far && verdict->headroom >= LOW_ROOF_HEADROOM_MAX))
         look_at_memory(evidence, advice);
     if (is_far || !(is_compute || verdict->has_residency))
         suspect_width(evidence, advice);
 }
 
-static void look_at_time(const struct verdict_input *point, enum time_part mostly,
-                         struct advice *advice)
+/* The kernel also empties the caches and the TLB, so of the own time that no resource needs, some
+ * goes with it. */
+static double speedup_without(const struct evidence *evidence, enum time_part part)
 {
-    double percent = 100 * point->time_parts[mostly] / point->runtime_s;
+    const struct verdict_input *point = evidence->point;
+    double saved_s = fmin(point->time_parts[part], point->runtime_s) * (1 - LASTING_PART_SHARE);
 
-    if (mostly == TIME_WAITING)
-        find(advice, CAUSE_WAITING,
-             "It spends %.0f%% of its time in MPI and OpenMP libraries or in spin loops.", percent);
-    else if (mostly == TIME_OFF_CPU)
-        find(advice, CAUSE_OFF_CPU, "It is asleep, blocked or preempted for %.0f%% of its time.",
-             percent);
-    else
-        find(advice, CAUSE_KERNEL, "It spends %.0f%% of its time in system calls and page faults.",
-             percent);
+    if (part == TIME_KERNEL && evidence->loops && evidence->loops->count)
+        saved_s += fmin(fmax(point->runtime_s - time_parts_not_work(point->time_parts), 0) *
+                            (1 - sqrt(evidence->loops->needed_share)),
+                        saved_s / 4);
+    return point->runtime_s / (point->runtime_s - saved_s);
 }
 
-void advice_give(const struct evidence *evidence, struct advice *advice)
+static void look_at_time(const struct evidence *evidence, enum time_part part,
+                         struct advice *advice)
 {
-    enum time_part mostly = verdict_mostly(evidence->point);
+    double share = evidence->point->time_parts[part] / evidence->point->runtime_s;
+    double speedup = speedup_without(evidence, part);
 
-    *advice = (struct advice){ 0 };
-    if (mostly != TIME_OWN)
-        look_at_time(evidence->point, mostly, advice);
-    if (evidence->takes_turns)
-        find(advice, CAUSE_OVERSUBSCRIBED, "%u busy thread%s could use only %.3g CPU%s.",
-             evidence->point->threads, evidence->point->threads == 1 ? "" : "s",
-             evidence->point->usable.cpus, evidence->point->usable.cpus == 1 ? "" : "s");
-    look_at_balance(&evidence->balance, evidence->takes_turns, advice);
-    /* Advice on its code would lead away from where the time goes. */
-    if (mostly != TIME_OWN)
-        return;
+    if (part == TIME_WAITING)
+        find(advice, CAUSE_WAITING, speedup,
+             "It spends %.0f%% of its time in MPI and OpenMP libraries or in spin loops.",
+             100 * share);
+    else if (part == TIME_OFF_CPU)
+        find(advice, CAUSE_OFF_CPU, speedup,
+             "It is asleep, blocked or preempted for %.0f%% of its time.", 100 * share);
+    else
+        find(advice, CAUSE_KERNEL, speedup,
+             "It spends %.0f%% of its time in system calls and page faults.", 100 * share);
+}
+
+/* Only its own work gets faster. */
+static void inherit_from_loops(const struct evidence *evidence, struct advice *advice)
+{
+    const struct verdict_input *point = evidence->point;
+    double own_share = fmax(1 - time_parts_not_work(point->time_parts) / point->runtime_s, 0);
+
+    for (size_t i = 0; i < evidence->loops->count && advice->count < FINDINGS_MAX; i++) {
+        struct finding *finding = &advice->findings[advice->count++];
+
+        *finding = evidence->loops->findings[i];
+        finding->speedup = 1 / (1 - own_share + own_share / finding->speedup);
+    }
+}
+
+/* For a point whose loops are not known. */
+static void look_at_totals(const struct evidence *evidence, struct advice *advice)
+{
+    size_t first = advice->count;
+
     if (is_strided(evidence))
-        find(advice, CAUSE_STRIDED,
+        find(advice, CAUSE_STRIDED, NAN,
              "Its loads and stores come to only %.0f%% of the cache lines that it brings into L1.",
              100 * evidence->line_utilization);
     else if (evidence->verdict)
         look_at_roof(evidence, advice);
-    if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)
-        find(advice, CAUSE_LOW_ROOF, "It runs %.2f times as fast as the roof should allow.",
-             1 / evidence->verdict->headroom);
+    for (size_t i = first; i < advice->count; i++) {
+        if (advice->findings[i].cause == CAUSE_UNEXPLAINED)
+            advice->findings[i].remedy =
+                evidence->is_counted_by_engine ? LONGER_RUN_REMEDY : ENGINE_REMEDY;
+    }
+}
+
+static void put_last_first(struct advice *advice, size_t first)
+{
+    const struct finding last = advice->findings[advice->count - 1];
+
+    memmove(advice->findings + first + 1, advice->findings + first,
+            (advice->count - 1 - first) * sizeof(last));
+    advice->findings[first] = last;
+}
+
+/* It comes first unless the code itself has more to give. */
+static void look_at_idle_threads(const struct evidence *evidence, struct advice *advice)
+{
+    size_t count = advice->count;
+
     /* One row can stand for a whole command, and so for many threads. */
-    if (evidence->balance.threads == 1 && evidence->own_threads <= 1 && evidence->run_threads > 1)
-        find(advice, CAUSE_SERIAL, "It keeps 1 of the run's %.0f threads busy.",
-             evidence->run_threads);
+    if (evidence->balance.threads != 1 || evidence->own_threads > 1 || !(evidence->run_threads > 1))
+        return;
+    find(advice, CAUSE_SERIAL, evidence->run_threads, "It keeps 1 of the run's %.0f threads busy.",
+         evidence->run_threads);
+    const struct finding *main = advice->findings;
+    if (advice->count == count || !*main->loop ||
+        !(main->is_at_limit || main->speedup <= evidence->run_threads))
+        return;
+    put_last_first(advice, 0);
+}
+
+/* Counts alone show only a busy divider for sure. */
+static bool loops_can_tell(const struct loop_advice *loops)
+{
+    return loops && loops->count &&
+           (loops->observed_share >= OBSERVED_SHARE_MIN || loops->findings->cause == CAUSE_DIVIDE);
+}
+
+/* `first` is where the findings on its code begin. */
+static void look_at_kernel_share(const struct evidence *evidence, size_t first,
+                                 struct advice *advice)
+{
+    const struct verdict_input *point = evidence->point;
+
+    if (!(point->time_parts[TIME_KERNEL] > NOTABLE_PART_SHARE * point->runtime_s) ||
+        advice->count == FINDINGS_MAX)
+        return;
+    look_at_time(evidence, TIME_KERNEL, advice);
+    if (!(advice->findings[first].speedup > advice->findings[advice->count - 1].speedup))
+        put_last_first(advice, first);
+}
+
+static void look_at_code(const struct evidence *evidence, struct advice *advice)
+{
+    size_t first = advice->count;
+
+    advice->is_from_loops = loops_can_tell(evidence->loops);
+    if (advice->is_from_loops)
+        inherit_from_loops(evidence, advice);
+    else
+        look_at_totals(evidence, advice);
+    look_at_kernel_share(evidence, first, advice);
+    if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)
+        find(advice, CAUSE_LOW_ROOF, NAN, "It runs %.2f times as fast as the roof should allow.",
+             1 / evidence->verdict->headroom);
+    look_at_idle_threads(evidence, advice);
+}
+
+/* Threads wait for others, or sleep, on time that the run needs anyway. */
+static double saving_of(const struct finding *finding, double seconds)
+{
+    if (finding->cause == CAUSE_WAITING || finding->cause == CAUSE_OFF_CPU)
+        return NAN;
+    return seconds - seconds / finding->speedup;
+}
+
+void advice_give(const struct evidence *evidence, struct advice *advice)
+{
+    const struct verdict_input *point = evidence->point;
+    enum time_part mostly = verdict_mostly(point);
+
+    advice->count = 0;
+    advice->is_from_loops = false;
+    if (mostly != TIME_OWN)
+        look_at_time(evidence, mostly, advice);
+    if (evidence->takes_turns)
+        find(advice, CAUSE_OVERSUBSCRIBED, point->threads / point->usable.cpus,
+             "%u busy thread%s could use only %.3g CPU%s.", point->threads,
+             point->threads == 1 ? "" : "s", point->usable.cpus,
+             point->usable.cpus == 1 ? "" : "s");
+    look_at_balance(&evidence->balance, evidence->takes_turns, advice);
+    /* Advice on its code would lead away from where the time goes. */
+    if (mostly == TIME_OWN)
+        look_at_code(evidence, advice);
+    advice->gain_s = NAN;
+    for (struct finding *finding = advice->findings; finding < advice->findings + advice->count;
+         finding++) {
+        finding->saving_s = saving_of(finding, point->runtime_s);
+        advice->gain_s = fmax(advice->gain_s, finding->saving_s);
+    }
 }

@@ -1,6 +1,7 @@
 #include "common/analysis/analysis.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/array.h"
@@ -19,9 +20,23 @@ static struct verdict_input input_of(const struct analysis *analysis, const stru
     return input;
 }
 
-/* All but the advice. */
-static void judge(const struct analysis *analysis, const struct point *point,
-                  struct analysed_point *analysed)
+/* An estimate of the levels is no reason to doubt a roof, so it gives way if it would be. */
+static void judge_by_windows(const struct analysis *analysis, const struct loop_advice *loops,
+                             struct analysed_point *analysed)
+{
+    struct point estimated = *analysed->point;
+    struct verdict verdict;
+
+    estimated.traffic = analysed->traffic = loops->traffic;
+    const struct verdict_input input = input_of(analysis, &estimated);
+    if (verdict_judge(analysis->roofs, &input, &verdict) != VERDICT_GIVEN || verdict.headroom < 1)
+        return;
+    analysed->verdict = verdict;
+}
+
+/* All but the advice. `loops` may be NULL. */
+static void judge_with(const struct analysis *analysis, const struct point *point,
+                       const struct loop_advice *loops, struct analysed_point *analysed)
 {
     const struct verdict_input input = input_of(analysis, point);
 
@@ -29,8 +44,17 @@ static void judge(const struct analysis *analysis, const struct point *point,
     analysed->share = point_ratio(point->runtime_s, analysis->view->total_s);
     analysed->mostly = verdict_mostly(&input);
     analysed->status = verdict_judge(analysis->roofs, &input, &analysed->verdict);
+    analysed->traffic = point->traffic;
+    if (loops && loops->traffic.levels && !point->traffic.levels)
+        judge_by_windows(analysis, loops, analysed);
     analysed->saving_s =
         has_verdict(analysed) ? verdict_saving(&analysed->verdict, point->runtime_s) : NAN;
+}
+
+static void judge(const struct analysis *analysis, const struct point *point,
+                  struct analysed_point *analysed)
+{
+    judge_with(analysis, point, NULL, analysed);
 }
 
 static size_t find_passed(const struct analysis *analysis, const struct roof *roof)
@@ -59,6 +83,7 @@ struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
     struct analysis analysis = { .view = view, .roofs = roofs, .precision_bits = precision_bits };
     struct analysed_point analysed;
 
+    analysis.has_model = machine_model_make(roofs, &analysis.model);
     for (size_t i = 0; i < view->points.count; i++) {
         judge(&analysis, &view->points.items[i], &analysed);
         if (!disproves_its_roof(&analysed))
@@ -85,17 +110,37 @@ static void doubt_passed_roof(const struct analysis *analysis, struct verdict *v
                  analysis->passed[index].factor);
 }
 
+static void set_resources(const struct verdict_input *input, const struct loop_advice *loops,
+                          struct analysed_point *analysed)
+{
+    double own_s = fmax(input->runtime_s - time_parts_not_work(input->time_parts), 0);
+
+    analysed->has_resources = loops && loops->count;
+    for (enum resource resource = 0; analysed->has_resources && resource < RESOURCE_COUNT;
+         resource++)
+        analysed->resource_s[resource] = loops->shares[resource] * own_s;
+}
+
 void analyse_point(const struct analysis *analysis, const struct point *point,
                    struct analysed_point *analysed)
 {
     const struct verdict_input input = input_of(analysis, point);
+    struct loop_advice of_loops;
+    const struct loop_advice *loops = NULL;
 
-    judge(analysis, point, analysed);
+    if (analysis->has_model && point->loops.count && !point->lacks_rates) {
+        loop_advice_give(point, analysis->roofs, &analysis->model, &of_loops);
+        loops = &of_loops;
+    }
+    judge_with(analysis, point, loops, analysed);
+    set_resources(&input, loops, analysed);
     if (has_verdict(analysed))
         doubt_passed_roof(analysis, &analysed->verdict);
     const struct evidence evidence = {
         .point = &input,
         .verdict = has_verdict(analysed) ? &analysed->verdict : NULL,
+        .loops = loops,
+        .is_counted_by_engine = analysis->view->is_counted_by_engine,
         .line_utilization = point->line_utilization,
         .balance = point->balance,
         .takes_turns = point_is_oversubscribed(point) &&
@@ -173,8 +218,8 @@ int analysis_rank(const struct analysis *analysis, size_t count_max, struct rank
         return -ENOMEM;
     }
     for (size_t i = 0; i < points->count; i++) {
-        judge(analysis, &points->items[i], &analysed);
-        keys[i] = (struct rank_key){ fmax(analysed.saving_s, -1),
+        analyse_point(analysis, &points->items[i], &analysed);
+        keys[i] = (struct rank_key){ fmax(analysed_saving(&analysed), -1),
                                      fmax(points->items[i].runtime_s, -1), i };
     }
     qsort(keys, points->count, sizeof(*keys), compare_best_first);
@@ -188,4 +233,29 @@ int analysis_rank(const struct analysis *analysis, size_t count_max, struct rank
 bool is_worth_explaining(const struct analysed_point *analysed)
 {
     return !(analysed->share < EXPLAINED_SHARE_MIN);
+}
+
+bool is_worth_saving(const struct analysis *analysis, double seconds)
+{
+    return !(seconds < EXPLAINED_SHARE_MIN * analysis->view->total_s);
+}
+
+const char *analysis_note_on_rates(const struct analysis *analysis)
+{
+    bool has_loops = false;
+
+    for (size_t i = 0; i < analysis->view->points.count; i++)
+        has_loops |= analysis->view->points.items[i].loops.count > 0;
+    if (!has_loops || !analysis->has_model)
+        return NULL;
+    if (analysis->model.lacks_rates)
+        return "This machine's roofs lack its rates, so those of a typical core stand in. Run "
+               "'carm "
+               "benchmark' again to measure its latencies, divisions, branch misses and cache "
+               "sizes, "
+               "which makes causes and gains surer.";
+    if (analysis->model.has_doubtful_rates)
+        return "Some of this machine's rates are doubtful, and the causes and gains with them. Run "
+               "'carm benchmark' again on an idle machine.";
+    return NULL;
 }

@@ -19,6 +19,8 @@ struct analysis {
     unsigned precision_bits;
     struct passed_roof passed[PASSED_ROOFS_MAX];
     size_t passed_count;
+    bool has_model;
+    struct machine_model model;
 };
 
 /* It borrows the view and the roofs, and so does all that is made from it. `precision_bits` is for
@@ -34,6 +36,10 @@ struct analysed_point {
     struct verdict verdict;
     double saving_s; /* at its roof; NaN without a verdict */
     struct advice advice;
+    /* Of the point, or else an estimate from its windows; zeroed without either. */
+    struct cache_traffic traffic;
+    bool has_resources;
+    double resource_s[RESOURCE_COUNT]; /* that each would need for the point's own work */
 };
 
 static inline bool has_verdict(const struct analysed_point *analysed)
@@ -53,7 +59,16 @@ bool analysis_has_leader(const struct analysis *analysis, struct analysed_point 
  * tells the roof is set. */
 bool analysis_has_range_under_roof(const struct analysis *analysis, struct analysed_point *found);
 
-/* The points that would save most come first. Those without a verdict follow, by time. */
+/* What its best remedy would save. Unless its loops are known, reaching its roof counts as one. NaN
+ * if neither is known. */
+static inline double analysed_saving(const struct analysed_point *analysed)
+{
+    if (analysed->advice.is_from_loops && !isnan(analysed->advice.gain_s))
+        return analysed->advice.gain_s;
+    return fmax(analysed->advice.gain_s, analysed->saving_s);
+}
+
+/* The points that would save most come first. The others follow, by time. */
 struct ranking {
     struct analysed_point *items;
     size_t count;
@@ -66,3 +81,9 @@ int analysis_rank(const struct analysis *analysis, size_t count_max, struct rank
 
 /* Whether it takes enough of the run's time that advice on it does not bury that on the others. */
 bool is_worth_explaining(const struct analysed_point *analysed);
+
+/* Whether that is enough of the run's time to be worth a change. One that is not known may be. */
+bool is_worth_saving(const struct analysis *analysis, double seconds);
+
+/* A sentence on what a new benchmark would add to the findings, or NULL. Static. */
+const char *analysis_note_on_rates(const struct analysis *analysis);

@@ -1,7 +1,9 @@
 #include "common/analysis/to_json.h"
 
-#include "common/store/store.h"
 #include <sys/param.h>
+
+#include "common/analysis/first_steps.h"
+#include "common/store/store.h"
 
 static const char *const range_names[MEASURE_COUNT] = { "flops_range", "bytes_range",
                                                         "intensity_range", "gflops_range",
@@ -81,14 +83,30 @@ static void put_mix(json_object *object, const struct point *point)
     }
 }
 
-static void put_residency(json_object *object, const struct point *point)
+static void put_residency(json_object *object, const struct analysed_point *analysed)
 {
-    const struct cache_traffic *traffic = &point->traffic;
-    json_object *shares = json_put(object, "residency", json_object_new_object());
+    const struct point *point = analysed->point;
+    const struct cache_traffic *traffic = &analysed->traffic;
+    bool is_from_windows = traffic->levels && !point->traffic.levels;
 
+    if (!is_from_windows && !point_has_residency(point))
+        return;
+    json_object *shares = json_put(object, "residency", json_object_new_object());
     for (unsigned level = 0; level <= traffic->levels; level++)
         json_put_real(shares, cache_traffic_bucket(traffic, level),
                       traffic->served[level] / point_bytes_moved(point));
+    if (is_from_windows)
+        json_put_flag(object, "residency_from_windows", true);
+}
+
+static void put_resources(json_object *object, const struct analysed_point *analysed)
+{
+    json_object *times = json_put(object, "resource_seconds", json_object_new_object());
+
+    for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (analysed->resource_s[resource] > 0)
+            json_put_real(times, resource_names[resource], analysed->resource_s[resource]);
+    }
 }
 
 static void put_measurements(json_object *object, const struct point *point)
@@ -118,8 +136,6 @@ static void put_measurements(json_object *object, const struct point *point)
     }
     json_put_real(object, "line_utilization", point->line_utilization);
     put_mix(object, point);
-    if (point_has_residency(point))
-        put_residency(object, point);
     json_put(object, "quality", quality_to_json(point->quality));
 }
 
@@ -128,13 +144,19 @@ static void put_findings(json_object *object, const struct advice *advice)
     json_object *list = json_put(object, "findings", json_object_new_array());
 
     for (size_t i = 0; i < advice->count; i++) {
-        const struct cause_texts *texts = &cause_texts[advice->findings[i].cause];
-        json_object *finding = json_put(list, NULL, json_object_new_object());
+        const struct finding *finding = &advice->findings[i];
+        json_object *item = json_put(list, NULL, json_object_new_object());
 
-        json_put_text(finding, "cause", texts->name);
-        json_put_text(finding, "title", texts->title);
-        json_put_text(finding, "evidence", advice->findings[i].evidence);
-        json_put_text(finding, "remedy", texts->remedy);
+        json_put_text(item, "cause", cause_texts[finding->cause].name);
+        json_put_text(item, "title", cause_texts[finding->cause].title);
+        json_put_text(item, "evidence", finding->evidence);
+        json_put_text(item, "remedy", finding->remedy);
+        json_put_real(item, "speedup", isnan(finding->speedup) ? 1 : finding->speedup);
+        json_put_flag(item, "is_predicted", !isnan(finding->speedup));
+        json_put_real(item, "saving_seconds", finding->saving_s);
+        json_put_flag(item, "is_at_limit", finding->is_at_limit);
+        if (*finding->loop)
+            json_put_text(item, "loop", finding->loop);
     }
 }
 
@@ -144,6 +166,9 @@ static json_object *point_to_json(const struct analysed_point *analysed)
 
     put_names(object, analysed->point);
     put_measurements(object, analysed->point);
+    put_residency(object, analysed);
+    if (analysed->has_resources)
+        put_resources(object, analysed);
     json_put_real(object, "share", analysed->share);
     if (analysed->mostly != TIME_OWN)
         json_put_text(object, "mostly", time_part_titles[analysed->mostly]);
@@ -152,6 +177,7 @@ static json_object *point_to_json(const struct analysed_point *analysed)
     if (analysed->status == VERDICT_OTHER_TYPE)
         json_put_text(object, "roofless_type", other_type_name(analysed->point->precision_bits));
     json_put_real(object, "saving_seconds", analysed->saving_s);
+    json_put_real(object, "gain_seconds", analysed->advice.gain_s);
     put_findings(object, &analysed->advice);
     return object;
 }
@@ -160,6 +186,19 @@ static json_object *point_to_json(const struct analysed_point *analysed)
 static const char *aggregation_name(const struct stored_run *run, const struct view *view)
 {
     return aggregation_names[view->aggregation] ?: run->aggregation;
+}
+
+static void put_first_steps(json_object *object, const struct analysis *analysis)
+{
+    const struct first_steps steps = first_steps_of(analysis);
+    json_object *list = json_put(object, "first_steps", json_object_new_array());
+
+    for (size_t i = 0; i < steps.count; i++) {
+        json_object *item = json_put(list, NULL, json_object_new_object());
+
+        json_put_count(item, "point", steps.items[i].point_index);
+        json_put_count(item, "finding", steps.items[i].finding_index);
+    }
 }
 
 json_object *analysis_to_json(const struct analysis *analysis, const struct stored_run *run,
@@ -176,6 +215,9 @@ json_object *analysis_to_json(const struct analysis *analysis, const struct stor
     time_parts_put(object, "time_parts", analysis->view->total_parts);
     if (analysis_has_leader(analysis, &leader))
         json_put(object, "roof", verdict_to_json(&leader.verdict));
+    if (analysis_note_on_rates(analysis))
+        json_put_text(object, "rates_note", analysis_note_on_rates(analysis));
+    put_first_steps(object, analysis);
     json_put(object, "points", json_object_new_array());
     return object;
 }

@@ -16,6 +16,17 @@
 
 enum { BOARD_NOTES_MAX = 32, BOARD_DEATHS_MAX = 256 };
 
+/* The host's windows, which preload/observer/schedule.c keeps. Times are monotonic. */
+struct window_schedule {
+    _Atomic uint64_t first_start_ns; /* of a process */
+    _Atomic uint32_t process_count;
+    _Atomic uint32_t number; /* of the latest window, as are the next four */
+    _Atomic uint64_t opened_ns, active_ns;
+    _Atomic uint64_t delay_ns; /* the most that one thread lost in it */
+    _Atomic uint64_t cost_ns;  /* the most that the run can have lost */
+    _Atomic uint64_t earlier_delay_ns, earlier_cost_ns;
+};
+
 struct board {
     _Atomic uint32_t wakeups; /* a futex that the sender waits on */
     _Atomic bool is_closed;   /* carm profile takes the ledgers over, and the sender is to end */
@@ -31,6 +42,7 @@ struct board {
         _Atomic uint32_t pid;
         uint32_t signal;
     } deaths[BOARD_DEATHS_MAX];
+    struct window_schedule windows;
 };
 
 /* Notes that `process` is not measured; `reason` has the cause and the remedy. Returns the note, or

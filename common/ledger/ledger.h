@@ -10,6 +10,7 @@
 
 #include <stdatomic.h>
 
+#include "common/measurement/evidence.h"
 #include "common/measurement/measurement.h"
 
 #define LEDGER_MAGIC UINT64_C(0x3247444c4d524143) /* "CARMLDG2" */
@@ -38,7 +39,7 @@ enum {
         (sizeof(struct ledger_header) + LEDGER_ALIGNMENT - 1) / LEDGER_ALIGNMENT * LEDGER_ALIGNMENT
 };
 
-enum ledger_entry_kind { LEDGER_THREAD = 1, LEDGER_ROW, LEDGER_NOTICE };
+enum ledger_entry_kind { LEDGER_THREAD = 1, LEDGER_ROW, LEDGER_NOTICE, LEDGER_OBSERVATION };
 
 /* A running thread brings its part of the ledger up to date after this much CPU time. */
 #define LEDGER_CHECKPOINT_PERIOD_NS UINT64_C(100000000)
@@ -60,17 +61,27 @@ struct ledger_thread {
 
 struct ledger_row {
     struct ledger_entry entry;
-    uint32_t thread_offset;       /* of its ledger_thread, from the header */
-    uint32_t parent_offset;       /* likewise, of the enclosing region's row; or 0 */
-    uint32_t key, next_in_bucket; /* the writer's own */
+    uint32_t thread_offset;              /* of its ledger_thread, from the header */
+    uint32_t parent_offset;              /* likewise, of the enclosing region's row; or 0 */
+    uint32_t observation_offset;         /* likewise, of a code row's ledger_observation; or 0 */
+    uint32_t key, next_in_bucket, watch; /* the writer's own */
     uint8_t open, incomplete;
     uint8_t kind;    /* enum row_kind; any other value hides the row */
     uint8_t is_busy; /* for a whole row */
     uint64_t calls;
     uint64_t first_ns, last_ns; /* monotonic */
     struct reading totals;      /* of the calls that ended */
-    struct reading start;       /* of the open call */
+    union {
+        struct reading start;             /* of the open call */
+        uint64_t operations[CLASS_COUNT]; /* of a code row, which is never open */
+    };
     char name[];
+};
+
+/* It changes as a part of its row. */
+struct ledger_observation {
+    struct ledger_entry entry;
+    struct observation observation;
 };
 
 struct ledger_notice {

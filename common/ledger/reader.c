@@ -35,6 +35,8 @@ static size_t smallest_size(enum ledger_entry_kind kind)
         return sizeof(struct ledger_thread);
     if (kind == LEDGER_ROW)
         return sizeof(struct ledger_row) + 1;
+    if (kind == LEDGER_OBSERVATION)
+        return sizeof(struct ledger_observation);
     return sizeof(struct ledger_notice);
 }
 
@@ -88,9 +90,30 @@ static bool is_shown(const struct mapped_ledger *mapped, const struct ledger_row
     return !row->parent_offset || mapped->header->process.world_size <= REGION_SITES_RANKS_MAX;
 }
 
+static bool has_evidence(const struct mapped_ledger *mapped, const struct ledger_row *row)
+{
+    return row->kind == ROW_CODE && row->calls > 0 && instructions_of(row->operations) > 0 &&
+           mapped->header->process.rank < EVIDENCE_RANKS_MAX;
+}
+
+/* `copy` is of the row at `version`. Returns that, or UNDELIVERED if the row has changed since. */
+static uint32_t read_evidence(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
+                              const struct ledger_row *copy, uint32_t version,
+                              struct site_evidence *evidence)
+{
+    const struct ledger_entry *observed = entry_at(mapped, copy->observation_offset);
+
+    *evidence = (struct site_evidence){ 0 };
+    memcpy(evidence->operations, copy->operations, sizeof(evidence->operations));
+    if (copy->observation_offset && observed && observed->kind == LEDGER_OBSERVATION)
+        evidence->observation = ((const struct ledger_observation *)observed)->observation;
+    atomic_thread_fence(memory_order_acquire);
+    return version == entry->version ? version : UNDELIVERED;
+}
+
 /* Returns 0, or -ENODATA for a row that is hidden or damaged. */
 static int read_row(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
-                    struct row *row, uint32_t *version)
+                    struct row *row, uint32_t *version, struct ledger_batch *batch)
 {
     const char *name = ((const struct ledger_row *)entry)->name;
     size_t name_room = entry->size - offsetof(struct ledger_row, name);
@@ -119,6 +142,11 @@ static int read_row(const struct mapped_ledger *mapped, const struct ledger_entr
         .last_ns = copy.last_ns,
         .totals = copy.totals,
     };
+    if (has_evidence(mapped, &copy)) {
+        row->evidence = &batch->evidence[batch->evidence_count++];
+        row->evidence_count = 1;
+        *version = read_evidence(mapped, entry, &copy, *version, row->evidence);
+    }
     if (row->open)
         add_progress(row, &copy.start, &thread);
     if (copy.open) {
@@ -131,7 +159,8 @@ static int read_row(const struct mapped_ledger *mapped, const struct ledger_entr
 
 /* `versions` may be NULL. */
 static void add_if_changed(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
-                           struct entry_versions *versions, struct snapshot *snapshot)
+                           struct entry_versions *versions, struct snapshot *snapshot,
+                           struct ledger_batch *batch)
 {
     uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
 
@@ -142,7 +171,7 @@ static void add_if_changed(const struct mapped_ledger *mapped, const struct ledg
     if (entry->kind == LEDGER_NOTICE)
         snapshot->notices[snapshot->notice_count++] = ((const struct ledger_notice *)entry)->notice;
     else if (entry->kind == LEDGER_ROW &&
-             read_row(mapped, entry, &snapshot->rows[snapshot->row_count], &version) == 0)
+             read_row(mapped, entry, &snapshot->rows[snapshot->row_count], &version, batch) == 0)
         snapshot->row_count++;
     else
         return;
@@ -162,18 +191,22 @@ int ledger_send(const struct mapped_ledger *mapped, struct ledger_versions *vers
     const struct ledger_entry *entry;
     size_t offset = LEDGER_FIRST_ENTRY;
 
+    batch->evidence_count = 0;
     snapshot.process.end_signal = mapped->end_signal;
     for (size_t index = 0; (entry = entry_at(mapped, offset)); index++, offset += entry->size) {
         if (versions && index == versions->count &&
             ARRAY_APPEND(versions->entries, versions->count, unknown))
             return -ENOMEM;
-        add_if_changed(mapped, entry, versions ? &versions->entries[index] : NULL, &snapshot);
-        if (snapshot.row_count < SNAPSHOT_ROWS_MAX && snapshot.notice_count < SNAPSHOT_NOTICES_MAX)
+        add_if_changed(mapped, entry, versions ? &versions->entries[index] : NULL, &snapshot,
+                       batch);
+        if (snapshot.row_count < SNAPSHOT_ROWS_MAX &&
+            snapshot.notice_count < SNAPSHOT_NOTICES_MAX &&
+            batch->evidence_count < SNAPSHOT_EVIDENCE_MAX)
             continue;
         int result = send(&snapshot, context);
         if (result)
             return result;
-        snapshot.row_count = snapshot.notice_count = 0;
+        snapshot.row_count = snapshot.notice_count = batch->evidence_count = 0;
     }
     snapshot.state = mapped->state;
     return send(&snapshot, context);

@@ -26,6 +26,8 @@ struct ledger_versions {
 /* Room for a snapshot. */
 struct ledger_batch {
     struct row rows[SNAPSHOT_ROWS_MAX];
+    struct site_evidence evidence[SNAPSHOT_EVIDENCE_MAX];
+    size_t evidence_count;
     struct notice notices[SNAPSHOT_NOTICES_MAX];
 };
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/machine/cpus.h"
+#include "common/measurement/evidence.h"
 
 enum {
     REGION_NAME_MAX = 1024, /* bytes */
@@ -181,7 +182,13 @@ struct row {
     uint64_t calls;
     uint64_t first_ns, last_ns; /* first begin and last end, since the Unix epoch */
     struct reading totals;
+    /* A list of one for a code row of the counting engine that was sampled; else of none. */
+    struct site_evidence *evidence;
+    size_t evidence_count;
 };
+
+/* Only the ranks below this send evidence, which is larger than the rest of a row. */
+enum { EVIDENCE_RANKS_MAX = 64 };
 
 enum process_state {
     PROCESS_RUNNING,

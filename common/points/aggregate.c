@@ -106,6 +106,63 @@ static char *make_label(const struct run_row *row, const struct grouping *groupi
     return count ? text_join(parts, "_") : strdup("global");
 }
 
+/* The run's code rows, in the order of the points that they belong to. */
+struct code_index {
+    struct owned_code *items;
+    size_t count;
+    struct grouping grouping;
+};
+
+static int compare_owners(const void *left, const void *right, void *grouping)
+{
+    const struct owned_code *a = left, *b = right;
+
+    return compare_groups(a->owner, b->owner, grouping);
+}
+
+/* The one row of a thread that has no regions holds all of its code. */
+static int code_index_make(const struct run *run, struct grouping grouping,
+                           struct code_index *index)
+{
+    *index = (struct code_index){ .grouping = grouping };
+    if (!run || !run->has_evidence)
+        return 0;
+    index->grouping.by_region &= run->has_regions;
+    int result = list_owned_code(run, index->grouping.by_region, &index->items, &index->count);
+    if (index->count)
+        qsort_r(index->items, index->count, sizeof(*index->items), compare_owners,
+                &index->grouping);
+    return result;
+}
+
+static int add_loops(const struct code_index *index, const struct run_row *member,
+                     double own_seconds, struct point *point)
+{
+    size_t first = 0, count = 0;
+
+    for (size_t end = index->count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+
+        if (compare_groups(index->items[middle].owner, member, &index->grouping) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (first + count < index->count &&
+           compare_groups(index->items[first + count].owner, member, &index->grouping) == 0)
+        count++;
+    if (count == 0)
+        return 0;
+    const struct run_row **rows = calloc(count, sizeof(void *));
+    if (!rows)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = index->items[first + i].code;
+    int result = point_loops_make(rows, count, own_seconds, &point->loops);
+    free(rows);
+    return result;
+}
+
 /* A point in the making. Its merged rows are added in the order of their threads. */
 struct group {
     const struct run_row *first, *previous; /* the latter is the last that counted */
@@ -114,6 +171,8 @@ struct group {
     struct span *spans;
     size_t span_count;
     struct thread_shares shares;
+    const struct code_index *code;
+    double own_seconds; /* of its rows that may have evidence below them */
 };
 
 static void group_clear(struct group *group)
@@ -141,6 +200,8 @@ static int group_add(struct group *group, const struct merged_row *merged_row, b
     span_add(&group->spans[group->span_count - 1], &timed->row);
     group->previous = timed;
     point->calls += timed->row.calls;
+    if (group->code->count && row_may_have_evidence(timed))
+        group->own_seconds += row_own_seconds(timed);
     double flops = tally_add(&group->tally, merged_row, point);
     /* The tally compares the next merged row's events with these, at no cost if they are the same.
      */
@@ -171,19 +232,24 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     if (!grouping->by_rank && thread_shares_weigh(&group->shares, point_busy_threads(point),
                                                   !isnan(point->flops), &point->balance))
         return -ENOMEM;
+    if (add_loops(group->code, group->first, group->own_seconds, point)) {
+        point_clear(point);
+        return -ENOMEM;
+    }
     point->label = make_label(group->first, grouping, app_name);
     return points_append(points, point);
 }
 
 static int aggregate_sorted(struct merged_rows *merged, struct grouping grouping,
-                            const char *app_name, struct points *points)
+                            const struct code_index *code, const char *app_name,
+                            struct points *points)
 {
     const struct merged_row *next = merged->items, *end = next + merged->count;
     int result = 0;
 
     sort_mostly_sorted(merged->items, merged->count, sizeof(*next), compare_merged_rows, &grouping);
     while (result == 0 && next < end) {
-        struct group group = { .first = next->timed, .tally.passes = merged->passes };
+        struct group group = { .first = next->timed, .tally.passes = merged->passes, .code = code };
 
         while (result == 0 && next < end &&
                compare_groups(group.first, next->timed, &grouping) == 0)
@@ -243,9 +309,10 @@ static int split_by_name(const struct merged_rows *merged, struct regions *regio
 }
 
 static int aggregate_region(const struct region_rows *region, const struct merged_rows *merged,
-                            const char *app_name, struct points *points)
+                            const struct code_index *code, const char *app_name,
+                            struct points *points)
 {
-    struct group group = { .first = region->first, .tally.passes = merged->passes };
+    struct group group = { .first = region->first, .tally.passes = merged->passes, .code = code };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < region->count; i++)
@@ -260,8 +327,8 @@ static int aggregate_region(const struct region_rows *region, const struct merge
 /* For the usual large job: a few names, which its rows share, on a great many threads. Sorting
  * those by name would miss the cache at every step. The points are made one by one, since the spans
  * of all would add a fifth to the run's memory. Returns -E2BIG if there are too many names. */
-static int aggregate_few_regions(struct merged_rows *merged, const char *app_name,
-                                 struct points *points)
+static int aggregate_few_regions(struct merged_rows *merged, const struct code_index *code,
+                                 const char *app_name, struct points *points)
 {
     struct grouping by_thread = groupings[AGGREGATE_GLOBAL];
     struct regions regions = { 0 };
@@ -273,7 +340,7 @@ static int aggregate_few_regions(struct merged_rows *merged, const char *app_nam
         qsort(regions.items, regions.count, sizeof(*regions.items), compare_regions);
     for (size_t i = 0; i < regions.count; i++) {
         if (result == 0)
-            result = aggregate_region(&regions.items[i], merged, app_name, points);
+            result = aggregate_region(&regions.items[i], merged, code, app_name, points);
         free(regions.items[i].items);
     }
     free(regions.items);
@@ -283,14 +350,16 @@ static int aggregate_few_regions(struct merged_rows *merged, const char *app_nam
 static int aggregate_rows(struct merged_rows *merged, enum aggregation mode, const char *app_name,
                           struct points *points)
 {
-    *points = (struct points){ 0 };
-    if (mode == AGGREGATE_REGION_MERGED) {
-        int result = aggregate_few_regions(merged, app_name, points);
+    struct code_index code;
+    int result = code_index_make(merged->run, groupings[mode], &code);
 
-        if (result != -E2BIG)
-            return result;
-    }
-    return aggregate_sorted(merged, groupings[mode], app_name, points);
+    *points = (struct points){ 0 };
+    if (result == 0 && mode == AGGREGATE_REGION_MERGED)
+        result = aggregate_few_regions(merged, &code, app_name, points);
+    if (result == -E2BIG || (result == 0 && mode != AGGREGATE_REGION_MERGED))
+        result = aggregate_sorted(merged, groupings[mode], &code, app_name, points);
+    free(code.items);
+    return result;
 }
 
 int aggregate(struct merged_rows *merged, enum aggregation mode, const char *app_name,

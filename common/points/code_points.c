@@ -371,6 +371,7 @@ static struct point remainder_of(const struct maker *maker, struct group kept, s
     else if (!is_only_timed(maker->global, kept))
         point = all_on_cpu(maker->global);
     point.calls = 0;
+    point.loops = (struct point_loops){ 0 };
     point.balance = (struct balance){ 0 };
     return point;
 }
@@ -431,6 +432,29 @@ static int weigh(struct group group, struct point *point)
     return result;
 }
 
+static int add_loops(const struct maker *maker, struct group group, struct point *point)
+{
+    const struct run_row **rows = calloc(group.count, sizeof(void *));
+    double own_seconds = 0;
+    size_t count = 0;
+
+    if (!rows)
+        return -ENOMEM;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct run_row *row = group.rows[i];
+
+        if (!row_may_have_evidence(row))
+            continue;
+        if (gives_counts(row))
+            rows[count++] = row;
+        if (row->process->info.pass == maker->timed_pass)
+            own_seconds += row_own_seconds(row);
+    }
+    int result = point_loops_make(rows, count, own_seconds, &point->loops);
+    free(rows);
+    return result;
+}
+
 static int add_code(const struct maker *maker, struct group group, struct point *point,
                     const char *app_name, struct points *points)
 {
@@ -438,8 +462,11 @@ static int add_code(const struct maker *maker, struct group group, struct point 
 
     if (!maker->by_loop)
         place.loop = place.inlined = "";
-    if (weigh(group, point) || code_place_copy(&place, &point->place))
+    if (weigh(group, point) || add_loops(maker, group, point) ||
+        code_place_copy(&place, &point->place)) {
+        point_clear(point);
         return -ENOMEM;
+    }
     point->label = make_label(app_name, place.function, place.loop);
     return append(points, point);
 }

@@ -48,6 +48,7 @@ void point_clear(struct point *point)
     free(point->label);
     free(point->short_name);
     code_place_free(&point->place);
+    point_loops_clear(&point->loops);
     *point = (struct point){ 0 };
 }
 

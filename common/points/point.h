@@ -10,6 +10,7 @@
 #include "common/measurement/range.h"
 #include "common/measurement/site.h"
 #include "common/points/balance.h"
+#include "common/points/loops.h"
 #include "common/points/time_parts.h"
 
 /* A real number that is not known is NaN, and a count that is not known is 0. */
@@ -42,6 +43,7 @@ struct point {
     struct cache_traffic traffic;
     double mix[MIX_PART_COUNT]; /* shares */
     uint32_t quality;           /* enum quality flags */
+    struct point_loops loops;   /* owned */
 
     /* The rest is for the run's record. The pointers are borrowed from the run. */
     const char *host; /* NULL unless it ran on one alone */

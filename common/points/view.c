@@ -48,6 +48,7 @@ int view_make(struct merged_rows *merged, enum aggregation aggregation, const ch
               struct view *view)
 {
     *view = view_empty(aggregation);
+    view->is_counted_by_engine = merged->run && !run_counts_only_totals(merged->run);
     int result = make_points(merged, app_name, view);
     if (result == 0)
         result = points_name(&view->points, app_name);
@@ -72,6 +73,7 @@ size_t view_bytes(const struct view *view)
         const struct point *point = &view->points.items[i];
 
         bytes += strlen(point->label) * (point->place.function ? COPIES_OF_LABEL : 1);
+        bytes += point->loops.count * sizeof(struct point_loop);
     }
     return bytes;
 }

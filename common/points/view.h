@@ -8,6 +8,7 @@
 struct view {
     enum aggregation aggregation;
     struct points points;
+    bool is_counted_by_engine;
     /* Of the whole run; NaN when not known. */
     double total_s, total_flops, total_bytes, busy_threads;
     double total_parts[TIME_PART_COUNT];

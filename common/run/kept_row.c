@@ -24,7 +24,8 @@ struct kept_row kept_row_from(const struct row *row, uint64_t *events, size_t ev
 
 struct row kept_row_expand(const struct kept_row *kept, size_t event_count)
 {
-    struct row row = { SAME_FIELDS(kept) };
+    struct row row = { SAME_FIELDS(kept), .evidence = kept->evidence,
+                       .evidence_count = kept->evidence != NULL };
 
     for (size_t i = 0; i < event_count; i++)
         row.totals.events[i] = kept->totals.events[i];

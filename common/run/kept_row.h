@@ -18,9 +18,11 @@ struct kept_row {
     char *name;
     uint64_t calls, first_ns, last_ns;
     struct kept_totals totals;
+    struct site_evidence *evidence; /* the run's; NULL if the row has none */
 };
 
-/* `events` is the room for its `event_count` counts. It borrows the name. */
+/* `events` is the room for its `event_count` counts. It borrows the name, and leaves out the
+ * evidence. */
 struct kept_row kept_row_from(const struct row *row, uint64_t *events, size_t event_count);
 
 struct row kept_row_expand(const struct kept_row *kept, size_t event_count);

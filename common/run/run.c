@@ -16,10 +16,13 @@ enum { BOOKKEEPING_BYTES = 128 };
 struct row_block {
     struct row_block *older;
     size_t used, capacity; /* words */
-    uint64_t words[];      /* each row, and then its counts */
+    uint64_t words[];      /* rows, each followed by its counts, and their evidence */
 };
 
 enum { BLOCK_WORDS_MIN = 512, BLOCK_WORDS_MAX = 1 << 19, TABLE_SIZE_MIN = 256 };
+
+_Static_assert(sizeof(struct site_evidence) <= BLOCK_WORDS_MIN * sizeof(uint64_t),
+               "a block holds any one thing");
 
 static int compare_process_ids(const void *left, const void *right)
 {
@@ -79,10 +82,10 @@ static void *copy_for(struct run *run, const void *item, size_t size)
     return memcpy(copy, item, size);
 }
 
-/* Room for a row, followed by that for its counts. NULL as for copy_for. */
-static struct run_row *allocate_row(struct run *run, size_t event_count)
+/* Room that lasts as long as the run. NULL as for copy_for. */
+static void *allocate_in_block(struct run *run, size_t size)
 {
-    size_t words = howmany(sizeof(struct run_row), sizeof(uint64_t)) + event_count;
+    size_t words = howmany(size, sizeof(uint64_t));
     struct row_block *block = run->blocks;
 
     if (!has_room_for(run, words * sizeof(uint64_t)))
@@ -96,10 +99,10 @@ static struct run_row *allocate_row(struct run *run, size_t event_count)
         *block = (struct row_block){ .older = run->blocks, .capacity = capacity };
         run->blocks = block;
     }
-    void *row = &block->words[block->used];
+    void *room = &block->words[block->used];
     block->used += words;
     run->bytes += words * sizeof(uint64_t) + BOOKKEEPING_BYTES;
-    return row;
+    return room;
 }
 
 /* Finds `item` in the tree, or enters a copy that the tree owns. */
@@ -296,10 +299,29 @@ static bool is_inside_regions(const struct kept_row *row)
     return row->kind == ROW_REGION || (row->kind == ROW_CODE && row->parent);
 }
 
-static void fill_row(struct run_row *kept, const struct row *row, char *name)
+/* Makes the row's evidence the run's, in the place of `known`, which may be NULL. NULL for a row
+ * that has none, or whose evidence there is no room for. */
+static struct site_evidence *keep_evidence(struct run *run, const struct row *row,
+                                           struct site_evidence *known)
+{
+    if (!row->evidence_count || row->kind != ROW_CODE)
+        return known;
+    if (!known)
+        known = allocate_in_block(run, sizeof(*known));
+    if (known) {
+        *known = *row->evidence;
+        evidence_make_sound(known);
+        run->has_evidence = true;
+    }
+    return known;
+}
+
+static void fill_row(struct run_row *kept, const struct row *row, char *name,
+                     struct site_evidence *evidence)
 {
     kept->row = kept_row_from(row, (uint64_t *)(kept + 1), kept->process->info.events->count);
     kept->row.name = name;
+    kept->row.evidence = evidence;
 }
 
 int run_put_row(struct run *run, struct run_process *process, const struct row *row)
@@ -312,16 +334,16 @@ int run_put_row(struct run *run, struct run_process *process, const struct row *
         return -ENOMEM;
     struct run_row **slot = slot_of(run->row_table, run->table_size, &key);
     if (*slot) {
-        fill_row(*slot, row, key.row.name);
+        fill_row(*slot, row, key.row.name, keep_evidence(run, row, (*slot)->row.evidence));
         return 0;
     }
     if (array_make_room(&run->rows, run->row_count, sizeof(void *)))
         return -ENOMEM;
-    *slot = allocate_row(run, event_count);
+    *slot = allocate_in_block(run, sizeof(struct run_row) + event_count * sizeof(uint64_t));
     if (!*slot)
         return -ENOMEM;
     **slot = key;
-    fill_row(*slot, row, key.row.name);
+    fill_row(*slot, row, key.row.name, keep_evidence(run, row, NULL));
     run->rows[run->row_count++] = *slot;
     run->table_used++;
     process->row_count++;
@@ -438,6 +460,7 @@ static struct run_row *find_sum(void **sums, struct run_row *row)
     if (*found != row)
         return *found;
     row->row.name = "";
+    row->row.evidence = NULL;
     return NULL;
 }
 
@@ -452,7 +475,7 @@ static void add_to_sum(struct run_row *kept_sum, const struct run_row *kept_row)
     sum.first_ns = MIN(sum.first_ns, row.first_ns);
     sum.last_ns = MAX(sum.last_ns, row.last_ns);
     sum.incomplete |= row.incomplete;
-    fill_row(kept_sum, &sum, sum.name);
+    fill_row(kept_sum, &sum, sum.name, NULL);
 }
 
 void run_fold_unplaced_code(struct run *run)

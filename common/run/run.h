@@ -47,11 +47,12 @@ struct run {
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
     bool has_regions, has_other_rows; /* among `rows`: of that kind, and of any other */
-    bool has_rows_outside_regions;    /* that run_keep_only_regions_if_any would drop */
-    uint32_t missing_ranks;           /* that were started and never reported; set by run_assess */
-    bool lacks_processes;             /* that could not be followed; likewise */
-    size_t bytes;                     /* that it holds, roughly */
-    size_t bytes_max;                 /* past which it takes no new process or row; 0: no limit */
+    bool has_evidence;
+    bool has_rows_outside_regions; /* that run_keep_only_regions_if_any would drop */
+    uint32_t missing_ranks;        /* that were started and never reported; set by run_assess */
+    bool lacks_processes;          /* that could not be followed; likewise */
+    size_t bytes;                  /* that it holds, roughly */
+    size_t bytes_max;              /* past which it takes no new process or row; 0: no limit */
     void *process_index, *names, *event_sets, *places; /* tsearch trees */
     struct run_row **row_table;                        /* a hash table */
     size_t table_size, table_used;

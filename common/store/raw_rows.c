@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/files/folder.h"
+#include "common/store/evidence_line.h"
 #include "common/store/raw_rows_layout.h"
 #include "common/store/row_numbers.h"
 #include "common/store/store.h"
@@ -201,6 +202,15 @@ static int write_row(FILE *file, const struct run_row *labelled)
     return ferror_unlocked(file) ? -errno : result;
 }
 
+/* It stands before its row, so that a file which has all its rows is whole. */
+static int write_evidence(FILE *file, const struct site_evidence *evidence)
+{
+    json_object *line = new_line("evidence");
+
+    evidence_put(line, evidence);
+    return json_write_line(file, line);
+}
+
 static int write_contents(FILE *file, const void *context)
 {
     const struct contents *contents = context;
@@ -211,6 +221,8 @@ static int write_contents(FILE *file, const void *context)
     for (size_t i = 0; result == 0 && i < contents->run->row_count; i++) {
         if (i == 0 || rows[i]->process != rows[i - 1]->process)
             result = write_process(file, rows[i]->process, &last_events);
+        if (result == 0 && rows[i]->row.evidence)
+            result = write_evidence(file, rows[i]->row.evidence);
         if (result == 0)
             result = write_row(file, rows[i]);
     }

@@ -8,6 +8,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/files/jsonl.h"
+#include "common/store/evidence_line.h"
 #include "common/store/raw_rows_layout.h"
 #include "common/store/row_numbers.h"
 #include "common/store/store.h"
@@ -20,6 +21,8 @@ struct loader {
     /* Most processes have the events of the one before, so those are parsed once. */
     char *last_ending;
     json_object *last_members;
+    struct site_evidence evidence; /* of the next row, if it has any */
+    bool has_evidence;
 };
 
 static uint64_t get_count(json_object *object, const char *key)
@@ -111,7 +114,7 @@ static int read_process(json_object *line, struct loader *loader)
     return 0;
 }
 
-static int put_row(struct loader *loader, const struct row_numbers *numbers,
+static int put_row(struct loader *loader, struct row_numbers *numbers,
                    const struct code_place *place)
 {
     struct run *run = loader->run;
@@ -120,6 +123,9 @@ static int put_row(struct loader *loader, const struct row_numbers *numbers,
     if (!loader->process || !numbers->row.name ||
         numbers->event_count != loader->process->info.events->count)
         return -EBADMSG;
+    numbers->row.evidence = &loader->evidence;
+    numbers->row.evidence_count = loader->has_evidence;
+    loader->has_evidence = false;
     int result = run_put_row(run, loader->process, &numbers->row);
     if (result)
         return result;
@@ -246,8 +252,8 @@ static int read_header(json_object *line, struct loader *loader)
 
 static int read_line(json_object *line, void *context)
 {
-    enum { RUN, PROCESS, ROW, SITE };
-    static const char *const types[] = { "run", "process", "row", "site", NULL };
+    enum { RUN, PROCESS, ROW, SITE, EVIDENCE };
+    static const char *const types[] = { "run", "process", "row", "site", "evidence", NULL };
     struct loader *loader = context;
     struct row_numbers numbers;
 
@@ -261,6 +267,10 @@ static int read_line(json_object *line, void *context)
         if (row_numbers_from_json(line, &numbers))
             return -EBADMSG;
         return put_row_with_texts(loader, &numbers, line);
+    case EVIDENCE:
+        evidence_get(line, &loader->evidence);
+        loader->has_evidence = true;
+        return 0;
     default:
         return 0;
     }

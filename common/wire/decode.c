@@ -176,7 +176,10 @@ static int decode_field(const msgpack_object *object, const struct field *field,
     case VALUE_DOUBLE:
         if (object->type != MSGPACK_OBJECT_FLOAT64)
             return -EBADMSG;
-        *(double *)value = object->via.f64;
+        if (field->size == sizeof(float))
+            *(float *)value = (float)object->via.f64;
+        else
+            *(double *)value = object->via.f64;
         return 0;
     case VALUE_TEXT:
     case VALUE_STRING:

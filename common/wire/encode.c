@@ -70,7 +70,8 @@ static void encode_field(msgpack_packer *packer, const struct field *field, cons
         msgpack_pack_int32(packer, *(const int32_t *)value);
         break;
     case VALUE_DOUBLE:
-        msgpack_pack_double(packer, *(const double *)value);
+        msgpack_pack_double(packer, field->size == sizeof(float) ? *(const float *)value
+                                                                 : *(const double *)value);
         break;
     case VALUE_TEXT:
         encode_text(packer, value, strnlen(value, field->size - 1));

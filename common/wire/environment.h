@@ -39,3 +39,6 @@
 
 /* The user's own: names the counter recipe, in place of the CPU's. */
 #define ENV_PMU "CARM_PMU"
+
+/* The user's own: 0 for a run of the counting engine without windows. */
+#define ENV_WINDOWS "CARM_WINDOWS"

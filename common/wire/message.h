@@ -14,6 +14,7 @@ enum {
     WIRE_VERSION = 3,
     OLDEST_WIRE_VERSION = 2, /* that spool files and journals may hold */
     SNAPSHOT_ROWS_MAX = 2048,
+    SNAPSHOT_EVIDENCE_MAX = 256, /* rows that have some */
     SNAPSHOT_NOTICES_MAX = 128,
     MESSAGE_TO_COLLECTOR_MAX = 4 << 20, /* bytes; a full snapshot is under three quarters of it */
 };

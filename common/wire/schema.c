@@ -29,6 +29,7 @@
 
 static const struct field one_counter = { VALUE_UNSIGNED, .size = 8, .limit = UINT64_MAX };
 static const struct field one_double = { VALUE_DOUBLE, .size = sizeof(double) };
+static const struct field one_float = { VALUE_DOUBLE, .size = sizeof(float) };
 static const struct field one_string = { VALUE_STRING, .size = sizeof(char *) };
 
 #define TYPE struct event
@@ -69,6 +70,23 @@ static const struct field machine[] = {
 #define RANGE(name) /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name takes none */ \
     SINCE(3, name.first, UINT16_MAX), SINCE(3, name.last, UINT16_MAX), SINCE(3, name.count, UINT16_MAX)
 
+#define TYPE struct culprit
+static const struct field culprit[] = {
+    UNSIGNED(address), TEXT(text), FLAG(is_store), FLAG(revisits), FLAG(skips_lines),
+    FLAG(suits_interchange), UNSIGNED(size), UNSIGNED(run_length), UNSIGNED(stride), UNSIGNED(span),
+};
+#undef TYPE
+
+#define TYPE struct site_evidence
+static const struct field evidence[] = {
+    { VALUE_FIXED_ARRAY, AT(operations), CLASS_COUNT, .children = &one_counter },
+    UNSIGNED(observation.windows), UNSIGNED(observation.known_groups),
+    { VALUE_FIXED_ARRAY, AT(observation.values), OBSERVED_COUNT, .children = &one_float },
+    { VALUE_FIXED_ARRAY, AT(observation.culprits), CULPRIT_COUNT,
+      .children = STRUCTS(observation.culprits, culprit) },
+};
+#undef TYPE
+
 #define TYPE struct row
 static const struct field row[] = {
     UNSIGNED(thread.serial), UNSIGNED(thread.creation_order), INT32(thread.openmp_number),
@@ -81,6 +99,8 @@ static const struct field row[] = {
     SINCE(3, id, UINT32_MAX), SINCE(3, parent, UINT32_MAX), SINCE(3, totals.off_cpu_ns, UINT64_MAX),
     SINCE(3, totals.kernel_ns, UINT64_MAX), SINCE(3, totals.waiting_ns, UINT64_MAX),
     RANGE(thread.affinity.cpus), RANGE(thread.affinity.cores),
+    { VALUE_LIST, AT(evidence), 1, offsetof(TYPE, evidence_count), .children = STRUCTS(evidence, evidence),
+      .since = 3 },
 };
 #undef TYPE
 
@@ -163,6 +183,7 @@ static const struct field reported_point[] = {
 #define TYPE struct reported_finding
 static const struct field reported_finding[] = {
     STRING(point_name), UP_TO(finding.cause, CAUSE_COUNT - 1), TEXT(finding.evidence),
+    DOUBLE(finding.speedup),
 };
 #undef TYPE
 

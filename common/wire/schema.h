@@ -6,7 +6,7 @@
 enum value_kind {
     VALUE_UNSIGNED, /* bool, enum, uint32_t or uint64_t, by its size */
     VALUE_INT32,
-    VALUE_DOUBLE,
+    VALUE_DOUBLE, /* or a float, by its size */
     VALUE_TEXT,   /* a terminated array of char */
     VALUE_STRING, /* char * */
     VALUE_STRUCT,

@@ -9,12 +9,18 @@
 
 enum { HOTSPOTS_MAX = 15, EXPLAINED_POINTS_MAX = 3 };
 
+/* Only its main finding, and those about its threads. 'carm report' has the rest. */
 static int add_findings_of(const struct analysed_point *analysed, struct run_report *report)
 {
-    for (size_t i = 0; i < analysed->advice.count; i++) {
-        struct reported_finding added = { point_title(analysed->point),
-                                          analysed->advice.findings[i] };
+    bool has_told_of_loop = false;
 
+    for (size_t i = 0; i < analysed->advice.count; i++) {
+        const struct finding *finding = &analysed->advice.findings[i];
+
+        if (*finding->loop && has_told_of_loop)
+            continue;
+        has_told_of_loop |= *finding->loop != '\0';
+        struct reported_finding added = { point_title(analysed->point), *finding };
         if (!added.point_name || ARRAY_APPEND(report->findings, report->finding_count, added)) {
             free(added.point_name);
             return -ENOMEM;

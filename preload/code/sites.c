@@ -140,6 +140,7 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
         extent.end,
         { module->path ?: "?", object.build_id, (uint32_t)(extent.start - object.bias), 0 },
         .is_waiting = extent.start == (uintptr_t)sched_yield,
+        .bias = object.bias,
     };
 
     /* The rest of a function that the program has split with mprotect may not be readable. */

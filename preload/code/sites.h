@@ -9,7 +9,14 @@ struct site_range {
     uintptr_t start, end;
     struct site site; /* its path is NULL for the waiting site, and else lasts */
     bool is_waiting;  /* in MPI, OpenMP or a spin loop */
+    uintptr_t bias;   /* added to an address of the site's file, gives the process's */
 };
+
+/* Whether the instruction at `pc` is the branch that repeats or leaves the site's loop. */
+static inline bool site_range_repeats_at(const struct site_range *range, uintptr_t pc)
+{
+    return range->site.loop && pc == range->bias + range->site.loop;
+}
 
 /* Before the first of the calls below, if at all. `reader` must last. */
 void sites_use_reader(const struct code_reader *reader);

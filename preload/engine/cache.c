@@ -51,10 +51,20 @@ void cache_forget_branches(struct cache *cache)
     if (KERNEL_CALL(SYS_madvise, cache->branch_tables, sizeof(cache->branch_tables),
                     MADV_DONTNEED) == 0)
         return;
-    for (size_t i = 0; i < BRANCH_TABLE_SIZE; i++) {
-        __atomic_store_n(&cache->branch_tables[MODE_COUNTED][i], 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&cache->branch_tables[MODE_UNCOUNTED][i], 0, __ATOMIC_RELAXED);
+    for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
+        for (size_t i = 0; i < BRANCH_TABLE_SIZE; i++)
+            __atomic_store_n(&cache->branch_tables[mode][i], 0, __ATOMIC_RELAXED);
     }
+}
+
+void cache_forget_windows(struct cache *cache)
+{
+    for (size_t i = 0; i < cache->fragment_count; i++) {
+        if (mode_is_in_window(cache->fragments[i].mode))
+            cache->fragments[i].mode = MODE_COUNT;
+    }
+    for (enum mode mode = MODE_OBSERVED; mode < MODE_COUNT; mode++)
+        memory_clear(cache->branch_tables[mode], sizeof(cache->branch_tables[mode]));
 }
 
 void cache_flush(struct cache *cache)

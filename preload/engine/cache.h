@@ -25,8 +25,26 @@ enum {
 };
 
 /* Code is translated once for each mode that it runs in. Inside MPI and OpenMP libraries, and in
- * libc when they call it, it counts nothing. */
-enum mode { MODE_COUNTED, MODE_UNCOUNTED, MODE_COUNT };
+ * libc when they call it, it counts nothing. In a window, code that counts also logs; and the other
+ * code has a copy that leads back to that. */
+enum mode { MODE_COUNTED, MODE_UNCOUNTED, MODE_OBSERVED, MODE_UNCOUNTED_IN_WINDOW, MODE_COUNT };
+
+static inline bool mode_counts(enum mode mode)
+{
+    return mode == MODE_COUNTED || mode == MODE_OBSERVED;
+}
+
+static inline bool mode_is_in_window(enum mode mode)
+{
+    return mode >= MODE_OBSERVED;
+}
+
+static inline enum mode mode_for(bool counts, bool is_in_window)
+{
+    if (is_in_window)
+        return counts ? MODE_OBSERVED : MODE_UNCOUNTED_IN_WINDOW;
+    return counts ? MODE_COUNTED : MODE_UNCOUNTED;
+}
 
 /* Why code has come to the dispatcher. */
 enum dispatch_request {
@@ -35,7 +53,7 @@ enum dispatch_request {
     REQUEST_SYSCALL,
     REQUEST_START_RECORDING, /* at a fragment that has become hot */
     REQUEST_RECORD,
-    REQUEST_SIMULATE,        /* the log of accesses is full */
+    REQUEST_SIMULATE,        /* a log is full */
     REQUEST_SIMULATE_REPEAT, /* before a long string instruction */
 };
 
@@ -57,10 +75,11 @@ struct state_map {
     site_id code_site; /* for a sample of the time */
     uint16_t spilled;  /* a bit for each register whose value is in its slot */
     uint8_t pc_source : 2;
-    uint8_t mode : 1;
+    uint8_t mode : 2;
+    uint8_t request : 3;
     uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
     uint8_t is_request : 1; /* nothing is pending, and link_jump is valid for a link */
-    uint8_t request : 3;
+    uint8_t is_slowed : 1;  /* by a window's logging, so a sample of it says nothing */
 } __attribute__((packed));
 
 struct fragment {
@@ -118,6 +137,9 @@ void cache_flush(struct cache *cache);
 
 /* From any thread. Makes the owner's next indirect branch or return come to the dispatcher. */
 void cache_forget_branches(struct cache *cache);
+
+/* Has the code of windows translated anew. The thread must not go on in the old code. */
+void cache_forget_windows(struct cache *cache);
 
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
 struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);

@@ -8,12 +8,9 @@
 
 #include "common/measurement/measurement.h"
 #include "common/measurement/metrics.h"
+#include "preload/observer/lines.h"
 
-enum {
-    LINE_SHIFT = 6,
-    SAMPLING_SHIFT = 4,
-    PRIVATE_TAGS_MAX = 1 << 14, /* of a cache of 16 MB */
-};
+enum { PRIVATE_TAGS_MAX = 1 << 14 }; /* of a cache of 16 MB */
 
 /* Once per process. Without the sizes of L1 and L2, nothing is simulated. */
 void simulation_start(const char *shared_folder);
@@ -21,14 +18,6 @@ bool simulation_is_on(void);
 
 /* Adds an event for the misses of each level, if it is on. */
 void simulation_describe_events(struct event_set *set);
-
-/* A line is followed if this is below FOLLOWED_HASHES. It ignores the address's top bits. */
-static inline uint32_t line_hash(uint64_t address)
-{
-    return (uint32_t)(address >> LINE_SHIFT) * 0x9e3779b9U;
-}
-
-enum { FOLLOWED_HASHES = 1 << (32 - SAMPLING_SHIFT) };
 
 /* Zeroed when empty. */
 struct thread_caches {

@@ -8,6 +8,8 @@ void counters_place_tables(struct counters *counters, struct table_space *space)
 {
     counters->scale = space->scale;
     counters->charges = table_space_take(space, CHARGE_CAPACITY * sizeof(struct charge));
+    counters->tallies = table_space_take(space, TALLY_CAPACITY * sizeof(struct operation_tally));
+    counters->operations = table_space_take(space, COUNTER_CAPACITY * sizeof(tally_id));
     counters->prices = table_space_take(space, COUNTER_CAPACITY * sizeof(charge_id));
     counters->collected = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
     counters->values = table_space_take(space, COUNTER_CAPACITY * sizeof(uint64_t));
@@ -21,7 +23,7 @@ void counters_reset(struct counters *counters)
     memset(counters->collected, 0, counters->count * sizeof(uint64_t));
     memset(counters->dirty_flags, 0, howmany(counters->count, COUNTERS_PER_DIRTY_FLAG));
     counters->count = 0;
-    counters->cost_count = counters->charge_count = 1;
+    counters->cost_count = counters->charge_count = counters->tally_count = 1;
     memset(counters->buckets, 0, sizeof(counters->buckets));
 }
 
@@ -29,6 +31,7 @@ bool counters_have_room(const struct counters *counters, uint32_t needed)
 {
     return counters->count + needed <= COUNTER_CAPACITY * counters->scale &&
            counters->cost_count + needed <= COST_CAPACITY &&
+           counters->tally_count + needed * CLASS_COUNT <= TALLY_CAPACITY * counters->scale &&
            counters->charge_count + 4 * needed <= CHARGE_CAPACITY * counters->scale;
 }
 
@@ -67,11 +70,26 @@ charge_id counters_add_charge(struct counters *counters, charge_id earlier, site
     return counters->charge_count++;
 }
 
-uint32_t counters_add(struct counters *counters, charge_id price)
+tally_id counters_add_tallies(struct counters *counters, tally_id earlier, site_id code_site,
+                              const struct operation_counts *operations)
+{
+    for (uint64_t present = operations->present; present; present &= present - 1) {
+        unsigned operation = (unsigned)__builtin_ctzll(present);
+
+        counters->tallies[counters->tally_count] =
+            (struct operation_tally){ earlier, operation, code_site,
+                                      operations->counts[operation] };
+        earlier = counters->tally_count++;
+    }
+    return earlier;
+}
+
+uint32_t counters_add(struct counters *counters, charge_id price, tally_id operations)
 {
     uint32_t index = atomic_load_explicit(&counters->count, memory_order_relaxed);
 
     counters->prices[index] = price;
+    counters->operations[index] = operations;
     atomic_store_explicit(&counters->count, index + 1, memory_order_release);
     return index;
 }
@@ -104,6 +122,25 @@ void counters_charge(struct counters *counters, charge_id price, uint64_t times)
     }
 }
 
+static void charge_operations(struct counters *counters, tally_id id, uint64_t times)
+{
+    const struct operation_tally *tallies = counters->tallies;
+
+    while (id != NO_TALLY) {
+        site_id code_site = tallies[id].code_site;
+        struct ledger_row *row = rows_at_site(counters->rows, code_site);
+
+        if (row)
+            ledger_entry_begin_change(&row->entry);
+        for (; id != NO_TALLY && tallies[id].code_site == code_site; id = tallies[id].earlier) {
+            if (row)
+                row->operations[tallies[id].operation] += times * tallies[id].count;
+        }
+        if (row)
+            ledger_entry_end_change(&row->entry);
+    }
+}
+
 static void collect_range(struct counters *counters, uint32_t first, uint32_t end)
 {
     const uint64_t *values = counters->values;
@@ -115,6 +152,7 @@ static void collect_range(struct counters *counters, uint32_t first, uint32_t en
         if (value == collected[i])
             continue;
         counters_charge(counters, counters->prices[i], value - collected[i]);
+        charge_operations(counters, counters->operations[i], value - collected[i]);
         collected[i] = value;
     }
 }

@@ -4,22 +4,36 @@
  */
 #pragma once
 
+#include "common/measurement/evidence.h"
 #include "preload/engine/events.h"
 #include "preload/engine/tables.h"
 #include "preload/ledger/rows.h"
 
-enum { COUNTER_CAPACITY = 1 << 16, CHARGE_CAPACITY = 1 << 17 }; /* at scale 1 */
+/* At scale 1. */
+enum { COUNTER_CAPACITY = 1 << 16, CHARGE_CAPACITY = 1 << 17, TALLY_CAPACITY = 1 << 17 };
 enum { COUNTERS_PER_DIRTY_FLAG = 16, COST_CAPACITY = 1 << 16, COST_BUCKETS = 1 << 12 };
 
 /* The price of a path is a chain of charges, one for each stretch of it at one site. */
 typedef uint32_t charge_id;
 enum { NO_CHARGE = 0 };
 
+/* The operations of a path are a chain too, with a link for each kind at each site. Only counters
+ * have one, so the part of a path that a signal cuts off has FLOPs and bytes, but no operations. */
+typedef uint32_t tally_id;
+enum { NO_TALLY = 0 };
+
+struct operation_tally {
+    tally_id earlier : 24;
+    uint32_t operation : 8;
+    site_id code_site;
+    uint16_t count;
+};
+
 struct counters {
     struct reading totals;  /* the events and overhead that have been collected */
     struct row_table *rows; /* borrowed */
     _Atomic uint32_t count;
-    uint32_t cost_count, charge_count, scale;
+    uint32_t cost_count, charge_count, tally_count, scale;
 
     /* A dirty flag stands for sixteen counters, and code sets it before it bumps one of them. So a
      * region's begin or end reads the flags, and the counters only of the code that ran. */
@@ -27,6 +41,8 @@ struct counters {
     uint8_t *dirty_flags;
     uint64_t *values, *collected;
     charge_id *prices;
+    tally_id *operations;
+    struct operation_tally *tallies;
 
     struct charge {
         uint16_t cost; /* an index; each cost is kept once */
@@ -44,7 +60,8 @@ struct counters {
 
 /* What counters_place_tables takes at scale 1. */
 #define COUNTER_TABLES_SIZE                                                                        \
-    (CHARGE_CAPACITY * sizeof(struct charge) +                                                     \
+    (CHARGE_CAPACITY * sizeof(struct charge) + TALLY_CAPACITY * sizeof(struct operation_tally) +   \
+     COUNTER_CAPACITY * sizeof(tally_id) +                                                         \
      COUNTER_CAPACITY * (sizeof(charge_id) + 2 * sizeof(uint64_t)) +                               \
      COUNTER_CAPACITY / COUNTERS_PER_DIRTY_FLAG)
 
@@ -69,5 +86,9 @@ bool counters_have_room(const struct counters *counters, uint32_t needed);
 charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
                               const struct cost *cost, uint32_t overhead_ps);
 
+/* Returns `earlier` if all are 0. */
+tally_id counters_add_tallies(struct counters *counters, tally_id earlier, site_id code_site,
+                              const struct operation_counts *operations);
+
 /* Returns the new counter's index. */
-uint32_t counters_add(struct counters *counters, charge_id price);
+uint32_t counters_add(struct counters *counters, charge_id price, tally_id operations);

@@ -41,6 +41,8 @@ struct thread_counting {
     void (*set_counting)(void *counters, bool is_counting);
     /* The site of a sample. Without this, the program runs natively. */
     site_id (*site_at)(void *counters, uintptr_t pc);
+    /* Whether a sample of waiting is the fault of measuring another thread, and so is no time. */
+    bool (*excuses_wait)(void *counters, uint64_t at_ns, uint64_t duration_ns);
     /* Tells whether the thread has delegated work since an earlier call set `*count`, and sets that
      * again. */
     enum delegation (*delegation_since)(void *counters, uint64_t *count);

@@ -31,7 +31,7 @@ struct engine_listener {
 
 struct engine_request {
     const struct engine_listener *listener; /* must last */
-    bool simulates_caches;
+    bool simulates_caches, has_windows;
     const char *shared_folder; /* for files of the run's processes; may be empty */
 };
 
@@ -52,10 +52,17 @@ extern const struct thread_counting dbi_counting;
 void dbi_enter_runtime(void);
 void *dbi_leave_runtime(void *caller);
 
-/* For the timer's signal: whether it interrupted the engine's own code; and, if not, a call that
- * takes a thread that is counted whole back into the cache after it went native. */
+/* For the timer's signal: whether it interrupted the engine's own code or a window; and, if not, a
+ * call that takes a thread that is counted whole back into the cache after it went native. */
 bool dbi_is_busy(void);
 void dbi_rejoin(ucontext_t *context);
+
+/* Whether threads have windows, which only their timers can start. */
+bool dbi_has_windows(void);
+/* For the timer's signal, with the thread's lock held and its samples taken. */
+void dbi_consider_window(ucontext_t *context);
+/* In the gate or the dispatcher, without the thread's lock: publishes what its window has seen. */
+void dbi_close_window(void);
 
 /* The rest is for hooks. It takes no locks and keeps errno, so it needs no gate. */
 

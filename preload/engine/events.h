@@ -1,6 +1,7 @@
 /* What an engine counts. */
 #pragma once
 
+#include "common/measurement/evidence.h"
 #include "common/measurement/measurement.h"
 
 enum precision { PRECISION_F16, PRECISION_F32, PRECISION_F64, PRECISION_COUNT };
@@ -23,6 +24,20 @@ enum {
 struct cost {
     uint16_t events[COST_EVENT_COUNT];
 };
+
+struct operation_counts {
+    uint64_t present; /* a bit for each that is not 0 */
+    uint16_t counts[CLASS_COUNT];
+};
+
+_Static_assert(CLASS_COUNT <= 64, "each operation has a bit");
+
+static inline void operation_counts_add(struct operation_counts *operations, unsigned operation,
+                                        unsigned count)
+{
+    operations->present |= UINT64_C(1) << operation;
+    operations->counts[operation] += count;
+}
 
 static inline unsigned lane_bits(enum precision precision)
 {

@@ -191,6 +191,19 @@ struct ledger_row *ledger_add_row(const struct ledger_row *row, const char *name
     return added;
 }
 
+struct observation *ledger_observation_of(struct ledger_row *row)
+{
+    if (row->observation_offset)
+        return &((struct ledger_observation *)(ledger.base + row->observation_offset))->observation;
+    spinlock_take(&ledger.lock);
+    struct ledger_observation *added = claim(LEDGER_OBSERVATION, sizeof(*added));
+    if (added)
+        publish(&added->entry);
+    spinlock_release(&ledger.lock);
+    row->observation_offset = ledger_offset_of(added);
+    return added ? &added->observation : NULL;
+}
+
 uint32_t ledger_offset_of(const void *entry)
 {
     return entry ? (uint32_t)((const char *)entry - ledger.base) : 0;

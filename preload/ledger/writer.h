@@ -21,6 +21,9 @@ void ledger_remove_file(void);
 struct ledger_thread *ledger_add_thread(const struct thread_info *info);
 struct ledger_row *ledger_add_row(const struct ledger_row *row, const char *name, size_t length);
 
+/* The observation of a code row, which it adds at first. NULL when the ledger cannot grow. */
+struct observation *ledger_observation_of(struct ledger_row *row);
+
 /* Between an entry and its distance from the header; 0 and NULL stand for none. */
 uint32_t ledger_offset_of(const void *entry);
 struct ledger_row *ledger_row_at(uint32_t offset);

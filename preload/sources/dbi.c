@@ -1,5 +1,8 @@
 /* Exact counts from the counting engine. */
+#include <string.h>
+
 #include "common/base/text.h"
+#include "common/wire/environment.h"
 #include "preload/base/settings.h"
 #include "preload/ledger/folder.h"
 #include "preload/sources/source.h"
@@ -11,7 +14,12 @@ static int start(const struct source_request *request, struct process_info *proc
 
     if (simulates_caches)
         folder_attach(FOLDER_MADE_IF_NEEDED);
-    const struct engine_request engine = { request->listener, simulates_caches, folder_path() };
+    const struct engine_request engine = {
+        .listener = request->listener,
+        .simulates_caches = simulates_caches,
+        .has_windows = strcmp(settings_value(ENV_WINDOWS, "1"), "0") != 0,
+        .shared_folder = folder_path(),
+    };
     int result = dbi_start(&engine, &process->events, &diagnosis->obstacle);
     if (result)
         return result;

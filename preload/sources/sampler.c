@@ -15,7 +15,8 @@
 enum {
     RING_PERIOD_NS = 1009000,  /* no round number, which a periodic program could keep step with */
     RING_BYTES_MIN = 16 << 10, /* half a second of samples */
-    ALWAYS_DUE_NS = 1000,      /* the kernel looks at CPU timers once a tick */
+    QUICK_PERIOD_NS = 3000000,
+    ALWAYS_DUE_NS = 1000, /* the kernel looks at CPU timers once a tick */
 };
 
 /* The kernel's numbers for a thread's clocks. The first two advance a tick at a time. */
@@ -101,6 +102,12 @@ static bool timers_wait_for_system_calls(void)
         return false;
     long major = strtol(system.release, &rest, 10);
     return major > 5 || (major == 5 && *rest == '.' && strtol(rest + 1, NULL, 10) >= 17);
+}
+
+void sampler_quicken(struct sampler *sampler)
+{
+    if (sampler->has_timer && !sampler->timer_is_always_due && timers_wait_for_system_calls())
+        set_timer(sampler, QUICK_PERIOD_NS);
 }
 
 static struct cpu_clock_times read_cpu_clocks(void)

@@ -47,6 +47,9 @@ void sampler_start(struct sampler *sampler);
 /* On the thread: has the timer signal at each tick of the kernel from now on. */
 void sampler_hurry(struct sampler *sampler);
 
+/* On the thread: has it signal every few milliseconds, if that cannot cut a sleep short. */
+void sampler_quicken(struct sampler *sampler);
+
 /* On the thread, for each signal of its timer. */
 void sampler_note_signal(struct sampler *sampler, uintptr_t pc);
 

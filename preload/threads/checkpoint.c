@@ -77,6 +77,31 @@ static void charge_time(struct thread *thread, site_id site, struct sampled_time
         thread->times.kernel_ns += time.duration_ns;
 }
 
+/* The excused time must be at least that long past the last reading, or it would come off the next
+ * region's. */
+static bool is_excused(struct thread *thread, site_id site, const struct cpu_sample *sample)
+{
+    struct thread_times *times = &thread->times;
+
+    if (!thread->rows.sites[site].is_waiting || !thread->counting->excuses_wait ||
+        times->checkpoint_end_ns + times->excused_ns + sample->duration_ns > sample->at_ns ||
+        !thread->counting->excuses_wait(thread->counters, sample->at_ns, sample->duration_ns))
+        return false;
+    times->excused_ns += sample->duration_ns;
+    return true;
+}
+
+/* Returns what is left of the time since the last reading. */
+static uint64_t leave_out_excused(struct thread_times *times, uint64_t since_last_ns)
+{
+    uint64_t excused_ns = MIN(times->excused_ns, since_last_ns);
+
+    times->excused_ns = 0;
+    times->stalled_ns += excused_ns;
+    times->last_time_ns -= excused_ns;
+    return since_last_ns - excused_ns;
+}
+
 /* Those from `own_work_ns` on are of the runtime. So are those that have a place but no site. */
 static void take_samples(struct thread *thread, uint64_t own_work_ns)
 {
@@ -91,6 +116,8 @@ static void take_samples(struct thread *thread, uint64_t own_work_ns)
         uint64_t samples = MAX(sample.duration_ns / thread->sampler.period_ns, 1);
 
         times->last_sampled = site_of(thread, sample.pc);
+        if (is_excused(thread, times->last_sampled, &sample))
+            continue;
         if (times->last_sampled != NO_SITE || !sample.pc)
             charge_time(thread, times->last_sampled,
                         (struct sampled_time){ sample.at_ns, sample.duration_ns, samples,
@@ -170,6 +197,7 @@ static void update_thread(struct thread *thread, uint64_t now_ns, uint64_t since
 
     times->parts_version++;
     take_samples(thread, now_ns);
+    since_last_ns = leave_out_excused(times, since_last_ns);
     if (times->waiting != NOT_WAITING)
         charge_waiting(thread, now_ns, since_last_ns);
     else

@@ -24,6 +24,7 @@ enum waiting { NOT_WAITING, WAITING_AND_COUNTED, WAITING_NATIVELY };
 struct thread_times {
     uint64_t stalled_ns;  /* the runtime's own time, which the thread's clock leaves out */
     uint64_t overhead_ps; /* by how much that may be off */
+    uint64_t excused_ns;  /* waiting that measuring caused, and that the clock still holds */
     uint64_t off_cpu_ns, kernel_ns, waiting_ns, uncounted_ns, scaled_ns;
     uint64_t parts_version; /* rises when those five change, which few boundaries see */
     /* The source's own, at the last reading. */

@@ -83,6 +83,8 @@ static void start_sampler(struct thread *thread)
     if (!registry.plan.uses_timers || process_is_sandboxed)
         return;
     sampler_start(&thread->sampler);
+    if (dbi_has_windows())
+        sampler_quicken(&thread->sampler);
     process->sample_period_ns = MAX(process->sample_period_ns, (uint32_t)thread->sampler.period_ns);
 }
 
@@ -311,6 +313,7 @@ void threads_checkpoint_all(void)
 {
     if (!*threads_are_measured)
         return;
+    dbi_close_window();
     FOR_EACH_THREAD(thread)
     {
         if (thread->is_main)

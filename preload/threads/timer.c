@@ -5,15 +5,22 @@
 #include "preload/engine/gate.h"
 #include "preload/threads/checkpoint.h"
 
-static void make_own_checkpoint(void)
-{
-    checkpoint_make(current_thread, BY_ITSELF);
-}
+static THREAD_LOCAL ucontext_t *interrupted;
 
 /* A timer's period is CPU time, and so takes at least as long on the clock. */
 static bool checkpoint_is_due(const struct thread *thread)
 {
     return monotonic_ns() - thread->times.checkpoint_end_ns >= LEDGER_CHECKPOINT_PERIOD_NS / 2;
+}
+
+static void look_after_thread(void)
+{
+    if (checkpoint_is_due(current_thread))
+        checkpoint_make(current_thread, BY_ITSELF);
+    else
+        checkpoint_take_samples(current_thread);
+    if (dbi_has_windows())
+        dbi_consider_window(interrupted);
 }
 
 /* Timers are not inherited, so this never runs in a child that has its parent's current_thread. */
@@ -26,8 +33,10 @@ static void on_timer(ucontext_t *context)
     sampler_note_signal(&thread->sampler, arch_interrupted_pc(context));
     if (gate_active_frame || dbi_is_busy())
         return;
-    if (checkpoint_is_due(thread) && !thread->rows.lock_holder && rows_try_lock(&thread->rows)) {
-        arch_call_on_stack(make_own_checkpoint, thread->checkpoint_stack + CHECKPOINT_STACK_SIZE);
+    if ((checkpoint_is_due(thread) || dbi_has_windows()) && !thread->rows.lock_holder &&
+        rows_try_lock(&thread->rows)) {
+        interrupted = context;
+        arch_call_on_stack(look_after_thread, thread->checkpoint_stack + CHECKPOINT_STACK_SIZE);
         rows_unlock(&thread->rows);
     }
     dbi_rejoin(context);

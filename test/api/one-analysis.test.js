@@ -67,11 +67,14 @@ function checkShown(cell, expected, unit = 1) {
   else near(parseFloat(cell) * unit, expected, 0.0051);
 }
 
-function checkText(text, { aggregation, points }) {
+function checkText(text, { aggregation, seconds: total, first_steps, points }) {
   const TITLES = { global: 'Point', rank: 'Rank', thread: 'Thread', function: 'Function', loop: 'Loop' };
-  const [header, ...rows] = text.split('\n\n')[1].trimEnd().split('\n').map((line) => line.trim().split(/ {2,}/));
+  const [header, ...rows] = text.split('\n\n')[first_steps.length ? 2 : 1].trimEnd().split('\n').map((line) => line.trim().split(/ {2,}/));
   const paragraphs = text.split('\n\n').map((paragraph) => paragraph.replace(/\s+/g, ' ').trim());
   assert.deepEqual([header[1], rows.length], [TITLES[aggregation] ?? 'Region', points.length]);
+  const steps = paragraphs.find((one) => one.startsWith('Do first:'))?.split(' - ').slice(1) ?? [];
+  assert.equal(steps.length, first_steps.length);
+  first_steps.forEach(({ point, finding }, i) => assert.ok(steps[i].endsWith(points.find(({ index }) => index === point).findings[finding].remedy)));
   rows.forEach(([, , time, , intensity, gflops, headroom, , cause], i) => {
     const { name, seconds, share = 1, verdict, findings } = points[i];
     checkShown(time, seconds, { s: 1, ms: 1e-3, us: 1e-6 }[time.split(' ')[1]]);
@@ -79,10 +82,11 @@ function checkText(text, { aggregation, points }) {
     checkShown(gflops, points[i].gflops ?? points[i].gflops_range);
     checkShown(headroom, verdict?.headroom);
     assert.equal(cause, findings[0]?.title ?? 'n/a');
-    if (share < 0.01 || !findings.length) return;
+    const told = findings.filter(({ saving_seconds }) => !(saving_seconds < total / 100));
+    if (share < 0.01 || !told.length) return;
     const paragraph = paragraphs.find((one) => one.startsWith(`${i + 1}. ${name} `));
-    const roofText = verdict?.ceiling && `Limit: ${verdict.limit} (${verdict.isa} ${verdict.type} on ${verdict.threads} thread`;
-    for (const part of [roofText ?? '', ...findings.map(({ evidence }) => evidence)]) assert.ok(paragraph.includes(part), `${paragraph} lacks ${part}`);
+    const roofText = findings.some(({ loop }) => loop) ? '' : verdict?.ceiling && `Limit: ${verdict.limit} (${verdict.isa} ${verdict.type} on ${verdict.threads} thread`;
+    for (const part of [roofText ?? '', ...told.map(({ evidence }) => evidence)]) assert.ok(paragraph.includes(part), `${paragraph} lacks ${part}`);
   });
 }
 
@@ -128,7 +132,7 @@ test('the text, JSON, CSV and HTML reports and the API agree on the view, roof, 
       }
     }
   }
-  for (const kind of ['guest', 'legacy', 'bounded', 'box', ...AGGREGATIONS, 'compute', 'low_intensity', 'uneven_speed']) assert.ok(seen.has(kind), kind);
+  for (const kind of ['guest', 'legacy', 'bounded', 'box', ...AGGREGATIONS, 'compute', 'unexplained', 'uneven_speed']) assert.ok(seen.has(kind), kind);
 });
 
 test('the roof is the newest one, of the point with most FLOPs', async (t) => {

@@ -73,7 +73,7 @@ named_run_is() {
     prints 'would save 2.00 s, 29.4% of the run'
     prints '^and 2 more; --top 3 shows all$'
     carm 0 report --format csv
-    [[ ${lines[3]} == "stream,2.5,0.36764705882"*",1000000000,20000000000,0.05,0.4,8,1,,1.25,0.5,at most DRAM,low_intensity,"* ]]
+    [[ ${lines[3]} == "stream,2.5,0.36764705882"*",1000000000,20000000000,0.05,0.4,8,1,,1.25,0.5,at most DRAM,unexplained,"* ]]
 }
 
 @test "without a roof or counts it ranks by time, and shows nothing as measured" {

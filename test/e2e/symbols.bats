@@ -51,10 +51,10 @@ is_gone() {
 
 @test "so does debug information that does not fit the memory" {
     needs_engine
-    head -c 80M /dev/zero >zeros
+    head -c 120M /dev/zero >zeros
     objcopy --update-section .debug_info=zeros "$PROGRAMS/templates" large
     objcopy --compress-debug-sections=zlib large app
-    under=(prlimit --data=60000000)
+    under=(prlimit --data=100000000)
     profile_app ./app
     warns_once "too little memory to read $PWD/app"
     has_name_alone

@@ -6,8 +6,8 @@
 
 #define CEILING(title, giga)                                                                       \
     {                                                                                              \
-        .usual = { .name = title, .rate = (giga)*1e9 }, .highest = {                               \
-            .name = title,                                                                         \
+        .usual = { .name = (title), .rate = (giga)*1e9 }, .highest = {                             \
+            .name = (title),                                                                       \
             .rate = (giga)*1e9                                                                     \
         }                                                                                          \
     }
@@ -32,8 +32,12 @@ static const char *causes(struct verdict_input point, double utilization, struct
     point.threads = 1;
     bool is_judged =
         verdict_judge(&(struct roofs){ &avx2, 1, NULL }, &point, &verdict) == VERDICT_GIVEN;
-    advice_give(&(struct evidence){ &point, is_judged ? &verdict : NULL, utilization, balance,
-                                    .run_threads = 4, .own_threads = balance.threads },
+    advice_give(&(struct evidence){ .point = &point,
+                                    .verdict = is_judged ? &verdict : NULL,
+                                    .line_utilization = utilization,
+                                    .balance = balance,
+                                    .run_threads = 4,
+                                    .own_threads = balance.threads },
                 &advice);
     *end = '\0';
     for (size_t i = 0; i < advice.count; i++)
@@ -64,23 +68,23 @@ TEST(scalar_code_is_not_blamed_while_memory_limits)
 
 TEST(without_residency_no_level_is_blamed)
 {
-    assert_causes(POINT(1, 10, 1.1), "low_intensity");
+    assert_causes(POINT(1, 10, 1.1), "unexplained");
     /* A tenth of L3's slope, but DRAM could explain it. */
-    assert_causes(POINT(1, 10, 0.99), "low_intensity");
+    assert_causes(POINT(1, 10, 0.99), "unexplained");
     /* FMA is the lowest roof above it, but a third of the bytes from DRAM would explain it too. */
-    assert_causes(POINT(20, 15, 0.5), "low_intensity");
+    assert_causes(POINT(20, 15, 0.5), "unexplained");
     assert_causes(POINT(20, 15, 0.22), "compute");
 }
 
-TEST(latency_leads_only_where_no_roof_could_explain_the_time)
+TEST(a_point_is_unexplained_only_where_no_roof_could_explain_the_time)
 {
-    assert_causes(POINT(1, 10, 5, .level_bytes[LEVEL_DRAM] = 10e9), "latency dram");
-    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9), "latency l3");
+    assert_causes(POINT(1, 10, 5, .level_bytes[LEVEL_DRAM] = 10e9), "unexplained dram");
+    assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9), "unexplained l3");
     assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9, .last_level_is_open = true),
                   "l3plus");
     assert_causes(POINT(1, 10, 1, .level_bytes[LEVEL_L3] = 10e9,
                         .mix = { [MIX_SCALAR] = 0.5, [MIX_256] = 0.5 }),
-                  "latency l3 scalar");
+                  "unexplained l3 scalar");
 }
 
 TEST(a_point_above_its_roof_doubts_the_roof)
@@ -170,7 +174,7 @@ int main(void)
         cmocka_unit_test(the_level_that_takes_longest_is_the_cause_not_the_one_with_most_bytes),
         cmocka_unit_test(scalar_code_is_not_blamed_while_memory_limits),
         cmocka_unit_test(without_residency_no_level_is_blamed),
-        cmocka_unit_test(latency_leads_only_where_no_roof_could_explain_the_time),
+        cmocka_unit_test(a_point_is_unexplained_only_where_no_roof_could_explain_the_time),
         cmocka_unit_test(a_point_above_its_roof_doubts_the_roof),
         cmocka_unit_test(wasted_lines_are_blamed_only_if_they_outlast_the_arithmetic),
         cmocka_unit_test(uneven_times_are_imbalance_unless_the_flops_are_even),

@@ -8,6 +8,15 @@
 #include "common/points/code_points.h"
 #include "daemon/collector/symbols/lookup.h"
 
+/* Threads mostly agree on a site's culprits. */
+enum { CULPRIT_LINES_MAX = 2 * CULPRIT_COUNT };
+
+struct culprit_line {
+    uint32_t address; /* 0 for a free one */
+    bool was_asked_for;
+    char *source;
+};
+
 struct known_site {
     const char *name; /* of its rows, which share it */
     struct site site; /* borrows from the name */
@@ -15,6 +24,7 @@ struct known_site {
     struct code_place place; /* has only the function's name until that is worth more */
     bool is_hot;             /* its function has enough samples for a point */
     bool has_place;
+    struct culprit_line culprit_lines[CULPRIT_LINES_MAX];
 };
 
 struct code_file {
@@ -92,6 +102,38 @@ static struct known_site *add_site(struct place_finder *finder, const char *name
     return known;
 }
 
+/* The one of that address, else a free one, else NULL. */
+static struct culprit_line *culprit_line_for(struct known_site *known, uint32_t address)
+{
+    for (size_t i = 0; i < CULPRIT_LINES_MAX; i++) {
+        if (known->culprit_lines[i].address == address || !known->culprit_lines[i].address)
+            return &known->culprit_lines[i];
+    }
+    return NULL;
+}
+
+static void note_culprits(struct known_site *known, const struct observation *observation)
+{
+    for (enum culprit_kind kind = 0; kind < CULPRIT_COUNT; kind++) {
+        uint32_t address = observation->culprits[kind].address;
+        struct culprit_line *line = culprit_line_for(known, address);
+
+        if (line && address)
+            line->address = address;
+    }
+}
+
+static void assign_culprit_lines(struct known_site *known, struct observation *observation)
+{
+    for (enum culprit_kind kind = 0; kind < CULPRIT_COUNT; kind++) {
+        struct culprit *culprit = &observation->culprits[kind];
+        const struct culprit_line *line = culprit_line_for(known, culprit->address);
+
+        if (line && line->source)
+            text_copy(culprit->source, sizeof(culprit->source), text_base_name(line->source));
+    }
+}
+
 int places_note_sites(struct place_finder *finder, const struct run *run)
 {
     for (size_t i = 0; i < finder->file_count; i++) {
@@ -109,6 +151,8 @@ int places_note_sites(struct place_finder *finder, const struct run *run)
         if (!known)
             return -ENOMEM;
         known->samples += row->calls;
+        if (row->evidence)
+            note_culprits(known, &row->evidence->observation);
     }
     return 0;
 }
@@ -120,7 +164,7 @@ struct batch {
     size_t count;
 };
 
-enum { LOOKUPS_PER_SITE_MAX = 3 };
+enum { LOOKUPS_PER_SITE_MAX = 3 + CULPRIT_LINES_MAX };
 
 static void batch_add(struct batch *batch, enum lookup_kind kind, uint32_t address, char **result)
 {
@@ -211,12 +255,25 @@ static int complete_place(struct known_site *known)
     return 0;
 }
 
+static void ask_for_culprit_lines(struct known_site *known, struct batch *batch)
+{
+    for (size_t i = 0; i < CULPRIT_LINES_MAX; i++) {
+        struct culprit_line *line = &known->culprit_lines[i];
+
+        if (line->address && !line->was_asked_for)
+            batch_add(batch, LOOKUP_LINE, line->address, &line->source);
+        line->was_asked_for = line->address != 0;
+    }
+}
+
 static int find_lines(struct code_file *file, struct batch batch)
 {
     for (size_t i = 0; i < file->site_count; i++) {
         struct known_site *known = file->sites[i];
         struct code_place *place = &known->place;
 
+        if (known->is_hot)
+            ask_for_culprit_lines(known, &batch);
         if (!known->is_hot || known->has_place)
             continue;
         if (!place->source)
@@ -274,11 +331,17 @@ int places_assign(const struct place_finder *finder, struct run *run)
     for (size_t i = 0; run->has_other_rows && i < run->row_count; i++) {
         struct run_row *row = run->rows[i];
 
-        if (row->row.kind != ROW_CODE || row->place)
+        if (row->row.kind != ROW_CODE || (row->place && !row->row.evidence))
             continue;
-        const struct known_site *known = find_site(finder, row->row.name);
-        if (known && known->has_place && run_place_row(run, row, &known->place))
+        struct known_site *known = find_site(finder, row->row.name);
+        if (!known || !known->has_place)
+            continue;
+        if (!row->place && run_place_row(run, row, &known->place))
             return -ENOMEM;
+        if (row->row.evidence) {
+            assign_culprit_lines(known, &row->row.evidence->observation);
+            evidence_make_sound(row->row.evidence);
+        }
     }
     return 0;
 }
@@ -332,7 +395,11 @@ void places_warn(const struct place_finder *finder, const struct run *run,
 
 static void free_site(void *site)
 {
-    code_place_free(&((struct known_site *)site)->place);
+    struct known_site *known = site;
+
+    for (size_t i = 0; i < CULPRIT_LINES_MAX; i++)
+        free(known->culprit_lines[i].source);
+    code_place_free(&known->place);
     free(site);
 }
 

@@ -29,6 +29,19 @@ void *dbi_leave_runtime(UNUSED void *caller)
     return NULL;
 }
 
+bool dbi_has_windows(void)
+{
+    return false;
+}
+
+void dbi_consider_window(UNUSED ucontext_t *context)
+{
+}
+
+void dbi_close_window(void)
+{
+}
+
 bool dbi_is_busy(void)
 {
     return false;

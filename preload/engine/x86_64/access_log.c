@@ -6,33 +6,35 @@
 #include "preload/base/memory.h"
 #include "preload/engine/cache_model.h"
 
-enum {
-    LOG_ENTRIES = 1 << 14,
-    OVERRUN_ENTRIES = 1 << 13, /* a fragment checks for room only at its entry */
-    END_ALIGNMENT = 1 << 24,
-};
+enum { END_ALIGNMENT = 1 << 24 };
 
 #define REPEAT_BYTES_MAX (UINT64_C(1) << 34)
 
-_Static_assert(TRACE_STEPS_MAX * 16 < OVERRUN_ENTRIES, "a fragment of gathers fits");
+_Static_assert(TRACE_STEPS_MAX * 17 < LOG_OVERRUN_WORDS, "a fragment of gathers fits");
 
 struct access_log {
     struct thread_caches caches;
-    uint64_t entries[LOG_ENTRIES + OVERRUN_ENTRIES];
+    uint64_t entries[LOG_WORDS + LOG_OVERRUN_WORDS];
 };
+
+void *log_reserve(size_t size, size_t end_offset)
+{
+    char *space = memory_reserve(NULL, END_ALIGNMENT + size);
+
+    if (!space)
+        return NULL;
+    memory_keep_from_children(space, END_ALIGNMENT + size);
+    return (void *)(roundup((uintptr_t)space + end_offset, END_ALIGNMENT) - end_offset);
+}
 
 int access_log_open(struct engine *engine)
 {
-    const size_t end_offset = offsetof(struct access_log, entries[LOG_ENTRIES]);
-    const size_t size = END_ALIGNMENT + sizeof(struct access_log);
-
     if (!simulation_is_on())
         return 0;
-    char *space = memory_reserve(NULL, size);
-    if (!space)
+    engine->log =
+        log_reserve(sizeof(struct access_log), offsetof(struct access_log, entries[LOG_WORDS]));
+    if (!engine->log)
         return -ENOMEM;
-    memory_keep_from_children(space, size);
-    engine->log = (void *)(roundup((uintptr_t)space + end_offset, END_ALIGNMENT) - end_offset);
     engine->log_cursor = engine->log->entries;
     return 0;
 }
@@ -58,27 +60,12 @@ static void simulate(struct engine *engine, uint32_t hash, site_id code_site)
     ledger_entry_end_change(&row->entry);
 }
 
-/* Without a branch, which would be mispredicted for each entry that is kept. */
-static size_t keep_followed(uint64_t *entries, size_t count)
-{
-    size_t kept = 0;
-
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint64_t entry = entries[i];
-
-        entries[kept] = entry;
-        kept += line_hash(entry) < FOLLOWED_HASHES;
-    }
-    return kept;
-}
-
 void access_log_simulate(struct engine *engine)
 {
     if (!engine->log)
         return;
     uint64_t *entries = engine->log->entries;
-    size_t count = keep_followed(entries, (size_t)(engine->log_cursor - entries));
+    size_t count = keep_followed_lines(entries, (size_t)(engine->log_cursor - entries));
 
     engine->log_cursor = entries;
     thread_caches_locate(&engine->log->caches);
@@ -92,21 +79,38 @@ static void simulate_if_followed(struct engine *engine, uint64_t address, site_i
         simulate(engine, line_hash(address), code_site);
 }
 
-/* A search or comparison may stop anywhere, so only copies and fills are simulated. */
-void access_log_simulate_repeat(struct engine *engine, const struct state_map *request)
+struct string_access string_access_at(const struct engine *engine, const struct state_map *request)
 {
     enum { COPY = 0xa4, FILL = 0xaa }; /* opcodes, but for the bit of the size */
     struct instruction instruction;
 
-    access_log_simulate(engine);
     decode_flow(engine->target, UINTPTR_MAX, &instruction);
     unsigned kind = instruction.decoded.opcode & ~1U;
     uint64_t size = engine->registers[RCX] * (instruction.decoded.operand_width / 8);
-    if ((kind != COPY && kind != FILL) || size > REPEAT_BYTES_MAX)
-        return;
-    for (uint64_t offset = 0; offset < size; offset += 1 << LINE_SHIFT) {
-        if (kind == COPY)
-            simulate_if_followed(engine, engine->registers[RSI] + offset, request->code_site);
-        simulate_if_followed(engine, engine->registers[RDI] + offset, request->code_site);
+    return (struct string_access){
+        .site = request->code_site,
+        .source = kind == COPY ? engine->registers[RSI] : 0,
+        .destination = engine->registers[RDI],
+        .size = (kind == COPY || kind == FILL) && size <= REPEAT_BYTES_MAX ? size : 0,
+    };
+}
+
+void access_log_simulate_string(struct engine *engine, const struct string_access *string)
+{
+    access_log_simulate(engine);
+    for (uint64_t offset = 0; offset < string->size; offset += LINE_BYTES) {
+        if (string->source)
+            simulate_if_followed(engine, string->source + offset, string->site);
+        simulate_if_followed(engine, string->destination + offset, string->site);
+    }
+}
+
+void access_log_simulate_window(struct engine *engine, const struct observed_code *code,
+                                const uint64_t *words, size_t count)
+{
+    access_log_simulate(engine);
+    for (size_t i = 0; i < count; i++) {
+        if (word_id(words[i]) != MARKER_ID && !code->instructions[word_id(words[i])].is_private)
+            simulate_if_followed(engine, words[i], code->instructions[word_id(words[i])].site);
     }
 }

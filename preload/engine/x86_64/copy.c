@@ -75,7 +75,7 @@ void emit_copy(struct emitter *emitter, const struct instruction *instruction)
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     uintptr_t address = instruction_relative_address(instruction);
 
-    if (emitter->logs)
+    if (emitter->log_cursor)
         emit_log_of_accesses(emitter, instruction);
     uintptr_t end_of_copy = (uintptr_t)x86_here(emitter->code) + decoded->length;
     if (!address) {
@@ -109,18 +109,21 @@ void emit_repeat(struct emitter *emitter, const struct instruction *instruction)
     struct counters *counters = &engine->counters;
     struct assembler *code = emitter->code;
     struct cost each = { 0 };
+    struct operation_counts operations = { 0 };
 
     if (!emitter->counts) {
         emit_copy(emitter, instruction);
         return;
     }
-    if (emitter->logs)
+    if (emitter->log_cursor)
         emit_log_of_repeat(emitter);
     emitter_release(emitter, ALL_REGISTERS);
     emitter->scratch.saved = 0;
     cost_add_instruction(&each, instruction);
+    operation_counts_add(&operations, CLASS_STRING_BYTE, instruction->decoded.operand_width / 8);
     uint32_t counter = counters_add(
-        counters, counters_add_charge(counters, NO_CHARGE, emitter->path.code_site, &each, 0));
+        counters, counters_add_charge(counters, NO_CHARGE, emitter->path.code_site, &each, 0),
+        counters_add_tallies(counters, NO_TALLY, emitter->path.code_site, &operations));
 
     x86_store(code, &engine->repeat_start, RCX);
     x86_store_dword(code, &engine->repeat_counter, counter);

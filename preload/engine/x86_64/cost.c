@@ -2,52 +2,54 @@
 
 #include <sys/param.h>
 
-enum shape { NOT_ARITHMETIC, SCALAR, PACKED, X87 };
-
-struct arithmetic {
-    uint8_t shape;
-    uint8_t precision;
-    uint8_t flops_per_lane;
-};
-
 /* clang-format off */
-#define ONE(name, shape, precision, flops) \
-    [ZYDIS_MNEMONIC_##name] = { shape, PRECISION_##precision, flops }
-#define SINGLE(stem, flops) ONE(stem##PS, PACKED, F32, flops), ONE(stem##SS, SCALAR, F32, flops)
-#define DOUBLE(stem, flops) ONE(stem##PD, PACKED, F64, flops), ONE(stem##SD, SCALAR, F64, flops)
-#define HALF(stem, flops) ONE(stem##PH, PACKED, F16, flops), ONE(stem##SH, SCALAR, F16, flops)
-#define BOTH(stem, flops) SINGLE(stem, flops), DOUBLE(stem, flops)
-#define PACKED_ONLY(stem, flops) ONE(stem##PS, PACKED, F32, flops), ONE(stem##PD, PACKED, F64, flops)
+#define ONE(name, shape, precision, flops, unit) \
+    [ZYDIS_MNEMONIC_##name] = { shape, PRECISION_##precision, flops, UNIT_##unit }
+#define SINGLE(stem, ...) ONE(stem##PS, PACKED, F32, __VA_ARGS__), ONE(stem##SS, SCALAR, F32, __VA_ARGS__)
+#define DOUBLE(stem, ...) ONE(stem##PD, PACKED, F64, __VA_ARGS__), ONE(stem##SD, SCALAR, F64, __VA_ARGS__)
+#define HALF(stem, ...) ONE(stem##PH, PACKED, F16, __VA_ARGS__), ONE(stem##SH, SCALAR, F16, __VA_ARGS__)
+#define BOTH(stem, ...) SINGLE(stem, __VA_ARGS__), DOUBLE(stem, __VA_ARGS__)
+#define PACKED_ONLY(stem, ...) \
+    ONE(stem##PS, PACKED, F32, __VA_ARGS__), ONE(stem##PD, PACKED, F64, __VA_ARGS__)
 
-#define BASIC(stem) BOTH(stem, 1), BOTH(V##stem, 1), HALF(V##stem, 1)
-#define ACROSS_LANES(stem, flops) PACKED_ONLY(stem, flops), PACKED_ONLY(V##stem, flops)
+#define BASIC(stem, unit) BOTH(stem, 1, unit), BOTH(V##stem, 1, unit), HALF(V##stem, 1, unit)
+#define ACROSS_LANES(stem, ...) PACKED_ONLY(stem, __VA_ARGS__), PACKED_ONLY(V##stem, __VA_ARGS__)
 #define ESTIMATE(stem) \
-    SINGLE(stem, 1), SINGLE(V##stem, 1), HALF(V##stem, 1), BOTH(V##stem##14, 1), BOTH(V##stem##28, 1)
+    SINGLE(stem, 1, MULTIPLY), SINGLE(V##stem, 1, MULTIPLY), HALF(V##stem, 1, MULTIPLY), \
+    BOTH(V##stem##14, 1, MULTIPLY), BOTH(V##stem##28, 1, MULTIPLY)
 /* The form without digits is AMD's four-operand one. */
 #define FUSED(stem) \
-    BOTH(stem, 2), BOTH(stem##132, 2), BOTH(stem##213, 2), BOTH(stem##231, 2), \
-    HALF(stem##132, 2), HALF(stem##213, 2), HALF(stem##231, 2)
-#define ALTERNATING_ORDER(stem) PACKED_ONLY(stem, 2), ONE(stem##PH, PACKED, F16, 2)
+    BOTH(stem, 2, FMA), BOTH(stem##132, 2, FMA), BOTH(stem##213, 2, FMA), BOTH(stem##231, 2, FMA), \
+    HALF(stem##132, 2, FMA), HALF(stem##213, 2, FMA), HALF(stem##231, 2, FMA)
+#define ALTERNATING_ORDER(stem) PACKED_ONLY(stem, 2, FMA), ONE(stem##PH, PACKED, F16, 2, FMA)
 #define FUSED_ALTERNATING(stem) \
-    PACKED_ONLY(stem, 2), \
+    PACKED_ONLY(stem, 2, FMA), \
     ALTERNATING_ORDER(stem##132), ALTERNATING_ORDER(stem##213), ALTERNATING_ORDER(stem##231)
 /* A complex number takes two lanes; a scalar form works on one such number. */
-#define COMPLEX(stem, flops) ONE(stem##PH, PACKED, F16, (flops) / 2), ONE(stem##SH, SCALAR, F16, flops)
-#define STACK(name) [ZYDIS_MNEMONIC_##name] = { X87, 0, 1 }
+#define COMPLEX(stem, flops) \
+    ONE(stem##PH, PACKED, F16, (flops) / 2, FMA), ONE(stem##SH, SCALAR, F16, flops, FMA)
+#define STACK(name) [ZYDIS_MNEMONIC_##name] = { X87, 0, 1, UNIT_ADD }
 #define STACK_FORMS(stem) STACK(F##stem), STACK(F##stem##P), STACK(FI##stem)
 
 static const struct arithmetic arithmetic[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-    BASIC(ADD), BASIC(SUB), BASIC(MUL), BASIC(DIV), BASIC(SQRT), BASIC(MIN), BASIC(MAX),
-    BOTH(VRANGE, 1), ESTIMATE(RCP), ESTIMATE(RSQRT),
-    ACROSS_LANES(ADDSUB, 1), ACROSS_LANES(HADD, 1), ACROSS_LANES(HSUB, 1), ACROSS_LANES(DP, 2),
+    BASIC(ADD, ADD), BASIC(SUB, ADD), BASIC(MIN, ADD), BASIC(MAX, ADD),
+    BASIC(MUL, MULTIPLY), BASIC(DIV, DIVIDE), BASIC(SQRT, ROOT),
+    BOTH(VRANGE, 1, ADD), ESTIMATE(RCP), ESTIMATE(RSQRT),
+    ACROSS_LANES(ADDSUB, 1, ADD), ACROSS_LANES(HADD, 1, ADD), ACROSS_LANES(HSUB, 1, ADD),
+    ACROSS_LANES(DP, 2, FMA),
     FUSED(VFMADD), FUSED(VFMSUB), FUSED(VFNMADD), FUSED(VFNMSUB),
     FUSED_ALTERNATING(VFMADDSUB), FUSED_ALTERNATING(VFMSUBADD),
-    SINGLE(V4FMADD, 8), SINGLE(V4FNMADD, 8), ONE(VDPBF16PS, PACKED, F16, 2),
+    SINGLE(V4FMADD, 8, FMA), SINGLE(V4FNMADD, 8, FMA), ONE(VDPBF16PS, PACKED, F16, 2, FMA),
     COMPLEX(VFMULC, 6), COMPLEX(VFCMULC, 6), COMPLEX(VFMADDC, 8), COMPLEX(VFCMADDC, 8),
     STACK_FORMS(ADD), STACK_FORMS(SUB), STACK_FORMS(SUBR), STACK_FORMS(MUL), STACK_FORMS(DIV),
     STACK_FORMS(DIVR), STACK(FSQRT),
 };
 /* clang-format on */
+
+const struct arithmetic *cost_arithmetic_of(const ZydisDecodedInstruction *decoded)
+{
+    return &arithmetic[decoded->mnemonic];
+}
 
 /* SSE instructions have no length field. */
 static unsigned vector_bits(const ZydisDecodedInstruction *decoded)
@@ -55,8 +57,10 @@ static unsigned vector_bits(const ZydisDecodedInstruction *decoded)
     return decoded->avx.vector_length ? decoded->avx.vector_length : 128;
 }
 
-static enum width vector_width(const ZydisDecodedInstruction *decoded)
+enum width cost_arithmetic_width(const ZydisDecodedInstruction *decoded)
 {
+    if (arithmetic[decoded->mnemonic].shape == SCALAR)
+        return WIDTH_SCALAR;
     switch (vector_bits(decoded)) {
     case 128:
         return WIDTH_128;
@@ -70,7 +74,7 @@ static enum width vector_width(const ZydisDecodedInstruction *decoded)
 static void add_flops(struct cost *cost, const ZydisDecodedInstruction *decoded,
                       const struct arithmetic *kind)
 {
-    enum width width = kind->shape == SCALAR ? WIDTH_SCALAR : vector_width(decoded);
+    enum width width = cost_arithmetic_width(decoded);
     unsigned lanes = width_bits(kind->precision, width) / lane_bits(kind->precision);
 
     cost->events[COST_FLOPS(kind->precision, width)] += lanes * kind->flops_per_lane;

@@ -4,7 +4,8 @@
 /* A path that has cost only overhead is not worth a counter. */
 bool emitter_has_cost(struct emitter *emitter)
 {
-    return emitter_state(emitter).pending != NO_CHARGE;
+    return emitter_state(emitter).pending != NO_CHARGE || emitter->path.operations.present ||
+           emitter->path.earlier_operations != NO_TALLY;
 }
 
 static uint64_t *emit_new_counter(struct emitter *emitter)
@@ -13,7 +14,9 @@ static uint64_t *emit_new_counter(struct emitter *emitter)
 
     emitter_add_overhead(emitter, OVERHEAD_COUNT_PS);
     emitter->path.has_grown = true;
-    uint32_t counter = counters_add(counters, emitter_state(emitter).pending);
+    tally_id operations = counters_add_tallies(counters, emitter->path.earlier_operations,
+                                               emitter->path.code_site, &emitter->path.operations);
+    uint32_t counter = counters_add(counters, emitter_state(emitter).pending, operations);
     if (counters->has_dirty_flags)
         x86_store_byte(emitter->code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
     return &counters->values[counter];
@@ -31,8 +34,9 @@ void emit_count_through_rcx(struct emitter *emitter)
 void emit_count(struct emitter *emitter, uintptr_t next_pc)
 {
     emitter_move_to(emitter, next_pc);
+    emit_marker(emitter);
     if (emitter_has_cost(emitter)) {
-        if (emitter->is_hot &&
+        if ((emitter->is_hot || emitter->observed) &&
             flags_are_dead_at(next_pc, emitter->module.start, emitter->module.end)) {
             x86_increment_changing_flags(emitter->code, emit_new_counter(emitter));
         } else {
@@ -43,4 +47,20 @@ void emit_count(struct emitter *emitter, uintptr_t next_pc)
         emitter_record_state(emitter);
     }
     emitter_release(emitter, ALL_REGISTERS);
+}
+
+/* Fewer than 256 repetitions are not worth the way to the dispatcher, and are taken to hit. That
+ * goes on at the state map behind the request, and knows of no path that is not counted. */
+void emit_log_of_repeat(struct emitter *emitter)
+{
+    emit_count(emitter, emitter->pc);
+    emitter_reserve(emitter, RCX);
+    x86_load_signed_dword(emitter->code, RCX,
+                          (const uint8_t *)&emitter->engine->registers[RCX] + 1);
+    uint32_t is_short = x86_skip_if_rcx_is_zero(emitter->code);
+    struct emitter when_long = *emitter;
+    emitter_release(&when_long, ALL_REGISTERS);
+    emit_request(emitter->engine, emitter_state(&when_long), REQUEST_SIMULATE_REPEAT);
+    x86_land(emitter->code, is_short);
+    emitter_record_state(emitter);
 }

@@ -6,6 +6,7 @@
 #include "preload/engine/x86_64/engine.h"
 #include "preload/engine/x86_64/handlers.h"
 #include "preload/engine/x86_64/host.h"
+#include "preload/engine/x86_64/windows.h"
 
 /* Audits take one part in this many of a thread's time, after an allowance that covers every
  * region of a short program. */
@@ -22,6 +23,8 @@ void dbi_enter_runtime(void)
      * can have jumped out of the cache unseen, at some time since the last reading. */
     bool escaped = engine->translating && engine->state != STATE_RUNTIME;
     engine->state = STATE_RUNTIME;
+    if (engine->windows.frozen_since_ns)
+        windows_before_gate(engine);
     if (escaped) {
         engine->native_since_ns = engine->last_read_ns;
         engine_go_native(engine, "a jump out of a signal handler that it did not see installed");
@@ -58,8 +61,11 @@ void *dbi_leave_runtime(void *caller)
         if (engine->native_since_ns)
             engine_end_native_stretch(engine, monotonic_ns());
     }
-    if (engine->translating)
-        return (void *)engine_resume_at(engine, (uintptr_t)caller, MODE_COUNTED);
+    if (engine->translating) {
+        if (engine->windows.is_open)
+            windows_after_gate(engine);
+        return (void *)engine_resume_at(engine, (uintptr_t)caller, true);
+    }
     engine->state = STATE_OUTSIDE;
     engine_release_signals(engine);
     return NULL;
@@ -82,7 +88,6 @@ void dbi_rejoin(ucontext_t *context)
         handlers_wrap_all();
         engine_end_native_stretch(engine, monotonic_ns());
         engine->translating = true;
-        registers[REG_RIP] =
-            (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], MODE_COUNTED);
+        registers[REG_RIP] = (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], true);
     }
 }

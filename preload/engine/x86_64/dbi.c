@@ -13,6 +13,7 @@
 #include "preload/engine/x86_64/mapping.h"
 #include "preload/engine/x86_64/signals.h"
 #include "preload/engine/x86_64/syscalls.h"
+#include "preload/engine/x86_64/windows.h"
 #include "preload/ledger/writer.h"
 
 /* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
@@ -61,6 +62,8 @@ int dbi_start(const struct engine_request *request, struct event_set *events, co
     sites_use_reader(&x86_code_reader);
     if (request->simulates_caches)
         simulation_start(request->shared_folder);
+    if (request->has_windows)
+        windows_start();
     if (!engine_disabled_reason()) {
         spare_engine = engine_new();
         if (!spare_engine) {
@@ -95,6 +98,7 @@ static void *thread_open(void *previous, struct row_table *rows)
     engine->counters.has_dirty_flags = !engine->is_whole;
     engine->state = STATE_RUNTIME;
     syscalls_watch_all(engine);
+    windows_begin_thread(engine);
     dbi_engine = engine;
     return engine;
 }
@@ -106,6 +110,7 @@ static void thread_close(void *counters)
     dbi_engine = NULL;
     if (!engine)
         return;
+    windows_close(engine);
     engine_release_signals(engine);
     engine->state = STATE_OUTSIDE;
     engine->is_counting = engine->translating = false;
@@ -115,9 +120,10 @@ static void thread_close(void *counters)
 static void complete_reading(struct engine *engine, uint64_t now_ns, struct source_reading *reading)
 {
     uint64_t native_since_ns = engine->native_since_ns;
+    uint64_t frozen_since_ns = engine->windows.frozen_since_ns;
 
     *reading = (struct source_reading){
-        .time_ns = now_ns - engine->stalled_ns,
+        .time_ns = (frozen_since_ns ? frozen_since_ns : now_ns) - engine->stalled_ns,
         .uncounted_ns = engine->uncounted_ns,
         .overhead_ps =
             engine->counters.totals.overhead_ps + engine->dispatches * OVERHEAD_DISPATCH_PS,
@@ -179,8 +185,9 @@ static site_id site_at(void *counters, uintptr_t pc)
         return engine->site_of_call;
     if (!engine || !cache_contains(&engine->cache, pc))
         return NO_SITE;
-    return cache_state_map_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)))
-        ->code_site;
+    const struct state_map *map =
+        cache_state_map_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)));
+    return map->is_slowed ? NO_SITE : map->code_site;
 }
 
 static enum delegation delegation_since(void *counters, uint64_t *count)
@@ -205,6 +212,7 @@ const struct thread_counting dbi_counting = {
     .thread_close = thread_close,
     .set_counting = set_counting,
     .site_at = site_at,
+    .excuses_wait = windows_excuse_wait,
     .delegation_since = delegation_since,
 };
 

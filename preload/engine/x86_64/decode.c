@@ -4,6 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/base/library.h"
+#include "common/base/text.h"
 #include "preload/base/proc.h"
 
 enum { FLAG_LOOKAHEAD = 16 };
@@ -13,9 +14,13 @@ static struct {
     __typeof__(ZydisDecoderDecodeInstruction) *ZydisDecoderDecodeInstruction;
     __typeof__(ZydisDecoderDecodeOperands) *ZydisDecoderDecodeOperands;
     __typeof__(ZydisRegisterGetLargestEnclosing) *ZydisRegisterGetLargestEnclosing;
+    __typeof__(ZydisFormatterInit) *ZydisFormatterInit;
+    __typeof__(ZydisFormatterFormatInstruction) *ZydisFormatterFormatInstruction;
+    __typeof__(ZydisMnemonicGetString) *ZydisMnemonicGetString;
 } zydis;
 
 static ZydisDecoder decoder;
+static ZydisFormatter formatter;
 
 int decoder_load(void)
 {
@@ -24,6 +29,9 @@ int decoder_load(void)
         LIBRARY_IMPORT(zydis, ZydisDecoderDecodeInstruction),
         LIBRARY_IMPORT(zydis, ZydisDecoderDecodeOperands),
         LIBRARY_IMPORT(zydis, ZydisRegisterGetLargestEnclosing),
+        LIBRARY_IMPORT(zydis, ZydisFormatterInit),
+        LIBRARY_IMPORT(zydis, ZydisFormatterFormatInstruction),
+        LIBRARY_IMPORT(zydis, ZydisMnemonicGetString),
     };
 
     static bool is_loaded; /* here, or in the process that forked this one */
@@ -35,7 +43,8 @@ int decoder_load(void)
     if (result)
         return result;
     if (ZYAN_FAILED(
-            zydis.ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)))
+            zydis.ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64)) ||
+        ZYAN_FAILED(zydis.ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT)))
         return -EINVAL;
     is_loaded = true;
     return 0;
@@ -178,6 +187,23 @@ void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
         instruction->flow = FLOW_UNSUPPORTED;
     else
         instruction->registers = registers_of(instruction);
+}
+
+void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *text, size_t size)
+{
+    struct instruction instruction;
+    const ZydisDecodedInstruction *decoded = &instruction.decoded;
+
+    decode((uintptr_t)bytes, (uintptr_t)bytes + length, &instruction);
+    *text = '\0';
+    if (instruction.flow == FLOW_UNSUPPORTED)
+        return;
+    /* A branch's operand would be an address that means nothing to the reader. */
+    if (only_name || decoded->raw.imm[0].is_relative ||
+        ZYAN_FAILED(zydis.ZydisFormatterFormatInstruction(&formatter, decoded, instruction.operands,
+                                                          decoded->operand_count_visible, text,
+                                                          size, ZYDIS_RUNTIME_ADDRESS_NONE, NULL)))
+        text_copy(text, size, zydis.ZydisMnemonicGetString(decoded->mnemonic));
 }
 
 uintptr_t instruction_relative_address(const struct instruction *instruction)

@@ -40,6 +40,9 @@ void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
 /* As decode, but quicker, as it leaves out the operands. */
 void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
 
+/* Writes an instruction in AT&T's syntax, or only its name. */
+void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *text, size_t size);
+
 /* A debugger knows its breakpoints by their addresses, so decode takes one for unsupported. */
 bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit);
 

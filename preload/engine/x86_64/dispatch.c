@@ -10,12 +10,12 @@
 #include "preload/engine/x86_64/stubs.h"
 #include "preload/engine/x86_64/syscalls.h"
 #include "preload/engine/x86_64/translate.h"
+#include "preload/engine/x86_64/windows.h"
 
-static enum mode mode_in(const struct module *module, enum mode callers)
+static bool counts_in(const struct module *module, enum mode callers)
 {
-    if (module->kind == MODULE_PROGRAM)
-        return MODE_COUNTED;
-    return module->kind == MODULE_WAITING ? MODE_UNCOUNTED : callers;
+    return module->kind == MODULE_PROGRAM ||
+           (module->kind != MODULE_WAITING && mode_counts(callers));
 }
 
 /* The first run of a page of new code would take its page fault in the program's time. */
@@ -45,7 +45,7 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
         *obstacle = "code that the program generates or rewrites";
         return NULL;
     }
-    enum mode mode = mode_in(&module, callers);
+    enum mode mode = mode_for(counts_in(&module, callers), engine->windows.is_open);
     struct fragment *fragment = cache_find(&engine->cache, pc, mode);
     if (!fragment)
         fragment = translate(engine, pc, mode, &module);
@@ -60,11 +60,22 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
     return NULL;
 }
 
+/* The dispatcher must see a thread go into a window, and leave the code that logs. */
+static bool may_link(enum mode from, enum mode to)
+{
+    if (from == MODE_OBSERVED)
+        return to == MODE_OBSERVED;
+    return mode_is_in_window(from) == mode_is_in_window(to);
+}
+
 static void connect_fragment(struct engine *engine, const struct state_map *request,
                              struct fragment *fragment)
 {
     struct cache *cache = &engine->cache;
 
+    engine->continuation = engine_code(engine, fragment->offset);
+    if (!may_link(request->mode, fragment->mode))
+        return;
     if (request->request == REQUEST_LINK) {
         cache_link(cache, request->link_jump, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
@@ -73,7 +84,6 @@ static void connect_fragment(struct engine *engine, const struct state_map *requ
         cache_link(cache, emit_target_check(engine, fragment->pc, request->mode, code_site),
                    fragment);
     }
-    engine->continuation = engine_code(engine, fragment->offset);
 }
 
 static bool goes_on_recording(struct engine *engine, const struct state_map *request)
@@ -82,8 +92,11 @@ static bool goes_on_recording(struct engine *engine, const struct state_map *req
            hot_traces_record(engine, request);
 }
 
-static void go_to_target(struct engine *engine, struct state_map request)
+/* Returns whether the thread goes on in code that logs for a window. */
+static bool go_to_target(struct engine *engine, struct state_map request)
 {
+    const struct fragment *found = NULL;
+
     /* Another thread may change code, and empty our branch table, while we add to it. */
     do {
         if (engine->generation != modules_generation() || !translate_has_room(engine)) {
@@ -95,6 +108,7 @@ static void go_to_target(struct engine *engine, struct state_map request)
             const char *obstacle = NULL;
             struct fragment *fragment = find_or_translate(engine, request.mode, &obstacle);
 
+            found = fragment;
             if (fragment)
                 connect_fragment(engine, &request, fragment);
             else
@@ -102,6 +116,7 @@ static void go_to_target(struct engine *engine, struct state_map request)
         }
         touch_new_code(engine, old_size);
     } while (engine->translating && engine->generation != modules_generation());
+    return found && found->mode == MODE_OBSERVED && engine->windows.is_open;
 }
 
 /* The way out of the dispatcher and back in cannot be timed from inside. It takes no longer than
@@ -120,9 +135,31 @@ static void simulate_caches(struct engine *engine, const struct state_map *reque
     rows_lock(engine->counters.rows);
     if (access_log_is_full(engine))
         access_log_simulate(engine);
-    if (request->request == REQUEST_SIMULATE_REPEAT)
-        access_log_simulate_repeat(engine, request);
+    if (request->request == REQUEST_SIMULATE_REPEAT) {
+        const struct string_access string = string_access_at(engine, request);
+
+        access_log_simulate_string(engine, &string);
+    }
     rows_unlock(engine->counters.rows);
+}
+
+/* Returns whether the thread goes on in code that logs for a window. */
+static bool serve(struct engine *engine, const struct state_map *request)
+{
+    if (request->request == REQUEST_SYSCALL) {
+        syscalls_inspect(engine, request);
+        return false;
+    }
+    if (request->request == REQUEST_SIMULATE_REPEAT) {
+        engine->continuation = engine_code(engine, request[1].offset);
+        if (request->mode == MODE_OBSERVED)
+            engine->windows.string = string_access_at(engine, request);
+        return request->mode == MODE_OBSERVED && engine->windows.is_open;
+    }
+    if (!engine_disabled_reason())
+        return go_to_target(engine, *request);
+    engine_go_native(engine, engine_disabled_reason());
+    return false;
 }
 
 void dispatch(struct engine *engine)
@@ -134,26 +171,24 @@ void dispatch(struct engine *engine)
 
     engine->signal_mask &= ~engine->postponed_signals;
     engine->postponed_signals = 0;
-    stall_for_crossing(engine, start_ns);
+    if (engine->windows.frozen_since_ns)
+        start_ns = windows_before_dispatch(engine, request, start_ns);
+    else
+        stall_for_crossing(engine, start_ns);
     engine->last_dispatch_ns = start_ns; /* for a return from a signal, which does not come back */
     if (request->pc_source == PC_IN_MAP)
         engine->target = request->pc;
 
     if (engine->log)
         simulate_caches(engine, request);
-    if (is_syscall)
-        syscalls_inspect(engine, request);
-    else if (request->request == REQUEST_SIMULATE_REPEAT)
-        engine->continuation = engine_code(engine, request[1].offset);
-    else if (engine_disabled_reason())
-        engine_go_native(engine, engine_disabled_reason());
-    else
-        go_to_target(engine, *request);
+    bool goes_on_observed = serve(engine, request);
 
     /* An inspection may make the system call, whose time is the program's. */
     engine->last_dispatch_ns = monotonic_ns();
     if (!is_syscall)
         engine_stall(engine, engine->last_dispatch_ns - start_ns);
+    if (goes_on_observed)
+        windows_freeze(engine, engine->last_dispatch_ns);
     if (!engine->translating)
         engine->native_since_ns = engine->last_dispatch_ns;
     errno = saved_errno;

@@ -1,5 +1,6 @@
 #include "preload/engine/x86_64/emitter.h"
 #include "preload/engine/x86_64/code_reader.h"
+#include "preload/engine/x86_64/describe.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ struct state_map emitter_state(struct emitter *emitter)
                                .mode = emitter->mode,
                                .code_site = emitter->path.code_site,
                                .spilled = emitter->scratch.reserved,
+                               .is_slowed = emitter->observed != NULL,
                                .pending = price_of(emitter) };
 }
 
@@ -39,20 +41,24 @@ void emitter_move_to(struct emitter *emitter, uintptr_t pc)
 static void enter_site(struct emitter *emitter, uintptr_t pc)
 {
     struct row_table *rows = emitter->engine->counters.rows;
-    struct site_range range = emitter->mode == MODE_UNCOUNTED ? sites_waiting_in(&emitter->module)
-                                                              : sites_find(&emitter->module, pc);
+    struct site_range range = mode_counts(emitter->mode) ? sites_find(&emitter->module, pc)
+                                                         : sites_waiting_in(&emitter->module);
 
     rows_lock(rows);
     site_id code_site = rows_site_id(rows, &range.site, range.is_waiting);
     rows_unlock(rows);
     emitter->is_waiting = range.is_waiting;
-    emitter->site_start = range.start;
-    emitter->site_end = range.end;
+    emitter->site_range = range;
     if (code_site == emitter->path.code_site)
         return;
     charge_id earlier = price_of(emitter);
-    emitter->path =
-        (struct path_cost){ .earlier = earlier, .code_site = code_site, .price = earlier };
+    tally_id operations =
+        counters_add_tallies(&emitter->engine->counters, emitter->path.earlier_operations,
+                             emitter->path.code_site, &emitter->path.operations);
+    emitter->path = (struct path_cost){ .earlier = earlier,
+                                        .code_site = code_site,
+                                        .price = earlier,
+                                        .earlier_operations = operations };
 }
 
 void emitter_begin(struct emitter *emitter, const struct instruction *instruction)
@@ -62,12 +68,21 @@ void emitter_begin(struct emitter *emitter, const struct instruction *instructio
     if (pc < emitter->module.start || pc >= emitter->module.end)
         modules_find(pc, &emitter->module);
     if (emitter->module.kind != MODULE_RUNTIME &&
-        (pc < emitter->site_start || pc >= emitter->site_end))
+        (pc < emitter->site_range.start || pc >= emitter->site_range.end))
         enter_site(emitter, pc);
     emitter->ahead = instruction;
     emitter_move_to(emitter, pc);
     emitter_release(emitter, instruction->registers);
     emitter->scratch.saved &= (uint16_t)~instruction->registers;
+}
+
+void emitter_add_operations(struct emitter *emitter)
+{
+    if (!emitter->counts || emitter->is_waiting)
+        return;
+    describe_operations(emitter->ahead, &emitter->path.operations);
+    if (site_range_repeats_at(&emitter->site_range, emitter->pc))
+        operation_counts_add(&emitter->path.operations, CLASS_ITERATION, 1);
 }
 
 void emitter_charge(struct emitter *emitter, const struct instruction *instruction)
@@ -83,7 +98,7 @@ void emitter_charge(struct emitter *emitter, const struct instruction *instructi
 /* A state map may leave out the latest of it, so that not each one needs a charge of its own. */
 void emitter_add_overhead(struct emitter *emitter, uint32_t overhead_ps)
 {
-    if (emitter->counts && !emitter->is_waiting)
+    if (emitter->counts && !emitter->is_waiting && !emitter->observed)
         emitter->path.overhead_ps += overhead_ps;
 }
 
@@ -130,7 +145,7 @@ void emitter_release(struct emitter *emitter, unsigned registers)
     if (registers & REGISTER_BIT(scratch->log_cursor)) {
         x86_add_constant(emitter->code, scratch->log_cursor, scratch->log_cursor,
                          scratch->logged_bytes);
-        x86_store(emitter->code, &emitter->engine->log_cursor, scratch->log_cursor);
+        x86_store(emitter->code, emitter->log_cursor, scratch->log_cursor);
         scratch->log_cursor = NO_REGISTER;
     }
     if (registers & REGISTER_BIT(scratch->log_address))

@@ -22,6 +22,8 @@ struct path_cost {
     uint32_t overhead_ps;
     charge_id price; /* of it all, unless the cost has grown since */
     bool has_grown;
+    tally_id earlier_operations;
+    struct operation_counts operations;
 };
 
 /* The program's registers that the added code uses. One is restored only when the program needs
@@ -38,14 +40,17 @@ struct emitter {
     struct engine *engine;
     struct assembler *code;
     enum mode mode;
-    bool counts, logs;
+    bool counts;
+    uint64_t **log_cursor;          /* the engine's slot for it; NULL if the code logs nothing */
+    struct observed_code *observed; /* NULL unless it logs for a window */
+    struct code_path logged_path;   /* since its last marker */
     bool is_waiting; /* the current instruction is in a spin loop, and costs nothing */
     bool is_hot;     /* worth slower translation */
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
     struct module module;
-    uintptr_t site_start, site_end;
+    struct site_range site_range;
     struct path_cost path;
     struct scratch_registers scratch;
     /* From the current instruction to the trace's end. */
@@ -57,6 +62,8 @@ struct emitter {
 
 /* Makes the instruction the current one, and releases the registers that it uses. */
 void emitter_begin(struct emitter *emitter, const struct instruction *instruction);
+/* Adds the current instruction to the operations of the path. */
+void emitter_add_operations(struct emitter *emitter);
 void emitter_move_to(struct emitter *emitter, uintptr_t pc);
 struct state_map emitter_state(struct emitter *emitter);
 void emitter_record_state(struct emitter *emitter);
@@ -102,3 +109,6 @@ void emit_followed(struct emitter *emitter, const struct instruction *branch);
 /* logging.c: the addresses that an instruction accesses. */
 void emit_log_of_accesses(struct emitter *emitter, const struct instruction *instruction);
 void emit_log_of_repeat(struct emitter *emitter);
+/* For a window: adds the current instruction to the logged path; and ends that with its marker. */
+void emitter_observe(struct emitter *emitter);
+void emit_marker(struct emitter *emitter);

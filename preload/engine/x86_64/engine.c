@@ -2,10 +2,10 @@
 
 #include "common/base/clock.h"
 #include "preload/code/modules.h"
+#include "preload/engine/x86_64/windows.h"
 #include "preload/ledger/writer.h"
 
 THREAD_LOCAL struct engine *dbi_engine;
-const struct engine_listener *engine_listener;
 const char *_Atomic disabled_reason;
 
 static struct engine *_Atomic engines;
@@ -24,6 +24,7 @@ bool engines_exist(void)
 
 void engine_go_native(struct engine *engine, const char *what)
 {
+    windows_close(engine);
     engine->translating = false;
     engine->continuation = (const void *)engine->target;
     if (!engine->native_since_ns)
@@ -49,13 +50,6 @@ void engine_charge(struct engine *engine, charge_id price, uint64_t times)
     rows_unlock(engine->counters.rows);
 }
 
-void engine_stall(struct engine *engine, uint64_t duration_ns)
-{
-    engine->stalled_ns += duration_ns;
-    if (duration_ns >= LONG_STALL_NS)
-        engine_listener->after_long_stall(duration_ns);
-}
-
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
 {
     uint64_t since_ns = engine->native_since_ns;
@@ -67,6 +61,7 @@ void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
 
 void engine_flush(struct engine *engine)
 {
+    windows_forget_code(engine);
     engine_listener->before_sites_change();
     engine->generation = modules_generation();
     rows_lock(engine->counters.rows);
@@ -98,7 +93,8 @@ void dbi_code_may_have_changed(uintptr_t start, size_t size)
 
 bool dbi_is_busy(void)
 {
-    return dbi_engine && dbi_engine->state == STATE_RUNTIME;
+    return dbi_engine &&
+           (dbi_engine->state == STATE_RUNTIME || dbi_engine->windows.frozen_since_ns);
 }
 
 bool dbi_sees_system_calls(void)
@@ -115,4 +111,5 @@ void engines_forget_parent(void)
 {
     dbi_engine = NULL;
     engines = NULL;
+    observers_forget_parent();
 }

@@ -9,6 +9,7 @@
 #include "preload/engine/x86_64/layout.h"
 #include "preload/engine/x86_64/trace.h"
 #include "preload/engine/x86_64/x86.h"
+#include "preload/observer/observer.h"
 
 enum { DISPATCHER_STACK_SIZE = 192 << 10, SYSCALL_FILTER_SIZE = 256 };
 
@@ -16,6 +17,26 @@ enum { DISPATCHER_STACK_SIZE = 192 << 10, SYSCALL_FILTER_SIZE = 256 };
 struct recording {
     struct fragment *head;
     struct trace path;
+};
+
+/* Where code in a window copies an FP instruction's operands, by its place in its path. */
+struct operand_copy {
+    uint8_t values[3][64];
+    uint16_t mask;
+};
+
+/* windows.h describes them. */
+struct windows {
+    struct observer *observer; /* NULL until the thread has a site that could want one */
+    uint64_t *log, *cursor, *batch_start;
+    struct string_access string; /* that starts the batch */
+    const struct ledger_row *path_before_gate;
+    bool is_open, copies_operands, lacks_memory;
+    uint64_t frozen_since_ns; /* 0 while the thread's clock runs */
+    uint64_t stalled_before_ns;
+    uint64_t accounted_delay_ns; /* the part of the host's that the clock has left out */
+    uint64_t next_update_ns;
+    struct operand_copy operands[TRACE_STEPS_MAX];
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the assembly relies on this order. */
@@ -59,6 +80,7 @@ struct engine {
 
     _Alignas(4096) uint8_t xsave_area[XSAVE_AREA_SIZE];
     _Alignas(16) uint8_t stack[DISPATCHER_STACK_SIZE];
+    struct windows windows;
     struct trace trace;
     struct recording recording;
     struct counters counters;
@@ -113,8 +135,9 @@ static inline const void *engine_code(const struct engine *engine, uint32_t offs
 }
 
 /* Returns the code that makes the thread go on at the program's `pc`, with all registers live. */
-static inline const void *engine_resume_at(struct engine *engine, uintptr_t pc, enum mode mode)
+static inline const void *engine_resume_at(struct engine *engine, uintptr_t pc, bool counts)
 {
     engine->target = pc;
-    return engine_code(engine, engine->cache.stubs[mode].resume);
+    return engine_code(engine,
+                       engine->cache.stubs[mode_for(counts, engine->windows.is_open)].resume);
 }

@@ -26,7 +26,7 @@ void emit_exit(struct emitter *emitter, uintptr_t target)
 void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target)
 {
     assembler_link(emitter->code, jump, emitter->code->offset);
-    if (emitter_has_cost(emitter) || emitter->scratch.reserved)
+    if (emitter_has_cost(emitter) || emitter->scratch.reserved || emitter->observed)
         emit_exit(emitter, target);
     else
         emit_link(emitter, jump, target);
@@ -87,6 +87,7 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
 {
     struct engine *engine = emitter->engine;
 
+    emit_marker(emitter);
     emitter_release(emitter, ~(BRANCH_REGISTERS & ~branch->registers));
     emitter_release(emitter, REGISTER_BIT(emitter->scratch.log_cursor));
     emitter_reserve(emitter, RAX);
@@ -132,6 +133,9 @@ static void emit_syscall(struct emitter *emitter, const struct instruction *inst
     x86_take_low_byte(code, RCX, RAX);
     x86_load_address(code, R11, emitter->engine->syscall_filter);
     x86_load_dword_element(code, RCX, R11, RCX, 0);
+    /* In a window, the dispatcher must start the thread's clock first. */
+    if (emitter->mode == MODE_OBSERVED)
+        x86_set(code, RCX, true);
     uint32_t ordinary = x86_skip_if_rcx_is_zero(code);
     emit_request(emitter->engine, emitter_state(emitter), REQUEST_SYSCALL);
     x86_land(code, ordinary);

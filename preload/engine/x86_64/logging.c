@@ -1,19 +1,33 @@
-/* Writes the code that fills the log of accesses. An address that is the same on each call, on the
- * stack, in a global or in thread-local storage, is taken to hit L1 and is left out. */
+/* Writes the code that fills a log: that of the simulation, or that of a window. For the first, an
+ * address that is the same on each call, on the stack, in a global or in thread-local storage, is
+ * taken to hit L1 and is left out. */
 #include "preload/engine/x86_64/access_log.h"
+#include "preload/engine/x86_64/describe.h"
 #include "preload/engine/x86_64/emitter.h"
 
-static void reserve_registers(struct emitter *emitter)
+static void reserve_cursor(struct emitter *emitter)
 {
     struct scratch_registers *scratch = &emitter->scratch;
 
-    if (scratch->log_address == NO_REGISTER)
-        scratch->log_address = emitter_reserve_any(emitter, ALL_REGISTERS);
     if (scratch->log_cursor != NO_REGISTER)
         return;
     scratch->log_cursor = emitter_reserve_any(emitter, ALL_REGISTERS);
     scratch->logged_bytes = 0;
-    x86_load(emitter->code, scratch->log_cursor, &emitter->engine->log_cursor);
+    x86_load(emitter->code, scratch->log_cursor, emitter->log_cursor);
+}
+
+static void reserve_registers(struct emitter *emitter)
+{
+    if (emitter->scratch.log_address == NO_REGISTER)
+        emitter->scratch.log_address = emitter_reserve_any(emitter, ALL_REGISTERS);
+    reserve_cursor(emitter);
+}
+
+static instruction_id current_id(const struct emitter *emitter)
+{
+    const struct code_path *path = &emitter->logged_path;
+
+    return emitter->observed->steps[path->first_step + path->length - 1];
 }
 
 static void emit_entry(struct emitter *emitter, const struct x86_address *address)
@@ -24,21 +38,18 @@ static void emit_entry(struct emitter *emitter, const struct x86_address *addres
     x86_store_through(emitter->code, scratch->log_cursor, scratch->logged_bytes,
                       scratch->log_address);
     x86_store_word_through(emitter->code, scratch->log_cursor,
-                           scratch->logged_bytes + LOG_SITE_OFFSET, emitter->path.code_site);
+                           scratch->logged_bytes + LOG_SITE_OFFSET,
+                           emitter->observed ? current_id(emitter) : emitter->path.code_site);
     scratch->logged_bytes += sizeof(uint64_t);
-}
-
-static bool is_general(ZydisRegister reg)
-{
-    return reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15;
 }
 
 static struct x86_address address_of(const ZydisDecodedOperandMem *memory)
 {
     return (struct x86_address){
-        .has_base = is_general(memory->base),
+        .has_base = is_general_register(memory->base),
         .base = (enum reg)(memory->base - ZYDIS_REGISTER_RAX),
-        .index = is_general(memory->index) ? memory->index - ZYDIS_REGISTER_RAX : NO_REGISTER,
+        .index =
+            is_general_register(memory->index) ? memory->index - ZYDIS_REGISTER_RAX : NO_REGISTER,
         .scale_shift = memory->scale ? (unsigned)__builtin_ctz(memory->scale) : 0,
         .displacement = (int32_t)memory->disp.value,
     };
@@ -47,14 +58,12 @@ static struct x86_address address_of(const ZydisDecodedOperandMem *memory)
 static void emit_entries_of_gather(struct emitter *emitter, const struct instruction *instruction,
                                    const ZydisDecodedOperand *operand)
 {
-    enum { VECTOR_REGISTERS = 32 };
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     uint8_t *indexes = emitter->engine->gather_indexes;
     struct x86_address address = address_of(&operand->mem);
     size_t index_size = decoded->opcode & 1 ? 8 : 4;
 
-    x86_store_vector(emitter->code, indexes,
-                     (operand->mem.index - ZYDIS_REGISTER_XMM0) % VECTOR_REGISTERS,
+    x86_store_vector(emitter->code, indexes, vector_register_number(operand->mem.index),
                      decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX);
     address.index = emitter->scratch.log_address;
     for (size_t lane = 0; lane < cost_gather_count(decoded, operand->size); lane++) {
@@ -75,43 +84,105 @@ static bool is_worth_logging(const ZydisDecodedOperand *operand)
         return false;
     return memory->type == ZYDIS_MEMOP_TYPE_VSIB ||
            (memory->type == ZYDIS_MEMOP_TYPE_MEM &&
-            (is_general(memory->index) ||
-             (is_general(memory->base) && memory->base != ZYDIS_REGISTER_RSP)));
+            (is_general_register(memory->index) ||
+             (is_general_register(memory->base) && memory->base != ZYDIS_REGISTER_RSP)));
+}
+
+static void emit_entries(struct emitter *emitter, const struct instruction *instruction,
+                         const ZydisDecodedOperand *operand)
+{
+    struct x86_address address = address_of(&operand->mem);
+
+    reserve_registers(emitter);
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+        emit_entries_of_gather(emitter, instruction, operand);
+    else
+        emit_entry(emitter, &address);
+}
+
+/* A load that faults here would have in the instruction too. */
+static void emit_copy_of_operand(struct emitter *emitter, const ZydisDecodedInstruction *decoded,
+                                 const ZydisDecodedOperand *operand, uint8_t *copy)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        struct x86_address address = address_of(&operand->mem);
+
+        for (size_t done = 0; done < operand->size / 8; done += 8, address.displacement += 8) {
+            x86_load_from(emitter->code, emitter->scratch.log_address, &address,
+                          operand->size >= 64);
+            x86_store(emitter->code, copy + done, emitter->scratch.log_address);
+        }
+    } else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) {
+        x86_store_xmm(emitter->code, copy, vector_register_number(operand->reg.value));
+    } else {
+        x86_store_vector(emitter->code, copy, vector_register_number(operand->reg.value),
+                         decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX);
+    }
+}
+
+static void emit_log_for_window(struct emitter *emitter, const struct instruction *instruction)
+{
+    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+    const struct described_instruction *described =
+        &emitter->observed->instructions[current_id(emitter)];
+    struct windows *windows = &emitter->engine->windows;
+    struct operand_copy *copy = &windows->operands[emitter->logged_path.length - 1];
+
+    if (described->words)
+        emit_entries(emitter, instruction, describe_logged_operand(instruction));
+    if (described->is_masked)
+        x86_store_mask(emitter->code, &copy->mask, decoded->avx.mask.reg - ZYDIS_REGISTER_K0);
+    if (!windows->copies_operands)
+        return;
+    for (size_t i = 0, shown = 0; shown < described->shown_operands; i++) {
+        if (describe_is_shown(instruction, &instruction->operands[i]))
+            emit_copy_of_operand(emitter, decoded, &instruction->operands[i],
+                                 copy->values[shown++]);
+    }
 }
 
 void emit_log_of_accesses(struct emitter *emitter, const struct instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
+    if (emitter->observed) {
+        emit_log_for_window(emitter, instruction);
+        return;
+    }
     if (emitter->is_waiting || decoded->address_width != 64 ||
         instruction->registers == ALL_REGISTERS || cost_only_names_an_address(decoded))
         return;
     for (size_t i = 0; i < decoded->operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-
-        if (!is_worth_logging(operand))
-            continue;
-        struct x86_address address = address_of(&operand->mem);
-        reserve_registers(emitter);
-        if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
-            emit_entries_of_gather(emitter, instruction, operand);
-        else
-            emit_entry(emitter, &address);
+        if (is_worth_logging(&instruction->operands[i]))
+            emit_entries(emitter, instruction, &instruction->operands[i]);
     }
 }
 
-/* Fewer than 256 repetitions are not worth the way to the dispatcher, and are taken to hit. That
- * goes on at the state map behind the request, and knows of no path that is not counted. */
-void emit_log_of_repeat(struct emitter *emitter)
+void emitter_observe(struct emitter *emitter)
 {
-    emit_count(emitter, emitter->pc);
-    emitter_reserve(emitter, RCX);
-    x86_load_signed_dword(emitter->code, RCX,
-                          (const uint8_t *)&emitter->engine->registers[RCX] + 1);
-    uint32_t is_short = x86_skip_if_rcx_is_zero(emitter->code);
-    struct emitter when_long = *emitter;
-    emitter_release(&when_long, ALL_REGISTERS);
-    emit_request(emitter->engine, emitter_state(&when_long), REQUEST_SIMULATE_REPEAT);
-    x86_land(emitter->code, is_short);
-    emitter_record_state(emitter);
+    bool is_new;
+    instruction_id id = code_instruction_at(emitter->observed, emitter->pc, &is_new);
+    struct described_instruction *described = &emitter->observed->instructions[id];
+
+    if (is_new) {
+        described->site = emitter->path.code_site;
+        described->file_address = (uint32_t)(emitter->pc - emitter->site_range.bias);
+        described->is_waiting = emitter->is_waiting;
+        described->ends_iteration = site_range_repeats_at(&emitter->site_range, emitter->pc);
+        describe_instruction(emitter->ahead, described);
+    }
+    code_extend_path(emitter->observed, &emitter->logged_path, id);
+}
+
+void emit_marker(struct emitter *emitter)
+{
+    struct scratch_registers *scratch = &emitter->scratch;
+
+    if (emitter->logged_path.length == 0)
+        return;
+    reserve_cursor(emitter);
+    x86_store_constant_through(emitter->code, scratch->log_cursor, scratch->logged_bytes,
+                               marker_of(code_add_path(emitter->observed, &emitter->logged_path)));
+    scratch->logged_bytes += sizeof(uint64_t);
+    emitter->logged_path = (struct code_path){ 0 };
 }

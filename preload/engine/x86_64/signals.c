@@ -15,8 +15,7 @@ static const int context_index[REGISTER_COUNT] = {
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 };
 
-/* Also counts the part of the fragment that has run. Returns the mode that the code was in. */
-static enum mode recover_from_cache(struct engine *engine, greg_t *registers)
+enum mode signals_recover_from_cache(struct engine *engine, greg_t *registers)
 {
     uint32_t offset = (uint32_t)((uintptr_t)registers[REG_RIP] - (uintptr_t)engine_code(engine, 0));
     const struct state_map *map = cache_state_map_at(&engine->cache, offset);
@@ -43,7 +42,7 @@ static bool recover(struct engine *engine, greg_t *registers, enum mode *mode)
     uintptr_t in_stubs = (uintptr_t)registers[REG_RIP] - (uintptr_t)dbi_clone_stubs;
 
     if (cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP])) {
-        *mode = recover_from_cache(engine, registers);
+        *mode = signals_recover_from_cache(engine, registers);
         return true;
     }
     if (in_stubs >= (uintptr_t)CLONE_STUB_COUNT * CLONE_STUB_SIZE)
@@ -51,9 +50,10 @@ static bool recover(struct engine *engine, greg_t *registers, enum mode *mode)
     bool call_was_made = in_stubs % CLONE_STUB_SIZE != 0;
     registers[REG_RIP] = (greg_t)(dbi_clone_returns[in_stubs / CLONE_STUB_SIZE] -
                                   (call_was_made ? 0 : SYSCALL_LENGTH));
-    *mode = engine->after_clone == engine_code(engine, engine->cache.stubs[MODE_UNCOUNTED].resume)
-                ? MODE_UNCOUNTED
-                : MODE_COUNTED;
+    for (*mode = MODE_COUNT - 1; *mode > 0; --*mode) {
+        if (engine->after_clone == engine_code(engine, engine->cache.stubs[*mode].resume))
+            break;
+    }
     return !call_was_made || registers[REG_RAX] != 0;
 }
 
@@ -112,9 +112,9 @@ const void *signal_arrived(int number, siginfo_t *info, ucontext_t *context, sig
     if (recover(engine, registers, &mode)) {
         if (may_come_from_an_instruction(number) && (uintptr_t)info->si_addr == pc)
             info->si_addr = (void *)registers[REG_RIP];
-        context->uc_mcontext.__reserved1[0] = mode == MODE_UNCOUNTED ? WAS_UNCOUNTED : 0;
+        context->uc_mcontext.__reserved1[0] = mode_counts(mode) ? 0 : WAS_UNCOUNTED;
         if (stays_translated(engine, context))
-            return engine_resume_at(engine, (uintptr_t)handler, MODE_COUNTED);
+            return engine_resume_at(engine, (uintptr_t)handler, true);
         previous_state = STATE_INSIDE;
     } else if ((previous_state == STATE_RUNTIME || in_thunk) &&
                !may_come_from_an_instruction(number)) {
@@ -132,11 +132,10 @@ void signals_return(struct engine *engine)
 {
     ucontext_t *context = (ucontext_t *)engine->registers[RSP];
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
-    enum mode mode =
-        context->uc_mcontext.__reserved1[0] == WAS_UNCOUNTED ? MODE_UNCOUNTED : MODE_COUNTED;
+    bool counts = context->uc_mcontext.__reserved1[0] != WAS_UNCOUNTED;
 
     if (!stays_translated(engine, context))
         return;
-    *pc = (greg_t)engine_resume_at(engine, (uintptr_t)*pc, mode);
+    *pc = (greg_t)engine_resume_at(engine, (uintptr_t)*pc, counts);
     dbi_return_from_signal(engine->registers[RSP]);
 }

@@ -11,4 +11,8 @@
  */
 void signals_return(struct engine *engine);
 
+/* Makes the registers of a signal's context, which is in the cache, the program's own, and counts
+ * the part of the fragment that has run. Returns the mode that the code was in. */
+enum mode signals_recover_from_cache(struct engine *engine, greg_t *registers);
+
 signal_entry signal_arrived;

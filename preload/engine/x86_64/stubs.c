@@ -35,6 +35,7 @@ static void record_branch_under_way(struct engine *engine, enum mode mode, site_
     struct state_map map = at_target(mode, BRANCH_REGISTERS);
 
     map.code_site = code_site;
+    map.is_slowed = mode == MODE_OBSERVED;
     cache_add_state_map(&engine->cache, map);
 }
 

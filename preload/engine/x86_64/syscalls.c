@@ -33,7 +33,8 @@ static void complete(const struct call *call, long result)
 
     engine->registers[RAX] = (uint64_t)result;
     engine->registers[RCX] = engine->target + SYSCALL_LENGTH;
-    engine->continuation = engine_resume_at(engine, engine->target + SYSCALL_LENGTH, call->mode);
+    engine->continuation =
+        engine_resume_at(engine, engine->target + SYSCALL_LENGTH, mode_counts(call->mode));
 }
 
 static void on_sigaction(const struct call *call)
@@ -97,7 +98,7 @@ static void on_futex(const struct call *call)
 {
     long operation = call->arguments[1] & FUTEX_CMD_MASK;
 
-    if (call->mode == MODE_COUNTED && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
+    if (mode_counts(call->mode) && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
         call->engine->delegated = true;
 }
 

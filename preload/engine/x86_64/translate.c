@@ -24,7 +24,10 @@ struct side_exits {
 
 bool translate_has_room(const struct engine *engine)
 {
+    struct observer *observer = engine->windows.observer;
+
     return cache_has_room(&engine->cache) &&
+           (!observer || code_has_room(observer_code(observer), TRACE_STEPS_MAX)) &&
            counters_have_room(&engine->counters, 4 * TRACE_STEPS_MAX);
 }
 
@@ -41,6 +44,9 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
     enum flow flow = instruction->flow;
 
     emitter_begin(emitter, instruction);
+    emitter_add_operations(emitter);
+    if (emitter->observed)
+        emitter_observe(emitter);
     if (flow == FLOW_NEXT || flow == FLOW_FAULT) {
         emit_copy(emitter, instruction);
     } else if (flow == FLOW_REPEAT) {
@@ -132,7 +138,7 @@ static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
     uint32_t when_hot =
         fragment->is_cold ? emit_request_before_entry(emitter, REQUEST_START_RECORDING) : 0;
     uint32_t when_log_is_full =
-        emitter->logs ? emit_request_before_entry(emitter, REQUEST_SIMULATE) : 0;
+        emitter->log_cursor ? emit_request_before_entry(emitter, REQUEST_SIMULATE) : 0;
 
     if (fragment->is_loop)
         x86_align(code, LOOP_ALIGNMENT);
@@ -140,7 +146,7 @@ static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
     emitter_record_state(emitter);
     if (when_log_is_full) {
         emitter_reserve(emitter, RCX);
-        x86_load_byte(code, RCX, access_log_room_byte(emitter->engine));
+        x86_load_byte(code, RCX, log_room_byte(emitter->log_cursor));
         x86_jump_back_if_rcx_is_zero(code, when_log_is_full);
     }
     if (when_hot) {
@@ -163,13 +169,12 @@ static void emit_gate(struct emitter *emitter)
 static struct emitter start_emitting(struct engine *engine, const struct trace *trace,
                                      enum mode mode, const struct module *module)
 {
-    bool counts = mode == MODE_COUNTED && module->kind != MODULE_RUNTIME;
+    bool counts = mode_counts(mode) && module->kind != MODULE_RUNTIME;
     struct emitter emitter = {
         .engine = engine,
         .code = &engine->cache.code,
         .mode = mode,
         .counts = counts,
-        .logs = counts && engine->log && trace->instructions[0].flow != FLOW_SYSCALL,
         .exit_request = REQUEST_LINK,
         .module = *module,
         .scratch = { .far_base = NO_REGISTER,
@@ -177,8 +182,25 @@ static struct emitter start_emitting(struct engine *engine, const struct trace *
                      .log_address = NO_REGISTER },
     };
 
+    if (counts && trace->instructions[0].flow != FLOW_SYSCALL) {
+        if (mode == MODE_OBSERVED) {
+            emitter.log_cursor = &engine->windows.cursor;
+            emitter.observed = observer_code(engine->windows.observer);
+        } else if (engine->log) {
+            emitter.log_cursor = &engine->log_cursor;
+        }
+    }
     emitter_begin(&emitter, trace->instructions);
     return emitter;
+}
+
+/* A window's code runs too briefly to be worth a hot trace. But a loop of one trace is unrolled. */
+static bool closes_own_loop(struct trace *trace)
+{
+    struct instruction *last = &trace->instructions[trace->length - 1];
+
+    last->is_followed = last->flow == FLOW_JUMP_IF && last->target == trace->instructions[0].pc;
+    return last->is_followed;
 }
 
 struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
@@ -193,7 +215,10 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
         return NULL;
     struct fragment *fragment = cache_add(&engine->cache, pc, mode);
     struct emitter emitter = start_emitting(engine, trace, mode, module);
-    fragment->is_cold = emitter.counts && trace->instructions[0].flow != FLOW_SYSCALL;
+    fragment->is_cold =
+        emitter.counts && mode == MODE_COUNTED && trace->instructions[0].flow != FLOW_SYSCALL;
+    if (emitter.observed)
+        fragment->is_loop = closes_own_loop(trace);
     fragment->countdown = HOT_ENTRIES;
     if (pc == (uintptr_t)gate_call)
         emit_gate(&emitter);

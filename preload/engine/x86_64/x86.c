@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 enum opcode {
+    STORE_XMM = 0x11, /* after ESCAPE */
     SIGN_EXTEND_DWORD = 0x63,
     OPERAND_SIZE_PREFIX = 0x66,
     PUSH_IMMEDIATE = 0x68,
@@ -191,18 +192,55 @@ void x86_add(struct assembler *code, enum reg to, enum reg base, enum reg index,
     with_element(code, QWORD, LOAD_ADDRESS, to, base, index, 0, displacement);
 }
 
-void x86_compute(struct assembler *code, enum reg to, const struct x86_address *address)
+static void with_any_address(struct assembler *code, enum operand_size size, enum opcode opcode,
+                             enum reg reg, const struct x86_address *address)
 {
     if (address->has_base) {
-        with_element(code, QWORD, LOAD_ADDRESS, to, address->base, address->index,
-                     address->scale_shift, address->displacement);
+        with_element(code, size, opcode, reg, address->base, address->index, address->scale_shift,
+                     address->displacement);
         return;
     }
-    rex(code, QWORD, to, address->index, 0);
-    byte(code, LOAD_ADDRESS);
-    fields(code, MODE_MEMORY, to, HAS_SIB);
+    rex(code, size, reg, address->index, 0);
+    byte(code, opcode);
+    fields(code, MODE_MEMORY, reg, HAS_SIB);
     fields(code, address->scale_shift, address->index, HAS_NO_BASE);
     dword(code, (uint32_t)address->displacement);
+}
+
+void x86_compute(struct assembler *code, enum reg to, const struct x86_address *address)
+{
+    with_any_address(code, QWORD, LOAD_ADDRESS, to, address);
+}
+
+void x86_load_from(struct assembler *code, enum reg to, const struct x86_address *address,
+                   bool is_qword)
+{
+    with_any_address(code, is_qword ? QWORD : DEFAULT_SIZE, MOVE_TO_REGISTER, to, address);
+}
+
+void x86_store_constant_through(struct assembler *code, enum reg pointer, int32_t displacement,
+                                int32_t value)
+{
+    with_element(code, QWORD, STORE_DWORD, RAX, pointer, NO_REGISTER, 0, displacement);
+    dword(code, (uint32_t)value);
+}
+
+/* movups */
+void x86_store_xmm(struct assembler *code, void *address, unsigned number)
+{
+    rex(code, DEFAULT_SIZE, number, 0, 0);
+    byte(code, ESCAPE);
+    byte(code, STORE_XMM);
+    relative_operand(code, number, address, 0);
+}
+
+/* kmovw */
+void x86_store_mask(struct assembler *code, void *address, unsigned number)
+{
+    static const uint8_t start[] = { 0xc5, 0xf8, 0x91 };
+
+    x86_bytes(code, start, sizeof(start));
+    relative_operand(code, number, address, 0);
 }
 
 void x86_load_byte(struct assembler *code, enum reg to, const volatile void *address)

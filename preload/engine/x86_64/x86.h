@@ -54,6 +54,16 @@ void x86_store_through(struct assembler *code, enum reg pointer, int32_t displac
                        enum reg from);
 void x86_store_word_through(struct assembler *code, enum reg pointer, int32_t displacement,
                             uint16_t value);
+/* Eight bytes: the value, sign-extended. */
+void x86_store_constant_through(struct assembler *code, enum reg pointer, int32_t displacement,
+                                int32_t value);
+/* Loads four bytes, or eight. */
+void x86_load_from(struct assembler *code, enum reg to, const struct x86_address *address,
+                   bool is_qword);
+/* In the encoding of SSE. */
+void x86_store_xmm(struct assembler *code, void *address, unsigned number);
+/* The low 16 bits of an AVX-512 mask register. */
+void x86_store_mask(struct assembler *code, void *address, unsigned number);
 /* All of a YMM or ZMM register. */
 void x86_store_vector(struct assembler *code, void *address, unsigned number, bool is_512_bits);
 

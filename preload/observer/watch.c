@@ -1,0 +1,228 @@
+#include "preload/observer/watch.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "preload/ledger/writer.h"
+
+#define FIRST_LOOK_NS (3 * NS_PER_MS) /* of a site's own time, outside windows */
+#define MARK_SPACING_NS (12 * NS_PER_MS)
+#define REPEAT_SPACING_MIN_NS (50 * NS_PER_MS)
+#define REPEAT_SPACING_MAX_NS (2 * NS_PER_S)
+#define CREDIT_MIN_NS (4 * NS_PER_MS)
+
+/* A site needs one part in this many of its thread's time to get a window of its own. */
+enum { NOTABLE_PARTS = 400 };
+
+/* Its pace has changed by this factor in a new phase. */
+#define NEW_PHASE_FACTOR 1.8
+
+/* Fewer instructions are not taken to stand for a site. */
+enum { TRAFFIC_INSTRUCTIONS_MIN = 10000, FLOW_INSTRUCTIONS_MIN = 1000 };
+
+static struct progress progress_of(const struct watch *watch)
+{
+    return (struct progress){ watch->row->totals.time_ns, instructions_of(watch->row->operations) };
+}
+
+static uint64_t measured_ns(const struct watch *watch)
+{
+    return watch->row->totals.time_ns - MIN(watch->credited_ns, watch->row->totals.time_ns);
+}
+
+/* 0 if it is not known. */
+static double pace_between(struct progress from, struct progress to)
+{
+    return to.instructions > from.instructions && to.time_ns > from.time_ns
+               ? (double)(to.time_ns - from.time_ns) / (double)(to.instructions - from.instructions)
+               : 0;
+}
+
+struct watch *watches_find(struct watches *watches, struct row_table *rows, site_id site)
+{
+    struct ledger_row *row = rows->sites[site].is_waiting ? NULL : rows_at_site(rows, site);
+
+    if (!row)
+        return NULL;
+    if (row->watch - 1 < watches->count && watches->items[row->watch - 1].row == row)
+        return &watches->items[row->watch - 1];
+    if (row->calls < 2 || watches->count == WATCH_CAPACITY)
+        return NULL;
+    struct watch *watch = &watches->items[watches->count++];
+    *watch = (struct watch){ .row = row, .site = site };
+    row->watch = watches->count;
+    return watch;
+}
+
+static void publish(const struct watch *watch)
+{
+    struct ledger_row *row = watch->row;
+    struct observation *published = ledger_observation_of(row);
+    uint64_t instructions = progress_of(watch).instructions;
+
+    if (!published || instructions == 0)
+        return;
+    ledger_entry_begin_change(&row->entry);
+    *published = watch->newest;
+    for (enum observed observed = 0; observed < OBSERVED_COUNT; observed++) {
+        uint64_t since = instructions - watch->newest_from[observed_group_of(observed)];
+
+        published->values[observed] = (float)((watch->earlier_sums[observed] +
+                                               watch->newest.values[observed] * (double)since) /
+                                              (double)instructions);
+    }
+    ledger_entry_end_change(&row->entry);
+}
+
+void watch_update(struct watch *watch)
+{
+    struct progress now = progress_of(watch);
+
+    if (now.time_ns < watch->newer_mark.time_ns + MARK_SPACING_NS)
+        return;
+    watch->older_mark = watch->newer_mark;
+    watch->newer_mark = now;
+    if (watch->newest.windows > 1)
+        publish(watch);
+}
+
+static bool is_in_new_phase(const struct watch *watch)
+{
+    double pace_ns = pace_between(watch->older_mark, watch->newer_mark);
+
+    return pace_ns > 0 && (pace_ns > NEW_PHASE_FACTOR * watch->observed_pace_ns ||
+                           watch->observed_pace_ns > NEW_PHASE_FACTOR * pace_ns);
+}
+
+enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
+{
+    uint64_t all_ns = measured_ns(watch), since_ns = all_ns - MIN(watch->measured_ns, all_ns);
+    uint64_t own_ns = all_ns - MIN(watch->row->totals.kernel_ns, all_ns);
+
+    if (own_ns < MAX(FIRST_LOOK_NS, thread_age_ns / NOTABLE_PARTS) || watch_is_overdrawn(watch))
+        return URGENCY_NONE;
+    if (!watch->is_fully_known && since_ns >= 2 * watch->measured_ns)
+        return URGENCY_FIRST;
+    if (since_ns >= 2 * MARK_SPACING_NS && is_in_new_phase(watch))
+        return URGENCY_FIRST;
+    uint64_t spacing_ns = MIN(MAX(all_ns / 4, REPEAT_SPACING_MIN_NS), REPEAT_SPACING_MAX_NS);
+    return since_ns >= spacing_ns ? URGENCY_REPEAT : URGENCY_NONE;
+}
+
+void watch_begin_sighting(struct watch *watch, uint32_t window)
+{
+    watch->window = window;
+    watch->pace_ns = pace_between(watch->older_mark, progress_of(watch));
+    memset(&watch->sighting, 0, sizeof(watch->sighting));
+}
+
+bool watch_is_overdrawn(const struct watch *watch)
+{
+    return watch->credited_ns > MAX(CREDIT_MIN_NS, measured_ns(watch) / 3);
+}
+
+/* The instructions so far are the older observation's. The first one stands for them too. */
+static void replace_group(struct watch *watch, enum observed_group group, const double *values)
+{
+    struct observation *newest = &watch->newest;
+    uint64_t from = observation_knows(newest, group) ? progress_of(watch).instructions : 0;
+
+    for (enum observed observed = 0; observed < OBSERVED_COUNT; observed++) {
+        if (observed_group_of(observed) != group)
+            continue;
+        watch->earlier_sums[observed] +=
+            newest->values[observed] * (double)(from - watch->newest_from[group]);
+        newest->values[observed] = (float)values[observed];
+    }
+    watch->newest_from[group] = from;
+    newest->known_groups |= 1U << group;
+}
+
+/* The means from `least` warmth on. Returns whether they stand for the site. */
+static bool mean_traffic(const struct sighting *sighting, enum warmth least, double *means)
+{
+    double instructions = 0;
+
+    for (enum warmth warmth = least; warmth < WARMTH_COUNT; warmth++)
+        instructions += sighting->traffic_instructions[warmth];
+    if (instructions < TRAFFIC_INSTRUCTIONS_MIN || instructions < sighting->instructions / 20)
+        return false;
+    for (enum observed observed = 0; observed < OBSERVED_CHAIN; observed++) {
+        means[observed] = 0;
+        for (enum warmth warmth = least; warmth < WARMTH_COUNT; warmth++)
+            means[observed] += sighting->traffic[warmth][observed] / instructions;
+    }
+    return true;
+}
+
+static double outer_misses(const double *means)
+{
+    double misses = 0;
+
+    for (enum miss_pattern pattern = 0; pattern < MISS_PATTERN_COUNT; pattern++)
+        misses += means[OBSERVED_MISSES + PRIVATE_LEVELS * pattern + 1];
+    return misses;
+}
+
+/* Whether a window that was too short to place its misses agrees with one that was not. */
+static bool only_confirms(const struct watch *watch, const double *means)
+{
+    double known[OBSERVED_CHAIN];
+
+    for (enum observed observed = 0; observed < OBSERVED_CHAIN; observed++)
+        known[observed] = watch->newest.values[observed];
+    return watch->is_fully_known && outer_misses(means) < 1.5 * outer_misses(known) &&
+           outer_misses(known) < 1.5 * outer_misses(means);
+}
+
+/* Returns whether it knows the traffic of every level. */
+static bool take_traffic(struct watch *watch, bool is_new_phase)
+{
+    double means[OBSERVED_COUNT];
+    bool is_warm = mean_traffic(&watch->sighting, WARMTH_ALL, means);
+    bool is_seen = is_warm || mean_traffic(&watch->sighting, WARMTH_PRIVATE, means);
+
+    if (!is_seen && (is_new_phase || !observation_knows(&watch->newest, GROUP_TRAFFIC)))
+        is_seen = mean_traffic(&watch->sighting, WARMTH_NONE, means);
+    if (!is_seen || (!is_warm && only_confirms(watch, means)))
+        return watch->is_fully_known;
+    replace_group(watch, GROUP_TRAFFIC, means);
+    return is_warm;
+}
+
+static void take_group(struct watch *watch, enum observed_group group, double instructions)
+{
+    const struct sighting *sighting = &watch->sighting;
+    double means[OBSERVED_COUNT];
+
+    for (enum observed observed = 0; observed < OBSERVED_COUNT; observed++)
+        means[observed] = MAX(sighting->values[observed], 0) / instructions;
+    if (sighting->branch_instructions > 0)
+        means[OBSERVED_BRANCH_MISSES] = sighting->branch_misses / sighting->branch_instructions;
+    replace_group(watch, group, means);
+}
+
+void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPRIT_COUNT])
+{
+    const struct sighting *sighting = &watch->sighting;
+    bool is_new_phase = watch->observed_pace_ns > 0 && is_in_new_phase(watch);
+    bool knows_traffic = take_traffic(watch, is_new_phase);
+
+    if (sighting->flow_instructions >= FLOW_INSTRUCTIONS_MIN) {
+        take_group(watch, GROUP_FLOW, sighting->flow_instructions);
+        for (enum culprit_kind kind = 0; kind < CULPRIT_COUNT; kind++) {
+            if (culprits[kind].address)
+                watch->newest.culprits[kind] = culprits[kind];
+        }
+    }
+    if (sighting->operand_instructions > 0)
+        take_group(watch, GROUP_OPERANDS, sighting->operand_instructions);
+    if (sighting->instructions < TRAFFIC_INSTRUCTIONS_MIN && !watch->newest.known_groups)
+        return;
+    watch->is_fully_known = knows_traffic && observation_knows(&watch->newest, GROUP_FLOW);
+    watch->measured_ns = measured_ns(watch);
+    watch->observed_pace_ns = watch->pace_ns;
+    watch->newest.windows++;
+    publish(watch);
+}
