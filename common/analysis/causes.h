@@ -53,5 +53,5 @@ struct finding {
     double speedup, saving_s;
     const char *remedy; /* static */
     char loop[64]; /* file:line of the loop that it is mainly about, or its function; or empty */
-    char evidence[400]; /* sentences */
+    char evidence[480]; /* sentences */
 };

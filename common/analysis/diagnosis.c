@@ -17,6 +17,9 @@
 
 #define IDLE_LANES_MIN 0.4
 
+#define BUSY_UNIT_SHARE 0.6
+#define HIDDEN_MISS_WEIGHT 0.7
+
 /* A core overlaps iterations better than the windows' model of one, so the latencies inside them
  * must clearly outlast every throughput. */
 #define LATENCY_WEIGHT 0.5
@@ -221,6 +224,10 @@ static void weigh_claims(const struct studied_loop *studied, double claims[RESOU
             slowest = resource;
     }
     claims[slowest] = studied->times.memory;
+    /* The counts are exact, while a prefetch can hide what a window saw miss. */
+    if (fmax(of[RESOURCE_ARITHMETIC], of[RESOURCE_DIVIDER]) >
+        BUSY_UNIT_SHARE * studied->loop->seconds)
+        claims[slowest] *= HIDDEN_MISS_WEIGHT;
     claims[RESOURCE_CHAIN] *= studied->has_counter_chain ? 0 : CHAIN_WEIGHT;
     claims[RESOURCE_LATENCY] = LATENCY_WEIGHT * (of[RESOURCE_LATENCY] - of[RESOURCE_CHAIN]);
     /* Instructions are what every other resource is used through, so they give way in a close race.

@@ -86,6 +86,14 @@ const char *loop_words_remedy(const struct studied_loop *studied,
         return "Profile a run in which it takes longer, so that a window sees its addresses, "
                "chains and "
                "branches.";
+    if (finding->remedy == REMEDY_VECTORISE && studied->has_indirect_accesses)
+        return "Vectorise it with gathers, which a compiler seldom does unasked: put '#pragma omp "
+               "simd' on the loop, and build with -O3 -march=native -fopenmp-simd. First make sure "
+               "that no two iterations store to one place.";
+    if (finding->remedy == REMEDY_VECTORISE && studied->has_conditions)
+        return "Vectorise it: write its conditions as selections (x = c ? a : b), put '#pragma omp "
+               "simd' on the loop, and build with -O3 -march=native -fopenmp-simd -fno-math-errno "
+               "-fno-trapping-math.";
     if (finding->remedy == REMEDY_WIDEN)
         return remedy_wider_width(studied) == OPERAND_WIDTHS - 1
                    ? "Use 512-bit vectors: build with -march=native -mprefer-vector-width=512."
@@ -155,8 +163,12 @@ static void tell_throughput(FILE *out, const struct studied_loop *studied, enum 
                 percent_for(studied, resource));
     } else {
         fputs("It runs ", out);
-        tell_rate(out, studied, work->operations[CLASS_INSTRUCTION], "instruction", "instructions");
-        fprintf(out, ", %.2g a cycle, where the core can run %.2g.",
+        if (studied->iterations > 0) {
+            tell_rate(out, studied, work->operations[CLASS_INSTRUCTION], "instruction",
+                      "instructions");
+            fputs(", and ", out);
+        }
+        fprintf(out, "%.2g instructions a cycle, where the core can run %.2g.",
                 work->operations[CLASS_INSTRUCTION] * studied->model->cycle /
                     studied->loop->seconds,
                 studied->model->cycle / studied->model->instruction);
@@ -215,10 +227,13 @@ static void tell_chain(FILE *out, const struct studied_loop *studied)
             studied->has_reduction ? " one's partial sum" : "",
             is_in_memory ? ", through memory" : "");
     name_culprit(out, "The chain", culprit_of(studied, CULPRIT_CHAIN));
-    fputs(" takes ", out);
-    tell_rate(out, studied, studied->times.of[RESOURCE_CHAIN] / studied->model->cycle, "cycle",
-              "cycles");
-    fprintf(out, ", %.0f%% of its time.", percent_for(studied, RESOURCE_CHAIN));
+    fprintf(out, " takes %.0f%% of its time", percent_for(studied, RESOURCE_CHAIN));
+    if (studied->iterations > 0) {
+        fputs(", at ", out);
+        tell_rate(out, studied, studied->times.of[RESOURCE_CHAIN] / studied->model->cycle, "cycle",
+                  "cycles");
+    }
+    fputc('.', out);
 }
 
 /* The distance that half of the reuses past `nearest` bytes are within. 0 if they went too far for
@@ -293,6 +308,20 @@ static enum outer_level busiest_level(const struct studied_loop *studied, enum m
     return busiest;
 }
 
+/* The share that they were stretched to is no measurement, so it is not told. */
+static void tell_cost_of_misses(FILE *out, const struct studied_loop *studied, double seconds,
+                                double stretch)
+{
+    const double notable_stretch = 1.3;
+
+    fprintf(out, "take %.0f%% of its time",
+            percent_of_time(studied, stretch < notable_stretch ? seconds : seconds / stretch));
+    fputs(stretch < notable_stretch ? "."
+                                    : " at the benchmark's rate, and misses of the TLB or "
+                                      "conflicts probably much of the rest.",
+          out);
+}
+
 static void tell_stride(FILE *out, const struct studied_loop *studied,
                         const struct loop_finding *finding)
 {
@@ -308,11 +337,12 @@ static void tell_stride(FILE *out, const struct studied_loop *studied,
     if (has_set_conflicts(studied))
         fprintf(out, " Its %" PRIu32 " lines fall into a few cache sets, and conflict there.",
                 strided->run_length);
-    if (percent_of_time(studied, studied->times.memory) >= 10)
-        fprintf(out, " Lines from %s take %.0f%% of its time.",
+    if (percent_of_time(studied, studied->times.memory) >= 10) {
+        fprintf(out, " Lines from %s ",
                 level_names[busiest_level(studied,
-                                          strided->skips_lines ? MISS_STRIDED : MISS_SEQUENTIAL)],
-                percent_of_time(studied, studied->times.memory));
+                                          strided->skips_lines ? MISS_STRIDED : MISS_SEQUENTIAL)]);
+        tell_cost_of_misses(out, studied, studied->times.memory, studied->work.strided_stretch);
+    }
     if (finding->remedy == REMEDY_SWAP_LOOPS && studied->width == 0 && studied->is_vectorisable)
         fprintf(out, " The stride also keeps the loop scalar%s.",
                 studied->has_reduction ? ", and makes it a chain of additions" : "");
@@ -328,10 +358,11 @@ static void tell_latency(FILE *out, const struct studied_loop *studied,
             rough_size((double)irregular->span).text,
             level_names[busiest_level(studied, MISS_IRREGULAR)]);
     if (finding->remedy == REMEDY_OVERLAP_MISSES)
-        fputs("Each miss waits for the last, and they take ", out);
+        fputs("Each miss waits for the last, and they ", out);
     else
-        fputs("Its misses overlap, and still take ", out);
-    fprintf(out, "%.0f%% of its time.", percent_for(studied, RESOURCE_IRREGULAR));
+        fputs("Its misses overlap, and still ", out);
+    tell_cost_of_misses(out, studied, studied->times.of[RESOURCE_IRREGULAR],
+                        studied->work.irregular_stretch);
 }
 
 static void tell_branches(FILE *out, const struct studied_loop *studied)

@@ -10,8 +10,8 @@ enum { WIDTH_SCALAR_ONLY = 0, WIDTH_256_BITS = 2 };
 #define INTERLEAVED_CHAINS 4.0
 #define INTERLEAVED_MISSES 8.0
 
-/* Of irregular misses, once the accesses are sorted. All would stay if they are sparse. */
-#define SORTED_MISS_SHARE 0.5
+/* Of irregular misses, this share stays so after sorting, and as many again come in order. */
+#define UNSORTED_SHARE 0.2
 
 /* Code without a branch computes both outcomes, and sorted data still changes its way at times. */
 #define BRANCHLESS_INSTRUCTIONS 1.5
@@ -113,6 +113,9 @@ void study_loop(const struct point_loop *loop, const struct machine_model *model
             studied->width = width;
     }
     studied->line_use = fmin(studied->line_use, share_kept_by_shuffles(studied));
+    studied->has_conditions = studied->work.operations[CLASS_BRANCH] > 1.5 * studied->iterations;
+    studied->has_indirect_accesses =
+        is_usual(studied, loop_observed(loop, OBSERVED_INDIRECT_ACCESSES) / 4);
     study_divisions(studied);
     study_chain(studied);
     studied->is_vectorisable = allows_vectors(studied);
@@ -146,11 +149,10 @@ static void divide_instructions(struct workload *work, double factor)
 static double scattered_accesses(const struct studied_loop *studied, const struct workload *work)
 {
     double accesses = work->operations[CLASS_LOAD] + work->operations[CLASS_STORE];
-    bool has_scattered =
-        culprit_of(studied, CULPRIT_STRIDED)->skips_lines ||
-        is_usual(studied, 4 * loop_observed(studied->loop, OBSERVED_IRREGULAR_MISSES));
+    double indirect = fmin(loop_observed(studied->loop, OBSERVED_INDIRECT_ACCESSES), accesses);
 
-    return has_scattered ? accesses / 2 : 0;
+    return culprit_of(studied, CULPRIT_STRIDED)->skips_lines ? fmax(indirect, accesses / 2)
+                                                             : indirect;
 }
 
 static void set_width(const struct studied_loop *studied, unsigned width, bool is_contiguous,
@@ -160,7 +162,9 @@ static void set_width(const struct studied_loop *studied, unsigned width, bool i
 
     if (width <= studied->width)
         return;
-    divide_instructions(work, lanes_of(studied, width) / lanes_of(studied, studied->width));
+    /* Vector code takes both ways of a condition, under masks. */
+    divide_instructions(work, lanes_of(studied, width) / lanes_of(studied, studied->width) /
+                                  (studied->has_conditions ? BRANCHLESS_INSTRUCTIONS : 1));
     for (enum operation_class kind = CLASS_LOAD; kind < CLASS_COUNT; kind += OPERAND_WIDTHS) {
         work->operations[kind + width] += work->operations[kind + studied->width];
         work->operations[kind + studied->width] = 0;
@@ -347,6 +351,14 @@ static void store_normally(const struct studied_loop *studied, struct workload *
     work->operations[CLASS_STREAMED_BYTE] = 0;
 }
 
+static void sort_accesses(struct workload *work)
+{
+    for (enum outer_level level = 0; level < OUTER_LEVEL_COUNT; level++) {
+        work->lines[MISS_IRREGULAR][level] *= UNSORTED_SHARE;
+        work->lines[MISS_SEQUENTIAL][level] += work->lines[MISS_IRREGULAR][level];
+    }
+}
+
 static void inline_calls(struct workload *work)
 {
     work->operations[CLASS_JUMP] = 0;
@@ -437,7 +449,7 @@ static void apply_to_memory(const struct studied_loop *studied, enum remedy reme
         shorten_chain(work, INTERLEAVED_MISSES);
         break;
     case REMEDY_IMPROVE_LOCALITY:
-        thin_out_misses(work, MISS_IRREGULAR, MISS_SEQUENTIAL, SORTED_MISS_SHARE);
+        sort_accesses(work);
         break;
     case REMEDY_PRIVATISE:
         work->operations[CLASS_ATOMIC] = work->chain[LINK_ATOMIC] = 0;

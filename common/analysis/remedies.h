@@ -48,6 +48,7 @@ struct studied_loop {
     double divisions, repeated_divisors; /* the second is a share of the first */
     bool has_counter_chain;              /* its longest chain only counts the iterations */
     bool has_reduction;                  /* that chain is a sum that could be reordered */
+    bool has_conditions, has_indirect_accesses;
     bool is_vectorisable;
 };
 

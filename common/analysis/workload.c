@@ -287,11 +287,14 @@ static void place_in_l3_or_dram(const struct point_loop *loop, const struct mach
                                 double threads, struct workload *work)
 {
     double capacity = model->capacity[PRIVATE_LEVELS] / threads, share = dram_share(loop, capacity);
+    double placed_share = share > 0 ? lines_beyond(loop, capacity) / misses_of(loop, 1) : 0;
 
     set_dram_share(work, share);
     const struct resource_times times = workload_times(work, model);
     if (times.memory > FITTED_SHARE_MAX * loop->seconds)
         fit(work, model, set_dram_share, 0, share, FITTED_SHARE_MAX * loop->seconds);
+    else if (times.all > loop->seconds && placed_share < share)
+        fit(work, model, set_dram_share, placed_share, share, loop->seconds);
     else if (times.all < FITTED_SHARE_MIN * loop->seconds)
         fit(work, model, set_dram_share, share,
             dram_share(loop, fmax(capacity / 6, model->capacity[1])),

@@ -107,6 +107,7 @@ enum observed {
     OBSERVED_SHARED_STORES,    /* to lines that other threads write too */
     OBSERVED_SAME_BYTE_STORES, /* of those, the ones to the very bytes that others write */
     OBSERVED_BRANCH_MISSES,
+    OBSERVED_INDIRECT_ACCESSES, /* by an instruction whose addresses have no stride */
     OBSERVED_REPEATED_DIVISORS, /* divisions by what one of the last few divided by */
 
     /* Operands of FP arithmetic. The first three count instructions. */

@@ -58,6 +58,7 @@ static const struct member observed_members[] = {
     { "shared_stores", OBSERVED_SHARED_STORES },
     { "same_byte_stores", OBSERVED_SAME_BYTE_STORES },
     { "branch_misses", OBSERVED_BRANCH_MISSES },
+    { "indirect_accesses", OBSERVED_INDIRECT_ACCESSES },
     { "repeated_divisors", OBSERVED_REPEATED_DIVISORS },
     { "subnormals", OBSERVED_SUBNORMAL_ADDS },
     { "lanes", OBSERVED_LANES },

@@ -46,8 +46,11 @@ static enum miss_pattern pattern_of(const struct first_level *cache,
         return MISS_SEQUENTIAL;
     bool is_at_stride = repeats || (behaviour->stride.lead >= STRIDE_LEAD_MIN &&
                                     behaviour->last_step == behaviour->stride.value);
+    /* In so little memory, it is other data that pushes its lines out. */
     if (!is_at_stride)
-        return MISS_IRREGULAR;
+        return behaviour->highest - behaviour->lowest > observer_cache_bytes[0] / 2
+                   ? MISS_IRREGULAR
+                   : MISS_SEQUENTIAL;
     return llabs(behaviour->last_step) > LINE_BYTES ? MISS_STRIDED : MISS_SEQUENTIAL;
 }
 
@@ -119,6 +122,8 @@ bool accesses_replay(struct observer *observer, instruction_id id, uint64_t addr
     bool repeats = note_address(behaviour, address);
     uint32_t first_use = observer->window.access_count + 1;
 
+    if (!repeats && behaviour->stride.lead < behaviour->accesses / 2)
+        sighting_of(observer, instruction->site)->values[OBSERVED_INDIRECT_ACCESSES]++;
     if (instruction->bypasses_caches)
         return false;
     if (instruction->stores && !instruction->is_private && observer_has_company())

@@ -14,7 +14,9 @@ enum { WANTED_FLOW = 100000, WANTED_FOR_BRANCHES = 400000, WANTED_TRAFFIC = 2000
 /* A batch is replayed for a site that has one part in this many of it. */
 enum { BATCH_PARTS = 16 };
 
-#define REPLAY_MAX_NS (25 * NS_PER_MS) /* in a window */
+/* Of the time that a window may lose. The rest is for traffic, which needs far more instructions.
+ */
+#define REPLAY_SHARE 0.45
 
 /* Threads join a window some milliseconds apart, and see each other's stores only after that. */
 #define COMPANY_STAY_NS (8 * NS_PER_MS)
@@ -74,7 +76,11 @@ bool observer_wants_window(struct observer *observer, site_id site, uint64_t now
 
 void observer_open_window(struct observer *observer, uint64_t now_ns)
 {
-    observer->window = (struct window){ .number = observer->window.number, .opened_ns = now_ns };
+    observer->window =
+        (struct window){ .number = observer->window.number,
+                         .opened_ns = now_ns,
+                         .replay_max_ns =
+                             (uint64_t)(REPLAY_SHARE * (double)schedule_loss_max_ns(now_ns)) };
     observer->batch_site_count = 0;
     traffic_begin_window(observer, observers_count());
 }
@@ -190,6 +196,11 @@ static uint64_t credit_batch(struct observer *observer, const struct batch *batc
     return window->credit_ns - before_ns;
 }
 
+static bool may_replay(const struct observer *observer)
+{
+    return observer->window.replay_ns < observer->window.replay_max_ns;
+}
+
 static bool lacks_flow(const struct sighting *sighting)
 {
     bool is_learning =
@@ -210,7 +221,7 @@ static bool is_worth_replaying(const struct observer *observer, uint64_t instruc
         if (lacks_flow(sighting) ||
             (observer_has_company() && now_ns > sighting->replayed_ns + COMPANY_REPLAY_SPACING_NS &&
              now_ns < observer->window.opened_ns + 2 * COMPANY_STAY_NS))
-            return observer->window.replay_ns < REPLAY_MAX_NS;
+            return may_replay(observer);
     }
     return false;
 }
@@ -267,9 +278,8 @@ static bool lacks_observation(const struct observer *observer, const struct watc
 {
     const struct sighting *sighting = &watch->sighting;
 
-    return !watch->is_fully_known &&
-           (sighting->traffic_instructions[WARMTH_ALL] < WANTED_TRAFFIC ||
-            (lacks_flow(sighting) && observer->window.replay_ns < REPLAY_MAX_NS));
+    return !watch->is_fully_known && (sighting->traffic_instructions[WARMTH_ALL] < WANTED_TRAFFIC ||
+                                      (lacks_flow(sighting) && may_replay(observer)));
 }
 
 bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_t lost_ns)

@@ -11,6 +11,10 @@
 #define ALLOWANCE_NS (400 * NS_PER_MS)
 enum { FIRST_LOOK_PARTS = 25, REPEAT_PARTS = 50 };
 
+/* A window may take one part in this many of what is left, so that a run with many loops still has
+ * something for the last. A short one sees all but the traffic of the last cache. */
+enum { LEFT_PARTS = 4 };
+#define WINDOW_LOSS_MIN_NS (10 * NS_PER_MS)
 #define WINDOW_LOSS_MAX_NS (60 * NS_PER_MS)
 #define WINDOW_AGE_MAX_NS (150 * NS_PER_MS)
 
@@ -50,13 +54,29 @@ static bool suits_other_hosts(uint64_t age_ns)
            clock_ns(CLOCK_REALTIME) % SHARED_PERIOD_NS < SHARED_OPENING_NS;
 }
 
+static uint64_t age_at(uint64_t now_ns)
+{
+    return now_ns - MIN(schedule->first_start_ns, now_ns);
+}
+
+/* Of the budget for first looks. */
+static uint64_t left_ns(uint64_t now_ns, uint64_t spent_ns)
+{
+    uint64_t budget_ns = ALLOWANCE_NS + age_at(now_ns) / FIRST_LOOK_PARTS;
+
+    return budget_ns - MIN(spent_ns, budget_ns);
+}
+
 static bool can_afford(uint64_t now_ns, enum urgency urgency)
 {
-    uint64_t age_ns = now_ns - MIN(schedule->first_start_ns, now_ns);
-    uint64_t budget_ns =
-        urgency == URGENCY_FIRST ? ALLOWANCE_NS + age_ns / FIRST_LOOK_PARTS : age_ns / REPEAT_PARTS;
+    uint64_t spent_ns = schedule->earlier_cost_ns + schedule->cost_ns;
 
-    return schedule->earlier_cost_ns + schedule->cost_ns < budget_ns && suits_other_hosts(age_ns);
+    if (!suits_other_hosts(age_at(now_ns)))
+        return false;
+    if (urgency == URGENCY_REPEAT)
+        return spent_ns < age_at(now_ns) / REPEAT_PARTS;
+    return left_ns(now_ns, spent_ns) >
+           (urgency == URGENCY_CLOSER ? LEFT_PARTS * WINDOW_LOSS_MAX_NS : 0);
 }
 
 bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)
@@ -78,6 +98,13 @@ bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)
     return true;
 }
 
+uint64_t schedule_loss_max_ns(uint64_t now_ns)
+{
+    uint64_t share_ns = left_ns(now_ns, schedule->earlier_cost_ns) / LEFT_PARTS;
+
+    return MIN(MAX(share_ns, WINDOW_LOSS_MIN_NS), WINDOW_LOSS_MAX_NS);
+}
+
 bool schedule_report(uint32_t window, uint64_t now_ns, uint64_t lost_ns)
 {
     uint64_t age_ns = now_ns - MIN(schedule->opened_ns, now_ns);
@@ -88,7 +115,7 @@ bool schedule_report(uint32_t window, uint64_t now_ns, uint64_t lost_ns)
     raise_to(&schedule->delay_ns, lost_ns);
     /* Threads that joined at different times can hold each other up in turn. */
     raise_to(&schedule->cost_ns, MIN(age_ns, lost_ns + MIN(lost_ns, JOINING_NS)));
-    return lost_ns < WINDOW_LOSS_MAX_NS && age_ns < WINDOW_AGE_MAX_NS;
+    return lost_ns < schedule_loss_max_ns(now_ns) && age_ns < WINDOW_AGE_MAX_NS;
 }
 
 uint64_t schedule_delay_ns(void)

@@ -12,12 +12,16 @@ void schedule_start(void);
 enum urgency {
     URGENCY_NONE,
     URGENCY_REPEAT, /* to keep up with a site that is known */
+    URGENCY_CLOSER, /* to see more of a site than its windows had the time for */
     URGENCY_FIRST,  /* to see a site, or a new phase of one, for the first time */
 };
 
 /* Joins the host's window if one has just been opened and is not number `*window`. Else opens one,
  * if the run can afford it. Returns whether it did either, and then sets the number. */
 bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window);
+
+/* How much longer than natively a thread may take in the window that is open. */
+uint64_t schedule_loss_max_ns(uint64_t now_ns);
 
 /* Tells how much longer than natively the calling thread has taken in the window so far. Returns
  * whether it may stay. */

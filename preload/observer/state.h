@@ -86,7 +86,7 @@ enum { BATCH_SITES_MAX = 256 };
 struct window {
     uint32_t number;
     uint64_t opened_ns;
-    uint64_t elapsed_ns, credit_ns, unpaced_credit_ns, replay_ns;
+    uint64_t elapsed_ns, credit_ns, unpaced_credit_ns, replay_ns, replay_max_ns;
     uint64_t words, warm_words;
     uint32_t marked_footprint;
     uint64_t growing_until_words;

@@ -15,6 +15,9 @@
 /* A site needs one part in this many of its thread's time to get a window of its own. */
 enum { NOTABLE_PARTS = 400 };
 
+/* A site with this many has had its turn, and leaves the rest of the budget to others. */
+enum { URGENT_WINDOWS = 4 };
+
 /* Its pace has changed by this factor in a new phase. */
 #define NEW_PHASE_FACTOR 1.8
 
@@ -102,10 +105,16 @@ enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
 
     if (own_ns < MAX(FIRST_LOOK_NS, thread_age_ns / NOTABLE_PARTS) || watch_is_overdrawn(watch))
         return URGENCY_NONE;
-    if (!watch->is_fully_known && since_ns >= 2 * watch->measured_ns)
+    bool has_had_a_look = observation_knows(&watch->newest, GROUP_FLOW) &&
+                          observation_knows(&watch->newest, GROUP_TRAFFIC);
+    if (!has_had_a_look && since_ns >= watch->measured_ns)
         return URGENCY_FIRST;
-    if (since_ns >= 2 * MARK_SPACING_NS && is_in_new_phase(watch))
-        return URGENCY_FIRST;
+    /* A busy machine can change a pace too, so such looks get rarer. */
+    if (since_ns >= (watch->newest.windows + 1) * MARK_SPACING_NS && is_in_new_phase(watch))
+        return watch->newest.windows < URGENT_WINDOWS ? URGENCY_FIRST : URGENCY_CLOSER;
+    if (!watch->is_fully_known && since_ns >= 2 * watch->measured_ns &&
+        watch->newest.windows < URGENT_WINDOWS)
+        return URGENCY_CLOSER;
     uint64_t spacing_ns = MIN(MAX(all_ns / 4, REPEAT_SPACING_MIN_NS), REPEAT_SPACING_MAX_NS);
     return since_ns >= spacing_ns ? URGENCY_REPEAT : URGENCY_NONE;
 }
