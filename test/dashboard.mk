@@ -2,8 +2,11 @@
 
 NODE_TOOLS := node_modules/.bin/eslint node_modules/.bin/tsc
 
-test-programs: $(BUILD)/test/paced
-$(BUILD)/test/paced: include/carm.h
+test-programs: $(BUILD)/test/paced $(BUILD)/test/shifting_load
+$(BUILD)/test/paced $(BUILD)/test/shifting_load: include/carm.h
+$(BUILD)/test/shifting_load: private PROGRAM_CFLAGS += -fopenmp
+
+$(BUILD)/test/unit/timeline_test: $(call objects_of,daemon/collector/timeline.c daemon/collector/timeline_file.c)
 
 .PHONY: lint-eslint lint-types
 

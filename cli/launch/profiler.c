@@ -12,6 +12,7 @@
 #include "cli/launch/unfinished.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
+#include "common/base/arguments.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
@@ -21,14 +22,32 @@
 /* As a shell reports them. */
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
+/* A profile that the command itself starts must not take the same id. */
+static uint64_t choose_run_id(void)
+{
+    uint64_t given = strtoull(getenv(ENV_JOB_ID) ?: "", NULL, 16);
+
+    unsetenv(ENV_JOB_ID);
+    return given ? given : random_id();
+}
+
+static char *quote_command(char *const *command)
+{
+    struct arguments arguments = { .items = (char **)command };
+
+    while (command[arguments.count])
+        arguments.count++;
+    return arguments_quote(&arguments);
+}
+
 static void describe_run(struct profiler *profiler)
 {
     const struct profile_plan *plan = profiler->plan;
     struct run_request *request = &profiler->request;
 
-    request->run_id = profiler->closing.run_id = random_id();
+    request->run_id = profiler->closing.run_id = choose_run_id();
     request->app_name = (char *)plan->app_name;
-    request->command = text_join((const char *const *)plan->command, " ");
+    request->command = quote_command(plan->command);
     request->aggregation = plan->aggregation;
     request->metrics = plan->counters.metrics;
     request->machine_name = (char *)plan->machine_name;

@@ -1,13 +1,17 @@
 #include "common/base/arguments.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BLANKS " \t\r\n"
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define PLAIN NAME_CHARACTERS "-+=/.,:@%"
 
 int arguments_add(struct arguments *arguments, const char *const *texts)
 {
@@ -25,13 +29,65 @@ int arguments_add(struct arguments *arguments, const char *const *texts)
     return 0;
 }
 
-/* Copies the first argument of `line` to `out`. Returns what follows it, or NULL if it is not
- * finished. */
-static const char *read_argument(const char *line, char *out)
+/* Prints the folder that a "~" or "~USER" at the start of `text` stands for, if a slash or one of
+ * `ends` follows it. Returns the rest of the text. */
+static const char *print_home(FILE *stream, const char *text, const char *ends)
 {
+    struct passwd entry, *found = NULL;
+    char user[LOGIN_NAME_MAX], room[4096];
+
+    if (*text != '~')
+        return text;
+    size_t length = strspn(text + 1, NAME_CHARACTERS "-.");
+    const char *rest = text + 1 + length, *home = length ? NULL : getenv("HOME");
+    if ((*rest != '/' && !strchr(ends, *rest)) || length >= sizeof(user))
+        return text;
+    snprintf(user, sizeof(user), "%.*s", (int)length, text + 1);
+    if (length)
+        getpwnam_r(user, &entry, room, sizeof(room), &found);
+    else if (!home)
+        getpwuid_r(getuid(), &entry, room, sizeof(room), &found);
+    if (!home && !found)
+        return text;
+    fputs(home ?: found->pw_dir, stream);
+    return rest;
+}
+
+/* Closes the stream of `text`, appends that and frees it. */
+static int add_printed(struct arguments *arguments, FILE *stream, char **text)
+{
+    int result = fclose(stream) == 0 ? ARGUMENTS_ADD(arguments, *text) : -ENOMEM;
+
+    free(*text);
+    return result;
+}
+
+int arguments_add_typed(struct arguments *arguments, const char *text)
+{
+    char *argument = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&argument, &size);
+
+    if (!stream)
+        return -ENOMEM;
+    const char *rest = print_home(stream, text, "");
+    fputs(rest, stream);
+    return add_printed(arguments, stream, &argument);
+}
+
+/* Prints the first argument of `line`. Returns what follows it, or NULL if it is not finished. */
+static const char *print_argument(FILE *stream, const char *line)
+{
+    size_t name_length = strspn(line, NAME_CHARACTERS);
     char quote = 0;
 
-    for (; *line && (quote || !strchr(BLANKS, *line)); line++) {
+    /* As in bash, the value of NAME=VALUE may start with the home folder too. */
+    if (name_length && line[name_length] == '=') {
+        fwrite(line, 1, name_length + 1, stream);
+        line += name_length + 1;
+    }
+    for (line = print_home(stream, line, BLANKS); *line && (quote || !strchr(BLANKS, *line));
+         line++) {
         if (*line == quote) {
             quote = 0;
         } else if (!quote && (*line == '\'' || *line == '"')) {
@@ -41,33 +97,40 @@ static const char *read_argument(const char *line, char *out)
             if (!*line)
                 return NULL;
             if (*line != '\n')
-                *out++ = *line;
+                fputc(*line, stream);
         } else {
-            *out++ = *line;
+            fputc(*line, stream);
         }
     }
-    *out = '\0';
     return quote ? NULL : line;
+}
+
+/* Appends the first argument of `*line`, and moves past it. */
+static int take_argument(struct arguments *arguments, const char **line)
+{
+    char *argument = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&argument, &size);
+
+    if (!stream)
+        return -ENOMEM;
+    *line = print_argument(stream, *line);
+    int result = add_printed(arguments, stream, &argument);
+    return *line ? result : -EINVAL;
 }
 
 int arguments_split(struct arguments *arguments, const char *line)
 {
-    char *argument = malloc(strlen(line) + 1);
     int result = 0;
 
-    if (!argument)
-        return -ENOMEM;
     while (result == 0 && *line) {
-        if (strchr(BLANKS, *line)) {
+        if (strchr(BLANKS, *line))
             line++;
-        } else if (line[0] == '\\' && line[1] == '\n') {
+        else if (line[0] == '\\' && line[1] == '\n')
             line += 2;
-        } else {
-            line = read_argument(line, argument);
-            result = line ? ARGUMENTS_ADD(arguments, argument) : -EINVAL;
-        }
+        else
+            result = take_argument(arguments, &line);
     }
-    free(argument);
     return result;
 }
 

@@ -1,5 +1,5 @@
-/* The arguments of a command to run. Their text form has a shell's quotes and backslashes, and none
- * of its expansions, which is why wordexp cannot read it. */
+/* The arguments of a command to run. Their text form has a shell's quotes, backslashes and ~, and
+ * none of its other expansions, which is why wordexp cannot read it. */
 #pragma once
 
 #include <stddef.h>
@@ -15,6 +15,10 @@ int arguments_add(struct arguments *arguments, const char *const *texts);
 
 #define ARGUMENTS_ADD(arguments, ...)                                                              \
     arguments_add(arguments, (const char *[]){ __VA_ARGS__, NULL })
+
+/* Appends one argument as it was typed, in which only a ~ at the start is special. Returns 0 or
+ * -ENOMEM. */
+int arguments_add_typed(struct arguments *arguments, const char *text);
 
 /* Appends what a shell would split `line` into. Returns 0, -EINVAL for an open quote or a last
  * backslash, or -ENOMEM. */

@@ -6,6 +6,8 @@
 #include "common/paraver/placement.h"
 #include "common/paraver/window.h"
 
+struct prv_selection;
+
 enum prv_export {
     PRV_EXPORT_GFLOPS,
     PRV_EXPORT_INTENSITY,
@@ -21,10 +23,11 @@ extern const char *const prv_export_names[];
 
 struct prv_export_request {
     const struct prv_trace *trace;
-    const struct prv_window *window;     /* gives the path, unit and decimals; may be NULL */
-    const struct prv_roofline *roofline; /* may be NULL */
-    bool only_painted;                   /* a burst that the window does not paint gets 0 */
-    FILE *protocol;                      /* is told of each window; may be NULL */
+    const struct prv_window *window;       /* gives the path, unit and decimals; may be NULL */
+    const struct prv_roofline *roofline;   /* may be NULL */
+    bool only_painted;                     /* a burst that the window does not paint gets 0 */
+    const struct prv_selection *selection; /* so does one that this does not keep; may be NULL */
+    FILE *protocol;                        /* is told of each window; may be NULL */
 };
 
 /* The absolute paths of windows, without their legends. A zeroed one is empty. */

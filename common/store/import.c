@@ -4,6 +4,7 @@
 #include <search.h>
 
 #include "common/base/array.h"
+#include "common/base/date.h"
 #include "common/base/digest.h"
 #include "common/base/text.h"
 #include "common/files/folder.h"
@@ -23,6 +24,7 @@ struct import {
     void *index;                   /* a tsearch tree of the entries */
     struct known_record **entries; /* in the order in which they were met */
     size_t count, offered;
+    char newest_id[RUN_ID_SIZE], newest_date[DATE_SECONDS_LENGTH + 1]; /* of the offered runs */
 };
 
 /* An entry starts with its key, so a bare key finds it. */
@@ -100,6 +102,16 @@ static int copy_if_utf8(json_object *record, char **copy)
     return strcmp(*copy, line) == 0 ? 0 : -EINVAL;
 }
 
+static void note_if_newest(struct import *import, json_object *run)
+{
+    const char *date = json_get_text(json_object_object_get(run, "metadata"), "date") ?: "";
+
+    if (strncmp(date, import->newest_date, DATE_SECONDS_LENGTH) < 0)
+        return;
+    text_copy(import->newest_date, sizeof(import->newest_date), date);
+    stored_run_identify(run, import->newest_id);
+}
+
 static int take_offered(json_object *record, void *context)
 {
     struct import *import = context;
@@ -114,6 +126,8 @@ static int take_offered(json_object *record, void *context)
         return result;
     }
     import->offered++;
+    if (import->holds_runs)
+        note_if_newest(import, record);
     free(entry->line);
     entry->line = line;
     if (!entry->is_stored)
@@ -189,6 +203,7 @@ int import_records(const char *results_dir, const char *machine, const char *fil
     if (result == 0)
         result = append_new_lines(&import, folder, path, &outcome->added);
     outcome->duplicates = import.offered - outcome->added;
+    text_copy(outcome->newest_run, RUN_ID_SIZE, import.newest_id);
     outcome->reader.context = NULL;
     tdestroy(import.index, free_entry);
     free(import.entries);

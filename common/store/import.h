@@ -2,10 +2,12 @@
 #pragma once
 
 #include "common/files/jsonl.h"
+#include "common/store/stored_runs.h"
 
 struct import_outcome {
     size_t added, duplicates;
-    struct jsonl_reader reader; /* names the lines that were skipped */
+    char newest_run[RUN_ID_SIZE]; /* the id of the newest in `text`, added or not; or empty */
+    struct jsonl_reader reader;   /* names the lines that were skipped */
 };
 
 /* Appends the records of `text` that <results_dir>/<machine>/<file> lacks. `file` is

@@ -30,6 +30,9 @@
 #define ENV_ADDED "CARM_ADDED"
 #define ENV_SENDER "CARM_SENDER"
 
+/* From the dashboard to the carm profile that it starts: the id to give the run. */
+#define ENV_JOB_ID "CARM_JOB_ID"
+
 /* Open MPI passes names that start with this to other hosts, and not on a command line. A variable
  * that is secret or holds free text has such a twin. */
 #define ENV_TWIN_PREFIX "OMPI_"

@@ -25,6 +25,9 @@
 enum {
     /* Sampling a run takes at most one part in this many of the collector's time. */
     SAMPLING_SHARE = 20,
+    /* Samples grow rarer as the steps grow longer, but a host with a wrong clock stretches those.
+     */
+    SLOWINGS_MAX = 6,
     /* A caption takes a look at each process, so past this many it waits for the next tending. */
     FEW_PROCESSES = 64,
     /* Runs that nobody waits for are closed only while fewer workers than this are busy. */
@@ -370,7 +373,7 @@ static void sample_timeline(struct live_run *live)
     }
     live_run_extend_timeline(live);
     live_run_unlock(live);
-    timeline->due_ns = start_ns + MAX(SAMPLE_PERIOD_NS << timeline->halvings,
+    timeline->due_ns = start_ns + MAX(SAMPLE_PERIOD_NS << MIN(timeline->halvings, SLOWINGS_MAX),
                                       SAMPLING_SHARE * (monotonic_ns() - start_ns));
 }
 

@@ -15,6 +15,7 @@
 #include "daemon/collector/live_view.h"
 #include "daemon/collector/record_id.h"
 #include "daemon/collector/summary.h"
+#include "daemon/collector/timeline_file.h"
 
 static char *word_mismatch(const struct run_row *row)
 {
@@ -143,7 +144,7 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report)
     };
     run_keep_only_regions_if_any(&live->run);
     /* A large run's last step is not worth the wait. */
-    if (live->timeline.count && !live_run_is_large(live))
+    if (live->timeline.region_count && !live_run_is_large(live))
         live_run_extend_timeline(live);
     live->is_finishing = true;
 }

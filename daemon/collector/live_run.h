@@ -24,13 +24,13 @@ struct run_caption {
 };
 
 struct live_run {
-    atomic_uint references;
     _Atomic uint64_t snapshots; /* taken in so far */
     _Atomic size_t bytes;       /* that `run` held after the last of them */
+    atomic_uint references;
 
     /* Changed under both the run's lock and the collector's, so either serves for reading. */
-    struct run_caption caption;
     bool is_listed; /* until it is stored */
+    struct run_caption caption;
 
     pthread_mutex_t lock;
     uint64_t readers_wait_ns;   /* monotonic; until when */
@@ -57,11 +57,11 @@ struct live_run {
     uint64_t opened_ns; /* monotonic */
     uint64_t incarnation;
     uint64_t running, running_rows; /* its processes that have not ended, and their rows */
-    uint32_t world_size;            /* the largest that a process has named */
     void *hosts;                    /* a tsearch tree of the run's own names of them */
     size_t host_count;
-    bool has_news;      /* that no record holds */
-    bool was_recovered; /* from a journal */
+    uint32_t world_size; /* the largest that a process has named */
+    bool has_news;       /* that no record holds */
+    bool was_recovered;  /* from a journal */
     bool warned_of_journal, had_damaged_journal;
     bool lost_rows; /* for lack of memory */
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/wire/pace.h"
 
 enum { VIEW_KEPT_NS_PER_ROW = 10000 }; /* ten times what it takes to make it */
 
@@ -52,14 +53,15 @@ int live_run_view(struct live_run *live, enum aggregation aggregation, const str
 void live_run_extend_timeline(struct live_run *live)
 {
     struct merged_rows merged;
-    struct points regions = { 0 };
+    uint64_t now_ns = monotonic_ns();
+    double delay_s = (double)(now_ns - live->timeline.sampled_ns) / NS_PER_S +
+                     pace_period_ms(live->running, live->running_rows) / 1e3;
 
     if (run_row_kind(&live->run) == ROW_INTERVAL)
         return;
+    /* Without memory, the next sample brings this one's work too. */
     if (live_run_merge_rows(live, &merged) == 0 &&
-        aggregate(&merged, AGGREGATE_REGION_MERGED, "", &regions) == 0)
-        timeline_sample(&live->timeline, &regions,
-                        (double)(monotonic_ns() - live->opened_ns) / NS_PER_S);
-    points_free(&regions);
+        timeline_sample(&live->timeline, &merged, delay_s) == 0)
+        live->timeline.sampled_ns = now_ns;
     free(merged.items);
 }

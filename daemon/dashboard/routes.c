@@ -4,6 +4,8 @@
 #include "daemon/dashboard/api/api.h"
 #include "daemon/dashboard/http/assets.h"
 
+#define NO_ACCESS_PAGE "/no-access.html"
+
 static const struct route {
     const char *method, *path;
     enum access access;
@@ -14,6 +16,7 @@ static const struct route {
     { "GET", "/api/v1/status", ACCESS_READER, 0, api_status },
     { "GET", "/api/v1/machines", ACCESS_READER, 0, api_machines },
     { "GET", "/api/v1/runs", ACCESS_READER, 0, api_runs },
+    { "DELETE", "/api/v1/run", ACCESS_OWNER, 0, api_remove_run },
     { "GET", "/api/v1/points", ACCESS_READER, 0, api_points },
     { "GET", "/api/v1/breakdown", ACCESS_READER, 0, api_breakdown },
     { "GET", "/api/v1/timeline", ACCESS_READER, 0, api_timeline },
@@ -73,14 +76,27 @@ static void send_asset(struct request *request, const char *type, const char *te
     request_send(request, type, strcmp(type, "text/html") == 0 ? cookie : NULL, text);
 }
 
+/* A person gets a page, and a script the usual error. */
+static void refuse_token(struct request *request)
+{
+    const char *type, *page = asset_find(NO_ACCESS_PAGE, &type);
+
+    if (strstr(request_header(request, "Accept") ?: "", type)) {
+        request->status = HTTP_UNAUTHORIZED;
+        request_send(request, type, NULL, page);
+    } else {
+        REQUEST_REFUSE(request, HTTP_UNAUTHORIZED,
+                       "the token is missing or wrong; open the whole URL that carm gui printed");
+    }
+}
+
 void routes_answer(struct request *request)
 {
     const char *type, *asset = asset_find(request->path, &type);
 
     request->access = access_of(&request->dashboard->tokens, request);
     if (request->access == ACCESS_NONE)
-        REQUEST_REFUSE(request, HTTP_UNAUTHORIZED,
-                       "the token is missing or wrong; open the whole URL that carm gui printed");
+        refuse_token(request);
     else if (is_from_another_origin(request))
         REQUEST_REFUSE(request, HTTP_FORBIDDEN, "requests from another origin are refused");
     else if (asset && (!strcmp(request->method, "GET") || !strcmp(request->method, "HEAD")))

@@ -2,12 +2,12 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import test from 'node:test';
 
-import { eventually, serve } from './service.js';
+import { eventually, isRunning, serve } from './service.js';
 
 const PROFILE = { kind: 'profile' };
 const start = (service, command) => service.call('POST', 'job', PROFILE, { command, options: ['--verbose', '0'] });
@@ -19,11 +19,6 @@ const jobWhen = (service, isReady) =>
     return job;
   });
 const ended = (service) => jobWhen(service, ({ state }) => state !== 'running');
-
-/** A killed process whose parent went first may stay a zombie. */
-function isRunning(pid) {
-  return existsSync(`/proc/${pid}`) && !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
-}
 
 test('a command is split as the shell splits it, and shown so that a shell reads it back', async (t) => {
   const service = await serve(t);
@@ -37,9 +32,25 @@ test('a command is split as the shell splits it, and shown so that a shell reads
 
 test('no shell runs it: nothing is expanded, piped or redirected', async (t) => {
   const service = await serve(t);
-  await start(service, 'echo $HOME * `id` | cat > made ; ~');
-  assert.equal((await ended(service)).output, '$HOME * `id` | cat > made ; ~\n');
+  await start(service, 'echo $HOME * `id` | cat > made ;');
+  assert.equal((await ended(service)).output, '$HOME * `id` | cat > made ;\n');
   assert.ok(!existsSync(join(service.home, 'made')));
+});
+
+test('~ is the home folder wherever bash takes it so', async (t) => {
+  const service = await serve(t);
+  const command = String.raw`printf '[%s]' ~ ~/a '~/b' \~/c "~" ~"/d" e~/f ~root/g ~nobody-at-all/h A_1=~/i --j=~/k ~/'l m'`;
+  await start(service, command);
+  assert.equal((await ended(service)).output, execFileSync('bash', ['-c', command], { encoding: 'utf8', env: service.env }));
+});
+
+test('a job writes to a terminal if it asks for one, and its id stays its own', async (t) => {
+  const service = await serve(t);
+  const command = `sh -c 'test -t 1 && echo terminal || echo pipe; echo "[$CARM_JOB_ID]"'`;
+  await start(service, command);
+  assert.equal((await ended(service)).output, 'pipe\n[]\n');
+  await service.call('POST', 'job', PROFILE, { command, options: ['--verbose', '0'], terminal: true });
+  assert.equal((await ended(service)).output, 'terminal\r\n[]\r\n');
 });
 
 test('an open quote is refused, and a failure has its status', async (t) => {

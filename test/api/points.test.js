@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 
 import { BOX, cloud, HEAT_ID, heatFiles, lines, point, roof, run } from './records.js';
-import { BUILD, CARM, eventually, lacksEngine, near, serve, writeFiles } from './service.js';
+import { BUILD, CARM, eventually, integral, lacksEngine, near, serve, writeFiles } from './service.js';
 
 const HEAT = { machine: 'box', run: HEAT_ID };
 
@@ -135,12 +135,13 @@ test('a run shows while it lasts, and keeps its id, counts and timeline once sto
   const flops = async () => (await service.get('points', query)).points.map((p) => [p.label, p.flops]);
   profile.stdin.write('sum 2\n');
   await eventually(async () => assert.deepEqual(await flops(), [['paced_sum', 2e6]]));
-  await eventually(async () => assert.equal((await service.get('timeline', query)).series[0].steps.length, 1));
+  await eventually(async () => near(integral((await service.get('timeline', query)).series[0]), 2e6));
   profile.stdin.end('sum 3\n');
   assert.equal(await profile.ended, 0);
   assert.deepEqual([(await service.get('status')).live, await flops()], [[], [['paced_sum', 5e6]]]);
   const timeline = await service.get('timeline', query);
-  assert.deepEqual([timeline.kind, timeline.series[0].name, timeline.series[0].steps.length], ['sampled', 'sum', 2]);
+  assert.deepEqual([timeline.kind, timeline.series[0].name], ['sampled', 'sum']);
+  near(integral(timeline.series[0]), 5e6);
 });
 
 test('the timeline of --perf-interval adds up to the program\'s FLOPs', { skip: process.arch !== 'x64' && 'the stand-in PMU needs x86-64' }, async (t) => {
@@ -155,7 +156,7 @@ test('the timeline of --perf-interval adds up to the program\'s FLOPs', { skip: 
   const { kind, series: [{ steps }] } = await service.get('timeline', { machine: 'box', run: (await service.newestPoints('box')).run.id });
   assert.equal(kind, 'intervals');
   assert.ok(steps.length > 1 && steps.every((step, i) => i === 0 || step.to_s > steps[i - 1].to_s));
-  near(steps.reduce((flops, { from_s, to_s, gflops }) => flops + gflops * 1e9 * (to_s - from_s), 0), 8 * 1000 * 4 * 2, 1e-6);
+  near(integral({ steps }), 8 * 1000 * 4 * 2, 1e-6);
 });
 
 test('a mode is offered only if the run has its rows', { skip: lacksEngine }, async (t) => {

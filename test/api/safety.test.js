@@ -18,7 +18,7 @@ const OWNER_ONLY = [
   ['POST', '/api/v1/import?machine=new&file=applications.jsonl', lines([APP])],
   ['POST', '/api/v1/job?kind=profile', '{"command": "touch ran"}'],
   ...api('GET', ['job?kind=profile']),
-  ...api('DELETE', ['job?kind=profile']),
+  ...api('DELETE', ['job?kind=profile', 'run?machine=box&run=0']),
 ];
 
 async function assertNothingHappened(service) {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { tmpdir } from 'node:os';
@@ -31,6 +31,18 @@ export async function eventually(check) {
 export function near(actual, expected, tolerance = 1e-9) {
   assert.ok(Math.abs(actual - expected) <= tolerance * Math.abs(expected), `${actual} is not ${expected}`);
 }
+
+/** A killed process whose parent went first may stay a zombie. */
+export function isRunning(pid) {
+  try {
+    return !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
+  } catch {
+    return false;
+  }
+}
+
+/** The FLOPs under a series of a timeline. */
+export const integral = ({ steps }) => steps.reduce((flops, { from_s, to_s, gflops }) => flops + gflops * 1e9 * (to_s - from_s), 0);
 
 export function writeFiles(folder, files) {
   for (const [name, text] of Object.entries(files)) {
@@ -87,9 +99,14 @@ export class Service {
     rmSync(this.home, { recursive: true, force: true });
   }
 
-  /** A carm profile of `paced`, which does what is written to its stdin. */
+  /** A carm profile that stores into the machine `box`. */
+  profile(command, options = []) {
+    return this.#spawn(['profile', '--output-dir', this.results, '--machine-name', 'box', ...options, '--', ...command]);
+  }
+
+  /** One of `paced`, which does what is written to its stdin. */
   profilePaced(aggregation = 'region_merged') {
-    return this.#spawn(['profile', '--output-dir', this.results, '--machine-name', 'box', '--aggregation', aggregation, '--', PACED]);
+    return this.profile([PACED], ['--aggregation', aggregation]);
   }
 
   /** The exit status and the messages of a carm gui that is expected not to start. */

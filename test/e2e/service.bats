@@ -166,7 +166,7 @@ peak_memory_mb() {
     done
     end_profile
     is_clean_run
-    jq -es 'any(.run.command | endswith("read -r line"))' answers
+    jq -es 'any(.run.command | contains("read -r line"))' answers
     # The sum of 1000 r + 100 t + 1 over 1260 ranks and 4 threads.
     holds 'point("region0") | .total_flops == 3173441040 and .num_hosts == 20'
 }

@@ -12,6 +12,14 @@ static bool is_plotted(const struct prv_window *window, const struct prv_burst *
            (!window || !window->has_codes || prv_legend_find(&window->legend, window->values[id]));
 }
 
+static void count_if_unknown(struct prv_index *index, double value)
+{
+    if (isnan(value))
+        index->uncovered_count++;
+    else if (index->window->has_codes && !prv_legend_find(&index->window->legend, value))
+        index->unlabelled_count++;
+}
+
 static void extend(struct prv_index *index, const struct prv_index_entry *entry)
 {
     struct prv_box *box = &index->extent;
@@ -59,6 +67,8 @@ struct prv_index *prv_index_new(const struct prv_trace *trace, const struct prv_
             const struct prv_burst *burst = &thread->bursts[i];
 
             entries[id] = (struct prv_index_entry){ .start_ns = burst->start_ns };
+            if (window && prv_burst_is_placed(burst))
+                count_if_unknown(index, window->values[id]);
             if (!is_plotted(window, burst, id))
                 continue;
             entries[id].intensity = (float)prv_burst_intensity(burst);

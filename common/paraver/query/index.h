@@ -27,6 +27,8 @@ struct prv_index {
     uint32_t plotted_count;
     struct prv_box extent;
     uint64_t first_start_ns, last_start_ns;
+    /* The bursts with a place that the window does not cover, and those whose code has no entry. */
+    uint32_t uncovered_count, unlabelled_count;
 };
 
 /* NULL when out of memory. The caller frees it, before the trace and the window. */

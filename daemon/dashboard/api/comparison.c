@@ -8,7 +8,8 @@
 
 enum { CHANGES_LISTED_MAX = 5000 };
 
-static json_object *answer_for(struct compared_run base, struct compared_run next)
+static json_object *answer_for(struct compared_run base, struct compared_run next,
+                               size_t listed_max)
 {
     struct comparison comparison;
     json_object *answer = NULL;
@@ -16,7 +17,7 @@ static json_object *answer_for(struct compared_run base, struct compared_run nex
     if (comparison_make(base, next, &comparison) == 0) {
         size_t count = comparison.count;
 
-        comparison.count = MIN(count, CHANGES_LISTED_MAX);
+        comparison.count = MIN(count, listed_max);
         answer = comparison_to_json(&comparison);
         json_put_count(answer, "change_count", count);
     }
@@ -47,7 +48,8 @@ static json_object *compare(struct request *request, struct requested_run *base,
     result = requested_run_view(next, aggregation, &second.view);
     if (result)
         return refuse_run(request, result, second.run->id);
-    return answer_for(first, second);
+    return answer_for(first, second,
+                      request_number(request, "all") == 1 ? SIZE_MAX : CHANGES_LISTED_MAX);
 }
 
 json_object *api_comparison(struct request *request)

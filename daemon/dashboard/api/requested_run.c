@@ -208,3 +208,19 @@ json_object *refuse_run(struct request *request, int error, const char *id)
                             id ?: "", strerror(-error));
     }
 }
+
+json_object *answer_about_run(struct request *request, run_handler *handle)
+{
+    const char *id = request_text(request, "run");
+    struct requested_run run;
+    json_object *answer = NULL;
+    int result = requested_run_open(request, request_text(request, "machine"), id, &run);
+
+    if (result == 0)
+        result = handle(request, &run, &answer);
+    requested_run_close(&run);
+    if (result == 0)
+        return answer;
+    json_object_put(answer);
+    return refuse_run(request, result, id);
+}

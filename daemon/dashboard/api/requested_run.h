@@ -38,5 +38,11 @@ int request_aggregation(const struct request *request, enum aggregation *aggrega
 /* The answer for an error of any of these. `id` may be NULL. */
 json_object *refuse_run(struct request *request, int error, const char *id);
 
+/* Sets the answer, and returns 0; or an error that refuse_run words. */
+typedef int run_handler(struct request *request, struct requested_run *run, json_object **answer);
+
+/* Opens the run that the request names, for `handle`. Returns its answer or the refusal. */
+json_object *answer_about_run(struct request *request, run_handler *handle);
+
 /* As stored_run_to_json, with `live` and `snapshots` besides. */
 json_object *live_run_to_json(const struct live_listing *listing);

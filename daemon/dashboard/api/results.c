@@ -119,6 +119,8 @@ static json_object *import_to_json(const struct import_outcome *outcome, const c
     snprintf(name, sizeof(name), "%s/%s", machine, file);
     json_put_count(answer, "added", outcome->added);
     json_put_count(answer, "duplicates", outcome->duplicates);
+    if (*outcome->newest_run)
+        json_put_text(answer, "newest_run", outcome->newest_run);
     jsonl_put_problems(json_put(answer, "problems", json_object_new_array()), name,
                        &outcome->reader);
     return answer;

@@ -1,12 +1,10 @@
-/* The routes that look into one run, be it live or stored. */
+/* The routes that look into one run, be it live or stored, and the one that removes it. */
 #include "common/analysis/default_view.h"
 #include "common/analysis/to_json.h"
 #include "common/base/array.h"
+#include "common/store/remove.h"
 #include "daemon/dashboard/api/bins.h"
 #include "daemon/dashboard/api/requested_run.h"
-
-/* Sets the answer, and returns 0; or an error that refuse_run words. */
-typedef int run_handler(struct request *request, struct requested_run *run, json_object **answer);
 
 static struct analysis requested_analysis(const struct request *request,
                                           const struct requested_run *run, const struct view *view)
@@ -115,93 +113,48 @@ static int answer_breakdown(struct request *request, struct requested_run *run,
     return result;
 }
 
-static json_object *timeline_answer(const char *kind, json_object *series)
-{
-    json_object *answer = json_object_new_object();
-
-    json_put_text(answer, "kind", kind);
-    json_put(answer, "series", series);
-    return answer;
-}
-
-static int timeline_from_rows(struct merged_rows *merged, void *context)
-{
-    json_object **answer = context;
-    struct points regions;
-    int result = aggregate(merged, AGGREGATE_REGION_MERGED, "", &regions);
-
-    if (result == 0 && run_row_kind(merged->run) == ROW_INTERVAL)
-        *answer = timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &regions));
-    else if (result == 0)
-        *answer = timeline_answer("means", timeline_of_means(merged, &regions));
-    points_free(&regions);
-    return result;
-}
-
-static int timeline_from_record(struct requested_run *run, json_object **answer)
-{
-    const struct view *view;
-    int result = requested_run_view(run, run->traits.recorded, &view);
-
-    if (result)
-        return result;
-    /* carm-roofline sorts merged regions as text, which puts sample_10 before sample_2. */
-    bool is_in_order = view->aggregation == AGGREGATE_REGION_PER_THREAD ||
-                       (view->points.count && !isnan(view->points.items->time_s));
-    if (strcmp(run->description.method, "perf interval") == 0 && is_in_order)
-        *answer =
-            timeline_answer("intervals", timeline_of_intervals(WHOLE_ROW_NAME, &view->points));
-    else
-        *answer = timeline_answer("none", json_object_new_array());
-    return 0;
-}
-
-static int answer_timeline(struct request *request, struct requested_run *run, json_object **answer)
-{
-    const struct live_run *live = run->live;
-    json_object *sampled = NULL;
-
-    (void)request;
-    if (!live)
-        sampled = timeline_load(run->description.folder, run->description.id);
-    else if (live->is_finishing || run_row_kind(&live->run) != ROW_INTERVAL)
-        sampled = timeline_to_json(&live->timeline);
-    if (sampled) {
-        *answer = timeline_answer("sampled", sampled);
-        return 0;
-    }
-    if (!run->traits.has_rows)
-        return timeline_from_record(run, answer);
-    return requested_run_use_rows(run, timeline_from_rows, answer);
-}
-
-static json_object *with_run(struct request *request, run_handler *handle)
-{
-    const char *id = request_text(request, "run");
-    struct requested_run run;
-    json_object *answer = NULL;
-    int result = requested_run_open(request, request_text(request, "machine"), id, &run);
-
-    if (result == 0)
-        result = handle(request, &run, &answer);
-    requested_run_close(&run);
-    if (result == 0)
-        return answer;
-    json_object_put(answer);
-    return refuse_run(request, result, id);
-}
-
 json_object *api_points(struct request *request)
 {
-    return with_run(request, answer_points);
+    return answer_about_run(request, answer_points);
 }
 
 json_object *api_breakdown(struct request *request)
 {
-    return with_run(request, answer_breakdown);
+    return answer_about_run(request, answer_breakdown);
 }
 
-json_object *api_timeline(struct request *request)
+static json_object *remove_stored(struct request *request, const struct stored_run *run)
 {
-    return with_run(request, answer_timeline);
+    int result = stored_run_remove(run);
+
+    if (result == -EBUSY)
+        return request_fail(request, HTTP_CONFLICT,
+                            "the run is still being stored; remove it when that is done");
+    if (result == -ESTALE)
+        return refuse_run(request, result, run->id);
+    if (result)
+        return request_fail(request, HTTP_SERVER_ERROR,
+                            "cannot remove the run: %s; %s must be writable, with room for a copy "
+                            "of " APPLICATIONS_FILE,
+                            strerror(-result), run->folder);
+    catalog_refresh(&request->dashboard->catalog);
+    return stored_run_to_json(run);
+}
+
+json_object *api_remove_run(struct request *request)
+{
+    const char *id = request_text(request, "run");
+    struct requested_run run;
+    json_object *answer;
+    int result = requested_run_open(request, request_text(request, "machine"), id, &run);
+
+    if (result)
+        answer = refuse_run(request, result, id);
+    else if (run.live)
+        answer = request_fail(request, HTTP_CONFLICT,
+                              "the run has not ended; end its program, and then remove it");
+    else
+        answer = remove_stored(request, &run.description);
+    requested_run_close(&run);
+    return answer;
 }

@@ -50,6 +50,10 @@ static void put_controls(json_object *answer, const struct served_trace *served)
     if (!served->window)
         return;
     json_put(answer, "window_filter", prv_filter_to_json(&painted));
+    json_object *unknown = json_put(answer, "unknown_to_window", json_object_new_object());
+    json_put_count(unknown, "uncovered", index->uncovered_count);
+    json_put_count(unknown, "unlabelled", index->unlabelled_count);
+    json_put_flag(unknown, "are_plotted", !served->window->has_codes);
     json_put_flag(answer, "use_semantic_window", served->options.uses_semantic_window);
 }
 
@@ -117,6 +121,14 @@ static struct query read_query(struct request *request)
     filter->box.least_gflops = read_amount(&query, "y_min", 0);
     filter->box.most_gflops = read_amount(&query, "y_max", INFINITY);
     return query;
+}
+
+json_object *read_trace_filter(struct request *request, struct prv_filter *filter)
+{
+    struct query query = read_query(request);
+
+    *filter = query.filter;
+    return query.refusal;
 }
 
 json_object *api_trace_plot(struct request *request)

@@ -1,6 +1,7 @@
 /* The routes that place the trace of Paraver mode under a roof, and export it. */
 #include "common/base/array.h"
 #include "common/paraver/export.h"
+#include "common/paraver/query/selection.h"
 #include "common/paraver/roof_choice.h"
 #include "daemon/dashboard/api/api.h"
 
@@ -154,7 +155,7 @@ json_object *api_trace_roof(struct request *request)
 }
 
 static json_object *write_export(struct request *request, const struct prv_roof_choice *choice,
-                                 enum prv_export which)
+                                 const struct prv_filter *filter, enum prv_export which)
 {
     struct served_trace *served = request->dashboard->trace;
     const char *obstacle = obstacle_to(served, choice, which);
@@ -165,7 +166,10 @@ static json_object *write_export(struct request *request, const struct prv_roof_
     if (obstacle)
         return request_fail(request, HTTP_CONFLICT, "cannot export %s: %s", prv_export_names[which],
                             obstacle);
-    export.only_painted = request_number(request, "semantic") == 1;
+    const struct prv_selection selection = prv_selection_of(served->index, filter);
+    export.only_painted = filter->only_painted;
+    if (request_number(request, "filtered") == 1)
+        export.selection = &selection;
     pthread_mutex_lock(&served->export_locks[which]);
     int result = prv_export_write(&export, which, &exported, &messages);
     pthread_mutex_unlock(&served->export_locks[which]);
@@ -186,7 +190,8 @@ static json_object *write_export(struct request *request, const struct prv_roof_
 
 json_object *api_trace_export(struct request *request)
 {
-    json_object *answer = refuse_without_trace(request);
+    struct prv_filter filter;
+    json_object *answer = read_trace_filter(request, &filter);
     const char *name = request_text(request, "name") ?: "";
     int which = choice_index(name, prv_export_names);
     struct prv_roof_choice choice;
@@ -197,7 +202,7 @@ json_object *api_trace_export(struct request *request)
         return request_fail(request, HTTP_BAD_REQUEST,
                             "'%s' is no export; /api/v1/paraver/roof lists them", name);
     if (choose_roof(request, request->dashboard->trace->trace, &choice) == 0)
-        answer = write_export(request, &choice, (enum prv_export)which);
+        answer = write_export(request, &choice, &filter, (enum prv_export)which);
     prv_roof_choice_clear(&choice);
     return answer;
 }

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-int job_table_start(struct job_table *table, enum job_kind kind, const struct arguments *arguments,
+int job_table_start(struct job_table *table, enum job_kind kind, const struct job_order *order,
                     enum job_kind *running)
 {
     pthread_mutex_lock(&table->lock);
@@ -15,7 +15,7 @@ int job_table_start(struct job_table *table, enum job_kind kind, const struct ar
     table->is_starting = true;
     pthread_mutex_unlock(&table->lock);
 
-    struct job *job = job_start(arguments), *replaced = NULL;
+    struct job *job = job_start(order), *replaced = NULL;
     int result = job ? 0 : -errno;
 
     pthread_mutex_lock(&table->lock);

@@ -18,7 +18,7 @@ struct job_table {
 };
 
 /* Returns 0, -EBUSY with `*running` set to the kind that is in the way, or another -errno. */
-int job_table_start(struct job_table *table, enum job_kind kind, const struct arguments *arguments,
+int job_table_start(struct job_table *table, enum job_kind kind, const struct job_order *order,
                     enum job_kind *running);
 
 void job_table_cancel(struct job_table *table, enum job_kind kind);
