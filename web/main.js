@@ -1,10 +1,16 @@
 // The dashboard that carmd serves: it connects, sets up the pages, and keeps asking what is new.
 
 import { Session } from './data/session.js';
-import { connect } from './data/source.js';
-import { decodeView } from './model/view.js';
+import { connect, Source } from './data/source.js';
+import { BENCHMARK_FORM } from './jobs/benchmark-form.js';
+import { JobPage } from './jobs/job-page.js';
+import { PROFILE_FORM } from './jobs/profile-form.js';
+import { decodeView, HOME_PAGE, viewOfSettings } from './model/view.js';
+import { ParaverPage } from './paraver/page.js';
+import { addressHasView } from './ui/address.js';
 import { h, render, sleep } from './ui/dom.js';
-import { loadSettings } from './ui/preferences.js';
+import { Importer } from './ui/importer.js';
+import { viewerSettings } from './ui/preferences.js';
 import { RooflinePage } from './ui/roofline-page.js';
 import { Shell } from './ui/shell.js';
 
@@ -14,35 +20,31 @@ const POLL_MS = { live: 200, idle: 500, hidden: 3000 };
 async function keepPolling(session) {
   document.onvisibilitychange = () => document.hidden || session.poll();
   for (;;) {
-    await session.poll();
     await sleep(POLL_MS[document.hidden ? 'hidden' : session.live.length ? 'live' : 'idle']);
+    await session.poll();
   }
 }
 
-/** What the first plot need not wait for. @param {Shell} shell */
-async function addTools(shell) {
-  const [{ Importer }, { JobPage }, { BENCHMARK_FORM }, { PROFILE_FORM }] = await Promise.all([
-    import('./ui/importer.js'),
-    import('./jobs/job-page.js'),
-    import('./jobs/benchmark-form.js'),
-    import('./jobs/profile-form.js'),
-  ]);
-  const importer = new Importer(shell);
-  shell.actions.push(() => importer.button());
-  shell.addPage(new JobPage(shell, BENCHMARK_FORM));
-  shell.addPage(new JobPage(shell, PROFILE_FORM));
+/** @param {About} about @param {Settings} settings @returns {View} */
+function firstView(about, settings) {
+  if (addressHasView()) return decodeView(location.hash);
+  return { ...decodeView(''), ...viewOfSettings(settings), page: about.has_trace ? 'paraver' : HOME_PAGE };
 }
 
 async function start() {
-  const { source, about } = await connect();
-  const view = decodeView(location.hash || (about.has_trace ? 'page=paraver' : ''));
-  const session = new Session(source, about, view, await loadSettings(source, about));
+  const source = new Source(new URLSearchParams(location.search).get('token') ?? '');
+  const status = source.status();
+  const [about, stored] = await Promise.all([connect(source), source.settings(), status]);
+  const settings = viewerSettings(stored, about);
+  const session = new Session(source, about, firstView(about, settings), settings);
   const shell = new Shell(session);
+  const importer = new Importer(shell);
+  shell.actions.push(() => importer.button());
   shell.addPage(new RooflinePage(shell));
-  if (about.has_trace) shell.addPage(new (await import('./paraver/page.js')).ParaverPage(shell));
-  if (shell.pages.some(({ name }) => name === view.page)) await session.poll();
-  await addTools(shell);
-  shell.update();
+  if (about.has_trace) shell.addPage(new ParaverPage(shell));
+  shell.addPage(new JobPage(shell, BENCHMARK_FORM));
+  shell.addPage(new JobPage(shell, PROFILE_FORM));
+  await session.poll(status);
   keepPolling(session);
 }
 

@@ -143,9 +143,18 @@ interface Breakdown {
   thread_imbalance?: number;
 }
 
+interface TimelineSeries {
+  name: string;
+  steps: { from_s: number; to_s: number; gflops: number }[];
+}
+
 interface Timeline {
   kind: 'sampled' | 'intervals' | 'means' | 'none';
-  series: { name: string; steps: { from_s: number; to_s: number; gflops: number }[] }[];
+  series: TimelineSeries[];
+  total?: TimelineSeries;
+  rank?: number | 'each';
+  ranks?: { rank: number; host: string }[];
+  rank_count?: number;
 }
 
 type Quantity = 'seconds' | 'flops' | 'bytes' | 'intensity';
@@ -177,6 +186,8 @@ interface Job {
   id?: string;
   command: string;
   state: 'running' | 'succeeded' | 'failed' | 'cancelled';
+  is_ending?: boolean;
+  run?: { machine: string; id: string };
   exit_status?: number;
   elapsed_s: number;
   output: string;
@@ -213,12 +224,22 @@ type Bounds = [number, number, number, number];
 interface View {
   page: string;
   cards: Card[];
+  /** MACHINE/ID of the newest run, while the first card follows that and any field below is about it. */
+  followed?: string;
   aggregation?: string;
   zoom?: Bounds;
   selected?: string;
+  /** The keys of the table's open rows. */
+  opened?: string[];
+  /** The timeline's: a number, or "each". */
+  rank?: string;
   sort?: string;
   /** Which of the two plotted runs is the base of their comparison. */
   base?: 'older' | 'newer';
+  /** The figure that is shown with the roofline. */
+  side?: string;
+  normalize?: boolean;
+  mixed?: boolean;
   bursts?: BurstView;
 }
 

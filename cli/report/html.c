@@ -33,7 +33,7 @@ static json_object *gather_files(const char **page, const char **loader)
             *page = text;
         else if (strcmp(path, LOADER_PATH) == 0)
             *loader = text;
-        else if (!text_starts_with(path, "/jobs/"))
+        else if (!text_starts_with(path, "/jobs/") && strcmp(path, "/main.js") != 0)
             json_put_text(files, path, text);
         path = text + strlen(text) + 1;
     }

@@ -73,7 +73,7 @@ browserTest('runs are compared by a mode that both give, or not at all', {
   await show(ids.app, ids.other);
   await board.shows('.notes', /No comparison: .*one is by region_merged and the other by global/);
   await board.hasColumn('Point', ['streamapp — 2026-02-01 10:00:00', 'solveapp — 2026-02-01 10:00:00', 'blurapp — 2026-02-01 10:00:00', 'otherother — 2026-02-02 10:00:00']);
-  board.complaints = board.complaints.filter((text) => !text.includes('409'));
+  board.allowStatus(409);
   assert.equal((await service.call('GET', 'comparison', { machine: 'box', run: HEAT_ID, base_machine: 'box', base_run: 'none' })).status, 404);
   await show(ids.app);
   await board.click('Compare');

@@ -21,6 +21,16 @@ class Dashboard {
     page.on('pageerror', (error) => this.complaints.push(error.stack));
   }
 
+  /** For a test that stops carmd. */
+  allowLostConnection() {
+    this.complaints = this.complaints.filter((text) => !/net::ERR_(CONNECTION|EMPTY|SOCKET)/.test(text));
+  }
+
+  /** For a test that makes carmd answer with that error. */
+  allowStatus(status) {
+    this.complaints = this.complaints.filter((text) => !text.includes(`status of ${status}`));
+  }
+
   click(name) {
     return this.page.getByRole('button', { name, exact: true }).or(this.page.getByRole('link', { name, exact: true })).click();
   }
@@ -72,6 +82,7 @@ class Dashboard {
   /** Hovers over a value until its tooltip matches. */
   hasTooltip(x, y, pattern, figure = '#roofline') {
     return eventually(async () => {
+      await this.page.locator(`${figure} canvas`).first().evaluate((canvas) => canvas.scrollIntoView({ block: 'nearest' }));
       await this.page.mouse.move(...(await this.pixel(x, y, figure)));
       assert.match((await this.page.locator('.tooltip:visible').allInnerTexts()).join().replace(/\s+/g, ' '), pattern);
     });

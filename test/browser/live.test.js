@@ -8,7 +8,7 @@ import { browserTest } from './dashboard.js';
 browserTest('a running profile appears by itself, moves, and stays once it ends', BOX, async (board, open) => {
   const { service, page } = board;
   const busy = await open();
-  await busy.page.locator('.run button').click();
+  await busy.page.locator('.run .show').click();
   const profile = service.profilePaced();
   await board.shows('#roofline h1', /^paced\slive$/);
   await board.shows('.notes', /Waiting for its first region/);
@@ -42,7 +42,7 @@ browserTest('the page reconnects after carmd restarts', BOX, async (board) => {
   await service.start([]);
   await board.hasColumn('GFLOP/s', ['3.00']);
   assert.equal(await board.page.locator('#notices').innerText(), '');
-  board.complaints = board.complaints.filter((text) => !/net::ERR_(CONNECTION|EMPTY|SOCKET)/.test(text));
+  board.allowLostConnection();
 });
 
 browserTest('the Profile page runs a command, streams its output, and cancels it', {}, async (board) => {
@@ -56,7 +56,7 @@ browserTest('the Profile page runs a command, streams its output, and cancels it
   };
   await start('echo "open');
   await board.shows('.refusal', /Not started: .*quote/);
-  board.complaints = board.complaints.filter((text) => !text.includes('400'));
+  board.allowStatus(400);
   await start(`sh -c 'echo "<b>begun</b>"; exec sleep 600'`);
   await board.shows('.status', /Running.*0:0[1-9] elapsed.*\n<b>begun<\/b>\n/is);
   await page.reload();

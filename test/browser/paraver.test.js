@@ -29,6 +29,24 @@ async function cell(board, row, milliseconds) {
   return [x + (width * milliseconds) / 8, y + (height * (row + 0.5)) / 2];
 }
 
+/** The row, and a millisecond, in which each of the first four bursts runs. */
+const TIMES = [[0, 0.5], [0, 2], [0, 5], [1, 1]];
+
+/** The red, green, blue and alpha of each of those in the timeline. */
+const timelineColours = (board) => board.page.evaluate((times) => {
+  const copy = new OffscreenCanvas(1000, 2).getContext('2d', { willReadFrequently: true });
+  copy.drawImage(document.querySelector('#threads canvas'), 0, 0);
+  return times.map(([row, milliseconds]) => [...copy.getImageData((1000 * milliseconds) / 8, row, 1, 1).data]);
+}, TIMES);
+
+const solidInTimeline = async (board) => (await timelineColours(board)).flatMap(([, , , alpha], id) => (alpha === 255 ? id : []));
+
+async function write(board, button, last) {
+  await board.click(button);
+  await board.shows('#notices', new RegExp(`carm_${last}.csv`));
+  await board.click('Dismiss');
+}
+
 browserTest('a trace opens on its bursts, and each filter works', TRACED, async (board, open) => {
   await board.shows('#top [aria-current]', /^Paraver$/);
   await board.shows('#paraver .roof-card summary', /x86_avx2, 1 thread, f64/);
@@ -54,10 +72,16 @@ browserTest('a trace opens on its bursts, and each filter works', TRACED, async 
   await (await open(board.page.url())).shows('#paraver', /1 of 6 bursts.*0.001000 – 0.002992 s.*1.58 ms/s);
   await slide(board, 'From', 900);
   await board.shows('#bursts', /No burst passes the filters.*0.007200 – 0.007200 s/s);
-  // The page is drawn again between the link's click and its event.
+  // A redraw comes between the link's click and whatever the browser does next.
   await board.page.evaluate(`[...document.querySelectorAll('nav a')].find((link) => link.textContent === 'CARM View').click();
     document.querySelector('[aria-controls=settings]').click();`);
   await board.hasColumn('Point', ['stream', 'solve', 'blur']);
+  await board.click('Profile');
+  await board.click('CARM View');
+  await board.page.reload();
+  await board.hasColumn('Point', ['stream', 'solve', 'blur']);
+  await board.click('Paraver');
+  await board.shows('#bursts', /0.007200 – 0.007200 s/);
 }, { options: TRACE });
 
 // 8 FLOPs on 10^4, 10^6 and 10^8 accesses of 8 bytes.
@@ -118,15 +142,13 @@ browserTest('the timeline and the plot follow each other', TRACED, async (board)
     near(x + width, (await cell(board, 0, 3))[0], 0.005);
   });
 
-  const asked = [];
-  page.on('request', (request) => asked.push(request.url()));
   await page.mouse.move(...(await cell(board, 1, 0.5)));
   await page.mouse.down();
   await page.mouse.move(...(await cell(board, 1, 4)), { steps: 3 });
   await page.mouse.up();
   await plots(board, [1, 2]);
-  near((await page.locator('.veil').last().boundingBox()).x, (await cell(board, 0, 4))[0], 0.005);
-  assert.deepEqual(asked.filter((url) => url.includes('paraver/timeline')), []);
+  const { x, width } = await page.locator('#threads .window').boundingBox();
+  near(x + width, (await cell(board, 0, 4))[0], 0.005);
   await board.click('Zoom to the window');
   await board.shows('#threads .times', /0.0015 s.*0.0035 s(?!.*0.005 s)/s);
   await board.click('Show all times');
@@ -136,23 +158,15 @@ browserTest('the timeline and the plot follow each other', TRACED, async (board)
 
   await page.goto(`${page.url().split('#')[0]}#page=paraver&burst_zoom=1,4,16,64&burst=99&coloring=plaid`);
   await board.shows('#paraver', /1 of 6 bursts.*Only the bursts in the zoomed plot/s);
-  const alphas = () => page.evaluate(() => {
-    const { data } = document.querySelector('#threads canvas').getContext('2d').getImageData(0, 0, 1000, 1);
-    return [100, 500].map((column) => data[4 * column + 3]);
-  });
-  assert.deepEqual(await alphas(), [0, 255]);
+  await eventually(async () => assert.deepEqual(await solidInTimeline(board), [2]));
   await board.click('Reset zoom');
   await plots(board, [0, 1, 2, 3]);
 }, { options: TRACE });
 
-browserTest('each export writes its windows, whatever the sliders, and tells Paraver', TRACED, async (board, open) => {
+browserTest('each export can write every burst, whatever the sliders, and tells Paraver', TRACED, async (board, open) => {
   const { service, page } = board;
-  const write = async (button, last) => {
-    await board.click(button);
-    await board.shows('#notices', new RegExp(`carm_${last}.csv`));
-    await board.click('Dismiss');
-  };
   await slide(board, 'From', 900);
+  await page.getByLabel('Also the bursts that are not shown').check();
   // Under FMA at 64 GFLOP/s, and L1, L2, L3 and DRAM at 256, 128, 64 and 16 GB/s. The last row fills the trace's end.
   const expected = {
     'GFLOP/s': { gflops: [1, 80, 32, 5, 0.1, 0, 0] },
@@ -166,7 +180,7 @@ browserTest('each export writes its windows, whatever the sliders, and tells Par
     },
   };
   const files = Object.values(expected).flatMap(Object.entries);
-  for (const [button, windows] of Object.entries(expected)) await write(button, Object.keys(windows).at(-1));
+  for (const [button, windows] of Object.entries(expected)) await write(board, button, Object.keys(windows).at(-1));
   for (const [name, values] of files) assert.deepEqual(exported(service, name), values, name);
   assert.match(readFileSync(join(service.home, 'carm_roofs.legend.csv'), 'utf8'), /^1 "L1",0,255,0\n/);
   const paths = files.map(([name]) => join(realpathSync(service.home), `carm_${name}.csv`));
@@ -176,10 +190,10 @@ browserTest('each export writes its windows, whatever the sliders, and tells Par
   await board.choose('Threads', '4');
   await board.shows('#bursts .notes', /The roof is that of 4 threads/);
   await page.getByLabel('Use semantic window').check();
-  await write('Roof above', 'roofs');
+  await write(board, 'Roof above', 'roofs');
   assert.deepEqual(exported(service, 'roofs'), [4, 4, 0, 4, 4, 0, 0]);
   await board.click('Normalize by threads');
-  await write('Roof above', 'roofs');
+  await write(board, 'Roof above', 'roofs');
   assert.deepEqual(exported(service, 'roofs'), [4, 6, 0, 3, 4, 0, 0]);
 
   const viewer = await open(page.url());
@@ -187,7 +201,69 @@ browserTest('each export writes its windows, whatever the sliders, and tells Par
   assert.equal(await viewer.page.locator('#trace-exports button:disabled').count(), 6);
 }, { options: WINDOW });
 
+browserTest('plot, timeline, counts and exports have the same bursts, and keep no times of the last window', TRACED, async (board, open) => {
+  // Burst 3 runs on into this window, but starts before it.
+  await slide(board, 'From', 100);
+  await slide(board, 'To', 250);
+  await plots(board, [1]);
+  assert.deepEqual(await solidInTimeline(board), [1]);
+  await board.shows('#trace-exports', /with the 1 burst shown/);
+  await write(board, 'GFLOP/s', 'gflops');
+  assert.deepEqual(exported(board.service, 'gflops'), [0, 80, 0, 0, 0, 0, 0]);
+
+  await board.click('Zoom to the window');
+  await board.shows('#threads .times', /^0.0008 s.*0.002 s$/s);
+  await slide(board, 'To', 1000);
+  await slide(board, 'From', 500);
+  await board.shows('#threads .times', /^0.004 s.*0.008 s$/s);
+  await board.page.waitForURL(/from_s=0.004/);
+  await (await open(board.page.url())).shows('#threads .times', /^0.004 s.*0.008 s$/s);
+  await board.page.goBack();
+  await board.shows('#threads .times', /^0.0008 s.*0.002 s$/s);
+  await plots(board, [1]);
+
+  await board.service.stop();
+  await board.service.start(WINDOW);
+  await board.shows('#bursts', /4 of 6 bursts shown.*0.000000 – 0.008000 s/s);
+  board.allowLostConnection();
+}, { options: TRACE });
+
+browserTest('an export takes the roof that is shown', TRACED, async (board) => {
+  const { page, service } = board;
+  await board.click('Add roof');
+  await board.choose('Threads', '4', 1);
+  await board.shows('#bursts .legend', /4 threads/);
+  await board.click('box (x86_avx2, 1 thread, f64)');
+  await board.shows('#trace-exports', /under box \(x86_avx2, 4 threads, f64\)/);
+  await write(board, 'Roof above', 'roofs');
+  assert.deepEqual(exported(service, 'roofs'), [4, 4, 4, 4, 0, 0, 0]);
+  // DRAM gives 64 GB/s, and FMA 256 GFLOP/s.
+  await write(board, 'Roof proximity', 'rel_dram');
+  assert.deepEqual(exported(service, 'rel_dram'), [0.125, 0.3125, 0.25, 0.3125, 0, 0, 0]);
+  await board.click('box (x86_avx2, 4 threads, f64)');
+  await board.shows('#trace-exports', /every roof is hidden/);
+  assert.deepEqual(await page.locator('#trace-exports button:enabled').allInnerTexts(), ['GFLOP/s', 'Intensity', 'Load share']);
+}, { options: TRACE });
+
 const fixture = (name) => TRACED[`../${name}`];
+
+browserTest('the bursts that a window leaves out are counted, and its white can be seen', {
+  ...TRACED,
+  '../phases.csv': fixture('phases.csv').split('\n').filter((row) => !row.startsWith('1.2.2')).join('\n'),
+  '../phases.legend.csv': '0 "outside" 22,27,35\n1 "assemble" 255,255,255\n',
+}, async (board, open) => {
+  await board.shows('#bursts .notes', /Left out: 2 bursts that the window does not cover.*\nLeft out: 1 burst whose code/);
+  await board.shows('#bursts .heading', /2 of 6 bursts shown/);
+  const dark = await open(undefined, { colorScheme: 'dark' });
+  for (const [viewer, id, paper] of [[board, 0, 255], [dark, 2, 22]]) {
+    await eventually(async () => {
+      const legend = await viewer.page.locator('#bursts .legend > *', { hasText: id ? 'outside' : 'assemble' }).locator('svg').getAttribute('fill');
+      const reds = [(await viewer.colour(...PLACES[id], 0, '#bursts'))[0], (await timelineColours(viewer))[id][0], parseInt(legend.slice(1, 3), 16)];
+      assert.ok(reds.every((red) => red > 0 && Math.abs(red - paper) > 40), String(reds));
+    });
+  }
+}, { options: WINDOW });
+
 const inSeparateSets = traceOf(['PAPI_DP_OPS', 'PAPI_LST_INS'], [[], []]);
 inSeparateSets['../solver.prv'] = `${inSeparateSets['../solver.prv'].split('\n')[0]}
 2:0:1:1:1:0:41999999:1:1:0\n2:0:1:1:1:1:1:500:41999999:2:2:0\n2:0:1:1:1:2:2:700\n`;

@@ -23,7 +23,7 @@ browserTest('the table sorts, is linked to the plot, and exports as CSV', BOX, a
   await board.hasTooltip(0.125, 2, /2.00× stream @DRAM$/);
   const [heading, first] = String((await board.download('CSV table')).bytes).split('\r\n');
   assert.match(heading, /^machine,run,date,aggregation,label,seconds,time_share,calls,/);
-  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,,,,,,,,,,');
+  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,,,,,,,,,,,,,,,,,,,,');
 });
 
 browserTest('a run is aggregated anew, a region opens, and other runs are found by search', heatFiles(), async (board) => {
@@ -59,7 +59,7 @@ browserTest('intervals make a timeline, and what is missing or damaged is said',
   await board.shows('.problems', /box\/applications.jsonl:2: skipped/);
   await board.page.goto(`${board.page.url().split('#')[0]}#runs=0123`);
   await board.shows('#notices', /has no run 0123/);
-  board.complaints = board.complaints.filter((text) => !text.includes('404'));
+  board.allowStatus(404);
   await board.click('Show the newest run');
   await board.shows('#roofline h1', /spmv/);
 });

@@ -28,7 +28,8 @@ function sceneOf(benchmarks, points, settings = {}) {
 
 test('a view survives its URL', () => {
   const view = {
-    page: 'profile', aggregation: 'rank', zoom: [0.125, 4, 1, 64], selected: '0:a:0:x&y=#%', sort: '-gflops', base: 'newer',
+    page: 'profile', aggregation: 'rank', zoom: [0.125, 4, 1, 64], selected: '0:a:0:x&y=#%', sort: '-gflops', opened: ['0:a:0:x,y', '0:a:0:z'],
+    followed: 'a b/1', side: 'timeline', rank: 'each', normalize: true, mixed: true, base: 'newer',
     bursts: { from_s: 0, to_s: 0.25, min_intensity: 1e-5, semantic: 0, burst: 7, coloring: 'age', zoom: [1, 2, 3, 4] },
     cards: [{ machine: 'a b&c,%2C', threads: 4, runs: ['1', '2'] }, { frequency_hz: 0, runs: [], hidden: true }, {}],
   };

@@ -2,7 +2,10 @@
 
 import { compareNames } from '../model/format.js';
 import { chooseRoof } from '../model/roof-choice.js';
+import { forOtherCards, hasRunState, withoutRunState } from '../model/run-state.js';
+import { readMarkKey } from '../model/scene.js';
 import { readSettings } from '../model/settings.js';
+import { VIEW_SETTINGS, viewOfSettings } from '../model/view.js';
 import { Answers } from './answers.js';
 import { withoutOverlap } from './without-overlap.js';
 
@@ -32,16 +35,18 @@ export class Session {
   missing = [];
   /** @type {{run: Run, timeline: Timeline} | undefined} */
   course;
-  /** The table's open rows, by mark key, with their queries. @type {Map<string, Query>} */
-  opened = new Map();
-  /** @type {Map<string, Breakdown>} */
+  /** Of the table's open rows, by mark key. @type {Map<string, Breakdown>} */
   breakdowns = new Map();
-  /** Of the two plotted runs, if the view asks for it; or why there is none. @type {{comparison?: Comparison, refusal?: string}} */
+  /** Of the two plotted runs, if the view asks for it; or why there is none. @type {{comparison?: Comparison, query?: Query, refusal?: string}} */
   compared = {};
   revision = '';
   error = '';
   isLoaded = false;
+  /** Told at once of each new view, and whether Back should undo it. @type {(isStep: boolean) => void} */
+  onViewChange = () => {};
 
+  /** The view came from the address, and has not been held against the newest run yet. */
+  #isRestored = true;
   #answers = new Answers();
   /** @type {(() => void)[]} */
   #listeners = [];
@@ -52,6 +57,7 @@ export class Session {
     this.about = about;
     this.view = view;
     this.settings = settings;
+    this.#setSettings({});
   }
 
   /** @param {() => void} listener */
@@ -63,10 +69,42 @@ export class Session {
     for (const listener of this.#listeners) listener();
   }
 
-  /** @param {Partial<View>} changes */
+  /** Other runs than before start afresh, unless the changes say otherwise. @param {Partial<View>} changes */
   changeView(changes) {
-    this.view = { ...this.view, ...changes };
+    const kept = changes.cards ? forOtherCards(this.view, this.#shownBy(this.view.cards), this.#shownBy(changes.cards)) : this.view;
+    this.#setView({ ...kept, ...changes }, true);
+    // Another page needs no data of this one's, and must not wait for a load that is under way.
+    if (changes.page && !changes.cards) this.notify();
     return this.load();
+  }
+
+  /** For the Paraver page, which loads its own data. @param {BurstView | undefined} bursts @param {boolean} [isStep] */
+  changeBursts(bursts, isStep = true) {
+    this.#setView({ ...this.view, bursts }, isStep);
+  }
+
+  /** Goes back to a view that the address held. @param {View} view */
+  restoreView(view) {
+    this.#isRestored = true;
+    this.#setView(view, false);
+    return this.load();
+  }
+
+  /** @param {View} view @param {boolean} isStep */
+  #setView(view, isStep) {
+    const needsRun = !view.cards[0].runs && hasRunState(view);
+    // What the user does is about the run that they see, even if a newer one is being loaded.
+    const [seen] = this.#isRestored || this.layers[0]?.card !== view.cards[0] ? [] : shownRuns(this.layers.slice(0, 1));
+    this.view = { ...view, followed: needsRun ? view.followed ?? (seen && `${seen.machine}/${seen.run.id}`) : undefined };
+    this.#setSettings({});
+    this.onViewChange(isStep);
+  }
+
+  /** The settings stay the same object while they are equal, so that nothing is drawn again. @param {Partial<Settings>} changes */
+  #setSettings(changes) {
+    const ofView = Object.fromEntries(VIEW_SETTINGS.map(([field, key]) => [key, Boolean(this.view[field])]));
+    const settings = readSettings({ ...this.settings, ...changes, ...ofView });
+    if (JSON.stringify(settings) !== JSON.stringify(this.settings)) this.settings = settings;
   }
 
   /** @param {number} index @param {Card} changes */
@@ -77,20 +115,14 @@ export class Session {
 
   /** @param {Partial<Settings>} changes */
   changeSettings(changes) {
-    this.settings = readSettings({ ...this.settings, ...changes });
-    return this.load();
+    this.#setSettings(changes);
+    return this.changeView(viewOfSettings(changes));
   }
 
-  /** @param {string} key @param {Query} query */
-  toggleBreakdown(key, query) {
-    if (!this.opened.delete(key)) this.opened.set(key, query);
-    return this.load();
-  }
-
-  /** Asks what is new, and loads that. */
-  async poll() {
+  /** Asks what is new, and loads that. @param {ReturnType<Source['status']>} [status] if it has been asked for already */
+  async poll(status = this.source.status()) {
     try {
-      const { live, revision } = await this.source.status();
+      const { live, revision } = await status;
       const isSame = revision === this.revision && JSON.stringify(live) === JSON.stringify(this.live);
       this.live = live;
       this.revision = revision;
@@ -105,7 +137,6 @@ export class Session {
     try {
       await this.#loadOnce();
       this.error = '';
-      this.isLoaded = true;
     } catch (error) {
       this.error = /** @type {Error} */ (error).message;
     }
@@ -120,6 +151,39 @@ export class Session {
     return [...live, ...stored].find((run) => machine === undefined || run.machine === machine);
   }
 
+  /**
+   * The changes that show one run alone, as a new visitor would see it. If it is the newest, the
+   * card goes on to follow the newest.
+   * @param {string} machine @param {string} [id] else the machine's newest @returns {Partial<View>}
+   */
+  showing(machine, id) {
+    const card = id !== undefined && id === this.newestRun()?.id ? {} : { machine, runs: id === undefined ? undefined : [id] };
+    return withoutRunState({ cards: [card] });
+  }
+
+  /** The machine and the runs that each card stands for now. @param {Card[]} cards */
+  #shownBy(cards) {
+    return cards.map((card, index) => {
+      const named = this.machines.find(({ name }) => name === (card.machine ?? this.newestRun()?.machine));
+      const machine = (named ?? this.machines[0])?.name;
+      const newest = index === 0 ? this.newestRun(machine) : undefined;
+      return { machine, runs: card.runs ?? (newest ? [newest.id] : []) };
+    });
+  }
+
+  /** A newer run ends what belonged to the one before, but a view from the address keeps its own run. */
+  #keepUpWithNewest() {
+    const { view } = this;
+    const [{ machine, runs: [newest = ''] }] = this.#shownBy(view.cards);
+    const [followedMachine, followed] = view.followed?.split('/') ?? [];
+    const isRestored = this.#isRestored;
+    this.#isRestored = false;
+    if (view.cards[0].runs || !hasRunState(view) || followed === newest) return;
+    if (followed === undefined) this.#setView({ ...view, followed: `${machine}/${newest}` }, false);
+    else if (!isRestored || !followed) this.#setView(withoutRunState(view), true);
+    else this.#setView({ ...view, cards: [{ ...view.cards[0], machine: followedMachine, runs: [followed] }, ...view.cards.slice(1)] }, false);
+  }
+
   async #loadOnce() {
     this.#answers.beginLoad();
     const { machines, problems } = await this.#answers.get([this.revision], this.source.machines);
@@ -128,20 +192,22 @@ export class Session {
       .map((name) => ({ name, benchmarks: [], run_count: 0 }));
     this.machines = [...machines, ...unsaved].sort((a, b) => compareNames(a.name, b.name));
     this.problems = problems;
+    this.#keepUpWithNewest();
 
     /** @type {string[]} */
     const missing = [];
     const cards = this.machines.length ? this.view.cards : [];
+    const shown = this.#shownBy(cards);
     /** @param {string | undefined} mode @param {string[]} absent */
-    const layersBy = (mode, absent) => Promise.all(cards.map((card, i) => this.#loadLayer(card, i, mode, absent)));
+    const layersBy = (mode, absent) => Promise.all(cards.map((card, i) => this.#loadLayer(card, shown[i], mode, absent)));
     let layers = await layersBy(this.about.aggregations.find((mode) => mode === this.view.aggregation), missing);
     const compared = await this.#loadComparison(layers);
     if (compared.comparison) layers = await layersBy(compared.comparison.aggregation, []);
-    const [course, breakdowns] = await Promise.all([
-      this.#loadCourse(layers),
-      this.#loadBreakdowns(layers),
-    ]);
-    Object.assign(this, { layers, course, breakdowns, compared, missing });
+    const breakdowns = await this.#loadBreakdowns(layers);
+    const loaded = { layers, breakdowns, compared, missing, isLoaded: true };
+    // The first plot need not wait for its timeline.
+    if (!this.isLoaded) Object.assign(this, loaded).notify();
+    Object.assign(this, { ...loaded, course: await this.#loadCourse(layers) });
   }
 
   /** @template {'points' | 'breakdown' | 'timeline' | 'comparison'} R @param {R} route @param {Query} query */
@@ -174,14 +240,14 @@ export class Session {
     return { runs: loaded.filter((run) => !!run), queries: queries.filter((_, i) => loaded[i]) };
   }
 
-  /** @param {Card} card @param {number} index @param {string | undefined} aggregation @param {string[]} missing @returns {Promise<Layer>} */
-  async #loadLayer(card, index, aggregation, missing) {
-    const named = this.machines.find(({ name }) => name === (card.machine ?? this.newestRun()?.machine));
-    const machine = named ?? this.machines[0];
-    if (card.machine !== undefined && !named) missing.push(`machine ${card.machine}`);
+  /**
+   * @param {Card} card @param {{machine?: string, runs: string[]}} shown @param {string | undefined} aggregation
+   * @param {string[]} missing @returns {Promise<Layer>}
+   */
+  async #loadLayer(card, { machine: name, runs: ids }, aggregation, missing) {
+    const machine = this.machines.find((one) => one.name === name) ?? this.machines[0];
+    if (card.machine !== undefined && card.machine !== name) missing.push(`machine ${card.machine}`);
 
-    const newest = index === 0 ? this.newestRun(machine.name) : undefined;
-    const ids = card.runs ?? (newest ? [newest.id] : []);
     const { isa, type, threads, frequency_hz } = chooseRoof(machine.benchmarks, card)?.chosen ?? {};
     const query = { machine: machine.name, aggregation, isa, type, threads, frequency_hz };
     const loaded = await this.#loadRuns(ids.map((run) => ({ ...query, run })), missing);
@@ -196,7 +262,7 @@ export class Session {
     const [base, next] = this.view.base === 'older' ? pair : pair.reverse();
     const { aggregation } = layers.flatMap(({ queries }) => queries)[0];
     const query = { base_machine: base.machine, base_run: base.run.id, machine: next.machine, run: next.run.id, aggregation };
-    return this.#ask('comparison', query).then((comparison) => ({ comparison }), (error) => {
+    return this.#ask('comparison', query).then((comparison) => ({ comparison, query }), (error) => {
       if (error.status !== CONFLICT) throw error;
       return { refusal: error.message };
     });
@@ -207,19 +273,25 @@ export class Session {
     const shown = shownRuns(layers);
     const chosen = shown.find(({ run }) => this.view.selected?.includes(run.id)) ?? shown[0];
     if (!chosen) return undefined;
-    const timeline = await this.#ask('timeline', { machine: chosen.machine, run: chosen.run.id });
-    return { run: chosen.run, timeline };
+    const query = { machine: chosen.machine, run: chosen.run.id, rank: this.view.rank };
+    // It may have been removed since its points came, or be on its way to the store.
+    return this.#ask('timeline', query).then((timeline) => ({ run: chosen.run, timeline }), (error) => {
+      if (error.status !== NOT_FOUND && error.status !== CONFLICT) throw error;
+      return undefined;
+    });
   }
 
   /** @param {Layer[]} layers */
   async #loadBreakdowns(layers) {
     /** @type {Map<string, Breakdown>} */
     const breakdowns = new Map();
-    for (const [key, { layer, run, region }] of this.opened) {
-      const { runs, queries } = layers[Number(layer)] ?? { runs: [], queries: [] };
+    for (const key of this.view.opened ?? []) {
+      const { layer, run, label } = readMarkKey(key);
+      const { runs, queries } = layers[layer] ?? { runs: [], queries: [] };
       const at = runs.findIndex((shown) => shown.run.id === run && shown.breakdown);
-      if (at < 0) this.opened.delete(key);
-      else breakdowns.set(key, await this.#ask('breakdown', { ...queries[at], region }));
+      const point = runs[at]?.points.find((one) => one.label === label);
+      const region = runs[at]?.breakdown === 'region' ? point?.name : undefined;
+      if (point) breakdowns.set(key, await this.#ask('breakdown', { ...queries[at], region }));
     }
     return breakdowns;
   }

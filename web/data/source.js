@@ -52,6 +52,9 @@ export class Source {
   /** @param {Query} query @returns {Promise<{runs: Run[], total: number}>} */
   runs = (query) => this.call('GET', 'runs', query);
 
+  /** @param {string} machine @param {string} run @returns {Promise<Run>} */
+  removeRun = (machine, run) => this.call('DELETE', 'run', { machine, run });
+
   /** @param {Query} query @returns {Promise<RunPoints>} */
   points = (query) => this.call('GET', 'points', query);
 
@@ -90,7 +93,7 @@ export class Source {
 
   /**
    * @param {string} machine @param {File} file
-   * @returns {Promise<{added: number, duplicates: number, problems: Problem[]}>}
+   * @returns {Promise<{added: number, duplicates: number, newest_run?: string, problems: Problem[]}>}
    */
   importFile = (machine, file) => this.call('POST', 'import', { machine, file: file.name }, file);
 
@@ -107,10 +110,9 @@ export class Source {
 /**
  * Moves the owner's token into the tab's storage, and leaves the read-only one in the address bar,
  * so that neither a copied address nor a screenshot gives away the right to run programs.
+ * @param {Source} source with the token of the address
  */
-export async function connect() {
-  const url = new URL(location.href);
-  const source = new Source(url.searchParams.get('token') ?? '');
+export async function connect(source) {
   const remembered = sessionStorage.getItem(TOKEN_KEY);
   let about = await source.about();
   if (!about.is_owner && remembered) {
@@ -119,7 +121,8 @@ export async function connect() {
   }
   if (about.is_owner) sessionStorage.setItem(TOKEN_KEY, source.token);
   else source.token = about.read_only_token;
+  const url = new URL(location.href);
   url.searchParams.set('token', about.read_only_token);
   history.replaceState(null, '', url);
-  return { source, about };
+  return about;
 }

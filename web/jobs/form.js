@@ -38,6 +38,20 @@ export const KEEP_ARTIFACTS_FIELD = {
   name: 'keep-artifacts', kind: 'switch', label: 'Keep artifacts', help: 'Keep the temporary folder',
 };
 
+/** @type {Field} */
+export const VERBOSE_FIELD = {
+  name: 'verbose', kind: 'one', label: 'Verbosity', help: '0 is quiet, and 4 tells everything', choices: ['0', '1', '2', '3', '4'], initial: '3',
+};
+
+/** The command's option that the field stands for; the program to profile is none. @param {Field} field */
+export const optionOf = ({ name }) => (name === 'command' ? undefined : name.replace('_', '-'));
+
+/** Why the field keeps the job from starting, if it does. The command would take an empty list for its default. @param {Field} field @param {Values} values */
+export function problemOf({ name, kind, label, initial }, values) {
+  const value = values[name];
+  return kind === 'some' && initial && Array.isArray(value) && !value.length ? `${label} has none ticked; tick at least one` : '';
+}
+
 /** @param {Field} field @param {Value} value */
 function optionWords({ name, kind, initial }, value) {
   if (!value || String(value) === String(initial)) return [];

@@ -1,14 +1,14 @@
 // A page that starts carm benchmark or carm profile, and follows it.
 
 import { HOME_PAGE } from '../model/view.js';
-import { h, inputOf, part, render, sleep } from '../ui/dom.js';
+import { h, inputOf, render, sleep } from '../ui/dom.js';
 import { checkbox, chips, field, icon, select } from '../ui/widgets.js';
-import { orderOf } from './form.js';
+import { optionOf, orderOf, problemOf } from './form.js';
+import { Terminal } from './terminal.js';
 
 /** @import { Field, Form, Value, Values } from './form.js' */
 
 const POLL_MS = 300;
-const OUTPUT_KEPT = 256 * 1024; // characters
 
 /** @param {number} seconds */
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, '0')}`;
@@ -26,8 +26,11 @@ export class JobPage {
   #values = {};
   /** @type {Job | undefined} */
   #job;
-  #output = '';
+  #terminal = new Terminal();
+  /** Of a job that the user has replaced, and that carmd may still tell of. @type {string | undefined} */
+  #formerId;
   #refusal = '';
+  #isStarting = false;
   #isFollowing = false;
   /** The revision at which carmd was last asked; a restart changes it. */
   #askedAt = '';
@@ -61,9 +64,10 @@ export class JobPage {
 
   /** @param {Job} job */
   #take(job) {
-    const earlier = job.id === this.#job?.id ? this.#output : '';
-    this.#output = (earlier + (job.output_was_cut ? '\n[earlier output was dropped]\n' : '') + job.output).slice(-OUTPUT_KEPT);
-    this.#job = job.id ? job : undefined;
+    if (job.id !== this.#job?.id) this.#terminal = new Terminal();
+    if (job.output_was_cut) this.#terminal.write('\n[earlier output was dropped]\n');
+    this.#terminal.write(job.output ?? '');
+    this.#job = job.id && job.id !== this.#formerId ? job : undefined;
   }
 
   async #follow() {
@@ -81,33 +85,41 @@ export class JobPage {
     this.#isFollowing = false;
   }
 
+  /** Whatever comes of it, the last job and the last refusal are history. */
   async #start() {
     const fields = [...this.basic, ...Object.values(this.advanced).flat()];
-    try {
-      this.#take(await this.session.source.startJob(this.name, orderOf(fields, this.#values)));
-      this.#refusal = '';
-    } catch (error) {
-      this.#refusal = `Not started: ${/** @type {Error} */ (error).message}.`;
+    this.#formerId = this.#job?.id ?? this.#formerId;
+    this.#job = undefined;
+    this.#refusal = fields.map((one) => problemOf(one, this.#values)).find(Boolean) ?? '';
+    if (!this.#refusal) {
+      this.#isStarting = true;
+      this.update();
+      await this.session.source.startJob(this.name, { ...orderOf(fields, this.#values), terminal: true })
+        .then((job) => this.#take(job), (error) => (this.#refusal = error.message));
+      this.#isStarting = false;
     }
     this.#follow();
     this.update();
-    part(this.element, this.#refusal ? '.refusal' : '.status').scrollIntoView({ block: 'nearest' });
+    this.element.querySelector('.refusal, .status')?.scrollIntoView({ block: 'nearest' });
   }
 
   /** @param {Field} description */
-  #fieldNodes({ name, kind, label, help, choices = [], initial, placeholder, appliesTo }) {
-    if (appliesTo && !appliesTo(this.#values)) return false;
+  #fieldNodes(description) {
+    const { name, kind, label, help, choices = [], initial, placeholder } = description;
     const value = this.#values[name] ?? initial;
     const options = choices.map((choice) => [choice]);
     /** @param {Value} next */
     const set = (next) => {
       this.#values[name] = next;
+      this.#refusal = '';
       this.update();
     };
     if (kind === 'switch') return checkbox(label, Boolean(value), set, help);
     if (kind === 'one') return field(label, help, select(label, String(value), options, set));
-    // An empty list means the command's default, so that is what it shows.
-    if (kind === 'some') return chips(label, help, options, Array.isArray(value) ? value : [], (next) => set(next.length ? next : initial ?? []));
+    if (kind === 'some') {
+      const problem = problemOf(description, this.#values);
+      return [chips(label, help, options, Array.isArray(value) ? value : [], set), !!problem && h('p', { class: 'problem' }, `${problem}.`)];
+    }
     const oninput = (/** @type {Event} */ event) => set(inputOf(event).value);
     return field(label, help, h('input', {
       type: 'text', name, value, placeholder, oninput, required: name === 'command', spellcheck: 'false', autocapitalize: 'off',
@@ -117,7 +129,8 @@ export class JobPage {
   #formNodes() {
     const { is_owner } = this.session.about;
     /** @param {Field[]} fields */
-    const grid = (fields) => h('div', { class: 'field-grid' }, fields.map((description) => this.#fieldNodes(description)));
+    const grid = (fields) => h('div', { class: 'field-grid' }, fields.map((one) => (one.appliesTo?.(this.#values) ?? true) &&
+      h('div', { 'data-option': optionOf(one) }, this.#fieldNodes(one))));
     /** @param {Event} event */
     const onsubmit = (event) => [event.preventDefault(), this.#start()];
     return h('form', { class: 'card', onsubmit },
@@ -127,32 +140,37 @@ export class JobPage {
         h('summary', {}, icon('chevron'), 'Advanced settings'),
         Object.entries(this.advanced).map(([title, fields]) => h('section', {}, h('h3', {}, title), grid(fields)))),
       h('footer', {},
-        h('button', { type: 'submit', class: 'primary', disabled: !is_owner || this.#job?.state === 'running' }, `Start ${this.name}`),
+        h('button', { type: 'submit', class: 'primary', disabled: !is_owner || this.#isStarting || this.#job?.state === 'running' }, `Start ${this.name}`),
         !is_owner && h('p', { class: 'muted' }, 'This link is read-only. To run anything, open the URL that carm gui printed.'),
-        !!this.#refusal && h('p', { class: 'refusal', role: 'alert' }, this.#refusal)));
+        !!this.#refusal && h('p', { class: 'refusal', role: 'alert' }, `Not started: ${this.#refusal}.`)));
   }
 
   /** @param {Job} job */
-  #statusNodes({ state, exit_status, elapsed_s, stage, completed, total, command }) {
+  #statusNodes({ state, is_ending, run, exit_status, elapsed_s, stage, completed, total, command }) {
     const isRunning = state === 'running';
     const facts = [
+      is_ending && 'ending its processes, and storing what was measured',
+      state === 'cancelled' && run && 'what was measured is kept',
+      state === 'succeeded' && this.name === 'profile' && !run && 'it stored no run in this results folder',
       state === 'failed' && `exit status ${exit_status}`,
       state !== 'succeeded' && stage && `stage: ${stage}`,
       total > 0 && `${completed} of ${total} measurements`,
       `${clock(elapsed_s)} elapsed`,
     ];
     const share = shareDone(state, completed, total);
+    const result = run ? this.session.showing(run.machine, run.id) : this.name === 'benchmark' && state === 'succeeded' && {};
     const cancel = () => this.shell.attempt(this.session.source.cancelJob(this.name));
     return h('section', { class: `card status ${state}` },
       h('header', {},
         h('span', { class: 'tag state', role: 'status' }, state),
         h('p', { class: 'facts' }, facts.filter(Boolean).join(' · ')),
-        (isRunning ? this.session.live.length > 0 : state === 'succeeded') &&
-          h('a', { class: 'button', href: this.shell.linkTo(HOME_PAGE) }, 'Open CARM View'),
-        isRunning && h('button', { type: 'button', onclick: cancel }, 'Cancel')),
+        result && h('a', { class: 'button', ...this.shell.linkTo(HOME_PAGE, result) }, 'Open CARM View'),
+        isRunning && h('button', { type: 'button', disabled: !!is_ending, onclick: cancel }, 'Cancel')),
       h('div', { class: share === undefined ? 'bar endless' : 'bar', role: 'progressbar', 'aria-label': 'Progress', 'aria-valuenow': share && Math.round(share * 100) },
         h('span', { style: { width: `${(share ?? 0.3) * 100}%` } })),
       h('code', { class: 'command' }, command),
-      h('pre', { class: 'output', tabindex: 0, 'aria-label': 'Output' }, this.#output));
+      h('pre', { class: 'output', tabindex: 0, 'aria-label': 'Output' },
+        this.#terminal.hasDropped && '[earlier output was dropped]\n',
+        this.#terminal.pieces().map(({ text, look }) => (look ? h('span', { class: look }, text) : text))));
   }
 }

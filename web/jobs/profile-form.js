@@ -1,6 +1,6 @@
 // The fields of the Profile page.
 
-import { KEEP_ARTIFACTS_FIELD, outputFolderField } from './form.js';
+import { KEEP_ARTIFACTS_FIELD, outputFolderField, VERBOSE_FIELD } from './form.js';
 
 /** @type {import('./form.js').Form} */
 export const PROFILE_FORM = {
@@ -8,7 +8,7 @@ export const PROFILE_FORM = {
   title: 'Profile',
   help: 'Run a program on the machine that serves this page, and plot it',
   guide: [
-    ['The command', 'Quotes group words as in a shell, but no shell runs it: there are no pipes, redirections or variables. It may start with mpirun, or with env NAME=value.'],
+    ['The command', 'Quotes and ~ work as in a shell, but no shell runs it: there are no pipes, redirections or variables. It may start with mpirun, or with env NAME=value.'],
     ['Functions and loops', 'Any program will do, unchanged. One without regions opens on its functions; choose loop for its loops. Built with -g, they get source lines.'],
     ['Regions', 'Mark the code with carm.h or with PAPI’s high-level calls, and choose region_merged for a point each.'],
     ['Backends', 'auto takes the best that works here. papi reads hardware counters by region, and perf for the whole command. dbi counts exactly, without counters. clock only times.'],
@@ -31,6 +31,8 @@ export const PROFILE_FORM = {
       { name: 'app-name', label: 'Application name', help: 'The start of each label', placeholder: 'from the command' },
       { name: 'machine-name', label: 'Machine name', help: 'The subfolder of the results', placeholder: 'CPU model and hash' },
       outputFolderField(about),
+      { name: 'collector', label: 'Collector', help: 'The endpoint of another carmd to report to', placeholder: 'this one' },
+      VERBOSE_FIELD,
       KEEP_ARTIFACTS_FIELD,
     ],
   }),

@@ -1,6 +1,6 @@
-// The points of a scene as CSV, at full precision. An unknown value is an empty cell.
+// The points of a scene, or the changes of a comparison, as CSV, at full precision. An unknown value is an empty cell.
 
-import { limitOf, mixParts } from './format.js';
+import { limitOf, mixParts, qualityOfChange } from './format.js';
 
 /** @import { Mark } from './scene.js' */
 
@@ -52,8 +52,24 @@ export function csvCell(value = '') {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
+/** @template T @param {Record<string, (row: T) => string | number | undefined>} columns @param {T[]} rows */
+function toCsv(columns, rows) {
+  const lines = rows.map((row) => Object.values(columns).map((read) => csvCell(read(row))));
+  return [Object.keys(columns), ...lines].map((cells) => `${cells.join(',')}\r\n`).join('');
+}
+
 /** @param {Mark[]} marks */
-export function marksToCsv(marks) {
-  const rows = marks.map((mark) => Object.values(COLUMNS).map((read) => csvCell(read(mark))));
-  return [Object.keys(COLUMNS), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('');
+export const marksToCsv = (marks) => toCsv(COLUMNS, marks);
+
+/** As carm compare writes it: the whole run comes last, and a growth of 0.5 is +50%. @param {Comparison} comparison */
+export function comparisonToCsv({ total, changes }) {
+  /** @type {Record<string, (change: Change) => string | number | undefined>} */
+  const columns = { name: ({ name }) => name, status: (change) => (change === total ? 'total' : change.status) };
+  for (const quantity of /** @type {Quantity[]} */ (['seconds', 'flops', 'bytes', 'intensity'])) {
+    columns[`base_${quantity}`] = (change) => change.base?.[quantity];
+    columns[`new_${quantity}`] = (change) => change.new?.[quantity];
+    columns[`${quantity}_growth`] = (change) => change.growth[quantity];
+  }
+  columns.quality = (change) => qualityOfChange(change).join(' ');
+  return toCsv(columns, [...changes, total]);
 }

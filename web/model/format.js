@@ -107,6 +107,9 @@ export function timeNote(point) {
 /** Time that was mostly not work is a limit even where no roof can judge. @param {Point} point */
 export const limitOf = (point) => point.verdict?.limit ?? point.mostly;
 
+/** The words of either side. @param {Change} change */
+export const qualityOfChange = (change) => [...new Set([change.base, change.new].flatMap((side) => side?.quality ?? []))];
+
 /** FILE:LINE without the folders. @param {string} [source] */
 export const sourceName = (source) => source?.split('/').pop();
 

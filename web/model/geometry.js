@@ -1,6 +1,23 @@
 // Where the lines of a roofline lie, in the units of its axes.
 
-/** @import { Mark, Roof, Scene } from './scene.js' */
+import { ceilingKey } from './scene.js';
+
+/**
+ * @import { Mark, Roof, Scene } from './scene.js'
+ *
+ * @typedef {object} GuideStop a circle on the guide above a mark
+ * @property {string} name
+ * @property {number} gflops
+ * @property {number} ratio to the mark
+ * @property {Roof} [roof]
+ * @property {Verdict} [verdict] if this is the point's limit
+ * @property {number} [drawnGflops] where the line of that limit is drawn, if that is elsewhere
+ *
+ * @typedef {Pick<Mark, 'x' | 'y' | 'shortName'> & Partial<Pick<Mark, 'point' | 'series'>>} Guided
+ */
+
+/** Ratios that are this close read as the same. */
+const SAME_RATIO = 1.005;
 
 /** @param {Roof} roof */
 export const fastestSlope = (roof) => Math.max(...roof.slopes.map(({ gbps }) => gbps));
@@ -53,14 +70,34 @@ export function ceilingsAbove(roofs, { x, y }) {
   return roofs
     .flatMap((roof) => [
       ...roof.slopes
-        .map(({ name, gbps }) => ({ roof, name, gflops: gbps * x }))
+        .map(({ key, name, gbps }) => ({ roof, key, name, gflops: gbps * x }))
         .filter(({ gflops }) => gflops <= roof.peaks[0].gflops),
       ...roof.peaks
-        .map(({ name, gflops }) => ({ roof, name, gflops }))
+        .map(({ key, name, gflops }) => ({ roof, key, name, gflops }))
         .filter(({ gflops }) => gflops <= fastestSlope(roof) * x),
     ])
     .filter(({ gflops }) => gflops > y)
     .sort((a, b) => a.gflops - b.gflops);
+}
+
+/**
+ * The ceiling that limits a point stands where the verdict has it, so its ratio is the table's
+ * headroom. That is off the drawn line if the roof was scaled, if several levels served the bytes,
+ * or if some of the time was not work.
+ * @param {Roof[]} roofs @param {Guided} mark @returns {GuideStop[]}
+ */
+export function guideStops(roofs, mark) {
+  const stops = ceilingsAbove(roofs, mark).map((ceiling) => ({ ...ceiling, ratio: ceiling.gflops / mark.y }));
+  const verdict = mark.point?.verdict;
+  if (!verdict) return stops;
+  const { ceiling, headroom } = verdict;
+  const roof = mark.series?.roof;
+  const drawn = stops.find((stop) => ceiling && stop.roof === roof && stop.key === ceilingKey(ceiling));
+  const isOffLine = drawn && Math.max(drawn.ratio / headroom, headroom / drawn.ratio) > SAME_RATIO;
+  const name = drawn?.name ?? ceiling?.name ?? 'its roof';
+  const limit = { name, roof, verdict, ratio: headroom, gflops: mark.y * headroom, drawnGflops: isOffLine ? drawn.gflops : undefined };
+  // It comes first, to get the tooltip and the room for a label where two circles coincide.
+  return [...(headroom >= 1 ? [limit] : []), ...stops.filter((stop) => stop !== drawn)];
 }
 
 const LEVELS = ['l1', 'l2', 'l3', 'l4', 'dram'];

@@ -7,8 +7,8 @@ import { isOfSet } from './roof-choice.js';
 const COLOURED_POINTS_MAX = 8;
 
 /**
- * @typedef {{name: string, level: string, gbps: number, isExtra: boolean}} Slope
- * @typedef {{name: string, gflops: number}} Peak
+ * @typedef {{key: string, name: string, level: string, gbps: number, isExtra: boolean}} Slope
+ * @typedef {{key: string, name: string, gflops: number}} Peak
  * @typedef {{palette: 'roofs' | 'regions', index: number}} Tint a colour of either theme
  *
  * @typedef {object} Roof
@@ -58,7 +58,7 @@ function limitingCeilings({ runs }, set) {
 }
 
 /** @param {{name: string, ratio?: string}} ceiling */
-const ceilingKey = ({ name, ratio = '' }) => `${name}/${ratio}`;
+export const ceilingKey = ({ name, ratio = '' }) => `${name}/${ratio}`;
 
 /**
  * Unless the user chose otherwise, a ceiling that a verdict names is drawn too.
@@ -76,10 +76,10 @@ function roofOf(layer, index, settings) {
     threads: set.threads,
     slopes: set.bandwidths
       .filter((b) => b.ratio === ratio || (!chosen.ratio && limiting.has(ceilingKey(b))))
-      .map((b) => ({ name: b.name, level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
+      .map((b) => ({ key: ceilingKey(b), name: b.name, level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
     peaks: set.peaks
       .filter((p) => operations.includes(p.operation) || (!chosen.operations && limiting.has(ceilingKey(p))))
-      .map(({ title, gflops }) => ({ name: title, gflops: gflops / divisor }))
+      .map((p) => ({ key: ceilingKey(p), name: p.title, gflops: p.gflops / divisor }))
       .sort((a, b) => b.gflops - a.gflops),
     mixed: mixed.map((series) => ({
       ...series,
@@ -92,6 +92,12 @@ function roofOf(layer, index, settings) {
 function cornersOf({ intensity_range, gflops_range, gflops = NaN }, divisor) {
   const corners = intensity_range?.map((x, end) => ({ x, y: (gflops_range?.[end] ?? gflops) / divisor }));
   return corners?.every(({ x, y }) => x > 0 && y > 0) ? corners : undefined;
+}
+
+/** What a mark's key names. @param {string} key */
+export function readMarkKey(key) {
+  const [layer, run, , ...label] = key.split(':');
+  return { layer: Number(layer), run, label: label.join(':') };
 }
 
 /** @param {Series} series @param {Settings} settings @returns {Mark[]} */

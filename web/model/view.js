@@ -3,7 +3,10 @@
 const TEXT_FIELDS = /** @type {const} */ (['machine', 'isa', 'type', 'ratio']);
 const NUMBER_FIELDS = /** @type {const} */ (['threads', 'frequency_hz']);
 const LIST_FIELDS = /** @type {const} */ (['operations', 'runs']);
-const BURST_NUMBERS = /** @type {const} */ (['from_s', 'to_s', 'min_intensity', 'min_duration_s', 'semantic', 'burst']);
+const BURST_NUMBERS = /** @type {const} */ (['from_s', 'to_s', 'min_intensity', 'min_duration_s', 'semantic', 'burst', 'fit', 'export_all']);
+const VIEW_TEXTS = /** @type {const} */ (['followed', 'aggregation', 'selected', 'sort', 'side', 'rank']);
+/** The settings that change what is plotted, and so belong to the view, by their fields there. */
+export const VIEW_SETTINGS = /** @type {const} */ ([['normalize', 'normalize_by_threads'], ['mixed', 'show_mixed_benchmarks']]);
 export const CARDS_MAX = 10;
 export const HOME_PAGE = 'roofline';
 
@@ -14,7 +17,8 @@ const suffixOf = (index) => (index ? String(index + 1) : '');
 const roundZoom = (zoom) => zoom?.map((bound) => Number(bound.toPrecision(6)));
 
 /** @param {View} view */
-export function encodeView({ page, cards, aggregation, zoom, selected, sort, base, bursts = {} }) {
+export function encodeView(view) {
+  const { page, cards, zoom, base, opened = [], bursts = {} } = view;
   const fields = new URLSearchParams();
   /** @param {string} key @param {unknown} value */
   const put = (key, value) => value !== undefined && fields.set(key, String(value));
@@ -27,15 +31,15 @@ export function encodeView({ page, cards, aggregation, zoom, selected, sort, bas
     }
     put(`hidden${suffixOf(index)}`, card.hidden ? 1 : undefined);
   });
-  put('aggregation', aggregation);
+  for (const field of VIEW_TEXTS) put(field, view[field]);
+  for (const [field] of VIEW_SETTINGS) put(field, view[field] ? 1 : undefined);
   put('zoom', roundZoom(zoom));
-  put('selected', selected);
-  put('sort', sort);
   put('base', base);
+  for (const key of opened) fields.append('open', key);
   for (const field of BURST_NUMBERS) put(field, bursts[field]);
   put('coloring', bursts.coloring);
   put('burst_zoom', roundZoom(bursts.zoom));
-  return fields.toString().replaceAll('%2C', ',').replaceAll('%3A', ':');
+  return fields.toString().replaceAll('%2C', ',').replaceAll('%3A', ':').replaceAll('%2F', '/');
 }
 
 /** @param {URLSearchParams} fields @param {string} suffix */
@@ -81,20 +85,21 @@ export function decodeView(fragment) {
   return {
     page: fields.get('page') ?? HOME_PAGE,
     cards: Array.from({ length }, (_, index) => decodeCard(fields, suffixOf(index))),
-    aggregation: fields.get('aggregation') ?? undefined,
+    ...Object.fromEntries(VIEW_TEXTS.flatMap((field) => (fields.has(field) ? [[field, fields.get(field)]] : []))),
+    ...Object.fromEntries(VIEW_SETTINGS.flatMap(([field]) => (fields.get(field) === '1' ? [[field, true]] : []))),
     zoom: decodeZoom(fields.get('zoom')),
-    selected: fields.get('selected') ?? undefined,
-    sort: fields.get('sort') ?? undefined,
+    opened: fields.has('open') ? [...new Set(fields.getAll('open'))] : undefined,
     base: /** @type {const} */ (['older', 'newer']).find((which) => which === fields.get('base')),
     bursts: decodeBursts(fields),
   };
 }
 
-/** The cards with today's machines and runs, which newer runs then leave alone. @param {Layer[]} layers */
-export function pinnedCards(layers) {
-  return layers.map(({ card, machine, runs }) => ({
-    ...card,
-    machine: machine.name,
-    runs: runs.map(({ run }) => run.id),
-  }));
+/** The view's fields for those of the settings that belong to it. @param {Partial<Settings>} settings @returns {Partial<View>} */
+export const viewOfSettings = (settings) =>
+  Object.fromEntries(VIEW_SETTINGS.filter(([, key]) => key in settings).map(([field, key]) => [field, settings[key]]));
+
+/** The view with today's machines and runs, which newer runs then leave alone. @param {View} view @param {Layer[]} layers @returns {View} */
+export function pinnedView(view, layers) {
+  const cards = layers.map(({ card, machine, runs }) => ({ ...card, machine: machine.name, runs: runs.map(({ run }) => run.id) }));
+  return { ...view, cards, followed: undefined };
 }

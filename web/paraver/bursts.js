@@ -15,14 +15,18 @@ export class Bursts {
   trace;
   /** @type {BurstPlot | undefined} */
   plot;
-  /** @type {BurstTimeline | undefined} */
+  /** The bursts of the plot, over time. @type {BurstTimeline | undefined} */
   timeline;
+  /** Those that a wider time window would add, with the same span. @type {BurstTimeline | undefined} */
+  surroundings;
+  /** The filter that those three were made with, which an export takes too. @type {Query} */
+  filter = {};
   /** The selected roofs, without runs. @type {Layer[]} */
   layers = [];
-  /** The first selected roof as carmd knows it, and the query that names it. @type {TraceRoof & {query: Query}} */
+  /** The first roof that is shown, as carmd knows it, and the query that names it. @type {TraceRoof & {query: Query}} */
   placing = { exports: [], query: {} };
-  /** The seconds that the timeline spans, if not the whole trace. @type {[number, number] | undefined} */
-  span;
+  /** Keeps the timeline's span still while the pointer drags over it. @type {[number, number] | undefined} */
+  heldSpan;
   /** The places that the axes must hold. They only grow while time or zoom change, so the axes stay still. @type {{x: number, y: number}[]} */
   corners = [];
   error = '';
@@ -33,6 +37,8 @@ export class Bursts {
   #cornersKey = '';
   /** Of carmd; a restart may bring another trace. */
   #instance = '';
+  /** Of the last trace that was read whole. */
+  #identity = '';
   /** All that a roof's answer depends on, besides its query. */
   #epoch = '';
   #restTimer = 0;
@@ -47,6 +53,10 @@ export class Bursts {
   get selected() {
     const id = this.session.view.bursts?.burst;
     return id !== undefined && id < (this.trace?.bursts ?? 0) ? this.details(id, this.onChange) : undefined;
+  }
+
+  get hidesEveryRoof() {
+    return this.layers.length > 0 && this.layers.every(({ card }) => card.hidden);
   }
 
   /** Every control's value. */
@@ -68,10 +78,10 @@ export class Bursts {
     };
   }
 
-  /** The URL follows once the controls rest, as browsers limit how often it may change. @param {BurstView} changes */
+  /** The links to other pages follow once the controls rest, so that a drag stays quick. @param {BurstView} changes */
   change(changes) {
     const { session } = this;
-    session.view = { ...session.view, bursts: { ...session.view.bursts, ...changes } };
+    session.changeBursts({ ...session.view.bursts, ...changes });
     this.load();
     this.onChange();
     clearTimeout(this.#restTimer);
@@ -114,31 +124,44 @@ export class Bursts {
     this.#epoch = JSON.stringify([revision, trace.progress === undefined]);
     // The trace shows only with its roofs, or the page would say for a moment that there are none.
     await this.#loadRoofs();
-    if (trace !== this.trace) this.#details.clear();
-    this.trace = trace;
+    if (trace !== this.trace) this.#takeTrace(trace);
     this.#instance = instance;
     await this.#loadBursts();
+  }
+
+  /** Times, zoom and selection mean nothing in another trace, or under another window. @param {Trace} trace */
+  #takeTrace(trace) {
+    this.#details.clear();
+    this.trace = trace;
+    if (trace.progress !== undefined) return;
+    const identity = JSON.stringify([trace.trace, trace.bursts, trace.plotted, trace.filter, trace.window_filter]);
+    if (this.#identity && identity !== this.#identity) this.session.changeBursts(undefined, false);
+    this.#identity = identity;
   }
 
   async #loadBursts() {
     const { source, view } = this.session;
     if (!this.trace?.filter) {
-      this.plot = this.timeline = undefined;
+      this.plot = this.timeline = this.surroundings = undefined;
       return;
     }
     const { controls } = this;
     const [x_min, x_max, y_min, y_max] = view.bursts?.zoom ?? [];
-    const shown = { ...controls, x_min, x_max, y_min, y_max };
-    // The timeline keeps all times, and the page dims those outside the window.
-    const [span_from_s, span_to_s] = this.span ?? [];
-    const strip = { ...shown, from_s: 0, to_s: this.trace.filter.to_s, span_from_s, span_to_s, ...TIMELINE_SHAPE };
-    const plot = this.#answers.get([this.#instance, shown], () => source.tracePlot(shown));
-    const timeline = this.#answers.get([this.#instance, strip], () => source.traceTimeline(strip));
-    this.plot = await plot;
-    this.#holdInView(this.plot.marks, JSON.stringify([this.#instance, controls.min_intensity, controls.min_duration_s, controls.semantic]));
-    // The plot need not wait for the timeline.
-    this.onChange();
-    this.timeline = await timeline;
+    const filter = { ...controls, x_min, x_max, y_min, y_max };
+    const [span_from_s, span_to_s] = this.heldSpan ?? (view.bursts?.fit ? [controls.from_s, controls.to_s] : [0, this.trace.filter.to_s]);
+    /** @param {Query} shown */
+    const timelineOf = (shown) => {
+      const query = { ...shown, span_from_s, span_to_s, ...TIMELINE_SHAPE };
+      return this.#answers.get([this.#instance, query], () => source.traceTimeline(query));
+    };
+    // They change together, or the page would show two selections for a moment.
+    const [plot, timeline, surroundings] = await Promise.all([
+      this.#answers.get([this.#instance, filter], () => source.tracePlot(filter)),
+      timelineOf(filter),
+      timelineOf({ ...filter, from_s: 0, to_s: this.trace.filter.to_s }),
+    ]);
+    Object.assign(this, { plot, timeline, surroundings, filter });
+    this.#holdInView(plot.marks, JSON.stringify([this.#instance, controls.min_intensity, controls.min_duration_s, controls.semantic]));
   }
 
   /** @param {BurstMarker[]} marks @param {string} key of the filters that may shrink the axes */
@@ -169,11 +192,12 @@ export class Bursts {
   async #loadRoofs() {
     const { machines, view } = this.session;
     const layers = await Promise.all((machines.length ? view.cards : []).map((card) => this.#loadLayer(card)));
-    const { machine, choice } = layers[0] ?? {};
+    const { machine, choice } = layers.find((layer) => !layer.card.hidden && layer.choice) ?? layers.find(({ card }) => !card.hidden) ?? {};
     const { isa, type, threads, frequency_hz } = choice?.set ?? {};
-    const { ratio, operations } = choice?.chosen ?? {};
-    const query = { machine: machine?.name, isa, type, threads, frequency_hz, ratio, operations: operations?.join() };
-    const [placing, open] = await Promise.all([this.#askRoof(query), this.#askRoof({ machine: machine?.name })]);
+    // No machine has the empty name, so with every roof hidden there is none to export by.
+    const name = machine?.name ?? (layers.length ? '' : undefined);
+    const query = { machine: name, isa, type, threads, frequency_hz, ratio: choice?.ratio, operations: choice?.operations.join() };
+    const [placing, open] = await Promise.all([this.#askRoof(query), this.#askRoof({ machine: name })]);
     // Whether the machine has any roof for the trace, whichever the user chose.
     const roof = placing.roof && { ...placing.roof, suits_trace: open.roof?.suits_trace ?? true };
     Object.assign(this, { layers, placing: { ...placing, roof, query } });

@@ -1,7 +1,7 @@
 // The bursts on the roofline: their markers, legend and tooltips.
 
 import * as format from '../model/format.js';
-import { DARK } from '../plot/theme.js';
+import { isFaint, visibleColour } from './colours.js';
 
 /**
  * @import { Frame, LegendEntry, Target, Tip } from '../plot/chart.js'
@@ -38,25 +38,18 @@ export function burstTip(burst, count = 1) {
   };
 }
 
-/** @param {BurstPlot} plot @returns {LegendEntry[]} */
-export function burstLegend({ legend: { is_scale, entries, left_out, no_data_color }, marks }) {
+/** @param {BurstPlot} plot @param {Theme} theme @returns {LegendEntry[]} */
+export function burstLegend({ legend: { is_scale, entries, left_out, no_data_color }, marks }, theme) {
   const isExplained = entries.some(({ color }) => color === no_data_color);
   const hasGrey = !isExplained && marks.some(({ color }) => color === no_data_color);
   const grey = hasGrey ? [{ text: 'no data', colour: no_data_color, symbol: 0 }] : [];
   if (is_scale) {
     const text = entries.map(({ label }) => label).join(' → ');
-    return [{ text, colour: no_data_color, ramp: entries.map(({ color }) => color) }, ...grey];
+    return [{ text, colour: no_data_color, ramp: entries.map(({ color }) => visibleColour(color, theme)) }, ...grey];
   }
-  const listed = entries.slice(0, LEGEND_ENTRIES_MAX).map(({ label, color }) => ({ text: label, colour: color, symbol: 0 }));
+  const listed = entries.slice(0, LEGEND_ENTRIES_MAX).map(({ label, color }) => ({ text: label, colour: visibleColour(color, theme), symbol: 0 }));
   const more = left_out + entries.length - listed.length;
   return [...listed, ...(more ? [{ text: `${format.count(more)} more`, colour: no_data_color, glyph: '+' }] : []), ...grey];
-}
-
-/** The colours are Paraver's, whatever the theme, so one may be close to the paper's. @param {string} colour @param {Theme} theme */
-function isFaint(colour, theme) {
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-  const brightness = 0.3 * red + 0.59 * green + 0.11 * blue;
-  return theme === DARK ? brightness < 65 : brightness > 225;
 }
 
 /**
@@ -76,8 +69,8 @@ export function paintBursts(frame, space, { marks, selected, tipOf }) {
   const targets = inView.map((marker) => {
     const area = settings.marker_base_size + (3 * settings.marker_scale_factor * marker.duration_s) / inView[0].duration_s;
     const [centre, radius] = [at(marker.intensity, marker.gflops), Math.max(Math.sqrt((area * shrinking) / Math.PI), 1.5)];
-    const edge = isFaint(marker.color, theme) ? { colour: theme.muted, width: 0.5 } : usualEdge;
-    pen.marker(centre, radius, { fill: marker.color, opacity: isCrowded ? 0.8 : 1, edge });
+    const edge = isFaint(marker.color, theme) ? { colour: theme.muted, width: isCrowded ? 0.75 : 1.25 } : usualEdge;
+    pen.marker(centre, radius, { fill: visibleColour(marker.color, theme), opacity: isCrowded ? 0.8 : 1, edge });
     space.take({ centre, width: radius, height: radius });
     return { centre, radius, key: String(marker.burst), tip: () => tipOf(marker) };
   });

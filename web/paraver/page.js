@@ -20,6 +20,14 @@ const KEYS_HELP = 'Bursts on the roofline. N and P step through them, Enter sele
 /** carmd's messages are made to follow "error:". @param {string} text */
 const asSentence = (text) => `${text}.`.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
 
+/** @param {NonNullable<Trace['unknown_to_window']>} unknown */
+function windowNotes({ uncovered, unlabelled, are_plotted }) {
+  return [
+    uncovered > 0 && `${are_plotted ? 'Without a value' : 'Left out'}: ${counted(uncovered, 'burst')} that the window does not cover. Save it over the whole trace to get all.`,
+    unlabelled > 0 && `Left out: ${counted(unlabelled, 'burst')} whose code the window’s legend lacks.`,
+  ];
+}
+
 export class ParaverPage {
   name = 'paraver';
   title = 'Paraver';
@@ -73,7 +81,7 @@ export class ParaverPage {
   #show() {
     const { bursts, element } = this;
     const { trace } = bursts;
-    if (!trace) return;
+    if (!trace || element.hidden) return;
     clearTimeout(this.#progressTimer);
     if (trace.progress !== undefined) this.#progressTimer = window.setTimeout(() => bursts.load(), PROGRESS_POLL_MS);
     render(part(element, '.sidebar'), [
@@ -84,7 +92,7 @@ export class ParaverPage {
     render(part(element, '#bursts header'), [this.#heading(trace), this.#toolbar()]);
     render(part(element, '.notes'), this.#notes(trace));
     render(part(element, '.time-window'), trace.plotted ? timeSlider(bursts) : []);
-    this.timeline.update();
+    this.timeline.update(this.shell.theme);
     this.#draw();
   }
 
@@ -93,7 +101,7 @@ export class ParaverPage {
     const { plot, layers, corners, selected } = bursts;
     const { settings, view: { bursts: { zoom } = {} } } = session;
     const scene = buildScene(layers, settings);
-    const inputs = [plot, selected, settings, theme, JSON.stringify([scene.roofs, zoom])];
+    const inputs = [plot, selected, settings, theme, JSON.stringify([scene.roofs, zoom, layers.map(({ card }) => card.hidden)])];
     if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
     this.#drawnFrom = inputs;
     /** @param {BurstMarker} marker */
@@ -108,7 +116,7 @@ export class ParaverPage {
         places: corners,
         isCrowd: plot.marks.length > CROWD,
         selected: placed && { x: placed.intensity, y: placed.gflops, shortName: 'this burst' },
-        legend: plot.plotted ? burstLegend(plot) : [],
+        legend: plot.plotted ? burstLegend(plot, theme) : [],
         paint: (frame, space) => paintBursts(frame, space, { marks: plot.marks, selected: placed, tipOf }),
       },
     }), zoom);
@@ -134,19 +142,20 @@ export class ParaverPage {
   }
 
   /** @param {Trace} trace */
-  #notes({ progress, error, warnings = [], assumed_access_bytes, plotted }) {
+  #notes({ progress, error, warnings = [], assumed_access_bytes, plotted, unknown_to_window }) {
     const { shell, bursts: { layers: [first], placing: { roof }, plot } } = this;
     const normalize = () => shell.changeSettings({ normalize_by_threads: true });
     if (progress !== undefined) return h('li', { class: 'news', role: 'status' }, `Reading the trace: ${percent(progress)}`);
     return [
       [error, this.bursts.error].map((text) => !!text && h('li', { class: 'error', role: 'alert' }, asSentence(text))),
       warnings.map((warning) => h('li', {}, asSentence(warning))),
+      unknown_to_window && windowNotes(unknown_to_window).map((note) => note && h('li', {}, note)),
       !!assumed_access_bytes && h('li', {},
         `The counters give no width, so an access counts as ${assumed_access_bytes} bytes; --isa and --data-type change that.`),
       !error && plotted === 0 && h('li', {}, 'No burst has both FLOPs and bytes, and a label if the window has codes, so none is plotted.'),
       !!plotted && plot?.selected === 0 && h('li', {}, 'No burst passes the filters. Widen the time window or the zoom, or lower a minimum.'),
-      !roof && h('li', {}, first ? `${machineName(first.machine.name)} has no complete roof yet. ` : 'There is no roof yet. ',
-        'Run ', h('a', { href: shell.linkTo('benchmark') }, 'carm benchmark'), ' where the trace was made.'),
+      !roof && !this.bursts.hidesEveryRoof && h('li', {}, first ? `${machineName(first.machine.name)} has no complete roof yet. ` : 'There is no roof yet. ',
+        'Run ', h('a', shell.linkTo('benchmark'), 'carm benchmark'), ' where the trace was made.'),
       roof?.suits_trace === false && h('li', {}, `${machineName(roof.machine)} has no roof of the trace’s precision or ISA; measure it with carm benchmark.`),
       roof && roof.threads > 1 && !this.session.settings.normalize_by_threads && h('li', {},
         `The roof is that of ${roof.threads} threads, but a burst is one thread’s work. `,

@@ -3,6 +3,7 @@
 import { roundTicks } from '../model/geometry.js';
 import { showTooltip } from '../plot/tooltip.js';
 import { h, part, render } from '../ui/dom.js';
+import { visibleRgb } from './colours.js';
 import { burstTip } from './drawing.js';
 
 /**
@@ -14,28 +15,29 @@ import { burstTip } from './drawing.js';
 const NUMBERS_OF_A_RUN = 4;
 const HEIGHTS = { row: 18, whole: 128, label: 15 }; // the most for each, in pixels
 const TIME_PARTS = 8;
+/** Of the bursts that start outside the time window. */
+const FAINT_ALPHA = 48;
 const DRAG_LEAST = 4; // pixels
 
 /** @param {number} share */
 const asPercent = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
 
-/** @param {HTMLCanvasElement} canvas @param {BurstTimeline} timeline */
-function paintCells(canvas, { columns, rows }) {
-  Object.assign(canvas, { width: columns, height: rows.length });
-  const image = new ImageData(columns, rows.length);
+/** @param {ImageData} image @param {BurstTimeline} timeline @param {Theme} theme @param {number} alpha of 255 */
+function paintCells(image, { columns, rows }, theme, alpha) {
   const pixels = new DataView(image.data.buffer);
   rows.forEach(({ runs }, row) => {
     for (let run = 0; run < runs.length; run += NUMBERS_OF_A_RUN) {
-      const first = row * columns + runs[run];
-      for (let cell = first; cell < first + runs[run + 1]; cell++) pixels.setUint32(4 * cell, runs[run + 2] * 256 + 255);
+      const [first, pixel] = [row * columns + runs[run], visibleRgb(runs[run + 2], theme) * 256 + alpha];
+      for (let cell = first; cell < first + runs[run + 1]; cell++) pixels.setUint32(4 * cell, pixel);
     }
   });
-  canvas.getContext('2d')?.putImageData(image, 0, 0);
 }
 
 export class ThreadTimeline {
   /** @type {BurstTimeline | undefined} */
   #painted;
+  /** @type {Theme | undefined} */
+  #theme;
   /** Where the pointer is, on the canvas. @type {[number, number] | undefined} */
   #pointer;
   /** @type {number | undefined} */
@@ -52,7 +54,7 @@ export class ThreadTimeline {
       h('header'),
       h('div', { class: 'strips' },
         h('div', { class: 'thread-names' }),
-        h('div', { class: 'cells' }, h('canvas', { role: 'img', 'aria-label': 'The bursts of each thread over time' }), h('div', { class: 'veils' })),
+        h('div', { class: 'cells' }, h('canvas', { role: 'img', 'aria-label': 'The bursts of each thread over time' }), h('div', { class: 'frames' })),
         h('div', { class: 'times' })),
       h('div', { class: 'tooltip', role: 'status', hidden: true }),
     ]);
@@ -60,42 +62,49 @@ export class ThreadTimeline {
     this.#listen();
   }
 
-  update() {
+  /** @param {Theme} theme */
+  update(theme) {
     const { timeline } = this.bursts;
     this.host.hidden = !timeline?.rows.length || !this.bursts.trace?.plotted;
     if (!timeline || this.host.hidden) return;
-    if (timeline !== this.#painted) this.#paint(timeline);
+    if (timeline !== this.#painted || theme !== this.#theme) this.#paint(timeline, theme);
     render(part(this.host, 'header'), this.#header());
-    this.#veil(timeline);
+    this.#frame(timeline);
   }
 
   /** @param {Burst} [burst] */
   outline(burst) {
     this.#outlined = burst;
-    if (this.#painted) this.#veil(this.#painted);
+    if (this.#painted) this.#frame(this.#painted);
   }
 
   #header() {
     const { bursts } = this;
     const { from_s, to_s } = bursts.controls;
-    const isNarrower = to_s > from_s && to_s - from_s < 0.999 * ((this.#painted?.to_s ?? 0) - (this.#painted?.from_s ?? 0));
-    /** @param {string} text @param {[number, number]} [span] */
-    const spanButton = (text, span) =>
-      h('button', { type: 'button', class: 'link', onclick: () => [(bursts.span = span), bursts.load()] }, text);
+    const { fit, zoom } = bursts.session.view.bursts ?? {};
+    const isNarrower = to_s > from_s && to_s - from_s < 0.999 * (bursts.trace?.filter?.to_s ?? 0);
+    const onclick = () => bursts.change({ fit: fit ? undefined : 1 });
     return [
       h('h3', {}, 'Threads'),
-      h('p', { class: 'muted' }, bursts.session.view.bursts?.zoom ? 'Only the bursts in the zoomed plot.' : 'Drag to choose a time window.'),
-      isNarrower && spanButton('Zoom to the window', [from_s, to_s]),
-      bursts.span && spanButton('Show all times'),
+      h('p', { class: 'muted' },
+        zoom ? 'Only the bursts in the zoomed plot. ' : 'Drag to choose a time window. ',
+        isNarrower && 'The faint ones start outside the time window.'),
+      (isNarrower || !!fit) && h('button', { type: 'button', class: 'link', onclick }, fit ? 'Show all times' : 'Zoom to the window'),
     ];
   }
 
-  /** @param {BurstTimeline} timeline */
-  #paint(timeline) {
-    const { rows, from_s, to_s } = (this.#painted = timeline);
+  /** @param {BurstTimeline} timeline @param {Theme} theme */
+  #paint(timeline, theme) {
+    const { rows, columns, from_s, to_s } = (this.#painted = timeline);
+    this.#theme = theme;
     const rowHeight = Math.min(Math.floor(HEIGHTS.whole / rows.length), HEIGHTS.row);
     const stride = Math.ceil(HEIGHTS.label / rowHeight);
-    paintCells(this.canvas, timeline);
+    const { surroundings = timeline } = this.bursts;
+    const image = new ImageData(columns, rows.length);
+    if (surroundings !== timeline) paintCells(image, surroundings, theme, FAINT_ALPHA);
+    paintCells(image, timeline, theme, 255);
+    Object.assign(this.canvas, { width: columns, height: rows.length });
+    this.canvas.getContext('2d')?.putImageData(image, 0, 0);
     this.canvas.style.height = `${rowHeight * rows.length}px`;
     render(part(this.host, '.thread-names'), rows.flatMap(({ thread }, row) =>
       (row % stride ? [] : h('span', { style: { top: asPercent((row + 0.5) / rows.length) } }, thread))));
@@ -103,8 +112,8 @@ export class ThreadTimeline {
       h('span', { style: { left: asPercent((time - from_s) / (to_s - from_s)) } }, `${time} s`)));
   }
 
-  /** Dims what lies outside the time window, and frames the hovered and the selected burst. @param {BurstTimeline} timeline */
-  #veil({ from_s, to_s, rows }) {
+  /** Marks the time window, and frames the hovered and the selected burst. @param {BurstTimeline} timeline */
+  #frame({ from_s, to_s, rows }) {
     const { bursts } = this;
     /** @param {number} from @param {number} to */
     const across = (from, to) => ({ left: asPercent((from - from_s) / (to_s - from_s)), right: asPercent((to_s - to) / (to_s - from_s)) });
@@ -115,9 +124,8 @@ export class ThreadTimeline {
       const place = { ...across(burst.start_s, burst.start_s + burst.duration_s), top: asPercent(row / rows.length), height: asPercent(1 / rows.length) };
       return h('div', { class: 'outline', style: place });
     };
-    render(part(this.host, '.veils'), [
-      h('div', { class: 'veil', style: across(from_s, bursts.controls.from_s) }),
-      h('div', { class: 'veil', style: across(bursts.controls.to_s, to_s) }),
+    render(part(this.host, '.frames'), [
+      h('div', { class: 'window', style: across(bursts.controls.from_s, bursts.controls.to_s) }),
       outline(bursts.selected),
       outline(this.#outlined),
     ]);
@@ -153,8 +161,16 @@ export class ThreadTimeline {
     const [first, last] = [Math.min(x, this.#pressedAt), Math.max(x, this.#pressedAt)]
       .map((pixel) => Math.min(Math.max(pixel / this.canvas.clientWidth, 0), 1))
       .map((share) => Number((from_s + share * (to_s - from_s)).toFixed(9)));
+    this.bursts.heldSpan = [from_s, to_s];
     this.bursts.change({ from_s: first, to_s: last });
     return true;
+  }
+
+  #release() {
+    this.#pressedAt = undefined;
+    if (!this.bursts.heldSpan) return;
+    this.bursts.heldSpan = undefined;
+    this.bursts.load();
   }
 
   #listen() {
@@ -171,12 +187,13 @@ export class ThreadTimeline {
     };
     canvas.onpointerup = ({ offsetX }) => {
       if (this.#pressedAt !== undefined && !this.#dragTo(offsetX)) this.events.onSelect(this.#burstAtPointer());
-      this.#pressedAt = undefined;
+      this.#release();
     };
     canvas.onpointerleave = canvas.onpointercancel = () => {
-      this.#pointer = this.#pressedAt = undefined;
+      this.#pointer = undefined;
+      this.#release();
       this.#hover();
     };
-    canvas.ondblclick = () => this.bursts.change({ from_s: undefined, to_s: undefined });
+    canvas.ondblclick = () => this.bursts.change({ from_s: undefined, to_s: undefined, fit: undefined });
   }
 }

@@ -24,6 +24,7 @@ interface Trace {
   /** Likewise with the semantic window. Absent without a window. */
   window_filter?: TraceFilter;
   use_semantic_window?: boolean;
+  unknown_to_window?: { uncovered: number; unlabelled: number; are_plotted: boolean };
 }
 
 interface BurstPlace {
@@ -77,5 +78,9 @@ interface BurstView extends Partial<TraceFilter> {
   semantic?: number;
   coloring?: string;
   burst?: number;
+  /** 1 if the timeline spans the time window, and not the whole trace. */
+  fit?: number;
+  /** 1 if an export also has the bursts that are not shown. */
+  export_all?: number;
   zoom?: Bounds;
 }

@@ -13,7 +13,7 @@ import { colourOf, roofTint } from './theme.js';
 
 const DASHES = Object.values(LEVEL_DASHES);
 
-/** @param {Frame} frame @param {Timeline['series'][0]} series @param {string} colour @param {number[]} dash @returns {Target[]} */
+/** @param {Frame} frame @param {TimelineSeries} series @param {string} colour @param {number[]} dash @returns {Target[]} */
 function paintSteps({ pen, at, settings }, { name, steps }, colour, dash) {
   /** @type {Pixel[][]} */
   const stretches = [];
@@ -40,14 +40,17 @@ function paintSteps({ pen, at, settings }, { name, steps }, colour, dash) {
  * @param {Timeline} timeline @param {Map<string, Tint>} tints of the regions that the roofline colours
  * @param {Theme} theme @param {Settings} settings @returns {Drawing}
  */
-export function timelineDrawing({ series }, tints, theme, settings) {
-  const steps = series.flatMap((one) => one.steps);
-  const hasTints = series.every(({ name }) => tints.has(name));
-  const legend = series.map(({ name }, index) => ({
+export function timelineDrawing({ series: parts, total }, tints, theme, settings) {
+  const hasTints = parts.every(({ name }) => tints.has(name));
+  const legend = parts.map(({ name }, index) => ({
     text: name,
     colour: colourOf(theme, (hasTints && tints.get(name)) || { palette: 'regions', index }),
     dash: DASHES[Math.floor(index / theme.regions.length) % DASHES.length],
   }));
+  const whole = total && parts.length > 1 ? [total] : [];
+  legend.push(...whole.map(({ name }) => ({ text: name, colour: theme.muted, dash: LEVEL_DASHES.DRAM })));
+  const series = [...parts, ...whole];
+  const steps = series.flatMap((one) => one.steps);
   /** @param {'to_s' | 'gflops'} field */
   const most = (field) => steps.reduce((largest, step) => Math.max(largest, step[field]), 0) || 1;
   return {

@@ -1,7 +1,8 @@
 // Paints the points of runs, their labels, and the guide above one of them.
 
-import { shortenInside, times } from '../model/format.js';
-import { ceilingsAbove } from '../model/geometry.js';
+import { times } from '../model/format.js';
+import { guideStops } from '../model/geometry.js';
+import { shortenApart } from '../model/names.js';
 import { lineBox } from './space.js';
 import { colourOf, roofTint } from './theme.js';
 import { guideTip } from './tips.js';
@@ -108,8 +109,9 @@ function gapTo({ centre: [x, y], radius }, { centre, width, height }) {
 export function labelMarks({ pen, theme, labelSize }, spots, space, selected, nameless) {
   if (spots.length > CROWD) return;
   const style = { colour: theme.ink, size: labelSize, weight: 500, halo: theme.paper };
+  const shorten = shortenApart(spots.map(({ mark }) => mark.shortName), LABEL_LENGTH);
   for (const spot of spots.filter(({ mark }) => !nameless?.has(mark)).slice(0, LABELS_MAX)) {
-    const text = [shortenInside(spot.mark.shortName, LABEL_LENGTH), spot.mark.loop].filter(Boolean).join(' · ');
+    const text = [shorten(spot.mark.shortName), spot.mark.loop].filter(Boolean).join(' · ');
     const ring = spot.mark === selected ? 4 : 0;
     const places = labelPlaces({ ...spot, radius: spot.radius + ring }, pen.measure(text, style), style.size + 1);
     const others = spots.filter((other) => other !== spot);
@@ -133,8 +135,8 @@ export function labelMarks({ pen, theme, labelSize }, spots, space, selected, na
 }
 
 /**
- * A vertical line through a mark, with a circle on each ceiling above it.
- * @param {Frame} frame @param {Scene} scene @param {Pick<Mark, 'x' | 'y' | 'shortName'>} mark
+ * A vertical line through a mark, with a circle on each ceiling above it. That of its limit is filled.
+ * @param {Frame} frame @param {Scene} scene @param {import('../model/geometry.js').Guided} mark
  * @param {Space} [space] with it, each circle gets its ratio where there is room
  * @returns {Target[]}
  */
@@ -142,13 +144,13 @@ export function paintGuide({ pen, at, area, theme, labelSize }, { roofs, unit },
   const [x] = at(mark.x, mark.y);
   pen.line([[x, area.top], [x, area.bottom]], { colour: theme.muted, dash: [3, 4], opacity: 0.8 });
   space?.takeLine([x, area.top], [x, area.bottom]);
-  return ceilingsAbove(roofs, mark).map((ceiling) => {
+  return guideStops(roofs, mark).map((ceiling) => {
     const centre = at(mark.x, ceiling.gflops);
-    const edge = { colour: colourOf(theme, roofTint(ceiling.roof.layer)), width: 1.75 };
-    pen.marker(centre, GUIDE_RADIUS, { fill: theme.paper, edge });
+    const edge = { colour: colourOf(theme, roofTint(ceiling.roof?.layer ?? 0)), width: 1.75 };
+    pen.marker(centre, GUIDE_RADIUS, { fill: ceiling.verdict ? edge.colour : theme.paper, edge });
     if (space) {
-      const style = { colour: theme.ink, size: labelSize - 1, halo: theme.paper };
-      const text = times(ceiling.gflops / mark.y);
+      const style = { colour: theme.ink, size: labelSize - 1, weight: ceiling.verdict ? 700 : 400, halo: theme.paper };
+      const text = times(ceiling.ratio);
       space.take({ centre, width: 2 * GUIDE_RADIUS, height: 2 * GUIDE_RADIUS });
       const places = labelPlaces({ centre, radius: GUIDE_RADIUS }, pen.measure(text, style), style.size);
       const place = space.place(places.filter(({ leader }) => !leader));

@@ -75,12 +75,15 @@ export function mixedTip(roof, series, point, unit) {
   };
 }
 
-/** @param {{roof: Roof, name: string, gflops: number}} ceiling @param {Pick<Mark, 'y' | 'shortName'>} mark @param {string} unit @returns {Tip} */
-export function guideTip({ roof, name, gflops }, mark, unit) {
+/** @param {import('../model/geometry.js').GuideStop} stop @param {Pick<Mark, 'shortName'>} mark @param {string} unit @returns {Tip} */
+export function guideTip({ roof, name, gflops, ratio, verdict, drawnGflops }, mark, unit) {
+  const offLine = `The line is at ${format.withUnit(drawnGflops, unit)}. The headroom also allows for the point’s threads, ` +
+    'the levels that served its bytes, and its time that was not work.';
   return {
     title: format.withUnit(gflops, unit),
-    subtitle: roof.title,
+    subtitle: verdict ? `Its headroom, by ${verdictBasis(verdict)}` : roof?.title,
     rows: [],
-    ending: `${format.times(gflops / mark.y)} ${format.shortenInside(mark.shortName, NAME_LENGTH)} @${name}`,
+    warnings: drawnGflops ? [offLine] : [],
+    ending: `${format.times(ratio)} ${format.shortenInside(mark.shortName, NAME_LENGTH)} @${name}`,
   };
 }

@@ -4,7 +4,7 @@ import { Session } from '../data/session.js';
 import { runName } from '../model/format.js';
 import { decodeView } from '../model/view.js';
 import { part } from '../ui/dom.js';
-import { loadSettings } from '../ui/preferences.js';
+import { viewerSettings } from '../ui/preferences.js';
 import { Shell } from '../ui/shell.js';
 import { ReportPage } from './report-page.js';
 import { StoredSource } from './stored-source.js';
@@ -13,7 +13,7 @@ const source = new StoredSource(JSON.parse(part(document, '#contents').textConte
 const about = await source.about();
 // Its verdicts hold for one roof, whatever the address asks for.
 const view = { ...decodeView(location.hash), cards: [{}] };
-const session = new Session(source, about, view, await loadSettings(source, about));
+const session = new Session(source, about, view, viewerSettings({}, about));
 const shell = new Shell(session);
 
 document.title = `${runName(source.run)} · carm report`;

@@ -47,7 +47,6 @@ export class StoredSource extends Source {
       breakdown: () =>
         this.analysis(query.aggregation).points.find(({ name }) => name === (query.region ?? name))?.breakdown,
       timeline: () => ({ kind: 'none', series: [] }),
-      settings: () => ({}),
     };
     const answer = answers[route]?.();
     if (!answer) throw new ApiError(`a report has no such ${route}; open the run with carm gui`, NOT_FOUND);

@@ -1,7 +1,6 @@
 // What the roofline page says besides its data: how to get some, how to use it, and what is amiss.
 
 import { count, counted, machineName, runName } from '../model/format.js';
-import { HOME_PAGE } from '../model/view.js';
 import { h } from './dom.js';
 
 /** @import { Shell } from './shell.js' */
@@ -11,7 +10,7 @@ export function firstSteps(shell) {
   /** @param {string} title @param {string} text @param {string} command @param {string} page */
   const step = (title, text, command, page) =>
     h('li', { class: 'card' }, h('h3', {}, title), h('p', { class: 'muted' }, text), h('pre', {}, command),
-      h('a', { class: 'button', href: shell.linkTo(page) }, `Open the ${page} page`));
+      h('a', { class: 'button', ...shell.linkTo(page) }, `Open the ${page} page`));
   return [
     h('img', { src: 'icon.svg', alt: '' }),
     h('h1', {}, 'No results yet'),
@@ -55,8 +54,7 @@ export function sceneNotes(shell, { series, marks }) {
   const unplotted = marks.filter(({ isPlotted, corners }) => !isPlotted && !corners).length;
   const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
   /** @param {Run} run */
-  const watch = ({ id, machine }) =>
-    session.changeView({ page: HOME_PAGE, cards: [{ machine, runs: [id] }], zoom: undefined, selected: undefined });
+  const watch = ({ id, machine = '' }) => session.changeView(session.showing(machine, id));
   return [
     unseen.map((run) => h('li', { class: 'news' },
       `${runName(run)} is running. `, h('button', { type: 'button', class: 'link', onclick: () => watch(run) }, 'Watch it'))),
@@ -64,7 +62,7 @@ export function sceneNotes(shell, { series, marks }) {
     comparison?.warnings.map((warning) => h('li', {}, `Compare with care: ${warning}.`)),
     layers.filter(({ choice }) => !choice).map(({ machine }) => h('li', {},
       `${machineName(machine.name)} has no complete roof yet. Run `,
-      h('a', { href: shell.linkTo('benchmark') }, 'carm benchmark'), ' on it.')),
+      h('a', shell.linkTo('benchmark'), 'carm benchmark'), ' on it.')),
     series.map((one) =>
       runNotes(one.data, view.aggregation)
         .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),

@@ -39,7 +39,7 @@ export function changeTable(comparison, { scene, meanings, selected }, { onSelec
   const cells = (change, name) => [
     h('td', {}, h('div', { class: 'name' }, name, change.status !== 'kept' && h('span', { class: 'tag' }, change.status))),
     QUANTITIES.map((quantity) => quantityCells(change, quantity)),
-    h('td', {}, qualityTags([...new Set([change.base, change.new].flatMap((side) => side?.quality ?? []))], meanings)),
+    h('td', {}, qualityTags(format.qualityOfChange(change), meanings)),
   ];
   // The one change of two whole runs would repeat the total.
   const parts = marksOfChanges(scene, comparison).filter(({ change }) => change.name !== total.name).slice(0, ROWS_MAX);

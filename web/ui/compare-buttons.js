@@ -18,7 +18,7 @@ async function compareWithEarlier(shell, layer) {
   const base = earlier.find(({ name }) => name === run.name) ?? earlier[0];
   if (!base) return shell.say({ text: `No run precedes ${runName(run)}. Tick the one to compare it with, and press Compare again.` });
   const cards = session.layers.map((other) => (other === layer ? { ...layer.card, machine, runs: [base.id, run.id] } : other.card));
-  return session.changeView({ cards, base: 'older', selected: undefined, zoom: undefined });
+  return session.changeView({ cards, base: 'older' });
 }
 
 /** @param {Shell} shell */

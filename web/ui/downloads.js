@@ -1,6 +1,6 @@
 // Hands the user files: pictures of a figure, and the points as CSV.
 
-import { marksToCsv } from '../model/csv.js';
+import { comparisonToCsv, marksToCsv } from '../model/csv.js';
 import { buildScene } from '../model/scene.js';
 import { drawingToPng, drawingToSvg } from '../plot/export.js';
 
@@ -34,7 +34,15 @@ async function allPointsAsCsv({ source, layers, settings }) {
   return new Blob([marksToCsv(buildScene(whole, settings).marks)], { type: 'text/csv' });
 }
 
-/** @param {Shell} shell */
+/** Every change, also those that the table has no room for. @param {Session} session @param {Query} query */
+async function allChangesAsCsv({ source }, query) {
+  return new Blob([comparisonToCsv(await source.comparison({ ...query, all: 1 }))], { type: 'text/csv' });
+}
+
+/** Whichever table the page shows. @param {Shell} shell */
 export function tableDownload(shell) {
-  return { 'CSV table': () => void shell.attempt(save('roofline.csv', () => allPointsAsCsv(shell.session))) };
+  const { session } = shell;
+  const { query } = session.compared;
+  const download = () => (query ? save('comparison.csv', () => allChangesAsCsv(session, query)) : save('roofline.csv', () => allPointsAsCsv(session)));
+  return { 'CSV table': () => void shell.attempt(download()) };
 }

@@ -1,6 +1,7 @@
 // Imports a machine's folder, or a folder of those, that is dropped on the page or picked.
 
 import { amount, counted, problemText } from '../model/format.js';
+import { HOME_PAGE } from '../model/view.js';
 import { h, inputOf, part } from './dom.js';
 import { iconButton } from './widgets.js';
 
@@ -93,10 +94,13 @@ export class Importer {
     }
     const [machines, details] = [new Set(), /** @type {string[]} */ ([])];
     let [added, duplicates] = [0, 0];
+    /** @type {{machine: string, id?: string, isNew: boolean}[]} */
+    const brought = [];
     for (const upload of uploads) {
       try {
         const report = await this.#send(upload);
         machines.add(upload.machine);
+        brought.push({ machine: upload.machine, id: report.newest_run, isNew: report.added > 0 });
         added += report.added;
         duplicates += report.duplicates;
         details.push(...report.problems.map(problemText));
@@ -105,8 +109,11 @@ export class Importer {
       }
     }
     await session.poll();
-    const known = duplicates ? `; ${counted(duplicates, 'record')} already here` : '';
-    const text = `Imported ${counted(added, 'new record')} of ${counted(machines.size, 'machine')}${known}.`;
+    const known = brought.filter(({ machine }) => session.machines.some(({ name }) => name === machine));
+    const shown = known.find(({ id, isNew }) => id && isNew) ?? known.find(({ isNew }) => isNew) ?? known.find(({ id }) => id);
+    if (shown) await session.changeView({ ...session.showing(shown.machine, shown.id), page: HOME_PAGE });
+    const old = duplicates ? `; ${counted(duplicates, 'record')} already here` : '';
+    const text = `Imported ${counted(added, 'new record')} of ${counted(machines.size, 'machine')}${old}.`;
     this.shell.say({ text, details, isError: details.length > 0 });
   }
 }

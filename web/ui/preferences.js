@@ -15,9 +15,9 @@ function localSettings() {
   }
 }
 
-/** @param {Source} source @param {About} about */
-export async function loadSettings(source, about) {
-  return readSettings({ ...(await source.settings()), ...(about.is_owner ? {} : localSettings()) });
+/** @param {Record<string, unknown>} stored by the owner @param {About} about */
+export function viewerSettings(stored, about) {
+  return readSettings({ ...stored, ...(about.is_owner ? {} : localSettings()) });
 }
 
 /** @param {Session} session @param {Partial<Settings>} changes */

@@ -57,7 +57,7 @@ export class RoofCards {
     const { machine, choice } = layer;
     this.#pickers[index] ??= new RunPicker(this.shell);
     const cards = session.view.cards.filter((_, i) => i !== index);
-    const remove = () => session.changeView({ cards, selected: undefined });
+    const remove = () => session.changeView({ cards, selected: undefined, opened: undefined });
     return h('details', { class: 'card roof-card', open: true, style: { '--tint': colourOf(this.shell.theme, roofTint(index)) } },
       h('summary', {},
         icon('chevron'),

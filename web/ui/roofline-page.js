@@ -2,7 +2,7 @@
 
 import { counted, runDate, runName } from '../model/format.js';
 import { buildScene } from '../model/scene.js';
-import { encodeView, HOME_PAGE, pinnedCards } from '../model/view.js';
+import { encodeView, HOME_PAGE, pinnedView } from '../model/view.js';
 import { Figure } from '../plot/figure.js';
 import { rooflineDrawing } from '../plot/roofline.js';
 import { firstSteps, sceneNotes, welcome } from './advice.js';
@@ -27,6 +27,8 @@ export class RooflinePage {
   element = document.createElement('div');
   /** A notice or a search changes none of these, and draws nothing again. @type {unknown[]} */
   #drawnFrom = [];
+  /** @type {Scene | undefined} */
+  scene;
 
   /** @param {import('./shell.js').Shell} shell */
   constructor(shell) {
@@ -70,15 +72,18 @@ export class RooflinePage {
 
     render(part(element, '.sidebar'), [this.cards.nodes(layers), welcome(shell)]);
     const inputs = [layers, session.view, session.settings, shell.theme];
-    if (inputs.every((input, i) => input === this.#drawnFrom[i])) return;
-    this.#drawnFrom = inputs;
-    this.#draw();
+    if (!this.scene || inputs.some((input, i) => input !== this.#drawnFrom[i])) {
+      this.#drawnFrom = inputs;
+      this.scene = buildScene(layers, session.settings);
+      this.#draw(this.scene);
+    }
+    this.side.show(this.scene);
   }
 
-  #draw() {
+  /** @param {Scene} scene */
+  #draw(scene) {
     const { session, shell, element } = this;
     const { layers, settings, view, about, breakdowns, compared: { comparison } } = session;
-    const scene = buildScene(layers, settings);
     const look = { theme: shell.theme, meanings: about.quality };
     render(part(element, '#roofline header'), [this.#heading(scene), this.#toolbar(scene)]);
     render(part(element, '.notes'), sceneNotes(shell, scene));
@@ -86,16 +91,16 @@ export class RooflinePage {
     const state = { ...look, scene, breakdowns, sort: view.sort, selected: view.selected };
     if (comparison) render(this.table.host, changeTable(comparison, state, this.table.events));
     else this.table.show(state);
-    this.side.show(scene);
 
     const selected = scene.marks.find(({ key }) => key === view.selected);
     this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, comparison, layers: layerLegend(session, layers) }), view.zoom);
   }
 
   /** @param {Mark} mark */
-  #toggleBreakdown({ key, name, series: { layer, data } }) {
-    const region = data.breakdown === 'region' ? name : undefined;
-    this.session.toggleBreakdown(key, { layer, run: data.run.id, region });
+  #toggleBreakdown({ key }) {
+    const { opened = [] } = this.session.view;
+    const next = opened.includes(key) ? opened.filter((other) => other !== key) : [...opened, key];
+    this.session.changeView({ opened: next.length ? next : undefined });
   }
 
   /** @param {Scene} scene */
@@ -121,9 +126,8 @@ export class RooflinePage {
     const options = [...new Set([...modes, ...shown])].map((mode) => [mode]);
     /** @param {string} mode */
     const choose = (mode) => {
-      session.opened.clear();
       const isUsual = !mode || (mode === recorded.join() && !session.compared.comparison);
-      session.changeView({ aggregation: isUsual ? undefined : mode, selected: undefined });
+      session.changeView({ aggregation: isUsual ? undefined : mode, selected: undefined, opened: undefined });
     };
     const canChoose = modes.length > 0 || session.view.aggregation !== undefined;
     return h('div', { class: 'toolbar' },
@@ -139,7 +143,7 @@ export class RooflinePage {
 
   async #share() {
     const link = new URL(location.href);
-    link.hash = encodeView({ ...this.session.view, cards: pinnedCards(this.session.layers) });
+    link.hash = encodeView(pinnedView(this.session.view, this.session.layers));
     // Browsers keep the clipboard from a page that came over plain HTTP from another host.
     const isCopied = await navigator.clipboard?.writeText(link.href).then(() => true, () => false);
     this.shell.say({ text: `${isCopied ? 'Copied' : 'Copy'} this read-only link to the view:`, details: [link.href] });

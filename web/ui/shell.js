@@ -1,8 +1,9 @@
-// What surrounds the pages: the top bar, the notices, the settings, the theme and the URL.
+// What surrounds the pages: the top bar, the notices, the settings and the theme.
 
 import { counted, problemText } from '../model/format.js';
-import { decodeView, encodeView, HOME_PAGE } from '../model/view.js';
+import { encodeView, HOME_PAGE } from '../model/view.js';
 import { DARK } from '../plot/theme.js';
+import { Address } from './address.js';
 import { h, part, render } from './dom.js';
 import { currentTheme, saveSettings, switchTheme, systemIsDark } from './preferences.js';
 import { settingsNodes } from './settings-panel.js';
@@ -20,7 +21,6 @@ import { iconButton } from './widgets.js';
  */
 
 export class Shell {
-  #knownHash = location.hash;
   /** @type {Page[]} */
   pages = [];
   /** Further controls of the top bar. @type {(() => unknown)[]} */
@@ -28,6 +28,8 @@ export class Shell {
   theme = currentTheme();
   /** @type {Message | undefined} */
   #message;
+  /** The page that the message is about. */
+  #messagePage = '';
   #settings = part(document, '#settings');
 
   /** @param {Session} session */
@@ -35,10 +37,7 @@ export class Shell {
     this.session = session;
     session.subscribe(() => this.update());
     systemIsDark.onchange = () => this.update();
-    window.onhashchange = () => {
-      this.#knownHash = location.hash;
-      session.changeView(decodeView(location.hash));
-    };
+    this.address = new Address(session);
     this.#settings.onkeydown = (event) => void (event.key === 'Escape' && this.showSettings(false));
     document.addEventListener('click', ({ target }) => {
       for (const menu of document.querySelectorAll('.menu[open]')) {
@@ -54,14 +53,25 @@ export class Shell {
     part(document, '#pages').append(page.element);
   }
 
-  /** @param {string} page */
-  linkTo(page) {
-    return `#${encodeView({ ...this.session.view, page })}`;
+  /**
+   * The properties of a link. Its address serves a new tab; a plain click changes the view as it
+   * is by then, which may be newer than the link.
+   * @param {string} page @param {Partial<View>} [changes]
+   */
+  linkTo(page, changes = {}) {
+    /** @param {MouseEvent} event */
+    const onclick = (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      this.session.changeView({ ...changes, page });
+    };
+    return { href: `#${encodeView({ ...this.session.view, ...changes, page })}`, onclick };
   }
 
-  /** Shows it until it is dismissed or replaced. @param {Message} [message] */
+  /** Shows it until it is dismissed or replaced, or the user goes to another page. @param {Message} [message] */
   say(message) {
     this.#message = message;
+    this.#messagePage = this.session.view.page;
     this.update();
   }
 
@@ -86,12 +96,7 @@ export class Shell {
   update() {
     const { view } = this.session;
     const current = this.pages.find(({ name }) => name === view.page) ?? this.pages[0];
-    const fragment = encodeView(view);
-    // A link changes the address before its event comes, and must not be undone meanwhile.
-    if (location.hash === this.#knownHash && fragment !== location.hash.slice(1)) {
-      history.replaceState(null, '', `#${fragment}`);
-      this.#knownHash = location.hash;
-    }
+    if (view.page !== this.#messagePage) this.#message = undefined;
     this.theme = currentTheme();
     document.documentElement.dataset.theme = this.theme === DARK ? 'dark' : 'light';
 
@@ -106,9 +111,9 @@ export class Shell {
   #topBar(current) {
     const isDark = this.theme === DARK;
     return [
-      h('a', { class: 'brand', href: this.linkTo(HOME_PAGE) }, h('img', { src: 'icon.svg', alt: '' }), h('span', {}, 'carm')),
+      h('a', { class: 'brand', ...this.linkTo(HOME_PAGE) }, h('img', { src: 'icon.svg', alt: '' }), h('span', {}, 'carm')),
       h('nav', {}, this.pages.map(({ name, title, help }) =>
-        h('a', { href: this.linkTo(name), title: help, 'aria-current': name === current.name ? 'page' : undefined }, title))),
+        h('a', { ...this.linkTo(name), title: help, 'aria-current': name === current.name ? 'page' : undefined }, title))),
       h('div', { class: 'actions' },
         !this.session.about.is_owner &&
           h('span', { class: 'tag', title: 'To run or import, open the URL that carm gui printed' }, 'read-only'),

@@ -5,6 +5,7 @@ import { h, inputOf } from './dom.js';
 
 const ICONS = {
   arrow: 'M3 13 13 3M6.5 3H13v6.5',
+  bin: 'M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9M6.7 7v4m2.6-4v4',
   chevron: 'M6 3.5 10.5 8 6 12.5',
   close: 'm4 4 8 8m0-8-8 8',
   download: 'M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10',
