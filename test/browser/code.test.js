@@ -58,11 +58,11 @@ browserTest('a program without regions opens on its functions, from the Profile 
   await board.click('Start profile');
   await board.shows('.state', /Succeeded/i);
   await board.click('Open CARM View');
-  await board.shows('#points', /Solver<…>::relax\s[^\n]*(\n[^\n]*){0,24}names.cpp:\d+\s+100% f32\s+100% scalar/);
+  await board.shows('#points', /Solver<…>::relax\s[^\n]*(\n[^\n]*){0,24}names.cpp:\d+\s+(time: .*\s+)?100% f32\s+100% scalar/);
   const mode = () => board.page.getByRole('combobox', { name: 'Aggregation' }).first().inputValue();
   assert.equal(await mode(), 'function');
   await board.choose('Aggregation', 'loop');
-  await board.shows('#points .details', /loop at names.cpp:1[01]\s+100% f32/);
+  await board.shows('#points .details', /loop at names.cpp:1[01]\s+(time: .*\s+)?100% f32/);
   await board.choose('Aggregation', 'global');
   await board.hasColumn('Point', ['names']);
   await board.page.reload();
@@ -75,11 +75,11 @@ browserTest('a live run shows its loops as they run', BOX, async (board) => {
   // A loop gets a point of its own once it has been sampled enough, however fast this machine is.
   await eventually(async () => {
     profile.stdin.write('sum 8\n');
-    assert.match(await board.page.locator('#points').innerText({ timeout: 100 }), /main\s.*loop at paced.c:\d+\s+100% f64\s+100% scalar/s);
+    assert.match(await board.page.locator('#points').innerText({ timeout: 100 }), /main\s.*loop at paced.c:\d+\s+(time: [^\n]*\s+)?100% f64\s+100% scalar/s);
   });
   await board.shows('#roofline h1', /live$/);
   await board.choose('Aggregation', 'function');
-  await board.shows('#points .details', /^paced.c:\d+\s+100% f64/m);
+  await board.shows('#points .details', /^paced.c:\d+\s+(time: .*\s+)?100% f64/m);
   profile.stdin.end();
   await board.shows('#roofline h1', /^paced$/);
   await board.shows('#points .point', /^main\s/m);
