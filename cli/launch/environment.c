@@ -8,6 +8,7 @@
 
 #include "cli/launch/installation.h"
 #include "cli/launch/launchers.h"
+#include "cli/launch/measured_l3.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
@@ -18,9 +19,10 @@
 static const char *const lists[] = { "LD_PRELOAD", "ASAN_OPTIONS", NULL };
 
 static const char *const plain_variables[] = {
-    ENV_RUN_ID,    ENV_PASS,       ENV_BACKEND,     ENV_ISA, ENV_DATA_TYPE,
-    ENV_METRICS,   ENV_MERGE_RUNS, ENV_WHOLE,       ENV_PMU, ENV_AGGREGATION,
-    ENV_ALL_KINDS, ENV_DETACHED,   ENV_OUTER_PLACE, NULL,
+    ENV_RUN_ID,      ENV_PASS,        ENV_BACKEND,    ENV_ISA,
+    ENV_DATA_TYPE,   ENV_METRICS,     ENV_MERGE_RUNS, ENV_WHOLE,
+    ENV_PMU,         ENV_AGGREGATION, ENV_ALL_KINDS,  ENV_DETACHED,
+    ENV_OUTER_PLACE, ENV_L3_BYTES,    ENV_WINDOWS,    NULL,
 };
 
 static const char *const other_variables[] = {
@@ -119,9 +121,11 @@ static int preload_runtime(const char *workspace)
 int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
                              const char *workspace)
 {
-    char id[24], place[PLACE_SIGNATURE_SIZE];
+    double l3_bytes = plan->counters.metrics ? measured_l3_bytes(plan) : 0;
+    char id[24], l3[24], place[PLACE_SIGNATURE_SIZE];
 
     snprintf(id, sizeof(id), RUN_ID_FORMAT, run_id);
+    snprintf(l3, sizeof(l3), "%.0f", l3_bytes);
     launcher_place_signature(place);
     const struct variable variables[] = {
         { ENV_RUN_ID, id },
@@ -130,6 +134,7 @@ int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
         { ENV_APP_NAME, plan->app_name },
         { ENV_MACHINE_NAME, plan->machine_name },
         { ENV_OUTER_PLACE, *place ? place : NULL },
+        { ENV_L3_BYTES, l3_bytes > 0 ? l3 : NULL },
         { ENV_AGGREGATION, aggregation_names[plan->aggregation] },
     };
     int result = preload_runtime(workspace);

@@ -232,7 +232,7 @@ static void print_findings(const struct run_report *report)
         const struct reported_finding *reported = &report->findings[i];
         char gain[48] = "";
 
-        if (reported->finding.speedup >= TOLD_SPEEDUP_MIN)
+        if (reported->finding.speedup >= TOLD_SPEEDUP_MIN && reported->finding.saving_s > 0)
             snprintf(gain, sizeof(gain), " (a fix would gain about %.2gx)",
                      reported->finding.speedup);
         log_result("  %s: %s%s. %s", phrase_for_name(reported->point_name, NAME_COLUMN_MAX).text,

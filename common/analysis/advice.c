@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/measurement/site.h"
+
 /* From here on, an even split would save a fifth of the time. */
 #define IMBALANCE_MIN 0.25
 
@@ -24,6 +26,9 @@
 
 #define OBSERVED_SHARE_MIN 0.5
 
+#define MPI_START_REMEDY                                                                           \
+    "That time does not grow with the run. Profile a longer one, or begin the region after "       \
+    "MPI_Init."
 #define ENGINE_REMEDY                                                                              \
     "Profile with --backend dbi, which also sees its instructions, chains, strides and cache "     \
     "levels."
@@ -45,6 +50,17 @@ __attribute__((format(printf, 4, 5))) static void find(struct advice *advice, en
     va_start(arguments, format);
     vsnprintf(finding->evidence, sizeof(finding->evidence), format, arguments);
     va_end(arguments);
+}
+
+/* Adds a sentence to the last finding, unless there is no such function. */
+static void tell_wait(struct advice *advice, const char *start, const char *function)
+{
+    char *evidence = advice->findings[advice->count - 1].evidence;
+    size_t used = strlen(evidence);
+
+    if (function && *function)
+        snprintf(evidence + used, sizeof(advice->findings->evidence) - used, " %s %s.", start,
+                 function);
 }
 
 /* Threads that wait inside a region all take the same time, so FLOPs are the better witness. */
@@ -187,6 +203,21 @@ static double speedup_without(const struct evidence *evidence, enum time_part pa
     return point->runtime_s / (point->runtime_s - saved_s);
 }
 
+static void look_at_waiting(const struct evidence *evidence, double share, double speedup,
+                            struct advice *advice)
+{
+    if (evidence->main_wait && strcmp(evidence->main_wait, MPI_START_FUNCTION_NAME) == 0) {
+        find(advice, CAUSE_WAITING, NAN,
+             "It waits for %.0f%% of its time, mostly in MPI_Init and MPI_Finalize.", 100 * share);
+        advice->findings[advice->count - 1].remedy = MPI_START_REMEDY;
+        return;
+    }
+    find(advice, CAUSE_WAITING, speedup,
+         "It spends %.0f%% of its time in MPI and OpenMP libraries or in spin loops.", 100 * share);
+    if (!evidence->is_function)
+        tell_wait(advice, "Most of that is in", evidence->main_wait);
+}
+
 static void look_at_time(const struct evidence *evidence, enum time_part part,
                          struct advice *advice)
 {
@@ -194,9 +225,7 @@ static void look_at_time(const struct evidence *evidence, enum time_part part,
     double speedup = speedup_without(evidence, part);
 
     if (part == TIME_WAITING)
-        find(advice, CAUSE_WAITING, speedup,
-             "It spends %.0f%% of its time in MPI and OpenMP libraries or in spin loops.",
-             100 * share);
+        look_at_waiting(evidence, share, speedup, advice);
     else if (part == TIME_OFF_CPU)
         find(advice, CAUSE_OFF_CPU, speedup,
              "It is asleep, blocked or preempted for %.0f%% of its time.", 100 * share);
@@ -322,7 +351,10 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
              "%u busy thread%s could use only %.3g CPU%s.", point->threads,
              point->threads == 1 ? "" : "s", point->usable.cpus,
              point->usable.cpus == 1 ? "" : "s");
+    size_t before_balance = advice->count;
     look_at_balance(&evidence->balance, evidence->takes_turns, advice);
+    if (advice->count > before_balance)
+        tell_wait(advice, "The others wait in", evidence->runs_main_wait);
     /* Advice on its code would lead away from where the time goes. */
     if (mostly == TIME_OWN)
         look_at_code(evidence, advice);

@@ -9,7 +9,10 @@ struct evidence {
     const struct verdict_input *point;
     const struct verdict *verdict;   /* NULL without one */
     const struct loop_advice *loops; /* NULL if the engine knows none of its loops */
-    bool is_counted_by_engine;
+    bool is_counted_by_engine, is_function;
+    /* The functions that have most of its waiting, and of the run's between MPI's start and end.
+     * NULL or empty if none does. */
+    const char *main_wait, *runs_main_wait;
     double line_utilization; /* NaN when not known */
     struct balance balance;
     bool takes_turns;   /* its threads are more than its CPUs, and had to wait for them */

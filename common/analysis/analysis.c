@@ -77,12 +77,29 @@ static bool disproves_its_roof(const struct analysed_point *analysed)
            !(analysed->point->quality & estimates);
 }
 
+static const char *main_wait_of(const struct points *points)
+{
+    const char *main_wait = NULL;
+    double longest_s = 0;
+
+    for (const struct point *point = points->items; point < points->items + points->count;
+         point++) {
+        if (point->time_parts[TIME_WAITING] > longest_s &&
+            strcmp(point->loops.main_wait, MPI_START_FUNCTION_NAME) != 0) {
+            longest_s = point->time_parts[TIME_WAITING];
+            main_wait = point->loops.main_wait;
+        }
+    }
+    return main_wait;
+}
+
 struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
                             unsigned precision_bits)
 {
     struct analysis analysis = { .view = view, .roofs = roofs, .precision_bits = precision_bits };
     struct analysed_point analysed;
 
+    analysis.main_wait = main_wait_of(&view->points);
     analysis.has_model = machine_model_make(roofs, &analysis.model);
     for (size_t i = 0; i < view->points.count; i++) {
         judge(&analysis, &view->points.items[i], &analysed);
@@ -141,6 +158,9 @@ void analyse_point(const struct analysis *analysis, const struct point *point,
         .verdict = has_verdict(analysed) ? &analysed->verdict : NULL,
         .loops = loops,
         .is_counted_by_engine = analysis->view->is_counted_by_engine,
+        .is_function = point->place.function != NULL,
+        .main_wait = point->loops.main_wait,
+        .runs_main_wait = analysis->main_wait,
         .line_utilization = point->line_utilization,
         .balance = point->balance,
         .takes_turns = point_is_oversubscribed(point) &&

@@ -19,6 +19,7 @@ struct analysis {
     unsigned precision_bits;
     struct passed_roof passed[PASSED_ROOFS_MAX];
     size_t passed_count;
+    const char *main_wait; /* as the runs_main_wait of struct evidence */
     bool has_model;
     struct machine_model model;
 };

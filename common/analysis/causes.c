@@ -76,8 +76,8 @@ const struct cause_texts cause_texts[] = {
                          "Run 'carm benchmark' again on an idle machine, with this many "
                          "--threads." },
     [CAUSE_WAITING] = { "waiting", "waiting",
-                        "Share the work evenly, and synchronise less often. If this is MPI_Init, "
-                        "begin the region after it, or profile a longer run." },
+                        "Share the work evenly, synchronise less often, and overlap messages with "
+                        "work." },
     [CAUSE_OFF_CPU] = { "off_cpu", "off the CPU",
                         "Look for sleeps, input and output, and locks, and check that there are no "
                         "more busy threads than free cores." },

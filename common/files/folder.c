@@ -35,7 +35,7 @@ static void give_to_sudo_user(const char *path)
         log_debug("%s stays root's: %s", path, strerror(errno));
 }
 
-static char *default_root(void)
+char *results_default_root(void)
 {
     const char *data_home = getenv("XDG_DATA_HOME");
     const char *home = getenv("HOME");
@@ -52,7 +52,7 @@ static char *default_root(void)
 
 char *results_prepare_root(const char *chosen, const char *option)
 {
-    char *wanted = chosen ? strdup(chosen) : default_root();
+    char *wanted = chosen ? strdup(chosen) : results_default_root();
     int result = wanted ? results_make_folder(wanted) : -ENOMEM;
     char *root = NULL;
 

@@ -29,3 +29,6 @@ int results_append_line(const char *path, const char *line);
 /* Writes a file through `fill`, and gives it its name only when it is whole and synced. */
 int results_write_file(const char *path, int (*fill)(FILE *file, const void *context),
                        const void *context);
+
+/* The results folder where none is chosen. The caller frees it; NULL when out of memory. */
+char *results_default_root(void);

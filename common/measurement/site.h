@@ -7,8 +7,13 @@
 
 #include "common/measurement/measurement.h"
 
-/* The one site of all MPI and OpenMP libraries. */
+/* The names of two sites that have no file. The first has the time in MPI and OpenMP libraries that
+ * belongs to no call of the program's, and the second that of MPI_Init and MPI_Finalize. */
 #define WAITING_SITE_NAME "waiting"
+#define MPI_START_SITE_NAME "mpi_start"
+enum { WAITING_SITE_FUNCTION, MPI_START_SITE_FUNCTION };
+
+#define MPI_START_FUNCTION_NAME "(MPI start and end)"
 
 enum { BUILD_ID_BYTES = 8 };
 

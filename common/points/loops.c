@@ -4,6 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/measurement/derive.h"
 
 enum { LOOPS_MAX = 48 };
@@ -129,6 +130,23 @@ static int add_site(const struct run_row **rows, size_t count, double scale,
     return -ENOMEM;
 }
 
+/* The rows are sorted by site. */
+static void find_main_wait(const struct run_row **rows, size_t count, struct point_loops *loops)
+{
+    uint64_t all_ns = 0, site_ns = 0;
+
+    for (size_t i = 0; i < count; i++)
+        all_ns += rows[i]->row.totals.waiting_ns;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && compare_sites(&rows[i - 1], &rows[i]) != 0)
+            site_ns = 0;
+        site_ns += rows[i]->row.totals.waiting_ns;
+        if (site_ns > all_ns / 2 && rows[i]->place &&
+            strcmp(rows[i]->row.name, WAITING_SITE_NAME) != 0)
+            text_copy(loops->main_wait, sizeof(loops->main_wait), rows[i]->place->function);
+    }
+}
+
 int point_loops_make(const struct run_row **rows, size_t count, double own_seconds,
                      struct point_loops *loops)
 {
@@ -139,9 +157,11 @@ int point_loops_make(const struct run_row **rows, size_t count, double own_secon
         sampled_s += row_own_seconds(rows[i]);
         loops->bytes += derive_row(rows[i]).bytes;
     }
+    if (count)
+        qsort(rows, count, sizeof(void *), compare_sites);
+    find_main_wait(rows, count, loops);
     if (!(sampled_s > 0))
         return 0;
-    qsort(rows, count, sizeof(void *), compare_sites);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_sites(&rows[first], &rows[end]) == 0)
             end++;

@@ -37,6 +37,9 @@
  * that is secret or holds free text has such a twin. */
 #define ENV_TWIN_PREFIX "OMPI_"
 
+/* The bytes that the benchmark found L3 to hold, for the simulation of caches. */
+#define ENV_L3_BYTES "CARM_L3_BYTES"
+
 /* The user's own: the TCP endpoint that a collector opens for a run under a launcher. */
 #define ENV_LISTEN "CARM_LISTEN"
 

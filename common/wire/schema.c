@@ -183,7 +183,7 @@ static const struct field reported_point[] = {
 #define TYPE struct reported_finding
 static const struct field reported_finding[] = {
     STRING(point_name), UP_TO(finding.cause, CAUSE_COUNT - 1), TEXT(finding.evidence),
-    DOUBLE(finding.speedup),
+    DOUBLE(finding.speedup), DOUBLE(finding.saving_s),
 };
 #undef TYPE
 

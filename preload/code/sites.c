@@ -128,6 +128,15 @@ struct site_range sites_waiting_in(const struct module *module)
     return (struct site_range){ .start = module->start, .end = module->end, .is_waiting = true };
 }
 
+struct site sites_waiting_call(const struct module *module, uintptr_t pc)
+{
+    struct object object = object_of(module);
+
+    if (!module->path || object_function_at(&object, module, pc).start != pc)
+        return sites_waiting_in(module).site;
+    return (struct site){ module->path, object.build_id, (uint32_t)(pc - object.bias), 0 };
+}
+
 struct site_range sites_find(const struct module *module, uintptr_t pc)
 {
     if (module->kind == MODULE_WAITING)

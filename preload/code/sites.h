@@ -24,6 +24,10 @@ void sites_use_reader(const struct code_reader *reader);
 /* The one site of all MPI and OpenMP libraries, for the whole of a module. */
 struct site_range sites_waiting_in(const struct module *module);
 
+/* For code in such a library that the program has just come to: the site of the function if `pc` is
+ * its start, and else the one above. */
+struct site sites_waiting_call(const struct module *module, uintptr_t pc);
+
 /* `pc` lies in `module`, which stays mapped meanwhile. It takes a lock, and never calls malloc. */
 struct site_range sites_find(const struct module *module, uintptr_t pc);
 

@@ -10,7 +10,10 @@
 #include "common/base/random.h"
 #include "common/base/system_files.h"
 #include "common/machine/machine.h"
+#include "common/wire/environment.h"
+#include "preload/base/guest.h"
 #include "preload/base/memory.h"
+#include "preload/base/settings.h"
 #include "preload/engine/events.h"
 
 enum { WAYS = 16, L3_INSTANCES_MAX = UINT8_MAX };
@@ -60,6 +63,15 @@ static void *map_shared_tags(const char *folder, size_t size)
     return tags ? tags : memory_reserve(NULL, size);
 }
 
+/* What the benchmark found L3 to hold is often less than its reported size. */
+static uint64_t bytes_of_level(const struct machine *machine, unsigned level)
+{
+    uint64_t measured = level == 2 ? strtoull(settings_value(ENV_L3_BYTES, "0"), NULL, 10) : 0;
+
+    return measured ? MIN(measured, machine->levels[level].size_bytes)
+                    : machine->levels[level].size_bytes;
+}
+
 void simulation_start(const char *shared_folder)
 {
     struct machine machine;
@@ -70,7 +82,7 @@ void simulation_start(const char *shared_folder)
     machine_detect("", &machine);
     while (model.levels < MIN(CACHE_LEVELS, machine.level_count) &&
            machine.levels[model.levels].name[0] == 'L') {
-        uint64_t lines = machine.levels[model.levels].size_bytes >> (LINE_SHIFT + SAMPLING_SHIFT);
+        uint64_t lines = bytes_of_level(&machine, model.levels) >> (LINE_SHIFT + SAMPLING_SHIFT);
 
         model.sets[model.levels] =
             (uint32_t)MAX((model.levels < 2 ? MIN(lines, PRIVATE_TAGS_MAX) : lines) / WAYS, 1);
@@ -98,6 +110,19 @@ void simulation_describe_events(struct event_set *set)
                                  .weight = 1 << LINE_SHIFT,
                                  .is_estimate = true };
         snprintf(event->name, sizeof(event->name), "simulated_l%u_misses", level + 1);
+    }
+}
+
+void simulation_add_streamed(uint64_t bytes, struct reading *of_thread, struct reading *of_site)
+{
+    static THREAD_LOCAL uint64_t rest_bytes;
+    uint64_t lines = (rest_bytes + bytes) >> LINE_SHIFT;
+
+    rest_bytes += bytes - (lines << LINE_SHIFT);
+    for (unsigned level = 0; simulation_is_on() && level < model.levels; level++) {
+        of_thread->events[FIRST_MISS_EVENT + level] += lines;
+        if (of_site)
+            of_site->events[FIRST_MISS_EVENT + level] += lines;
     }
 }
 

@@ -19,6 +19,9 @@ bool simulation_is_on(void);
 /* Adds an event for the misses of each level, if it is on. */
 void simulation_describe_events(struct event_set *set);
 
+/* Streaming stores are not logged: all their lines miss every level. `of_site` may be NULL. */
+void simulation_add_streamed(uint64_t bytes, struct reading *of_thread, struct reading *of_site);
+
 /* Zeroed when empty. */
 struct thread_caches {
     uint32_t tags[2][PRIVATE_TAGS_MAX];

@@ -1,5 +1,7 @@
 #include "preload/engine/counters.h"
 
+#include "preload/engine/cache_model.h"
+
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/param.h>
@@ -133,8 +135,12 @@ static void charge_operations(struct counters *counters, tally_id id, uint64_t t
         if (row)
             ledger_entry_begin_change(&row->entry);
         for (; id != NO_TALLY && tallies[id].code_site == code_site; id = tallies[id].earlier) {
+            uint64_t count = times * tallies[id].count;
+
             if (row)
-                row->operations[tallies[id].operation] += times * tallies[id].count;
+                row->operations[tallies[id].operation] += count;
+            if (tallies[id].operation == CLASS_STREAMED_BYTE)
+                simulation_add_streamed(count, &counters->totals, row ? &row->totals : NULL);
         }
         if (row)
             ledger_entry_end_change(&row->entry);

@@ -57,6 +57,9 @@ void *dbi_leave_runtime(void *caller);
 bool dbi_is_busy(void);
 void dbi_rejoin(ucontext_t *context);
 
+/* For the same signal, while the engine is not busy. `pc` is where it came. */
+void dbi_note_timer(uintptr_t pc);
+
 /* Whether threads have windows, which only their timers can start. */
 bool dbi_has_windows(void);
 /* For the timer's signal, with the thread's lock held and its samples taken. */

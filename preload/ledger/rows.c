@@ -95,6 +95,9 @@ static struct ledger_row *add_at_site(struct row_table *rows, struct ledger_row 
                                       const struct site *site)
 {
     char name[REGION_NAME_MAX + 1] = WAITING_SITE_NAME;
+
+    if (site->function == MPI_START_SITE_FUNCTION)
+        strcpy(name, MPI_START_SITE_NAME);
     size_t length = site->path ? site_format(site, name) : strlen(name);
 
     wanted->is_busy = true;

@@ -133,7 +133,8 @@ void checkpoint_take_samples(struct thread *thread)
 
 static void charge_waiting(struct thread *thread, uint64_t now_ns, uint64_t duration_ns)
 {
-    site_id site = rows_site_id(&thread->rows, &(struct site){ .path = NULL }, true);
+    site_id site =
+        rows_site_id(&thread->rows, &(struct site){ .function = MPI_START_SITE_FUNCTION }, true);
     uint64_t period_ns = thread->sampler.period_ns, before_ns = thread->times.waiting_ns;
     uint64_t samples =
         period_ns ? (before_ns + duration_ns) / period_ns - before_ns / period_ns : 0;

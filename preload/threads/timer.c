@@ -33,6 +33,7 @@ static void on_timer(ucontext_t *context)
     sampler_note_signal(&thread->sampler, arch_interrupted_pc(context));
     if (gate_active_frame || dbi_is_busy())
         return;
+    dbi_note_timer(arch_interrupted_pc(context));
     if ((checkpoint_is_due(thread) || dbi_has_windows()) && !thread->rows.lock_holder &&
         rows_try_lock(&thread->rows)) {
         interrupted = context;

@@ -224,7 +224,8 @@ static int find_unit(struct elf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
 /* The innermost ones that hold an address. */
 struct scopes {
     Dwarf_Die function, inlined;
-    bool has_function, has_inlined;
+    Dwarf_Die own_call; /* the innermost inlined call that is not in a system header */
+    bool has_function, has_inlined, has_own_call;
     bool is_innermost; /* so the search is over */
     bool met_error;
 };
@@ -234,6 +235,37 @@ static bool may_hold_code(int tag)
 {
     return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
            tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
+static bool is_system_header(const char *path)
+{
+    return text_starts_with(path, "/usr/include/") || text_starts_with(path, "/usr/lib");
+}
+
+/* NULL if it is not known. */
+static const char *call_file_of(Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Files *files;
+    Dwarf_Die unit;
+
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) != 0 ||
+        !dwarf_diecu(inlined, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+static void note_inlined(struct scopes *scopes, Dwarf_Die *inlined)
+{
+    const char *path = call_file_of(inlined);
+
+    scopes->inlined = *inlined;
+    scopes->has_inlined = true;
+    if (path && !is_system_header(path)) {
+        scopes->own_call = *inlined;
+        scopes->has_own_call = true;
+    }
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
@@ -252,10 +284,8 @@ static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct
         bool holds = dwarf_haspc(&child, address) == 1;
         if (holds && tag == DW_TAG_subprogram)
             *scopes = (struct scopes){ .function = child, .has_function = true };
-        if (holds && tag == DW_TAG_inlined_subroutine) {
-            scopes->inlined = child;
-            scopes->has_inlined = true;
-        }
+        if (holds && tag == DW_TAG_inlined_subroutine)
+            note_inlined(scopes, &child);
         find_scopes(&child, address, depth + 1, scopes);
         scopes->is_innermost |= holds;
         if (scopes->is_innermost)
@@ -276,6 +306,18 @@ static struct scopes scopes_at(struct elf_file *file, uint32_t address)
     return scopes;
 }
 
+static char *line_of_own_call(struct elf_file *file, uint32_t address)
+{
+    struct scopes scopes = scopes_at(file, address);
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+
+    if (!scopes.has_own_call ||
+        dwarf_formudata(dwarf_attr(&scopes.own_call, DW_AT_call_line, &attribute), &number) != 0)
+        return NULL;
+    return text_format("%s:%u", call_file_of(&scopes.own_call), (unsigned)number);
+}
+
 char *elf_file_line(struct elf_file *file, uint32_t address)
 {
     Dwarf_Die unit;
@@ -294,7 +336,8 @@ char *elf_file_line(struct elf_file *file, uint32_t address)
     const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     if (!path || dwarf_lineno(line, &number) != 0 || number <= 0)
         return NULL;
-    return text_format("%s:%d", path, number);
+    char *own_line = is_system_header(path) ? line_of_own_call(file, address) : NULL;
+    return own_line ? own_line : text_format("%s:%d", path, number);
 }
 
 char *elf_file_function_source(struct elf_file *file, uint32_t address)

@@ -19,7 +19,8 @@ int elf_file_error(const struct elf_file *file);
 /* Demangled. A part or a specialised copy that the compiler made has the name of the original. */
 char *elf_file_function(struct elf_file *file, uint32_t address);
 
-/* As file:line: where the function that holds the address is declared, and the address's line. */
+/* As file:line: where the function that holds the address is declared, and the address's line. For
+ * code that was inlined from a system header, that is the line of the call. */
 char *elf_file_function_source(struct elf_file *file, uint32_t address);
 char *elf_file_line(struct elf_file *file, uint32_t address);
 

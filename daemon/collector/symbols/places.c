@@ -182,8 +182,12 @@ static int batch_ask(const struct batch *batch, const struct code_file *file)
     return lookup_process_ask(batch->process, &name, batch->lookups, batch->count);
 }
 
-static char *name_by_address(const struct site *site)
+static char *name_by_address(const struct known_site *known)
 {
+    const struct site *site = &known->site;
+
+    if (strcmp(known->name, MPI_START_SITE_NAME) == 0)
+        return strdup(MPI_START_FUNCTION_NAME);
     if (!*site->path)
         return strdup("(MPI and OpenMP libraries)");
     return text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function);
@@ -203,9 +207,13 @@ static int find_names(struct code_file *file, struct batch batch)
         struct known_site *known = file->sites[i];
 
         if (!known->place.function)
-            known->place.function = name_by_address(&known->site);
+            known->place.function = name_by_address(known);
         if (!known->place.function)
             return -ENOMEM;
+        /* Each MPI function also has its name for profilers, at the same address. */
+        if (text_starts_with(known->place.function, "PMPI_"))
+            memmove(known->place.function, known->place.function + 1,
+                    strlen(known->place.function));
     }
     return 0;
 }

@@ -47,6 +47,10 @@ bool dbi_is_busy(void)
     return false;
 }
 
+void dbi_note_timer(UNUSED uintptr_t pc)
+{
+}
+
 void dbi_rejoin(UNUSED ucontext_t *context)
 {
 }

@@ -110,7 +110,10 @@ void access_log_simulate_window(struct engine *engine, const struct observed_cod
 {
     access_log_simulate(engine);
     for (size_t i = 0; i < count; i++) {
-        if (word_id(words[i]) != MARKER_ID && !code->instructions[word_id(words[i])].is_private)
-            simulate_if_followed(engine, words[i], code->instructions[word_id(words[i])].site);
+        if (word_id(words[i]) == MARKER_ID)
+            continue;
+        const struct described_instruction *instruction = &code->instructions[word_id(words[i])];
+        if (!instruction->is_private && !instruction->bypasses_caches)
+            simulate_if_followed(engine, words[i], instruction->site);
     }
 }

@@ -177,10 +177,8 @@ static void set_counting(void *counters, bool is_counting)
 }
 
 /* A thread is outside the cache only for the runtime, or where nothing counts. */
-static site_id site_at(void *counters, uintptr_t pc)
+static site_id code_site_at(const struct engine *engine, uintptr_t pc)
 {
-    const struct engine *engine = counters;
-
     if (engine && syscalls_is_programs_call(pc))
         return engine->site_of_call;
     if (!engine || !cache_contains(&engine->cache, pc))
@@ -188,6 +186,28 @@ static site_id site_at(void *counters, uintptr_t pc)
     const struct state_map *map =
         cache_state_map_at(&engine->cache, (uint32_t)(pc - (uintptr_t)engine_code(engine, 0)));
     return map->is_slowed ? NO_SITE : map->code_site;
+}
+
+static bool is_in_waiting_library(const struct engine *engine, site_id site)
+{
+    return site != NO_SITE && !engine->counters.rows->sites[site].site.path;
+}
+
+static site_id site_at(void *counters, uintptr_t pc)
+{
+    const struct engine *engine = counters;
+    site_id site = code_site_at(engine, pc);
+
+    if (!is_in_waiting_library(engine, site))
+        return site;
+    uint32_t call = engine->sampled_call != NO_SITE ? engine->sampled_call : engine->entered_call;
+    return call != NO_SITE ? (site_id)call : site;
+}
+
+void dbi_note_timer(uintptr_t pc)
+{
+    if (is_in_waiting_library(dbi_engine, code_site_at(dbi_engine, pc)))
+        dbi_engine->sampled_call = dbi_engine->entered_call;
 }
 
 static enum delegation delegation_since(void *counters, uint64_t *count)

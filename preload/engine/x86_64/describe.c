@@ -56,7 +56,7 @@ static bool is_move(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static bool bypasses_caches(const ZydisDecodedInstruction *decoded)
+bool describe_bypasses_caches(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_MOVNTI:
@@ -163,7 +163,7 @@ static void add_accesses(const struct instruction *instruction, struct operation
             operation_counts_add(operations, CLASS_LOAD + width_of_access(operand->size), 1);
         if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
             operation_counts_add(operations, CLASS_STORE + width_of_access(operand->size), 1);
-        if (bypasses_caches(decoded))
+        if (describe_bypasses_caches(decoded))
             operation_counts_add(operations, CLASS_STREAMED_BYTE, operand->size / 8);
     }
 }
@@ -353,7 +353,7 @@ static void describe_access(const struct instruction *instruction,
     const ZydisDecodedOperandMem *memory = &operand->mem;
     described->loads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
     described->stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-    described->bypasses_caches = bypasses_caches(&instruction->decoded);
+    described->bypasses_caches = describe_bypasses_caches(&instruction->decoded);
     described->access_size =
         (uint8_t)(operand->size / 8 < LINE_BYTES ? operand->size / 8 : LINE_BYTES);
     described->is_private = is_in_thread_storage(memory) || (memory->base == ZYDIS_REGISTER_RSP &&

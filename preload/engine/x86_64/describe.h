@@ -28,3 +28,6 @@ static inline unsigned vector_register_number(ZydisRegister reg)
 {
     return (reg - ZYDIS_REGISTER_XMM0) % 32;
 }
+
+/* Whether it is a streaming store. */
+bool describe_bypasses_caches(const ZydisDecodedInstruction *decoded);

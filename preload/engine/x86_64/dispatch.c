@@ -48,7 +48,7 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
     enum mode mode = mode_for(counts_in(&module, callers), engine->windows.is_open);
     struct fragment *fragment = cache_find(&engine->cache, pc, mode);
     if (!fragment)
-        fragment = translate(engine, pc, mode, &module);
+        fragment = translate(engine, pc, mode, callers, &module);
     if (fragment)
         return fragment;
     if (is_debuggers_breakpoint(pc, module.end)) {

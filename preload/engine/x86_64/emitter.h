@@ -44,8 +44,9 @@ struct emitter {
     uint64_t **log_cursor;          /* the engine's slot for it; NULL if the code logs nothing */
     struct observed_code *observed; /* NULL unless it logs for a window */
     struct code_path logged_path;   /* since its last marker */
-    bool is_waiting; /* the current instruction is in a spin loop, and costs nothing */
-    bool is_hot;     /* worth slower translation */
+    bool is_waiting;      /* the current instruction is in a spin loop, and costs nothing */
+    site_id entered_call; /* if the fragment is where the program enters MPI or OpenMP */
+    bool is_hot;          /* worth slower translation */
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */

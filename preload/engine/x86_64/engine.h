@@ -75,7 +75,10 @@ struct engine {
     uint64_t dispatches;
     uint64_t delegations;
     uint64_t next_audit_ns;
-    site_id site_of_call;   /* of the last system call that the dispatcher made for the program */
+    site_id site_of_call; /* of the last system call that the dispatcher made for the program */
+    /* Sites: of the program's last call into MPI or OpenMP, and of the last one that the timer
+     * found it in. Samples are taken later, so they go by the second. */
+    uint32_t entered_call, sampled_call;
     uint64_t next_watch_ns; /* from when it may see all system calls again; 0 while it does */
 
     _Alignas(4096) uint8_t xsave_area[XSAVE_AREA_SIZE];

@@ -150,7 +150,8 @@ void emit_log_of_accesses(struct emitter *emitter, const struct instruction *ins
         return;
     }
     if (emitter->is_waiting || decoded->address_width != 64 ||
-        instruction->registers == ALL_REGISTERS || cost_only_names_an_address(decoded))
+        instruction->registers == ALL_REGISTERS || cost_only_names_an_address(decoded) ||
+        describe_bypasses_caches(decoded))
         return;
     for (size_t i = 0; i < decoded->operand_count; i++) {
         if (is_worth_logging(&instruction->operands[i]))

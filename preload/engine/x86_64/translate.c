@@ -105,6 +105,8 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
     emitter->ahead_end = trace->instructions + trace->length;
     if (host_delegates_work_at(emitter->pc))
         x86_store_byte(emitter->code, &emitter->engine->delegated, true);
+    if (emitter->entered_call != NO_SITE)
+        x86_store_dword(emitter->code, &emitter->engine->entered_call, emitter->entered_call);
     for (size_t step = 0; step < copies * trace->length; step++)
         goes_on = emit_step(emitter, &trace->instructions[step % trace->length], &exits);
     if (loop_offset) {
@@ -203,7 +205,18 @@ static bool closes_own_loop(struct trace *trace)
     return last->is_followed;
 }
 
-struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
+static site_id site_of_entered_call(struct engine *engine, uintptr_t pc,
+                                    const struct module *module)
+{
+    const struct site site = sites_waiting_call(module, pc);
+
+    rows_lock(engine->counters.rows);
+    site_id id = rows_site_id(engine->counters.rows, &site, true);
+    rows_unlock(engine->counters.rows);
+    return id;
+}
+
+struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, enum mode callers,
                            const struct module *module)
 {
     /* The program can get hold of a thunk through a raw system call, and call it. */
@@ -220,6 +233,8 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
     if (emitter.observed)
         fragment->is_loop = closes_own_loop(trace);
     fragment->countdown = HOT_ENTRIES;
+    if (module->kind == MODULE_WAITING && mode_counts(callers))
+        emitter.entered_call = site_of_entered_call(engine, pc, module);
     if (pc == (uintptr_t)gate_call)
         emit_gate(&emitter);
     else if (handler != pc)

@@ -7,7 +7,7 @@
 bool translate_has_room(const struct engine *engine);
 
 /* Writes the fragment for `pc`, which lies in `module`. NULL if its instruction is unsupported. */
-struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode,
+struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, enum mode callers,
                            const struct module *module);
 
 /* Writes a counted block that runs once, and whose exits ask to be recorded. Returns its offset. */
