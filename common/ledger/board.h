@@ -22,8 +22,9 @@ struct window_schedule {
     _Atomic uint32_t process_count;
     _Atomic uint32_t number; /* of the latest window, as are the next four */
     _Atomic uint64_t opened_ns, active_ns;
-    _Atomic uint64_t delay_ns; /* the most that one thread lost in it */
-    _Atomic uint64_t cost_ns;  /* the most that the run can have lost */
+    _Atomic uint64_t delay_ns;      /* the most that one thread lost in it */
+    _Atomic uint64_t cost_ns;       /* the most that the run can have lost */
+    _Atomic uint32_t joined_number; /* of the latest that a second thread came into */
     _Atomic uint64_t earlier_delay_ns, earlier_cost_ns;
 };
 

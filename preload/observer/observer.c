@@ -8,8 +8,15 @@
 #include "preload/observer/state.h"
 
 /* What a window wants of each site, in instructions. The predictor needs longer to learn. */
-enum { WANTED_FLOW = 100000, WANTED_FOR_BRANCHES = 400000, WANTED_TRAFFIC = 200000 };
+enum {
+    WANTED_FLOW = 100000,
+    WANTED_FLOW_AGAIN = 30000,
+    WANTED_FOR_BRANCHES = 400000,
+    WANTED_TRAFFIC = 200000
+};
 #define NOTABLE_BRANCH_MISSES 0.002 /* for each instruction */
+
+enum { WARM_WORDS_MIN = 8 * LOG_WORDS };
 
 /* A batch is replayed for a site that has one part in this many of it. */
 enum { BATCH_PARTS = 16 };
@@ -201,24 +208,30 @@ static bool may_replay(const struct observer *observer)
     return observer->window.replay_ns < observer->window.replay_max_ns;
 }
 
-static bool lacks_flow(const struct sighting *sighting)
+static bool lacks_flow(const struct watch *watch)
 {
-    bool is_learning =
-        sighting->branch_misses > NOTABLE_BRANCH_MISSES * sighting->branch_instructions;
+    const struct sighting *sighting = &watch->sighting;
 
-    return sighting->flow_instructions < (is_learning ? WANTED_FOR_BRANCHES : WANTED_FLOW);
+    if (sighting->branch_misses > NOTABLE_BRANCH_MISSES * sighting->branch_instructions)
+        return sighting->flow_instructions < WANTED_FOR_BRANCHES;
+    return sighting->flow_instructions <
+           (observation_knows(&watch->newest, GROUP_FLOW) ? WANTED_FLOW_AGAIN : WANTED_FLOW);
 }
 
-static bool is_worth_replaying(const struct observer *observer, uint64_t instructions,
-                               uint64_t now_ns)
+static bool is_notable_in_batch(const struct observer *observer, const struct batch_site *site)
+{
+    return site->instructions >= observer->batch_instructions / BATCH_PARTS;
+}
+
+static bool is_worth_replaying(const struct observer *observer, uint64_t now_ns)
 {
     for (size_t i = 0; i < observer->batch_site_count; i++) {
         const struct batch_site *site = &observer->batch_sites[i];
 
-        if (!site->watch || site->instructions < instructions / BATCH_PARTS)
+        if (!site->watch || !is_notable_in_batch(observer, site))
             continue;
         const struct sighting *sighting = &site->watch->sighting;
-        if (lacks_flow(sighting) ||
+        if (lacks_flow(site->watch) ||
             (observer_has_company() && now_ns > sighting->replayed_ns + COMPANY_REPLAY_SPACING_NS &&
              now_ns < observer->window.opened_ns + 2 * COMPANY_STAY_NS))
             return may_replay(observer);
@@ -252,14 +265,14 @@ static void follow_traffic(struct observer *observer, const struct batch *batch)
 uint64_t observer_take_batch(struct observer *observer, const struct batch *batch, uint64_t now_ns)
 {
     struct window *window = &observer->window;
-    uint64_t instructions = find_batch_sites(observer, batch);
 
-    if (is_worth_replaying(observer, instructions, now_ns)) {
+    observer->batch_instructions = find_batch_sites(observer, batch);
+    if (is_worth_replaying(observer, now_ns)) {
         uint64_t start_ns = monotonic_ns();
 
         replay_batch(observer, batch->words, batch->count, now_ns);
         window->replay_ns += monotonic_ns() - start_ns;
-    } else if (instructions > 0) {
+    } else if (observer->batch_instructions > 0) {
         window->replayed_last_batch = false;
     }
     follow_traffic(observer, batch);
@@ -279,7 +292,20 @@ static bool lacks_observation(const struct observer *observer, const struct watc
     const struct sighting *sighting = &watch->sighting;
 
     return !watch->is_fully_known && (sighting->traffic_instructions[WARMTH_ALL] < WANTED_TRAFFIC ||
-                                      (lacks_flow(sighting) && may_replay(observer)));
+                                      (lacks_flow(watch) && may_replay(observer)));
+}
+
+/* Whether the batch was all but entirely in sites that the window has nothing new of. */
+static bool only_confirms(const struct observer *observer)
+{
+    for (size_t i = 0; i < observer->batch_site_count; i++) {
+        const struct batch_site *site = &observer->batch_sites[i];
+
+        if (is_notable_in_batch(observer, site) &&
+            !(site->watch && watch_is_confirmed(site->watch)))
+            return false;
+    }
+    return observer->window.words > WARM_WORDS_MIN;
 }
 
 bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_t lost_ns)
@@ -290,9 +316,10 @@ bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_
 bool observer_wants_more(struct observer *observer, uint64_t now_ns, uint64_t lost_ns)
 {
     const struct window *window = &observer->window;
-    bool is_wanted = window->warm_words < MAX(window->words / 3, 8 * LOG_WORDS) ||
-                     window->replayed_last_batch ||
-                     (observer_has_company() && now_ns < window->opened_ns + COMPANY_STAY_NS);
+    bool is_wanted =
+        (window->warm_words < MAX(window->words / 3, WARM_WORDS_MIN) && !only_confirms(observer)) ||
+        window->replayed_last_batch ||
+        (observer_has_company() && now_ns < window->opened_ns + COMPANY_STAY_NS);
 
     if (!observer_may_stay(observer, now_ns, lost_ns) ||
         window->unpaced_credit_ns > MAX(UNPACED_CREDIT_NS, window->credit_ns / UNPACED_PARTS))
@@ -303,6 +330,7 @@ bool observer_wants_more(struct observer *observer, uint64_t now_ns, uint64_t lo
         if (must_be_measured(observer, site))
             return false;
         is_wanted |= site->watch && site->instructions > LOG_WORDS / BATCH_PARTS &&
+                     is_notable_in_batch(observer, site) &&
                      lacks_observation(observer, site->watch);
     }
     return is_wanted;

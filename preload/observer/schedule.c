@@ -11,6 +11,10 @@
 #define ALLOWANCE_NS (400 * NS_PER_MS)
 enum { FIRST_LOOK_PARTS = 25, REPEAT_PARTS = 50 };
 
+/* Repeats get this much more, so that a run of a second or two has some. */
+#define EARLY_REPEATS_NS (100 * NS_PER_MS)
+enum { EARLY_REPEAT_PARTS = 12 };
+
 /* A window may take one part in this many of what is left, so that a run with many loops still has
  * something for the last. A short one sees all but the traffic of the last cache. */
 enum { LEFT_PARTS = 4 };
@@ -74,9 +78,11 @@ static bool can_afford(uint64_t now_ns, enum urgency urgency)
     if (!suits_other_hosts(age_at(now_ns)))
         return false;
     if (urgency == URGENCY_REPEAT)
-        return spent_ns < age_at(now_ns) / REPEAT_PARTS;
-    return left_ns(now_ns, spent_ns) >
-           (urgency == URGENCY_CLOSER ? LEFT_PARTS * WINDOW_LOSS_MAX_NS : 0);
+        return spent_ns < age_at(now_ns) / REPEAT_PARTS +
+                              MIN(age_at(now_ns) / EARLY_REPEAT_PARTS, EARLY_REPEATS_NS);
+    if (urgency == URGENCY_CLOSER)
+        return left_ns(now_ns, spent_ns) > LEFT_PARTS * WINDOW_LOSS_MAX_NS;
+    return left_ns(now_ns, spent_ns) > (urgency == URGENCY_CHECK ? 2 * WINDOW_LOSS_MAX_NS : 0);
 }
 
 bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)
@@ -85,7 +91,7 @@ bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)
     bool is_young = now_ns < opened_ns + JOINING_NS;
 
     if (is_young && *window != schedule->number) {
-        *window = schedule->number;
+        *window = schedule->joined_number = schedule->number;
         return true;
     }
     bool is_in_use = is_young || now_ns < schedule->active_ns + NS_PER_MS;
@@ -114,7 +120,9 @@ bool schedule_report(uint32_t window, uint64_t now_ns, uint64_t lost_ns)
     raise_to(&schedule->active_ns, now_ns);
     raise_to(&schedule->delay_ns, lost_ns);
     /* Threads that joined at different times can hold each other up in turn. */
-    raise_to(&schedule->cost_ns, MIN(age_ns, lost_ns + MIN(lost_ns, JOINING_NS)));
+    raise_to(
+        &schedule->cost_ns,
+        MIN(age_ns, lost_ns + (schedule->joined_number == window ? MIN(lost_ns, JOINING_NS) : 0)));
     return lost_ns < schedule_loss_max_ns(now_ns) && age_ns < WINDOW_AGE_MAX_NS;
 }
 

@@ -107,6 +107,7 @@ struct observer {
     double mean_pace_ns; /* for sites that have none of their own */
     struct window window;
 
+    uint64_t batch_instructions;
     uint32_t batch_site_count;
     struct batch_site batch_sites[BATCH_SITES_MAX];
     uint8_t batch_index[SITE_CAPACITY]; /* valid if the batch's site there is that one */

@@ -18,8 +18,10 @@ enum { NOTABLE_PARTS = 400 };
 /* A site with this many has had its turn, and leaves the rest of the budget to others. */
 enum { URGENT_WINDOWS = 4 };
 
-/* Its pace has changed by this factor in a new phase. */
+/* Factors by which a pace changes. */
+#define CERTAIN_PHASE_FACTOR 4.0
 #define NEW_PHASE_FACTOR 1.8
+#define POSSIBLE_PHASE_FACTOR 1.25
 
 /* Fewer instructions are not taken to stand for a site. */
 enum { TRAFFIC_INSTRUCTIONS_MIN = 10000, FLOW_INSTRUCTIONS_MIN = 1000 };
@@ -90,12 +92,16 @@ void watch_update(struct watch *watch)
         publish(watch);
 }
 
-static bool is_in_new_phase(const struct watch *watch)
+static bool differ_by(double a, double b, double factor)
+{
+    return a > factor * b || b > factor * a;
+}
+
+static bool pace_has_changed(const struct watch *watch, double factor)
 {
     double pace_ns = pace_between(watch->older_mark, watch->newer_mark);
 
-    return pace_ns > 0 && (pace_ns > NEW_PHASE_FACTOR * watch->observed_pace_ns ||
-                           watch->observed_pace_ns > NEW_PHASE_FACTOR * pace_ns);
+    return pace_ns > 0 && differ_by(pace_ns, watch->observed_pace_ns, factor);
 }
 
 enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
@@ -103,18 +109,27 @@ enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
     uint64_t all_ns = measured_ns(watch), since_ns = all_ns - MIN(watch->measured_ns, all_ns);
     uint64_t own_ns = all_ns - MIN(watch->row->totals.kernel_ns, all_ns);
 
+    /* The kernel is then the cause, and a window would take its time for the site's own. */
+    if (own_ns < all_ns / 2)
+        return URGENCY_NONE;
     if (own_ns < MAX(FIRST_LOOK_NS, thread_age_ns / NOTABLE_PARTS) || watch_is_overdrawn(watch))
         return URGENCY_NONE;
     bool has_had_a_look = observation_knows(&watch->newest, GROUP_FLOW) &&
                           observation_knows(&watch->newest, GROUP_TRAFFIC);
     if (!has_had_a_look && since_ns >= watch->measured_ns)
         return URGENCY_FIRST;
+    if (since_ns >= 2 * MARK_SPACING_NS && pace_has_changed(watch, CERTAIN_PHASE_FACTOR))
+        return URGENCY_FIRST;
     /* A busy machine can change a pace too, so such looks get rarer. */
-    if (since_ns >= (watch->newest.windows + 1) * MARK_SPACING_NS && is_in_new_phase(watch))
-        return watch->newest.windows < URGENT_WINDOWS ? URGENCY_FIRST : URGENCY_CLOSER;
+    if (since_ns >= (watch->newest.windows + 1) * MARK_SPACING_NS &&
+        pace_has_changed(watch, NEW_PHASE_FACTOR))
+        return URGENCY_FIRST;
     if (!watch->is_fully_known && since_ns >= 2 * watch->measured_ns &&
         watch->newest.windows < URGENT_WINDOWS)
         return URGENCY_CLOSER;
+    if (since_ns >= 2 * (watch->newest.windows + 1) * MARK_SPACING_NS &&
+        pace_has_changed(watch, POSSIBLE_PHASE_FACTOR))
+        return URGENCY_CHECK;
     uint64_t spacing_ns = MIN(MAX(all_ns / 4, REPEAT_SPACING_MIN_NS), REPEAT_SPACING_MAX_NS);
     return since_ns >= spacing_ns ? URGENCY_REPEAT : URGENCY_NONE;
 }
@@ -122,7 +137,11 @@ enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
 void watch_begin_sighting(struct watch *watch, uint32_t window)
 {
     watch->window = window;
-    watch->pace_ns = pace_between(watch->older_mark, progress_of(watch));
+    /* The shorter stretch is less likely to reach into an earlier phase. */
+    bool is_long_enough =
+        watch->row->totals.time_ns >= watch->newer_mark.time_ns + MARK_SPACING_NS / 2;
+    watch->pace_ns =
+        pace_between(is_long_enough ? watch->newer_mark : watch->older_mark, progress_of(watch));
     memset(&watch->sighting, 0, sizeof(watch->sighting));
 }
 
@@ -131,11 +150,25 @@ bool watch_is_overdrawn(const struct watch *watch)
     return watch->credited_ns > MAX(CREDIT_MIN_NS, measured_ns(watch) / 3);
 }
 
-/* The instructions so far are the older observation's. The first one stands for them too. */
+/* Where the behaviour that a window has just seen began, in instructions. If the pace has changed
+ * since the last observation, the time in between tells how much of the work had which. */
+static uint64_t start_of_phase(const struct watch *watch)
+{
+    const struct progress now = progress_of(watch), then = watch->observed_at;
+    double instructions = (double)(now.instructions - then.instructions), newer = instructions / 2;
+
+    if (watch->pace_ns > 0 && watch->observed_pace_ns > 0 &&
+        differ_by(watch->pace_ns, watch->observed_pace_ns, POSSIBLE_PHASE_FACTOR))
+        newer = ((double)(now.time_ns - then.time_ns) - watch->observed_pace_ns * instructions) /
+                (watch->pace_ns - watch->observed_pace_ns);
+    return now.instructions - (uint64_t)MIN(MAX(newer, 0), instructions);
+}
+
+/* The first observation also stands for all that came before it. */
 static void replace_group(struct watch *watch, enum observed_group group, const double *values)
 {
     struct observation *newest = &watch->newest;
-    uint64_t from = observation_knows(newest, group) ? progress_of(watch).instructions : 0;
+    uint64_t from = observation_knows(newest, group) ? start_of_phase(watch) : 0;
 
     for (enum observed observed = 0; observed < OBSERVED_COUNT; observed++) {
         if (observed_group_of(observed) != group)
@@ -185,6 +218,15 @@ static bool only_confirms(const struct watch *watch, const double *means)
            outer_misses(known) < 1.5 * outer_misses(means);
 }
 
+bool watch_is_confirmed(const struct watch *watch)
+{
+    double means[OBSERVED_COUNT];
+
+    return watch->newest.known_groups &&
+           !differ_by(watch->pace_ns, watch->observed_pace_ns, NEW_PHASE_FACTOR) &&
+           mean_traffic(&watch->sighting, WARMTH_PRIVATE, means) && only_confirms(watch, means);
+}
+
 /* Returns whether it knows the traffic of every level. */
 static bool take_traffic(struct watch *watch, bool is_new_phase)
 {
@@ -215,7 +257,7 @@ static void take_group(struct watch *watch, enum observed_group group, double in
 void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPRIT_COUNT])
 {
     const struct sighting *sighting = &watch->sighting;
-    bool is_new_phase = watch->observed_pace_ns > 0 && is_in_new_phase(watch);
+    bool is_new_phase = watch->observed_pace_ns > 0 && pace_has_changed(watch, NEW_PHASE_FACTOR);
     bool knows_traffic = take_traffic(watch, is_new_phase);
 
     if (sighting->flow_instructions >= FLOW_INSTRUCTIONS_MIN) {
@@ -230,6 +272,7 @@ void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPR
     if (sighting->instructions < TRAFFIC_INSTRUCTIONS_MIN && !watch->newest.known_groups)
         return;
     watch->is_fully_known = knows_traffic && observation_knows(&watch->newest, GROUP_FLOW);
+    watch->observed_at = progress_of(watch);
     watch->measured_ns = measured_ns(watch);
     watch->observed_pace_ns = watch->pace_ns;
     watch->newest.windows++;

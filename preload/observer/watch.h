@@ -35,6 +35,7 @@ struct watch {
     uint32_t window;      /* the last that it ran in */
     double pace_ns;       /* the time of an instruction, just before that window */
     /* As of its newest observation: */
+    struct progress observed_at;
     uint64_t measured_ns;
     double observed_pace_ns;
     bool is_fully_known;
@@ -65,6 +66,9 @@ void watch_begin_sighting(struct watch *watch, uint32_t window);
 
 /* Whether so much of its time is estimated that it should be in no window for now. */
 bool watch_is_overdrawn(const struct watch *watch);
+
+/* Whether the sighting so far agrees with what is known, so that a longer one would add little. */
+bool watch_is_confirmed(const struct watch *watch);
 
 /* Takes the sighting into the observation, and writes that to the ledger. */
 void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPRIT_COUNT]);

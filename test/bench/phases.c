@@ -1,10 +1,10 @@
 /* One triad that runs over a different working set in each phase.
  *
- * Usage: phases KIB... Each phase goes through 6 GB. */
+ * Usage: phases KIB... Each phase goes through 20 GB. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#define PHASE_BYTES 6e9
+#define PHASE_BYTES 20e9
 
 __attribute__((noinline)) static void triad(size_t count, double *restrict a, const double *b,
                                             const double *c)
