@@ -15,3 +15,12 @@ $(BUILD)/test/mpi_start: LINKER = mpicc.openmpi
 
 test-programs: $(BUILD)/test/crowded
 $(BUILD)/test/crowded: private PROGRAM_CFLAGS += -fopenmp
+
+ifeq ($(ARCH),x86_64)
+test-programs: $(BUILD)/test/observed
+endif
+
+test-programs: $(if $(shell command -v mpicc.openmpi),$(BUILD)/test/uneven_ranks)
+$(BUILD)/test/uneven_ranks: LINKER = mpicc.openmpi
+
+$(BUILD)/test/unit/observer_test: $(call objects_of,$(addprefix preload/observer/,reuse.c first_level.c))

@@ -121,7 +121,7 @@ FORMATTED := $(shell find cli common daemon examples include preload test \
 TIDIED := $(filter %.c %.cpp,$(FORMATTED))
 ifneq ($(ARCH),x86_64)
 TIDIED := $(filter-out preload/engine/x86_64/% %/cost_test.c \
-	$(addprefix $(PROGRAMS)/,code_changes.c oracle.c signals.c),$(TIDIED))
+	$(addprefix $(PROGRAMS)/,code_changes.c observed.c oracle.c signals.c),$(TIDIED))
 endif
 SHELL_SCRIPTS := .ci/run test/run test/sanitized $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)
 # How far the analyzer explores each function. Its own default, 225000, takes five times as long.

@@ -445,7 +445,7 @@ static void apply_to_memory(const struct studied_loop *studied, enum remedy reme
         split_structures(studied, work);
         break;
     case REMEDY_OVERLAP_MISSES:
-        work->overlap *= INTERLEAVED_MISSES;
+        work->interleaved_chains = INTERLEAVED_MISSES;
         shorten_chain(work, INTERLEAVED_MISSES);
         break;
     case REMEDY_IMPROVE_LOCALITY:

@@ -123,7 +123,8 @@ static double irregular_time(const struct workload *work, const struct machine_m
 
     for (enum outer_level level = 0; level < OUTER_LEVEL_COUNT && all > 0; level++) {
         const struct level_model *times = &model->levels[level];
-        double overlap = 1 + (work->overlap - 1) * fmax(reaching, 0) / all;
+        double overlap =
+            (1 + (work->overlap - 1) * fmax(reaching, 0) / all) * work->interleaved_chains;
 
         seconds += lines[level] * fmax(fmax(times->latency / overlap, times->random_load),
                                        sequential_line_time(work, model, level));
@@ -281,6 +282,12 @@ static void fit(struct workload *work, const struct machine_model *model,
     }
 }
 
+/* The TLB can make these many times slower, whatever level holds their data. */
+static bool is_all_irregular_misses(const struct resource_times *times)
+{
+    return times->of[RESOURCE_IRREGULAR] > 0.7 * times->all;
+}
+
 /* Other cores and other programs take their part of L3, and it keeps a line only for so long. So
  * the measured time decides, within what the distances allow. */
 static void place_in_l3_or_dram(const struct point_loop *loop, const struct machine_model *model,
@@ -295,7 +302,7 @@ static void place_in_l3_or_dram(const struct point_loop *loop, const struct mach
         fit(work, model, set_dram_share, 0, share, FITTED_SHARE_MAX * loop->seconds);
     else if (times.all > loop->seconds && placed_share < share)
         fit(work, model, set_dram_share, placed_share, share, loop->seconds);
-    else if (times.all < FITTED_SHARE_MIN * loop->seconds)
+    else if (times.all < FITTED_SHARE_MIN * loop->seconds && !is_all_irregular_misses(&times))
         fit(work, model, set_dram_share, share,
             dram_share(loop, fmax(capacity / 6, model->capacity[1])),
             FITTED_SHARE_MIN * loop->seconds);
@@ -307,11 +314,12 @@ static void stretch_misses(const struct point_loop *loop, const struct machine_m
 {
     const struct resource_times times = workload_times(work, model);
     bool is_strided = times.of[RESOURCE_STRIDES] > times.of[RESOURCE_IRREGULAR];
+    double irregular_max = is_all_irregular_misses(&times) ? 4 * STRETCH_MAX : STRETCH_MAX;
 
     if (times.all < FITTED_SHARE_MIN * loop->seconds &&
         times.of[is_strided ? RESOURCE_STRIDES : RESOURCE_IRREGULAR] > times.all / 3)
         fit(work, model, is_strided ? set_strided_stretch : set_irregular_stretch, 1,
-            is_strided ? 2 * STRETCH_MAX : STRETCH_MAX, FITTED_SHARE_MIN * loop->seconds);
+            is_strided ? 2 * STRETCH_MAX : irregular_max, FITTED_SHARE_MIN * loop->seconds);
 }
 
 static double sharing_time(const struct point_loop *loop, const struct machine_model *model)
@@ -354,6 +362,7 @@ void workload_make(const struct point_loop *loop, const struct machine_model *mo
         .unrepeated_cycles = loop_observed(loop, OBSERVED_UNREPEATED_CYCLES),
         .strided_stretch = 1,
         .irregular_stretch = 1,
+        .interleaved_chains = 1,
         .overlap = serial_misses > 0
                        ? fmax(loop_observed(loop, OBSERVED_IRREGULAR_MISSES) / serial_misses, 1)
                        : LINE_BYTES,

@@ -17,7 +17,8 @@ struct workload {
     /* The benchmark's strides and random loads do not miss the TLB or a set as often as some
      * programs do. These say by how much the loop's are taken to be slower. */
     double strided_stretch, irregular_stretch;
-    double overlap; /* how many irregular misses can be under way at once */
+    double overlap;            /* how many irregular misses can be under way at once */
+    double interleaved_chains; /* of such misses; 1 until a remedy */
 
     /* Windows cannot tell how much of these is paid, so they are cut to the time that is left. */
     double branch_s, subnormal_s, sharing_s;

@@ -96,6 +96,22 @@ static uint32_t await_address(struct dataflow *flow, struct waiting *waiting)
     return waiting->miss_ready;
 }
 
+static void await_line(struct dataflow *flow, struct waiting *waiting, uint64_t address,
+                       bool misses)
+{
+    uint32_t line = (uint32_t)(address / LINE_BYTES);
+    struct arrival *arrival = &flow->arrivals[line % ARRAY_LENGTH(flow->arrivals)];
+
+    if (misses)
+        *arrival = (struct arrival){ line, waiting->miss_ready };
+    /* A record may reach into the line beside the one that missed. */
+    for (uint32_t near = line - 1; !misses && near != line + 2; near++) {
+        arrival = &flow->arrivals[near % ARRAY_LENGTH(flow->arrivals)];
+        if (arrival->line == near)
+            waiting->miss_ready = MAX(waiting->miss_ready, arrival->miss_ready);
+    }
+}
+
 static void await_data(struct observer *observer, struct waiting *waiting, uint64_t address)
 {
     const struct described_instruction *instruction = waiting->instruction;
@@ -217,6 +233,8 @@ uint32_t dataflow_replay(struct observer *observer, instruction_id id, uint64_t 
             address_ready > room->miss_ready ? irregular_misses : 0;
         waiting.miss_ready += instruction->loads;
     }
+    if (instruction->loads)
+        await_line(flow, &waiting, address, irregular_misses > 0);
     await_data(observer, &waiting, address);
     if (is_division(instruction))
         note_division(observer, instruction, address);

@@ -63,6 +63,10 @@ struct dataflow {
     } stores[STORE_PLACES];
     struct value retired, retirements[REORDER_LENGTH];
     uint32_t miss_floor; /* before which nothing after a mispredicted branch can start */
+    /* The last irregular misses. Another load of such a line waits for it too. */
+    struct arrival {
+        uint32_t line, miss_ready;
+    } arrivals[64];
     uint32_t divisors[RECENT_DIVISORS], division_count;
     uint32_t iteration_ends[256]; /* by site, roughly: its newest loop branch */
     /* Of the batch, each with what it waited for. */

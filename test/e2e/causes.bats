@@ -27,7 +27,7 @@ profile_undisturbed() {
     done
 }
 
-# cause_is CAUSE KERNEL BYTES. A busy machine can make any kernel slow, which latency then reports.
+# cause_is CAUSE KERNEL BYTES. A busy machine can make any kernel slow, which is then unexplained.
 cause_is() {
     needs_engine
     needs_cpu_flag avx2
@@ -36,7 +36,7 @@ cause_is() {
     profile_undisturbed --metrics cache-residency cache-line-utilization --merge-runs -- \
         "$PROGRAMS/limited" "$2" "$3"
     carm 0 report --format json
-    json_is '[.points[0].findings[].cause] - ["latency"] | .[0]' "\"$1\""
+    json_is '[.points[0].findings[].cause] - ["unexplained"] | .[0]' "\"$1\""
 }
 
 @test "a stream through four times the last cache is limited by DRAM" {

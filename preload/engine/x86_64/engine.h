@@ -29,6 +29,7 @@ struct operand_copy {
 struct windows {
     struct observer *observer; /* NULL until the thread has a site that could want one */
     uint64_t *log, *cursor, *batch_start;
+    uint32_t next_batch_words;   /* 0 for a whole log */
     struct string_access string; /* that starts the batch */
     const struct ledger_row *path_before_gate;
     bool is_open, copies_operands, lacks_memory;

@@ -24,8 +24,12 @@ void windows_make_log_look_full(struct windows *windows)
 
 void windows_freeze(struct engine *engine, uint64_t now_ns)
 {
-    engine->windows.cursor = engine->windows.batch_start = engine->windows.log;
-    engine->windows.frozen_since_ns = now_ns;
+    struct windows *windows = &engine->windows;
+
+    windows->batch_start =
+        windows->log + (windows->next_batch_words ? LOG_WORDS - windows->next_batch_words : 0);
+    windows->cursor = windows->batch_start;
+    windows->frozen_since_ns = now_ns;
 }
 
 static bool is_subnormal(const uint8_t *lane, unsigned size)
@@ -85,6 +89,11 @@ static uint64_t thaw(struct engine *engine, uint64_t now_ns, bool is_at_full_log
     uint64_t credit_ns = observer_take_batch(windows->observer, &batch, now_ns);
     if (is_at_full_log && word_id(last_word) == MARKER_ID)
         take_operands(windows, last_word);
+    /* Where system calls or regions end every batch early, no operands would ever be seen. So the
+     * next batch then fills the log at some random point. */
+    if (batch.count)
+        windows->next_batch_words =
+            is_at_full_log ? 0 : 1 + (uint32_t)(now_ns % MIN(batch.count, LOG_WORDS));
     now_ns = monotonic_ns();
     uint64_t frozen_ns = now_ns - windows->frozen_since_ns;
     windows->frozen_since_ns = 0;
