@@ -10,6 +10,8 @@
  * of its loop. */
 enum { TYPICAL_PARTS = 8 };
 
+enum { LINKS_MAX = 64 };
+
 static bool has_stride(const struct behaviour *behaviour)
 {
     return behaviour->stride.value != 0 && 2 * behaviour->stride.lead > behaviour->accesses;
@@ -83,28 +85,45 @@ static void append_name(char *text, const char *name, unsigned repeats)
         stpcpy(text + used, ", ...");
 }
 
-/* A chain of one link keeps its operands, which name the variable's register. */
-static void list_chain(const struct observer *observer, instruction_id slowest, char *text)
+/* Lists the first of them in the order of their addresses, and returns how many that is. */
+static size_t find_links(const struct observer *observer, instruction_id slowest,
+                         const struct described_instruction *links[LINKS_MAX + 1])
 {
     const struct described_instruction *instructions = observer->code.instructions;
-    char list[CULPRIT_TEXT_SIZE] = "", name[CULPRIT_TEXT_SIZE], last[CULPRIT_TEXT_SIZE] = "";
-    unsigned count = 0, repeats = 0;
+    size_t count = 0;
 
     for (size_t id = 0; id < observer->code.instruction_count; id++) {
         const struct described_instruction *link = &instructions[id];
+        size_t place = count;
 
         if (link->site != instructions[slowest].site ||
             (link->link == LINK_MOVE && !link->loads && !link->stores) ||
             2 * observer->behaviours[id].chain_visits < observer->behaviours[slowest].chain_visits)
             continue;
-        observer->format(link, true, name);
+        for (; place > 0 && links[place - 1]->pc > link->pc; place--)
+            links[place] = links[place - 1];
+        links[place] = link;
+        count = MIN(count + 1, LINKS_MAX);
+    }
+    return count;
+}
+
+/* A chain of one link keeps its operands, which name the variable's register. */
+static void list_chain(const struct observer *observer, instruction_id slowest, char *text)
+{
+    const struct described_instruction *links[LINKS_MAX + 1];
+    char list[CULPRIT_TEXT_SIZE] = "", name[CULPRIT_TEXT_SIZE], last[CULPRIT_TEXT_SIZE] = "";
+    size_t count = find_links(observer, slowest, links);
+    unsigned repeats = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        observer->format(links[i], true, name);
         if (repeats && strcmp(name, last) != 0) {
             append_name(list, last, repeats);
             repeats = 0;
         }
         memcpy(last, name, sizeof(last));
         repeats++;
-        count++;
     }
     append_name(list, last, repeats);
     if (count > 1)

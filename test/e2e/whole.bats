@@ -73,6 +73,7 @@ points_add_up() {
     points_add_up
 }
 
+# The program takes the true shares from its CPU clock, which would also hold the windows.
 shares_are_true() {
     jq -e --argjson true "$output" '[.points[] | select(.code)] | (map(.runtime_s) | add) as $kernels |
         (map(.samples) | add) >= 380 and length == 3 and
@@ -81,7 +82,7 @@ shares_are_true() {
 
 # bats test_tags=unsanitized
 @test "sampled shares of the time are true, with perf's clock" {
-    by function -- shares 500
+    CARM_WINDOWS=0 by function -- shares 500
     (($(record '.points[0] | .samples / .runtime_s | round') > 900)) || skip "perf_event_open is refused"
     shares_are_true
 }
@@ -89,7 +90,7 @@ shares_are_true() {
 # bats test_tags=unsanitized
 @test "and with a timer" {
     without_perf
-    by function -- shares "$((1800 * 250 / $(kernel_ticks_per_second)))"
+    CARM_WINDOWS=0 by function -- shares "$((1800 * 250 / $(kernel_ticks_per_second)))"
     shares_are_true
 }
 
@@ -272,13 +273,13 @@ physics::Solver<float>::relax(long); twin [libnames.so names.cpp]; twin [names n
     says "  x$(printf 'λ%.0s' {1..22})...$(printf 'λ%.0s' {1..22}) "
 }
 
-@test "the verdict says when FLOPs are narrower than the roof" {
+@test "without windows, the verdict says when FLOPs are narrower than the roof" {
     mkdir -p data/carm/test
     for roof in x86:5.7 x86_avx2:46; do
         jq -nc --arg isa "${roof%:*}" --argjson peak "${roof#*:}" '{$isa, data_type: "f64", num_threads: 1} +
             ({type: "arithmetic", operation: "fma", performance_gops: $peak},
              {type: "memory", cache_level: "L1", load_store_ratio: "2:1", bandwidth_gbps: 200})'
     done >data/carm/test/benchmarks.jsonl
-    by global -- adds 200000000
+    CARM_WINDOWS=0 by global -- adds 200000000
     says "scalar_adds: scalar code. 100% of FLOPs are scalar; the scalar roof is 5.7 GFLOP/s and the AVX2 roof 46"
 }
