@@ -100,14 +100,16 @@ static void derive_mix(const struct event_set *set, const uint64_t *counts,
 
     for (size_t i = 0; i < set->count; i++) {
         const struct event *event = &set->events[i];
-        double flops = (double)counts[i] * event->weight;
 
         if (event->role != EVENT_FLOPS)
             continue;
         has_widths &= event->width_bits && !event->is_estimate;
-        if (event->most_width_bits && counts[i])
-            has_widths &= width_of(event->most_width_bits) == width_of(event->width_bits);
         has_precisions &= event->precision_bits && !event->is_estimate;
+        if (counts[i] == 0)
+            continue;
+        double flops = (double)counts[i] * event->weight;
+        if (event->most_width_bits)
+            has_widths &= width_of(event->most_width_bits) == width_of(event->width_bits);
         mix[width_of(event->width_bits)] += flops;
         if (event->precision_bits == 32)
             mix[MIX_F32] += flops;
@@ -130,6 +132,22 @@ static void add_width(struct width_sum *widths, struct value_range bits, double 
     widths->count += count;
 }
 
+static void add_count(const struct event_set *set, const struct event *event, double count,
+                      struct role_sum *sum, struct width_sum *widths, struct derived *derived)
+{
+    uint32_t precision_bits = event->precision_bits ?: set->declared_precision_bits;
+    double value = count * event->weight;
+
+    sum->value += value;
+    sum->most += count * (event->most_weight ?: event->weight);
+    if (event->width_bits)
+        add_width(widths, access_bits(set, event->width_bits, event->most_width_bits), count);
+    if (event->role == EVENT_FLOPS && precision_bits == 32)
+        derived->flops_f32 += value;
+    if (event->role == EVENT_FLOPS && precision_bits == 64)
+        derived->flops_f64 += value;
+}
+
 struct derived derive(const struct event_set *set, const uint64_t *counts, uint32_t passes)
 {
     struct role_sum sums[EVENT_ROLE_COUNT] = { 0 };
@@ -138,8 +156,6 @@ struct derived derive(const struct event_set *set, const uint64_t *counts, uint3
 
     for (size_t i = 0; i < set->count; i++) {
         const struct event *event = &set->events[i];
-        uint32_t precision_bits = event->precision_bits ?: set->declared_precision_bits;
-        double value = (double)counts[i] * event->weight;
 
         if (event->pass >= passes) {
             sums[event->role].absent++;
@@ -147,15 +163,9 @@ struct derived derive(const struct event_set *set, const uint64_t *counts, uint3
             continue;
         }
         sums[event->role].counted++;
-        sums[event->role].value += value;
-        sums[event->role].most += (double)counts[i] * (event->most_weight ?: event->weight);
-        if (event->width_bits)
-            add_width(&widths, access_bits(set, event->width_bits, event->most_width_bits),
-                      (double)counts[i]);
-        if (event->role == EVENT_FLOPS && precision_bits == 32)
-            derived.flops_f32 += value;
-        if (event->role == EVENT_FLOPS && precision_bits == 64)
-            derived.flops_f64 += value;
+        /* Most counts of a row are 0, and a large run has millions of rows. */
+        if (counts[i])
+            add_count(set, event, (double)counts[i], &sums[event->role], &widths, &derived);
         if (event->omits_prefetches)
             derived.quality |= QUALITY_MISSES_LOW;
         if (event->is_estimate)

@@ -308,6 +308,21 @@ static int split_by_name(const struct merged_rows *merged, struct regions *regio
     return 0;
 }
 
+/* A region's rows lie far apart. Each pointer is followed some rows after its target was fetched.
+ */
+static void prefetch_after(const struct region_rows *region, size_t index)
+{
+    const size_t step = 4, row_and_counts = sizeof(struct run_row) + 3 * (size_t)LINE_BYTES;
+
+    if (index + 3 * step >= region->count)
+        return;
+    __builtin_prefetch(region->items[index + 3 * step]);
+    for (size_t offset = 0; offset < row_and_counts; offset += LINE_BYTES)
+        __builtin_prefetch((const char *)region->items[index + 2 * step]->timed + offset);
+    __builtin_prefetch(&region->items[index + step]->timed->process->rank);
+    __builtin_prefetch(&region->items[index + step]->timed->process->info.events);
+}
+
 static int aggregate_region(const struct region_rows *region, const struct merged_rows *merged,
                             const struct code_index *code, const char *app_name,
                             struct points *points)
@@ -315,8 +330,10 @@ static int aggregate_region(const struct region_rows *region, const struct merge
     struct group group = { .first = region->first, .tally.passes = merged->passes, .code = code };
     int result = 0;
 
-    for (size_t i = 0; result == 0 && i < region->count; i++)
+    for (size_t i = 0; result == 0 && i < region->count; i++) {
+        prefetch_after(region, i);
         result = group_add(&group, region->items[i], true);
+    }
     if (result == 0)
         result = group_finish(&group, &groupings[AGGREGATE_REGION_MERGED], app_name, merged->run,
                               points);
