@@ -320,7 +320,7 @@ static void look_at_code(const struct evidence *evidence, struct advice *advice)
     advice->is_from_loops = loops_can_tell(evidence->loops);
     if (advice->is_from_loops)
         inherit_from_loops(evidence, advice);
-    else
+    else if (!evidence->is_the_rest)
         look_at_totals(evidence, advice);
     look_at_kernel_share(evidence, first, advice);
     if (evidence->verdict && evidence->verdict->headroom < LOW_ROOF_HEADROOM_MAX)

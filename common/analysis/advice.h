@@ -10,6 +10,7 @@ struct evidence {
     const struct verdict *verdict;   /* NULL without one */
     const struct loop_advice *loops; /* NULL if the engine knows none of its loops */
     bool is_counted_by_engine, is_function;
+    bool is_the_rest; /* of the code, which is no one place to change */
     /* The functions that have most of its waiting, and of the run's between MPI's start and end.
      * NULL or empty if none does. */
     const char *main_wait, *runs_main_wait;

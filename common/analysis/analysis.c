@@ -158,6 +158,8 @@ void analyse_point(const struct analysis *analysis, const struct point *point,
         .verdict = has_verdict(analysed) ? &analysed->verdict : NULL,
         .loops = loops,
         .is_counted_by_engine = analysis->view->is_counted_by_engine,
+        .is_the_rest = aggregation_is_by_code(analysis->view->aggregation) &&
+                       analysis->view->is_counted_by_engine && !point->place.function,
         .is_function = point->place.function != NULL,
         .main_wait = point->loops.main_wait,
         .runs_main_wait = analysis->main_wait,

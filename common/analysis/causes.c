@@ -83,7 +83,8 @@ const struct cause_texts cause_texts[] = {
                         "more busy threads than free cores." },
     [CAUSE_KERNEL] = { "kernel", "in the kernel",
                        "Make fewer and larger system calls, and reuse memory, since the first "
-                       "touch of each new page is a fault." },
+                       "touch of each new page is a fault. If it frees and allocates large arrays, "
+                       "set MALLOC_TRIM_THRESHOLD_ and MALLOC_MMAP_THRESHOLD_ to 2000000000." },
     [CAUSE_OVERSUBSCRIBED] = { "oversubscribed", "too few CPUs",
                                "Give it more CPUs, or start fewer threads. Check the binding "
                                "(taskset, mpirun --bind-to, OMP_PLACES) and the job's or "

@@ -17,6 +17,8 @@
 
 #define IDLE_LANES_MIN 0.4
 
+#define CLOSE_CLAIM 0.75
+
 #define BUSY_UNIT_SHARE 0.6
 #define HIDDEN_MISS_WEIGHT 0.7
 
@@ -69,7 +71,9 @@ static struct loop_finding vector_finding(const struct studied_loop *studied,
     if (studied->idle_lanes >= IDLE_LANES_MIN)
         return finding_of(studied, CAUSE_NARROW_VECTORS, resource, REMEDY_FILL_LANES);
     if (studied->width == 0)
-        return finding_of(studied, CAUSE_SCALAR, resource, REMEDY_VECTORISE);
+        return finding_of(studied, CAUSE_SCALAR, resource,
+                          studied->has_reduction && studied->is_vectorisable ? REMEDY_REORDER_SUM
+                                                                             : REMEDY_VECTORISE);
     return finding_of(studied, CAUSE_NARROW_VECTORS, resource,
                       studied->is_vectorisable ? REMEDY_WIDEN : REMEDY_NONE);
 }
@@ -290,6 +294,24 @@ static bool stride_is_root_cause(const struct studied_loop *studied,
            strided.speedup >= fmax(main->speedup, GAIN_MIN);
 }
 
+/* In long scalar code, several resources are each a little busy, and none is at its limit. */
+static bool is_at_no_limit(const struct studied_loop *studied, const struct loop_finding *finding)
+{
+    return finding->remedy == REMEDY_NONE && studied->width == 0 &&
+           studied->times.of[finding->resource] < studied->loop->seconds / 2;
+}
+
+/* Of two resources that need about as long, one whose remedy would gain nothing is not the news. */
+static void prefer_the_curable(struct diagnosis *diagnosis)
+{
+    const struct loop_finding main = diagnosis->findings[0];
+
+    if (diagnosis->count != 2 || main.speedup >= GAIN_MIN || remedy_is_for_limit(main.remedy))
+        return;
+    diagnosis->findings[0] = diagnosis->findings[1];
+    diagnosis->findings[1] = main;
+}
+
 void diagnose(const struct studied_loop *studied, struct diagnosis *diagnosis)
 {
     double claims[RESOURCE_COUNT], strongest, claim;
@@ -297,6 +319,8 @@ void diagnose(const struct studied_loop *studied, struct diagnosis *diagnosis)
     weigh_claims(studied, claims);
     enum resource limit = take_strongest(claims, &strongest);
     struct loop_finding main = finding_for(studied, limit);
+    if (is_at_no_limit(studied, &main))
+        main = instruction_finding(studied);
     *diagnosis = (struct diagnosis){ .findings = { main }, .count = 1 };
     if (!is_explained(studied)) {
         diagnosis->findings[0] =
@@ -308,7 +332,10 @@ void diagnose(const struct studied_loop *studied, struct diagnosis *diagnosis)
         add_if_worthwhile(diagnosis, main);
     }
     for (enum resource next = take_strongest(claims, &claim); claim > strongest / 3;
-         next = take_strongest(claims, &claim))
+         next = take_strongest(claims, &claim)) {
         add_if_worthwhile(diagnosis, finding_for(studied, next));
+        if (claim > CLOSE_CLAIM * strongest)
+            prefer_the_curable(diagnosis);
+    }
     add_if_worthwhile(diagnosis, vector_finding(studied, RESOURCE_COUNT));
 }

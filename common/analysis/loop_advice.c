@@ -138,9 +138,7 @@ static void take_finding(struct study *study, enum cause cause, struct loop_advi
 
     *finding = (struct finding){
         .cause = cause,
-        .is_at_limit =
-            cause != CAUSE_UNEXPLAINED && (remedy == REMEDY_NONE || remedy == REMEDY_BLOCK_FOR_L1 ||
-                                           remedy == REMEDY_BLOCK_FOR_L2),
+        .is_at_limit = cause != CAUSE_UNEXPLAINED && remedy_is_for_limit(remedy),
         .speedup = cause == CAUSE_UNEXPLAINED ? NAN : speedup_of(study, total),
     };
     text_copy(finding->loop, sizeof(finding->loop),

@@ -132,14 +132,12 @@ static void name_culprit(FILE *out, const char *kind, const struct culprit *culp
 static void tell_rate(FILE *out, const struct studied_loop *studied, double count, const char *one,
                       const char *several)
 {
-    double each = studied->iterations > 0 ? count / studied->iterations : count;
-
-    if (fabs(each - 1) < 0.005)
-        fprintf(out, "1 %s", one);
+    if (!(studied->iterations > 0))
+        fprintf(out, "its %s", several);
+    else if (fabs(count / studied->iterations - 1) < 0.005)
+        fprintf(out, "1 %s an iteration", one);
     else
-        fprintf(out, "%.3g %s", each, several);
-    if (studied->iterations > 0)
-        fputs(" an iteration", out);
+        fprintf(out, "%.3g %s an iteration", count / studied->iterations, several);
 }
 
 static void tell_throughput(FILE *out, const struct studied_loop *studied, enum resource resource)
@@ -184,7 +182,7 @@ static bool tell_vectors(FILE *out, const struct studied_loop *studied,
     if (finding->remedy == REMEDY_FILL_LANES)
         fprintf(out, "Masks leave only %.0f%% of its vectors' lanes active.",
                 100 * (1 - studied->idle_lanes));
-    else if (finding->remedy == REMEDY_VECTORISE)
+    else if (finding->cause == CAUSE_SCALAR)
         fprintf(out, "%.0f%% of its FP instructions are scalar, and no recurrence was seen in it.",
                 100 * workload_fp_instructions(&studied->work, 0) / studied->fp_instructions);
     else if (finding->remedy == REMEDY_WIDEN)
@@ -352,11 +350,14 @@ static void tell_latency(FILE *out, const struct studied_loop *studied,
                          const struct loop_finding *finding)
 {
     const struct culprit *irregular = culprit_of(studied, CULPRIT_IRREGULAR);
+    enum outer_level level = busiest_level(studied, MISS_IRREGULAR);
 
     name_culprit(out, NULL, irregular);
-    fprintf(out, " jumps about in %s with no regular stride, and misses to %s. ",
-            rough_size((double)irregular->span).text,
-            level_names[busiest_level(studied, MISS_IRREGULAR)]);
+    fputs(" jumps about", out);
+    /* A window sees only a part of a large span. */
+    if ((double)irregular->span > studied->model->capacity[level != OUTER_L2])
+        fprintf(out, " in %s", rough_size((double)irregular->span).text);
+    fprintf(out, " with no regular stride, and misses to %s. ", level_names[level]);
     if (finding->remedy == REMEDY_OVERLAP_MISSES)
         fputs("Each miss waits for the last, and they ", out);
     else

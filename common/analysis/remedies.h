@@ -34,6 +34,12 @@ enum remedy {
     REMEDY_COUNT
 };
 
+/* Whether it is for a loop that does all that its resource allows, so that only less work helps. */
+static inline bool remedy_is_for_limit(enum remedy remedy)
+{
+    return remedy == REMEDY_NONE || remedy == REMEDY_BLOCK_FOR_L1 || remedy == REMEDY_BLOCK_FOR_L2;
+}
+
 /* A loop, with what its evidence says about the changes that it allows. */
 struct studied_loop {
     const struct point_loop *loop;

@@ -225,6 +225,21 @@ static void set_lines(const struct point_loop *loop, struct workload *work)
             fmin(written_past_l2 / l2_misses, 1);
 }
 
+/* A loop may only be the first to touch lines that the code around it then uses in full. */
+static void join_streams(const struct point_loop *loop, struct workload *work)
+{
+    const double full_use = 0.7 * LINE_BYTES;
+
+    if (loop->evidence.observation.culprits[CULPRIT_STRIDED].stride > PREFETCHED_STEP_BYTES ||
+        loop_observed(loop, OBSERVED_USED_BYTES) <=
+            full_use * loop_observed(loop, OBSERVED_EVICTED_LINES))
+        return;
+    for (enum outer_level level = 0; level < OUTER_LEVEL_COUNT; level++) {
+        work->lines[MISS_SEQUENTIAL][level] += work->lines[MISS_STRIDED][level];
+        work->lines[MISS_STRIDED][level] = 0;
+    }
+}
+
 /* A stride of a power of two uses only some of L2's sets too, whatever pages it lies on. */
 static void add_conflicts(const struct point_loop *loop, const struct machine_model *model,
                           struct workload *work)
@@ -374,6 +389,7 @@ void workload_make(const struct point_loop *loop, const struct machine_model *mo
     for (enum outer_level level = 0; level < OUTER_LEVEL_COUNT; level++)
         work->contention[level] = contention[level];
     set_lines(loop, work);
+    join_streams(loop, work);
     add_conflicts(loop, model, work);
     set_dram_share(work, dram_share(loop, model->capacity[PRIVATE_LEVELS] / threads));
     set_penalties(loop, model, work);

@@ -76,6 +76,8 @@ extern const uint8_t typical_latencies[LINK_COUNT];
 /* How the address of a miss follows from those before it. */
 enum miss_pattern { MISS_SEQUENTIAL, MISS_STRIDED, MISS_IRREGULAR, MISS_PATTERN_COUNT };
 
+enum { PREFETCHED_STEP_BYTES = 1024 }; /* the longest that keeps a stream going */
+
 enum { LINE_BYTES = 64, PRIVATE_LEVELS = 2 };
 
 /* The distance of a reuse is the bytes of all lines that were touched since the line's last use.

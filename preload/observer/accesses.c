@@ -34,6 +34,14 @@ static bool note_address(struct behaviour *behaviour, uint64_t address)
     return repeats;
 }
 
+/* A prefetcher follows uneven short steps, as from one row of a sparse matrix to the next. And in
+ * very little memory, it is other data that pushes an access's lines out. */
+static bool jumps_about(const struct behaviour *behaviour)
+{
+    return llabs(behaviour->last_step) > PREFETCHED_STEP_BYTES &&
+           behaviour->highest - behaviour->lowest > observer_cache_bytes[0] / 2;
+}
+
 /* In an unrolled loop each instruction skips lines, and together they skip none. So a miss is
  * sequential if anything has used a line beside it since the instruction last ran. */
 static enum miss_pattern pattern_of(const struct first_level *cache,
@@ -46,11 +54,8 @@ static enum miss_pattern pattern_of(const struct first_level *cache,
         return MISS_SEQUENTIAL;
     bool is_at_stride = repeats || (behaviour->stride.lead >= STRIDE_LEAD_MIN &&
                                     behaviour->last_step == behaviour->stride.value);
-    /* In so little memory, it is other data that pushes its lines out. */
     if (!is_at_stride)
-        return behaviour->highest - behaviour->lowest > observer_cache_bytes[0] / 2
-                   ? MISS_IRREGULAR
-                   : MISS_SEQUENTIAL;
+        return jumps_about(behaviour) ? MISS_IRREGULAR : MISS_SEQUENTIAL;
     return llabs(behaviour->last_step) > LINE_BYTES ? MISS_STRIDED : MISS_SEQUENTIAL;
 }
 
