@@ -295,17 +295,20 @@ static bool lacks_observation(const struct observer *observer, const struct watc
                                       (lacks_flow(watch) && may_replay(observer)));
 }
 
-/* Whether the batch was all but entirely in sites that the window has nothing new of. */
+/* Whether the window has nothing new of the sites that have had a fair part of it. */
 static bool only_confirms(const struct observer *observer)
 {
-    for (size_t i = 0; i < observer->batch_site_count; i++) {
-        const struct batch_site *site = &observer->batch_sites[i];
+    const struct window *window = &observer->window;
+    double instructions = 0;
 
-        if (is_notable_in_batch(observer, site) &&
-            !(site->watch && watch_is_confirmed(site->watch)))
+    for (size_t i = 0; i < window->sighted_count; i++)
+        instructions += window->sighted[i]->sighting.instructions;
+    for (size_t i = 0; i < window->sighted_count; i++) {
+        if (window->sighted[i]->sighting.instructions > instructions / BATCH_PARTS &&
+            !watch_is_confirmed(window->sighted[i]))
             return false;
     }
-    return observer->window.words > WARM_WORDS_MIN;
+    return window->words > WARM_WORDS_MIN;
 }
 
 bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_t lost_ns)

@@ -9,7 +9,7 @@
 /* First looks may take the allowance and one part in so many of the run; repeats, only their part.
  * With a last window's overrun, that is under a tenth of a run of ten seconds. */
 #define ALLOWANCE_NS (400 * NS_PER_MS)
-enum { FIRST_LOOK_PARTS = 25, REPEAT_PARTS = 50 };
+enum { FIRST_LOOK_PARTS = 33, REPEAT_PARTS = 50 };
 
 /* Repeats get this much more, so that a run of a second or two has some. */
 #define EARLY_REPEATS_NS (100 * NS_PER_MS)

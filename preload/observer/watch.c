@@ -7,6 +7,8 @@
 #include "preload/ledger/writer.h"
 
 #define FIRST_LOOK_NS (3 * NS_PER_MS) /* of a site's own time, outside windows */
+/* Any sooner, a window would be cut short for its credit before it has seen the last cache. */
+#define CLOSER_LOOK_NS (40 * NS_PER_MS)
 #define MARK_SPACING_NS (12 * NS_PER_MS)
 #define REPEAT_SPACING_MIN_NS (50 * NS_PER_MS)
 #define REPEAT_SPACING_MAX_NS (2 * NS_PER_S)
@@ -124,7 +126,7 @@ enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
     if (since_ns >= (watch->newest.windows + 1) * MARK_SPACING_NS &&
         pace_has_changed(watch, NEW_PHASE_FACTOR))
         return URGENCY_FIRST;
-    if (!watch->is_fully_known && since_ns >= 2 * watch->measured_ns &&
+    if (!watch->is_fully_known && since_ns >= MAX(2 * watch->measured_ns, CLOSER_LOOK_NS) &&
         watch->newest.windows < URGENT_WINDOWS)
         return URGENCY_CLOSER;
     if (since_ns >= 2 * (watch->newest.windows + 1) * MARK_SPACING_NS &&
