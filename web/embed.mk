@@ -3,7 +3,8 @@
 
 WEB_LIBRARIES := node_modules/chart.js/dist/chart.umd.min.js node_modules/hammerjs/hammer.min.js \
 	node_modules/chartjs-plugin-zoom/dist/chartjs-plugin-zoom.min.js
-WEB_STYLES := $(sort $(wildcard web/style/*.css))
+# The rules for paper override the others, so they come last.
+WEB_STYLES := $(filter-out %/print.css,$(sort $(wildcard web/style/*.css))) web/style/print.css
 WEB_FILES := $(sort $(shell find web -name '*.js' -o -name '*.html' -o -name '*.svg' \
 	-o -path 'web/report/*.css'))
 WEB_OBJECT := $(BUILD)/obj/web/assets.o

@@ -85,6 +85,25 @@ interface Verdict {
 /** The least and the most that a number can be. A point has it in the place of that number. */
 type NumberRange = [number, number];
 
+interface Finding {
+  cause: string;
+  title: string;
+  evidence: string;
+  remedy: string;
+  /** 1 unless it is predicted. */
+  speedup: number;
+  is_predicted: boolean;
+  is_at_limit: boolean;
+  loop?: string;
+  saving_seconds?: number;
+}
+
+/** `point` is a point's `index`, and `finding` a place in its list. */
+interface FirstStep {
+  point: number;
+  finding: number;
+}
+
 interface Point {
   label: string;
   name: string;
@@ -118,9 +137,12 @@ interface Point {
   samples?: number;
   mix?: Record<string, number>;
   residency?: Record<string, number>;
+  residency_from_windows?: boolean;
   verdict?: Verdict;
   saving_seconds?: number;
-  findings: { cause: string; title: string; evidence: string; remedy: string }[];
+  gain_seconds?: number;
+  resource_seconds?: Record<string, number>;
+  findings: Finding[];
   quality: string[];
 }
 
@@ -131,6 +153,8 @@ interface RunPoints {
   usual_aggregation?: string;
   breakdown?: 'run' | 'region';
   raw_rows_error?: string;
+  rates_note?: string;
+  first_steps: FirstStep[];
   points: Point[];
   total: number;
   binned: boolean;

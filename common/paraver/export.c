@@ -5,7 +5,6 @@
 
 #include "common/base/array.h"
 #include "common/files/folder.h"
-#include "common/paraver/query/selection.h"
 
 const char *const prv_export_names[] = {
     "gflops", "ai", "ldst_percent", "roofs", "roofline_region", "rel", NULL,
@@ -29,15 +28,6 @@ static double load_percent(const struct prv_burst *burst)
     return MAX(rint(burst->load_share * 1000) / 10, 0.01);
 }
 
-static bool is_selected(const struct prv_selection *selection, const struct prv_thread *thread,
-                        uint32_t index)
-{
-    uint64_t start_ns = thread->bursts[index].start_ns;
-
-    return start_ns >= selection->filter->from_ns && start_ns <= selection->filter->to_ns &&
-           prv_selection_keeps(selection, thread, thread->first_burst + index);
-}
-
 /* A missing value is 0, which Paraver leaves blank. */
 static double value_of(const struct export_file *output, const struct prv_thread *thread,
                        uint32_t index)
@@ -47,7 +37,7 @@ static double value_of(const struct export_file *output, const struct prv_thread
 
     if (request->only_painted && !prv_window_paints(request->window, thread->first_burst + index))
         return 0;
-    if (request->selection && !is_selected(request->selection, thread, index))
+    if (request->keeps && !request->keeps(request->context, thread, index))
         return 0;
     switch (output->export) {
     case PRV_EXPORT_GFLOPS:

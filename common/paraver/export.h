@@ -6,8 +6,6 @@
 #include "common/paraver/placement.h"
 #include "common/paraver/window.h"
 
-struct prv_selection;
-
 enum prv_export {
     PRV_EXPORT_GFLOPS,
     PRV_EXPORT_INTENSITY,
@@ -23,11 +21,13 @@ extern const char *const prv_export_names[];
 
 struct prv_export_request {
     const struct prv_trace *trace;
-    const struct prv_window *window;       /* gives the path, unit and decimals; may be NULL */
-    const struct prv_roofline *roofline;   /* may be NULL */
-    bool only_painted;                     /* a burst that the window does not paint gets 0 */
-    const struct prv_selection *selection; /* so does one that this does not keep; may be NULL */
-    FILE *protocol;                        /* is told of each window; may be NULL */
+    const struct prv_window *window;     /* gives the path, unit and decimals; may be NULL */
+    const struct prv_roofline *roofline; /* may be NULL */
+    bool only_painted;                   /* a burst that the window does not paint gets 0 */
+    FILE *protocol;                      /* is told of each window; may be NULL */
+    /* If it is set, a burst that it does not keep gets 0. `index` counts within the thread. */
+    bool (*keeps)(const void *context, const struct prv_thread *thread, uint32_t index);
+    const void *context;
 };
 
 /* The absolute paths of windows, without their legends. A zeroed one is empty. */

@@ -85,6 +85,11 @@ export class Service {
     return this;
   }
 
+  /** `field` is one of /proc/PID/status, such as VmRSS. */
+  memoryBytes(field) {
+    return 1024 * readFileSync(`/proc/${this.daemon.pid}/status`, 'utf8').match(`${field}:\\s*(\\d+)`)[1];
+  }
+
   stop() {
     this.daemon.kill();
     return this.daemon.ended;

@@ -1,8 +1,7 @@
 // Takes the figures that test/bench/dashboard reports.
-import { linkSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { openWhole, writeLargeRuns } from '../api/large-runs.js';
 import { BOX, cloud, lines, point, run } from '../api/records.js';
 import { Service, writeFiles } from '../api/service.js';
 import { launchChromium } from '../browser/chromium.js';
@@ -109,26 +108,7 @@ await withService([cloud(100_000)], async (service) => {
 
 await browser.close();
 
-/** 100 ranks of 4 threads, each of which ran 10 regions for a second. */
-function rawRows() {
-  const events = ['flops', 'bytes_loaded'].map((role) => ({ name: role, role, weight: 1, pass: 0 }));
-  const rows = Array.from({ length: 40 }, (_, i) => ({
-    type: 'row', kind: 'region', region: `region${i % 10}`, thread: Math.floor(i / 10), thread_serial: Math.floor(i / 10),
-    outermost: true, calls: 1, counts: [1e9, 8e9], first_ns: (100 + (i % 10)) * 1e9, last_ns: (101 + (i % 10)) * 1e9, time_ns: 1e9,
-  }));
-  const ranks = Array.from({ length: 100 }, (_, rank) => [{ type: 'process', id: `${rank + 1}`, pass: 0, rank, host: 'node', start_ns: 99e9, events }, ...rows]);
-  return lines([{ type: 'run', version: 1, passes: 1 }, ...ranks.flat()]);
-}
-
-const ids = Array.from({ length: 500 }, (_, i) => (i + 1).toString(16).padStart(16, '0'));
-await withService(ids.map((id) => run(id, points(id), { run_id: id, total_threads: 400 })), async (service) => {
-  const folder = join(service.results, 'box/runs');
-  writeFiles(folder, { rows: rawRows() });
-  for (const id of ids) {
-    linkSync(join(folder, 'rows'), join(folder, `${id}.jsonl`));
-    const answer = await service.get('points', { machine: 'box', run: id, aggregation: 'thread' });
-    if (answer.points.length !== 400) throw new Error(`run ${id} did not open: ${answer.raw_rows_error}`);
-  }
-  const [, peakKiB] = readFileSync(`/proc/${service.daemon.pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/);
-  print('memory', [Number(peakKiB) * 1024 / 1e6]);
+await withService([], async (service) => {
+  for (const id of writeLargeRuns(service, 500)) await openWhole(service, id);
+  print('memory', [service.memoryBytes('VmHWM') / 1e6]);
 });

@@ -84,3 +84,13 @@ browserTest('a live run shows its loops as they run', BOX, async (board) => {
   await board.shows('#roofline h1', /^paced$/);
   await board.shows('#points .point', /^main\s/m);
 }, { skip: lacksEngine });
+
+browserTest('templated C++ shows its functions and loops while it runs', BOX, async (board) => {
+  const profile = board.service.profile([join(BUILD, 'test/templates')]);
+  await board.shows('#points', /evaluate<…>.*templates.cpp:\d+/s);
+  await board.choose('Aggregation', 'loop');
+  await board.shows('#points .details', /loop at templates.cpp:\d+/);
+  await board.shows('#roofline h1', /^templates\slive$/);
+  profile.stdin.end();
+  await board.shows('#roofline h1', /^templates$/);
+}, { skip: lacksEngine });

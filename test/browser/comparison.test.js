@@ -1,8 +1,9 @@
 // The comparison of two runs: its table, its arrows, and what it warns of.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 
 import { APP, BOX, HEAT_ID, heatFiles, lines, point, run } from '../api/records.js';
-import { eventually } from '../api/service.js';
+import { CARM, eventually } from '../api/service.js';
 import { browserTest } from './dashboard.js';
 
 /** stream does its 6 GFLOP on a quarter of the bytes in half the time, solve is 50% slower, and pack replaces blur. */
@@ -46,9 +47,14 @@ browserTest('Compare sets a run against the one before it, with arrows from old 
     return [heads.length, tip > barb];
   };
   assert.deepEqual(await headsAtNew(), [2, true]);
+  const { runs: [next, , base] } = await board.service.get('runs', { machine: 'box' });
+  const numbers = (csv) => String(csv).trim().split(/\r?\n/).map((row) => row.split(',').map((cell) => (cell && isFinite(cell) ? Number(cell).toPrecision(6) : cell)));
+  const exported = numbers((await board.download('CSV table')).bytes);
+  assert.deepEqual(exported[1].slice(0, 5), ['stream', 'kept', '6.00000', '3.00000', '-0.500000']);
+  assert.deepEqual(exported, numbers(execFileSync(CARM, ['compare', '--results-dir', board.service.results, '--format', 'csv', base.id, next.id], { stdio: 'pipe' })));
   await hasRows(await open(board.page.url()), expected);
 
-  await board.click('stream');
+  await board.select('stream');
   await board.hasTooltip(0.5, 8, /4.00× stream @DRAM$/);
   await board.click('Swap base and new');
   await board.shows('#points .total', /8.00 s → 10.0 s\s+\+25.0%/);

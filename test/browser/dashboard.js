@@ -35,6 +35,11 @@ class Dashboard {
     return this.page.getByRole('button', { name, exact: true }).or(this.page.getByRole('link', { name, exact: true })).click();
   }
 
+  /** Clicks a point's name in the table. */
+  select(name) {
+    return this.page.locator('#points').getByRole('button', { name, exact: true }).click();
+  }
+
   choose(label, value, nth = 0) {
     return this.page.getByRole('combobox', { name: label, exact: true }).nth(nth).selectOption(value);
   }

@@ -41,11 +41,11 @@ function reportTest(name, files, options, body) {
 // stream takes 6 s with a headroom of 2, solve 3 s with 4, and blur 1 s with 5.
 reportTest('it ranks, selects and exports, with no server', BOX, ['--top', '2'], async (page, has) => {
   await has('#findings .advice > button b', ['stream', 'solve']);
-  await has('#findings .saving', ['3.00 s to save', '2.25 s to save']);
+  await has('#findings .saving', ['could save 3.00 s', 'could save 2.25 s']);
   await page.locator('#findings button', { hasText: 'solve' }).click();
   await has('#points .selected .label', ['solve']);
   await page.locator('#points .label', { hasText: 'blur' }).click();
-  await has('#findings .selected .saving', ['800 ms to save']);
+  await has('#findings .selected .saving', ['could save 800 ms']);
   assert.equal(await page.getByRole('button', { name: 'Share', exact: true }).count(), 0);
 
   await page.locator('#roofline .menu summary').click();
@@ -54,11 +54,29 @@ reportTest('it ranks, selects and exports, with no server', BOX, ['--top', '2'],
 });
 
 reportTest('raw rows give it other aggregations, and a region’s threads', heatFiles(), ['--aggregation', 'region_merged'], async (page, has) => {
+  await has('#findings .steps li', ['sweepuneven speed; could save 1.50 s']);
+  await has('#findings .gain', ['Predicted gain: about 1.6×, or 1.50 s of the run.']);
   await page.getByRole('button', { name: 'Ranks and threads of sweep' }).click();
   await has('#points .part.thread td:first-child', ['thread 0', 'thread 1', 'thread 0', 'thread 1']);
   await page.getByRole('combobox', { name: 'Aggregation' }).selectOption('rank');
   await eventually(async () =>
     assert.deepEqual((await page.locator('#findings .advice > button b').allTextContents()).sort(), ['rank0', 'rank1']));
+});
+
+reportTest('its cards name their roof, come into view with their point, and are printed', {
+  'box/benchmarks.jsonl': lines(roof()),
+  'box/applications.jsonl': lines([run('app', Array.from({ length: 12 }, (_, i) => point(`app_r${i}`, 16, 16, 20 - i)))]),
+}, [], async (page, has) => {
+  await has('#findings .limit', Array(10).fill('Limit: at most FMA, with 4.00× headroom, by the roof of x86_avx2, 1 thread, f64'));
+  for (const [width, name] of [[1024, 'r11'], [1920, 'r1']]) {
+    await page.setViewportSize({ width, height: 700 });
+    await page.locator('#points').getByRole('button', { name, exact: true }).click();
+    await has('#findings .selected b', [name]);
+    const { y, height } = await page.locator('#findings .selected').boundingBox();
+    assert.ok(y >= 0 && y + height <= 701, `${y} at ${width}`);
+  }
+  const printed = execFileSync('pdftotext', ['-', '-'], { input: await page.pdf(), encoding: 'utf8' });
+  assert.equal(printed.match(/It reaches 25% of the arithmetic peak/g).length, 10);
 });
 
 reportTest('of very many points it has those that save most, and says so', {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+import { openWhole, writeLargeRuns } from '../api/large-runs.js';
 import { APP, BOX, heatFiles, lines, point, roof, run } from '../api/records.js';
 import { writeFiles } from '../api/service.js';
 import { browserTest } from './dashboard.js';
@@ -19,7 +20,7 @@ browserTest('the table sorts, is linked to the plot, and exports as CSV', BOX, a
   await board.hasColumn('Headroom', ['5.00×', '2.00×', '4.00×']);
   await board.hasTooltip(16, 16, /^solve/);
   await board.shows('[data-hovered]', /^solve/);
-  await board.click('stream');
+  await board.select('stream');
   await board.hasTooltip(0.125, 2, /2.00× stream @DRAM$/);
   const [heading, first] = String((await board.download('CSV table')).bytes).split('\r\n');
   assert.match(heading, /^machine,run,date,aggregation,label,seconds,time_share,calls,/);
@@ -67,7 +68,7 @@ browserTest('intervals make a timeline, and what is missing or damaged is said',
 browserTest('a shared link shows the same view later, and can change nothing', heatFiles(), async (board, open) => {
   const { page, service } = board;
   await board.choose('Aggregation', 'rank');
-  await board.click('rank0');
+  await board.select('rank0');
   await board.click('Share');
   const link = await page.locator('.message li').innerText();
   assert.ok(!link.includes(service.token) && !page.url().includes(service.token));
@@ -138,4 +139,19 @@ browserTest('a function has its source and mix but no calls, and the roof follow
   await board.shows('#points .details', /^solve.c:12\s+100% f64\s+50% FMA\s*$/);
   await board.shows('#roofline .legend', /1 thread, f64/);
   await board.hasTooltip(2, 8, /Samples 990 Source solve.c:12 Mix 100% f64 50% FMA/);
+});
+
+// carmd keeps at most 64 runs. Each of these takes over 1 MB.
+browserTest('opening one run after another does not make carmd grow', BOX, async (board) => {
+  const { service } = board;
+  const ids = writeLargeRuns(service, 110);
+  const openAll = async (some) => {
+    for (const id of some) await openWhole(service, id);
+    await board.page.goto(`${board.page.url().split('#')[0]}#runs=${some[0]}`);
+    await board.shows('#roofline h1', new RegExp(some[0]));
+    return service.memoryBytes('VmRSS');
+  };
+  const full = await openAll(ids.slice(0, 70));
+  assert.ok((await openAll(ids.slice(70))) < full + 20e6);
+  board.allowStatus(404);
 });

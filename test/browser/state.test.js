@@ -41,7 +41,7 @@ browserTest('another run or machine opens in its own default view', FILES, async
   await openRun('heat');
 
   await board.choose('Aggregation', 'thread');
-  await board.click('rank0_thread0');
+  await board.select('rank0_thread0');
   await zoomIn(board);
   await board.choose('Machine', 'other');
   await board.hasColumn('Point', ['low', 'high']);
@@ -52,7 +52,7 @@ browserTest('another run or machine opens in its own default view', FILES, async
 
 browserTest('a newer run starts afresh, and Back brings the last one as it was', FILES, async (board) => {
   await board.choose('Aggregation', 'rank');
-  await board.click('rank1');
+  await board.select('rank1');
   await zoomIn(board);
   await board.shows('#points .selected', /^rank1/);
   await board.shows('#side-figure .legend', /sweep/);
@@ -73,7 +73,7 @@ browserTest('a reload, a shared link, Back and Forward restore the same picture'
   await board.click('Close settings');
   await board.click('Ranks and threads of sweep');
   await board.choose('Ranks', 'each');
-  await board.click('halo');
+  await board.select('halo');
   await zoomIn(board);
   await board.shows('#side-figure .legend', /rank 1 on node/);
   await board.shows('#points', /Imbalance/);

@@ -29,6 +29,19 @@ export const growth = (share) => percent(share).replace(/^(?=\d)/, '+').replace(
 /** @param {number} [ratio] */
 export const times = (ratio) => (ratio === undefined ? MISSING : `${number(ratio)}×`);
 
+/** A prediction has no third digit. @param {number} ratio */
+export const roughTimes = (ratio) => `about ${Number(ratio.toPrecision(2))}×`;
+
+/** A smaller gain is within the error of a prediction. */
+const SPEEDUP_LEAST = 1.05;
+
+/** What its remedy is predicted to gain; empty if that is nothing or not known. @param {Finding} finding */
+export function gainText({ is_predicted, speedup, saving_seconds, is_at_limit }) {
+  if (!is_predicted || speedup < SPEEDUP_LEAST) return '';
+  const saving = saving_seconds ? `, or ${duration(saving_seconds)} of the run` : '';
+  return `${roughTimes(speedup)}${saving}${is_at_limit ? ', if it can do less work' : ''}`;
+}
+
 /** @param {number} [seconds] */
 export function duration(seconds) {
   if (seconds === undefined || seconds === 0 || seconds >= 0.9995) return withUnit(seconds, 's');

@@ -46,9 +46,32 @@ export function octavesAround(values) {
   return most ? [octaveBelow(least / 1.3), octaveAbove(most * 1.3)] : [1 / 16, 16];
 }
 
-/** A range that holds every ridge and every point. @param {Scene} scene @param {{x: number, y: number}[]} [others] @returns {Bounds} */
-export function fullRange({ roofs, marks }, others = []) {
-  const plotted = [...marks.filter(({ isPlotted }) => isPlotted), ...marks.flatMap(({ corners = [] }) => corners), ...others];
+/** Of the run's time. A point with less may not squeeze the others into a corner. */
+const MINOR_SHARE = 0.01;
+/** By how much such a point may lie beyond the range of the others, and still widen it. */
+const MINOR_REACH = 16;
+
+/**
+ * The marks of little time that lie far from all else, such as a main function with one division.
+ * @param {Scene} scene
+ */
+export function strayMarks({ roofs, marks }) {
+  const plotted = marks.filter(({ isPlotted }) => isPlotted);
+  const major = new Set(plotted.filter(({ point: { share = 1 } }) => share >= MINOR_SHARE));
+  if (!major.size) return [];
+  const [left, right, bottom, top] = rangeAround(roofs, [...major]);
+  return plotted.filter(({ x, y }) => Math.max(left / x, x / right, bottom / y, y / top) > MINOR_REACH);
+}
+
+/** A range that holds every ridge, and every point but the strays. @param {Scene} scene @param {{x: number, y: number}[]} [others] */
+export function fullRange(scene, others = []) {
+  const { roofs, marks } = scene;
+  const strays = new Set(strayMarks(scene));
+  return rangeAround(roofs, [...marks.filter((mark) => mark.isPlotted && !strays.has(mark)), ...marks.flatMap(({ corners = [] }) => corners), ...others]);
+}
+
+/** @param {Roof[]} roofs @param {{x: number, y: number}[]} plotted @returns {Bounds} */
+function rangeAround(roofs, plotted) {
   const mixed = roofs.flatMap((roof) => roof.mixed.flatMap(({ points }) => points));
   const xs = [...plotted.map(({ x }) => x), ...mixed.map(({ intensity }) => intensity)];
   const ys = [...plotted.map(({ y }) => y), ...mixed.map(({ gflops }) => gflops)];

@@ -78,7 +78,7 @@ export function paintMarks(frame, allSpots, space, selected) {
 }
 
 /** @param {Omit<Spot, 'mark'>} spot @param {number} width @param {number} height */
-function labelPlaces({ centre: [x, y], radius }, width, height) {
+export function labelPlaces({ centre: [x, y], radius }, width, height) {
   return LABEL_DISTANCES.flatMap((distance) =>
     Array.from({ length: LABEL_DIRECTIONS }, (_, i) => {
       const [dx, dy] = [Math.cos, Math.sin].map((f) => f((2 * Math.PI * i) / LABEL_DIRECTIONS));

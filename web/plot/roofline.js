@@ -3,6 +3,7 @@
 import { fullRange } from '../model/geometry.js';
 import { marksOfChanges, paintArrows } from './arrows.js';
 import { labelMarks, paintGuide, paintMarks, placeMarks } from './marks.js';
+import { paintPredictions, predictionsOf } from './predictions.js';
 import { labelCeiling, paintBands, paintBoundRegions, paintCeilings, paintMixed, paintRidges } from './roofs.js';
 import { Space } from './space.js';
 import { colourOf, roofTint } from './theme.js';
@@ -46,6 +47,8 @@ function paint(frame, scene, { selected, meanings, comparison, extra }) {
   paintMarks(frame, spots, space, selected);
   paintArrows(frame, space, spots, pairs);
   const extras = beneath ?? extra?.paint(frame, space) ?? [];
+  const spot = spots.find(({ mark }) => mark === selected);
+  const predictions = spot ? paintPredictions(frame, space, spot, unit) : [];
   const guided = selected?.isPlotted ? selected : extra?.selected;
   const guide = guided ? paintGuide(frame, scene, guided, space) : [];
   if (settings.show_roof_labels) lines.forEach((line) => labelCeiling(frame, line, space));
@@ -60,14 +63,14 @@ function paint(frame, scene, { selected, meanings, comparison, extra }) {
     tip: () => markTip(mark, unit, meanings),
     paintHover: (/** @type {Frame} */ overlay) => mark !== selected && mark.isPlotted && paintGuide(overlay, scene, mark),
   }));
-  const others = [...extras, ...guide, ...mixed, ...ridges].filter(
+  const others = [...extras, ...guide, ...predictions, ...mixed, ...ridges].filter(
     ({ centre: [x, y] }) => x >= area.left && x <= area.right && y >= area.top && y <= area.bottom,
   );
   return [...points, ...others];
 }
 
 /** @param {Scene} scene @param {RooflineOptions} options */
-function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra }) {
+function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra, selected }) {
   /** @param {Run} run */
   const roleOf = ({ id }) => (!comparison ? '' : id === comparison.base.id ? 'base: ' : 'new: ');
   /** @type {LegendEntry[]} */
@@ -91,6 +94,9 @@ function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra }
   if (marks.some(({ corners }) => corners)) {
     entries.push({ text: 'the point lies somewhere in its box', colour: theme.muted, glyph: '▭' });
   }
+  if (selected && predictionsOf(selected).length) {
+    entries.push({ text: 'predicted place after a remedy', colour: colourOf(theme, selected.tint), glyph: '◌' });
+  }
   return [...entries, ...(extra?.legend ?? [])];
 }
 
@@ -99,7 +105,7 @@ export function rooflineDrawing(scene, options) {
   return {
     x: { title: 'Arithmetic intensity (FLOP/byte)' },
     y: { title: `Performance (${scene.unit})` },
-    range: fullRange(scene, options.extra?.places),
+    range: fullRange(scene, options.extra?.places ?? [...(options.selected?.isPlotted ? [options.selected] : []), ...predictionsOf(options.selected)]),
     legend: legendOf(scene, options),
     paint: (frame) => paint(frame, scene, options),
     theme: options.theme,

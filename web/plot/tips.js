@@ -15,6 +15,7 @@ export function verdictBasis({ isa, type, threads, scaled }) {
 
 /** @param {Mark} mark @param {string} unit @param {Record<string, string>} meanings of quality words @returns {Tip} */
 export function markTip({ name, point, series, y, isPlotted, threadsDiffer }, unit, meanings) {
+  const estimate = point.residency_from_windows ? 'an estimated ' : '';
   /** @type {[string, string | false | undefined][]} */
   const rows = [
     ['Intensity', format.withUnit(point.intensity ?? point.intensity_range, 'FLOP/B')],
@@ -30,7 +31,7 @@ export function markTip({ name, point, series, y, isPlotted, threadsDiffer }, un
     ['Source', format.sourceName(point.source)],
     ...format.mixParts(point.mix).map((text, i) => /** @type {[string, string]} */ ([i ? '' : 'Mix', text])),
     ...Object.entries(point.residency ?? {}).map(
-      ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, format.percent(share)]),
+      ([bucket, share]) => /** @type {[string, string]} */ ([`From ${format.bucketName(bucket)}`, estimate + format.percent(share)]),
     ),
     ['Cache-line use', point.line_utilization !== undefined && format.percent(point.line_utilization)],
     ['Limit', format.limitOf(point)],

@@ -8,6 +8,7 @@ interface Analysis {
   run: Run & { machine: string };
   aggregation: string;
   roof?: Verdict;
+  first_steps: FirstStep[];
   left_out: number;
   breakdown?: 'run' | 'region';
   /** The largest saving first. */

@@ -1,8 +1,10 @@
 // The table of a comparison: what each point was, what it is, and by how much it changed.
 
 import * as format from '../model/format.js';
+import { shortenApart } from '../model/names.js';
 import { marksOfChanges } from '../plot/arrows.js';
 import { h } from './dom.js';
+import { NAME_LENGTH } from './table.js';
 import { qualityTags } from './widgets.js';
 
 const ROWS_MAX = 200;
@@ -39,10 +41,11 @@ export function changeTable(comparison, { scene, meanings, selected }, { onSelec
   const cells = (change, name) => [
     h('td', {}, h('div', { class: 'name' }, name, change.status !== 'kept' && h('span', { class: 'tag' }, change.status))),
     QUANTITIES.map((quantity) => quantityCells(change, quantity)),
-    h('td', {}, qualityTags(format.qualityOfChange(change), meanings)),
+    h('td', { class: 'quality' }, qualityTags(format.qualityOfChange(change), meanings)),
   ];
   // The one change of two whole runs would repeat the total.
   const parts = marksOfChanges(scene, comparison).filter(({ change }) => change.name !== total.name).slice(0, ROWS_MAX);
+  const shorten = shortenApart(parts.map(({ change, base, next }) => (next ?? base)?.shortName ?? change.name), NAME_LENGTH);
   return [
     h('table', { class: 'changes', onpointerleave: () => onHover(undefined) },
       h('thead', {}, h('tr', {},
@@ -61,7 +64,7 @@ export function changeTable(comparison, { scene, meanings, selected }, { onSelec
             onpointerenter: () => onHover(key),
           };
           return h('tr', props, cells(change, [
-            h('button', { type: 'button', class: 'label', title: change.name, 'aria-pressed': isSelected }, shortName),
+            h('button', { type: 'button', class: 'label', title: change.name, 'aria-pressed': isSelected }, shorten(shortName)),
             loop && h('small', {}, loop),
           ]));
         }))),

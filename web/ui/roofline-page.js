@@ -1,15 +1,16 @@
-// The main page: the cards, the roofline, the side figure and the table, linked to each other.
+// The main page: the cards, the roofline, its findings, the table and the side figure, linked to each other.
 
 import { counted, runDate, runName } from '../model/format.js';
 import { buildScene } from '../model/scene.js';
 import { encodeView, HOME_PAGE, pinnedView } from '../model/view.js';
 import { Figure } from '../plot/figure.js';
 import { rooflineDrawing } from '../plot/roofline.js';
-import { firstSteps, sceneNotes, welcome } from './advice.js';
 import { changeTable } from './change-table.js';
 import { compareButtons } from './compare-buttons.js';
 import { h, part, render } from './dom.js';
 import { pictureDownloads, tableDownload } from './downloads.js';
+import { FindingsPanel } from './findings-panel.js';
+import { gettingStarted, sceneNotes, welcome } from './notes.js';
 import { layerLegend, RoofCards } from './roof-cards.js';
 import { SideFigure } from './side-figure.js';
 import { PointTable } from './table.js';
@@ -39,8 +40,9 @@ export class RooflinePage {
       h('div', { class: 'with-sidebar roofline-page', hidden: true },
         h('div', { class: 'results' },
           h('section', { id: 'roofline', class: 'card plot-card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
-          h('section', { id: 'side-figure', class: 'card', hidden: true }),
-          h('section', { id: 'points', class: 'card', 'aria-label': 'Points' })),
+          h('aside', { id: 'findings', 'aria-label': 'Findings', tabindex: 0 }),
+          h('section', { id: 'points', class: 'card', 'aria-label': 'Points' }),
+          h('section', { id: 'side-figure', class: 'card', hidden: true })),
         h('aside', { class: 'sidebar', 'aria-label': 'Roofs and runs' })),
     ]);
     /** @param {string} [selected] */
@@ -58,6 +60,7 @@ export class RooflinePage {
       onZoom: (zoom) => session.changeView({ zoom }),
       onHover: (key) => this.table.highlight(key),
     });
+    this.findings = new FindingsPanel(session, part(this.element, '#findings'));
     this.cards = new RoofCards(shell, true);
     this.side = new SideFigure(shell, part(this.element, '#side-figure'));
   }
@@ -67,7 +70,7 @@ export class RooflinePage {
     const { layers, isLoaded } = session;
     part(element, '.first-steps').hidden = !isLoaded || layers.length > 0;
     part(element, '.roofline-page').hidden = !layers.length;
-    render(part(element, '.first-steps'), layers.length ? [] : firstSteps(shell));
+    render(part(element, '.first-steps'), layers.length ? [] : gettingStarted(shell));
     if (!layers.length) return;
 
     render(part(element, '.sidebar'), [this.cards.nodes(layers), welcome(shell)]);
@@ -93,7 +96,13 @@ export class RooflinePage {
     else this.table.show(state);
 
     const selected = scene.marks.find(({ key }) => key === view.selected);
+    this.showFindings(scene, selected);
     this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, comparison, layers: layerLegend(session, layers) }), view.zoom);
+  }
+
+  /** @param {Scene} scene @param {Mark} [selected] */
+  showFindings(scene, selected) {
+    this.findings.show(scene, selected);
   }
 
   /** @param {Mark} mark */

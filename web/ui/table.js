@@ -1,7 +1,8 @@
 // The table of a scene's points. It is told what to show, and asks nobody for data.
 
 import { columnsFor, nextSort, readSort, sortRows } from '../model/columns.js';
-import { count, counted, MISSING, mixParts, percent, shortenInside, sourceName, timeNote } from '../model/format.js';
+import { count, counted, MISSING, mixParts, percent, sourceName, timeNote } from '../model/format.js';
+import { shortenApart } from '../model/names.js';
 import { colourOf } from '../plot/theme.js';
 import { verdictBasis } from '../plot/tips.js';
 import { h, render } from './dom.js';
@@ -27,7 +28,7 @@ import { icon, qualityTags, swatch } from './widgets.js';
  */
 
 const PAGE_ROWS = 50;
-const NAME_LENGTH = 60;
+export const NAME_LENGTH = 60;
 /** Of the run's time. A remark on less is not worth the reader's eye. */
 const NOTABLE_SHARE = 0.05;
 const BREAKDOWN_ROWS_MAX = 256;
@@ -42,8 +43,8 @@ function valueCells(point, columns, meanings) {
       h('span', { class: 'percent' }, percent(share)),
     ],
     limit: verdict && !point.mostly && h('span', { title: `By ${verdictBasis(verdict)}` },
-      verdict.limit, verdict.scaled && h('span', { class: 'tag' }, 'scaled'),
-      verdict.doubt && h('span', { class: 'tag caution', title: verdict.doubt }, 'doubtful roof')),
+      verdict.limit, verdict.scaled && [' ', h('span', { class: 'tag' }, 'scaled')],
+      verdict.doubt && [' ', h('span', { class: 'tag caution', title: verdict.doubt }, 'doubtful roof')]),
     quality: !quality.length ? h('span', { class: 'muted', title: 'No caveats' }, '–') : qualityTags(quality, meanings),
   };
   return columns.slice(1).map(({ key, value, text }) =>
@@ -88,6 +89,8 @@ export class PointTable {
   #rowsShown = PAGE_ROWS;
   /** @type {string | undefined} */
   #selected;
+  /** The runs that it shows, and by what. */
+  #subject = '';
 
   /** @param {HTMLElement} host @param {TableEvents} events */
   constructor(host, events) {
@@ -97,9 +100,12 @@ export class PointTable {
 
   /** @param {TableState} state */
   show(state) {
+    const subject = state.scene.series.map(({ data }) => `${data.run.id} ${data.aggregation}`).join();
+    if (subject !== this.#subject) this.#startAfresh(subject);
     const sorted = sortRows(state.scene.marks, state.sort);
     const shown = sorted.filter(({ key }, i) => i < this.#rowsShown || key === state.selected);
     const columns = columnsFor(sorted.map(({ point }) => point));
+    const shorten = shortenApart(shown.map(({ shortName }) => shortName), NAME_LENGTH);
     const showMore = () => {
       this.#rowsShown *= 4;
       this.show(state);
@@ -109,7 +115,7 @@ export class PointTable {
         h('thead', {}, h('tr', {}, columns.map((column) => this.#heading(column, state.sort)))),
         h('tbody', {}, shown.map((mark) => {
           const breakdown = state.breakdowns.get(mark.key);
-          return [this.#rows(mark, columns, state), breakdown ? breakdownRows(breakdown, columns, state.meanings) : []];
+          return [this.#rows(mark, shorten(mark.shortName), columns, state), breakdown ? breakdownRows(breakdown, columns, state.meanings) : []];
         }))),
       shown.length < sorted.length && h('p', { class: 'more' },
         `${count(shown.length)} of ${count(sorted.length)} rows. `,
@@ -117,6 +123,13 @@ export class PointTable {
     ]);
     if (state.selected !== this.#selected) this.#scrollToSelected();
     this.#selected = state.selected;
+  }
+
+  /** @param {string} subject */
+  #startAfresh(subject) {
+    if (this.#subject) this.host.scrollTo(0, 0);
+    this.#subject = subject;
+    this.#rowsShown = PAGE_ROWS;
   }
 
   /** scrollIntoView would also scroll a narrow page away from the plot. */
@@ -140,9 +153,9 @@ export class PointTable {
       h('button', { type: 'button', title: column.help, onclick }, column.title));
   }
 
-  /** @param {Mark} mark @param {Column[]} columns @param {TableState} state */
-  #rows(mark, columns, { scene, theme, meanings, breakdowns, selected }) {
-    const { key, name, shortName, point, series } = mark;
+  /** @param {Mark} mark @param {string} shortName @param {Column[]} columns @param {TableState} state */
+  #rows(mark, shortName, columns, { scene, theme, meanings, breakdowns, selected }) {
+    const { key, name, point, series } = mark;
     const { onSelect, onHover, onOpen } = this.events;
     const isSelected = key === selected;
     /** @param {Event} event */
@@ -161,8 +174,7 @@ export class PointTable {
           'aria-label': `Ranks and threads of ${name}`, 'aria-expanded': breakdowns.has(key),
         }, icon('chevron')),
         swatch({ colour: colourOf(theme, mark.tint), symbol: series.symbol }),
-        h('button', { type: 'button', class: 'label', title: point.label, 'aria-pressed': isSelected, onfocus: () => onHover(key) },
-          shortenInside(shortName, NAME_LENGTH)),
+        h('button', { type: 'button', class: 'label', title: point.label, 'aria-pressed': isSelected, onfocus: () => onHover(key) }, shortName),
         scene.series.length > 1 && h('small', { title: series.roof?.title }, series.title),
         !!point.stands_for && h('small', {}, `and ${count(point.stands_for - 1)} nearby`))),
       valueCells(point, columns, meanings));

@@ -2,13 +2,14 @@
 
 #include <sys/param.h>
 
+#include "common/analysis/first_steps.h"
 #include "common/base/array.h"
 
 enum {
     FINEST_GRID = 1024,
     AXES = 2,
     UNPLOTTED_SHOWN_MAX = 200, /* for the table */
-    CELLS_MAX = POINTS_SHOWN_MAX - UNPLOTTED_SHOWN_MAX - 2 * AXES,
+    CELLS_MAX = POINTS_SHOWN_MAX - UNPLOTTED_SHOWN_MAX - 2 * AXES - FIRST_STEPS_MAX,
 };
 
 struct position {

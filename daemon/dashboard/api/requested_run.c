@@ -149,13 +149,20 @@ void requested_run_close(struct requested_run *run)
     stored_run_clear(&run->description);
 }
 
+/* A live run's programs and debug information are read only for a view that needs them. Under dbi
+ * a region's findings are those of its loops. The run's one point never waits for them. */
+static bool needs_code_names(const struct requested_run *run, enum aggregation aggregation)
+{
+    return aggregation_is_by_code(aggregation) ||
+           (aggregation != AGGREGATE_GLOBAL && strcmp(run->description.backend, "dbi") == 0);
+}
+
 int requested_run_view(struct requested_run *run, enum aggregation aggregation,
                        const struct view **view)
 {
     if (run->stored)
         return opened_run_view(run->stored, aggregation, view);
-    /* A live run's programs and debug information are read only once its code is asked for. */
-    if (aggregation_is_by_code(aggregation) && live_run_view_is_due(run->live, aggregation) &&
+    if (needs_code_names(run, aggregation) && live_run_view_is_due(run->live, aggregation) &&
         collector_name_code(run->dashboard->collector, run->live))
         return -ENOMEM;
     return live_run_view(run->live, aggregation, view);

@@ -1,5 +1,8 @@
 /* The routes that look into one run, be it live or stored, and the one that removes it. */
+#include <sys/param.h>
+
 #include "common/analysis/default_view.h"
+#include "common/analysis/first_steps.h"
 #include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "common/store/remove.h"
@@ -12,6 +15,15 @@ static struct analysis requested_analysis(const struct request *request,
     bool is_single = choice_index(request_text(request, "type"), data_type_names) == TYPE_F32;
 
     return analysis_of(view, &run->roofs, is_single ? 32 : 0);
+}
+
+/* The page must have the points that its first steps are about, whatever its bins and its zoom. */
+static void keep_first_steps(const struct analysis *analysis, uint32_t *weights)
+{
+    const struct first_steps steps = first_steps_of(analysis);
+
+    for (size_t i = 0; i < steps.count; i++)
+        weights[steps.items[i].point_index] = MAX(weights[steps.items[i].point_index], 1);
 }
 
 static int put_points(json_object *answer, const struct request *request,
@@ -28,6 +40,8 @@ static int put_points(json_object *answer, const struct request *request,
 
     if (is_binned && !weights)
         return -ENOMEM;
+    if (is_binned)
+        keep_first_steps(analysis, weights);
     for (size_t i = 0; i < points->count; i++) {
         if (is_binned && !weights[i])
             continue;

@@ -154,6 +154,15 @@ json_object *api_trace_roof(struct request *request)
     return answer;
 }
 
+static bool is_selected(const void *context, const struct prv_thread *thread, uint32_t index)
+{
+    const struct prv_selection *selection = context;
+    uint64_t start_ns = thread->bursts[index].start_ns;
+
+    return start_ns >= selection->filter->from_ns && start_ns <= selection->filter->to_ns &&
+           prv_selection_keeps(selection, thread, thread->first_burst + index);
+}
+
 static json_object *write_export(struct request *request, const struct prv_roof_choice *choice,
                                  const struct prv_filter *filter, enum prv_export which)
 {
@@ -169,7 +178,8 @@ static json_object *write_export(struct request *request, const struct prv_roof_
     const struct prv_selection selection = prv_selection_of(served->index, filter);
     export.only_painted = filter->only_painted;
     if (request_number(request, "filtered") == 1)
-        export.selection = &selection;
+        export.keeps = is_selected;
+    export.context = &selection;
     pthread_mutex_lock(&served->export_locks[which]);
     int result = prv_export_write(&export, which, &exported, &messages);
     pthread_mutex_unlock(&served->export_locks[which]);

@@ -1,12 +1,13 @@
 // What the roofline page says besides its data: how to get some, how to use it, and what is amiss.
 
 import { count, counted, machineName, runName } from '../model/format.js';
+import { strayMarks } from '../model/geometry.js';
 import { h } from './dom.js';
 
 /** @import { Shell } from './shell.js' */
 
 /** @param {Shell} shell */
-export function firstSteps(shell) {
+export function gettingStarted(shell) {
   /** @param {string} title @param {string} text @param {string} command @param {string} page */
   const step = (title, text, command, page) =>
     h('li', { class: 'card' }, h('h3', {}, title), h('p', { class: 'muted' }, text), h('pre', {}, command),
@@ -29,16 +30,17 @@ export function welcome(shell) {
     h('h3', {}, 'Reading the roofline'),
     h('p', {}, 'Slopes are the bandwidths of the memory levels, and flat lines the peaks of arithmetic. ',
       'The gap above a point is its headroom, and its size is its time.'),
-    h('p', {}, 'Click a point to compare it with each roof. Drag or scroll to zoom, Shift-drag to pan, double-click to reset.'),
+    h('p', {}, 'Click a point for its findings, and to compare it with each roof. Drag or scroll to zoom, Shift-drag to pan, double-click to reset.'),
     h('button', { type: 'button', class: 'link', onclick }, 'Don’t show this again'));
 }
 
 /** @param {RunPoints} data @param {string} [wantedMode] */
-function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, wantedMode) {
+function runNotes({ run, aggregation, raw_rows_error, rates_note, binned, points, total }, wantedMode) {
   return [
-    run.incomplete && 'Part of this run’s work was not measured.',
-    ...(run.warnings ?? []),
+    run.incomplete && 'This run is incomplete: part of its work was not measured.',
     ...new Set(points.map(({ verdict }) => verdict?.doubt)),
+    ...(run.warnings ?? []),
+    rates_note,
     run.flaw && `In its record, ${run.flaw}.`,
     raw_rows_error && `Its raw rows cannot be read (${raw_rows_error}), so these are the stored points.`,
     wantedMode && wantedMode !== aggregation && `It has no raw rows for ${wantedMode}${run.live ? ' yet' : ''}, so its points are by ${aggregation}.`,
@@ -48,10 +50,12 @@ function runNotes({ run, aggregation, raw_rows_error, binned, points, total }, w
 }
 
 /** @param {Shell} shell @param {import('../model/scene.js').Scene} scene */
-export function sceneNotes(shell, { series, marks }) {
+export function sceneNotes(shell, scene) {
+  const { series, marks } = scene;
   const { session } = shell;
   const { layers, live, view, compared: { comparison, refusal } } = session;
   const unplotted = marks.filter(({ isPlotted, corners }) => !isPlotted && !corners).length;
+  const strays = view.zoom ? 0 : strayMarks(scene).filter(({ key }) => key !== view.selected).length;
   const unseen = live.filter(({ id }) => !layers.some(({ runs }) => runs.some(({ run }) => run.id === id)));
   /** @param {Run} run */
   const watch = ({ id, machine = '' }) => session.changeView(session.showing(machine, id));
@@ -67,5 +71,6 @@ export function sceneNotes(shell, { series, marks }) {
       runNotes(one.data, view.aggregation)
         .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),
     unplotted > 0 && h('li', { class: 'plain' }, `Not plotted, for lack of FLOPs, bytes or time: ${counted(unplotted, 'point')} of the table.`),
+    strays > 0 && h('li', { class: 'plain' }, `Far outside the plot: ${counted(strays, 'point')} with under 1% of the time. The table has all.`),
   ];
 }
