@@ -25,8 +25,9 @@ static const struct cli_command command = {
 };
 
 static const char *const option_names[] = {
-    "backend",      "aggregation", "isa",       "data-type", "metrics", "app-name",
-    "machine-name", "output-dir",  "collector", "verbose",   NULL,
+    "backend",        "aggregation",  "isa",        "data-type", "metrics",
+    "app-name",       "machine-name", "output-dir", "collector", "verbose",
+    "ignore-regions", "region-scope", NULL,
 };
 
 /* A batch job that has waited in a queue is not failed for want of a collector. */

@@ -14,8 +14,8 @@ static const struct cli_command command = {
     .name = "carm profile",
     .synopsis = "[options] -- COMMAND [ARGUMENT...]",
     .description =
-        "Run COMMAND, and measure the regions that it marks with PAPI_hl_region_begin/end\n"
-        "or with carm.h; or all of it, by function and loop, if it marks none. COMMAND may\n"
+        "Run COMMAND, and measure the regions that it marks with carm's, PAPI's, LIKWID's or\n"
+        "Kokkos's markers; or all of it, by function and loop, if it begins none. COMMAND may\n"
         "be threaded, a script, or mpirun. Results go to stderr and to applications.jsonl;\n"
         "the exit status is the command's.",
 };

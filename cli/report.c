@@ -32,7 +32,7 @@ struct report_config {
     struct results_options results;
     enum aggregation aggregation;
     enum format format;
-    const char *output;
+    const char *output, *region;
     uint32_t top;
     enum log_level verbosity;
 };
@@ -41,6 +41,11 @@ struct report_config {
 
 static const struct cli_option options[] = {
     AGGREGATION_OPTION(struct report_config),
+    { .name = "region",
+      .arg = "NAME",
+      .help = "only that region, by default as its functions",
+      .parse = cli_parse_text,
+      FIELD(region) },
     { .name = "format",
       .arg = "FORMAT",
       .help = "text, json, csv, html, svg, png or pdf\n(default: the suffix of FILE, else text)",
@@ -128,13 +133,37 @@ static int check_drawable(const struct points *points)
     return -ENODATA;
 }
 
+static enum aggregation choose_aggregation(const struct report_config *config,
+                                           const struct run_traits *traits)
+{
+    if (config->aggregation != NO_AGGREGATION)
+        return config->aggregation;
+    if (config->region && traits->has_code_rows && !aggregation_is_by_code(traits->recorded))
+        return AGGREGATE_FUNCTION;
+    return default_aggregation(traits);
+}
+
+static int narrow(struct opened_run *run, const char *region)
+{
+    int result = region ? opened_run_narrow(run, region) : 0;
+
+    if (result == -ENOENT) {
+        log_error("run %s has no region '%s'", opened_run_stored(run)->id, region);
+        log_hint("--aggregation region_merged lists its regions; give the name without the "
+                 "application's in front");
+    } else if (result) {
+        log_error("--region needs the raw rows of run %s: %s", opened_run_stored(run)->id,
+                  result == -ENODATA ? "it has none that can be used" : strerror(-result));
+        log_hint("profile the program again");
+    }
+    return result;
+}
+
 /* Returns -EAGAIN if there are new roofs to report with. */
 static int analyse_and_write(const struct report_config *config, struct report *report)
 {
     const struct run_traits traits = opened_run_traits(report->run);
-    bool is_asked_for = config->aggregation != NO_AGGREGATION;
-    const struct view *view = results_view(
-        report->run, is_asked_for ? config->aggregation : default_aggregation(&traits));
+    const struct view *view = results_view(report->run, choose_aggregation(config, &traits));
     struct roofs roofs;
 
     if (!view)
@@ -169,8 +198,11 @@ static int report_named(const struct report_config *config, const struct results
         return -ENOENT;
     struct report report = { .run = results_open_run(stored),
                              .machine = catalog_machine_of(&results->catalog, stored),
+                             .region = config->region,
                              .top = config->top };
-    int result = report.run ? analyse_and_write(config, &report) : -ENOMEM;
+    int result = report.run ? narrow(report.run, config->region) : -ENOMEM;
+    if (result == 0)
+        result = analyse_and_write(config, &report);
     opened_run_free(report.run);
     return result;
 }

@@ -5,8 +5,10 @@
  *     solve(grid);
  *     CARM_REGION_END("solve");
  *
- * A region measures the thread that calls it, so mark a parallel loop from inside its parallel
- * block. Regions nest. The name is copied, and may be up to 1,024 bytes long.
+ * In C++, CARM_REGION("solve"); begins a region that ends with the enclosing scope.
+ *
+ * A region holds the work that it hands to other threads, so it can be put around a parallel loop.
+ * Regions nest. The name is copied, and may be up to 1,024 bytes long.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef CARM_H
@@ -49,5 +51,40 @@ __attribute__((weak, visibility("default"))) void carm_region_end(const char *na
 
 #define CARM_REGION_BEGIN(name) CARM_CALL_(carm_region_begin, name)
 #define CARM_REGION_END(name) CARM_CALL_(carm_region_end, name)
+
+#ifdef __cplusplus
+/* A region for as long as the object lives. Its name may be a temporary. */
+class carm_region
+{
+  public:
+    explicit carm_region(const char *name)
+    {
+        void (*begin)(const char *);
+        unsigned length = 0;
+
+        CARM_FIND_(begin, carm_region_begin);
+        for (; begin && name && name[length] && length + 1 < sizeof(name_); length++)
+            name_[length] = name[length];
+        name_[length] = '\0';
+        if (begin)
+            begin(name_);
+    }
+
+    ~carm_region()
+    {
+        CARM_REGION_END(name_);
+    }
+
+  private:
+    carm_region(const carm_region &);
+    carm_region &operator=(const carm_region &);
+
+    char name_[1026]; /* one byte past the limit, so that carm reports a longer name */
+};
+
+#define CARM_JOIN_(a, b) a##b
+#define CARM_GUARD_(line) CARM_JOIN_(carm_region_at_, line)
+#define CARM_REGION(name) const carm_region CARM_GUARD_(__LINE__)(name)
+#endif
 
 #endif

@@ -51,7 +51,7 @@ $(TEST)/plugin%.so: $(PROGRAMS)/plugin.c
 $(TEST)/unwinding: LINKER = $(CXX)
 $(TEST)/unwinding: $(PROGRAMS)/unwinding.cpp
 	$(LINK_PROGRAM)
-$(TEST)/openmp: private PROGRAM_CFLAGS += -fopenmp
+$(TEST)/openmp $(filter $(TEST)/counted%,$(TEST_PROGRAMS)): private PROGRAM_CFLAGS += -fopenmp
 $(TEST)/kernels: $(PROGRAMS)/kernels.S
 $(TEST)/kernels_fixed: $(PROGRAMS)/kernels.c $(PROGRAMS)/kernels.S
 	$(LINK_PROGRAM) -fno-pie -no-pie -Wl,-z,now
@@ -130,9 +130,9 @@ TIDY_FLAGS = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 	$(filter-out -std=%,$(REQUIRED_CFLAGS)) -Iinclude -Iexamples -fopenmp \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c openblas))
 
-.PHONY: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64
+.PHONY: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64 lint-python
 
-lint: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64 \
+lint: lint-format lint-shell lint-warnings lint-layers lint-folders lint-style lint-aarch64 lint-python \
 	$(addprefix tidy/,$(TIDIED))
 
 lint-format:
@@ -140,6 +140,12 @@ lint-format:
 
 lint-shell:
 	shellcheck --external-sources $(SHELL_SCRIPTS)
+
+lint-python:
+	flake8 --max-line-length 100 bindings examples test
+	mypy --strict --cache-dir $(BUILD)/mypy bindings/python
+	MYPYPATH=bindings/python mypy --cache-dir $(BUILD)/mypy --disallow-untyped-defs \
+		--no-site-packages --ignore-missing-imports $(wildcard examples/*/*.py)
 
 lint-warnings:
 	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror CFLAGS=-O2 all

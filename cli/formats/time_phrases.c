@@ -52,3 +52,13 @@ bool time_is_all_limit(const double parts[TIME_PART_COUNT], double seconds)
 
     return mostly != TIME_OWN && parts[mostly] > (1 - NAMED_SHARE_MIN) * seconds;
 }
+
+struct phrase phrase_for_time_outside(double outside_s, double inside_s)
+{
+    struct phrase phrase = { "" };
+
+    if (outside_s + inside_s > 0)
+        snprintf(phrase.text, sizeof(phrase.text), "%.40s, %.0f%% of the run",
+                 phrase_for_seconds(outside_s).text, 100 * outside_s / (outside_s + inside_s));
+    return phrase;
+}

@@ -11,3 +11,6 @@ struct phrase phrase_for_time_parts(const double parts[TIME_PART_COUNT], double 
 
 /* Whether the point's limit says all of that already, as for the time off the CPU. */
 bool time_is_all_limit(const double parts[TIME_PART_COUNT], double seconds);
+
+/* As in "1.2 s, 40% of the run". Empty if the time outside is NaN. */
+struct phrase phrase_for_time_outside(double outside_s, double inside_s);

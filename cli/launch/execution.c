@@ -1,11 +1,13 @@
 #include "cli/launch/execution.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/launch/collection.h"
 #include "cli/launch/environment.h"
+#include "cli/launch/unhooked.h"
 #include "common/base/clock.h"
 #include "common/console/log.h"
 
@@ -70,6 +72,7 @@ static int start_command(struct profiler *profiler, uint32_t pass)
         child_cancel(&profiler->child);
         return fail_backend(profiler, perf->hardware.obstacle);
     }
+    command_times_start(&profiler->times);
     profiler->exec_error = child_release(&profiler->child, plan->command[0]);
     return 0;
 }
@@ -87,6 +90,7 @@ static int run_pass(struct profiler *profiler, uint32_t pass, const char *backen
     bool has_started = result == 0 && !profiler->exec_error;
     if (has_started) {
         wait_for_command(profiler);
+        command_times_stop(&profiler->times);
         profiler->closing.ending.passes = pass + 1;
     }
     if (profiler->room.shortage && link_resume(link) != 0) {
@@ -125,6 +129,17 @@ static int run_later_passes(struct profiler *profiler, const struct run_progress
     return 0;
 }
 
+static int report_time_if_static(struct profiler *profiler)
+{
+    char *program = find_static_program(profiler->plan->command);
+    int result = program ? command_times_deliver(&profiler->times, program,
+                                                 profiler->request.run_id, &profiler->link)
+                         : 0;
+
+    free(program);
+    return result;
+}
+
 int execution_run_passes(struct profiler *profiler)
 {
     const struct profile_plan *plan = profiler->plan;
@@ -142,5 +157,7 @@ int execution_run_passes(struct profiler *profiler)
     if (!*progress.backend && strcmp(plan->backend, "papi") == 0 && pmu_try_access() != 0 &&
         hardware_prepare(&hardware, &plan->counters, 0, NULL) != 0)
         return fail_backend(profiler, hardware.obstacle);
+    if (!*progress.backend)
+        return report_time_if_static(profiler);
     return plan->counters.merge_runs ? run_later_passes(profiler, &progress) : 0;
 }

@@ -32,8 +32,10 @@ int presentation_print(const struct profiler *profiler, const struct run_report 
 {
     summary_print(report);
     if (!report->points.count && !*report->failure && !profiler->closing.warnings.count)
-        explain_missing_regions(profiler->plan->command,
-                                report->processes > 0 && !report->warnings.count);
+        explain_missing_results(profiler->plan->command);
+    else if (report->hotspot_mode != AGGREGATE_REGION_MERGED && !profiler->closing.warnings.count &&
+             !profiler->plan->counters.ignores_regions && !profiler_uses_perf(profiler))
+        explain_static_papi(profiler->plan->command);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native run");
     if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&

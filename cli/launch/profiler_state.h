@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/launch/child.h"
+#include "cli/launch/only_timed.h"
 #include "cli/launch/perf_command.h"
 #include "cli/launch/room.h"
 
@@ -15,7 +16,8 @@ struct profiler {
     struct child child;
     struct link link;
     struct perf_command perf;
-    off_t input_start; /* of stdin, or -1 if it cannot be read again */
+    struct command_times times; /* of the last pass */
+    off_t input_start;          /* of stdin, or -1 if it cannot be read again */
     struct run_request request;
     struct run_closing closing;
     int exec_error;          /* -errno if the command could not be executed */

@@ -37,6 +37,18 @@ static int parse_data_type(const struct cli_option *option, const char *value, v
     return cli_parse_member(option, value, field);
 }
 
+static const char *const scope_names[] = { "team", "thread", NULL };
+
+static int parse_scope(const struct cli_option *option, const char *value, void *field)
+{
+    unsigned choice;
+
+    if (cli_parse_choice(option, value, &choice))
+        return -EINVAL;
+    *(bool *)field = strcmp(scope_names[choice], "thread") == 0;
+    return 0;
+}
+
 #define OWN_FIELD(name) .offset = offsetof(struct profile_config, name)
 #define FIELD(name) OWN_FIELD(plan.name)
 
@@ -59,6 +71,18 @@ static const struct cli_option options[] = {
       .parse = cli_parse_choice,
       .choices = aggregation_names,
       FIELD(aggregation) },
+    { .name = "ignore-regions",
+      .help = "measure the whole program, even if it has regions",
+      .parse = cli_parse_switch,
+      FIELD(counters.ignores_regions) },
+    { .name = "region-scope",
+      .arg = "SCOPE",
+      .fallback = "team",
+      .help = "team: a region holds the work that it hands to other\nthreads\n"
+              "thread: only its own thread's, as in PAPI",
+      .parse = parse_scope,
+      .choices = scope_names,
+      FIELD(counters.keeps_regions_to_thread) },
     { .name = "isa",
       .arg = "ISA...",
       .help = "the program's instruction sets, which narrow the\nevents: x86 (or x86_scalar), "
@@ -138,7 +162,6 @@ static int choose_backend_for_code(struct profile_plan *plan)
     }
     if (strcmp(plan->backend, "auto") == 0)
         plan->backend = "dbi";
-    plan->counters.ignores_regions = true;
     return 0;
 }
 

@@ -34,7 +34,7 @@ void warn_of_stock_papi_output(struct timespec before, struct warnings *warnings
         warnings_add(warnings,
                      strdup("PAPI's own high-level code ran unhooked and wrote " STOCK_PAPI_OUTPUT
                             "/, so carm did not see those regions; link libpapi dynamically "
-                            "(-lpapi), and call it directly, not through dlsym"));
+                            "(-lpapi)"));
 }
 
 static bool has_interpreter(const char *image, size_t size)
@@ -115,62 +115,56 @@ static enum obstacle inspect_word(const char *word)
     return obstacle;
 }
 
-/* Returns the obstacle that it has explained. */
-static enum obstacle explain_obstacle(const char *word)
+/* The program may be an argument of a launcher, or a word in the script of `sh -c`. Returns the
+ * first word with that obstacle, for the caller to free; or NULL. */
+static char *find_obstacle(char *const *command, enum obstacle obstacle)
 {
-    enum obstacle obstacle = inspect_word(word);
+    char *found = NULL;
 
-    switch (obstacle) {
-    case OBSTACLE_STATIC_BINARY:
-        log_warning(
-            "nothing was measured: %s is statically linked, so it cannot load carm's runtime",
-            word);
-        log_hint("link it dynamically, without -static; or count all of it with --backend perf");
-        break;
-    case OBSTACLE_STATIC_PAPI:
-        log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code "
-                    "ran unhooked",
-                    word);
-        log_hint("link it to the shared library: -lpapi, not libpapi.a");
-        break;
-    case OBSTACLE_SETUID:
-        log_warning("nothing was measured: %s is set-user-ID, so the loader ignores LD_PRELOAD",
-                    word);
-        log_hint("profile a copy without that bit; put sudo before carm, not after it");
-        break;
-    case OBSTACLE_NONE:
-        break;
-    }
-    return obstacle;
-}
+    for (size_t i = 0; command[i] && !found; i++) {
+        if (inspect_word(command[i]) == obstacle)
+            return strdup(command[i]);
+        char *script = strpbrk(command[i], " ;&|") ? strdup(command[i]) : NULL;
+        for (char *rest = script; rest && !found;) {
+            const char *word = strsep(&rest, " \t\n;&|()");
 
-/* The program may be an argument of a launcher, or a word in the script of `sh -c`. */
-static enum obstacle explain_first_obstacle(char *const *command)
-{
-    enum obstacle obstacle = OBSTACLE_NONE;
-
-    for (size_t i = 0; command[i] && obstacle == OBSTACLE_NONE; i++) {
-        char *script = strdup(command[i]), *rest = script;
-
-        obstacle = explain_obstacle(command[i]);
-        while (obstacle == OBSTACLE_NONE && rest && strpbrk(command[i], " ;&|"))
-            obstacle = explain_obstacle(strsep(&rest, " \t\n;&|()"));
+            found = inspect_word(word) == obstacle ? strdup(word) : NULL;
+        }
         free(script);
     }
-    return obstacle;
+    return found;
 }
 
-void explain_missing_regions(char *const *command, bool any_process_reported)
+char *find_static_program(char *const *command)
 {
-    if (explain_first_obstacle(command) != OBSTACLE_NONE)
+    return find_obstacle(command, OBSTACLE_STATIC_BINARY);
+}
+
+void explain_static_papi(char *const *command)
+{
+    char *program = find_obstacle(command, OBSTACLE_STATIC_PAPI);
+
+    if (!program)
         return;
-    if (any_process_reported) {
-        log_warning("no region was seen: the program has region calls, but began none that could "
-                    "be measured");
-        log_hint("check that this input reaches them");
+    log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code ran "
+                "unhooked",
+                program);
+    log_hint("link it to the shared library: -lpapi, not libpapi.a");
+    free(program);
+}
+
+void explain_missing_results(char *const *command)
+{
+    char *program = find_obstacle(command, OBSTACLE_SETUID);
+
+    if (program) {
+        log_warning("nothing was measured: %s is set-user-ID, so the loader ignores LD_PRELOAD",
+                    program);
+        log_hint("profile a copy without that bit; put sudo before carm, not after it");
     } else {
         log_warning("nothing was measured, so there is nothing to store");
         log_hint("shells, make and launchers are left out, so the command must start a program; a "
                  "wrapper script must keep LD_PRELOAD and the CARM_ variables");
     }
+    free(program);
 }

@@ -11,6 +11,11 @@ struct timespec stock_papi_output_time(void);
 /* Adds a warning if that code has written since `before`, as it only does when it runs unhooked. */
 void warn_of_stock_papi_output(struct timespec before, struct warnings *warnings);
 
-/* Logs the likeliest reason why no region was seen, and the remedy. `any_process_reported` tells
- * whether some process of the command had region calls in it. */
-void explain_missing_regions(char *const *command, bool any_process_reported);
+/* The first statically linked program that the command names, for the caller to free; or NULL. */
+char *find_static_program(char *const *command);
+
+/* For a run without regions: warns if the command names a program that has libpapi linked in. */
+void explain_static_papi(char *const *command);
+
+/* Logs the likeliest reason why nothing was measured, and the remedy. */
+void explain_missing_results(char *const *command);

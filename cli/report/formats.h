@@ -11,7 +11,8 @@ struct report {
     const struct stored_machine *machine;
     struct analysis analysis;
     struct ranking ranking;
-    size_t top; /* how many points the text explains and a figure names */
+    const char *region; /* that it is narrowed to, or NULL */
+    size_t top;         /* how many points the text explains and a figure names */
 };
 
 /* Each of these writes a struct report. */

@@ -26,6 +26,10 @@ static void print_heading(FILE *file, const struct report *report)
     if (*parts.text)
         paragraph_print(file, INDENT, "Time: %s; %s", phrase_for_seconds(view->total_s).text,
                         parts.text);
+    struct phrase outside = phrase_for_time_outside(view->outside_regions_s, view->total_s);
+    if (*outside.text)
+        paragraph_print(file, INDENT, "Outside %s: %s",
+                        report->region ? report->region : "all regions", outside.text);
     fputc('\n', file);
 }
 

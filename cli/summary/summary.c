@@ -326,6 +326,9 @@ static void print_results(const struct run_report *report)
             log_result("    limit: %s; headroom: %s%s", reported->verdict.limit,
                        headroom_cell(reported).text, caveats_cell(0, &reported->verdict).text);
     }
+    struct phrase outside = phrase_for_time_outside(report->outside_regions_s, report->total_s);
+    if (*outside.text)
+        log_result("  Outside all regions: %s", outside.text);
     log_result("%s", "");
     if (report->hotspot_count)
         print_hotspots(report);

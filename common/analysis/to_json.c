@@ -213,6 +213,8 @@ json_object *analysis_to_json(const struct analysis *analysis, const struct stor
         json_put_text(object, "raw_rows_error", rows_problem);
     json_put_real(object, "seconds", analysis->view->total_s);
     time_parts_put(object, "time_parts", analysis->view->total_parts);
+    if (!isnan(analysis->view->outside_regions_s))
+        json_put_real(object, "outside_regions_seconds", analysis->view->outside_regions_s);
     if (analysis_has_leader(analysis, &leader))
         json_put(object, "roof", verdict_to_json(&leader.verdict));
     if (analysis_note_on_rates(analysis))

@@ -51,6 +51,7 @@ int counter_request_export(const struct counter_request *request)
         { ENV_METRICS, request->metrics, metric_names },
         { ENV_MERGE_RUNS, request->merge_runs, yes },
         { ENV_WHOLE, request->ignores_regions, yes },
+        { ENV_THREAD_SCOPE, request->keeps_regions_to_thread, yes },
         { ENV_ALL_KINDS, request->keeps_all_kinds, yes },
     };
 
@@ -71,6 +72,7 @@ struct counter_request counter_request_import(void)
         .metrics = import_set(ENV_METRICS, metric_names),
         .merge_runs = import_set(ENV_MERGE_RUNS, yes),
         .ignores_regions = import_set(ENV_WHOLE, yes),
+        .keeps_regions_to_thread = import_set(ENV_THREAD_SCOPE, yes),
         .keeps_all_kinds = import_set(ENV_ALL_KINDS, yes),
     };
 }

@@ -10,6 +10,7 @@ struct counter_request {
     uint32_t metrics;    /* a bit for each enum metric */
     bool merge_runs;     /* the events may take several passes */
     bool ignores_regions;
+    bool keeps_regions_to_thread; /* they do not hold the work that they hand to others */
     /* As under `auto`: the ISAs and the type say what the counters cannot, and leave no event out.
      */
     bool keeps_all_kinds;

@@ -86,7 +86,7 @@ static void add_silence(struct row *row, const struct mapped_ledger *mapped,
 static bool is_shown(const struct mapped_ledger *mapped, const struct ledger_row *row)
 {
     if (row->kind != ROW_CODE)
-        return row->kind < ROW_KIND_COUNT && row->calls > 0;
+        return row->kind < ROW_KIND_COUNT && (row->calls > 0 || row->totals.time_ns > 0);
     return !row->parent_offset || mapped->header->process.world_size <= REGION_SITES_RANKS_MAX;
 }
 

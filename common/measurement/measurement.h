@@ -215,6 +215,7 @@ struct process_info {
     uint32_t sample_period_ns; /* of CPU time; 0: not sampled, so kernel and waiting are unknown */
     bool knows_off_cpu;        /* its rows' off_cpu_ns were measured */
     bool started_programs;     /* it called fork, exec or posix_spawn */
+    uint64_t lifetime_ns;      /* by its main thread's clock, once it has exited; else 0 */
     struct cpu_quota quota;
     char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */

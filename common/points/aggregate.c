@@ -216,6 +216,8 @@ static int group_finish(struct group *group, const struct grouping *grouping, co
     const struct run_row *last = group->previous;
     struct point *point = &group->point;
 
+    if (last && last->row.kind == ROW_REGION)
+        spans_find_callers(group->spans, group->span_count);
     tally_set_times(&group->tally, group->spans, group->span_count, point);
     point->host = last && point->hosts == 1 ? last->process->info.host : NULL;
     point->time_s = NAN;

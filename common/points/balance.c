@@ -12,6 +12,7 @@
 
 struct thread_share {
     uint32_t rank, thread;
+    bool began; /* a region, itself */
     double flops;
     uint64_t time_ns, first_ns, last_ns;
 };
@@ -33,6 +34,7 @@ static bool merges_with_last(struct thread_share *shares, size_t count,
     if (count == 0 || compare_threads(&shares[count - 1], share, NULL) != 0)
         return false;
     struct thread_share *last = &shares[count - 1];
+    last->began |= share->began;
     last->flops += share->flops;
     last->time_ns += share->time_ns;
     last->first_ns = MIN(last->first_ns, share->first_ns);
@@ -45,6 +47,7 @@ int thread_shares_add(struct thread_shares *shares, const struct run_row *row, d
     const struct thread_share share = {
         .rank = row->process->rank,
         .thread = row->thread,
+        .began = !row_only_helped(&row->row),
         .flops = flops,
         .time_ns = row->row.totals.time_ns,
         .first_ns = row->row.first_ns,
@@ -91,12 +94,35 @@ static long count_workers(const struct thread_shares *shares, double most_flops)
     return workers;
 }
 
+/* A thread that only hands the work out was never meant to share it. Returns whether any thread
+ * worked for another. */
+static bool leave_out_idle_callers(struct thread_shares *shares)
+{
+    bool has_helpers = false;
+    double most_flops = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < shares->count; i++) {
+        has_helpers |= !shares->items[i].began;
+        most_flops = fmax(most_flops, shares->items[i].flops);
+    }
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct thread_share *share = &shares->items[i];
+
+        if (!has_helpers || !share->began || share->flops >= WORKER_SHARE_MIN * most_flops)
+            shares->items[kept++] = *share;
+    }
+    shares->count = kept;
+    return has_helpers;
+}
+
 int thread_shares_weigh(struct thread_shares *shares, double busy_threads, bool has_flops,
                         struct balance *balance)
 {
     struct spread work = { 0 }, time = { 0 };
 
     leave_one_for_each_thread(shares);
+    bool has_helpers = leave_out_idle_callers(shares);
     for (size_t i = 0; i < shares->count; i++) {
         spread_add(&work, shares->items[i].flops);
         spread_add(&time, (double)shares->items[i].time_ns);
@@ -110,8 +136,9 @@ int thread_shares_weigh(struct thread_shares *shares, double busy_threads, bool 
     *balance = (struct balance){ (uint32_t)workers, NAN, NAN };
     if (workers > 1 && has_flops)
         balance->work_imbalance = spread_imbalance(&work);
-    /* A whole thread's time is its life, busy or not, and sampled times are too coarse. */
-    if (workers > 1 && shares->are_regions)
+    /* A whole thread's time is its life, busy or not, and sampled times are too coarse. The time
+     * of one that hands work out includes its wait for the others. */
+    if (workers > 1 && shares->are_regions && !has_helpers)
         balance->time_imbalance = spread_imbalance(&time);
     return 0;
 }

@@ -515,7 +515,7 @@ int code_points_make(const struct merged_rows *merged, const struct point *globa
     size_t room = (merged->run ? merged->run->row_count : 0) + 1;
     const struct run_row **rows = calloc(3 * room, sizeof(void *));
     struct maker maker = { .global = global,
-                           .timed_pass = merged->items->timed->process->info.pass,
+                           .timed_pass = merged_rows_timed_pass(merged),
                            .by_loop = by_loop,
                            .spans = calloc(room, sizeof(struct span)) };
     int result = -ENOMEM;

@@ -24,6 +24,38 @@ void span_add(struct span *span, const struct kept_row *row)
     span->kernel_ns += row->totals.kernel_ns;
     span->waiting_ns += row->totals.waiting_ns;
     span->cores = MAX(span->cores, row->kind == ROW_REGION ? 1 : row->busy_cores);
+    span->began_region |= row->kind == ROW_REGION && !row_only_helped(row);
+}
+
+static uint64_t cpu_ns_of(const struct span *span)
+{
+    return span->busy_ns - MIN(span->off_cpu_ns, span->busy_ns);
+}
+
+static void find_callers_in_process(struct span *spans, size_t count)
+{
+    enum { BUSY_PARTS = 4 };
+    uint64_t busiest_helper_ns = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!spans[i].began_region)
+            busiest_helper_ns = MAX(busiest_helper_ns, cpu_ns_of(&spans[i]));
+    }
+    for (struct span *span = spans; busiest_helper_ns && span < spans + count; span++) {
+        if (span->began_region && cpu_ns_of(span) < busiest_helper_ns / BUSY_PARTS) {
+            span->cores = 0;
+            span->starts_others = true;
+        }
+    }
+}
+
+void spans_find_callers(struct span *spans, size_t count)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && spans[end].process == spans[first].process)
+            end++;
+        find_callers_in_process(spans + first, end - first);
+    }
 }
 
 static int compare_ends(const void *left, const void *right)

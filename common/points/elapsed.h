@@ -11,7 +11,8 @@ struct span {
     uint64_t off_cpu_ns, kernel_ns, waiting_ns; /* parts of busy_ns */
     uint32_t cores;                             /* that it kept busy */
     struct affinity affinity;
-    bool starts_others;                /* it is all of a process's main thread */
+    bool began_region;  /* and did not only work for another thread's */
+    bool starts_others; /* it is all of a main thread, or hands a region's work out */
     const struct run_process *process; /* borrowed; may be NULL if hosts do not matter */
 };
 
@@ -19,6 +20,10 @@ struct span {
 struct span span_start(const struct run_row *row);
 
 void span_add(struct span *span, const struct kept_row *row);
+
+/* For the spans of regions, in the order of their processes: finds the threads that hand work out.
+ * One that only waits meanwhile keeps no core busy. */
+void spans_find_callers(struct span *spans, size_t count);
 
 struct occupancy {
     uint32_t hosts;

@@ -1,8 +1,11 @@
 #include "common/points/view.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/points/code_points.h"
+#include "common/points/elapsed.h"
 
 struct view view_empty(enum aggregation aggregation)
 {
@@ -12,6 +15,7 @@ struct view view_empty(enum aggregation aggregation)
         .total_flops = NAN,
         .total_bytes = NAN,
         .busy_threads = NAN,
+        .outside_regions_s = NAN,
     };
 
     time_parts_forget(view.total_parts);
@@ -27,13 +31,41 @@ static void set_totals(struct view *view, const struct point *global)
     memcpy(view->total_parts, global->time_parts, sizeof(view->total_parts));
 }
 
+/* Of the processes that have regions, in the pass that gives the times. NaN if not known. */
+static double lifetime_s(const struct merged_rows *merged)
+{
+    const struct run *run = merged->run;
+    struct span *spans =
+        run && run->has_regions ? calloc(run->process_count, sizeof(*spans)) : NULL;
+    uint32_t timed_pass = merged_rows_timed_pass(merged);
+    bool is_known = spans != NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; is_known && i < run->process_count; i++) {
+        const struct kept_info *info = &run->processes[i]->info;
+
+        if (!run->processes[i]->has_regions || info->pass != timed_pass)
+            continue;
+        is_known = info->lifetime_ns > 0;
+        spans[count++] = (struct span){ .first_ns = info->start_ns,
+                                        .last_ns = info->start_ns + info->lifetime_ns,
+                                        .busy_ns = info->lifetime_ns };
+    }
+    double seconds = is_known ? (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S : NAN;
+    free(spans);
+    return seconds;
+}
+
 static int make_points(struct merged_rows *merged, const char *app_name, struct view *view)
 {
     struct points global;
     int result = aggregate(merged, AGGREGATE_GLOBAL, app_name, &global);
 
     if (result == 0 && global.count) {
+        double outside_s = lifetime_s(merged) - global.items->runtime_s;
+
         set_totals(view, global.items);
+        view->outside_regions_s = outside_s < 0 ? 0 : outside_s;
         if (view->aggregation == AGGREGATE_GLOBAL) {
             view->points = global;
             return 0;

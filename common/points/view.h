@@ -12,6 +12,7 @@ struct view {
     /* Of the whole run; NaN when not known. */
     double total_s, total_flops, total_bytes, busy_threads;
     double total_parts[TIME_PART_COUNT];
+    double outside_regions_s; /* beyond total_s, in a run that has regions */
 };
 
 /* One without points, whose totals are not known. */

@@ -21,6 +21,12 @@ struct kept_row {
     struct site_evidence *evidence; /* the run's; NULL if the row has none */
 };
 
+/* Whether its thread never began the region there, and so worked for one that did. */
+static inline bool row_only_helped(const struct kept_row *row)
+{
+    return row->kind == ROW_REGION && row->calls == 0;
+}
+
 /* `events` is the room for its `event_count` counts. It borrows the name, and leaves out the
  * evidence. */
 struct kept_row kept_row_from(const struct row *row, uint64_t *events, size_t event_count);

@@ -42,9 +42,13 @@ static char *word_notice(const struct notice *notice)
                            "for their totals; use fewer region names or threads",
                            region);
     case NOTICE_OTHER_THREADS_BUSY:
-        return text_format("region '%s' measured only one of the busy threads: others worked "
-                           "outside any region while it was open; put its begin and end inside "
-                           "the parallel block, or run a threaded library with one thread",
+        if (*notice->detail)
+            return text_format("region '%s' may lack work that it gave to other threads, or hold "
+                               "some that it did not give: %s",
+                               region, notice->detail);
+        return text_format("region '%s' may lack work of other threads: some were busy while it "
+                           "was open, and carm cannot tell whether that was for it; if so, begin "
+                           "a region on those threads, and if not, give --region-scope thread",
                            region);
     case NOTICE_OPEN_AT_FORK:
         return text_format("region '%s' was open at a fork, and the child's part of it was not "
@@ -128,20 +132,6 @@ static void warn_of_open_regions(const struct run *run, struct warnings *warning
     }
 }
 
-/* Otherwise the points of a script's other programs would pass for those of the annotated one. */
-static void warn_of_unreached_regions(const struct run *run, struct warnings *warnings)
-{
-    for (size_t i = 0; i < run->process_count && run->row_count; i++) {
-        if (run->processes[i]->info.has_regions && !run->has_regions) {
-            warnings_add(warnings,
-                         strdup("a program has region calls but began none, so the points are "
-                                "those of the command's other programs; check that this input "
-                                "reaches them, or use --aggregation function"));
-            return;
-        }
-    }
-}
-
 static bool assess_ranks(struct run *run, struct warnings *warnings)
 {
     char list[MISSING_RANKS_TEXT_SIZE];
@@ -177,7 +167,7 @@ static bool assess_backends(const struct run *run, struct warnings *warnings)
     for (size_t i = 0; i < run->process_count; i++) {
         const struct kept_info *info = &run->processes[i]->info;
 
-        if (info->pass != 0 || info->has_regions != run->has_regions)
+        if (info->pass != 0 || (run->has_regions && !info->has_regions))
             continue;
         any_is_counted |= info->events->count > 0;
         if (strcmp(info->source, "clock") == 0)
@@ -198,7 +188,6 @@ bool run_assess(struct run *run, const struct run_ending *ending, struct warning
 
     run->lacks_processes = has_notice(run, NOTICE_NOT_FOLLOWED);
     warn_of_open_regions(run, warnings);
-    warn_of_unreached_regions(run, warnings);
     complete &= assess_processes(run, ending, warnings);
     complete &= assess_ranks(run, warnings);
     complete &= assess_backends(run, warnings);

@@ -18,10 +18,14 @@ struct merged_rows {
     size_t count;
     uint32_t passes; /* that the merged rows hold */
     /* A row that has no twin of the same rank, thread, name, calls and events in each other pass,
-     * or NULL. If there is one, the merged rows hold the first pass alone. */
+     * or NULL. A row that only helped needs none. If there is one, the merged rows hold the first
+     * pass alone. */
     const struct run_row *unmatched;
     const struct run *run; /* for its code rows, which make no merged rows; NULL in a subset */
 };
 
 /* The run must be labelled. Returns 0 or -ENOMEM. */
 int merged_rows_from_run(const struct run *run, uint32_t passes, struct merged_rows *merged);
+
+/* The pass that gives the times. */
+uint32_t merged_rows_timed_pass(const struct merged_rows *merged);

@@ -169,6 +169,7 @@ int run_update_process(struct run *run, struct run_process *process,
     const struct kept_info kept = {
         .id = info->id,
         .start_ns = info->start_ns,
+        .lifetime_ns = info->lifetime_ns,
         .pass = info->pass,
         .rank = info->rank,
         .world_size = info->world_size,
@@ -198,6 +199,7 @@ void kept_info_expand(const struct kept_info *kept, struct process_info *info)
     *info = (struct process_info){
         .id = kept->id,
         .start_ns = kept->start_ns,
+        .lifetime_ns = kept->lifetime_ns,
         .pass = kept->pass,
         .rank = kept->rank,
         .world_size = kept->world_size,

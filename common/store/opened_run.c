@@ -4,11 +4,13 @@
 
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/run/one_region.h"
 #include "common/store/raw_rows_reader.h"
 #include "common/store/record_reader.h"
 
 struct opened_run {
     struct stored_run stored;
+    const char *region;   /* that its rows are narrowed to, or NULL */
     pthread_mutex_t lock; /* guards the rest */
     bool has_tried_rows, holds_rows;
     int rows_error; /* these two are from the first reading */
@@ -68,6 +70,8 @@ static int load_rows(struct opened_run *run)
         return -ENOMEM;
     int result = raw_rows_load(path, &run->rows, &passes);
     free(path);
+    if (result == 0 && run->region)
+        result = run_keep_one_region(&run->rows, run->region);
     if (result == 0)
         result = merged_rows_from_run(&run->rows, passes, &run->merged);
     if (result)
@@ -97,6 +101,18 @@ struct run_traits opened_run_traits(struct opened_run *run)
     struct run_traits traits = run->traits;
     pthread_mutex_unlock(&run->lock);
     return traits;
+}
+
+int opened_run_narrow(struct opened_run *run, const char *region)
+{
+    if (!opened_run_traits(run).has_rows)
+        return -ENODATA;
+    opened_run_release_rows(run);
+    run->region = region;
+    int result = load_rows(run);
+    if (result)
+        run->region = NULL;
+    return result;
 }
 
 const char *opened_run_rows_problem(struct opened_run *run)

@@ -15,6 +15,11 @@ const struct stored_run *opened_run_stored(const struct opened_run *run);
 
 struct run_traits opened_run_traits(struct opened_run *run);
 
+/* Before its first view, with the run to itself: every view then holds that region alone, and what
+ * is inside it. `region` must last. Returns 0, -ENODATA without raw rows, -ENOENT if they have no
+ * such region, or another -errno. */
+int opened_run_narrow(struct opened_run *run, const char *region);
+
 /* Why it has raw rows that cannot be used, and so only the view of its record; else NULL. Static.
  */
 const char *opened_run_rows_problem(struct opened_run *run);

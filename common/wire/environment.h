@@ -11,6 +11,7 @@
 #define ENV_METRICS "CARM_METRICS"
 #define ENV_MERGE_RUNS "CARM_MERGE_RUNS" /* 1 if the command runs once for each pass */
 #define ENV_WHOLE "CARM_WHOLE"           /* 1 to count whole programs, even those with regions */
+#define ENV_THREAD_SCOPE "CARM_THREAD_SCOPE" /* 1 if a region holds only its own thread's work */
 /* 1 if the ISAs and the data type are to leave no event out. */
 #define ENV_ALL_KINDS "CARM_ALL_KINDS"
 /* What launcher_place_signature gave for carm itself, if a launcher had started it. */

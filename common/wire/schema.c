@@ -51,7 +51,7 @@ static const struct field process[] = {
     { VALUE_TEXT, AT(name), .since = 3 }, SINCE(3, pid, INT32_MAX), SINCE(3, end_signal, NSIG - 1),
     SINCE(3, sample_period_ns, UINT32_MAX), SINCE(3, knows_off_cpu, 1), SINCE(3, started_programs, 1),
     SINCE(3, quota.millicpus, UINT32_MAX), SINCE(3, quota.group, UINT64_MAX),
-    SINCE(3, events.most_access_bits, UINT32_MAX),
+    SINCE(3, events.most_access_bits, UINT32_MAX), SINCE(3, lifetime_ns, UINT64_MAX),
 };
 #undef TYPE
 
@@ -196,6 +196,7 @@ static const struct field report[] = {
     UNSIGNED(hotspot_count), UP_TO(hotspot_mode, AGGREGATION_COUNT - 1), UNSIGNED(metrics), DOUBLE(total_s),
     UP_TO(aggregation, AGGREGATION_COUNT - 1),
     LIST(findings, finding_count, UINT32_MAX, STRUCTS(findings, reported_finding)),
+    DOUBLE(outside_regions_s),
 };
 #undef TYPE
 /* clang-format on */

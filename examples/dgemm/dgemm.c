@@ -1,6 +1,7 @@
 /* One product C = A B of N x N matrices in OpenBLAS: a compute-bound kernel inside a library.
  *
- * Each of the N^2 results takes N multiplies and N adds, so the region "dgemm" does
+ * Each of the N^2 results takes N multiplies and N adds, so on all of the library's threads
+ * together the region "dgemm" does
  *
  *     2 * N^3 FLOPs
  *
@@ -68,8 +69,6 @@ int main(int argc, char **argv)
 
     /* PAPI's results are ignored throughout: the program also runs where there are no counters. */
     PAPI_library_init(PAPI_VER_CURRENT);
-    /* A region measures the thread that calls it, and would miss OpenBLAS's worker threads. */
-    openblas_set_num_threads(1);
 
     double *a = calloc(3 * n * n + 2 * n, sizeof *a);
     if (!a) {

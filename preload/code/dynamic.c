@@ -124,3 +124,20 @@ bool dynamic_defines(const struct dynamic_tables *tables, const char *const *pre
     }
     return false;
 }
+
+static bool any_names(const struct dynamic_tables *tables, struct relocations relocations,
+                      const char *name)
+{
+    for (size_t i = 0; i < relocations.count; i++) {
+        const ElfW(Sym) *symbol = dynamic_symbol_of(tables, &relocations.items[i]);
+
+        if (strcmp(tables->names + symbol->st_name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool dynamic_binds(const struct dynamic_tables *tables, const char *name)
+{
+    return any_names(tables, tables->of_calls, name) || any_names(tables, tables->of_data, name);
+}

@@ -36,3 +36,6 @@ bool dynamic_defines(const struct dynamic_tables *tables, const char *const *pre
 
 /* The address of the first slot through which it imports such a symbol, or 0. */
 uintptr_t dynamic_import_slot(const struct dynamic_tables *tables, const char *const *prefixes);
+
+/* Whether the loader fills a slot of it with that symbol, wherever that is defined. */
+bool dynamic_binds(const struct dynamic_tables *tables, const char *name);

@@ -28,16 +28,16 @@ struct importing_object {
     uintptr_t read_only_start, read_only_end; /* once it is relocated */
 };
 
-static bool is_region_hook(uintptr_t address)
+bool imports_is_region_hook(uintptr_t address)
 {
     return address >= (uintptr_t)__start_carm_region_hooks &&
            address < (uintptr_t)__stop_carm_region_hooks;
 }
 
-static bool may_be_region_hook(const char *name)
+bool imports_may_be_region_hook(const char *name)
 {
     return text_starts_with(name, "carm_region_") || text_starts_with(name, "PAPI_hl_") ||
-           strncasecmp(name, "papif_hl_", 9) == 0;
+           strncasecmp(name, "papif_hl_", 9) == 0 || text_starts_with(name, "likwid_marker");
 }
 
 /* Of C's or Fortran's; 0 for any other name. */
@@ -76,11 +76,11 @@ static void scan_relocations(const struct importing_object *importer, bool of_ca
         if (symbol->st_shndx != SHN_UNDEF)
             continue;
         uses_papi_counters |= starts_papi_counters(name);
-        if (!may_be_region_hook(name))
+        if (!imports_may_be_region_hook(name))
             continue;
         uses_region_hooks = true;
         void *hook = library_symbol(RTLD_DEFAULT, name);
-        if (of_calls && is_region_hook((uintptr_t)hook) &&
+        if (of_calls && imports_is_region_hook((uintptr_t)hook) &&
             (slot < importer->read_only_start || slot >= importer->read_only_end))
             *(void **)slot = hook;
         /* Any other relocation fills a function pointer, which the program may change. */
@@ -122,7 +122,7 @@ bool imports_use_region_hooks(void)
 uintptr_t imports_hook_in_slot(uintptr_t slot)
 {
     for (size_t i = 0; i < hook_slot_count; i++) {
-        if ((uintptr_t)hook_slots[i] == slot && is_region_hook(*hook_slots[i]))
+        if ((uintptr_t)hook_slots[i] == slot && imports_is_region_hook(*hook_slots[i]))
             return *hook_slots[i];
     }
     return 0;

@@ -7,6 +7,11 @@
 /* Region hooks lie together, so that the counting engine can leave calls to them uncounted. */
 #define REGION_HOOK_SECTION __attribute__((section("carm_region_hooks")))
 
+bool imports_is_region_hook(uintptr_t address);
+
+/* Whether a symbol belongs to one of the families of markers. */
+bool imports_may_be_region_hook(const char *name);
+
 /* Scans the loaded objects, and binds their references to region hooks. The loader would otherwise
  * do its work for the first end inside the region. */
 void imports_bind_region_hooks(void);

@@ -123,6 +123,17 @@ enum module_kind library_kind(const char *path, const struct dynamic_tables *tab
                                                                     : MODULE_PROGRAM;
 }
 
+/* OpenBLAS makes that call itself, and some builds of it do so without the loader. */
+enum library_pool library_pool_of(const struct dynamic_tables *tables)
+{
+    if (tables->is_executable)
+        return NO_LIBRARY_POOL;
+    if (dynamic_binds(tables, "exec_blas_async"))
+        return POOL_OF_OPENBLAS;
+    bool is_tbb = dynamic_defines(tables, PREFIXES("_ZN3tbb6detail2r116execute_and_wait"));
+    return is_tbb ? POOL_OF_TBB : NO_LIBRARY_POOL;
+}
+
 static int find_foreign_runtime_in(struct dl_phdr_info *object, UNUSED size_t size, void *found)
 {
     struct dynamic_tables tables =

@@ -15,6 +15,11 @@ enum module_kind {
 /* One of the first three, or the last. Takes no lock. */
 enum module_kind library_kind(const char *path, const struct dynamic_tables *tables);
 
+/* Libraries that keep a pool of threads, and give it work through a call that can be hooked. */
+enum library_pool { NO_LIBRARY_POOL, POOL_OF_OPENBLAS, POOL_OF_TBB, LIBRARY_POOL_COUNT };
+
+enum library_pool library_pool_of(const struct dynamic_tables *tables);
+
 #define HOLDS_VIRTUAL_MACHINE "a process that holds a JVM or V8"
 
 /* What the process holds that manages its own code, stacks or signals, in words; or NULL. It takes

@@ -158,6 +158,16 @@ static void classify(struct module *module)
     }
 }
 
+enum library_pool module_pool(const struct module *module)
+{
+    if (module->kind != MODULE_PROGRAM)
+        return NO_LIBRARY_POOL;
+    struct object object = object_of(module);
+    struct dynamic_tables tables =
+        dynamic_tables_of(object.bias, object.segments, object.segment_count);
+    return library_pool_of(&tables);
+}
+
 static struct module *search_map(uintptr_t pc)
 {
     size_t low = 0, high = map.count;

@@ -21,6 +21,9 @@ struct module {
  * takes a lock, so the program's own code must not be on the way to it. */
 int modules_find(uintptr_t pc, struct module *module);
 
+/* Of a module that has been found, and is still mapped. It reads all of its symbols. */
+enum library_pool module_pool(const struct module *module);
+
 /* Rises whenever code that was found may have changed. Translations from before are stale. */
 uint32_t modules_generation(void);
 

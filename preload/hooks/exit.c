@@ -20,7 +20,7 @@ HOOK void _Exit(int status)
 }
 
 /* Handlers run last to first, so this follows the program's own. */
-__attribute__((constructor)) static void watch_for_quick_exit(void)
+EARLY_CONSTRUCTOR static void watch_for_quick_exit(void)
 {
     at_quick_exit(process_finish);
 }

@@ -10,6 +10,22 @@
 
 #define REGION_HOOK HOOK REGION_HOOK_SECTION
 
+/* It runs before measuring starts, and so is not counted. */
+#define EARLY_CONSTRUCTOR __attribute__((constructor(101)))
+
+/* Fortran pads a name with blanks and passes its length last, as an int or a size_t. */
+static inline size_t without_padding(const char *name, int padded_length)
+{
+    size_t length = padded_length > 0 && name ? (size_t)padded_length : 0;
+
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    return length;
+}
+
+#define OTHER_MANGLINGS(name, upper_case)                                                          \
+    HOOK __attribute__((alias(#name))) __typeof__(name) name##_, name##__, upper_case
+
 /* The definition that a hook hides, in a library that Python may have loaded with RTLD_LOCAL. */
 static inline void *find_hidden(const void *caller, const char *name)
 {
@@ -28,7 +44,7 @@ static inline void *find_hidden(const void *caller, const char *name)
             next = library_symbol(RTLD_NEXT, #function);                                           \
         return next;                                                                               \
     }                                                                                              \
-    __attribute__((constructor)) static void find_next_##function(void)                            \
+    EARLY_CONSTRUCTOR static void find_next_##function(void)                                       \
     {                                                                                              \
         next_##function();                                                                         \
     }

@@ -1,4 +1,4 @@
-/* PAPI's high-level API in C and Fortran, and the functions behind carm.h.
+/* PAPI's high-level API in C and Fortran, and the functions behind carm.h and the bindings.
  *
  * Every call succeeds. A mistake is reported by carm, and a program that stopped at an error code
  * would lose its other results. */
@@ -15,6 +15,17 @@ REGION_HOOK void carm_region_begin(const char *name)
 REGION_HOOK void carm_region_end(const char *name)
 {
     region_end(name, NAME_IS_TERMINATED);
+}
+
+/* For languages whose strings have a length and no terminator. */
+REGION_HOOK void carm_region_begin_sized(const char *name, size_t length)
+{
+    region_begin(name, length);
+}
+
+REGION_HOOK void carm_region_end_sized(const char *name, size_t length)
+{
+    region_end(name, length);
 }
 
 REGION_HOOK int PAPI_hl_region_begin(const char *name)
@@ -41,16 +52,6 @@ REGION_HOOK int PAPI_hl_stop(void)
     return PAPI_OK;
 }
 
-/* Fortran pads a name with blanks and passes its length last, as an int or a size_t. */
-static size_t without_padding(const char *name, int padded_length)
-{
-    size_t length = padded_length > 0 && name ? (size_t)padded_length : 0;
-
-    while (length > 0 && name[length - 1] == ' ')
-        length--;
-    return length;
-}
-
 REGION_HOOK void papif_hl_region_begin(const char *name, int *check, int length)
 {
     *check = PAPI_OK;
@@ -74,9 +75,6 @@ REGION_HOOK void papif_hl_stop(int *check)
 {
     *check = PAPI_OK;
 }
-
-#define OTHER_MANGLINGS(name, upper_case)                                                          \
-    HOOK __attribute__((alias(#name))) __typeof__(name) name##_, name##__, upper_case
 
 OTHER_MANGLINGS(papif_hl_region_begin, PAPIF_HL_REGION_BEGIN);
 OTHER_MANGLINGS(papif_hl_region_end, PAPIF_HL_REGION_END);

@@ -13,7 +13,9 @@
 #include "preload/base/timer_signal.h"
 #include "preload/code/modules.h"
 #include "preload/engine/dbi.h"
+#include "preload/hooks/forward.h"
 #include "preload/hooks/hooks.h"
+#include "preload/hooks/waits.h"
 #include "preload/process/children.h"
 #include "preload/process/process.h"
 #include "preload/sources/papi_sets.h"
@@ -32,6 +34,7 @@ HOOK int dlclose(void *handle)
     if (!dbi_sees_system_calls())
         dbi_code_may_have_changed(0, SIZE_MAX);
     modules_end_unloading();
+    forwards_note_unloading();
     return result;
 }
 
@@ -116,6 +119,8 @@ HOOK __attribute__((no_sanitize_address)) long syscall(long sysno, ...)
     for (size_t i = 0; i < 6; i++)
         a[i] = va_arg(arguments, long);
     va_end(arguments);
+    if (sysno == SYS_futex)
+        return futex_call(next_syscall(), a, __builtin_return_address(0));
     if (sysno == SYS_execve) {
         const struct child_program program = { .file = (const char *)a[0],
                                                .replaces_process = true,

@@ -1,4 +1,5 @@
-/* New threads of a program that is counted whole get their counters first. Others pass through. */
+/* A new thread first gets its counters, if the program is counted whole, and takes up the regions
+ * that it was started in. */
 #include "preload/threads/threads.h"
 
 #include <pthread.h>
@@ -9,6 +10,7 @@
 #include "preload/engine/gate.h"
 #include "preload/hooks/hooks.h"
 #include "preload/process/process.h"
+#include "preload/regions/pools.h"
 
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
@@ -18,46 +20,59 @@ static void note_lack_of_memory(UNUSED void *data, UNUSED size_t number)
     threads_note_lack_of_memory();
 }
 
-/* NULL if the thread is not to be counted from here. */
-static struct thread *reserve(struct thread_start start)
+/* NULL if the thread is to pass through. */
+static struct worker_thread *reserve(struct thread_start start)
 {
     process_load();
-    if (!threads_count_whole() || dbi_follows_new_threads())
+    bool needs_counters = threads_count_whole() && !dbi_follows_new_threads();
+    if (!needs_counters && !pools_want_workers())
         return NULL;
-    struct thread *thread = threads_reserve();
-    if (thread)
-        thread->start = start;
-    else
+    struct worker_thread *worker = workers_reserve();
+    if (worker) {
+        worker->start = start;
+        worker->reserved = needs_counters ? threads_reserve() : NULL;
+        pools_prepare_worker(worker);
+    }
+    if (needs_counters && (!worker || !worker->reserved))
         gate_call(note_lack_of_memory, NULL, 0);
-    return thread;
+    return worker;
 }
 
-static void add_thread(void *reserved, UNUSED size_t number)
+static void add_thread(void *data, UNUSED size_t number)
 {
-    threads_add_whole(reserved);
+    struct worker_thread *worker = data;
+
+    if (worker->reserved)
+        threads_add_whole(worker->reserved);
+    if (pools_want_workers() && workers_begin(worker) == 0)
+        pools_begin_worker();
+    else
+        workers_release(worker);
 }
 
-static void *run_posix(void *reserved)
+static void *run_posix(void *worker)
 {
-    struct thread_start start = ((struct thread *)reserved)->start;
+    struct thread_start start = ((struct worker_thread *)worker)->start;
 
-    gate_call(add_thread, reserved, 0);
+    gate_call(add_thread, worker, 0);
     return start.posix(start.argument);
 }
 
-static int run_c11(void *reserved)
+static int run_c11(void *worker)
 {
-    struct thread_start start = ((struct thread *)reserved)->start;
+    struct thread_start start = ((struct worker_thread *)worker)->start;
 
-    gate_call(add_thread, reserved, 0);
+    gate_call(add_thread, worker, 0);
     return start.c11(start.argument);
 }
 
 /* glibc takes the timers' signal back for a process's first thread. */
-static void after_creating(struct thread *reserved, bool has_failed)
+static void after_creating(struct worker_thread *worker, bool has_failed)
 {
-    if (has_failed)
-        threads_release(reserved);
+    if (has_failed && worker) {
+        threads_release(worker->reserved);
+        workers_release(worker);
+    }
     if (!process_is_sandboxed && !dbi_sees_system_calls())
         timer_signal_reclaim();
 }
@@ -65,20 +80,20 @@ static void after_creating(struct thread *reserved, bool has_failed)
 HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
                         void *(*start_routine)(void *), void *arg)
 {
-    struct thread *reserved =
+    struct worker_thread *worker =
         reserve((struct thread_start){ .posix = start_routine, .argument = arg });
-    int error = next_pthread_create()(newthread, attr, reserved ? run_posix : start_routine,
-                                      reserved ? reserved : arg);
+    int error = next_pthread_create()(newthread, attr, worker ? run_posix : start_routine,
+                                      worker ? worker : arg);
 
-    after_creating(reserved, error != 0);
+    after_creating(worker, error != 0);
     return error;
 }
 
 HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
-    struct thread *reserved = reserve((struct thread_start){ .c11 = func, .argument = arg });
-    int result = next_thrd_create()(thr, reserved ? run_c11 : func, reserved ? reserved : arg);
+    struct worker_thread *worker = reserve((struct thread_start){ .c11 = func, .argument = arg });
+    int result = next_thrd_create()(thr, worker ? run_c11 : func, worker ? worker : arg);
 
-    after_creating(reserved, result != thrd_success);
+    after_creating(worker, result != thrd_success);
     return result;
 }

@@ -63,6 +63,23 @@ struct ledger_row *rows_of_region(struct row_table *rows, uint32_t number, const
     return row ? row : add(rows, &wanted, name, length);
 }
 
+const struct ledger_row *rows_next_of_region(const struct row_table *rows, uint32_t number,
+                                             const struct ledger_row *earlier)
+{
+    uint32_t bucket = earlier ? bucket_of(earlier) : 0, thread = ledger_offset_of(rows->thread);
+    uint32_t offset = earlier ? earlier->next_in_bucket : rows->row_buckets[0];
+
+    for (;;) {
+        const struct ledger_row *row = ledger_row_at(offset);
+
+        if (row && row->key == SITE_CAPACITY + number && row->thread_offset == thread)
+            return row;
+        if (!row && ++bucket == ROW_BUCKETS)
+            return NULL;
+        offset = row ? row->next_in_bucket : rows->row_buckets[bucket];
+    }
+}
+
 struct ledger_row *rows_add_whole(struct row_table *rows)
 {
     struct ledger_row row = below_path(rows, ROW_WHOLE, 0);

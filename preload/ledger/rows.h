@@ -19,6 +19,7 @@ struct row_table {
     struct ledger_thread *thread;
     struct ledger_row *path; /* the innermost open region's row; NULL for the empty path */
     bool charges_empty_path; /* else what runs outside regions is in no row */
+    bool is_read_by_others;  /* so its counters should be ones that any thread can read */
     bool hides_new_rows;
     bool has_new_rows; /* set when one is made, which takes microseconds; its reader clears it */
     uint32_t site_count;
@@ -61,6 +62,11 @@ static inline void rows_unlock(struct row_table *rows)
  * names apart. NULL when the ledger is full. */
 struct ledger_row *rows_of_region(struct row_table *rows, uint32_t number, const char *name,
                                   size_t length);
+
+/* Goes through the rows of one name on all paths, from an `earlier` of NULL until it returns NULL.
+ */
+const struct ledger_row *rows_next_of_region(const struct row_table *rows, uint32_t number,
+                                             const struct ledger_row *earlier);
 
 /* A new row for the empty path of the whole thread. NULL when the ledger is full. */
 struct ledger_row *rows_add_whole(struct row_table *rows);

@@ -90,7 +90,8 @@ static void describe(struct ledger_header *header, bool has_regions)
     header->process.quota = cpu_quota_read("");
 }
 
-static void start_measuring(bool has_regions)
+/* A program is counted whole until it begins a region, since it may never reach one. */
+static void start_measuring(bool has_regions, bool is_at_region)
 {
     static struct ledger_header header; /* too large for a coroutine's stack */
     static struct notice problem;
@@ -109,13 +110,13 @@ static void start_measuring(bool has_regions)
     if (gate_never_translates && uses_timers)
         dbi_install_code_reader();
     process.is_bystander = false;
-    process.counts_whole = !has_regions && !process_is_sandboxed;
+    process.counts_whole = !is_at_region && !process_is_sandboxed;
     const struct threads_plan plan = { source->counting, process.counts_whole, uses_timers };
     if (threads_start(&plan) != 0)
         threads_note_lack_of_memory();
 }
 
-static void start_once(bool has_regions)
+static void start_once(bool has_regions, bool is_at_region)
 {
     spinlock_take(&process.lock);
     if (settings.run_id && !process.start_was_tried) {
@@ -123,7 +124,7 @@ static void start_once(bool has_regions)
 
         process.start_was_tried = true;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        start_measuring(has_regions);
+        start_measuring(has_regions, is_at_region);
         pthread_setcancelstate(cancel_state, NULL);
     }
     spinlock_release(&process.lock);
@@ -136,12 +137,12 @@ static bool is_child_of_unseen_fork(void)
            process.pid != getpid();
 }
 
-/* The child of a program that has regions starts afresh at its first. */
+/* The child of a program that has begun a region starts afresh at its first. */
 static void begin_forked_child(UNUSED void *data, UNUSED size_t number)
 {
     forget_parent();
     if (process.counts_whole && !process_is_sandboxed)
-        start_once(false);
+        start_once(false, false);
 }
 
 void process_note_fork(void)
@@ -157,8 +158,6 @@ void process_note_child(void)
         ledger_header()->process.started_programs = true;
 }
 
-/* Starting now, not at the first region, lets the collector tell a program that never reached its
- * regions from one that has none, and keeps the loader out of the program's threads. */
 static void load(UNUSED void *data, size_t may_start)
 {
     if (atomic_exchange(&was_loaded, true) || getenv(ENV_SENDER))
@@ -176,7 +175,7 @@ static void load(UNUSED void *data, size_t may_start)
     bool has_regions = imports_use_region_hooks();
     process.is_bystander = !has_regions && program_is_bystander();
     if (may_start && !process.is_bystander)
-        start_once(has_regions && !settings.counters.ignores_regions);
+        start_once(has_regions && !settings.counters.ignores_regions, false);
     child_environment_restore_own();
 }
 
@@ -192,7 +191,7 @@ int process_start(void)
     if (is_child_of_unseen_fork())
         forget_parent();
     process.counts_whole &= settings.counters.ignores_regions;
-    start_once(!settings.counters.ignores_regions);
+    start_once(!settings.counters.ignores_regions, !settings.counters.ignores_regions);
     return *threads_are_measured ? 0 : -ENODEV;
 }
 

@@ -6,16 +6,21 @@
 #include "common/base/clock.h"
 #include "preload/base/proc.h"
 #include "preload/base/seccomp.h"
+#include "preload/base/settings.h"
 #include "preload/ledger/writer.h"
 #include "preload/threads/threads.h"
+#include "preload/threads/workers.h"
 
 /* For each region that the thread has; keeps probing under about 1% of its time. */
 #define PROBE_SPACING_NS (2 * NS_PER_MS)
 
+/* The clocks of this many workers take about as long to read as the rest of a probe. */
+enum { WORKERS_PER_PROBE = 4 };
+
 /* The kernel updates another thread's time a tick at a time, unless its clock is read. That takes a
  * walk over all threads, so only the first few delegations of a region get it. */
 enum { EXACT_PROBES_MAX = 4 };
-#define LEAST_IF_EXACT_NS ((int64_t)(NS_PER_MS / 5))
+#define LEAST_IF_EXACT_NS ((int64_t)(2 * NS_PER_MS))
 #define LEAST_AFTER_DELEGATION_NS ((int64_t)(5 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
 
@@ -37,17 +42,21 @@ enum boundary { AT_BEGIN, AT_END };
 static struct cpu_times read_cpu_times(enum boundary boundary)
 {
     struct rusage all = { 0 }, own = { 0 };
-    int64_t own_ns = 0;
+    int64_t own_ns = 0, explained_ns = 0;
 
-    if (boundary == AT_BEGIN)
+    if (boundary == AT_BEGIN) {
+        explained_ns = (int64_t)workers_explained_cpu_ns();
         own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    }
     getrusage(RUSAGE_SELF, &all);
     getrusage(RUSAGE_THREAD, &own);
-    if (boundary == AT_END)
+    if (boundary == AT_END) {
         own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        explained_ns = (int64_t)workers_explained_cpu_ns();
+    }
     return (struct cpu_times){
         .own_ns = own_ns,
-        .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - own_ns,
+        .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - own_ns - explained_ns,
         .others_user_ns = nanoseconds(all.ru_utime) - nanoseconds(own.ru_utime),
     };
 }
@@ -64,8 +73,9 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
     struct thread_activity others = threads_activity_beside(thread);
 
     /* The first pass has probed the regions of later ones already. */
-    probe->active =
-        !others.any_in_region && !process_is_sandboxed && ledger_header()->process.pass == 0;
+    probe->active = !others.any_in_region && !thread->regions.adopted.path &&
+                    !settings.counters.keeps_regions_to_thread && !process_is_sandboxed &&
+                    ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
@@ -87,16 +97,17 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
 
     if (evidence->next_probe_ns == UINT64_MAX)
         return false;
-    evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->regions.table.count;
+    evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->regions.table.count *
+                                                   (1 + workers_count() / WORKERS_PER_PROBE);
     if (!probe->active || process_is_sandboxed)
         return false;
     struct thread_activity others = threads_activity_beside(thread);
     enum delegation delegation = delegation_since(thread, &count);
-    /* Idle pool threads spin. Where the source cannot tell that from work, threads that have
-     * regions of their own get the benefit of the doubt, as do those that are much in the kernel.
-     */
-    if (others.outermost_begins != probe->activity_of_others || delegation == DELEGATION_NONE ||
-        (delegation == DELEGATION_UNKNOWN && others.outermost_begins > 0))
+    /* Idle threads of an unknown pool may spin. Unless the source has seen them woken, threads that
+     * have regions of their own get the benefit of the doubt, as do those that are much in the
+     * kernel. */
+    if (others.outermost_begins != probe->activity_of_others ||
+        (delegation != DELEGATION_SEEN && others.outermost_begins > 0))
         return false;
     bool is_exact = delegation == DELEGATION_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
     if (is_exact) {
@@ -107,12 +118,12 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     struct cpu_times *sum = &evidence->sum;
     /* Translation is not the region's work, and can be most of a short one's CPU time. */
     sum->own_ns += MAX(end.own_ns - probe->start.own_ns - stalled_ns, 0);
-    sum->others_ns += end.others_ns - probe->start.others_ns;
+    sum->others_ns += MAX(end.others_ns - probe->start.others_ns, 0);
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
     int64_t least_ns = least_telling_ns(delegation, is_exact);
     bool were_yielding =
-        delegation == DELEGATION_UNKNOWN && sum->others_user_ns < sum->others_ns / 4 * 3;
+        delegation != DELEGATION_SEEN && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;
     evidence->next_probe_ns = UINT64_MAX;

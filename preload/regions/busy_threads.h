@@ -1,6 +1,6 @@
-/* Notices a region that is wrapped around parallel work instead of placed inside it: while it is
- * open, other threads burn CPU time and none of them is in a region. Taking CPU times needs system
- * calls, so only some calls of a region are probed. */
+/* Notices work that a region may have handed over in a way that no hook sees: while it is open,
+ * threads burn CPU time which are in no region, team or pool. Taking CPU times needs system calls,
+ * so only some calls of a region are probed. */
 #pragma once
 
 #include "preload/threads/thread.h"

@@ -28,37 +28,47 @@ static ALWAYS_INLINE void set_path(struct thread *thread, struct ledger_row *pat
         return;
     atomic_store_explicit(&thread->is_in_region, path != NULL, memory_order_relaxed);
     if (thread->counting->set_counting && thread->times.waiting != WAITING_NATIVELY)
-        thread->counting->set_counting(thread->counters, path != NULL);
+        thread->counting->set_counting(thread->counters, thread_needs_counts(thread));
+}
+
+/* Starts the row that the frame's region has for now. `calls` is 0 where the thread has not begun
+ * the region itself, or only goes on in it. */
+static ALWAYS_INLINE struct ledger_row *start_row(struct thread *thread, struct region_frame *frame,
+                                                  const struct source_reading *source,
+                                                  uint64_t now_ns, uint64_t calls)
+{
+    struct ledger_row *row = frame->region->open_row = frame->region->last_row;
+
+    frame->closes_row = true;
+    frame->parent = thread->rows.path;
+    thread_times_fill(&thread->times, source, &row->start);
+    memcpy(row->start.events, source->events, sizeof(row->start.events));
+    frame->parts_version = thread->times.parts_version;
+    ledger_entry_begin_change(&row->entry);
+    if (row->calls == 0 && row->totals.time_ns == 0)
+        row->first_ns = now_ns;
+    row->calls += calls;
+    row->last_ns = now_ns;
+    row->open = true;
+    ledger_entry_end_change(&row->entry);
+    return row;
 }
 
 static ALWAYS_INLINE void open_row(struct thread *thread, struct region_frame *frame,
                                    uint64_t now_ns)
 {
-    struct region *region = frame->region;
-    struct ledger_row *row = region->open_row = region->last_row;
     struct source_reading source;
 
-    frame->closes_row = true;
-    frame->parent = thread->rows.path;
-    if (!frame->parent)
+    if (!thread->rows.path)
         atomic_store_explicit(&thread->outermost_begins, thread->outermost_begins + 1,
                               memory_order_relaxed);
-    if (now_ns >= region->others.next_probe_ns) {
+    if (now_ns >= frame->region->others.next_probe_ns) {
         busy_probe_begin(&frame->probe, thread);
         frame->is_probed = true;
         now_ns = thread_stall_since(thread, now_ns);
     }
     thread_read_at_boundary(thread, now_ns, boundary_cost.before_begin_ns, &source);
-    thread_times_fill(&thread->times, &source, &row->start);
-    memcpy(row->start.events, source.events, sizeof(row->start.events));
-    frame->parts_version = thread->times.parts_version;
-    ledger_entry_begin_change(&row->entry);
-    if (row->calls++ == 0)
-        row->first_ns = now_ns;
-    row->last_ns = now_ns;
-    row->open = true;
-    ledger_entry_end_change(&row->entry);
-    set_path(thread, row);
+    set_path(thread, start_row(thread, frame, &source, now_ns, 1));
 }
 
 /* Whether frame_push needs no new row. `region` may be NULL. */
@@ -76,7 +86,7 @@ static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *regio
 
     frame->region = region;
     frame->hash = hash;
-    frame->closes_row = frame->is_probed = false;
+    frame->closes_row = frame->is_probed = frame->ends_unnamed = false;
     if (region && region->open_row) {
         ledger_entry_begin_change(&region->open_row->entry);
         region->open_row->calls++;
@@ -103,6 +113,20 @@ static ALWAYS_INLINE void add_times_of_call(struct ledger_row *row,
     reading_add_times(&row->totals, &row->start, &last);
 }
 
+static ALWAYS_INLINE void finish_row(struct thread *thread, const struct region_frame *frame,
+                                     const struct source_reading *source, uint64_t now_ns)
+{
+    struct ledger_row *row = frame->region->open_row;
+
+    ledger_entry_begin_change(&row->entry);
+    add_times_of_call(row, frame, &thread->times, source);
+    reading_add_events(&row->totals, row->start.events, source->events);
+    row->last_ns = now_ns;
+    row->open = false;
+    ledger_entry_end_change(&row->entry);
+    frame->region->open_row = NULL;
+}
+
 static ALWAYS_INLINE void frame_pop(struct thread *thread)
 {
     const struct region_frame *frame = &thread->regions.frames[--thread->regions.depth];
@@ -114,13 +138,7 @@ static ALWAYS_INLINE void frame_pop(struct thread *thread)
     struct ledger_row *row = region->open_row;
     uint64_t begun_ns = row->last_ns, now_ns = monotonic_ns();
     thread_read_at_boundary(thread, now_ns, boundary_cost.before_end_ns, &source);
-    ledger_entry_begin_change(&row->entry);
-    add_times_of_call(row, frame, &thread->times, &source);
-    reading_add_events(&row->totals, row->start.events, source.events);
-    row->last_ns = now_ns;
-    row->open = false;
-    ledger_entry_end_change(&row->entry);
-    region->open_row = NULL;
+    finish_row(thread, frame, &source, now_ns);
     set_path(thread, frame->parent);
     if (!frame->is_probed)
         return;

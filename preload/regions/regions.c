@@ -4,68 +4,15 @@
 #include "preload/engine/gate.h"
 #include "preload/process/process.h"
 #include "preload/regions/frames.h"
+#include "preload/regions/lookup.h"
+#include "preload/regions/paths.h"
+#include "preload/regions/pools.h"
 #include "preload/threads/boundary_lock.h"
 #include "preload/threads/threads.h"
 
 static void notify(enum notice_kind kind, struct region_name name, const char *detail)
 {
     ledger_add_notice(kind, name.text, name.length, detail);
-}
-
-/* Past a limit every new name would be another notice. */
-static void notify_of_limit(struct thread *thread, enum notice_kind kind, struct region_name name)
-{
-    if (!(thread->regions.reported_limits & 1U << kind))
-        notify(kind, name, "");
-    thread->regions.reported_limits |= 1U << kind;
-}
-
-/* A region that is dropped leaves the thread's picture incomplete. Its row does not exist, so the
- * nearest one is flagged: the enclosing region's, or else the newest. */
-static void drop(struct thread *thread, enum notice_kind kind, struct region_name name)
-{
-    struct region *nearest = thread->regions.table.count
-                                 ? &thread->regions.table.regions[thread->regions.table.count - 1]
-                                 : NULL;
-
-    for (uint32_t i = 0; i < thread->regions.depth; i++) {
-        if (thread->regions.frames[i].region)
-            nearest = thread->regions.frames[i].region;
-    }
-    if (nearest)
-        mark_incomplete(nearest->open_row ? nearest->open_row : nearest->last_row);
-    if (kind == NOTICE_NAME_TOO_LONG)
-        notify(kind, name, "");
-    else
-        notify_of_limit(thread, kind, name);
-}
-
-/* Finds the row of a name on the present path, or adds it. Returns the name's region, or NULL if
- * the call cannot be measured. */
-static struct region *find_row(struct thread *thread, struct region *region,
-                               struct region_name name, uint64_t hash)
-{
-    struct region_table *table = &thread->regions.table;
-
-    if (name.length > REGION_NAME_MAX) {
-        drop(thread, NOTICE_NAME_TOO_LONG, name);
-        return NULL;
-    }
-    if (!region && table->count == REGIONS_PER_THREAD_MAX) {
-        drop(thread, NOTICE_TOO_MANY_REGIONS, name);
-        return NULL;
-    }
-    struct ledger_row *row = rows_of_region(&thread->rows, region ? region->number : table->count,
-                                            name.text, name.length);
-    if (!row) {
-        drop(thread, NOTICE_OUT_OF_MEMORY, name);
-        return NULL;
-    }
-    if (!region)
-        region = region_table_add(table, (struct region_name){ row->name, name.length }, hash);
-    region->last_parent = thread->rows.path;
-    region->last_row = row;
-    return region;
 }
 
 /* NULL unless the calling thread has begun a region before. */
@@ -93,6 +40,7 @@ __attribute__((noinline)) static struct thread *accept_call(const char *text, si
         thread = threads_add_for_regions();
         if (!thread)
             threads_note_lack_of_memory();
+        pools_note_new_state();
     }
     if (text || !thread)
         return thread;
@@ -102,42 +50,50 @@ __attribute__((noinline)) static struct thread *accept_call(const char *text, si
     return NULL;
 }
 
-__attribute__((noinline)) static void
-begin_by_lookup(struct thread *thread, struct region_name name, struct region **guess)
+static void push_by_lookup(struct thread *thread, struct region_name name)
 {
     if (thread->regions.depth == REGION_DEPTH_MAX) {
         if (thread->regions.excess_depth++ == 0)
-            drop(thread, NOTICE_TOO_DEEP, name);
+            region_drop(thread, NOTICE_TOO_DEEP, name);
         return;
     }
     uint64_t hash = region_name_hash(name), now_ns = monotonic_ns();
-    struct region *region = *guess;
-    if (!region_is_named(region, name.text, name.length))
-        region = region_table_find(&thread->regions.table, name, hash);
-    if (!region_has_row_for_now(thread, region)) {
-        region = find_row(thread, region, name, hash);
+    struct region *region = region_look_up(thread, name, hash);
+    if (thread->rows.has_new_rows)
         now_ns = thread_stall_since(thread, now_ns);
-    }
-    *guess = region;
     frame_push(thread, region, hash, now_ns);
+}
+
+__attribute__((noinline)) static void begin_by_lookup(const char *text, size_t length)
+{
+    struct region_name name;
+    struct thread *thread = accept_call(text, length, &name);
+
+    if (!thread)
+        return;
+    pools_let_new_threads_settle();
+    rows_lock(&thread->rows);
+    push_by_lookup(thread, name);
+    rows_unlock(&thread->rows);
 }
 
 static void begin(void *text, size_t length)
 {
     struct thread *thread = known_thread();
-    struct region *region = thread ? *region_table_guess(&thread->regions.table, text) : NULL;
-    struct region_name name;
 
-    if (region_is_named(region, text, length) && region_has_row_for_now(thread, region) &&
-        thread->regions.depth < REGION_DEPTH_MAX) {
+    if (thread) {
         boundary_enter(thread);
-        frame_push(thread, region, region->hash, monotonic_ns());
+        struct region *region = *region_table_guess(&thread->regions.table, text);
+        bool is_ready = region_is_named(region, text, length) &&
+                        region_has_row_for_now(thread, region) &&
+                        thread->regions.depth < REGION_DEPTH_MAX;
+        if (is_ready)
+            frame_push(thread, region, region->hash, monotonic_ns());
         boundary_leave(thread);
-    } else if ((thread = accept_call(text, length, &name))) {
-        rows_lock(&thread->rows);
-        begin_by_lookup(thread, name, region_table_guess(&thread->regions.table, text));
-        rows_unlock(&thread->rows);
+        if (is_ready)
+            return;
     }
+    begin_by_lookup(text, length);
 }
 
 static bool frame_matches(const struct region_frame *frame, struct region_name name)
@@ -175,42 +131,77 @@ static void close_out_of_order(struct thread *thread, uint32_t level, struct reg
     }
 }
 
-__attribute__((noinline)) static void end_by_lookup(struct thread *thread, struct region_name name)
+/* What becomes of the regions that are still open inside one that ends. */
+enum inner_regions { INNER_ARE_A_MISTAKE, INNER_GO_ON };
+
+/* Returns whether regions inside it go on. */
+static bool pop_by_lookup(struct thread *thread, struct region_name name, enum inner_regions inner)
 {
     if (thread->regions.excess_depth > 0) {
         thread->regions.excess_depth--;
-        return;
+        return false;
     }
     for (uint32_t level = thread->regions.depth; level-- > 0;) {
         if (!frame_matches(&thread->regions.frames[level], name))
             continue;
+        if (level + 1 < thread->regions.depth && inner == INNER_GO_ON) {
+            path_end_overlapping(thread, level);
+            return true;
+        }
         if (level + 1 < thread->regions.depth)
             close_out_of_order(thread, level, name);
         frame_pop(thread);
-        return;
+        return false;
     }
     uint64_t hash = region_name_hash(name);
     if (threads_was_open_at_fork(hash))
         notify(NOTICE_OPEN_AT_FORK, name, "");
     else if (!end_was_expected(thread, hash))
         notify(NOTICE_END_WITHOUT_BEGIN, name, "");
+    return false;
+}
+
+static ALWAYS_INLINE void take_back_work(struct thread *thread)
+{
+    if (atomic_load_explicit(&thread->handed_depth, memory_order_relaxed) > thread->regions.depth)
+        pools_take_back(TO_ENCLOSING_REGION);
+}
+
+__attribute__((noinline)) static void end_by_lookup(const char *text, size_t length,
+                                                    enum inner_regions inner)
+{
+    struct region_name name;
+    struct thread *thread = accept_call(text, length, &name);
+
+    if (!thread)
+        return;
+    rows_lock(&thread->rows);
+    bool has_overlapped = pop_by_lookup(thread, name, inner);
+    rows_unlock(&thread->rows);
+    if (has_overlapped && thread->handed_depth)
+        pools_take_back(TO_PRESENT_PATH);
+    else
+        take_back_work(thread);
+}
+
+static ALWAYS_INLINE void end_named(const char *text, size_t length, enum inner_regions inner)
+{
+    struct thread *thread = known_thread();
+
+    if (!thread || thread->regions.depth == 0 || thread->regions.excess_depth > 0 ||
+        !region_is_named(thread->regions.frames[thread->regions.depth - 1].region, text, length)) {
+        end_by_lookup(text, length, inner);
+        return;
+    }
+    boundary_enter(thread);
+    frame_pop(thread);
+    boundary_leave(thread);
+    take_back_work(thread);
 }
 
 static void end(void *text, size_t length)
 {
-    struct thread *thread = known_thread();
-    struct region_name name;
-
-    if (thread && thread->regions.depth > 0 && thread->regions.excess_depth == 0 &&
-        region_is_named(thread->regions.frames[thread->regions.depth - 1].region, text, length)) {
-        boundary_enter(thread);
-        frame_pop(thread);
-        boundary_leave(thread);
-    } else if ((thread = accept_call(text, length, &name))) {
-        rows_lock(&thread->rows);
-        end_by_lookup(thread, name);
-        rows_unlock(&thread->rows);
-    }
+    end_named(text, length, INNER_ARE_A_MISTAKE);
 }
 
 __attribute__((noinline, flatten)) static int begin_natively(const char *text, size_t length)
@@ -243,6 +234,93 @@ int region_end(const char *text, size_t length)
                                  : gate_call(end, (void *)text, length);
 }
 
+static void end_overlapping(void *text, size_t length)
+{
+    end_named(text, length, INNER_GO_ON);
+}
+
+int region_end_overlapping(const char *text, size_t length)
+{
+    return settings.counters.ignores_regions ? 0 : gate_call(end_overlapping, (void *)text, length);
+}
+
+static void begin_unnamed_end(void *text, size_t length)
+{
+    begin(text, length);
+    struct thread *thread = known_thread();
+    if (thread && thread->regions.depth > 0 && thread->regions.excess_depth == 0)
+        thread->regions.frames[thread->regions.depth - 1].ends_unnamed = true;
+}
+
+int region_push(const char *text)
+{
+    if (settings.counters.ignores_regions)
+        return 0;
+    if (!boundary_cost.is_claimed)
+        boundary_cost_measure(region_begin, region_end);
+    return gate_call(begin_unnamed_end, (void *)(text ? text : ""), REGION_NAME_MAX);
+}
+
+static void end_unnamed(UNUSED void *data, UNUSED size_t number)
+{
+    struct thread *thread = known_thread();
+
+    if (!thread)
+        return;
+    struct region_stack *regions = &thread->regions;
+    if (regions->excess_depth > 0) {
+        regions->excess_depth--;
+        return;
+    }
+    uint32_t level = regions->depth;
+    while (level > 0 && !regions->frames[level - 1].ends_unnamed)
+        level--;
+    if (level == 0)
+        return;
+    bool overlaps = level < regions->depth;
+    boundary_enter(thread);
+    if (overlaps)
+        path_end_overlapping(thread, level - 1);
+    else
+        frame_pop(thread);
+    boundary_leave(thread);
+    if (overlaps && thread->handed_depth)
+        pools_take_back(TO_PRESENT_PATH);
+    else
+        take_back_work(thread);
+}
+
+int region_pop(void)
+{
+    return settings.counters.ignores_regions ? 0 : gate_call(end_unnamed, NULL, 0);
+}
+
+static void sum_rows(void *data, UNUSED size_t number)
+{
+    struct region_summary *summary = data;
+    struct thread *thread = known_thread();
+    struct region_name name = { summary->text, strnlen(summary->text, summary->length) };
+
+    if (!thread)
+        return;
+    rows_lock(&thread->rows);
+    const struct region *region =
+        region_table_find(&thread->regions.table, name, region_name_hash(name));
+    for (const struct ledger_row *row = NULL;
+         region && (row = rows_next_of_region(&thread->rows, region->number, row));) {
+        summary->calls += row->calls > 0 ? row->calls - row->open : 0;
+        summary->time_ns += row->totals.time_ns;
+    }
+    rows_unlock(&thread->rows);
+}
+
+void region_summarise(struct region_summary *summary)
+{
+    summary->calls = summary->time_ns = 0;
+    if (summary->text)
+        gate_call(sum_rows, summary, 0);
+}
+
 static void set_waiting(UNUSED void *data, size_t waiting)
 {
     threads_set_waiting((enum waiting)waiting);
@@ -269,7 +347,7 @@ static void set_watching(UNUSED void *data, size_t is_watching)
 
     if (!thread && !threads_count_whole())
         thread = threads_add_for_regions();
-    if (!thread || thread->whole.row || thread->is_in_region)
+    if (!thread || thread_needs_counts(thread))
         return;
     rows_lock(&thread->rows);
     thread->outermost_begins++; /* so that no region takes its translating for work handed over */

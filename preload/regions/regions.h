@@ -14,6 +14,22 @@
 int region_begin(const char *text, size_t length);
 int region_end(const char *text, size_t length);
 
+/* Regions that were begun inside this one stay open. */
+int region_end_overlapping(const char *text, size_t length);
+
+/* For a tool whose ends have no name. A name that is too long is cut short. */
+int region_push(const char *text);
+int region_pop(void);
+
+struct region_summary {
+    const char *text;
+    size_t length;
+    uint64_t calls, time_ns;
+};
+
+/* Fills in the calls of that name which have ended on this thread, and their time. */
+void region_summarise(struct region_summary *summary);
+
 /* Around a call such as MPI_Init. */
 void regions_set_waiting(enum waiting waiting);
 

@@ -213,7 +213,7 @@ static int open_set(struct thread_counters *counters)
     return 0;
 }
 
-static void *thread_open(void *previous, UNUSED struct row_table *rows)
+static void *thread_open(void *previous, struct row_table *rows)
 {
     struct thread_counters *counters =
         previous ? previous : memory_reserve(NULL, sizeof(*counters));
@@ -223,7 +223,8 @@ static void *thread_open(void *previous, UNUSED struct row_table *rows)
         return NULL;
     }
     *counters = (struct thread_counters){ .papi_set = NO_PAPI_SET };
-    if (!process_is_sandboxed && (!uses_papi || open_set(counters) != 0))
+    bool wants_set = uses_papi && !(rows->is_read_by_others && has_codes());
+    if (!process_is_sandboxed && (!wants_set || open_set(counters) != 0))
         open_directly(counters);
     counters->totals.time_ns = monotonic_ns();
     own_counters = counters;

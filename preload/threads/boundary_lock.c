@@ -23,7 +23,7 @@ void boundary_lock_disable(void)
 
 bool boundary_lock_is_clear(const struct thread *thread)
 {
-    if (!boundaries_need_lock && thread->regions.was_used)
+    if (!boundaries_need_lock && thread->regions.was_used && !thread->stands_by)
         order_all_threads();
     return !thread->is_in_boundary;
 }

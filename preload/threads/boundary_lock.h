@@ -21,7 +21,7 @@ static ALWAYS_INLINE void boundary_enter(struct thread *thread)
 {
     atomic_store_explicit(&thread->is_in_boundary, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
-    if (!thread->rows.lock_holder && !boundaries_need_lock)
+    if (!thread->rows.lock_holder && !boundaries_need_lock && !thread->stands_by)
         return;
     thread->is_in_boundary = false;
     rows_lock(&thread->rows);

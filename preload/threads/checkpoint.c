@@ -245,7 +245,7 @@ uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)
     return now_ns;
 }
 
-static void leave_out_own_work(struct thread *thread, uint64_t since_ns)
+void thread_leave_out_own_work(struct thread *thread, uint64_t since_ns)
 {
     if (thread->counting->discard)
         thread->counting->discard(thread->counters);
@@ -257,7 +257,13 @@ void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t sin
                             const struct source_reading *source)
 {
     update_thread(thread, now_ns, since_last_ns, source);
-    leave_out_own_work(thread, now_ns);
+    thread_leave_out_own_work(thread, now_ns);
+}
+
+void checkpoint_read_other(struct thread *thread, uint64_t now_ns, struct source_reading *source)
+{
+    thread->counting->peek(thread->counters, now_ns, source);
+    update_thread(thread, now_ns, thread_times_advance(&thread->times, 0, source), source);
 }
 
 /* The time since its last sample would be lost with each of many short threads. */
@@ -285,7 +291,7 @@ void checkpoint_make(struct thread *thread, enum checkpoint_caller caller)
         charge_last_moments(thread, now_ns);
     update_thread(thread, now_ns, since_last_ns, &source);
     if (caller != BY_OTHER_THREAD)
-        leave_out_own_work(thread, now_ns);
+        thread_leave_out_own_work(thread, now_ns);
 }
 
 void checkpoint_first(struct thread *thread, struct reading *reading)

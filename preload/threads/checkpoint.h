@@ -25,6 +25,12 @@ void checkpoint_take_samples(struct thread *thread);
 void checkpoint_at_boundary(struct thread *thread, uint64_t now_ns, uint64_t since_last_ns,
                             const struct source_reading *source);
 
+/* In place of thread_read_at_boundary, for another thread, which may be running. */
+void checkpoint_read_other(struct thread *thread, uint64_t now_ns, struct source_reading *source);
+
+/* Keeps what the calling thread has done since then out of its time and its counts. */
+void thread_leave_out_own_work(struct thread *thread, uint64_t since_ns);
+
 /* Keeps the time since `since_ns` out of the thread's clock, and returns the time now. */
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns);
 

@@ -31,7 +31,7 @@ int identity_read_affinity(pid_t thread_id, struct affinity *affinity)
     return 0;
 }
 
-struct thread_info identity_of_thread(void)
+struct thread_info identity_of_thread(bool may_ask_openmp)
 {
     static _Atomic uint32_t next_serial;
     /* Thread ids rise. Those that wrapped around fall below the process's, and so sort last. */
@@ -43,7 +43,7 @@ struct thread_info identity_of_thread(void)
 
     if (info.creation_order == 0)
         info.openmp_number = 0;
-    else if (openmp_in_parallel && openmp_thread_number && openmp_in_parallel())
+    else if (may_ask_openmp && openmp_in_parallel && openmp_thread_number && openmp_in_parallel())
         info.openmp_number = openmp_thread_number();
     return info;
 }

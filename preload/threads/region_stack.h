@@ -1,4 +1,5 @@
-/* The regions that one thread has begun. Only that thread uses it, and a zeroed one is empty. */
+/* The regions that one thread has begun, and those of other threads that it works for. A zeroed one
+ * is empty. Another thread changes it only if this one stands by, and only with its lock. */
 #pragma once
 
 #include "preload/threads/region_table.h"
@@ -11,6 +12,14 @@ struct busy_probe {
     uint64_t delegation_count;
 };
 
+/* The regions for which one thread gives work to another. All zero outside regions. */
+struct handoff {
+    struct thread *owner; /* the thread that began them */
+    struct ledger_row *path;
+    uint64_t begun_ns; /* of that row's call, which tells it from later ones */
+    uint32_t depth;    /* of the owner's frames */
+};
+
 /* A begin that waits for its end. */
 struct region_frame {
     struct region *region; /* NULL if it is not measured */
@@ -19,6 +28,7 @@ struct region_frame {
     uint64_t parts_version;    /* the thread's, at the begin */
     bool closes_row;           /* false inside another call of the same name */
     bool is_probed;
+    bool ends_unnamed; /* its end will not say the name again */
     struct busy_probe probe;
 };
 
@@ -34,4 +44,8 @@ struct region_stack {
     uint32_t reported_limits; /* a bit for each kind of notice that is given only once */
     struct region_frame frames[REGION_DEPTH_MAX];
     struct region_table table;
+    /* The path is that of `adopted`, and then the frames from `first_charged` on. */
+    struct handoff adopted;
+    uint32_t adopted_depth, first_charged;
+    struct region_frame adopted_frames[REGION_DEPTH_MAX];
 };

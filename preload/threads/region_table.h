@@ -1,4 +1,4 @@
-/* One thread's regions by name. Only that thread uses it. A zeroed table is empty, and only the
+/* One thread's regions by name. It needs the thread's lock. A zeroed table is empty, and only the
  * pages that it fills are ever touched. */
 #pragma once
 
@@ -15,7 +15,7 @@ struct cpu_times {
     int64_t own_ns, others_ns, others_user_ns;
 };
 
-/* That a region hands work to threads which have no regions. */
+/* That a region hands work to threads which are not known to work for it. */
 struct busy_evidence {
     uint64_t next_probe_ns; /* monotonic */
     struct cpu_times sum;

@@ -10,13 +10,6 @@
 
 enum { CHECKPOINT_STACK_SIZE = 131 << 10, LARGEST_PAGE = 64 << 10 };
 
-/* What a new thread is to run. */
-struct thread_start {
-    void *(*posix)(void *);
-    int (*c11)(void *);
-    void *argument;
-};
-
 /* Whether all of a thread's time is charged to waiting, whatever it does. */
 enum waiting { NOT_WAITING, WAITING_AND_COUNTED, WAITING_NATIVELY };
 
@@ -69,16 +62,20 @@ struct thread {
      * whole number of pages, for the reason in region_stack.h. */
     _Alignas(16) char checkpoint_stack[CHECKPOINT_STACK_SIZE];
     _Atomic enum thread_state state;
-    struct thread_start start;
     _Atomic uint64_t outermost_begins; /* of regions, by all threads that it has served */
     _Atomic bool is_in_region, is_in_boundary;
+    /* Other threads put it into their regions and take it out, so it counts outside them too. */
+    _Atomic bool stands_by;
+    _Atomic uint32_t handed_depth; /* of its deepest frame that such a thread works for; or 0 */
+    void (*before_end)(void);      /* called on the thread, in the gate; may be NULL */
 
     struct ledger_thread *entry;
     const struct thread_counting *counting;
     void *counters;
     pid_t id;
     clockid_t cpu_clock;
-    bool is_main; /* the first of a process that is counted whole */
+    bool is_main;           /* the first of a process that is counted whole */
+    uint64_t first_time_ns; /* of its first reading */
     struct thread_times times;
     struct whole_row whole;
     struct sampler sampler;
@@ -86,3 +83,8 @@ struct thread {
 };
 
 extern THREAD_LOCAL struct thread *current_thread;
+
+static inline bool thread_needs_counts(const struct thread *thread)
+{
+    return thread->rows.path || thread->whole.row || thread->stands_by;
+}

@@ -13,6 +13,7 @@
 #include "preload/threads/checkpoint.h"
 #include "preload/threads/identity.h"
 #include "preload/threads/whole_row.h"
+#include "preload/threads/workers.h"
 
 /* CPU time that no thread explains, and that does not show one to be missing: a share of all, a
  * fixed amount, and what it takes to end each thread. */
@@ -37,7 +38,8 @@ static struct registry {
     _Atomic bool counts_whole;
     _Atomic uint64_t whole_count;
     struct ledger_row *first_whole_row;
-    uint64_t earlier_cpu_ns; /* of threads that ended before the process was measured */
+    uint64_t main_lifetime_ns; /* before the main thread's present entry */
+    uint64_t earlier_cpu_ns;   /* of threads that ended before the process was measured */
 } registry;
 
 static pthread_key_t end_key;
@@ -88,22 +90,30 @@ static void start_sampler(struct thread *thread)
     process->sample_period_ns = MAX(process->sample_period_ns, (uint32_t)thread->sampler.period_ns);
 }
 
-static int begin_thread(struct thread *thread, bool is_whole)
+enum thread_use { COUNTED_WHOLE, FOR_REGIONS, FOR_STANDING_BY };
+
+static int begin_thread(struct thread *thread, enum thread_use use)
 {
-    struct thread_info info = identity_of_thread();
+    bool is_whole = use == COUNTED_WHOLE;
+    struct thread_info info = identity_of_thread(
+        use == FOR_REGIONS && (!current_worker || current_worker->kind == WORKER_OF_RUNTIME));
     struct ledger_row *whole_row = NULL;
     struct reading start;
 
     thread->entry = thread->rows.thread = ledger_add_thread(&info);
     thread->rows.path = NULL;
     thread->rows.charges_empty_path = is_whole;
+    thread->rows.is_read_by_others = use != FOR_REGIONS;
     if (thread->entry && is_whole)
         whole_row = rows_add_whole(&thread->rows);
     if (!thread->entry || (is_whole && !whole_row) || pthread_setspecific(end_key, &end_key) != 0)
         return -ENOMEM;
-    if (thread->regions.was_used)
+    if (thread->regions.was_used || thread->regions.table.count > 0)
         memory_clear(thread->region_pages, sizeof(thread->region_pages));
     thread->regions.was_used = !is_whole;
+    thread->stands_by = false;
+    thread->handed_depth = 0;
+    thread->before_end = NULL;
     thread->counting = registry.plan.counting;
     thread->id = identity_thread_id();
     thread->cpu_clock = thread_cpu_clock(thread->id);
@@ -118,6 +128,7 @@ static int begin_thread(struct thread *thread, bool is_whole)
     if (is_whole && thread->counting->set_counting)
         thread->counting->set_counting(thread->counters, true);
     checkpoint_first(thread, &start);
+    thread->first_time_ns = start.time_ns;
     if (is_whole)
         whole_row_begin(thread, whole_row, &start);
     thread->state = THREAD_RUNNING;
@@ -126,15 +137,24 @@ static int begin_thread(struct thread *thread, bool is_whole)
     return 0;
 }
 
+static bool is_main_thread(const struct thread *thread)
+{
+    return thread->entry->info.creation_order == 0;
+}
+
 static void end_current_thread(UNUSED void *data, UNUSED size_t number)
 {
     struct thread *thread = current_thread;
 
     if (!thread || !*threads_are_measured)
         return;
+    if (thread->before_end)
+        thread->before_end();
     current_thread = NULL;
     rows_lock(&thread->rows);
     checkpoint_make(thread, AT_ITS_END);
+    if (is_main_thread(thread))
+        registry.main_lifetime_ns += thread->times.last_time_ns - thread->first_time_ns;
     if (thread->whole.row)
         whole_row_end(thread);
     sampler_stop(&thread->sampler);
@@ -167,23 +187,52 @@ void threads_add_whole(struct thread *reserved)
         return;
     }
     struct thread *thread = reserved ? reserved : threads_reserve();
-    if (thread && begin_thread(thread, true) == 0)
+    if (thread && begin_thread(thread, COUNTED_WHOLE) == 0)
         return;
     threads_release(thread);
     threads_note_lack_of_memory();
 }
 
-struct thread *threads_add_for_regions(void)
+static struct thread *add_if_unknown(enum thread_use use)
 {
-    registry.counts_whole = false;
-    if (current_thread && current_thread->whole.row)
-        end_current_thread(NULL, 0);
     if (current_thread)
         return current_thread;
     struct thread *thread = threads_reserve();
-    if (thread && begin_thread(thread, false) != 0)
+    if (thread && begin_thread(thread, use) != 0)
         threads_release(thread);
     return current_thread;
+}
+
+struct thread *threads_add_for_regions(void)
+{
+    bool stood_by = current_thread && current_thread->stands_by;
+
+    registry.counts_whole = false;
+    if (current_thread && current_thread->whole.row)
+        end_current_thread(NULL, 0);
+    return add_if_unknown(stood_by ? FOR_STANDING_BY : FOR_REGIONS);
+}
+
+static void update_counting(struct thread *thread)
+{
+    if (thread->counting->set_counting)
+        thread->counting->set_counting(thread->counters,
+                                       thread->times.waiting != WAITING_NATIVELY &&
+                                           thread_needs_counts(thread));
+}
+
+struct thread *threads_stand_by(void)
+{
+    struct thread *thread =
+        threads_count_whole() ? current_thread : add_if_unknown(FOR_STANDING_BY);
+
+    if (!thread || thread->stands_by)
+        return thread;
+    rows_lock(&thread->rows);
+    thread->stands_by = true;
+    update_counting(thread);
+    rows_unlock(&thread->rows);
+    return thread;
 }
 
 /* A forked child has all this from its parent. */
@@ -250,10 +299,7 @@ void threads_set_waiting(enum waiting waiting)
     checkpoint_make(thread, BY_ITSELF);
     thread->times.waiting = waiting;
     thread->times.next_checkpoint_ns = 0;
-    if (thread->counting->set_counting)
-        thread->counting->set_counting(thread->counters,
-                                       waiting != WAITING_NATIVELY &&
-                                           (thread->whole.row || thread->is_in_region));
+    update_counting(thread);
     rows_unlock(&thread->rows);
 }
 
@@ -276,7 +322,7 @@ int threads_checkpoint_if_affordable(void)
     return is_affordable ? 0 : -EBUSY;
 }
 
-static int lock_in_time(struct thread *thread)
+int threads_lock_in_time(struct thread *thread)
 {
     uint64_t deadline_ns = monotonic_ns() + LOCK_WAIT_NS;
 
@@ -295,7 +341,7 @@ static int lock_in_time(struct thread *thread)
 
 static void checkpoint_if_running(struct thread *thread)
 {
-    if (thread->state != THREAD_RUNNING || lock_in_time(thread) != 0)
+    if (thread->state != THREAD_RUNNING || threads_lock_in_time(thread) != 0)
         return;
     if (thread->state == THREAD_RUNNING)
         checkpoint_make(thread, thread == current_thread ? BY_ITSELF : BY_OTHER_THREAD);
@@ -361,7 +407,7 @@ struct thread_activity threads_activity_beside(const struct thread *thread)
         if (other == thread)
             continue;
         activity.outermost_begins += other->outermost_begins;
-        activity.any_in_region |= other->is_in_region;
+        activity.any_in_region |= other->is_in_region && !other->regions.adopted.path;
     }
     return activity;
 }
@@ -378,6 +424,16 @@ static void look_for_unseen_threads(uint64_t used_ns)
         registry.first_whole_row->incomplete = true;
 }
 
+static void note_lifetime(void)
+{
+    FOR_EACH_THREAD(thread)
+    {
+        if (thread->state == THREAD_RUNNING && is_main_thread(thread))
+            ledger_header()->process.lifetime_ns =
+                registry.main_lifetime_ns + thread->times.last_time_ns - thread->first_time_ns;
+    }
+}
+
 void threads_finish(bool ends_caller)
 {
     if (!*threads_are_measured)
@@ -386,6 +442,7 @@ void threads_finish(bool ends_caller)
     uint64_t used_ns = counted_whole ? clock_ns(CLOCK_PROCESS_CPUTIME_ID) : 0;
 
     threads_checkpoint_all();
+    note_lifetime();
     if (counted_whole)
         look_for_unseen_threads(used_ns);
     if (ends_caller && current_thread && current_thread->whole.row)
@@ -401,7 +458,7 @@ void threads_prepare_for_sandbox(void)
     threads_checkpoint_all();
     FOR_EACH_THREAD(thread)
     {
-        if (lock_in_time(thread) != 0)
+        if (threads_lock_in_time(thread) != 0)
             continue;
         sampler_stop(&thread->sampler);
         if (thread->state == THREAD_RUNNING)
@@ -431,6 +488,7 @@ void threads_forget_parent(void)
     registry = (struct registry){ .first = NULL };
     checkpoints_forget_parent();
     whole_rows_forget_parent();
+    workers_forget_parent();
 }
 
 bool threads_was_open_at_fork(uint64_t hash)

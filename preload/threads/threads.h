@@ -35,6 +35,13 @@ void threads_note_lack_of_memory(void);
  * counted whole, that ends, and new threads are not. */
 struct thread *threads_add_for_regions(void);
 
+/* Makes current_thread stand by, and returns it; or NULL when out of memory. One that is counted
+ * whole stays so. */
+struct thread *threads_stand_by(void);
+
+/* Takes any thread's lock. Returns 0, or -ETIMEDOUT if that thread was stopped with it. */
+int threads_lock_in_time(struct thread *thread);
+
 /* For the calling thread, until the next call. */
 void threads_set_waiting(enum waiting waiting);
 
@@ -52,7 +59,7 @@ void threads_hurry_own_timer(void);
 
 struct thread_activity {
     uint64_t outermost_begins; /* ever, by ended threads too */
-    bool any_in_region;
+    bool any_in_region;        /* of its own */
 };
 
 struct thread_activity threads_activity_beside(const struct thread *thread);

@@ -72,7 +72,7 @@ cause_is() {
 
 @test "the imbalance is also found in a program that is counted whole, whose idle thread sleeps" {
     needs_engine
-    OMP_WAIT_POLICY=passive profile --aggregation function -- "$PROGRAMS/limited" imbalanced 64
+    OMP_WAIT_POLICY=passive profile --aggregation function --ignore-regions -- "$PROGRAMS/limited" imbalanced 64
     for mode in function global; do
         carm 0 report --format json --aggregation $mode
         json_is '.points[] | select(.flops > 1e9) | [.findings[0].cause, (.flop_imbalance * 100 | round)]' \

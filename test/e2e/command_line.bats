@@ -93,24 +93,28 @@ load helpers
     run --separate-stderr -7 "$CARM" profile -- sh -c 'exit 7'
     says "nothing was measured"
     says "must start a program"
-    run --separate-stderr -0 "$CARM" profile -- "$PROGRAMS/regions" nothing
-    says "has region calls, but began none"
     nothing_is_stored
 }
 
-@test "a static binary is named as the cause, also behind a shell" {
+@test "a static binary gets its time, and the user learns what is missing, also behind a shell" {
+    start=$EPOCHREALTIME
     profile -- "$PROGRAMS/header_only_static"
+    equal "$output" 1001
+    warns_once "header_only_static is statically linked"
+    says "link it without -static"
+    holds ".points[0] | .runtime_s > 0 and .runtime_s < $EPOCHREALTIME - $start"
+    holds '.points[0] | .total_flops == null and (.quality | index("flops-missing") != null)'
+    profile --merge-runs -- sh -c "true; $PROGRAMS/header_only_static; exit 3"
+    equal "$status" 3
     says "header_only_static is statically linked"
-    profile -- sh -c "true; $PROGRAMS/header_only_static"
-    says "header_only_static is statically linked"
-    nothing_is_stored
+    has_records 2
 }
 
 @test "a static libpapi is named as the cause" {
     PAPI_EVENTS=no-such-event profile -- "$PROGRAMS/regions_static_papi" simple
     says "PAPI's own high-level code ran unhooked"
     says "-lpapi"
-    nothing_is_stored
+    holds '[.points[].label] == ["total"]'
 }
 
 @test "regions that went to PAPI's own code make a run incomplete" {

@@ -107,14 +107,6 @@ agrees_with_oracle() {
     is_clean_run
 }
 
-@test "a threaded dgemm is not passed off as whole" {
-    needs_engine
-    (($(nproc) > 1)) || skip "OpenBLAS starts no threads on one core"
-    scenario threaded_blas dgemm
-    warns_once "only one of the busy threads"
-    is_incomplete a
-}
-
 @test "the small examples do the work that they claim" {
     needs_engine
     profile -- "$EXAMPLES/triad" 10000 100

@@ -128,7 +128,7 @@ is_timed_but_not_counted() {
 @test "a full cache is emptied, and no count is lost" {
     ulimit -v $((1 << 20)) # which makes the cache small
     counts_exactly 200000 code_changes overflow_cache
-    profile --aggregation function -- "$PROGRAMS/code_changes" overflow_cache
+    profile --aggregation function --ignore-regions -- "$PROGRAMS/code_changes" overflow_cache
     holds '[.points[].total_flops] | add == 200000'
 }
 

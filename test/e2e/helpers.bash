@@ -83,6 +83,14 @@ flops_are() {
     fi
 }
 
+# all_flops_are LABEL COUNT [LABEL COUNT]...
+all_flops_are() {
+    while (($#)); do
+        flops_are "$1" "$2"
+        shift 2
+    done
+}
+
 is_incomplete() {
     holds ".metadata.complete == false and (point(\"$1\").quality | index(\"incomplete\") != null)"
 }
@@ -136,6 +144,19 @@ needs_cpu_flag() {
 
 needs_program() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+needs_built() {
+    [[ -e $PROGRAMS/$1 ]] || skip "$1 was not built, since its compiler or library is not installed"
+}
+
+# find_python MODULE: sets $python to an interpreter that has it. Debian's may not be the first.
+find_python() {
+    for python in /usr/bin/python3 python3; do
+        "$python" -c "import importlib.util, sys; sys.exit(not importlib.util.find_spec('$1'))" \
+            2>/dev/null && return
+    done
+    skip "Python's $1 is not installed"
 }
 
 # fake_cpu PMU COUNTERS: from here on, carm and its programs see that CPU through a stand-in PMU.

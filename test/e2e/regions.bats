@@ -185,31 +185,7 @@ load helpers
 }
 
 # bats test_tags=unsanitized
-@test "a region around a parallel loop gets a warning" {
-    for backend in auto clock; do
-        profile --backend "$backend" -- "$PROGRAMS/openmp" wrapped_loop 1
-        warns_once "region 'wrapper' measured only one of the busy threads"
-        is_incomplete wrapper
-    done
-}
-
-# bats test_tags=unsanitized
-@test "so does one around many short loops, or around threads that it starts" {
-    scenario openmp wrapped_loop 1000
-    warns_once "only one of the busy threads"
-    scenario regions wrapped_threads
-    warns_once "only one of the busy threads"
-}
-
-# bats test_tags=unsanitized
-@test "the counting engine notices it in a loop of a millisecond or two" {
-    needs_engine
-    OMP_WAIT_POLICY=passive scenario openmp wrapped_briefly
-    warns_once "only one of the busy threads"
-}
-
-# bats test_tags=unsanitized
-@test "serial regions and wrappers around per-thread regions get no such warning" {
+@test "serial regions and wrappers around per-thread regions get no warning of other threads' work" {
     for backend in auto clock; do
         OMP_WAIT_POLICY=active profile --backend "$backend" -- "$PROGRAMS/openmp" \
             serial_between_parallel
@@ -236,4 +212,36 @@ load helpers
 @test "a lone thread is never taken for several" {
     profile --backend clock -- "$EXAMPLES/stencil" 200 20000
     is_clean_run
+}
+
+@test "a program that reaches none of its regions is measured as a whole" {
+    profile --aggregation global -- "$PROGRAMS/regions" skips_start 0
+    flops_are global 1000
+    is_clean_run
+    [[ $stderr != *Outside* ]]
+}
+
+@test "a region opens into its loops, without what ran outside it" {
+    needs_engine
+    profile --aggregation loop -- "$PROGRAMS/regions" skips_start 1
+    holds '([.points[].total_flops] | add) == 9e7 and .points[0].total_flops == 9e7'
+    report=("$CARM" report --format json)
+    "${report[@]}" --region solve | jq -e '.aggregation == "loop" and .points[0].flops == 8e7'
+    "${report[@]}" --region inner --aggregation global | jq -e '[.points[].flops] == [2e7]'
+    "${report[@]}" --region solve --aggregation region_merged | jq -e '[.points[].name] | sort == ["inner", "solve"]'
+    run --separate-stderr -1 "${report[@]}" --region solv
+    says "has no region 'solv'"
+    profile --aggregation global --ignore-regions -- "$PROGRAMS/regions" skips_start 1
+    flops_are global 90001000
+}
+
+# A sleep lasts at least as long as it is asked to, and nothing lasts longer than the command.
+@test "the report says how much of the run lay outside all regions" {
+    start=$EPOCHREALTIME
+    profile --backend clock -- "$PROGRAMS/regions" sleeps_around 100
+    elapsed=$(jq -n "$EPOCHREALTIME - $start")
+    says "Outside all regions: "
+    "$CARM" report | grep -E '^Outside all regions: [0-9.]+ m?s, [0-9]+% of the run$'
+    "$CARM" report --format json |
+        jq -e ".seconds >= 0.099 and .outside_regions_seconds >= 0.199 and .seconds + .outside_regions_seconds < $elapsed"
 }

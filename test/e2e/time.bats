@@ -40,7 +40,7 @@ parts_add_up() {
 
 @test "a sleep is off the CPU, and a point of its own among the functions" {
     needs_engine
-    spent --aggregation function "sleeps 1500"
+    spent --ignore-regions --aggregation function "sleeps 1500"
     flops_are compute 200000000
     holds 'point("(off the CPU)") | .runtime_s >= 1.49 and .total_flops == 0'
     holds 'point("(other)").runtime_s < 0.1'
@@ -57,7 +57,7 @@ parts_add_up() {
 }
 
 @test "so are page faults, and a system call's time is not the next one's" {
-    spent --aggregation function maps_and_unmaps
+    spent --ignore-regions --aggregation function maps_and_unmaps
     holds 'point("maps_and_unmaps").time_parts_s | .kernel > .own'
     holds '[.points[].label | select(test("mmap"))] == []'
 }
@@ -95,7 +95,7 @@ parts_add_up() {
     says "  compute  "
     carm 0 report --format json
     json_is .aggregation '"global"'
-    spent --backend papi --aggregation function computes
+    spent --backend papi --ignore-regions --aggregation function computes
     holds '.points[0] | .label == "compute" and .samples >= 10 and (has("total_flops") | not)'
 }
 

@@ -148,7 +148,7 @@ kernel_ticks_per_second() {
 @test "so is a pool that a library starts before the runtime has" {
     needs_engine
     (($(nproc) > 1)) || skip "it needs two CPUs"
-    OPENBLAS_NUM_THREADS=2 profile --aggregation function -- "$PROGRAMS/threaded_blas" dgemm
+    OPENBLAS_NUM_THREADS=2 profile --aggregation function --ignore-regions -- "$PROGRAMS/threaded_blas" dgemm
     holds '.points[0] | (.label | test("dgemm")) and .num_threads == 2'
     is_clean_run
 }
@@ -164,11 +164,6 @@ kernel_ticks_per_second() {
     printf 'all:\n\t@"%s" adds 7; true\n' "$PROGRAMS/whole" >Makefile
     profile --aggregation rank -- bash -c 'make -s; true'
     equal "$(record '[.points[].total_flops]')" '[7]'
-}
-
-@test "a script's other programs do not pass for one whose regions were not reached" {
-    profile -- sh -c '"$0" nothing; cat /dev/null' "$PROGRAMS/regions"
-    warns_once "has region calls but began none"
 }
 
 # bats test_tags=unsanitized
@@ -200,14 +195,14 @@ kernel_ticks_per_second() {
     needs_engine
     for metrics in "" "--metrics cache-residency"; do
         # shellcheck disable=SC2086
-        profile --aggregation function $metrics -- "$PROGRAMS/signals" storm 1
+        profile --aggregation function --ignore-regions $metrics -- "$PROGRAMS/signals" storm 1
         equal "$status" 0
         holds "[.points[].total_flops] | add == $output + 2e6" # it does its rounds twice
         for scenario in "signals "{change_context,jump_out,fault_in_string,switch_contexts} \
             "code_changes "{"reload_library 1 ./plugin1.so ./plugin2.so",far_data,patch_in_region}; do
             # shellcheck disable=SC2086
             (cd "$PROGRAMS" && "$CARM" profile --output-dir "$OLDPWD" --verbose 1 --aggregation loop $metrics \
-                -- ./$scenario)
+                --ignore-regions -- ./$scenario)
         done
     done
 }

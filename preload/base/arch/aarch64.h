@@ -40,3 +40,24 @@ __attribute__((noipa, unused)) static void arch_call_on_stack(void (*task)(void)
                      : "r"(task), "r"(top)
                      : "x19", "x30", "cc", "memory");
 }
+
+#define ARCH_FORWARDS_CALLS 1
+
+/* hint 34 is bti c. */
+#define ARCH_DEFINE_FORWARDER(name, choose)                                                        \
+    __asm__(".pushsection .text; .balign 4; .globl " #name "; .type " #name ", %function;" #name   \
+            ":; .cfi_startproc; hint 34;"                                                          \
+            "stp x29, x30, [sp, -32]!; .cfi_def_cfa_offset 32; .cfi_offset 30, -24;"               \
+            "stp x0, x1, [sp, 16]; bl " #choose "; mov x16, x0; ldp x0, x1, [sp, 16];"             \
+            "ldp x29, x30, [sp], 32; .cfi_def_cfa_offset 0; .cfi_restore 30;"                      \
+            "br x16; .cfi_endproc; .size " #name ", . - " #name "; .popsection")
+
+/* bti c; ldr x16, 1f; br x16; 1: target */
+static inline size_t arch_make_jump(uint8_t *code, uintptr_t target)
+{
+    const uint32_t instructions[] = { 0xd503245f, 0x58000050, 0xd61f0200 };
+
+    __builtin_memcpy(code, instructions, sizeof(instructions));
+    __builtin_memcpy(code + sizeof(instructions), &target, sizeof(target));
+    return sizeof(instructions) + sizeof(target);
+}

@@ -6,11 +6,23 @@
  *   ARCH_CAN_SAMPLE                 whether the next two mean anything
  *   ARCH_PERF_PC_REGISTER           perf's number for the program counter
  *   arch_interrupted_pc(context)    where a signal interrupted the thread
- *   arch_call_on_stack(task, top)   calls `task` on the stack that ends at `top` */
+ *   arch_call_on_stack(task, top)   calls `task` on the stack that ends at `top`
+ *   arch_make_jump(code, target)    writes a jump that can lie anywhere; returns its size, or 0
+ *   ARCH_FORWARDS_CALLS             whether it has arch_call_with_words, and the next one
+ *   ARCH_DEFINE_FORWARDER(name, choose)  defines a function of two arguments. It jumps to the one
+ *                                   that `choose` returns for them, which so sees the same caller
+ */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
+
+enum { ARCH_JUMP_SIZE_MAX = 32 };
+
+/* Calls `function` with `count` arguments that are integers or pointers. `words` has room for at
+ * least 8. Only where ARCH_FORWARDS_CALLS. */
+void arch_call_with_words(void *function, const uintptr_t *words, size_t count);
 
 #if defined(__x86_64__)
 #include "preload/base/arch/x86_64.h"

@@ -9,6 +9,7 @@ enum { ARCH_SLOT_RELOCATION = 0 };
 enum { ARCH_CAN_SAMPLE = 0, ARCH_PERF_PC_REGISTER = 0 };
 
 #define ARCH_SIGNAL_HANDLER
+#define ARCH_FORWARDS_CALLS 0
 
 static inline long kernel_call(long number, const long arguments[6])
 {
@@ -32,4 +33,11 @@ static inline void arch_call_on_stack(void (*task)(void), void *top)
 {
     (void)top;
     task();
+}
+
+static inline size_t arch_make_jump(uint8_t *code, uintptr_t target)
+{
+    (void)code;
+    (void)target;
+    return 0;
 }

@@ -37,3 +37,22 @@ arch_call_on_stack(__attribute__((unused)) void (*task)(void), __attribute__((un
 {
     __asm__("push %rbp; mov %rsp, %rbp; mov %rsi, %rsp; call *%rdi; leave; ret");
 }
+
+#define ARCH_FORWARDS_CALLS 1
+
+#define ARCH_DEFINE_FORWARDER(name, choose)                                                        \
+    __asm__(".pushsection .text; .globl " #name "; .type " #name ", @function; " #name ":;"        \
+            ".cfi_startproc; endbr64;"                                                             \
+            "push %rdi; push %rsi; push %rsi; .cfi_adjust_cfa_offset 24;"                          \
+            "call " #choose ";"                                                                    \
+            "pop %rsi; pop %rsi; pop %rdi; .cfi_adjust_cfa_offset -24;"                            \
+            "jmp *%rax; .cfi_endproc; .size " #name ", . - " #name "; .popsection")
+
+/* movabs $target, %rax; jmp *%rax */
+static inline size_t arch_make_jump(uint8_t *code, uintptr_t target)
+{
+    __builtin_memcpy(code, "\x48\xb8", 2);
+    __builtin_memcpy(code + 2, &target, 8);
+    __builtin_memcpy(code + 10, "\xff\xe0", 2);
+    return 12;
+}

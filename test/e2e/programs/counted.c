@@ -114,6 +114,15 @@ SCENARIO(threads)
     work_in_region(NULL);
 }
 
+/* On each thread of a team of `number`. */
+SCENARIO(team)
+{
+    begin("a");
+#pragma omp parallel num_threads(number)
+    do_work();
+    end("a");
+}
+
 /* Twice in the parent, and once in the child. */
 SCENARIO(with_child)
 {

@@ -24,27 +24,6 @@ SCENARIO(side_by_side)
     }
 }
 
-/* `number` calls share the same work. */
-SCENARIO(wrapped_loop)
-{
-    for (long call = 0; call < number; call++) {
-        begin("wrapper");
-#pragma omp parallel for num_threads(2)
-        for (int i = 0; i < 2; i++)
-            work(300000000 / number);
-        end("wrapper");
-    }
-}
-
-SCENARIO(wrapped_briefly)
-{
-    begin("wrapper");
-#pragma omp parallel for num_threads(2)
-    for (int i = 0; i < 2; i++)
-        work(2000000);
-    end("wrapper");
-}
-
 /* The idle thread spins through the serial region. */
 SCENARIO(serial_between_parallel)
 {

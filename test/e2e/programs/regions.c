@@ -14,10 +14,6 @@ SCENARIO(simple)
     measure("a", number ? number : 1000);
 }
 
-SCENARIO(nothing)
-{
-}
-
 SCENARIO(sleep_for)
 {
     begin("a");
@@ -222,22 +218,6 @@ SCENARIO(thread_leaves_region_open)
     measure("good", 1000);
 }
 
-static void *work_unmarked(void *unused)
-{
-    work(200000000);
-    return unused;
-}
-
-SCENARIO(wrapped_threads)
-{
-    pthread_t thread;
-
-    begin("wrapper");
-    CHECK(pthread_create(&thread, NULL, work_unmarked, NULL) == 0);
-    pthread_join(thread, NULL);
-    end("wrapper");
-}
-
 /* One thread alone. The rows keep the runtime's threads at work during a region that, like the
  * first C++ exception, makes the system call that would wake a pool. */
 SCENARIO(alone_while_reporting)
@@ -283,4 +263,35 @@ SCENARIO(flops_from_input)
 
     CHECK(fgets(line, sizeof(line), stdin));
     measure("a", strtol(line, NULL, 10));
+}
+
+__attribute__((noinline)) static void shared_loop(long flops)
+{
+    work(flops);
+}
+
+/* It reaches its regions only if `number` is set. */
+SCENARIO(skips_start)
+{
+    shared_loop(1000);
+    if (!number)
+        return;
+    begin("solve");
+    shared_loop(60000000);
+    begin("inner");
+    shared_loop(20000000);
+    end("inner");
+    end("solve");
+    begin("output");
+    shared_loop(10000000);
+    end("output");
+}
+
+SCENARIO(sleeps_around)
+{
+    sleep_ms(number);
+    begin("a");
+    sleep_ms(number);
+    end("a");
+    sleep_ms(number);
 }
