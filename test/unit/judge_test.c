@@ -87,6 +87,21 @@ TEST(the_results_of_a_real_cpu_are_sound)
     assert_true(all[6].is_suspect);
 }
 
+TEST(where_most_measurements_lost_their_cpu_one_that_did_not_is_doubtful_too)
+{
+    struct measurement all[] = { level(ISA_X86_AVX2, LEVEL_L1, 1, 200),
+                                 untimed_fma(ISA_X86_AVX2, TYPE_F64, 1),
+                                 untimed_fma(ISA_X86, TYPE_F64, 1) };
+
+    add_round(&all[1], 8, 55, 0.7);
+    add_round(&all[2], 8, 14, 0.7);
+    JUDGE(all);
+    assert_non_null(strstr(all[0].doubt, "other work"));
+    add_round(&all[2], 8, 14, 0);
+    JUDGE(all);
+    assert_string_equal(all[0].doubt, "");
+}
+
 TEST(a_single_visit_is_too_few_and_three_long_ones_are_enough)
 {
     struct measurement all[] = { untimed_fma(ISA_X86, TYPE_F64, 1) };
@@ -215,6 +230,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_results_of_a_real_cpu_are_sound),
+        cmocka_unit_test(where_most_measurements_lost_their_cpu_one_that_did_not_is_doubtful_too),
         cmocka_unit_test(a_single_visit_is_too_few_and_three_long_ones_are_enough),
         cmocka_unit_test(lost_time_is_a_doubt_until_one_round_is_undisturbed),
         cmocka_unit_test(a_lone_best_visit_is_a_suspect_and_only_far_above_the_rest_a_doubt),

@@ -177,8 +177,23 @@ static void share_with_twins(struct measurements *measurements, const struct mea
     }
 }
 
+/* A short round can slip between the turns of other work, which still shares the caches and cores.
+ */
+static bool machine_was_busy(const struct measurements *measurements)
+{
+    size_t timed = 0, disturbed = 0;
+
+    FOR_EACH_MEASUREMENT (measurement, measurements) {
+        timed += is_timed(measurement);
+        disturbed += is_timed(measurement) && measurement->timing.lost_share > DOUBTFUL_LOST_SHARE;
+    }
+    return 3 * disturbed > timed;
+}
+
 void judge_measurements(struct measurements *measurements)
 {
+    bool was_busy = machine_was_busy(measurements);
+
     FOR_EACH_MEASUREMENT (measurement, measurements) {
         if (!is_timed(measurement))
             continue;
@@ -187,6 +202,9 @@ void judge_measurements(struct measurements *measurements)
             if (is_timed(other))
                 judge_beside(measurement, other);
         }
+        if (was_busy && !*measurement->doubt)
+            text_copy(measurement->doubt, DOUBT_SIZE,
+                      "other work kept taking the benchmark's CPUs");
         measurement->is_suspect |= *measurement->doubt != '\0';
     }
     FOR_EACH_MEASUREMENT (measurement, measurements) {

@@ -13,7 +13,6 @@
 #define VISIT_SECONDS 4e-3
 #define AGREEMENT 0.01
 #define TIMER_STEP_SECONDS 1e-9
-#define DOUBTFUL_LOST_SHARE 0.15
 /* Visits that took this long together have seen as much of the machine as LEAST_VISITS do. */
 #define ENOUGH_SECONDS 0.03
 

@@ -33,6 +33,8 @@ void timing_add_visit(struct timing *timing, struct visit visit, struct timing_l
  * when it wakes, and may then give it a core of its own. */
 void timing_pause(void);
 
+#define DOUBTFUL_LOST_SHARE 0.15
+
 /* How many more rounds a suspect timing gets. */
 enum { TIMING_REPEATS = 2 };
 
