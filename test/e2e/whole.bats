@@ -25,7 +25,7 @@ counts_are() {
 # The points of the newest record add up to the rows of its threads.
 points_add_up() {
     local whole
-    whole=$(jq -s 'map(select(.kind == "whole" and .pass == 0).counts) | transpose | map(add) |
+    whole=$(jq -s 'map(select(.kind != "code" and .outermost and .pass == 0).counts) | transpose | map(add) |
         .[0:15] | add' "data/carm/test/runs/$(record .metadata.run_id).jsonl")
     ((whole > 0))
     equal "$(record '[.points[] | .total_flops + .total_bytes] | add')" "$whole"
