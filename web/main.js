@@ -34,7 +34,8 @@ function firstView(about, settings) {
 async function start() {
   const source = new Source(new URLSearchParams(location.search).get('token') ?? '');
   const status = source.status();
-  const [about, stored] = await Promise.all([connect(source), source.settings(), status]);
+  const librariesRead = new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
+  const [about, stored, listing] = await Promise.all([connect(source), source.settings(), source.machines(), status, librariesRead]);
   const settings = viewerSettings(stored, about);
   const session = new Session(source, about, firstView(about, settings), settings);
   const shell = new Shell(session);
@@ -44,6 +45,7 @@ async function start() {
   if (about.has_trace) shell.addPage(new ParaverPage(shell));
   shell.addPage(new JobPage(shell, BENCHMARK_FORM));
   shell.addPage(new JobPage(shell, PROFILE_FORM));
+  session.expectListing(listing);
   await session.poll(status);
   keepPolling(session);
 }

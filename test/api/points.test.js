@@ -193,3 +193,11 @@ test('stored functions get no time share, as their record has no total', async (
   const service = await serve(t, { 'box/applications.jsonl': lines([run('app', [point('f', 1, 1, 3), point('g', 1, 1, 1)], {}, 'function')]) });
   assert.deepEqual((await service.newestPoints('box')).points.map(({ share }) => share), [undefined, undefined]);
 });
+
+test('a binned run has the point of its first step, also outside the bounds', async (t) => {
+  const { points, ...record } = cloud(6000);
+  const faulting = point('faulting', 64, 64, 20, { time_parts_s: { own: 5, kernel: 15 } });
+  const service = await serve(t, { ...BOX, 'box/applications.jsonl': lines([{ ...record, points: [...points, faulting] }]) });
+  const answer = await service.newestPoints('box', { x_max: 1 });
+  assert.deepEqual(answer.first_steps.map((step) => answer.points.find(({ index }) => index === step.point).label), ['faulting']);
+});

@@ -2,11 +2,13 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
+import { withoutOverlap } from '../../web/data/without-overlap.js';
 import { orderOf } from '../../web/jobs/form.js';
 import { nextSort, COLUMNS, sortRows } from '../../web/model/columns.js';
 import { csvCell } from '../../web/model/csv.js';
 import * as format from '../../web/model/format.js';
 import { ceilingsAbove, fullRange, levelShare, logTicks, mixedRegion, tickLabel } from '../../web/model/geometry.js';
+import { shortenApart } from '../../web/model/names.js';
 import { chooseRoof } from '../../web/model/roof-choice.js';
 import { buildScene } from '../../web/model/scene.js';
 import { DEFAULT_SETTINGS, readSettings } from '../../web/model/settings.js';
@@ -140,4 +142,23 @@ test('the parts of a time are named largest first, and only where they matter', 
   assert.equal(format.timeNote(slept), '70% off the CPU, 20% waiting, 10% own work');
   assert.equal(format.timeNote({ seconds: 10, time_parts: { own: 9.6, kernel: 0.4 } }), '');
   assert.equal(format.timeNote({ seconds: 10, overhead_estimate_seconds: 2 }), 'measuring added an estimated 2.00 s');
+});
+
+test('long names are cut where they are alike', () => {
+  const names = ['float', 'double', 'double, 😀'].map((type) => `${'outer::'.repeat(6)}Grid<${type}>${'::inner'.repeat(6)}`);
+  const cut = [...names, 'short'].map(shortenApart(names, 34));
+  assert.deepEqual([new Set(cut).size, cut[3]], [4, 'short']);
+  assert.ok(cut.every((name) => [...name].length <= 34));
+  assert.match(cut[0], /^outer.*float.*inner$/);
+});
+
+test('a caller that asks again and again still lets each load be shown', async () => {
+  let [loads, shown] = [0, 0];
+  const load = withoutOverlap(async () => {
+    loads++;
+    await new Promise((resolve) => setImmediate(resolve));
+  }, () => shown++);
+  load();
+  for (let poll = 0; poll < 3; poll++) await load();
+  assert.deepEqual([loads, shown], [3, 3]);
 });

@@ -119,6 +119,11 @@ export class Session {
     return this.changeView(viewOfSettings(changes));
   }
 
+  /** Spares the first load a request, unless the folder has changed since. @param {Awaited<ReturnType<Source['machines']>>} listing */
+  expectListing(listing) {
+    this.#answers.get([listing.revision], async () => listing);
+  }
+
   /** Asks what is new, and loads that. @param {ReturnType<Source['status']>} [status] if it has been asked for already */
   async poll(status = this.source.status()) {
     try {

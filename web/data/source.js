@@ -46,7 +46,7 @@ export class Source {
   /** @returns {Promise<{live: Run[], revision: string}>} */
   status = () => this.call('GET', 'status');
 
-  /** @returns {Promise<{machines: Machine[], problems: Problem[]}>} */
+  /** @returns {Promise<{machines: Machine[], problems: Problem[], revision?: string}>} */
   machines = () => this.call('GET', 'machines');
 
   /** @param {Query} query @returns {Promise<{runs: Run[], total: number}>} */

@@ -78,6 +78,8 @@ export class JobPage {
       const known = this.#job;
       // The session reports a lost connection.
       const job = await this.session.source.job({ kind: this.name, id: known?.id, offset: known?.next_offset }).catch(() => undefined);
+      // The link to its run must lead to one that the session knows.
+      if (job?.run) await this.session.poll();
       if (job && known === this.#job) this.#take(job);
       this.update();
       if (this.#job?.state === 'running') await sleep(POLL_MS);

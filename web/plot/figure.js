@@ -56,13 +56,18 @@ export class Figure {
     new ResizeObserver(() => this.#fit()).observe(this.frame);
   }
 
-  /** Chart.js would take a fractional size, which blurs the text. */
-  #fit() {
+  /** The frame's size, if it has a new one. Chart.js would take a fractional size, which blurs the text. */
+  #takeSize() {
     const { clientWidth: width, clientHeight: height } = this.frame;
-    if (!width || !this.#chart || this.#size === `${width} ${height}`) return;
+    if (!width || this.#size === `${width} ${height}`) return undefined;
     this.#size = `${width} ${height}`;
     Object.assign(this.overlay.style, { width: `${width}px`, height: `${height}px` });
-    this.#chart.resize(width, height);
+    return [width, height];
+  }
+
+  #fit() {
+    const size = this.#chart && this.#takeSize();
+    if (size) this.#chart.resize(...size);
   }
 
   /** @param {Drawing} drawing @param {Bounds} [zoom] */
@@ -80,8 +85,10 @@ export class Figure {
     }
     const plugins = { legend: false, tooltip: false, zoom: this.#zoomOptions() };
     const hooks = { beforeDatasetsDraw: (/** @type {any} */ chart) => this.#paint(chart) };
+    // At its true size from the start, it is laid out and painted only once.
+    const [width, height] = this.#takeSize() ?? [];
+    if (width) Object.assign(this.canvas, { width, height });
     this.#chart = new Chart(this.canvas, chartConfig({ scales, plugins }, hooks));
-    this.#fit();
   }
 
   /** Marks a target as hovering does, for a table that is linked to the figure. @param {string} [key] */
@@ -133,7 +140,7 @@ export class Figure {
 
   /** @param {any} chart */
   #paint(chart) {
-    if (!this.#chart || !this.drawing || !(chart.chartArea.width > 0 && chart.chartArea.height > 0)) return;
+    if (!this.#size || !this.drawing || !(chart.chartArea.width > 0 && chart.chartArea.height > 0)) return;
     this.#targets = paintInside(chart, chart.ctx, this.drawing, this.drawing.paint);
     this.refreshHover();
   }

@@ -3,7 +3,7 @@
 
 /** @import { Tint } from '../model/scene.js' */
 
-export const FONT = 'Inter, system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
+export const FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 
 export const LIGHT = {
   paper: '#ffffff',

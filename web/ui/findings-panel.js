@@ -43,7 +43,7 @@ export class FindingsPanel {
     if (!series) return;
     render(this.host, selected ? this.#pointNodes(selected) : this.#stepNodes(scene, series));
     const subject = selected?.key ?? series.data.run.id;
-    if (subject !== this.#subject) this.host.scrollTo(0, 0);
+    if (this.#subject && subject !== this.#subject) this.host.scrollTo(0, 0);
     this.#subject = subject;
   }
 

@@ -70,7 +70,7 @@ export class RooflinePage {
     const { layers, isLoaded } = session;
     part(element, '.first-steps').hidden = !isLoaded || layers.length > 0;
     part(element, '.roofline-page').hidden = !layers.length;
-    render(part(element, '.first-steps'), layers.length ? [] : gettingStarted(shell));
+    render(part(element, '.first-steps'), isLoaded && !layers.length && gettingStarted(shell));
     if (!layers.length) return;
 
     render(part(element, '.sidebar'), [this.cards.nodes(layers), welcome(shell)]);

@@ -135,8 +135,9 @@ export class PointTable {
   /** scrollIntoView would also scroll a narrow page away from the plot. */
   #scrollToSelected() {
     const row = this.host.querySelector('.selected')?.getBoundingClientRect();
+    if (!row) return;
     const { top, bottom, height } = this.host.getBoundingClientRect();
-    if (row && (row.top < top + row.height || row.bottom > bottom)) this.host.scrollBy(0, row.top - top - height / 2);
+    if (row.top < top + row.height || row.bottom > bottom) this.host.scrollBy(0, row.top - top - height / 2);
   }
 
   /** @param {string} [key] */

@@ -39,15 +39,24 @@ json_object *api_about(struct request *request)
     return answer;
 }
 
+/* The caller holds the catalog's lock. */
+static void put_revision(json_object *answer, const struct dashboard *dashboard)
+{
+    char revision[48];
+
+    snprintf(revision, sizeof(revision), "%" PRIx64 "-%" PRIu64, dashboard->instance,
+             dashboard->catalog.revision);
+    json_put_text(answer, "revision", revision);
+}
+
 /* The live runs are listed first, so one that ends meanwhile is in the new revision. */
 json_object *api_status(struct request *request)
 {
     struct dashboard *dashboard = request->dashboard;
     json_object *answer = json_object_new_object();
     json_object *live = json_put(answer, "live", json_object_new_array());
-    char revision[48];
-
     struct live_listings listings;
+
     if (collector_list_runs(dashboard->collector, &listings) == 0) {
         for (size_t i = 0; i < listings.count; i++)
             json_put(live, NULL, live_run_to_json(&listings.items[i]));
@@ -56,10 +65,8 @@ json_object *api_status(struct request *request)
 
     catalog_refresh_unless_busy(&dashboard->catalog);
     pthread_mutex_lock(&dashboard->catalog.lock);
-    snprintf(revision, sizeof(revision), "%" PRIx64 "-%" PRIu64, dashboard->instance,
-             dashboard->catalog.revision);
+    put_revision(answer, dashboard);
     pthread_mutex_unlock(&dashboard->catalog.lock);
-    json_put_text(answer, "revision", revision);
     return answer;
 }
 
@@ -70,6 +77,7 @@ json_object *api_machines(struct request *request)
     catalog_refresh_unless_busy(catalog);
     pthread_mutex_lock(&catalog->lock);
     json_object *answer = catalog_to_json(catalog);
+    put_revision(answer, request->dashboard);
     pthread_mutex_unlock(&catalog->lock);
     return answer;
 }
