@@ -25,6 +25,8 @@ export const PROFILE_FORM = {
     Measurement: [
       { name: 'metrics', kind: 'some', label: 'Optional metrics', help: 'With cache residency, a point’s limit is a level, not a bound', choices: about.metrics },
       { name: 'perf-interval', label: 'Interval (ms)', help: 'A point for each interval of this length', placeholder: 'the whole run', appliesTo: ({ backend }) => backend === 'perf' },
+      { name: 'region-scope', kind: 'one', label: 'Region scope', help: 'team: a region holds the work that it hands to other threads. thread: only its own thread’s, as in PAPI', choices: ['team', 'thread'], initial: 'team' },
+      { name: 'ignore-regions', kind: 'switch', label: 'Ignore regions', help: 'Measure the whole program, even if it has regions' },
       { name: 'merge-runs', kind: 'switch', label: 'Merge runs', help: 'Run it once for each set of counters; under dbi, once more for native times' },
     ],
     Output: [
