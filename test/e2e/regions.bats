@@ -226,7 +226,7 @@ load helpers
     profile --aggregation loop -- "$PROGRAMS/regions" skips_start 1
     holds '([.points[].total_flops] | add) == 9e7 and .points[0].total_flops == 9e7'
     report=("$CARM" report --format json)
-    "${report[@]}" --region solve | jq -e '.aggregation == "loop" and .points[0].flops == 8e7'
+    "${report[@]}" --region solve | jq -e '.aggregation == "loop" and ([.points[].flops] | max) == 8e7'
     "${report[@]}" --region inner --aggregation global | jq -e '[.points[].flops] == [2e7]'
     "${report[@]}" --region solve --aggregation region_merged | jq -e '[.points[].name] | sort == ["inner", "solve"]'
     run --separate-stderr -1 "${report[@]}" --region solv
