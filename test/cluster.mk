@@ -10,7 +10,7 @@ $(WIRE_PROGRAMS): private PROGRAM_LIBS = -Wl,--as-needed $(COMMON) $(LIBS)
 
 $(BUILD)/test/unit/live_run_test: $(call objects_of,daemon/collector/live_run.c daemon/collector/live_view.c daemon/collector/run_files.c \
 	daemon/collector/journal.c daemon/collector/nodes.c daemon/collector/timeline.c daemon/collector/symbols/places.c \
-	daemon/collector/symbols/lookup.c)
+	daemon/collector/symbols/lookup.c daemon/collector/symbols/generated_names.c)
 
 .PHONY: fuzz sanitize sanitize-address sanitize-thread instrumented instrumented-thread
 

@@ -6,7 +6,8 @@ CLANG := $(if $(call has_header,clang,omp.h,c),clang)
 KOKKOS_CFLAGS := -isystem /usr/include/trilinos
 HAS_LIKWID := $(wildcard /usr/include/likwid-marker.h)
 
-REGION_PROGRAMS := $(addprefix $(TEST)/,teams pools markers linked_markers linked_markers_exported \
+REGION_PROGRAMS := $(addprefix $(TEST)/,$(if $(filter x86_64,$(ARCH)),generated $(if $(wildcard /usr/include/libxsmm.h),small_gemm)) \
+	slices teams pools markers linked_markers linked_markers_exported \
 	linked_markers_own team_plugin.so $(if $(call installed,gfortran),with_module) \
 	$(if $(CLANG),teams_clang pools_clang team_plugin_clang.so team_plugin_llvm.so) \
 	$(if $(CLANG),markers_clang) \
@@ -47,3 +48,7 @@ $(TEST)/kokkos_kernels: $(PROGRAMS)/kokkos_kernels.cpp
 tidy/$(PROGRAMS)/kokkos_kernels.cpp: TIDY_FLAGS += $(KOKKOS_CFLAGS)
 
 $(BUILD)/bench/team_entry: private PROGRAM_CFLAGS += -fopenmp
+
+$(TEST)/small_gemm: private PROGRAM_LIBS += -lxsmm -lopenblas -lm -ldl
+$(TEST)/slices: private PROGRAM_CFLAGS += -fopenmp
+$(TEST)/generated: private PROGRAM_CFLAGS += -rdynamic

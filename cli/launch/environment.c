@@ -1,6 +1,8 @@
 #include "cli/launch/environment.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,7 @@
 #include "cli/launch/launchers.h"
 #include "cli/launch/measured_l3.h"
 #include "common/base/array.h"
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/console/log.h"
 #include "common/launch/launchers.h"
@@ -21,7 +24,7 @@ static const char *const lists[] = { "LD_PRELOAD", "ASAN_OPTIONS", NULL };
 static const char *const plain_variables[] = {
     ENV_RUN_ID,      ENV_PASS,     ENV_BACKEND, ENV_ISA,          ENV_DATA_TYPE, ENV_METRICS,
     ENV_MERGE_RUNS,  ENV_WHOLE,    ENV_PMU,     ENV_AGGREGATION,  ENV_ALL_KINDS, ENV_DETACHED,
-    ENV_OUTER_PLACE, ENV_L3_BYTES, ENV_WINDOWS, ENV_THREAD_SCOPE, NULL,
+    ENV_OUTER_PLACE, ENV_L3_BYTES, ENV_WINDOWS, ENV_THREAD_SCOPE, ENV_SLICE,     NULL,
 };
 
 static const char *const other_variables[] = {
@@ -117,6 +120,21 @@ static int preload_runtime(const char *workspace)
     return prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
+/* It is timed from now, just before the command starts. */
+static int set_slice(const struct profile_plan *plan)
+{
+    const double longest_s = 1e9;
+    uint64_t start_ns =
+        clock_ns(CLOCK_REALTIME) + (uint64_t)(fmin(plan->start_after_s, longest_s) * NS_PER_S);
+    uint64_t end_ns = start_ns + (uint64_t)(fmin(plan->duration_s, longest_s) * NS_PER_S);
+
+    if (!plan_has_slice(plan))
+        return set_all(&(struct variable){ ENV_SLICE, NULL }, 1);
+    return set_allocated(ENV_SLICE, plan->duration_s > 0
+                                        ? text_format("%" PRIu64 ",%" PRIu64, start_ns, end_ns)
+                                        : text_format("%" PRIu64, start_ns));
+}
+
 int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
                              const char *workspace)
 {
@@ -140,6 +158,9 @@ int environment_load_runtime(const struct profile_plan *plan, uint64_t run_id,
     if (result)
         return result;
     result = set_all(variables, ARRAY_LENGTH(variables));
+    if (result)
+        return result;
+    result = set_slice(plan);
     if (result)
         return result;
     return check(counter_request_export(&plan->counters), "counters'");

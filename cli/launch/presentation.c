@@ -5,6 +5,7 @@
 #include "cli/launch/unhooked.h"
 #include "cli/runs/missing_roof.h"
 #include "cli/summary/summary.h"
+#include "common/base/clock.h"
 #include "common/console/log.h"
 
 static bool counting_inflated_times(const struct profiler *profiler,
@@ -28,10 +29,27 @@ static void offer_benchmark(const struct profile_plan *plan, const char *data_ty
         log_info("'carm report' now says what limits the code");
 }
 
+static void explain_empty_slice(const struct profiler *profiler)
+{
+    double elapsed_s = (double)profiler->times.elapsed_ns / (double)NS_PER_S;
+
+    if (elapsed_s <= profiler->plan->start_after_s) {
+        log_warning("nothing was measured: the command ended after %.3g s, before its slice began",
+                    elapsed_s);
+        log_hint("give a smaller --start-after");
+    } else {
+        log_warning("nothing was measured: no program, or none of its regions, ran in the slice");
+        log_hint("choose another --start-after or a longer --duration, or give --ignore-regions");
+    }
+}
+
 int presentation_print(const struct profiler *profiler, const struct run_report *report)
 {
     summary_print(report);
-    if (!report->points.count && !*report->failure && !profiler->closing.warnings.count)
+    bool is_empty = !report->points.count && !*report->failure && !profiler->closing.warnings.count;
+    if (is_empty && report->processes > 0 && plan_has_slice(profiler->plan))
+        explain_empty_slice(profiler);
+    else if (is_empty)
         explain_missing_results(profiler->plan->command);
     else if (report->hotspot_mode != AGGREGATE_REGION_MERGED && !profiler->closing.warnings.count &&
              !profiler->plan->counters.ignores_regions && !profiler_uses_perf(profiler))

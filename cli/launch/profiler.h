@@ -16,12 +16,18 @@ struct profile_plan {
     const char *output_dir;   /* NULL: the default folder */
     const char *collector;    /* NULL: find or start one */
     struct counter_request counters;
-    uint32_t perf_interval_ms; /* 0: the whole run */
+    uint32_t perf_interval_ms;        /* 0: the whole run */
+    double start_after_s, duration_s; /* of the slice that is measured; 0 if not given */
     bool keep_artifacts;
     /* If set, nothing is stored or printed: this gets the report, and gives the exit status. */
     int (*inspect)(const struct run_report *report, const void *context);
     const void *inspect_context;
 };
+
+static inline bool plan_has_slice(const struct profile_plan *plan)
+{
+    return plan->start_after_s > 0 || plan->duration_s > 0;
+}
 
 /* How carm is to end. */
 struct profile_ending {

@@ -49,6 +49,16 @@ static int parse_scope(const struct cli_option *option, const char *value, void 
     return 0;
 }
 
+static int parse_duration(const struct cli_option *option, const char *value, void *field)
+{
+    if (cli_parse_amount(option, value, field))
+        return -EINVAL;
+    if (*(double *)field > 0)
+        return 0;
+    log_error("--%s 0 would measure nothing; give more seconds, or leave it out", option->name);
+    return -EINVAL;
+}
+
 #define OWN_FIELD(name) .offset = offsetof(struct profile_config, name)
 #define FIELD(name) OWN_FIELD(plan.name)
 
@@ -83,6 +93,16 @@ static const struct cli_option options[] = {
       .parse = parse_scope,
       .choices = scope_names,
       FIELD(counters.keeps_regions_to_thread) },
+    { .name = "start-after",
+      .arg = "SECONDS",
+      .help = "run natively for that long, and only then measure",
+      .parse = cli_parse_amount,
+      FIELD(start_after_s) },
+    { .name = "duration",
+      .arg = "SECONDS",
+      .help = "measure for that long, and then run natively",
+      .parse = parse_duration,
+      FIELD(duration_s) },
     { .name = "isa",
       .arg = "ISA...",
       .help = "the program's instruction sets, which narrow the\nevents: x86 (or x86_scalar), "
@@ -165,8 +185,26 @@ static int choose_backend_for_code(struct profile_plan *plan)
     return 0;
 }
 
+static int check_slice(const struct profile_plan *plan)
+{
+    if (strcmp(plan->backend, "perf") == 0) {
+        log_error("--start-after and --duration cannot work with --backend perf");
+        log_hint("choose another backend, or get a point for each stretch with --perf-interval");
+        return -EINVAL;
+    }
+    if (plan->counters.merge_runs) {
+        log_error("--start-after and --duration cannot work with --merge-runs, since each run "
+                  "would do other work in that time");
+        log_hint("leave out --merge-runs, or mark the part to measure as a region");
+        return -EINVAL;
+    }
+    return 0;
+}
+
 static int apply_defaults(struct profile_plan *plan)
 {
+    if (plan_has_slice(plan) && check_slice(plan) != 0)
+        return -EINVAL;
     if (plan->perf_interval_ms && strcmp(plan->backend, "perf") != 0) {
         log_warning("--perf-interval is not used: it needs --backend perf");
         plan->perf_interval_ms = 0;

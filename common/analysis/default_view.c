@@ -4,7 +4,7 @@
 
 enum aggregation hotspot_aggregation(const struct run_traits *run)
 {
-    if (run->has_regions)
+    if (run->has_regions && !(run->has_code_rows && aggregation_is_by_code(run->recorded)))
         return AGGREGATE_REGION_MERGED;
     if (!run->has_code_rows)
         return NO_AGGREGATION;

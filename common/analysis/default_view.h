@@ -3,8 +3,8 @@
 
 #include "common/points/view.h"
 
-/* The view that says where the time went: regions, else functions or loops. NO_AGGREGATION if the
- * run has neither. */
+/* The view that says where the time went: regions, unless it was profiled by function or loop;
+ * else functions or loops. NO_AGGREGATION if the run has neither. */
 enum aggregation hotspot_aggregation(const struct run_traits *run);
 
 /* The view that was asked for when the run was profiled. If that is its one global point, its hot

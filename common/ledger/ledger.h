@@ -27,6 +27,7 @@ struct ledger_header {
     _Atomic uint64_t used;    /* bytes, header included; the entries below it are whole */
     _Atomic uint32_t ending;  /* enum ledger_ending */
     bool may_exit_unseen;     /* by a system call of its own, as Go does; it counts nothing */
+    uint64_t slice_start_ns, slice_end_ns; /* monotonic; both 0 if all of the time is measured */
     /* The sender writes these two. */
     _Atomic uint32_t is_handed_over; /* a futex: the last totals are with a collector, or spooled */
     _Atomic uint64_t seen_alive_ns;  /* monotonic */

@@ -73,6 +73,10 @@ static void add_silence(struct row *row, const struct mapped_ledger *mapped,
     uint64_t alive_ns = mapped->header->seen_alive_ns;
     bool has_last_checkpoint = mapped->header->ending != LEDGER_NOT_ENDED;
 
+    if (mapped->header->slice_end_ns) {
+        alive_ns = MIN(alive_ns, mapped->header->slice_end_ns);
+        row->last_ns = MAX(row->last_ns, MIN(mapped->header->slice_start_ns, alive_ns));
+    }
     if (has_last_checkpoint || alive_ns < row->last_ns + ASLEEP_AFTER_NS)
         return;
     row->totals.time_ns += alive_ns - row->last_ns;
@@ -86,7 +90,8 @@ static void add_silence(struct row *row, const struct mapped_ledger *mapped,
 static bool is_shown(const struct mapped_ledger *mapped, const struct ledger_row *row)
 {
     if (row->kind != ROW_CODE)
-        return row->kind < ROW_KIND_COUNT && (row->calls > 0 || row->totals.time_ns > 0);
+        return row->kind < ROW_KIND_COUNT &&
+               (row->calls > 0 || row->totals.time_ns > 0 || row->open);
     return !row->parent_offset || mapped->header->process.world_size <= REGION_SITES_RANKS_MAX;
 }
 
@@ -154,7 +159,10 @@ static int read_row(const struct mapped_ledger *mapped, const struct ledger_entr
         *version = UNDELIVERED;
     }
     row->last_ns += mapped->header->epoch_offset_ns;
-    return 0;
+    bool may_be_empty = row->kind == ROW_REGION
+                            ? row->calls == 0
+                            : row->kind == ROW_WHOLE && mapped->header->slice_end_ns;
+    return may_be_empty && row->totals.time_ns == 0 ? -ENODATA : 0;
 }
 
 /* `versions` may be NULL. */

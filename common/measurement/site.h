@@ -15,6 +15,10 @@ enum { WAITING_SITE_FUNCTION, MPI_START_SITE_FUNCTION };
 
 #define MPI_START_FUNCTION_NAME "(MPI start and end)"
 
+/* In place of a path, for generated code. The function's name follows, if it has one, and addresses
+ * are distances from its start. */
+#define GENERATED_PREFIX "[generated]"
+
 enum { BUILD_ID_BYTES = 8 };
 
 /* Addresses are those of the ELF file. */

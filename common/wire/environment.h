@@ -12,6 +12,8 @@
 #define ENV_MERGE_RUNS "CARM_MERGE_RUNS" /* 1 if the command runs once for each pass */
 #define ENV_WHOLE "CARM_WHOLE"           /* 1 to count whole programs, even those with regions */
 #define ENV_THREAD_SCOPE "CARM_THREAD_SCOPE" /* 1 if a region holds only its own thread's work */
+/* Only this time is measured: its start, and perhaps a comma and its end, in ns since 1970. */
+#define ENV_SLICE "CARM_SLICE"
 /* 1 if the ISAs and the data type are to leave no event out. */
 #define ENV_ALL_KINDS "CARM_ALL_KINDS"
 /* What launcher_place_signature gave for carm itself, if a launcher had started it. */

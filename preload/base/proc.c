@@ -1,6 +1,7 @@
 #include "preload/base/proc.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,4 +102,19 @@ void proc_read_command(char *command, size_t size)
     }
     if (length > 0)
         command[length] = '\0';
+}
+
+/* The state follows the name, which is in brackets and may hold any character. */
+bool proc_thread_is_awake(pid_t thread_id)
+{
+    char path[48], text[64] = "";
+
+    snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread_id);
+    int fd = kernel_open(path, O_RDONLY);
+    if (fd < 0)
+        return false;
+    KERNEL_CALL(SYS_read, fd, text, sizeof(text) - 1);
+    kernel_close(fd);
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && (name_end[2] == 'R' || name_end[2] == 'D');
 }

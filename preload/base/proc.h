@@ -22,6 +22,9 @@ void proc_visit_other_threads(void (*visit)(pid_t thread_id));
 
 bool proc_has_other_threads(void);
 
+/* Whether that thread of this process runs, or will without being woken. */
+bool proc_thread_is_awake(pid_t thread_id);
+
 /* Whether a debugger, strace or the like is attached. */
 bool proc_is_traced(void);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/wire/environment.h"
 
@@ -62,6 +63,24 @@ static void copy_variables(void)
     }
 }
 
+static uint64_t as_monotonic(uint64_t epoch_ns)
+{
+    uint64_t offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns();
+
+    return epoch_ns > offset_ns ? epoch_ns - offset_ns : 0;
+}
+
+static void read_slice(const char *text)
+{
+    char *rest;
+
+    settings.has_slice = text != NULL;
+    if (!text)
+        return;
+    settings.slice_start_ns = as_monotonic(strtoull(text, &rest, 10));
+    settings.slice_end_ns = *rest == ',' ? as_monotonic(strtoull(rest + 1, NULL, 10)) : UINT64_MAX;
+}
+
 void settings_read(void)
 {
     static bool was_read;
@@ -75,6 +94,7 @@ void settings_read(void)
         return;
     settings.pass = (uint32_t)strtoul(settings_value(ENV_PASS, "0"), NULL, 10);
     settings.is_detached = settings_value(ENV_DETACHED, NULL) != NULL;
+    read_slice(settings_value(ENV_SLICE, NULL));
     settings.counters = counter_request_import();
     gethostname(settings.host, sizeof(settings.host) - 1);
 }

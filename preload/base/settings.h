@@ -11,6 +11,8 @@ extern struct settings {
     uint64_t run_id; /* 0 outside a run */
     uint32_t pass;
     bool is_detached;
+    bool has_slice;
+    uint64_t slice_start_ns, slice_end_ns; /* monotonic; only that stretch is measured */
     struct counter_request counters;
     char host[HOST_NAME_SIZE];
     /* The run's variables as NAME=VALUE, NULL-terminated. */

@@ -12,12 +12,18 @@ static const void *pointer_in(const ElfW(Dyn) * entry, uintptr_t bias)
     return (const void *)(entry->d_un.d_ptr < bias ? bias + entry->d_un.d_ptr : entry->d_un.d_ptr);
 }
 
+/* The words at the start of a GNU hash table. */
+enum { BUCKET_COUNT, FIRST_HASHED, FILTER_WORDS, HEADER_WORDS = 4 };
+
+static const uint32_t *buckets_of(const uint32_t *table)
+{
+    return (const uint32_t *)((const ElfW(Addr) *)(table + HEADER_WORDS) + table[FILTER_WORDS]);
+}
+
 /* The last symbol ends the chain of the highest bucket. */
 static size_t count_by_gnu_hash(const uint32_t *table)
 {
-    enum { BUCKET_COUNT, FIRST_HASHED, FILTER_WORDS, HEADER_WORDS = 4 };
-    const uint32_t *buckets =
-        (const uint32_t *)((const ElfW(Addr) *)(table + HEADER_WORDS) + table[FILTER_WORDS]);
+    const uint32_t *buckets = buckets_of(table);
     const uint32_t *chains = buckets + table[BUCKET_COUNT];
     uint32_t last = 0;
 
@@ -140,4 +146,25 @@ static bool any_names(const struct dynamic_tables *tables, struct relocations re
 bool dynamic_binds(const struct dynamic_tables *tables, const char *name)
 {
     return any_names(tables, tables->of_calls, name) || any_names(tables, tables->of_data, name);
+}
+
+uintptr_t dynamic_address_of(const struct dynamic_tables *tables, const char *name)
+{
+    const uint32_t *table = tables->gnu_hash;
+    uint32_t hash = 5381;
+
+    if (!table || table[BUCKET_COUNT] == 0)
+        return 0;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    const uint32_t *buckets = buckets_of(table), *chains = buckets + table[BUCKET_COUNT];
+    for (uint32_t index = buckets[hash % table[BUCKET_COUNT]]; index; index++) {
+        const ElfW(Sym) *symbol = &tables->symbols[index];
+
+        if (symbol->st_shndx != SHN_UNDEF && strcmp(tables->names + symbol->st_name, name) == 0)
+            return tables->bias + symbol->st_value;
+        if (chains[index - table[FIRST_HASHED]] & 1)
+            break;
+    }
+    return 0;
 }

@@ -39,3 +39,6 @@ uintptr_t dynamic_import_slot(const struct dynamic_tables *tables, const char *c
 
 /* Whether the loader fills a slot of it with that symbol, wherever that is defined. */
 bool dynamic_binds(const struct dynamic_tables *tables, const char *name);
+
+/* Where it defines that symbol; 0 if it does not, or has no GNU hash table. */
+uintptr_t dynamic_address_of(const struct dynamic_tables *tables, const char *name);

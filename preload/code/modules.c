@@ -94,7 +94,12 @@ static void read_line(char *line, void *context)
         return;
 
     struct module *module = &map.modules[map.count++];
-    *module = (struct module){ .start = start, .end = end, .kind = MODULE_GENERATED };
+    *module = (struct module){ .start = start,
+                               .end = end,
+                               .kind = MODULE_GENERATED,
+                               .is_readable = permissions[0] == 'r',
+                               .is_writable = permissions[1] == 'w',
+                               .is_private = is_private && !inode };
     if (!text_starts_with(permissions, "r-xp") || text_starts_with(path, "/memfd:"))
         return;
     module->path = keep_path(path);
@@ -216,6 +221,22 @@ int modules_find(uintptr_t pc, struct module *module)
     }
     spinlock_release(&map.lock);
     return found ? 0 : -EFAULT;
+}
+
+const char *modules_find_jitdump(void)
+{
+    const char *found = NULL;
+
+    spinlock_take(&map.lock);
+    for (size_t i = 0; i < map.count && !found; i++) {
+        const char *path = map.modules[i].path, *name = path ? text_base_name(path) : "";
+
+        if (map.modules[i].kind == MODULE_GENERATED && text_starts_with(name, "jit-") &&
+            strstr(name, ".dump"))
+            found = path;
+    }
+    spinlock_release(&map.lock);
+    return found;
 }
 
 uint32_t modules_generation(void)

@@ -10,7 +10,8 @@
 struct module {
     uintptr_t start, end;
     enum module_kind kind;
-    bool is_classified;
+    bool is_classified, is_readable, is_writable;
+    bool is_private;    /* no other mapping, and no file, can change it */
     const char *path;   /* lasts as long as the process; NULL if there was no room for it */
     const void *header; /* its ELF header, or NULL */
     unsigned long inode;
@@ -20,6 +21,9 @@ struct module {
 /* Returns 0, or -EFAULT if `pc` is not executable or the process's mappings cannot be read. It
  * takes a lock, so the program's own code must not be on the way to it. */
 int modules_find(uintptr_t pc, struct module *module);
+
+/* The path of the jitdump that the process has mapped for perf to see, or NULL. It lasts. */
+const char *modules_find_jitdump(void);
 
 /* Of a module that has been found, and is still mapped. It reads all of its symbols. */
 enum library_pool module_pool(const struct module *module);

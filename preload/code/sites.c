@@ -5,6 +5,7 @@
 
 #include "preload/base/guest.h"
 #include "preload/base/memory.h"
+#include "preload/code/generated.h"
 #include "preload/code/object.h"
 #include "preload/code/spins.h"
 
@@ -31,6 +32,7 @@ static struct tables {
     struct known_extent extents[FUNCTION_CAPACITY];
     struct piece pieces[PIECE_CAPACITY];
     struct loop_finder finder;
+    uint8_t generated_code[FUNCTION_SIZE_MAX];
 } * tables;
 
 static spinlock lock;
@@ -123,6 +125,54 @@ static void narrow_to_piece(const struct known_extent *known, uintptr_t bias, ui
     range->is_waiting |= pieces[low].is_waiting;
 }
 
+/* With the lock. Returns whether there are tables. */
+static bool prepare_finder(const struct module *module)
+{
+    if (!tables)
+        tables = memory_reserve(NULL, sizeof(*tables));
+    if (!tables)
+        return false;
+    tables->finder.reader = code_reader;
+    tables->finder.module = module;
+    return true;
+}
+
+/* The program may free the code at any time, so its loops are found in a copy. */
+static const struct known_extent *find_generated_extent(const struct site_range *range)
+{
+    size_t size = range->end - range->start;
+    struct module copy = { .kind = MODULE_GENERATED };
+
+    if (!code_reader || size > FUNCTION_SIZE_MAX || !prepare_finder(&copy) ||
+        generated_read(tables->generated_code, range->start, size) != 0)
+        return NULL;
+    copy.start = (uintptr_t)tables->generated_code;
+    copy.end = copy.start + size;
+    return find_or_add_extent(&range->site, (struct function_extent){ copy.start, copy.end, false },
+                              copy.start);
+}
+
+/* All that has no name is one site. */
+static struct site_range find_generated(uintptr_t pc)
+{
+    enum { UNNAMED_RANGE_SIZE = 256 };
+    struct site_range range = { pc, pc + UNNAMED_RANGE_SIZE, .site.path = GENERATED_PREFIX };
+    struct generated_function function;
+
+    spinlock_take(&lock);
+    if (generated_function_at(pc, &function) == 0) {
+        range = (struct site_range){ function.start,
+                                     function.end,
+                                     { function.path, function.number, 0, 0 },
+                                     .bias = function.start };
+        const struct known_extent *known = find_generated_extent(&range);
+        if (known && known->piece_count)
+            narrow_to_piece(known, range.bias, pc, &range);
+    }
+    spinlock_release(&lock);
+    return range;
+}
+
 struct site_range sites_waiting_in(const struct module *module)
 {
     return (struct site_range){ .start = module->start, .end = module->end, .is_waiting = true };
@@ -141,6 +191,8 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
 {
     if (module->kind == MODULE_WAITING)
         return sites_waiting_in(module);
+    if (module->kind == MODULE_GENERATED)
+        return find_generated(pc);
 
     struct object object = object_of(module);
     struct function_extent extent = object_function_at(&object, module, pc);
@@ -156,14 +208,8 @@ struct site_range sites_find(const struct module *module, uintptr_t pc)
     if (!code_reader || extent.start < module->start || extent.end > module->end)
         return range;
     spinlock_take(&lock);
-    if (!tables)
-        tables = memory_reserve(NULL, sizeof(*tables));
-    if (tables) {
-        tables->finder.reader = code_reader;
-        tables->finder.module = module;
-    }
     const struct known_extent *known =
-        tables ? find_or_add_extent(&range.site, extent, object.bias) : NULL;
+        prepare_finder(module) ? find_or_add_extent(&range.site, extent, object.bias) : NULL;
     if (known && known->piece_count)
         narrow_to_piece(known, object.bias, pc, &range);
     spinlock_release(&lock);
@@ -177,7 +223,9 @@ int sites_find_sampled(uintptr_t pc, struct site_range *range)
 
     if (result)
         return result;
-    if (modules_find(pc, &module) == 0 && module.kind < MODULE_RUNTIME && module_is_mapped(&module))
+    if (modules_find(pc, &module) == 0 &&
+        (module.kind < MODULE_RUNTIME || module.kind == MODULE_GENERATED) &&
+        module_is_mapped(&module))
         *range = sites_find(&module, pc);
     else
         result = -ENOENT;
@@ -191,4 +239,5 @@ void sites_forget_parent(void)
     if (lock)
         tables = NULL;
     lock = false;
+    generated_forget_parent();
 }

@@ -55,6 +55,7 @@ enum dispatch_request {
     REQUEST_RECORD,
     REQUEST_SIMULATE,        /* a log is full */
     REQUEST_SIMULATE_REPEAT, /* before a long string instruction */
+    REQUEST_CHANGED,         /* generated code is no longer what was translated */
 };
 
 enum pc_source {

@@ -3,9 +3,6 @@
 
 #include "preload/ledger/rows.h"
 
-/* Whether a region's thread gave work to other threads, as far as can be seen. */
-enum delegation { DELEGATION_UNKNOWN, DELEGATION_NONE, DELEGATION_SEEN };
-
 /* When the runtime takes this long, the thread may have been preempted meanwhile. */
 enum { LONG_STALL_NS = 100000 };
 
@@ -43,7 +40,6 @@ struct thread_counting {
     site_id (*site_at)(void *counters, uintptr_t pc);
     /* Whether a sample of waiting is the fault of measuring another thread, and so is no time. */
     bool (*excuses_wait)(void *counters, uint64_t at_ns, uint64_t duration_ns);
-    /* Tells whether the thread has delegated work since an earlier call set `*count`, and sets that
-     * again. */
-    enum delegation (*delegation_since)(void *counters, uint64_t *count);
+    /* Rises whenever the thread is seen to start or wake another. */
+    uint64_t (*wakings)(void *counters);
 };

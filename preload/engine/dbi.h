@@ -53,9 +53,12 @@ void dbi_enter_runtime(void);
 void *dbi_leave_runtime(void *caller);
 
 /* For the timer's signal: whether it interrupted the engine's own code or a window; and, if not, a
- * call that takes a thread that is counted whole back into the cache after it went native. */
+ * call that takes a thread that is counted whole back into the cache after it went native. It also
+ * takes a thread in or out whose counting was turned on or off in the signal. */
 bool dbi_is_busy(void);
 void dbi_rejoin(ucontext_t *context);
+/* Whether that could take the thread in from here, or has no need to. */
+bool dbi_can_rejoin(const ucontext_t *context);
 
 /* For the same signal, while the engine is not busy. `pc` is where it came. */
 void dbi_note_timer(uintptr_t pc);

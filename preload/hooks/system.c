@@ -11,14 +11,16 @@
 #include "preload/base/memory.h"
 #include "preload/base/seccomp.h"
 #include "preload/base/timer_signal.h"
+#include "preload/code/generated.h"
 #include "preload/code/modules.h"
-#include "preload/engine/dbi.h"
+#include "preload/engine/gate.h"
 #include "preload/hooks/forward.h"
 #include "preload/hooks/hooks.h"
 #include "preload/hooks/waits.h"
 #include "preload/process/children.h"
 #include "preload/process/process.h"
 #include "preload/sources/papi_sets.h"
+#include "preload/threads/threads.h"
 
 DEFINE_NEXT(dlclose)
 DEFINE_NEXT(mprotect)
@@ -38,11 +40,18 @@ HOOK int dlclose(void *handle)
     return result;
 }
 
+static void find_compilers(UNUSED void *data, UNUSED size_t number)
+{
+    generated_find_compilers();
+}
+
 HOOK int mprotect(void *addr, size_t len, int prot)
 {
     int result = next_mprotect()(addr, len, prot);
 
     dbi_code_may_have_changed((uintptr_t)addr, len);
+    if ((prot & PROT_EXEC) && *threads_are_measured)
+        gate_call(find_compilers, NULL, 0);
     return result;
 }
 

@@ -13,6 +13,7 @@
 #include "preload/base/proc.h"
 #include "preload/base/seccomp.h"
 #include "preload/base/settings.h"
+#include "preload/code/generated.h"
 #include "preload/code/imports.h"
 #include "preload/code/sites.h"
 #include "preload/engine/gate.h"
@@ -62,6 +63,7 @@ static void prepare_once(void)
     if (was_prepared)
         return;
     was_prepared = true;
+    generated_find_compilers();
     has_foreign_runtime = libraries_find_foreign_runtime() != NULL;
     uses_timers = !process_is_sandboxed && !has_foreign_runtime && !proc_is_traced() &&
                   timer_claim_signal() == 0;
@@ -71,6 +73,8 @@ static void describe(struct ledger_header *header, bool has_regions)
 {
     *header = (struct ledger_header){
         .run_id = settings.run_id,
+        .slice_start_ns = settings.slice_start_ns,
+        .slice_end_ns = settings.has_slice ? MAX(settings.slice_end_ns, 1) : 0,
         .epoch_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns(),
         .process = { .id = random_id(),
                      .pass = settings.pass,
@@ -106,6 +110,10 @@ static void start_measuring(bool has_regions, bool is_at_region)
         return;
     if (*problem.detail)
         ledger_add_notice(problem.kind, "", 0, problem.detail);
+    if (settings.has_slice)
+        ledger_add_notice(NOTICE_CAVEAT, "", 0,
+                          "this is a slice of the run, as --start-after or --duration asked for, "
+                          "so its totals are not those of the whole program");
     gate_never_translates = source != &dbi_source;
     if (gate_never_translates && uses_timers)
         dbi_install_code_reader();

@@ -18,10 +18,10 @@
 enum { WORKERS_PER_PROBE = 4 };
 
 /* The kernel updates another thread's time a tick at a time, unless its clock is read. That takes a
- * walk over all threads, so only the first few delegations of a region get it. */
+ * walk over all threads, so only the first few calls of a region that wake a thread get it. */
 enum { EXACT_PROBES_MAX = 4 };
 #define LEAST_IF_EXACT_NS ((int64_t)(2 * NS_PER_MS))
-#define LEAST_AFTER_DELEGATION_NS ((int64_t)(5 * NS_PER_MS))
+#define LEAST_AFTER_WAKING_NS ((int64_t)(5 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
 
 static void read_clock_of(pid_t thread_id)
@@ -61,11 +61,9 @@ static struct cpu_times read_cpu_times(enum boundary boundary)
     };
 }
 
-static enum delegation delegation_since(const struct thread *thread, uint64_t *count)
+static uint64_t wakings_of(const struct thread *thread)
 {
-    return thread->counting->delegation_since
-               ? thread->counting->delegation_since(thread->counters, count)
-               : DELEGATION_UNKNOWN;
+    return thread->counting->wakings ? thread->counting->wakings(thread->counters) : 0;
 }
 
 void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
@@ -74,27 +72,25 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
 
     /* The first pass has probed the regions of later ones already. */
     probe->active = !others.any_in_region && !thread->regions.adopted.path &&
-                    !settings.counters.keeps_regions_to_thread && !process_is_sandboxed &&
-                    ledger_header()->process.pass == 0;
+                    !thread->is_outside_slice && !settings.counters.keeps_regions_to_thread &&
+                    !process_is_sandboxed && ledger_header()->process.pass == 0;
     if (!probe->active)
         return;
     probe->activity_of_others = others.outermost_begins;
-    delegation_since(thread, &probe->delegation_count);
+    probe->wakings = wakings_of(thread);
     probe->start = read_cpu_times(AT_BEGIN);
 }
 
-static int64_t least_telling_ns(enum delegation delegation, bool is_exact)
+static int64_t least_telling_ns(bool has_woken, bool is_exact)
 {
     if (is_exact)
         return LEAST_IF_EXACT_NS;
-    return delegation == DELEGATION_SEEN ? LEAST_AFTER_DELEGATION_NS : LEAST_OTHERWISE_NS;
+    return has_woken ? LEAST_AFTER_WAKING_NS : LEAST_OTHERWISE_NS;
 }
 
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence)
 {
-    uint64_t count = probe->delegation_count;
-
     if (evidence->next_probe_ns == UINT64_MAX)
         return false;
     evidence->next_probe_ns = monotonic_ns() + PROBE_SPACING_NS * thread->regions.table.count *
@@ -102,14 +98,14 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (!probe->active || process_is_sandboxed)
         return false;
     struct thread_activity others = threads_activity_beside(thread);
-    enum delegation delegation = delegation_since(thread, &count);
+    bool has_woken = wakings_of(thread) != probe->wakings;
     /* Idle threads of an unknown pool may spin. Unless the source has seen them woken, threads that
      * have regions of their own get the benefit of the doubt, as do those that are much in the
      * kernel. */
     if (others.outermost_begins != probe->activity_of_others ||
-        (delegation != DELEGATION_SEEN && others.outermost_begins > 0))
+        (!has_woken && others.outermost_begins > 0))
         return false;
-    bool is_exact = delegation == DELEGATION_SEEN && evidence->exact_probes < EXACT_PROBES_MAX;
+    bool is_exact = has_woken && evidence->exact_probes < EXACT_PROBES_MAX;
     if (is_exact) {
         evidence->exact_probes++;
         proc_visit_other_threads(read_clock_of);
@@ -121,9 +117,8 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     sum->others_ns += MAX(end.others_ns - probe->start.others_ns, 0);
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
-    int64_t least_ns = least_telling_ns(delegation, is_exact);
-    bool were_yielding =
-        delegation != DELEGATION_SEEN && sum->others_user_ns < sum->others_ns / 4 * 3;
+    int64_t least_ns = least_telling_ns(has_woken, is_exact);
+    bool were_yielding = !has_woken && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;
     evidence->next_probe_ns = UINT64_MAX;

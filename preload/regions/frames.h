@@ -68,7 +68,7 @@ static ALWAYS_INLINE void open_row(struct thread *thread, struct region_frame *f
         now_ns = thread_stall_since(thread, now_ns);
     }
     thread_read_at_boundary(thread, now_ns, boundary_cost.before_begin_ns, &source);
-    set_path(thread, start_row(thread, frame, &source, now_ns, 1));
+    set_path(thread, start_row(thread, frame, &source, now_ns, !thread->is_outside_slice));
 }
 
 /* Whether frame_push needs no new row. `region` may be NULL. */
@@ -89,7 +89,7 @@ static ALWAYS_INLINE void frame_push(struct thread *thread, struct region *regio
     frame->closes_row = frame->is_probed = frame->ends_unnamed = false;
     if (region && region->open_row) {
         ledger_entry_begin_change(&region->open_row->entry);
-        region->open_row->calls++;
+        region->open_row->calls += !thread->is_outside_slice;
         ledger_entry_end_change(&region->open_row->entry);
     } else if (region) {
         open_row(thread, frame, now_ns);

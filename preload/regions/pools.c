@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "preload/base/proc.h"
 #include "preload/base/seccomp.h"
 #include "preload/base/settings.h"
 #include "preload/code/imports.h"
@@ -15,8 +16,8 @@
 enum { POOL_CAPACITY = 1024, POOL_WAYS = 4, CALLER_CAPACITY = 127, SETTLINGS_MAX = 8 };
 
 /* A new thread that has used this much CPU time is at work, and not on its way to a wait. */
-#define STARTING_CPU_NS (4 * NS_PER_MS)
-#define SETTLING_NS (25 * NS_PER_MS)
+#define STARTING_CPU_NS (8 * NS_PER_MS)
+#define SETTLING_NS NS_PER_S
 #define NEGLIGIBLE_CPU_NS (NS_PER_MS / 10)
 
 /* workers_lock guards them. Hooks read them without it, to see if there is anything to do. */
@@ -155,13 +156,13 @@ static void stop_standing_by(void)
 
     if (!worker || !worker->thread)
         return;
-    spinlock_take(&workers_lock);
+    workers_lock();
     bool was_explained = worker->is_explained;
     adopted_at_end = worker->thread->regions.adopted;
     assign(worker, (struct handoff){ 0 });
     worker_set_explained(worker, was_explained);
     worker->thread = NULL;
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 /* Takes workers_lock, and makes the calling worker stand by. Returns whether it does; if so, the
@@ -178,7 +179,7 @@ static bool begin_joining(uint64_t *start_ns)
         return false;
     }
     thread->before_end = stop_standing_by;
-    spinlock_take(&workers_lock);
+    workers_lock();
     worker->thread = thread;
     worker->is_asleep = false;
     return true;
@@ -188,7 +189,7 @@ static void finish_joining(uint64_t start_ns)
 {
     struct thread *thread = current_thread;
 
-    spinlock_release(&workers_lock);
+    workers_unlock();
     if (!start_ns)
         return;
     rows_lock(&thread->rows);
@@ -226,13 +227,13 @@ void pools_begin_worker(void)
     process_id = (uint32_t)ledger_header()->process.pid;
     modules_find(start->posix ? (uintptr_t)start->posix : (uintptr_t)start->c11, &module);
     enum library_pool library = module_pool(&module);
-    spinlock_take(&workers_lock);
+    workers_lock();
     if (module.kind == MODULE_WAITING && ARCH_FORWARDS_CALLS)
         worker->kind = WORKER_OF_RUNTIME;
     else if (library != NO_LIBRARY_POOL)
         worker->kind = WORKER_OF_LIBRARY;
     worker->is_explained = worker->kind != WORKER_OF_PROGRAM || worker->birth.path;
-    spinlock_release(&workers_lock);
+    workers_unlock();
     if (worker->kind == WORKER_OF_LIBRARY && begin_joining(&start_ns)) {
         const struct pool *pool = pool_of_library(library);
 
@@ -257,7 +258,7 @@ static bool any_is_starting(void)
 
         if (worker->creator != &rows_lock_token)
             continue;
-        if (!id || clock_ns(thread_cpu_clock(id)) < STARTING_CPU_NS)
+        if (!id || (clock_ns(thread_cpu_clock(id)) < STARTING_CPU_NS && proc_thread_is_awake(id)))
             return true;
         worker->creator = NULL;
     }
@@ -298,7 +299,7 @@ void pools_take_back(enum taking_back destination)
     struct thread *thread = current_thread;
     uint64_t start_ns = monotonic_ns();
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     thread->handed_depth = 0;
     for (struct worker_thread *worker = NULL; (worker = workers_next(worker));) {
         if (!worker->thread || worker->thread->regions.adopted.owner != thread)
@@ -309,7 +310,7 @@ void pools_take_back(enum taking_back destination)
     }
     if (!thread->rows.path)
         thread->handed_depth = 0;
-    spinlock_release(&workers_lock);
+    workers_unlock();
     leave_out_since(start_ns);
 }
 
@@ -350,13 +351,13 @@ static void give_to_library(UNUSED void *data, size_t library)
 {
     const struct worker_thread *worker = current_worker;
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     struct pool *pool = pool_of_library((enum library_pool)library);
     if (worker && worker->pool == pool->key)
         pools_report_doubt(handoff_from(current_thread), pool->handoff.path, DOUBT_SHARED_POOL);
     else
         give(pool, true);
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 /* A member passes work on within its pool, which matters only from a region of its own. */
@@ -410,7 +411,7 @@ static void wake(void *address, size_t waking)
     struct worker_thread *worker = current_worker;
     bool is_own = worker && worker->pool == address;
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     struct pool *pool = find_pool(address);
     if (!pool)
         pool = add_pool(address);
@@ -423,7 +424,7 @@ static void wake(void *address, size_t waking)
     bool yields = waking == MEETS_ALL && pool->giver && pool->giver_order < own_order();
     if (!pool->is_lock && !is_own && !yields)
         give(pool, waking != MEETS_ALL);
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 void pools_before_waking(const void *address, enum waking waking, const void *caller)
@@ -459,13 +460,13 @@ static void fall_asleep(UNUSED void *data, UNUSED size_t number)
 {
     struct worker_thread *worker = current_worker;
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     worker->is_asleep = true;
     assign(worker, (struct handoff){ 0 });
     struct pool *pool = find_pool(worker->pool);
     if (pool && !has_members(pool, true))
         pool->is_outstanding = false;
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 /* It comes to wait where a region has given out work, and has been busy on the way. */
@@ -473,12 +474,12 @@ static void check_first_wait(void *address, UNUSED size_t number)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     const struct pool *pool = find_pool(address);
     if (is_for_this_worker(pool) && !current_worker->is_explained &&
         cpu_ns > MAX(unseen_until_ns, current_worker->changed_cpu_ns) + NEGLIGIBLE_CPU_NS)
         pools_report_doubt(pool->handoff, NULL, DOUBT_UNSEEN_START);
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 void pools_before_waiting(const void *address, const void *caller)

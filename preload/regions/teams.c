@@ -167,7 +167,7 @@ static void add_wrapper(void *data, UNUSED size_t number)
 {
     const struct wrapper *wanted = data;
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     size_t index = find_wrapper(wanted);
     if (index == WRAPPER_COUNT) {
         pools_report_doubt(wanted->handoff, NULL, DOUBT_TOO_MANY_TASKS);
@@ -178,7 +178,7 @@ static void add_wrapper(void *data, UNUSED size_t number)
         wrappers[index].handoff = wanted->handoff;
         wrappers[index].code = wanted->code;
     }
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 outlined_code *team_wrap(outlined_code *code, enum outlined_kind kind)

@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "preload/base/seccomp.h"
+#include "preload/base/settings.h"
 #include "preload/code/sites.h"
 #include "preload/threads/identity.h"
 #include "preload/threads/whole_row.h"
@@ -102,6 +103,12 @@ static uint64_t leave_out_excused(struct thread_times *times, uint64_t since_las
     return since_last_ns - excused_ns;
 }
 
+static bool is_in_slice(uint64_t at_ns)
+{
+    return !settings.has_slice ||
+           (at_ns >= settings.slice_start_ns && at_ns < settings.slice_end_ns);
+}
+
 /* Those from `own_work_ns` on are of the runtime. So are those that have a place but no site. */
 static void take_samples(struct thread *thread, uint64_t own_work_ns)
 {
@@ -110,7 +117,7 @@ static void take_samples(struct thread *thread, uint64_t own_work_ns)
         (thread->rows.path || thread->rows.charges_empty_path) && times->waiting == NOT_WAITING;
 
     for (struct cpu_sample sample; sampler_take(&thread->sampler, &sample) == 0;) {
-        if (!is_charged || sample.at_ns >= own_work_ns ||
+        if (!is_charged || sample.at_ns >= own_work_ns || !is_in_slice(sample.at_ns) ||
             (sample.at_ns >= times->checkpoint_start_ns && sample.at_ns < times->checkpoint_end_ns))
             continue;
         uint64_t samples = MAX(sample.duration_ns / thread->sampler.period_ns, 1);
@@ -270,7 +277,7 @@ void checkpoint_read_other(struct thread *thread, uint64_t now_ns, struct source
 static void charge_last_moments(struct thread *thread, uint64_t now_ns)
 {
     take_samples(thread, now_ns);
-    if (thread->times.last_sampled != NO_SITE)
+    if (thread->times.last_sampled != NO_SITE && is_in_slice(now_ns))
         charge_time(
             thread, thread->times.last_sampled,
             (struct sampled_time){ .end_ns = now_ns,

@@ -77,7 +77,7 @@ static ALWAYS_INLINE uint64_t thread_times_advance(struct thread_times *times, u
         thread_times_add_gaps(times, source, since_last_ns - taken_ns);
     times->source_time_ns = source->time_ns;
     times->stalled_ns += taken_ns;
-    times->overhead_ps += cost_ns * (1000 / BOUNDARY_COST_PARTS);
+    times->overhead_ps += since_last_ns ? cost_ns * (1000 / BOUNDARY_COST_PARTS) : 0;
     times->last_time_ns = time_ns - taken_ns;
     return since_last_ns - taken_ns;
 }

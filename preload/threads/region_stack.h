@@ -9,7 +9,7 @@ struct busy_probe {
     bool active;
     struct cpu_times start;
     uint64_t activity_of_others;
-    uint64_t delegation_count;
+    uint64_t wakings;
 };
 
 /* The regions for which one thread gives work to another. All zero outside regions. */

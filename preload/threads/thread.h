@@ -46,6 +46,7 @@ struct whole_row {
     struct reading start;
     uint64_t start_cpu_ns;
     uint64_t main_stalled_before_ns;
+    bool is_obsolete; /* the program has turned out to have regions, so no point will show it */
 };
 
 enum thread_state { THREAD_FREE, THREAD_RESERVED, THREAD_RUNNING };
@@ -75,6 +76,7 @@ struct thread {
     pid_t id;
     clockid_t cpu_clock;
     bool is_main;           /* the first of a process that is counted whole */
+    bool is_outside_slice;  /* so its calls do not count */
     uint64_t first_time_ns; /* of its first reading */
     struct thread_times times;
     struct whole_row whole;
@@ -86,5 +88,6 @@ extern THREAD_LOCAL struct thread *current_thread;
 
 static inline bool thread_needs_counts(const struct thread *thread)
 {
-    return thread->rows.path || thread->whole.row || thread->stands_by;
+    return thread->rows.path || (thread->whole.row && !thread->whole.is_obsolete) ||
+           thread->stands_by;
 }

@@ -7,11 +7,13 @@
 #include "common/base/clock.h"
 #include "preload/base/memory.h"
 #include "preload/base/seccomp.h"
+#include "preload/base/settings.h"
 #include "preload/engine/gate.h"
 #include "preload/ledger/writer.h"
 #include "preload/threads/boundary_lock.h"
 #include "preload/threads/checkpoint.h"
 #include "preload/threads/identity.h"
+#include "preload/threads/slice.h"
 #include "preload/threads/whole_row.h"
 #include "preload/threads/workers.h"
 
@@ -35,7 +37,7 @@ static bool *measured_flag; /* in a page that the kernel wipes at a fork */
 static struct registry {
     struct threads_plan plan;
     struct thread *_Atomic first; /* the list only grows */
-    _Atomic bool counts_whole;
+    _Atomic bool counts_whole, has_regions;
     _Atomic uint64_t whole_count;
     struct ledger_row *first_whole_row;
     uint64_t main_lifetime_ns; /* before the main thread's present entry */
@@ -208,6 +210,7 @@ struct thread *threads_add_for_regions(void)
     bool stood_by = current_thread && current_thread->stands_by;
 
     registry.counts_whole = false;
+    registry.has_regions = true;
     if (current_thread && current_thread->whole.row)
         end_current_thread(NULL, 0);
     return add_if_unknown(stood_by ? FOR_STANDING_BY : FOR_REGIONS);
@@ -219,6 +222,18 @@ static void update_counting(struct thread *thread)
         thread->counting->set_counting(thread->counters,
                                        thread->times.waiting != WAITING_NATIVELY &&
                                            thread_needs_counts(thread));
+}
+
+/* A slice may hold none of the regions, and then shows the whole rows. */
+void threads_stop_obsolete_counting(void)
+{
+    struct thread *thread = current_thread;
+
+    if (!thread->whole.row || thread->whole.is_obsolete || !registry.has_regions ||
+        settings.has_slice)
+        return;
+    thread->whole.is_obsolete = true;
+    update_counting(thread);
 }
 
 struct thread *threads_stand_by(void)
@@ -264,6 +279,8 @@ int threads_start(const struct threads_plan *plan)
     if (!process_is_sandboxed)
         boundary_lock_prepare();
     registry.plan = *plan;
+    if (settings.has_slice)
+        registry.plan.counting = slice_counting(plan->counting);
     registry.counts_whole = plan->counts_whole;
     ledger_header()->process.knows_off_cpu = !process_is_sandboxed;
     *measured_flag = true;

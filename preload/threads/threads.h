@@ -39,6 +39,10 @@ struct thread *threads_add_for_regions(void);
  * whole stays so. */
 struct thread *threads_stand_by(void);
 
+/* For the timer's signal, with the lock: a thread that was counted whole until another began the
+ * first region may run natively. */
+void threads_stop_obsolete_counting(void);
+
 /* Takes any thread's lock. Returns 0, or -ETIMEDOUT if that thread was stopped with it. */
 int threads_lock_in_time(struct thread *thread);
 

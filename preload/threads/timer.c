@@ -4,6 +4,8 @@
 #include "preload/base/timer_signal.h"
 #include "preload/engine/gate.h"
 #include "preload/threads/checkpoint.h"
+#include "preload/threads/slice.h"
+#include "preload/threads/threads.h"
 
 static THREAD_LOCAL ucontext_t *interrupted;
 
@@ -15,7 +17,10 @@ static bool checkpoint_is_due(const struct thread *thread)
 
 static void look_after_thread(void)
 {
-    if (checkpoint_is_due(current_thread))
+    threads_stop_obsolete_counting();
+    if (slice_is_due(current_thread))
+        slice_note_timer(current_thread, interrupted);
+    else if (checkpoint_is_due(current_thread))
         checkpoint_make(current_thread, BY_ITSELF);
     else
         checkpoint_take_samples(current_thread);
@@ -34,8 +39,8 @@ static void on_timer(ucontext_t *context)
     if (gate_active_frame || dbi_is_busy())
         return;
     dbi_note_timer(arch_interrupted_pc(context));
-    if ((checkpoint_is_due(thread) || dbi_has_windows()) && !thread->rows.lock_holder &&
-        rows_try_lock(&thread->rows)) {
+    if ((checkpoint_is_due(thread) || dbi_has_windows() || slice_is_due(thread)) &&
+        !thread->rows.lock_holder && rows_try_lock(&thread->rows)) {
         interrupted = context;
         arch_call_on_stack(look_after_thread, thread->checkpoint_stack + CHECKPOINT_STACK_SIZE);
         rows_unlock(&thread->rows);

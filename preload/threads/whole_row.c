@@ -12,7 +12,7 @@ static _Atomic uint64_t main_stalled_ns; /* as of the main thread's last checkpo
 
 void whole_row_begin(struct thread *thread, struct ledger_row *row, const struct reading *start)
 {
-    thread->whole = (struct whole_row){ row, *start, thread->times.cpu_ns, main_stalled_ns };
+    thread->whole = (struct whole_row){ row, *start, thread->times.cpu_ns, main_stalled_ns, false };
     ledger_entry_begin_change(&row->entry);
     row->calls = 1;
     row->open = true;

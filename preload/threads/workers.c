@@ -1,6 +1,7 @@
 #include "preload/threads/workers.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 #include "common/base/clock.h"
 #include "preload/base/memory.h"
@@ -14,12 +15,41 @@ enum { BLOCK_SIZE = 256, BLOCKS_MAX = 1024 };
 #define ENDING_CPU_NS (NS_PER_MS / 4)
 
 THREAD_LOCAL struct worker_thread *current_worker;
-spinlock workers_lock;
+static spinlock lock;
+static THREAD_LOCAL kernel_sigset programs_mask;
+static THREAD_LOCAL bool has_blocked_signals;
 
 static struct worker_thread *_Atomic blocks[BLOCKS_MAX];
 static _Atomic uint32_t ever_used, taken_count;
 static _Atomic uint64_t earlier_cpu_ns; /* of stretches that are over */
 static uint32_t generation;
+
+/* A collector of garbage stops threads in a signal handler, and then wakes its own. */
+static void block_signals(void)
+{
+    const kernel_sigset all = ~(kernel_sigset)0;
+
+    has_blocked_signals = !process_is_sandboxed && KERNEL_CALL(SYS_rt_sigprocmask, SIG_BLOCK, &all,
+                                                               &programs_mask, sizeof(all)) == 0;
+}
+
+static void restore_signals(void)
+{
+    if (has_blocked_signals)
+        KERNEL_CALL(SYS_rt_sigprocmask, SIG_SETMASK, &programs_mask, NULL, sizeof(programs_mask));
+}
+
+void workers_lock(void)
+{
+    block_signals();
+    spinlock_take(&lock);
+}
+
+void workers_unlock(void)
+{
+    spinlock_release(&lock);
+    restore_signals();
+}
 
 static struct worker_thread *make_block(size_t index)
 {
@@ -92,13 +122,13 @@ static void end_current_worker(UNUSED void *data, UNUSED size_t number)
         return;
     if (current_thread && current_thread->before_end)
         current_thread->before_end();
-    spinlock_take(&workers_lock);
+    workers_lock();
     if (worker->is_explained)
         earlier_cpu_ns += ENDING_CPU_NS;
     worker_set_explained(worker, false);
     current_worker = NULL;
     workers_release(worker);
-    spinlock_release(&workers_lock);
+    workers_unlock();
 }
 
 static void on_thread_end(UNUSED void *value)
@@ -111,9 +141,9 @@ int workers_begin(struct worker_thread *reserved)
     static pthread_key_t end_key;
     static bool has_key;
 
-    spinlock_take(&workers_lock);
+    workers_lock();
     has_key = has_key || pthread_key_create(&end_key, on_thread_end) == 0;
-    spinlock_release(&workers_lock);
+    workers_unlock();
     if (!has_key || pthread_setspecific(end_key, &end_key) != 0)
         return -ENOMEM;
     current_worker = reserved;
@@ -140,11 +170,14 @@ uint32_t workers_count(void)
 uint64_t workers_explained_cpu_ns(void)
 {
     enum { ATTEMPTS = 100 };
-    bool is_locked = spinlock_try(&workers_lock);
 
+    if (ever_used == 0)
+        return 0;
+    block_signals();
+    bool is_locked = spinlock_try(&lock);
     for (int attempt = 0; !is_locked && attempt < ATTEMPTS; attempt++) {
         KERNEL_CALL(SYS_sched_yield);
-        is_locked = spinlock_try(&workers_lock);
+        is_locked = spinlock_try(&lock);
     }
     uint64_t cpu_ns = earlier_cpu_ns;
     if (current_worker)
@@ -154,7 +187,8 @@ uint64_t workers_explained_cpu_ns(void)
             cpu_ns += cpu_since_change_ns(worker);
     }
     if (is_locked)
-        spinlock_release(&workers_lock);
+        spinlock_release(&lock);
+    restore_signals();
     return cpu_ns;
 }
 
@@ -168,7 +202,7 @@ void workers_forget_parent(void)
     for (struct worker_thread *worker = NULL; (worker = workers_next(worker));)
         workers_release(worker);
     current_worker = NULL;
-    workers_lock = false;
+    lock = false;
     taken_count = 0;
     earlier_cpu_ns = 0;
     generation++;

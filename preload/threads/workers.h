@@ -39,8 +39,9 @@ struct worker_thread {
 /* NULL on the main thread, and on one whose start was not seen. */
 extern THREAD_LOCAL struct worker_thread *current_worker;
 
-/* Only taken in the gate, and before any thread's lock. */
-extern spinlock workers_lock;
+/* Only taken in the gate, and before any thread's lock. Signals wait meanwhile. */
+void workers_lock(void);
+void workers_unlock(void);
 
 /* For a thread that the caller is about to start, zeroed; or NULL when out of memory. These two
  * need no gate. */

@@ -92,22 +92,17 @@ is_timed_but_not_counted() {
     is_clean_run
 }
 
-@test "generated code never runs stale, and its region shows no counts" {
+@test "a moment of code that cannot be read leaves a partial count" {
     needs_engine
-    for kind in generated generated_in_file; do
-        scenario code_changes "$kind"
-        warns_once "code that the program generates"
-        is_timed_but_not_counted generated
-        flops_are before 1000
-        flops_are after 1000
-    done
-}
-
-@test "a moment of generated code leaves a partial count" {
-    needs_engine
-    scenario code_changes generated_briefly
+    scenario code_changes unreadable_briefly
+    warns_once "code that can be run but not read"
     flops_are a 200000000
     equal "$(record 'point("a").quality')" '["partial"]'
+}
+
+@test "a thread from before the first region soon runs natively" {
+    counts_exactly 1000 code_changes thread_from_before_regions
+    is_clean_run
 }
 
 @test "patched code is translated again" {

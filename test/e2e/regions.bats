@@ -225,6 +225,7 @@ load helpers
     needs_engine
     profile --aggregation loop -- "$PROGRAMS/regions" skips_start 1
     holds '([.points[].total_flops] | add) == 9e7 and .points[0].total_flops == 9e7'
+    says "  Loop  "
     report=("$CARM" report --format json)
     "${report[@]}" --region solve | jq -e '.aggregation == "loop" and ([.points[].flops] | max) == 8e7'
     "${report[@]}" --region inner --aggregation global | jq -e '[.points[].flops] == [2e7]'

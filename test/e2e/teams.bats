@@ -167,6 +167,7 @@ took_turns() {
     is_whole before
 }
 
+# bats test_tags=unsanitized
 @test "a region holds what OpenBLAS's pool does for it" {
     needs_engine
     for threads in 1 2 8; do

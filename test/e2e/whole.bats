@@ -185,10 +185,10 @@ kernel_ticks_per_second() {
     flops_are global 1000
 }
 
-@test "counting goes on soon after generated code, and the point says that it is partial" {
-    by global -- after_generated_code
+@test "counting goes on soon after code that cannot be read, and the point says that it is partial" {
+    by global -- after_unreadable_code
     holds '.points[0] | .total_flops > 9e8 and .total_flops < 1e9 and (.quality | index("partial") != null)'
-    warns_once "code that the program generates"
+    warns_once "code that can be run but not read"
 }
 
 @test "signals, unwinding and changed code leave a whole program as it is" {

@@ -6,6 +6,7 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/points/code_points.h"
+#include "daemon/collector/symbols/generated_names.h"
 #include "daemon/collector/symbols/lookup.h"
 
 /* Threads mostly agree on a site's culprits. */
@@ -190,6 +191,8 @@ static char *name_by_address(const struct known_site *known)
         return strdup(MPI_START_FUNCTION_NAME);
     if (!*site->path)
         return strdup("(MPI and OpenMP libraries)");
+    if (text_starts_with(site->path, GENERATED_PREFIX))
+        return generated_name(site->path + strlen(GENERATED_PREFIX));
     return text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function);
 }
 
@@ -254,7 +257,9 @@ static int complete_place(struct known_site *known)
     struct code_place *place = &known->place;
 
     if (!place->module)
-        place->module = strdup(text_base_name(known->site.path));
+        place->module = strdup(text_starts_with(known->site.path, GENERATED_PREFIX)
+                                   ? GENERATED_PREFIX
+                                   : text_base_name(known->site.path));
     if (known->site.loop && !place->loop)
         place->loop = text_format("0x%" PRIx32, known->site.loop);
     if (!place->module || (known->site.loop && !place->loop))

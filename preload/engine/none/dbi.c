@@ -51,6 +51,11 @@ void dbi_note_timer(UNUSED uintptr_t pc)
 {
 }
 
+bool dbi_can_rejoin(UNUSED const ucontext_t *context)
+{
+    return true;
+}
+
 void dbi_rejoin(UNUSED ucontext_t *context)
 {
 }

@@ -36,7 +36,7 @@ void emit_count(struct emitter *emitter, uintptr_t next_pc)
     emitter_move_to(emitter, next_pc);
     emit_marker(emitter);
     if (emitter_has_cost(emitter)) {
-        if ((emitter->is_hot || emitter->observed) &&
+        if ((emitter->is_hot || emitter->observed) && emitter->module.kind != MODULE_GENERATED &&
             flags_are_dead_at(next_pc, emitter->module.start, emitter->module.end)) {
             x86_increment_changing_flags(emitter->code, emit_new_counter(emitter));
         } else {

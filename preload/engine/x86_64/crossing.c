@@ -1,8 +1,7 @@
-/* The engine's side of the gate, and the way back for a thread that went native. */
+/* The engine's side of the gate. */
 #include <sys/param.h>
 
 #include "common/base/clock.h"
-#include "preload/code/modules.h"
 #include "preload/engine/x86_64/engine.h"
 #include "preload/engine/x86_64/handlers.h"
 #include "preload/engine/x86_64/host.h"
@@ -69,25 +68,4 @@ void *dbi_leave_runtime(void *caller)
     engine->state = STATE_OUTSIDE;
     engine_release_signals(engine);
     return NULL;
-}
-
-/* The runtime never calls the program's own code, so a thread that is there is in no hook. */
-void dbi_rejoin(ucontext_t *context)
-{
-    struct engine *engine = dbi_engine;
-    greg_t *registers = context->uc_mcontext.gregs;
-    struct module module;
-
-    if (!engine || !engine->is_whole || !engine->native_since_ns || engine->translating ||
-        engine->state != STATE_INSIDE || engine_disabled_reason() ||
-        (registers[REG_EFL] & TRAP_FLAG) ||
-        cache_contains(&engine->cache, (uintptr_t)registers[REG_RIP]))
-        return;
-    if (modules_find((uintptr_t)registers[REG_RIP], &module) == 0 &&
-        module.kind == MODULE_PROGRAM) {
-        handlers_wrap_all();
-        engine_end_native_stretch(engine, monotonic_ns());
-        engine->translating = true;
-        registers[REG_RIP] = (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], true);
-    }
 }

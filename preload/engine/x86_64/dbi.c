@@ -210,19 +210,9 @@ void dbi_note_timer(uintptr_t pc)
         dbi_engine->sampled_call = dbi_engine->entered_call;
 }
 
-static enum delegation delegation_since(void *counters, uint64_t *count)
+static uint64_t wakings(void *counters)
 {
-    struct engine *engine = counters;
-    uint64_t before = *count;
-
-    if (!engine)
-        return DELEGATION_UNKNOWN;
-    engine->delegations += engine->delegated;
-    engine->delegated = false;
-    *count = engine->delegations;
-    if (engine->delegations != before)
-        return DELEGATION_SEEN;
-    return host_has_thread_pool() ? DELEGATION_NONE : DELEGATION_UNKNOWN;
+    return counters ? ((const struct engine *)counters)->wakings : 0;
 }
 
 const struct thread_counting dbi_counting = {
@@ -233,7 +223,7 @@ const struct thread_counting dbi_counting = {
     .set_counting = set_counting,
     .site_at = site_at,
     .excuses_wait = windows_excuse_wait,
-    .delegation_since = delegation_since,
+    .wakings = wakings,
 };
 
 void dbi_forget_parent(void)

@@ -14,7 +14,7 @@
 
 static bool counts_in(const struct module *module, enum mode callers)
 {
-    return module->kind == MODULE_PROGRAM ||
+    return module->kind == MODULE_PROGRAM || module->kind == MODULE_GENERATED ||
            (module->kind != MODULE_WAITING && mode_counts(callers));
 }
 
@@ -41,8 +41,8 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
         dbi_disable(*obstacle);
         return NULL;
     }
-    if (module.kind == MODULE_GENERATED) {
-        *obstacle = "code that the program generates or rewrites";
+    if (!module.is_readable) {
+        *obstacle = "code that can be run but not read";
         return NULL;
     }
     enum mode mode = mode_for(counts_in(&module, callers), engine->windows.is_open);
@@ -143,6 +143,18 @@ static void simulate_caches(struct engine *engine, const struct state_map *reque
     rows_unlock(engine->counters.rows);
 }
 
+/* Each change empties the cache, so a program that does little else would hardly get on. */
+static bool changes_all_the_time(struct engine *engine)
+{
+    enum { QUICK_CHANGES_MAX = 1000 };
+    uint64_t time_ns = engine->last_dispatch_ns - engine->stalled_ns;
+
+    if (time_ns > engine->last_change_ns + NS_PER_MS)
+        engine->quick_changes = 0;
+    engine->last_change_ns = time_ns;
+    return ++engine->quick_changes > QUICK_CHANGES_MAX;
+}
+
 /* Returns whether the thread goes on in code that logs for a window. */
 static bool serve(struct engine *engine, const struct state_map *request)
 {
@@ -155,6 +167,13 @@ static bool serve(struct engine *engine, const struct state_map *request)
         if (request->mode == MODE_OBSERVED)
             engine->windows.string = string_access_at(engine, request);
         return request->mode == MODE_OBSERVED && engine->windows.is_open;
+    }
+    if (request->request == REQUEST_CHANGED) {
+        engine->generation = 0;
+        if (changes_all_the_time(engine)) {
+            engine_go_native(engine, "code that the program rewrites all the time");
+            return false;
+        }
     }
     if (!engine_disabled_reason())
         return go_to_target(engine, *request);

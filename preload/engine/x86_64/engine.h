@@ -58,7 +58,6 @@ struct engine {
     kernel_sigset all_signals; /* a constant */
     kernel_sigset signal_mask; /* the program's, while the dispatcher runs */
     volatile kernel_sigset postponed_signals;
-    uint8_t delegated; /* code that gives work to other threads has run */
     /* By the low byte of its number: whether the dispatcher must see a system call. */
     uint32_t syscall_filter[SYSCALL_FILTER_SIZE];
 
@@ -67,15 +66,16 @@ struct engine {
     struct access_log *log;   /* NULL unless caches are simulated */
     bool is_counting;         /* in a region, or whole */
     bool translating;         /* the thread runs from the cache whenever it runs the program */
-    uint32_t generation;      /* of the modules, when the cache was last empty */
+    uint32_t generation;      /* of the modules, when the cache was last empty; 0: it is stale */
     uint64_t stalled_ns;      /* in the dispatcher */
     uint64_t uncounted_ns;    /* native, in a region */
     uint64_t native_since_ns; /* 0 unless such a stretch is under way */
     uint64_t last_read_ns, last_dispatch_ns;
     uint64_t crossing_ns; /* out of the dispatcher and back in */
     uint64_t dispatches;
-    uint64_t delegations;
+    uint64_t wakings; /* system calls that started or woke another thread */
     uint64_t next_audit_ns;
+    uint64_t last_change_ns, quick_changes; /* of generated code; by the thread's clock */
     site_id site_of_call; /* of the last system call that the dispatcher made for the program */
     /* Sites: of the program's last call into MPI or OpenMP, and of the last one that the timer
      * found it in. Samples are taken later, so they go by the second. */

@@ -5,34 +5,8 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
-#include "common/base/array.h"
-#include "common/base/library.h"
 #include "preload/engine/x86_64/entry.h"
 
-static const char *const delegation_names[] = {
-    "GOMP_parallel",
-    "GOMP_parallel_start",
-    "GOMP_parallel_reductions",
-    "GOMP_parallel_sections",
-    "GOMP_parallel_loop_static",
-    "GOMP_parallel_loop_dynamic",
-    "GOMP_parallel_loop_guided",
-    "GOMP_parallel_loop_runtime",
-    "GOMP_parallel_loop_nonmonotonic_dynamic",
-    "GOMP_parallel_loop_nonmonotonic_guided",
-    "GOMP_parallel_loop_nonmonotonic_runtime",
-    "GOMP_parallel_loop_maybe_nonmonotonic_runtime",
-    "GOMP_task",
-    "GOMP_taskloop",
-    "__kmpc_fork_call",
-    "__kmpc_omp_task",
-    "__kmpc_taskloop",
-    "exec_blas",
-    "exec_blas_async",
-};
-
-static uintptr_t delegations[ARRAY_LENGTH(delegation_names)];
-static size_t delegation_count;
 static bool started_without_seccomp;
 
 uint64_t dbi_xsave_mask;
@@ -59,12 +33,6 @@ static long seccomp_mode(void)
 
 int host_prepare(void)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(delegation_names); i++) {
-        void *function = library_symbol(RTLD_DEFAULT, delegation_names[i]);
-
-        if (function)
-            delegations[delegation_count++] = (uintptr_t)function;
-    }
     started_without_seccomp = seccomp_mode() == SECCOMP_MODE_DISABLED;
     return choose_xsave_mask();
 }
@@ -76,20 +44,6 @@ bool host_has_shadow_stack(void)
 
     __asm__ volatile(".byte 0xf3, 0x48, 0x0f, 0x1e, 0xc8" : "+a"(pointer));
     return pointer != 0;
-}
-
-bool host_has_thread_pool(void)
-{
-    return delegation_count > 0;
-}
-
-bool host_delegates_work_at(uintptr_t pc)
-{
-    for (size_t i = 0; i < delegation_count; i++) {
-        if (delegations[i] == pc)
-            return true;
-    }
-    return false;
 }
 
 bool host_has_new_seccomp_filter(void)

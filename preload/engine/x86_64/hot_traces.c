@@ -1,6 +1,5 @@
 #include "preload/engine/x86_64/hot_traces.h"
 
-#include "preload/engine/x86_64/host.h"
 #include "preload/engine/x86_64/translate.h"
 
 enum { ATTEMPTS_MAX = 7, ENTRIES_BETWEEN_ATTEMPTS = 7 };
@@ -34,7 +33,7 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
     const struct fragment *there = cache_find(&engine->cache, pc, MODE_COUNTED);
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
-    return pc == engine->recording.head->pc || closes_inner_loop || host_delegates_work_at(pc) ||
+    return pc == engine->recording.head->pc || closes_inner_loop ||
            (there && !there->is_cold && (there->is_loop || is_direct_jump(last)));
 }
 

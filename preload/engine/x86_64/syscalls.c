@@ -79,7 +79,7 @@ static void on_clone(const struct call *call)
     uintptr_t return_pc = engine->target + SYSCALL_LENGTH;
     size_t first = starts_child_to_follow(call) ? FIRST_FOLLOWING_STUB : 0;
 
-    engine->delegated = true;
+    engine->wakings++;
     engine->after_clone = engine_code(engine, engine->cache.stubs[call->mode].resume);
     for (size_t i = first; i < (first ? CLONE_STUB_COUNT : FIRST_FOLLOWING_STUB); i++) {
         uintptr_t taken_by = 0;
@@ -99,7 +99,7 @@ static void on_futex(const struct call *call)
     long operation = call->arguments[1] & FUTEX_CMD_MASK;
 
     if (mode_counts(call->mode) && operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
-        call->engine->delegated = true;
+        call->engine->wakings++;
 }
 
 static void on_possible_end(const struct call *call)

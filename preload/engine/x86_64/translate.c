@@ -5,8 +5,8 @@
 #include "preload/engine/dbi.h"
 #include "preload/engine/gate.h"
 #include "preload/engine/x86_64/access_log.h"
+#include "preload/engine/x86_64/checks.h"
 #include "preload/engine/x86_64/emitter.h"
-#include "preload/engine/x86_64/host.h"
 
 enum { LOOP_ALIGNMENT = 64, LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
 
@@ -103,10 +103,6 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
 
     exits.count = 0;
     emitter->ahead_end = trace->instructions + trace->length;
-    if (host_delegates_work_at(emitter->pc))
-        x86_store_byte(emitter->code, &emitter->engine->delegated, true);
-    if (emitter->entered_call != NO_SITE)
-        x86_store_dword(emitter->code, &emitter->engine->entered_call, emitter->entered_call);
     for (size_t step = 0; step < copies * trace->length; step++)
         goes_on = emit_step(emitter, &trace->instructions[step % trace->length], &exits);
     if (loop_offset) {
@@ -121,26 +117,32 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
 /* The test for zero that keeps the flags has only a short reach, so its target comes before the
  * fragment's entry. Returns the offset of that target. */
 static uint32_t emit_request_before_entry(const struct emitter *at_entry,
-                                          enum dispatch_request request)
+                                          enum dispatch_request request, uint16_t spilled)
 {
     struct emitter emitter = *at_entry;
     uint32_t offset = emitter.code->offset;
 
-    emitter.scratch.reserved = REGISTER_BIT(RCX);
+    emitter.scratch.reserved = spilled;
     emitter_record_state(&emitter);
     emitter_release(&emitter, ALL_REGISTERS);
     emit_request(emitter.engine, emitter_state(&emitter), request);
     return offset;
 }
 
+/* Its entry is at the offset that it sets. A loop goes back to `turn_offset`, or if that is 0 to
+ * the entry. */
 static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
-                          const struct trace *trace)
+                          const struct trace *trace, uint32_t turn_offset)
 {
     struct assembler *code = emitter->code;
     uint32_t when_hot =
-        fragment->is_cold ? emit_request_before_entry(emitter, REQUEST_START_RECORDING) : 0;
+        fragment->is_cold
+            ? emit_request_before_entry(emitter, REQUEST_START_RECORDING, REGISTER_BIT(RCX))
+            : 0;
     uint32_t when_log_is_full =
-        emitter->log_cursor ? emit_request_before_entry(emitter, REQUEST_SIMULATE) : 0;
+        emitter->log_cursor
+            ? emit_request_before_entry(emitter, REQUEST_SIMULATE, REGISTER_BIT(RCX))
+            : 0;
 
     if (fragment->is_loop)
         x86_align(code, LOOP_ALIGNMENT);
@@ -159,7 +161,38 @@ static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
         x86_add_constant(code, RCX, RCX, -1);
         x86_store(code, &fragment->countdown, RCX);
     }
-    emit_trace(emitter, trace, fragment->is_loop ? fragment->offset : 0);
+    if (fragment->is_loop && !turn_offset)
+        turn_offset = fragment->offset;
+    emit_trace(emitter, trace, turn_offset);
+}
+
+static void emit_generated(struct emitter *emitter, struct fragment *fragment,
+                           const struct trace *trace, const struct trace_bytes *copy)
+{
+    struct assembler *code = emitter->code;
+    uint32_t when_changed =
+        emit_request_before_entry(emitter, REQUEST_CHANGED, REGISTER_BIT(RAX) | REGISTER_BIT(RCX));
+    uint32_t entry = code->offset;
+    bool compares_each_turn = fragment->is_loop && loop_may_change(trace, &emitter->module);
+
+    emitter_record_state(emitter);
+    emit_comparison(emitter, copy, when_changed);
+    /* What an entry into a loop costs is not the cost of each turn. */
+    if (fragment->is_loop && !compares_each_turn) {
+        emitter->path.has_grown = true;
+        emit_count(emitter, emitter->pc);
+    }
+    /* What follows can be entered from its own end, or from the dispatcher. */
+    bool starts_afresh =
+        fragment->is_loop || emitter->log_cursor || trace->instructions[0].flow == FLOW_SYSCALL;
+    emitter_release(emitter, starts_afresh ? ALL_REGISTERS : trace->instructions[0].registers);
+    if (starts_afresh)
+        emitter->scratch.saved = 0;
+    uint32_t jump = starts_afresh ? x86_jump(code) : 0;
+    emit_fragment(emitter, fragment, trace, compares_each_turn ? entry : 0);
+    if (starts_afresh)
+        assembler_link(code, jump, fragment->offset);
+    fragment->offset = entry;
 }
 
 static void emit_gate(struct emitter *emitter)
@@ -196,7 +229,8 @@ static struct emitter start_emitting(struct engine *engine, const struct trace *
     return emitter;
 }
 
-/* A window's code runs too briefly to be worth a hot trace. But a loop of one trace is unrolled. */
+/* A window's code runs too briefly to be worth a hot trace, and generated code may change while one
+ * is recorded. But a loop of one trace is unrolled. */
 static bool closes_own_loop(struct trace *trace)
 {
     struct instruction *last = &trace->instructions[trace->length - 1];
@@ -222,15 +256,20 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
     /* The program can get hold of a thunk through a raw system call, and call it. */
     uintptr_t handler = (uintptr_t)dbi_unwrap_handler((sighandler_t)pc);
     struct trace *trace = &engine->trace;
+    bool is_generated = module->kind == MODULE_GENERATED;
+    struct trace_bytes copy;
 
-    trace_read(trace, pc, module);
+    if (is_generated)
+        trace_read_generated(trace, pc, module, &copy);
+    else
+        trace_read(trace, pc, module);
     if (trace->length == 0)
         return NULL;
     struct fragment *fragment = cache_add(&engine->cache, pc, mode);
     struct emitter emitter = start_emitting(engine, trace, mode, module);
-    fragment->is_cold =
-        emitter.counts && mode == MODE_COUNTED && trace->instructions[0].flow != FLOW_SYSCALL;
-    if (emitter.observed)
+    fragment->is_cold = emitter.counts && mode == MODE_COUNTED && !is_generated &&
+                        trace->instructions[0].flow != FLOW_SYSCALL;
+    if (emitter.observed || is_generated)
         fragment->is_loop = closes_own_loop(trace);
     fragment->countdown = HOT_ENTRIES;
     if (module->kind == MODULE_WAITING && mode_counts(callers))
@@ -239,8 +278,10 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
         emit_gate(&emitter);
     else if (handler != pc)
         emit_exit(&emitter, handler);
+    else if (is_generated)
+        emit_generated(&emitter, fragment, trace, &copy);
     else
-        emit_fragment(&emitter, fragment, trace);
+        emit_fragment(&emitter, fragment, trace, 0);
     return fragment;
 }
 
@@ -265,7 +306,7 @@ void translate_again(struct engine *engine, struct fragment *fragment, const str
     emitter.is_hot = true;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
-    emit_fragment(&emitter, fragment, path);
+    emit_fragment(&emitter, fragment, path, 0);
     assembler_link(&old_entry, x86_jump(&old_entry), fragment->offset);
     cache_move_links(&engine->cache, fragment);
 }

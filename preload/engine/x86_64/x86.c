@@ -164,6 +164,19 @@ void x86_set(struct assembler *code, enum reg to, uint64_t value)
     x86_bytes(code, &value, size == QWORD ? 8 : 4);
 }
 
+void x86_load_rax_from_afar(struct assembler *code, uintptr_t address, size_t size)
+{
+    enum { LOAD_AL = 0xa0, LOAD_EAX = 0xa1, SIZE_OF_WORD = 0x66 };
+
+    if (size < sizeof(uint32_t))
+        x86_set(code, RAX, 0);
+    if (size == sizeof(uint16_t))
+        byte(code, SIZE_OF_WORD);
+    rex(code, size == sizeof(uint64_t) ? QWORD : DEFAULT_SIZE, 0, 0, 0);
+    byte(code, size == 1 ? LOAD_AL : LOAD_EAX);
+    x86_bytes(code, &address, sizeof(address));
+}
+
 void x86_swap_bytes(struct assembler *code, enum reg reg)
 {
     rex(code, QWORD, 0, 0, reg);

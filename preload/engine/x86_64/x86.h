@@ -74,6 +74,9 @@ void x86_load_byte(struct assembler *code, enum reg to, const volatile void *add
 void x86_load_dword_element(struct assembler *code, enum reg to, enum reg base, enum reg index,
                             int32_t displacement);
 
+/* Zero-extends 1, 2, 4 or 8 bytes from any address. */
+void x86_load_rax_from_afar(struct assembler *code, uintptr_t address, size_t size);
+
 void x86_load_through(struct assembler *code, enum reg to, enum reg pointer);
 void x86_push_constant(struct assembler *code, int32_t value);
 void x86_push_from(struct assembler *code, const void *address);

@@ -28,49 +28,41 @@ static uint8_t *map_code(int protection, int flags, int fd)
     return code;
 }
 
-static void rewrite_and_call(uint8_t *writable, const uint8_t *executable)
-{
-    measure("before", 1000);
-    begin("generated");
-    for (int value = 0; value < 100; value++) {
-        write_function(writable, value);
-        CHECK(((value_function *)executable)() == value);
-    }
-    work(50000000);
-    end("generated");
-    measure("after", 1000);
-}
-
-SCENARIO(generated)
-{
-    uint8_t *code = map_code(PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-
-    rewrite_and_call(code, code);
-}
-
-/* Two views of one file, side by side as the parts of a library are. */
-SCENARIO(generated_in_file)
-{
-    FILE *file = tmpfile();
-    uint8_t *views = mmap(NULL, 2L * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    CHECK(file && ftruncate(fileno(file), PAGE) == 0);
-    CHECK(mmap(views, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fileno(file), 0) ==
-          views);
-    CHECK(mmap(views + PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fileno(file),
-               0) != MAP_FAILED);
-    rewrite_and_call(views, views + PAGE);
-}
-
-SCENARIO(generated_briefly)
+SCENARIO(unreadable_briefly)
 {
     uint8_t *code = map_code(PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
     write_function(code, 1);
+    CHECK(mprotect(code, PAGE, PROT_EXEC) == 0);
     begin("a");
     work(200000000);
     CHECK(((value_function *)code)() == 1);
     end("a");
+}
+
+static volatile int has_had_region;
+
+/* The engine would warn of the unreadable code if it still followed this thread. */
+static void *compute_then_call(void *code)
+{
+    while (!has_had_region)
+        sleep_ms(1);
+    work(400000000);
+    CHECK(((value_function *)code)() == 1);
+    return NULL;
+}
+
+SCENARIO(thread_from_before_regions)
+{
+    uint8_t *code = map_code(PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    pthread_t thread;
+
+    write_function(code, 1);
+    CHECK(mprotect(code, PAGE, PROT_EXEC) == 0);
+    CHECK(pthread_create(&thread, NULL, compute_then_call, code) == 0);
+    measure("a", 1000);
+    has_had_region = 1;
+    pthread_join(thread, NULL);
 }
 
 int patchable(void);

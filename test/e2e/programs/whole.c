@@ -194,14 +194,15 @@ SCENARIO(raw_thread_exit)
     sleep_ms(300);
 }
 
-/* The engine lets go at the generated code, and must come back for the rest. */
-SCENARIO(after_generated_code)
+/* The engine lets go at code that it cannot read, and must come back for the rest. */
+SCENARIO(after_unreadable_code)
 {
     unsigned char *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     CHECK(code != MAP_FAILED);
     *code = 0xc3;
+    CHECK(mprotect(code, 4096, PROT_EXEC) == 0);
     ((void (*)(void))code)();
     scalar_adds(1000000000);
 }
