@@ -215,7 +215,8 @@ static void watch_only_inspected(struct engine *engine)
         engine->syscall_filter[i] = false;
     for (size_t i = 0; i < ARRAY_LENGTH(inspectors); i++)
         engine->syscall_filter[inspectors[i].number % SYSCALL_FILTER_SIZE] = true;
-    engine->syscall_filter[SYS_futex] = !engine->is_whole;
+    /* An OpenMP team makes several for each loop, and they are only looked at for a hint. */
+    engine->syscall_filter[SYS_futex] = false;
 }
 
 void syscalls_inspect(struct engine *engine, const struct state_map *request)
