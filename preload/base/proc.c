@@ -1,6 +1,5 @@
 #include "preload/base/proc.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,27 +38,6 @@ int proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void
     if (proc_visit_lines("/proc/thread-self/maps", buffer, MAPS_BUFFER_SIZE, visit, context) == 0)
         return 0;
     return proc_visit_lines("/proc/self/maps", buffer, MAPS_BUFFER_SIZE, visit, context);
-}
-
-void proc_visit_other_threads(void (*visit)(pid_t thread_id))
-{
-    int fd = kernel_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
-    _Alignas(struct dirent64) char entries[1024] = "";
-    long own_id = KERNEL_CALL(SYS_gettid);
-
-    if (fd < 0)
-        return;
-    for (long size; (size = KERNEL_CALL(SYS_getdents64, fd, entries, sizeof(entries))) > 0;) {
-        for (const char *next = entries; next < entries + size;) {
-            const struct dirent64 *entry = (const void *)next;
-            pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-            if (id > 0 && id != own_id)
-                visit(id);
-            next += entry->d_reclen;
-        }
-    }
-    kernel_close(fd);
 }
 
 static void note_tracer(char *line, void *is_traced)

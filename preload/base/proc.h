@@ -17,9 +17,6 @@ enum { MAPS_BUFFER_SIZE = 8192 };
 /* The same for the lines of the process's mappings. */
 int proc_visit_mappings(char buffer[MAPS_BUFFER_SIZE], line_visitor *visit, void *context);
 
-/* Calls `visit` with the id of each other thread. */
-void proc_visit_other_threads(void (*visit)(pid_t thread_id));
-
 bool proc_has_other_threads(void);
 
 /* Whether that thread of this process runs, or will without being woken. */

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
-#include "preload/base/proc.h"
 #include "preload/base/seccomp.h"
 #include "preload/base/settings.h"
 #include "preload/ledger/writer.h"
@@ -17,17 +16,9 @@
 /* The clocks of this many workers take about as long to read as the rest of a probe. */
 enum { WORKERS_PER_PROBE = 4 };
 
-/* The kernel updates another thread's time a tick at a time, unless its clock is read. That takes a
- * walk over all threads, so only the first few calls of a region that wake a thread get it. */
-enum { EXACT_PROBES_MAX = 4 };
-#define LEAST_IF_EXACT_NS ((int64_t)(2 * NS_PER_MS))
-#define LEAST_AFTER_WAKING_NS ((int64_t)(5 * NS_PER_MS))
+/* The kernel updates another thread's time a tick at a time. */
+#define LEAST_AFTER_WAKING_NS ((int64_t)(10 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
-
-static void read_clock_of(pid_t thread_id)
-{
-    clock_ns(thread_cpu_clock(thread_id));
-}
 
 static int64_t nanoseconds(struct timeval time)
 {
@@ -56,6 +47,7 @@ static struct cpu_times read_cpu_times(enum boundary boundary)
     }
     return (struct cpu_times){
         .own_ns = own_ns,
+        .explained_ns = explained_ns,
         .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - own_ns - explained_ns,
         .others_user_ns = nanoseconds(all.ru_utime) - nanoseconds(own.ru_utime),
     };
@@ -81,13 +73,6 @@ void busy_probe_begin(struct busy_probe *probe, const struct thread *thread)
     probe->start = read_cpu_times(AT_BEGIN);
 }
 
-static int64_t least_telling_ns(bool has_woken, bool is_exact)
-{
-    if (is_exact)
-        return LEAST_IF_EXACT_NS;
-    return has_woken ? LEAST_AFTER_WAKING_NS : LEAST_OTHERWISE_NS;
-}
-
 bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread, int64_t stalled_ns,
                     struct busy_evidence *evidence)
 {
@@ -105,19 +90,16 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (others.outermost_begins != probe->activity_of_others ||
         (!has_woken && others.outermost_begins > 0))
         return false;
-    bool is_exact = has_woken && evidence->exact_probes < EXACT_PROBES_MAX;
-    if (is_exact) {
-        evidence->exact_probes++;
-        proc_visit_other_threads(read_clock_of);
-    }
     struct cpu_times end = read_cpu_times(AT_END);
     struct cpu_times *sum = &evidence->sum;
     /* Translation is not the region's work, and can be most of a short one's CPU time. */
     sum->own_ns += MAX(end.own_ns - probe->start.own_ns - stalled_ns, 0);
     sum->others_ns += MAX(end.others_ns - probe->start.others_ns, 0);
+    sum->explained_ns += end.explained_ns - probe->start.explained_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
 
-    int64_t least_ns = least_telling_ns(has_woken, is_exact);
+    int64_t least_ns =
+        MAX(has_woken ? LEAST_AFTER_WAKING_NS : LEAST_OTHERWISE_NS, sum->explained_ns / 10);
     bool were_yielding = !has_woken && sum->others_user_ns < sum->others_ns / 4 * 3;
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;

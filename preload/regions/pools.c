@@ -145,7 +145,9 @@ static void assign(struct worker_thread *worker, struct handoff handoff)
                    worker == current_worker ? BY_ITSELF : BY_OTHER_THREAD);
         rows_unlock(&thread->rows);
     }
-    worker_set_explained(worker, worker->kind != WORKER_OF_PROGRAM || worker->pool || handoff.path);
+    /* One that is awake for no region may spin, and so get work without being woken. */
+    worker_set_explained(worker,
+                         worker->kind != WORKER_OF_PROGRAM || worker->is_asleep || handoff.path);
 }
 
 static THREAD_LOCAL struct handoff adopted_at_end;
@@ -510,6 +512,8 @@ static void wake_up(void *address, UNUSED size_t number)
         return;
     const struct pool *pool = worker->kind == WORKER_OF_LIBRARY ? worker->pool : find_pool(address);
     if (pool && (worker->kind == WORKER_OF_LIBRARY || is_for_this_worker(pool))) {
+        /* That covers what it took to wake up and get ready for its first work. */
+        worker->is_explained |= !worker->pool;
         worker->pool = pool->key;
         assign(worker, pool->handoff);
     }

@@ -13,13 +13,13 @@ struct region_name {
 
 struct cpu_times {
     int64_t own_ns, others_ns, others_user_ns;
+    int64_t explained_ns; /* of workers, and no part of others_ns */
 };
 
 /* That a region hands work to threads which are not known to work for it. */
 struct busy_evidence {
     uint64_t next_probe_ns; /* monotonic */
     struct cpu_times sum;
-    uint32_t exact_probes;
 };
 
 struct region {

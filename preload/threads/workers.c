@@ -101,16 +101,14 @@ static uint64_t cpu_since_change_ns(const struct worker_thread *worker)
     return cpu_ns - MIN(worker->changed_cpu_ns, cpu_ns);
 }
 
-/* Waking up and getting ready come before a worker is seen to work for a region, so the time since
- * the last change is explained too. */
 void worker_set_explained(struct worker_thread *worker, bool is_explained)
 {
-    if (worker->is_explained && !is_explained) {
-        uint64_t used_ns = cpu_since_change_ns(worker);
-
+    if (worker->is_explained == is_explained)
+        return;
+    uint64_t used_ns = cpu_since_change_ns(worker);
+    if (worker->is_explained)
         earlier_cpu_ns += used_ns;
-        worker->changed_cpu_ns += used_ns;
-    }
+    worker->changed_cpu_ns += used_ns;
     worker->is_explained = is_explained;
 }
 

@@ -33,7 +33,7 @@ struct worker_thread {
     const void *pool;      /* the key of the pool that gives it work, or NULL */
     bool is_asleep;        /* until that pool has more */
     bool is_explained;
-    uint64_t changed_cpu_ns; /* its CPU time when it last ceased to be explained */
+    uint64_t changed_cpu_ns; /* its CPU time when is_explained last changed */
 };
 
 /* NULL on the main thread, and on one whose start was not seen. */

@@ -27,6 +27,13 @@ SOURCES=$BATS_TEST_DIRNAME/../..
     is_clean_run
 }
 
+@test "signals leave generated code's registers, flags and counts as they are" {
+    needs_engine
+    scenario generated interrupted 20000000
+    flops_are a 20000000
+    holds 'point("a").counts.bytes_stored >= 16 * 2e7'
+}
+
 @test "code that changes all the time runs natively, and is flagged" {
     needs_engine
     scenario generated changes_itself 20000

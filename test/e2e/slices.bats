@@ -32,6 +32,15 @@ takes_the_slice() {
     takes_the_slice all
 }
 
+@test "hardware counters give nothing before a slice, and all that falls into one" {
+    fake_cpu skx 8
+    options=(--backend papi --isa x86 --data-type f64)
+    profile "${options[@]}" --start-after 1000 -- "$PROGRAMS/counted" nested 0 f64x1:1000
+    nothing_is_stored
+    profile "${options[@]}" --duration 1000 -- "$PROGRAMS/counted" nested 0 f64x1:1000
+    equal "$(record '[.points[] | [.label, .calls, .total_flops]]')" '[["inner",1,2000],["outer",1,4000]]'
+}
+
 @test "a slice that cannot work, or that the command never reaches, is explained" {
     profile --start-after 1000 -- "$PROGRAMS/regions" simple 1
     equal "$status" 0

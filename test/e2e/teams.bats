@@ -155,6 +155,14 @@ took_turns() {
     done
 }
 
+# bats test_tags=unsanitized
+@test "so does a point whose pool got work while it was still spinning" {
+    scenario pools spinning 1
+    flops_are a 1000
+    warns_once "region 'b' may lack work of other threads"
+    is_incomplete b
+}
+
 @test "a thread that only gets a lock from the region does not work for it" {
     scenario pools lock 2
     flops_are a 1000

@@ -2,9 +2,11 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -148,6 +150,32 @@ SCENARIO(changes_itself)
     work(1000);
     end("a");
     measure("after", 1000);
+}
+
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* Each store ends a fragment, whose comparison borrows the two registers that count the turns. */
+SCENARIO(interrupted)
+{
+    const struct itimerval often = { { 0, 100 }, { 0, 100 } };
+    struct code code = { .size = 0 };
+
+    APPEND(code, "\x48\x89\xf8\x48\x89\xf9");     /* mov %rdi, %rax; mov %rdi, %rcx */
+    APPEND(code, "\xf2\x0f\x58\xc0\x48\xff\xc8"); /* 1: addsd %xmm0, %xmm0; dec %rax */
+    APPEND(code, "\x48\x89\x44\x24\xf8");         /* mov %rax, -8(%rsp) */
+    APPEND(code, "\x48\xff\xc9");                 /* dec %rcx */
+    APPEND(code, "\x48\x89\x4c\x24\xf8\x75\xea"); /* mov %rcx, -8(%rsp); jnz 1b */
+    APPEND(code, "\xc3");
+    kernel *run = memcpy(map(NULL, ALL_RIGHTS, MAP_PRIVATE, -1), code.bytes, code.size);
+    signal(SIGALRM, do_nothing);
+    CHECK(setitimer(ITIMER_REAL, &often, NULL) == 0);
+    begin("a");
+    CHECK(run(number) == 0);
+    end("a");
+    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL) == 0);
 }
 
 /* GDB's JIT interface. The program is linked to export it. */

@@ -329,20 +329,24 @@ SCENARIO(futex)
     join_threads();
 }
 
+static long cpu_ms(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
 static void compute_for_ms(long milliseconds)
 {
-    struct timespec used = { 0 };
-
-    while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds) {
+    for (long until_ms = cpu_ms() + milliseconds; cpu_ms() < until_ms;)
         compute(2000000);
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    }
 }
 
 static void *work_unasked(void *unused)
 {
     wait_for_stage(1);
-    compute_for_ms(80);
+    compute_for_ms(150);
     stage++;
     return unused;
 }
@@ -356,6 +360,34 @@ SCENARIO(unrelated)
     compute(1000);
     wait_for_stage(1 + number);
     end("a");
+    join_threads();
+}
+
+static void *sleep_once_then_spin(void *unused)
+{
+    sem_wait(&posted);
+    compute(1000);
+    stage++;
+    while (stage < 2)
+        continue;
+    compute_for_ms(150);
+    stage++;
+    return unused;
+}
+
+/* The thread is still awake from its first job, so nothing wakes it for the second. */
+SCENARIO(spinning)
+{
+    sem_init(&posted, 0, 0);
+    start_threads(sleep_once_then_spin);
+    begin("a");
+    sem_post(&posted);
+    wait_for_stage(1);
+    end("a");
+    begin("b");
+    stage++;
+    wait_for_stage(3);
+    end("b");
     join_threads();
 }
 
