@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cli/bench/process/spawn.h"
 #include "cli/bench/progress/progress.h"
 #include "cli/bench/session.h"
 #include "cli/bench/values.h"
 #include "cli/commands.h"
+#include "cli/process/spawn.h"
 
 enum { EXIT_SIGNAL_BASE = 128 };
 

@@ -1,6 +1,7 @@
 /* The commands of `carm`. argv[0] is the command's name; each returns the exit status. */
 #pragma once
 
+int annotate_main(int argc, char **argv);
 int benchmark_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int convert_main(int argc, char **argv);

@@ -2,8 +2,10 @@
 #include "cli/commands.h"
 #include "cli/compare/formats.h"
 #include "cli/compare/gate.h"
+#include "cli/compare/scaling.h"
 #include "cli/runs/results.h"
 #include "common/analysis/default_view.h"
+#include "common/analysis/scaling.h"
 #include "common/base/array.h"
 #include "common/console/log.h"
 
@@ -12,6 +14,7 @@ enum { EXIT_BEYOND_LIMIT = 3 };
 struct compare_config {
     struct results_options results;
     struct gate gate;
+    bool shows_scaling;
     enum aggregation aggregation;
     enum listing_format format;
     enum log_level verbosity;
@@ -36,6 +39,11 @@ static const struct cli_option options[] = {
       .help = "--fail-if-slower passes over points with less of\nthe time in both runs",
       .parse = cli_parse_amount,
       FIELD(gate.min_share_percent) },
+    { .name = "scaling",
+      .help = "show each point's speed-up and efficiency over runs\nwith different numbers of "
+              "threads or ranks",
+      .parse = cli_parse_switch,
+      FIELD(shows_scaling) },
     AGGREGATION_OPTION(struct compare_config),
     LISTING_FORMAT_OPTION(struct compare_config),
     RESULTS_OPTIONS(struct compare_config),
@@ -45,13 +53,13 @@ static const struct cli_option options[] = {
 
 static const struct cli_command command = {
     .name = "carm compare",
-    .synopsis = "BASE NEW [options]",
-    .description =
-        "Show how time, FLOPs, bytes and intensity changed between two runs, and which\n"
-        "points came or went. A limit that cannot be checked exits with 1.\n\n" RUN_NAMES_HELP,
+    .synopsis = "BASE NEW [MORE...] [options]",
+    .description = "Show how time, FLOPs, bytes and intensity changed between two runs, and which\n"
+                   "points came or went. A limit that cannot be checked exits with 1. More than "
+                   "two\nruns imply --scaling.\n\n" RUN_NAMES_HELP,
     .options = options,
     .fewest_operands = 2,
-    .most_operands = 2,
+    .most_operands = SCALING_RUNS_MAX,
 };
 
 static enum aggregation choose_aggregation(enum aggregation asked, struct opened_run *base,
@@ -124,13 +132,22 @@ int compare_main(int argc, char **argv)
     struct compare_config config = { .gate = { .slower_percent = NAN, .more_bytes_percent = NAN },
                                      .aggregation = NO_AGGREGATION };
     struct results results;
-    int result = cli_parse_with_operands(&command, argc, argv, &config);
+    int operands = cli_parse_with_operands(&command, argc, argv, &config);
 
-    if (result < 0)
-        return cli_exit_status(result);
+    if (operands < 0)
+        return cli_exit_status(operands);
+    config.shows_scaling |= operands > 2;
+    if (config.shows_scaling &&
+        !(isnan(config.gate.slower_percent) && isnan(config.gate.more_bytes_percent))) {
+        log_error("the --fail-if options compare two runs; leave them out to see the scaling");
+        return EXIT_USAGE;
+    }
     log_set_level(config.verbosity);
-    result = results_open(&config.results, &results);
-    if (result == 0)
+    int result = results_open(&config.results, &results);
+    if (result == 0 && config.shows_scaling)
+        result = scaling_compare(&results, argv + 1, (size_t)operands, config.aggregation,
+                                 config.format);
+    else if (result == 0)
         result = compare_named(&config, &results, argv + 1);
     results_close(&results);
     if (result > 0)

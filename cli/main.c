@@ -27,6 +27,7 @@ static const struct command {
     { "profile", "measure a program as roofline points", profile_main },
     { "runs", "list the stored runs", runs_main },
     { "report", "say what limits a run, and what to try", report_main },
+    { "annotate", "show a function's source with the time of each line", annotate_main },
     { "compare", "show what changed between two runs", compare_main },
     { "convert", "convert the CSV files of the first CARM tool", convert_main },
     { "gui", "serve the dashboard", gui_main },

@@ -13,6 +13,7 @@ enum format {
     FORMAT_TEXT,
     FORMAT_JSON,
     FORMAT_CSV,
+    FORMAT_FOLDED,
     FORMAT_HTML,
     FORMAT_SVG,
     FORMAT_PNG,
@@ -20,19 +21,19 @@ enum format {
     FORMAT_NOT_GIVEN
 };
 
-static const char *const format_names[] = {
-    "text", "json", "csv", "html", "svg", "png", "pdf", NULL
-};
+static const char *const format_names[] = { "text", "json", "csv", "folded", "html",
+                                            "svg",  "png",  "pdf", NULL };
 
-static output_writer *const writers[] = { report_write_text, report_write_json, report_write_csv,
-                                          report_write_html, report_write_svg,  report_write_png,
-                                          report_write_pdf };
+static output_writer *const writers[] = { report_write_text,    report_write_json, report_write_csv,
+                                          callers_write_folded, report_write_html, report_write_svg,
+                                          report_write_png,     report_write_pdf };
 
 struct report_config {
     struct results_options results;
     enum aggregation aggregation;
     enum format format;
     const char *output, *region;
+    bool shows_callers;
     uint32_t top;
     enum log_level verbosity;
 };
@@ -46,9 +47,14 @@ static const struct cli_option options[] = {
       .help = "only that region, by default as its functions",
       .parse = cli_parse_text,
       FIELD(region) },
+    { .name = "callers",
+      .help = "print the tree of calls, as text or JSON",
+      .parse = cli_parse_switch,
+      FIELD(shows_callers) },
     { .name = "format",
       .arg = "FORMAT",
-      .help = "text, json, csv, html, svg, png or pdf\n(default: the suffix of FILE, else text)",
+      .help = "text, json, csv, html, svg, png, pdf, or folded\nfor flame graphs\n(default: the "
+              "suffix of FILE, else text)",
       .parse = cli_parse_choice,
       .choices = format_names,
       FIELD(format) },
@@ -159,6 +165,32 @@ static int narrow(struct opened_run *run, const char *region)
     return result;
 }
 
+/* Leaves it empty if the run has no stacks. */
+static int make_call_tree(struct report *report)
+{
+    const struct call_graph *graph = results_call_graph(report->run);
+    const struct view *functions = graph ? results_view(report->run, AGGREGATE_FUNCTION) : NULL;
+
+    if (!functions || call_tree_make(graph, functions, &report->calls) == 0)
+        return 0;
+    log_error("out of memory for the tree of calls");
+    return -ENOMEM;
+}
+
+static int write_callers(const struct report_config *config, struct report *report)
+{
+    output_writer *writer = writers[config->format];
+
+    if (report->calls.count == 0) {
+        complain_of_missing_stacks(report->run);
+        return -ENODATA;
+    }
+    if (config->format != FORMAT_FOLDED)
+        writer = config->format == FORMAT_JSON ? callers_write_json : callers_write_text;
+    warn(report);
+    return output_deliver(config->output, writer, report);
+}
+
 /* Returns -EAGAIN if there are new roofs to report with. */
 static int analyse_and_write(const struct report_config *config, struct report *report)
 {
@@ -201,8 +233,12 @@ static int report_named(const struct report_config *config, const struct results
                              .region = config->region,
                              .top = config->top };
     int result = report.run ? narrow(report.run, config->region) : -ENOMEM;
+    if (result == 0 && !config->region && (config->shows_callers || config->format == FORMAT_TEXT))
+        result = make_call_tree(&report);
     if (result == 0)
-        result = analyse_and_write(config, &report);
+        result = config->shows_callers ? write_callers(config, &report)
+                                       : analyse_and_write(config, &report);
+    free(report.calls.nodes);
     opened_run_free(report.run);
     return result;
 }
@@ -227,6 +263,13 @@ int report_main(int argc, char **argv)
         return cli_exit_status(operands);
     if (config.format == FORMAT_NOT_GIVEN)
         config.format = format_of_file(config.output);
+    config.shows_callers |= config.format == FORMAT_FOLDED;
+    if (config.shows_callers && (config.region || config.aggregation != NO_AGGREGATION ||
+                                 config.format == FORMAT_CSV || config.format >= FORMAT_HTML)) {
+        log_error("the tree of calls is of the whole run's functions, as text, json or folded; "
+                  "leave out --region, --aggregation and other formats");
+        return EXIT_USAGE;
+    }
     if (config.format >= FORMAT_HTML && !config.output && isatty(STDOUT_FILENO)) {
         log_error("%s is not for a terminal; give -o report.%s", format_names[config.format],
                   format_names[config.format]);

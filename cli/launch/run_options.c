@@ -77,7 +77,7 @@ static const struct cli_option options[] = {
     { .name = "aggregation",
       .arg = "MODE",
       .help = "what a point stands for: global (the default), rank,\nthread, region_merged, "
-              "region_per_thread, function\nor loop",
+              "region_per_thread, function,\nloop or library",
       .parse = cli_parse_choice,
       .choices = aggregation_names,
       FIELD(aggregation) },

@@ -3,6 +3,7 @@
 
 #include "cli/formats/output.h"
 #include "common/analysis/analysis.h"
+#include "common/analysis/call_tree.h"
 #include "common/store/catalog.h"
 #include "common/store/opened_run.h"
 
@@ -11,12 +12,16 @@ struct report {
     const struct stored_machine *machine;
     struct analysis analysis;
     struct ranking ranking;
-    const char *region; /* that it is narrowed to, or NULL */
-    size_t top;         /* how many points the text explains and a figure names */
+    struct call_tree calls; /* empty unless the run has stacks, and the format shows them */
+    const char *region;     /* that it is narrowed to, or NULL */
+    size_t top;             /* how many points the text explains and a figure names */
 };
 
 /* Each of these writes a struct report. */
 output_writer report_write_text, report_write_json, report_write_csv, report_write_html;
+
+/* These write its call tree. */
+output_writer callers_write_text, callers_write_json, callers_write_folded;
 
 /* These need a point that point_is_plotted. */
 output_writer report_write_svg, report_write_png, report_write_pdf;

@@ -9,6 +9,7 @@
 #include "cli/formats/verdict_notes.h"
 #include "cli/report/formats.h"
 #include "common/analysis/first_steps.h"
+#include "common/base/text.h"
 
 enum { NAME_COLUMN_MAX = 40, INDENT = 4 };
 
@@ -64,6 +65,22 @@ static void print_place(FILE *file, const struct code_place *place)
         paragraph_print(file, INDENT, "%*sAt %s%s%s", INDENT, "",
                         *place->loop ? place->loop : place->source,
                         *place->inlined ? ", inlined from " : "", place->inlined);
+}
+
+static void print_entry(FILE *file, const struct call_tree *tree, const struct code_place *place)
+{
+    const struct call_node *entry =
+        place->function ? call_tree_find_entry(tree, place->function) : NULL;
+
+    if (!entry)
+        return;
+    char *called = function_short_name(entry->function, ""),
+         *caller = function_short_name(tree->nodes[entry->parent].function, "");
+    if (called && caller)
+        paragraph_print(file, INDENT, "%*sUnder the call of %s by %s%s%s.", INDENT, "", called,
+                        caller, *entry->call_line ? " at " : "", text_base_name(entry->call_line));
+    free(called);
+    free(caller);
 }
 
 static void print_time(FILE *file, const struct point *point)
@@ -127,6 +144,7 @@ static void print_advice(FILE *file, const struct report *report, size_t rank)
     fputc('\n', file);
     paragraph_print(file, INDENT, "%2zu. %s", rank + 1, analysed->point->name);
     print_place(file, &analysed->point->place);
+    print_entry(file, &report->calls, &analysed->point->place);
     print_time(file, analysed->point);
     if (has_verdict(analysed) && !analysed->advice.is_from_loops)
         print_limit(file, analysed, total_s);
@@ -173,6 +191,31 @@ static void print_first_steps(FILE *file, const struct report *report)
     }
     if (steps.count)
         fputc('\n', file);
+}
+
+static int print_mpi_time(FILE *file, const struct mpi_time *time)
+{
+    struct table table = { .alignments = "lrrr" };
+
+    fputc('\n', file);
+    paragraph_print(file, INDENT,
+                    "MPI: a rank spends %s in its calls on average, and %s in MPI's start and end. "
+                    "Of the first, %s is waiting for the slowest rank, which is %u on %s, and %s "
+                    "is communication. Load balance is %s, and communication efficiency %s.",
+                    phrase_for_seconds(time->in_mpi_s).text, phrase_for_seconds(time->start_s).text,
+                    phrase_for_seconds(time->waiting_s).text, time->slowest_rank,
+                    time->slowest_host, phrase_for_seconds(time->in_mpi_s - time->waiting_s).text,
+                    phrase_for_share(time->load_balance).text,
+                    phrase_for_share(time->communication_efficiency).text);
+    table_add_all(&table, (const char *[]){ "    Call", "Mean", "Most", "On rank", NULL });
+    for (const struct mpi_call_time *call = time->calls; call < time->calls + time->call_count;
+         call++) {
+        table_add(&table, "    %s", call->name);
+        table_add(&table, "%s", phrase_for_seconds(call->mean_s).text);
+        table_add(&table, "%s", phrase_for_seconds(call->most_s).text);
+        table_add(&table, "%u", call->most_rank);
+    }
+    return table_print(&table, file);
 }
 
 static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
@@ -225,6 +268,8 @@ int report_write_text(FILE *file, const void *context)
         if (has_news(&report->analysis, &ranking->items[rank]))
             print_advice(file, report, rank);
     }
+    if (result == 0 && report->analysis.view->mpi.ranks)
+        result = print_mpi_time(file, &report->analysis.view->mpi);
     print_notes(file, ranking, shown);
     if (analysis_note_on_rates(&report->analysis)) {
         fputc('\n', file);

@@ -130,3 +130,24 @@ const struct view *results_view(struct opened_run *run, enum aggregation aggrega
     }
     return view;
 }
+
+static int take_call_graph(struct merged_rows *merged, void *graph)
+{
+    *(const struct call_graph **)graph = &merged->run->call_graph;
+    return 0;
+}
+
+const struct call_graph *results_call_graph(struct opened_run *run)
+{
+    const struct call_graph *graph = NULL;
+
+    opened_run_use_rows(run, take_call_graph, &graph);
+    return graph && graph->count && opened_run_traits(run).has_code_rows ? graph : NULL;
+}
+
+void complain_of_missing_stacks(const struct opened_run *run)
+{
+    log_error("run %s has no call stacks", opened_run_stored(run)->id);
+    log_hint("profile it again with this carm and a backend other than perf, for at least 0.1 s of "
+             "CPU time");
+}

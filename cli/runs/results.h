@@ -27,9 +27,10 @@ struct results_options {
 #define AGGREGATION_OPTION(type)                                                                   \
     {                                                                                              \
         .name = "aggregation", .arg = "MODE",                                                      \
-        .help = "what a point stands for: global, rank, thread,\nregion_merged, "                  \
-                "region_per_thread, function or loop\n(default: as profiled, but regions or "      \
-                "functions for global)",                                                           \
+        .help =                                                                                    \
+            "what a point stands for: global, rank, thread,\nregion_merged, "                      \
+            "region_per_thread, function, loop or library\n(default: as profiled, but regions or " \
+            "functions for global)",                                                               \
         .parse = cli_parse_choice, .choices = aggregation_names,                                   \
         .offset = offsetof(type, aggregation)                                                      \
     }
@@ -52,6 +53,12 @@ struct opened_run *results_open_run(const struct stored_run *stored);
 
 /* As opened_run_view. */
 const struct view *results_view(struct opened_run *run, enum aggregation aggregation);
+
+/* Its sampled stacks, which last as long as it does. NULL, without a word, if it has none. */
+const struct call_graph *results_call_graph(struct opened_run *run);
+
+/* Says that the run has none, and how to get them. */
+void complain_of_missing_stacks(const struct opened_run *run);
 
 /* Warns if the run's record has a number or a date that cannot be read. */
 void warn_of_flaw(const struct stored_run *run);

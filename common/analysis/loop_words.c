@@ -86,14 +86,15 @@ const char *loop_words_remedy(const struct studied_loop *studied,
         return "Profile a run in which it takes longer, so that a window sees its addresses, "
                "chains and "
                "branches.";
-    if (finding->remedy == REMEDY_VECTORISE && studied->has_indirect_accesses)
+    if (finding->cause == CAUSE_SCALAR && studied->has_indirect_accesses)
         return "Vectorise it with gathers, which a compiler seldom does unasked: put '#pragma omp "
-               "simd' on the loop, and build with -O3 -march=native -fopenmp-simd. First make sure "
-               "that no two iterations store to one place.";
-    if (finding->remedy == REMEDY_VECTORISE && studied->has_conditions)
+               "simd' on the loop, with a reduction clause for any sums, and build with -O3 "
+               "-march=native -fopenmp-simd. First make sure that no two iterations store to one "
+               "place.";
+    if (finding->cause == CAUSE_SCALAR && studied->has_conditions)
         return "Vectorise it: write its conditions as selections (x = c ? a : b), put '#pragma omp "
-               "simd' on the loop, and build with -O3 -march=native -fopenmp-simd -fno-math-errno "
-               "-fno-trapping-math.";
+               "simd' on the loop, with a reduction clause for any sums, and build with -O3 "
+               "-march=native -fopenmp-simd -fno-math-errno -fno-trapping-math.";
     if (finding->remedy == REMEDY_WIDEN)
         return remedy_wider_width(studied) == OPERAND_WIDTHS - 1
                    ? "Use 512-bit vectors: build with -march=native -mprefer-vector-width=512."

@@ -201,6 +201,29 @@ static void put_first_steps(json_object *object, const struct analysis *analysis
     }
 }
 
+static void put_mpi_time(json_object *parent, const struct mpi_time *time)
+{
+    json_object *object = json_put(parent, "mpi", json_object_new_object());
+
+    json_put_count(object, "ranks", time->ranks);
+    json_put_real(object, "start_seconds", time->start_s);
+    json_put_real(object, "seconds", time->in_mpi_s);
+    json_put_real(object, "waiting_for_slowest_seconds", time->waiting_s);
+    json_put_real(object, "load_balance", time->load_balance);
+    json_put_real(object, "communication_efficiency", time->communication_efficiency);
+    json_put_count(object, "slowest_rank", time->slowest_rank);
+    json_put_text(object, "slowest_host", time->slowest_host);
+    json_object *calls = json_put(object, "calls", json_object_new_array());
+    for (size_t i = 0; i < time->call_count; i++) {
+        json_object *call = json_put(calls, NULL, json_object_new_object());
+
+        json_put_text(call, "name", time->calls[i].name);
+        json_put_real(call, "mean_seconds", time->calls[i].mean_s);
+        json_put_real(call, "most_seconds", time->calls[i].most_s);
+        json_put_count(call, "most_rank", time->calls[i].most_rank);
+    }
+}
+
 json_object *analysis_to_json(const struct analysis *analysis, const struct stored_run *run,
                               const char *rows_problem)
 {
@@ -219,6 +242,8 @@ json_object *analysis_to_json(const struct analysis *analysis, const struct stor
         json_put(object, "roof", verdict_to_json(&leader.verdict));
     if (analysis_note_on_rates(analysis))
         json_put_text(object, "rates_note", analysis_note_on_rates(analysis));
+    if (analysis->view->mpi.ranks)
+        put_mpi_time(object, &analysis->view->mpi);
     put_first_steps(object, analysis);
     json_put(object, "points", json_object_new_array());
     return object;

@@ -19,6 +19,9 @@
 
 enum { PAGE_BYTES = 4096 };
 
+/* Any TLB and any L3 hold this much. */
+enum { NEAR_SPAN_BYTES = 2 << 20 };
+
 double workload_count(const struct workload *work, enum operation_class first_of_widths)
 {
     double count = 0;
@@ -260,12 +263,26 @@ static void add_conflicts(const struct point_loop *loop, const struct machine_mo
     }
 }
 
+static double lines_past_l2(const struct workload *work, enum miss_pattern pattern)
+{
+    return work->lines[pattern][OUTER_L3] + work->lines[pattern][OUTER_DRAM];
+}
+
 static void set_dram_share(struct workload *work, double share)
 {
-    for (enum miss_pattern pattern = 0; pattern < MISS_PATTERN_COUNT; pattern++) {
-        double *lines = work->lines[pattern], missing_l2 = lines[OUTER_L3] + lines[OUTER_DRAM];
+    double regular = lines_past_l2(work, MISS_SEQUENTIAL) + lines_past_l2(work, MISS_STRIDED),
+           irregular = lines_past_l2(work, MISS_IRREGULAR);
+    double regular_share = share, irregular_share = share;
 
-        lines[OUTER_DRAM] = share * missing_l2;
+    if (work->jumps_stay_near && regular > 0 && irregular > 0) {
+        regular_share = fmin(share * (regular + irregular) / regular, 1);
+        irregular_share = (share * (regular + irregular) - regular_share * regular) / irregular;
+    }
+    for (enum miss_pattern pattern = 0; pattern < MISS_PATTERN_COUNT; pattern++) {
+        double *lines = work->lines[pattern], missing_l2 = lines_past_l2(work, pattern);
+
+        lines[OUTER_DRAM] =
+            (pattern == MISS_IRREGULAR ? irregular_share : regular_share) * missing_l2;
         lines[OUTER_L3] = missing_l2 - lines[OUTER_DRAM];
     }
 }
@@ -331,7 +348,7 @@ static void stretch_misses(const struct point_loop *loop, const struct machine_m
     bool is_strided = times.of[RESOURCE_STRIDES] > times.of[RESOURCE_IRREGULAR];
     double irregular_max = is_all_irregular_misses(&times) ? 4 * STRETCH_MAX : STRETCH_MAX;
 
-    if (times.all < FITTED_SHARE_MIN * loop->seconds &&
+    if (times.all < FITTED_SHARE_MIN * loop->seconds && (is_strided || !work->jumps_stay_near) &&
         times.of[is_strided ? RESOURCE_STRIDES : RESOURCE_IRREGULAR] > times.all / 3)
         fit(work, model, is_strided ? set_strided_stretch : set_irregular_stretch, 1,
             is_strided ? 2 * STRETCH_MAX : irregular_max, FITTED_SHARE_MIN * loop->seconds);
@@ -378,9 +395,11 @@ void workload_make(const struct point_loop *loop, const struct machine_model *mo
         .strided_stretch = 1,
         .irregular_stretch = 1,
         .interleaved_chains = 1,
-        .overlap = serial_misses > 0
-                       ? fmax(loop_observed(loop, OBSERVED_IRREGULAR_MISSES) / serial_misses, 1)
-                       : LINE_BYTES,
+        .jumps_stay_near =
+            loop->evidence.observation.culprits[CULPRIT_IRREGULAR]
+                    .span<NEAR_SPAN_BYTES, .overlap = serial_misses> 0
+                ? fmax(loop_observed(loop, OBSERVED_IRREGULAR_MISSES) / serial_misses, 1)
+                : LINE_BYTES,
     };
     for (enum operation_class kind = 0; kind < CLASS_COUNT; kind++)
         work->operations[kind] = (double)loop->evidence.operations[kind];

@@ -14,6 +14,7 @@ struct workload {
     double written_share[OUTER_LEVEL_COUNT];
     double contention[OUTER_LEVEL_COUNT];
     bool strides_cross_pages;
+    bool jumps_stay_near; /* so that it is the streams beside them which come from DRAM */
     /* The benchmark's strides and random loads do not miss the TLB or a set as often as some
      * programs do. These say by how much the loop's are taken to be slower. */
     double strided_stretch, irregular_stretch;

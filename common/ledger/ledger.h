@@ -40,7 +40,13 @@ enum {
         (sizeof(struct ledger_header) + LEDGER_ALIGNMENT - 1) / LEDGER_ALIGNMENT * LEDGER_ALIGNMENT
 };
 
-enum ledger_entry_kind { LEDGER_THREAD = 1, LEDGER_ROW, LEDGER_NOTICE, LEDGER_OBSERVATION };
+enum ledger_entry_kind {
+    LEDGER_THREAD = 1,
+    LEDGER_ROW,
+    LEDGER_NOTICE,
+    LEDGER_OBSERVATION,
+    LEDGER_CALL
+};
 
 /* A running thread brings its part of the ledger up to date after this much CPU time. */
 #define LEDGER_CHECKPOINT_PERIOD_NS UINT64_C(100000000)
@@ -83,6 +89,16 @@ struct ledger_row {
 struct ledger_observation {
     struct ledger_entry entry;
     struct observation observation;
+};
+
+struct ledger_call {
+    struct ledger_entry entry;
+    uint32_t parent_offset;  /* from the header; 0 for the outermost */
+    uint32_t next_in_bucket; /* these two are the writer's own */
+    uint32_t kind;           /* enum call_kind */
+    uint64_t key;
+    uint64_t samples;
+    char site[];
 };
 
 struct ledger_notice {

@@ -37,6 +37,8 @@ static size_t smallest_size(enum ledger_entry_kind kind)
         return sizeof(struct ledger_row) + 1;
     if (kind == LEDGER_OBSERVATION)
         return sizeof(struct ledger_observation);
+    if (kind == LEDGER_CALL)
+        return sizeof(struct ledger_call) + 1;
     return sizeof(struct ledger_notice);
 }
 
@@ -165,6 +167,25 @@ static int read_row(const struct mapped_ledger *mapped, const struct ledger_entr
     return may_be_empty && row->totals.time_ns == 0 ? -ENODATA : 0;
 }
 
+/* Returns 0, or -ENODATA for one that is damaged. Its one changing number cannot be torn. */
+static int read_call(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
+                     struct sampled_call *call)
+{
+    const struct ledger_call *own = (const struct ledger_call *)entry;
+
+    *call = (struct sampled_call){
+        .id = (uint32_t)((const char *)entry - (const char *)mapped->header) / LEDGER_ALIGNMENT,
+        .parent = own->parent_offset / LEDGER_ALIGNMENT,
+        .kind = own->kind,
+        .samples = own->samples,
+        .site = (char *)own->site,
+    };
+    return call->kind < CALL_KIND_COUNT &&
+                   memchr(own->site, 0, entry->size - offsetof(struct ledger_call, site))
+               ? 0
+               : -ENODATA;
+}
+
 /* `versions` may be NULL. */
 static void add_if_changed(const struct mapped_ledger *mapped, const struct ledger_entry *entry,
                            struct entry_versions *versions, struct snapshot *snapshot,
@@ -181,6 +202,9 @@ static void add_if_changed(const struct mapped_ledger *mapped, const struct ledg
     else if (entry->kind == LEDGER_ROW &&
              read_row(mapped, entry, &snapshot->rows[snapshot->row_count], &version, batch) == 0)
         snapshot->row_count++;
+    else if (entry->kind == LEDGER_CALL &&
+             read_call(mapped, entry, &snapshot->calls[snapshot->call_count]) == 0)
+        snapshot->call_count++;
     else
         return;
     if (versions)
@@ -195,7 +219,8 @@ int ledger_send(const struct mapped_ledger *mapped, struct ledger_versions *vers
                                  .process = mapped->header->process,
                                  .state = PROCESS_RUNNING,
                                  .rows = batch->rows,
-                                 .notices = batch->notices };
+                                 .notices = batch->notices,
+                                 .calls = batch->calls };
     const struct ledger_entry *entry;
     size_t offset = LEDGER_FIRST_ENTRY;
 
@@ -207,14 +232,15 @@ int ledger_send(const struct mapped_ledger *mapped, struct ledger_versions *vers
             return -ENOMEM;
         add_if_changed(mapped, entry, versions ? &versions->entries[index] : NULL, &snapshot,
                        batch);
-        if (snapshot.row_count < SNAPSHOT_ROWS_MAX &&
+        if (snapshot.row_count + snapshot.call_count < SNAPSHOT_ROWS_MAX &&
             snapshot.notice_count < SNAPSHOT_NOTICES_MAX &&
             batch->evidence_count < SNAPSHOT_EVIDENCE_MAX)
             continue;
         int result = send(&snapshot, context);
         if (result)
             return result;
-        snapshot.row_count = snapshot.notice_count = batch->evidence_count = 0;
+        snapshot.row_count = snapshot.call_count = snapshot.notice_count = batch->evidence_count =
+            0;
     }
     snapshot.state = mapped->state;
     return send(&snapshot, context);

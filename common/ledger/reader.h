@@ -28,6 +28,7 @@ struct ledger_batch {
     struct row rows[SNAPSHOT_ROWS_MAX];
     struct site_evidence evidence[SNAPSHOT_EVIDENCE_MAX];
     size_t evidence_count;
+    struct sampled_call calls[SNAPSHOT_ROWS_MAX];
     struct notice notices[SNAPSHOT_NOTICES_MAX];
 };
 

@@ -44,6 +44,12 @@ struct code_place {
     char *inlined;  /* the function that the loop was inlined from, or empty */
 };
 
+/* That of the functions of one file that were sampled too rarely to be named. */
+static inline bool place_is_only_a_module(const struct code_place *place)
+{
+    return !*place->function;
+}
+
 /* Copies all strings, taking NULL for empty. Returns 0, or -ENOMEM with `copy` zeroed. */
 int code_place_copy(const struct code_place *place, struct code_place *copy);
 void code_place_free(struct code_place *place);

@@ -12,7 +12,8 @@
 #include "common/points/tally.h"
 
 const char *const aggregation_names[] = {
-    "global", "rank", "thread", "region_merged", "region_per_thread", "function", "loop", NULL,
+    "global", "rank",    "thread", "region_merged", "region_per_thread", "function",
+    "loop",   "library", NULL,
 };
 
 enum aggregation aggregation_named(const char *name)
@@ -33,6 +34,7 @@ const char *aggregation_title(enum aggregation mode)
         [AGGREGATE_REGION_PER_THREAD] = "Region",
         [AGGREGATE_FUNCTION] = "Function",
         [AGGREGATE_LOOP] = "Loop",
+        [AGGREGATE_LIBRARY] = "Library",
     };
 
     return titles[mode] ?: "Point";
@@ -391,7 +393,7 @@ int aggregate(struct merged_rows *merged, enum aggregation mode, const char *app
     *points = (struct points){ 0 };
     int result = aggregate_rows(merged, AGGREGATE_GLOBAL, "", &global);
     if (result == 0 && global.count)
-        result = code_points_make(merged, global.items, mode == AGGREGATE_LOOP, app_name, points);
+        result = code_points_make(merged, global.items, mode, app_name, points);
     points_free(&global);
     return result;
 }

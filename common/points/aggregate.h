@@ -12,6 +12,7 @@ enum aggregation {
     AGGREGATE_REGION_PER_THREAD,
     AGGREGATE_FUNCTION,
     AGGREGATE_LOOP,
+    AGGREGATE_LIBRARY,
     AGGREGATION_COUNT,
     NO_AGGREGATION = AGGREGATION_COUNT, /* none was asked for, or a record names an unknown one */
 };
@@ -24,7 +25,7 @@ enum aggregation aggregation_named(const char *name);
 
 static inline bool aggregation_is_by_code(enum aggregation mode)
 {
-    return mode == AGGREGATE_FUNCTION || mode == AGGREGATE_LOOP;
+    return mode == AGGREGATE_FUNCTION || mode == AGGREGATE_LOOP || mode == AGGREGATE_LIBRARY;
 }
 
 /* The column title of one point, such as "Region". */

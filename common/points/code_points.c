@@ -24,7 +24,8 @@
 struct maker {
     const struct point *global;
     uint32_t timed_pass; /* the first pass gives the counts, and this one the times */
-    bool by_loop, has_counts;
+    enum aggregation mode;
+    bool has_counts;
     struct span *spans; /* room for one for each row */
     double sample_ns;   /* the mean time that a sample stands for */
 };
@@ -53,25 +54,34 @@ static int sort_by_thread(const void *left, const void *right)
     return compare_threads(*(struct run_row *const *)left, *(struct run_row *const *)right);
 }
 
+/* A site that is in no file stands for itself. */
+static const char *library_of(const struct code_place *place)
+{
+    return *place->module ? place->module : place->function;
+}
+
 /* A compiler makes several loops of one in the source, and those are one point. */
-static int compare_places(const struct code_place *a, const struct code_place *b, bool by_loop)
+static int compare_places(const struct code_place *a, const struct code_place *b,
+                          enum aggregation mode)
 {
     if (!a || !b)
         return COMPARE(!a, !b);
+    if (mode == AGGREGATE_LIBRARY)
+        return strcmp(library_of(a), library_of(b));
     int order = strcmp(a->function, b->function);
     if (order == 0)
         order = strcmp(a->module, b->module);
     if (order == 0)
         order = strcmp(a->source, b->source);
-    if (order == 0 && by_loop)
+    if (order == 0 && mode == AGGREGATE_LOOP)
         order = strcmp(a->loop, b->loop);
     return order;
 }
 
-static int sort_by_place(const void *left, const void *right, void *by_loop)
+static int sort_by_place(const void *left, const void *right, void *mode)
 {
     const struct run_row *a = *(struct run_row *const *)left, *b = *(struct run_row *const *)right;
-    int order = compare_places(a->place, b->place, *(bool *)by_loop);
+    int order = compare_places(a->place, b->place, *(enum aggregation *)mode);
 
     return order ? order : compare_threads(a, b);
 }
@@ -215,8 +225,9 @@ static int tell_twins_apart(struct points *points)
         bool has_twin = false;
 
         for (size_t j = 0; j < points->count && !has_twin; j++)
-            has_twin = strcmp(point->place.function, points->items[j].place.function) == 0 &&
-                       compare_places(&point->place, &points->items[j].place, false) != 0;
+            has_twin =
+                strcmp(point->place.function, points->items[j].place.function) == 0 &&
+                compare_places(&point->place, &points->items[j].place, AGGREGATE_FUNCTION) != 0;
         if (!has_twin)
             continue;
         char *label =
@@ -410,8 +421,12 @@ static size_t collect_rows(const struct merged_rows *merged, struct maker *maker
 
 static bool deserves_point(const struct maker *maker, struct group group, const struct point *point)
 {
-    return group.rows[0]->place && point->samples >= CODE_SAMPLES_MIN &&
-           has_enough_samples(maker, point) && unsampled_work(group) <= UNSAMPLED_WORK_MAX;
+    const struct code_place *place = group.rows[0]->place;
+
+    if (!place || (maker->mode != AGGREGATE_LIBRARY && place_is_only_a_module(place)))
+        return false;
+    return point->samples >= CODE_SAMPLES_MIN && has_enough_samples(maker, point) &&
+           unsampled_work(group) <= UNSAMPLED_WORK_MAX;
 }
 
 static int weigh(struct group group, struct point *point)
@@ -460,8 +475,12 @@ static int add_code(const struct maker *maker, struct group group, struct point 
 {
     struct code_place place = *group.rows[0]->place;
 
-    if (!maker->by_loop)
+    if (maker->mode != AGGREGATE_LOOP)
         place.loop = place.inlined = "";
+    if (maker->mode == AGGREGATE_LIBRARY) {
+        place.function = (char *)library_of(group.rows[0]->place);
+        place.source = "";
+    }
     if (weigh(group, point) || add_loops(maker, group, point) ||
         code_place_copy(&place, &point->place)) {
         point_clear(point);
@@ -475,16 +494,16 @@ static int add_code(const struct maker *maker, struct group group, struct point 
 static int make_points(const struct maker *maker, struct group all, struct group kept,
                        struct group rest, const char *app_name, struct points *points)
 {
-    bool by_loop = maker->by_loop;
+    enum aggregation mode = maker->mode;
     /* What ran natively is neither counted nor sampled, unless a native pass gave the times. */
     bool has_all_counts = !isnan(maker->global->flops) || maker->timed_pass == 0;
 
-    qsort_r(all.rows, all.count, sizeof(void *), sort_by_place, &by_loop);
+    qsort_r(all.rows, all.count, sizeof(void *), sort_by_place, &mode);
     for (size_t first = 0; first < all.count;) {
         struct group group = { all.rows + first, 0 };
         const struct code_place *place = group.rows[0]->place;
 
-        while (first < all.count && compare_places(place, all.rows[first]->place, by_loop) == 0) {
+        while (first < all.count && compare_places(place, all.rows[first]->place, mode) == 0) {
             group.count++;
             first++;
         }
@@ -509,14 +528,14 @@ static int make_points(const struct maker *maker, struct group all, struct group
     return append(points, &remainder);
 }
 
-int code_points_make(const struct merged_rows *merged, const struct point *global, bool by_loop,
-                     const char *app_name, struct points *points)
+int code_points_make(const struct merged_rows *merged, const struct point *global,
+                     enum aggregation mode, const char *app_name, struct points *points)
 {
     size_t room = (merged->run ? merged->run->row_count : 0) + 1;
     const struct run_row **rows = calloc(3 * room, sizeof(void *));
     struct maker maker = { .global = global,
                            .timed_pass = merged_rows_timed_pass(merged),
-                           .by_loop = by_loop,
+                           .mode = mode,
                            .spans = calloc(room, sizeof(struct span)) };
     int result = -ENOMEM;
 

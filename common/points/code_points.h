@@ -2,6 +2,7 @@
  * exact under dbi, and missing under the other backends. */
 #pragma once
 
+#include "common/points/aggregate.h"
 #include "common/points/point.h"
 #include "common/run/passes.h"
 
@@ -22,5 +23,5 @@ bool run_counts_only_totals(const struct run *run);
 
 /* Functions or loops come first. The time off the CPU follows, if there is much of it. The last
  * point is the remainder: all that `global` has beyond the others. Returns 0 or -ENOMEM. */
-int code_points_make(const struct merged_rows *merged, const struct point *global, bool by_loop,
-                     const char *app_name, struct points *points);
+int code_points_make(const struct merged_rows *merged, const struct point *global,
+                     enum aggregation mode, const char *app_name, struct points *points);

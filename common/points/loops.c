@@ -96,7 +96,7 @@ static const struct code_place *sum_site(const struct run_row **rows, size_t cou
     for (size_t i = 0; i < count; i++) {
         const struct site_evidence *evidence = rows[i]->row.evidence;
 
-        if (!rows[i]->row.evidence || !rows[i]->place)
+        if (!rows[i]->row.evidence || !rows[i]->place || place_is_only_a_module(rows[i]->place))
             continue;
         const struct derived derived = derive_row(rows[i]);
         place = rows[i]->place;
@@ -141,7 +141,7 @@ static void find_main_wait(const struct run_row **rows, size_t count, struct poi
         if (i > 0 && compare_sites(&rows[i - 1], &rows[i]) != 0)
             site_ns = 0;
         site_ns += rows[i]->row.totals.waiting_ns;
-        if (site_ns > all_ns / 2 && rows[i]->place &&
+        if (site_ns > all_ns / 2 && rows[i]->place && !place_is_only_a_module(rows[i]->place) &&
             strcmp(rows[i]->row.name, WAITING_SITE_NAME) != 0)
             text_copy(loops->main_wait, sizeof(loops->main_wait), rows[i]->place->function);
     }

@@ -114,8 +114,7 @@ static const char *last_scopes(const char *bare)
     return bare;
 }
 
-/* "void ns::Grid<float>::relax(int) const" becomes "Grid<…>::relax". The caller frees it. */
-static char *shorten_function(const char *function)
+static char *shorten_signature(const char *function)
 {
     /* A suffix such as "[clone ._omp_fn.0]" names an outlined part, and stays. */
     const char *suffix = strstr(function, " [clone ") ?: function + strlen(function);
@@ -137,6 +136,23 @@ static char *shorten_function(const char *function)
     }
     free(bare);
     return result;
+}
+
+char *function_short_name(const char *function, const char *source)
+{
+    static const char *const outlined_marks[] = { " [clone ._omp_fn.", "._omp_fn." };
+    const char *outlined = NULL;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(outlined_marks) && !outlined && *source; i++)
+        outlined = strstr(function, outlined_marks[i]);
+    char *whole = strndup(function, outlined ? (size_t)(outlined - function) : strlen(function));
+    char *name = whole ? shorten_signature(whole) : NULL;
+    free(whole);
+    if (!name || !outlined)
+        return name;
+    char *parallel = text_format("%s (parallel at %s)", name, text_base_name(source));
+    free(name);
+    return parallel;
 }
 
 /* What follows the function and the loop in a point's name: that tells twins apart. */
@@ -198,7 +214,7 @@ int points_name(struct points *points, const char *app_name)
 
         point->name = name_in(point->label, app_name);
         if (point->place.function) {
-            char *function = shorten_function(point->place.function);
+            char *function = function_short_name(point->place.function, point->place.source ?: "");
 
             result = set_short_name(point, function);
             free(function);

@@ -18,3 +18,8 @@ static inline const char *point_short_name(const struct point *point)
 
 /* The same with the line of a loop. The caller frees it; NULL when out of memory. */
 char *point_title(const struct point *point);
+
+/* "void ns::Grid<float>::relax(int) const" becomes "Grid<…>::relax". The body of an OpenMP
+ * construct is named by `source`, its file:line, unless that is empty. The caller frees it; NULL
+ * when out of memory. */
+char *function_short_name(const char *function, const char *source);

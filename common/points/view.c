@@ -83,6 +83,8 @@ int view_make(struct merged_rows *merged, enum aggregation aggregation, const ch
     view->is_counted_by_engine = merged->run && !run_counts_only_totals(merged->run);
     int result = make_points(merged, app_name, view);
     if (result == 0)
+        result = mpi_time_measure(merged, &view->mpi);
+    if (result == 0)
         result = points_name(&view->points, app_name);
     if (result)
         view_clear(view);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/points/aggregate.h"
+#include "common/points/mpi_time.h"
 #include "common/points/names.h"
 
 struct view {
@@ -13,6 +14,7 @@ struct view {
     double total_s, total_flops, total_bytes, busy_threads;
     double total_parts[TIME_PART_COUNT];
     double outside_regions_s; /* beyond total_s, in a run that has regions */
+    struct mpi_time mpi;
 };
 
 /* One without points, whose totals are not known. */

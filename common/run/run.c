@@ -55,6 +55,9 @@ void run_clear(struct run *run)
         run->blocks = block->older;
         free(block);
     }
+    for (size_t i = 0; i < run->process_count; i++)
+        free(run->processes[i]->calls);
+    call_graph_clear(&run->call_graph);
     free(run->row_table);
     tdestroy(run->places, free);
     tdestroy(run->event_sets, free);
@@ -377,6 +380,42 @@ int run_place_row(struct run *run, struct run_row *row, const struct code_place 
     return row->place ? 0 : -ENOMEM;
 }
 
+static int compare_call_ids(const void *left, const void *right)
+{
+    const struct sampled_call *a = left, *b = right;
+
+    return COMPARE(a->id, b->id);
+}
+
+struct sampled_call *run_process_call(const struct run_process *process, uint32_t id)
+{
+    if (process->call_count == 0)
+        return NULL;
+    return bsearch(&(struct sampled_call){ .id = id }, process->calls, process->call_count,
+                   sizeof(*process->calls), compare_call_ids);
+}
+
+int run_put_call(struct run *run, struct run_process *process, const struct sampled_call *call)
+{
+    struct sampled_call *known = run_process_call(process, call->id), added = *call;
+
+    if (known) {
+        known->samples = call->samples;
+        return 0;
+    }
+    added.site = shared_name(run, call->site);
+    if (!added.site || !has_room_for(run, sizeof(added)) ||
+        ARRAY_APPEND(process->calls, process->call_count, added))
+        return -ENOMEM;
+    run->bytes += 2 * sizeof(added);
+    /* They come in order, unless a snapshot was lost. */
+    for (size_t i = process->call_count - 1; i > 0 && process->calls[i - 1].id > added.id; i--) {
+        process->calls[i] = process->calls[i - 1];
+        process->calls[i - 1] = added;
+    }
+    return 0;
+}
+
 int run_put_notice(struct run *run, const struct notice *notice)
 {
     bool kind_is_known = false;
@@ -439,11 +478,12 @@ static bool is_on_same_thread(const struct run_row *a, const struct run_row *b)
     return a->process == b->process && a->row.thread.serial == b->row.thread.serial;
 }
 
-static int compare_parents(const void *left, const void *right)
+static int compare_parents_and_places(const void *left, const void *right)
 {
     const struct run_row *a = left, *b = right;
 
-    return COMPARE(a->row.parent, b->row.parent);
+    return a->place != b->place ? COMPARE((uintptr_t)a->place, (uintptr_t)b->place)
+                                : COMPARE(a->row.parent, b->row.parent);
 }
 
 static void keep_row(void *row)
@@ -451,17 +491,21 @@ static void keep_row(void *row)
     (void)row;
 }
 
-/* The row that `row` is to be added to. The first of each parent becomes that, and gets NULL, as
- * does one for which there is no memory. */
-static struct run_row *find_sum(void **sums, struct run_row *row)
+/* The row that `row` is to be added to. The first of each parent and file becomes that, and gets
+ * NULL, as does one for which there is no memory. */
+static struct run_row *find_sum(struct run *run, void **sums, struct run_row *row)
 {
-    struct run_row **found = tsearch(row, sums, compare_parents);
+    struct site site;
 
+    if (site_parse(row->row.name, &site))
+        run_place_row(run, row,
+                      &(struct code_place){ .module = (char *)text_base_name(site.path) });
+    struct run_row **found = tsearch(row, sums, compare_parents_and_places);
     if (!found)
         return NULL;
     if (*found != row)
         return *found;
-    row->row.name = "";
+    row->row.name = row->place ? row->place->module : "";
     row->row.evidence = NULL;
     return NULL;
 }
@@ -495,7 +539,7 @@ void run_fold_unplaced_code(struct run *run)
             sums = NULL;
         }
         struct run_row *sum =
-            row->row.kind == ROW_CODE && !row->place ? find_sum(&sums, row) : NULL;
+            row->row.kind == ROW_CODE && !row->place ? find_sum(run, &sums, row) : NULL;
         if (sum)
             add_to_sum(sum, row);
         else

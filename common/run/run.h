@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/measurement/site.h"
+#include "common/run/call_graph.h"
 #include "common/run/kept_row.h"
 
 /* A process_info as a run keeps it. The strings and the events are the run's, and all of its
@@ -27,6 +28,8 @@ struct run_process {
     uint32_t rank;     /* the label; set by run_label */
     uint32_t machine;  /* for the collector: its number among the run's machines, from 1; or 0 */
     size_t row_count;
+    struct sampled_call *calls; /* by id; their sites are shared like the names of rows */
+    size_t call_count;
     bool has_regions, has_whole_rows;
     bool is_launcher; /* and so has no rank and is in no point; set by run_label */
 };
@@ -35,7 +38,8 @@ struct run_row {
     struct kept_row row; /* the name is valid UTF-8, and shared by the run's rows of that name */
     struct run_process *process;
     uint32_t thread; /* the label; set by run_label */
-    /* NULL unless this is a code row of a function that was sampled often enough. The run's. */
+    /* NULL unless this is a code row of a function that was sampled often enough, or a sum of a
+     * file's other rows. The run's. */
     const struct code_place *place;
 };
 
@@ -47,6 +51,7 @@ struct run {
     struct notice *notices; /* the first of each kind and region */
     size_t notice_count;
     bool has_regions, has_other_rows; /* among `rows`: of that kind, and of any other */
+    struct call_graph call_graph;     /* empty until the collector has named the calls */
     bool has_evidence;
     bool has_rows_outside_regions; /* that run_keep_only_regions_if_any would drop */
     uint32_t missing_ranks;        /* that were started and never reported; set by run_assess */
@@ -103,7 +108,8 @@ static inline bool run_omits(const struct run *run, const struct run_process *pr
     return process->is_launcher || (run->has_regions && !process->has_regions);
 }
 
-/* Adds up the code rows that have no place, for each thread and parent. The run must be labelled,
+/* Adds up the code rows that have no place, for each thread, parent and file, which becomes all
+ * of their place. The run must be labelled,
  * and no row may be put after this. */
 void run_fold_unplaced_code(struct run *run);
 
@@ -111,6 +117,12 @@ void run_fold_unplaced_code(struct run *run);
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);
 int run_put_notice(struct run *run, const struct notice *notice);
+
+/* Likewise. */
+int run_put_call(struct run *run, struct run_process *process, const struct sampled_call *call);
+
+/* NULL if it has none of that id. */
+struct sampled_call *run_process_call(const struct run_process *process, uint32_t id);
 
 /* The rows so far will not be replaced, so the run need not find them. That keeps the putting of
  * later ones within the CPU's caches. */

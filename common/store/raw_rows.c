@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/files/folder.h"
+#include "common/store/call_line.h"
 #include "common/store/evidence_line.h"
 #include "common/store/raw_rows_layout.h"
 #include "common/store/row_numbers.h"
@@ -212,6 +213,14 @@ static int write_evidence(FILE *file, const struct site_evidence *evidence)
     return json_write_line(file, line);
 }
 
+static int write_call(FILE *file, const struct named_call *call)
+{
+    json_object *line = new_line("call");
+
+    call_put(line, call);
+    return json_write_line(file, line);
+}
+
 static int write_contents(FILE *file, const void *context)
 {
     const struct contents *contents = context;
@@ -219,6 +228,8 @@ static int write_contents(FILE *file, const void *context)
     struct last_events last_events = { 0 };
     int result = json_write_line(file, header_line(contents->metadata, contents->run));
 
+    for (size_t i = 0; result == 0 && i < contents->run->call_graph.count; i++)
+        result = write_call(file, &contents->run->call_graph.calls[i]);
     for (size_t i = 0; result == 0 && i < contents->run->row_count; i++) {
         if (i == 0 || rows[i]->process != rows[i - 1]->process)
             result = write_process(file, rows[i]->process, &last_events);

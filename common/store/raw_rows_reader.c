@@ -8,10 +8,13 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/files/jsonl.h"
+#include "common/store/call_line.h"
 #include "common/store/evidence_line.h"
 #include "common/store/raw_rows_layout.h"
 #include "common/store/row_numbers.h"
 #include "common/store/store.h"
+
+enum { CALL_BYTES = 400 }; /* roughly, with its strings */
 
 struct loader {
     struct run *run;
@@ -253,8 +256,10 @@ static int read_header(json_object *line, struct loader *loader)
 
 static int read_line(json_object *line, void *context)
 {
-    enum { RUN, PROCESS, ROW, SITE, EVIDENCE };
-    static const char *const types[] = { "run", "process", "row", "site", "evidence", NULL };
+    enum { RUN, PROCESS, ROW, SITE, EVIDENCE, CALL };
+    static const char *const types[] = {
+        "run", "process", "row", "site", "evidence", "call", NULL
+    };
     struct loader *loader = context;
     struct row_numbers numbers;
 
@@ -268,6 +273,9 @@ static int read_line(json_object *line, void *context)
         if (row_numbers_from_json(line, &numbers))
             return -EBADMSG;
         return put_row_with_texts(loader, &numbers, line);
+    case CALL:
+        loader->run->bytes += CALL_BYTES;
+        return call_take(line, &loader->run->call_graph);
     case EVIDENCE:
         evidence_get(line, &loader->evidence);
         loader->has_evidence = true;

@@ -49,5 +49,8 @@
 /* The user's own: names the counter recipe, in place of the CPU's. */
 #define ENV_PMU "CARM_PMU"
 
+/* The user's own: 0 for a run without samples of the call stacks. */
+#define ENV_STACKS "CARM_STACKS"
+
 /* The user's own: 0 for a run of the counting engine without windows. */
 #define ENV_WINDOWS "CARM_WINDOWS"

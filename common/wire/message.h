@@ -6,6 +6,7 @@
 #include "common/analysis/advice.h"
 #include "common/base/date.h"
 #include "common/machine/machine.h"
+#include "common/measurement/call.h"
 #include "common/points/aggregate.h"
 #include "common/run/outcome.h"
 #include "common/wire/key.h"
@@ -34,6 +35,8 @@ struct snapshot {
     size_t row_count;
     struct notice *notices;
     size_t notice_count;
+    struct sampled_call *calls; /* these and the rows are at most SNAPSHOT_ROWS_MAX together */
+    size_t call_count;
 };
 
 struct ack {

@@ -133,6 +133,12 @@ static const struct field address_request[] = { STRING(listen), TEXT(key.hex) };
 static const struct field address[] = { STRING(results_dir), STRING(network), TEXT(key.hex) };
 #undef TYPE
 
+#define TYPE struct sampled_call
+static const struct field call[] = {
+    UNSIGNED(id), UNSIGNED(parent), UP_TO(kind, CALL_KIND_COUNT - 1), UNSIGNED(samples), STRING(site),
+};
+#undef TYPE
+
 #define TYPE struct snapshot
 static const struct field snapshot[] = {
     UNSIGNED(run_id), UNSIGNED(sequence), STRUCT(process, process),
@@ -141,6 +147,8 @@ static const struct field snapshot[] = {
     LIST(requests, request_count, 1, STRUCTS(requests, request)),
     LIST(rows, row_count, SNAPSHOT_ROWS_MAX, STRUCTS(rows, row)),
     LIST(notices, notice_count, SNAPSHOT_NOTICES_MAX, STRUCTS(notices, notice)),
+    { VALUE_LIST, AT(calls), SNAPSHOT_ROWS_MAX, offsetof(TYPE, call_count), .children = STRUCTS(calls, call),
+      .since = 3 },
 };
 #undef TYPE
 

@@ -15,6 +15,7 @@
 #include "daemon/collector/live_view.h"
 #include "daemon/collector/record_id.h"
 #include "daemon/collector/summary.h"
+#include "daemon/collector/symbols/call_names.h"
 #include "daemon/collector/timeline_file.h"
 
 static char *word_mismatch(const struct run_row *row)
@@ -36,6 +37,8 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
         return result;
     run_drop_launchers(&live->run);
     run_fold_unplaced_code(&live->run);
+    if (name_calls(&live->run, &live->places))
+        call_graph_clear(&live->run.call_graph);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
     result = merged_rows_from_run(&live->run, metadata->ending.passes, merged);

@@ -227,6 +227,9 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
         has_room &= run_put_row(&live->run, process, &snapshot->rows[i]) == 0;
     for (size_t i = 0; i < snapshot->notice_count; i++)
         has_room &= run_put_notice(&live->run, &snapshot->notices[i]) == 0;
+    /* Calls only share out what the rows count, so the run is whole without them. */
+    for (size_t i = 0; i < snapshot->call_count; i++)
+        run_put_call(&live->run, process, &snapshot->calls[i]);
     count_running(live, process, 1);
     live->lost_rows |= !has_room;
     if (!has_room)

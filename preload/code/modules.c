@@ -204,6 +204,19 @@ static void watch(const struct module *module)
     watched_count = count + 1;
 }
 
+int modules_find_known(uintptr_t pc, struct module *module)
+{
+    spinlock_take(&map.lock);
+    struct module *found = map.generation == generation ? search_map(pc) : NULL;
+    if (found) {
+        classify(found);
+        *module = *found;
+        watch(found);
+    }
+    spinlock_release(&map.lock);
+    return found ? 0 : -EFAULT;
+}
+
 int modules_find(uintptr_t pc, struct module *module)
 {
     spinlock_take(&map.lock);

@@ -28,6 +28,9 @@ const char *modules_find_jitdump(void);
 /* Of a module that has been found, and is still mapped. It reads all of its symbols. */
 enum library_pool module_pool(const struct module *module);
 
+/* The same for an address that may be no code at all: it never reads the mappings again. */
+int modules_find_known(uintptr_t pc, struct module *module);
+
 /* Rises whenever code that was found may have changed. Translations from before are stale. */
 uint32_t modules_generation(void);
 

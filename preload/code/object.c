@@ -106,10 +106,12 @@ struct function_extent object_function_at(const struct object *object, const str
     uintptr_t next_start = low < count ? start_of(index, low) : module->end;
     uintptr_t end = low ? end_of(index, low - 1, next_start) : module->start;
     if (pc < end)
-        return (struct function_extent){ start_of(index, low - 1), end, false };
+        return (struct function_extent){ start_of(index, low - 1), end, false,
+                                         (const uint8_t *)index +
+                                             index->entries[low - 1].description };
     uintptr_t gap_start = MAX(end, module->start);
     uintptr_t part_start = gap_start + (pc - gap_start) / GAP_PART_SIZE * GAP_PART_SIZE;
     return (struct function_extent){ part_start,
                                      MIN(MIN(next_start, module->end), part_start + GAP_PART_SIZE),
-                                     true };
+                                     true, NULL };
 }

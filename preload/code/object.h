@@ -16,6 +16,7 @@ struct object object_of(const struct module *module);
 struct function_extent {
     uintptr_t start, end;
     bool is_gap; /* between the functions that the unwind table has; it may hold several */
+    const uint8_t *description; /* its entry in .eh_frame; NULL for a gap */
 };
 
 /* The function around `pc`. A gap does not reach beyond the module, and a large one comes in parts.

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "preload/base/arch/frame.h"
 #include "preload/engine/counting.h"
 
 /* Work for the runtime, which the gate runs natively. */
@@ -62,6 +63,10 @@ bool dbi_can_rejoin(const ucontext_t *context);
 
 /* For the same signal, while the engine is not busy. `pc` is where it came. */
 void dbi_note_timer(uintptr_t pc);
+
+/* Likewise: turns the registers into the program's own. Returns false in a window, whose speed is
+ * not the program's. */
+bool dbi_find_programs_frame(struct frame_registers *registers);
 
 /* Whether threads have windows, which only their timers can start. */
 bool dbi_has_windows(void);

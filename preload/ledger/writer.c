@@ -191,6 +191,26 @@ struct ledger_row *ledger_add_row(const struct ledger_row *row, const char *name
     return added;
 }
 
+struct ledger_call *ledger_add_call(const struct ledger_call *call, const char *site)
+{
+    const size_t skipped = sizeof(call->entry), site_size = strlen(site) + 1;
+
+    spinlock_take(&ledger.lock);
+    struct ledger_call *added = claim(LEDGER_CALL, sizeof(*call) + site_size);
+    if (added) {
+        memcpy((char *)added + skipped, (const char *)call + skipped, sizeof(*call) - skipped);
+        memcpy(added->site, site, site_size);
+        publish(&added->entry);
+    }
+    spinlock_release(&ledger.lock);
+    return added;
+}
+
+struct ledger_call *ledger_call_at(uint32_t offset)
+{
+    return offset ? (struct ledger_call *)(ledger.base + offset) : NULL;
+}
+
 struct observation *ledger_observation_of(struct ledger_row *row)
 {
     if (row->observation_offset)

@@ -21,12 +21,16 @@ void ledger_remove_file(void);
 struct ledger_thread *ledger_add_thread(const struct thread_info *info);
 struct ledger_row *ledger_add_row(const struct ledger_row *row, const char *name, size_t length);
 
+/* Likewise a copy. */
+struct ledger_call *ledger_add_call(const struct ledger_call *call, const char *site);
+
 /* The observation of a code row, which it adds at first. NULL when the ledger cannot grow. */
 struct observation *ledger_observation_of(struct ledger_row *row);
 
 /* Between an entry and its distance from the header; 0 and NULL stand for none. */
 uint32_t ledger_offset_of(const void *entry);
 struct ledger_row *ledger_row_at(uint32_t offset);
+struct ledger_call *ledger_call_at(uint32_t offset);
 
 /* Drops repeats. `region` need not be terminated. */
 void ledger_add_notice(enum notice_kind kind, const char *region, size_t length,

@@ -83,6 +83,7 @@ static void set_timer(struct sampler *sampler, uint64_t period_ns)
     KERNEL_CALL(SYS_timer_settime, sampler->timer, 0, (&(struct itimerspec){ period, period }),
                 NULL);
     sampler->timer_is_always_due = period_ns == ALWAYS_DUE_NS;
+    sampler->is_quick = period_ns <= QUICK_PERIOD_NS;
 }
 
 void sampler_hurry(struct sampler *sampler)

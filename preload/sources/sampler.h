@@ -34,6 +34,7 @@ struct sampler {
     uint64_t started_cpu_ns;
     struct cpu_clock_times cpu_times; /* at the timer's last signal */
     bool ring_sees_kernel, has_timer, timer_is_always_due;
+    bool is_quick; /* the timer signals every few milliseconds */
     int timer;
     struct cpu_sample samples[SAMPLE_CAPACITY]; /* from the timer */
 };

@@ -7,6 +7,7 @@
 #include "preload/engine/counting.h"
 #include "preload/sources/sampler.h"
 #include "preload/threads/region_stack.h"
+#include "preload/threads/stacks.h"
 
 enum { CHECKPOINT_STACK_SIZE = 131 << 10, LARGEST_PAGE = 64 << 10 };
 
@@ -81,6 +82,7 @@ struct thread {
     struct thread_times times;
     struct whole_row whole;
     struct sampler sampler;
+    struct thread_stacks stacks;
     struct row_table rows;
 };
 

@@ -87,7 +87,7 @@ static void start_sampler(struct thread *thread)
     if (!registry.plan.uses_timers || process_is_sandboxed)
         return;
     sampler_start(&thread->sampler);
-    if (dbi_has_windows())
+    if (stacks_begin_thread(&thread->stacks) || dbi_has_windows())
         sampler_quicken(&thread->sampler);
     process->sample_period_ns = MAX(process->sample_period_ns, (uint32_t)thread->sampler.period_ns);
 }

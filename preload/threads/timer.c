@@ -15,8 +15,20 @@ static bool checkpoint_is_due(const struct thread *thread)
     return monotonic_ns() - thread->times.checkpoint_end_ns >= LEDGER_CHECKPOINT_PERIOD_NS / 2;
 }
 
+static void sample_stack(struct thread *thread)
+{
+    struct frame_registers registers = arch_interrupted_frame(interrupted);
+    bool is_charged = thread->rows.path || thread->rows.charges_empty_path;
+    bool is_sample =
+        is_charged && thread->times.waiting == NOT_WAITING && dbi_find_programs_frame(&registers);
+
+    stacks_note_signal(&thread->stacks, is_sample ? &registers : NULL);
+}
+
 static void look_after_thread(void)
 {
+    if (current_thread->sampler.is_quick)
+        sample_stack(current_thread);
     threads_stop_obsolete_counting();
     if (slice_is_due(current_thread))
         slice_note_timer(current_thread, interrupted);
@@ -39,7 +51,7 @@ static void on_timer(ucontext_t *context)
     if (gate_active_frame || dbi_is_busy())
         return;
     dbi_note_timer(arch_interrupted_pc(context));
-    if ((checkpoint_is_due(thread) || dbi_has_windows() || slice_is_due(thread)) &&
+    if ((checkpoint_is_due(thread) || thread->sampler.is_quick || dbi_has_windows() || slice_is_due(thread)) &&
         !thread->rows.lock_holder && rows_try_lock(&thread->rows)) {
         interrupted = context;
         arch_call_on_stack(look_after_thread, thread->checkpoint_stack + CHECKPOINT_STACK_SIZE);

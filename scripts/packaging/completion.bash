@@ -44,7 +44,7 @@ _carm() {
         [[ $choices == - ]] || _carm_offer "$word" <<<"${choices// /$'\n'}"
         return
     done <<<"$options"
-    if [[ ${program[1]:-} == report || ${program[1]:-} == compare ]]; then
+    if [[ ${program[1]:-} == report || ${program[1]:-} == compare || ${program[1]:-} == annotate ]]; then
         _carm_offer "$word" < <("${program[0]}" runs --format csv 2>/dev/null |
             awk -F, 'NR == 1 { print "last" } $1 ~ /^[0-9a-f]+$/ {
                 if ($2 ~ /^[A-Za-z0-9_][A-Za-z0-9_.+-]*$/) print $2; print $1 }')

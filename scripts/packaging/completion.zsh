@@ -54,5 +54,5 @@ _carm_runs() {
         awk -F, 'NR == 1 { print "last" } $1 ~ /^[0-9a-f]+$/ { if ($2 !~ /^["'\'']/) print $2; print $1 }')"}
 }
 
-[[ $program[2] == (report|compare) ]] && specs+=('*:run:_carm_runs') || specs+=('*:file:_files')
+[[ $program[2] == (report|compare|annotate) ]] && specs+=('*:run:_carm_runs') || specs+=('*:file:_files')
 _arguments $specs '--help[show the help]'

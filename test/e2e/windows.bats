@@ -144,4 +144,6 @@ observe_until_shared() {
     carm 0 report --format json
     json_is '.points[] | select(.name == "compute") | .findings[] | select(.cause == "imbalance") |
         [.speedup, (.evidence | endswith("The others wait in MPI_Allreduce."))]' '[1.5,true]'
+    json_is '.mpi | [.ranks, .slowest_rank, .calls[0].name, .calls[0].most_rank, .start_seconds > 0, .load_balance < 1]' \
+        '[2,1,"MPI_Allreduce",0,true,true]'
 }

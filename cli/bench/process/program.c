@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cli/bench/process/spawn.h"
 #include "cli/bench/progress/progress.h"
+#include "cli/process/spawn.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/bench/process/spawn.h"
 #include "cli/bench/progress/progress.h"
+#include "cli/process/spawn.h"
 #include "common/base/arguments.h"
 #include "common/base/array.h"
 #include "common/base/text.h"

@@ -306,7 +306,19 @@ static struct scopes scopes_at(struct elf_file *file, uint32_t address)
     return scopes;
 }
 
-static char *line_of_own_call(struct elf_file *file, uint32_t address)
+/* A relative path starts at the folder in which its unit was compiled. */
+static char *format_line(Dwarf_Die *unit, const char *path, unsigned number)
+{
+    Dwarf_Attribute attribute;
+    const char *folder =
+        *path == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+    if (folder && *folder == '/')
+        return text_format("%s/%s:%u", folder, path, number);
+    return text_format("%s:%u", path, number);
+}
+
+static char *line_of_own_call(struct elf_file *file, Dwarf_Die *unit, uint32_t address)
 {
     struct scopes scopes = scopes_at(file, address);
     Dwarf_Attribute attribute;
@@ -315,7 +327,7 @@ static char *line_of_own_call(struct elf_file *file, uint32_t address)
     if (!scopes.has_own_call ||
         dwarf_formudata(dwarf_attr(&scopes.own_call, DW_AT_call_line, &attribute), &number) != 0)
         return NULL;
-    return text_format("%s:%u", call_file_of(&scopes.own_call), (unsigned)number);
+    return format_line(unit, call_file_of(&scopes.own_call), (unsigned)number);
 }
 
 char *elf_file_line(struct elf_file *file, uint32_t address)
@@ -336,8 +348,8 @@ char *elf_file_line(struct elf_file *file, uint32_t address)
     const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     if (!path || dwarf_lineno(line, &number) != 0 || number <= 0)
         return NULL;
-    char *own_line = is_system_header(path) ? line_of_own_call(file, address) : NULL;
-    return own_line ? own_line : text_format("%s:%d", path, number);
+    char *own_line = is_system_header(path) ? line_of_own_call(file, &unit, address) : NULL;
+    return own_line ? own_line : format_line(&unit, path, (unsigned)number);
 }
 
 char *elf_file_function_source(struct elf_file *file, uint32_t address)
@@ -363,4 +375,11 @@ char *elf_file_inlined(struct elf_file *file, uint32_t address)
     if (!name)
         name = dwarf_diename(&scopes.inlined);
     return name ? demangle(name) : NULL;
+}
+
+char *elf_file_call_line(struct elf_file *file, uint32_t address)
+{
+    Dwarf_Die unit;
+
+    return find_unit(file, address, &unit) == 0 ? line_of_own_call(file, &unit, address) : NULL;
 }

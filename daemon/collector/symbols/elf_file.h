@@ -26,3 +26,6 @@ char *elf_file_line(struct elf_file *file, uint32_t address);
 
 /* The innermost function that was inlined at the address. */
 char *elf_file_inlined(struct elf_file *file, uint32_t address);
+
+/* As file:line: the innermost inlined call that holds the address, outside system headers. */
+char *elf_file_call_line(struct elf_file *file, uint32_t address);

@@ -14,7 +14,13 @@
 #define ENV_LOOKUP_TIMEOUT "CARM_LOOKUP_TIMEOUT"
 
 /* Each stands for the function of elf_file.h with that name. */
-enum lookup_kind { LOOKUP_FUNCTION, LOOKUP_FUNCTION_SOURCE, LOOKUP_LINE, LOOKUP_INLINED };
+enum lookup_kind {
+    LOOKUP_FUNCTION,
+    LOOKUP_FUNCTION_SOURCE,
+    LOOKUP_LINE,
+    LOOKUP_INLINED,
+    LOOKUP_CALL_LINE
+};
 
 struct lookup {
     enum lookup_kind kind;

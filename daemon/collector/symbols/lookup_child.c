@@ -71,6 +71,8 @@ static char *look_up(struct elf_file *elf, const struct lookup *lookup)
         return elf_file_function_source(elf, lookup->address);
     case LOOKUP_LINE:
         return elf_file_line(elf, lookup->address);
+    case LOOKUP_CALL_LINE:
+        return elf_file_call_line(elf, lookup->address);
     case LOOKUP_INLINED:
         return elf_file_inlined(elf, lookup->address);
     }

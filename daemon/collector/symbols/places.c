@@ -25,6 +25,8 @@ struct known_site {
     struct code_place place; /* has only the function's name until that is worth more */
     bool is_hot;             /* its function has enough samples for a point */
     bool has_place;
+    char *call_line; /* of the function that its loop was inlined from */
+    bool is_one_of_copies;
     struct culprit_line culprit_lines[CULPRIT_LINES_MAX];
 };
 
@@ -165,7 +167,7 @@ struct batch {
     size_t count;
 };
 
-enum { LOOKUPS_PER_SITE_MAX = 3 + CULPRIT_LINES_MAX };
+enum { LOOKUPS_PER_SITE_MAX = 4 + CULPRIT_LINES_MAX };
 
 static void batch_add(struct batch *batch, enum lookup_kind kind, uint32_t address, char **result)
 {
@@ -183,6 +185,35 @@ static int batch_ask(const struct batch *batch, const struct code_file *file)
     return lookup_process_ask(batch->process, &name, batch->lookups, batch->count);
 }
 
+char *places_name_by_address(const struct site *site)
+{
+    if (text_starts_with(site->path, GENERATED_PREFIX))
+        return generated_name(site->path + strlen(GENERATED_PREFIX));
+    return text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function);
+}
+
+/* Each MPI function also has its name for profilers, at the same address. */
+void places_tidy_name(char *function)
+{
+    if (text_starts_with(function, "PMPI_"))
+        memmove(function, function + 1, strlen(function));
+}
+
+enum readable_parts places_readable_parts(const struct place_finder *finder,
+                                          const struct site *site)
+{
+    for (size_t i = 0; i < finder->file_count; i++) {
+        const struct code_file *file = finder->files[i];
+
+        if (file->build_id != site->build_id || strcmp(file->path, site->path) != 0)
+            continue;
+        if (file->names_error)
+            return READS_NOTHING;
+        return file->lines_error ? READS_NAMES : READS_ALL;
+    }
+    return READS_ALL;
+}
+
 static char *name_by_address(const struct known_site *known)
 {
     const struct site *site = &known->site;
@@ -191,9 +222,7 @@ static char *name_by_address(const struct known_site *known)
         return strdup(MPI_START_FUNCTION_NAME);
     if (!*site->path)
         return strdup("(MPI and OpenMP libraries)");
-    if (text_starts_with(site->path, GENERATED_PREFIX))
-        return generated_name(site->path + strlen(GENERATED_PREFIX));
-    return text_format("%s+0x%" PRIx32, text_base_name(site->path), site->function);
+    return places_name_by_address(site);
 }
 
 static int find_names(struct code_file *file, struct batch batch)
@@ -213,10 +242,7 @@ static int find_names(struct code_file *file, struct batch batch)
             known->place.function = name_by_address(known);
         if (!known->place.function)
             return -ENOMEM;
-        /* Each MPI function also has its name for profilers, at the same address. */
-        if (text_starts_with(known->place.function, "PMPI_"))
-            memmove(known->place.function, known->place.function + 1,
-                    strlen(known->place.function));
+        places_tidy_name(known->place.function);
     }
     return 0;
 }
@@ -279,6 +305,39 @@ static void ask_for_culprit_lines(struct known_site *known, struct batch *batch)
     }
 }
 
+static bool is_other_copy(const struct known_site *a, const struct known_site *b)
+{
+    return a->call_line && b->call_line && a->place.loop && b->place.loop && a->place.inlined &&
+           b->place.inlined && strcmp(a->place.loop, b->place.loop) == 0 &&
+           strcmp(a->call_line, b->call_line) != 0;
+}
+
+/* A loop that a function has inlined in several places, such as that of a forall, goes by the line
+ * of each call. The sites are sorted by function. */
+static int name_copies_by_their_calls(struct code_file *file)
+{
+    struct known_site **sites = file->sites;
+
+    for (size_t i = 0; i < file->site_count; i++) {
+        for (size_t j = i + 1;
+             sites[i]->call_line && !sites[i]->has_place && j < file->site_count &&
+             compare_function_names(&sites[i], &sites[j]) == 0;
+             j++) {
+            if (!sites[j]->has_place && is_other_copy(sites[i], sites[j]))
+                sites[i]->is_one_of_copies = sites[j]->is_one_of_copies = true;
+        }
+    }
+    for (size_t i = 0; i < file->site_count; i++) {
+        if (!sites[i]->is_one_of_copies || sites[i]->has_place)
+            continue;
+        free(sites[i]->place.loop);
+        sites[i]->place.loop = strdup(sites[i]->call_line);
+        if (!sites[i]->place.loop)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
 static int find_lines(struct code_file *file, struct batch batch)
 {
     for (size_t i = 0; i < file->site_count; i++) {
@@ -295,9 +354,13 @@ static int find_lines(struct code_file *file, struct batch batch)
             batch_add(&batch, LOOKUP_LINE, known->site.loop, &place->loop);
         if (known->site.loop && !place->inlined)
             batch_add(&batch, LOOKUP_INLINED, known->site.loop, &place->inlined);
+        if (known->site.loop && !known->call_line)
+            batch_add(&batch, LOOKUP_CALL_LINE, known->site.loop, &known->call_line);
     }
     if (!file->names_error && !file->lines_error)
         file->lines_error = batch_ask(&batch, file);
+    if (name_copies_by_their_calls(file))
+        return -ENOMEM;
     for (size_t i = 0; i < file->site_count; i++) {
         if (!file->sites[i]->is_hot)
             continue;
@@ -412,6 +475,7 @@ static void free_site(void *site)
 
     for (size_t i = 0; i < CULPRIT_LINES_MAX; i++)
         free(known->culprit_lines[i].source);
+    free(known->call_line);
     code_place_free(&known->place);
     free(site);
 }

@@ -26,4 +26,15 @@ int places_assign(const struct place_finder *finder, struct run *run);
 void places_warn(const struct place_finder *finder, const struct run *run,
                  struct warnings *warnings);
 
+/* What is worth asking of a site's file, after what has failed so far. */
+enum readable_parts { READS_NOTHING, READS_NAMES, READS_ALL };
+enum readable_parts places_readable_parts(const struct place_finder *finder,
+                                          const struct site *site);
+
+/* As module+offset. The caller frees it; NULL when out of memory. */
+char *places_name_by_address(const struct site *site);
+
+/* Makes a symbol's name the one that a program calls it by. */
+void places_tidy_name(char *function);
+
 void place_finder_clear(struct place_finder *finder);

@@ -2,8 +2,12 @@
 
 #include <asm/perf_regs.h>
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <ucontext.h>
+
+#include "preload/base/arch/frame.h"
 
 enum { ARCH_SLOT_RELOCATION = R_AARCH64_GLOB_DAT };
 enum { ARCH_CAN_SAMPLE = 1, ARCH_PERF_PC_REGISTER = PERF_REG_ARM64_PC };
@@ -25,6 +29,33 @@ static inline long kernel_call(long number, const long arguments[6])
                      : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
                      : "memory");
     return x0;
+}
+
+/* As unwind tables number them. */
+enum { ARCH_DWARF_STACK_POINTER = 31, ARCH_DWARF_FRAME_POINTER = 29 };
+
+static inline struct frame_registers arch_interrupted_frame(const ucontext_t *context)
+{
+    const mcontext_t *registers = &context->uc_mcontext;
+
+    return (struct frame_registers){ registers->pc, registers->sp, registers->regs[29],
+                                     registers->regs[30] };
+}
+
+/* Whether the 8 bytes end with BL or BLR. */
+static inline bool arch_ends_with_call(const uint8_t bytes[8])
+{
+    return (bytes[7] & 0xfc) == 0x94 || (bytes[7] == 0xd6 && bytes[6] == 0x3f);
+}
+
+/* Where such a call goes, if it is direct; else 0. */
+static inline uintptr_t arch_call_target(const uint8_t bytes[8])
+{
+    uint32_t instruction;
+
+    memcpy(&instruction, bytes + 4, sizeof(instruction));
+    return (bytes[7] & 0xfc) == 0x94 ? (uintptr_t)(bytes + 4) + (int32_t)(instruction << 6) / 16
+                                     : 0;
 }
 
 static inline uintptr_t arch_interrupted_pc(const ucontext_t *context)

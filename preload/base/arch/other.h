@@ -1,9 +1,12 @@
 #pragma once
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include "preload/base/arch/frame.h"
 
 enum { ARCH_SLOT_RELOCATION = 0 };
 enum { ARCH_CAN_SAMPLE = 0, ARCH_PERF_PC_REGISTER = 0 };
@@ -21,6 +24,26 @@ static inline long kernel_call(long number, const long arguments[6])
         result = -errno;
     errno = saved_errno;
     return result;
+}
+
+enum { ARCH_DWARF_STACK_POINTER = 0, ARCH_DWARF_FRAME_POINTER = 1 };
+
+static inline struct frame_registers arch_interrupted_frame(const ucontext_t *context)
+{
+    (void)context;
+    return (struct frame_registers){ 0 };
+}
+
+static inline bool arch_ends_with_call(const uint8_t bytes[8])
+{
+    (void)bytes;
+    return false;
+}
+
+static inline uintptr_t arch_call_target(const uint8_t bytes[8])
+{
+    (void)bytes;
+    return 0;
 }
 
 static inline uintptr_t arch_interrupted_pc(const ucontext_t *context)

@@ -2,8 +2,12 @@
 
 #include <asm/perf_regs.h>
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <ucontext.h>
+
+#include "preload/base/arch/frame.h"
 
 enum { ARCH_SLOT_RELOCATION = R_X86_64_GLOB_DAT };
 enum { ARCH_CAN_SAMPLE = 1, ARCH_PERF_PC_REGISTER = PERF_REG_X86_IP };
@@ -25,6 +29,36 @@ static inline long kernel_call(long number, const long arguments[6])
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* As unwind tables number them. */
+enum { ARCH_DWARF_STACK_POINTER = 7, ARCH_DWARF_FRAME_POINTER = 6 };
+
+static inline struct frame_registers arch_interrupted_frame(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+
+    return (struct frame_registers){ (uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
+                                     (uintptr_t)registers[REG_RBP], 0 };
+}
+
+/* Whether the 8 bytes end with a direct or an indirect call. */
+static inline bool arch_ends_with_call(const uint8_t bytes[8])
+{
+    bool is_call = bytes[3] == 0xe8;
+
+    for (int start = 1; start < 7; start++)
+        is_call |= bytes[start] == 0xff && (bytes[start + 1] & 0x38) == 0x10;
+    return is_call;
+}
+
+/* Where such a call goes, if it is direct; else 0. */
+static inline uintptr_t arch_call_target(const uint8_t bytes[8])
+{
+    int32_t distance;
+
+    memcpy(&distance, bytes + 4, sizeof(distance));
+    return bytes[3] == 0xe8 ? (uintptr_t)(bytes + 8) + distance : 0;
 }
 
 static inline uintptr_t arch_interrupted_pc(const ucontext_t *context)

@@ -56,6 +56,11 @@ bool dbi_can_rejoin(UNUSED const ucontext_t *context)
     return true;
 }
 
+bool dbi_find_programs_frame(UNUSED struct frame_registers *registers)
+{
+    return true;
+}
+
 void dbi_rejoin(UNUSED ucontext_t *context)
 {
 }

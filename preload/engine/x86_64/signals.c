@@ -35,6 +35,20 @@ enum mode signals_recover_from_cache(struct engine *engine, greg_t *registers)
     return map->mode;
 }
 
+bool dbi_find_programs_frame(struct frame_registers *registers)
+{
+    const struct engine *engine = dbi_engine;
+
+    if (!engine || !cache_contains(&engine->cache, registers->pc))
+        return true;
+    const struct state_map *map = cache_state_map_at(
+        &engine->cache, (uint32_t)(registers->pc - (uintptr_t)engine_code(engine, 0)));
+    if (map->spilled & REGISTER_BIT(RBP))
+        registers->frame_pointer = engine->registers[RBP];
+    registers->pc = map->pc_source == PC_IN_TARGET ? engine->target : map->pc;
+    return !map->is_slowed && map->pc_source != PC_IN_REQUEST;
+}
+
 /* Returns whether the thread was running the program under the engine. A vfork child shares the
  * engine of its parent, but runs natively. */
 static bool recover(struct engine *engine, greg_t *registers, enum mode *mode)

@@ -1,4 +1,4 @@
-#include "cli/bench/process/spawn.h"
+#include "cli/process/spawn.h"
 
 #include <signal.h>
 #include <spawn.h>

@@ -1,0 +1,204 @@
+/* carm annotate: its options, and the choice of the function. */
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/annotate/listing.h"
+#include "cli/commands.h"
+#include "cli/formats/table.h"
+#include "cli/runs/results.h"
+#include "common/base/text.h"
+#include "common/console/log.h"
+
+struct annotate_config {
+    struct results_options results;
+    bool shows_instructions;
+    enum log_level verbosity;
+};
+
+static const struct cli_option options[] = {
+    { .name = "asm",
+      .help = "show the instructions, not the source",
+      .parse = cli_parse_switch,
+      .offset = offsetof(struct annotate_config, shows_instructions) },
+    RESULTS_OPTIONS(struct annotate_config),
+    CLI_VERBOSE_OPTION(struct annotate_config),
+    { 0 },
+};
+
+static const struct cli_command command = {
+    .name = "carm annotate",
+    .synopsis = "[RUN] FUNCTION [options]",
+    .description = "Show a function's source with the time of each line, and the FLOPs, bytes and\n"
+                   "findings of each loop. FUNCTION may be a part of its name. RUN is the newest\n"
+                   "one unless given.\n\n" RUN_NAMES_HELP,
+    .options = options,
+    .fewest_operands = 1,
+    .most_operands = 2,
+};
+
+/* The length of a function's name without the mark of an OpenMP construct's body. */
+static size_t own_name_length(const char *name)
+{
+    static const char *const marks[] = { " (parallel at ", " [clone ._omp_fn.", "._omp_fn." };
+
+    for (size_t i = 0; i < sizeof(marks) / sizeof(*marks); i++) {
+        if (strstr(name, marks[i]))
+            return (size_t)(strstr(name, marks[i]) - name);
+    }
+    return strlen(name);
+}
+
+static bool is_named(const char *name, const char *wanted, size_t length)
+{
+    return own_name_length(name) == length && strncmp(name, wanted, length) == 0;
+}
+
+/* The function of that name, else the only one that has it as a part. Logs if it returns NULL. */
+static const struct point *choose_function(const struct points *points, const char *wanted)
+{
+    const struct point *chosen = NULL, *other = NULL;
+
+    for (const struct point *point = points->items; point < points->items + points->count;
+         point++) {
+        const char *function = point->place.function;
+
+        if (!function || !*point->place.module)
+            continue;
+        if (is_named(function, wanted, strlen(wanted)) ||
+            is_named(point_short_name(point), wanted, strlen(wanted)))
+            return point;
+        if (!strcasestr(function, wanted) && !strcasestr(point_short_name(point), wanted))
+            continue;
+        if (!chosen)
+            chosen = point;
+        else if (!is_named(function, chosen->place.function,
+                           own_name_length(chosen->place.function)))
+            other = point;
+    }
+    if (other)
+        log_error("'%s' is ambiguous: it is in %s and in %s", wanted, point_short_name(chosen),
+                  point_short_name(other));
+    else if (!chosen)
+        log_error("no function with '%s' in its name took enough time to be a point", wanted);
+    if (other || !chosen)
+        log_hint("'carm report --aggregation function' lists them");
+    return other ? NULL : chosen;
+}
+
+static void hint_at_lines(const char *path)
+{
+    if (text_starts_with(path, "/usr/") || text_starts_with(path, "/lib"))
+        log_hint("%s has no source lines. On Debian, find its package with 'dpkg -S %s', install "
+                 "that name with -dbgsym, and profile again",
+                 path, text_base_name(path));
+    else
+        log_hint("%s has no source lines; build it with -g, and profile again", path);
+}
+
+static int print_function(const struct annotate_config *config, const struct listing *listing)
+{
+    const struct point *function = listing->function;
+    int result = -ENODATA;
+
+    paragraph_print(
+        stdout, 4,
+        "%s in %s: %s, %s FLOPs and %s bytes. The times of its lines are from %llu samples.",
+        point_short_name(function), function->place.module,
+        phrase_for_seconds(function->runtime_s).text, phrase_for_count(function->flops).text,
+        phrase_for_count(function->bytes).text, (unsigned long long)listing->spots.samples);
+    if (!config->shows_instructions)
+        result = listing_print_source(stdout, listing);
+    if (result == -ENODATA)
+        result = listing_print_instructions(stdout, listing);
+    fflush(stdout);
+    if (result == -ENODATA) {
+        log_error("neither the source nor the instructions of %s can be shown",
+                  point_short_name(function));
+        log_hint("run this where its file is, or profile a run in which it takes longer");
+    } else if (result == 0 && !*function->place.source && listing->spots.path) {
+        hint_at_lines(listing->spots.path);
+    }
+    return result;
+}
+
+static time_t time_of_run(const struct stored_run *run)
+{
+    struct tm date = { .tm_isdst = -1 };
+
+    return strptime(run->date, "%Y-%m-%dT%H:%M:%S", &date) ? mktime(&date) : time(NULL);
+}
+
+/* With the bodies of its OpenMP constructs. */
+static int annotate(const struct annotate_config *config, struct opened_run *run,
+                    const struct roofs *roofs, const char *wanted)
+{
+    const struct call_graph *graph = results_call_graph(run);
+
+    if (!graph) {
+        complain_of_missing_stacks(run);
+        return -ENODATA;
+    }
+    const struct view *functions = results_view(run, AGGREGATE_FUNCTION),
+                      *loops = functions ? results_view(run, AGGREGATE_LOOP) : NULL;
+    const struct point *chosen = loops ? choose_function(&functions->points, wanted) : NULL;
+    if (!chosen)
+        return -ENOENT;
+    const struct analysis analysis = analysis_of(loops, roofs, 0);
+    const char *name = chosen->place.function;
+    int result = 0;
+    for (size_t i = 0, printed = 0; result == 0 && i < functions->points.count; i++) {
+        struct listing listing = { .function = &functions->points.items[i],
+                                   .loops = &analysis,
+                                   .run_time = time_of_run(opened_run_stored(run)) };
+        const struct code_place *place = &listing.function->place;
+
+        if (!place->function || !is_named(place->function, name, own_name_length(name)))
+            continue;
+        if (printed++)
+            putchar('\n');
+        result = hot_spots_find(graph, place->function, place->module, &listing.spots);
+        if (result == 0)
+            result = print_function(config, &listing);
+        free(listing.spots.items);
+    }
+    return result;
+}
+
+static int annotate_named(const struct annotate_config *config, const struct results *results,
+                          const char *run_name, const char *function)
+{
+    const struct stored_run *stored = results_find(results, run_name);
+    struct roofs roofs = { 0 };
+
+    if (!stored)
+        return -ENOENT;
+    struct opened_run *run = results_open_run(stored);
+    int result = run ? stored_machine_roofs(catalog_machine_of(&results->catalog, stored), stored,
+                                            NULL, &roofs)
+                     : -ENOMEM;
+    if (result == 0)
+        result = annotate(config, run, &roofs, function);
+    if (result == -ENOMEM)
+        log_error("out of memory");
+    roofs_free(&roofs);
+    opened_run_free(run);
+    return result;
+}
+
+int annotate_main(int argc, char **argv)
+{
+    struct annotate_config config = { 0 };
+    struct results results;
+    int operands = cli_parse_with_operands(&command, argc, argv, &config);
+
+    if (operands < 0)
+        return cli_exit_status(operands);
+    log_set_level(config.verbosity);
+    int result = results_open(&config.results, &results);
+    if (result == 0)
+        result =
+            annotate_named(&config, &results, operands == 2 ? argv[1] : "last", argv[operands]);
+    results_close(&results);
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
