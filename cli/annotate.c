@@ -40,7 +40,7 @@ static const struct cli_command command = {
 /* The length of a function's name without the mark of an OpenMP construct's body. */
 static size_t own_name_length(const char *name)
 {
-    static const char *const marks[] = { " (parallel at ", " [clone ._omp_fn.", "._omp_fn." };
+    static const char *const marks[] = { " (parallel ", " [clone ._omp_fn.", "._omp_fn." };
 
     for (size_t i = 0; i < sizeof(marks) / sizeof(*marks); i++) {
         if (strstr(name, marks[i]))

@@ -22,9 +22,10 @@
 static const char *const lists[] = { "LD_PRELOAD", "ASAN_OPTIONS", NULL };
 
 static const char *const plain_variables[] = {
-    ENV_RUN_ID,      ENV_PASS,     ENV_BACKEND, ENV_ISA,          ENV_DATA_TYPE, ENV_METRICS,
-    ENV_MERGE_RUNS,  ENV_WHOLE,    ENV_PMU,     ENV_AGGREGATION,  ENV_ALL_KINDS, ENV_DETACHED,
-    ENV_OUTER_PLACE, ENV_L3_BYTES, ENV_WINDOWS, ENV_STACKS, ENV_THREAD_SCOPE, ENV_SLICE,     NULL,
+    ENV_RUN_ID,    ENV_PASS,         ENV_BACKEND,     ENV_ISA,      ENV_DATA_TYPE,
+    ENV_METRICS,   ENV_MERGE_RUNS,   ENV_WHOLE,       ENV_PMU,      ENV_AGGREGATION,
+    ENV_ALL_KINDS, ENV_DETACHED,     ENV_OUTER_PLACE, ENV_L3_BYTES, ENV_WINDOWS,
+    ENV_STACKS,    ENV_THREAD_SCOPE, ENV_SLICE,       NULL,
 };
 
 static const char *const other_variables[] = {

@@ -44,7 +44,12 @@ static struct draft *child_of(struct builder *builder, const struct draft *paren
                               const char *function, const char *path)
 {
     const struct draft wanted = {
-        .node = { function, path, "", parent ? parent->index : NO_NODE, NO_NODE, NO_NODE },
+        .node = { .function = function,
+                  .path = path,
+                  .call_line = "",
+                  .parent = parent ? parent->index : NO_NODE,
+                  .first_child = NO_NODE,
+                  .next_sibling = NO_NODE },
         .index = (uint32_t)builder->count,
         .depth = parent ? parent->depth + 1 : 0,
     };

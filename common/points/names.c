@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "common/base/array.h"
 #include "common/base/text.h"
@@ -10,7 +11,8 @@
 
 #define ANONYMOUS_SCOPE "(anonymous namespace)::"
 
-enum { SCOPES_KEPT = 2 };
+/* A longer name is not shown whole, if some of its words tell it from the others. */
+enum { SCOPES_KEPT = 2, WHOLE_NAME_MAX = 40, ALIKE_MAX = 256 };
 
 static const char *name_in(const char *label, const char *app_name)
 {
@@ -143,14 +145,17 @@ char *function_short_name(const char *function, const char *source)
     static const char *const outlined_marks[] = { " [clone ._omp_fn.", "._omp_fn." };
     const char *outlined = NULL;
 
-    for (size_t i = 0; i < ARRAY_LENGTH(outlined_marks) && !outlined && *source; i++)
+    for (size_t i = 0; i < ARRAY_LENGTH(outlined_marks) && !outlined; i++)
         outlined = strstr(function, outlined_marks[i]);
     char *whole = strndup(function, outlined ? (size_t)(outlined - function) : strlen(function));
     char *name = whole ? shorten_signature(whole) : NULL;
     free(whole);
     if (!name || !outlined)
         return name;
-    char *parallel = text_format("%s (parallel at %s)", name, text_base_name(source));
+    char *parallel = *source
+                         ? text_format("%s (parallel at %s)", name, text_base_name(source))
+                         : text_format("%s (parallel %ld)", name,
+                                       strtol(strstr(outlined, "_fn.") + strlen("_fn."), NULL, 10));
     free(name);
     return parallel;
 }
@@ -186,7 +191,71 @@ static int compare_short_names(const void *left, const void *right)
     return strcmp(a->short_name, b->short_name);
 }
 
-/* Overloads and instances that would look alike get their whole names back. */
+static bool is_in_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Where the word starts in which two texts first differ, or else the signs that do. */
+static size_t first_differing_word(const char *a, const char *b)
+{
+    size_t at = 0;
+
+    while (a[at] && a[at] == b[at])
+        at++;
+    bool is_word = is_in_word(a[at]) || is_in_word(b[at]);
+    while (is_word && at > 0 && is_in_word(a[at - 1]))
+        at--;
+    return at;
+}
+
+/* Prints the words in which the function first differs from each of the others, from left to right.
+ * Returns false if it differs from one in something that is no word. */
+static bool print_telling_words(FILE *file, const char *function, struct point *const *alike,
+                                size_t count)
+{
+    for (size_t from = 0;;) {
+        size_t at = SIZE_MAX, length = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            size_t differing = first_differing_word(function, alike[i]->place.function);
+
+            if (differing >= from && strcmp(function, alike[i]->place.function) != 0)
+                at = MIN(at, differing);
+        }
+        if (at == SIZE_MAX)
+            return true;
+        while (is_in_word(function[at + length]))
+            length++;
+        if (length == 0)
+            return false;
+        fprintf(file, "%s%.*s", from ? ", " : "", (int)length, function + at);
+        from = at + 1;
+    }
+}
+
+/* "Grid<…>::relax [double, Jacobi]", or else the whole name. The caller frees it. */
+static char *name_apart(const struct code_place *place, struct point *const *alike, size_t count)
+{
+    const char *function = place->function;
+    char *words = NULL, *name = NULL;
+    size_t length = 0;
+
+    if (strlen(function) <= WHOLE_NAME_MAX || count > ALIKE_MAX)
+        return strdup(function);
+    FILE *file = open_memstream(&words, &length);
+    if (!file)
+        return NULL;
+    bool has_words = print_telling_words(file, function, alike, count);
+    char *shortened = fclose(file) == 0 ? function_short_name(function, place->source ?: "") : NULL;
+    if (shortened)
+        name = has_words ? text_format("%s [%s]", shortened, words) : strdup(function);
+    free(shortened);
+    free(words);
+    return name;
+}
+
+/* Overloads and instances that would look alike get what tells them apart. */
 static int lengthen_ambiguous(struct point **code, size_t count)
 {
     qsort(code, count, sizeof(void *), compare_short_names);
@@ -196,8 +265,12 @@ static int lengthen_ambiguous(struct point **code, size_t count)
         for (; end < count && compare_short_names(&code[first], &code[end]) == 0; end++)
             is_ambiguous |= strcmp(code[first]->place.function, code[end]->place.function) != 0;
         for (size_t i = first; is_ambiguous && i < end; i++) {
-            if (set_short_name(code[i], code[i]->place.function))
-                return -ENOMEM;
+            char *name = name_apart(&code[i]->place, code + first, end - first);
+            int result = set_short_name(code[i], name);
+
+            free(name);
+            if (result)
+                return result;
         }
     }
     return 0;

@@ -10,7 +10,8 @@
 int points_name(struct points *points, const char *app_name);
 
 /* What a plot or a narrow column calls it, without the line of a loop. A C++ function keeps its
- * class and its own name, unless another of the points would then read the same. Borrowed. */
+ * class and its own name, and gets more where another of the points would read the same. Borrowed.
+ */
 static inline const char *point_short_name(const struct point *point)
 {
     return point->short_name ?: point->name;
@@ -20,6 +21,6 @@ static inline const char *point_short_name(const struct point *point)
 char *point_title(const struct point *point);
 
 /* "void ns::Grid<float>::relax(int) const" becomes "Grid<…>::relax". The body of an OpenMP
- * construct is named by `source`, its file:line, unless that is empty. The caller frees it; NULL
- * when out of memory. */
+ * construct is named by `source`, its file:line, or by its number if that is empty. The caller
+ * frees it; NULL when out of memory. */
 char *function_short_name(const char *function, const char *source);

@@ -59,6 +59,7 @@ static json_object *header_line(const struct run_metadata *metadata, const struc
 
     json_put_count(line, "version", RAW_ROWS_VERSION);
     json_put_count(line, "row_count", run->row_count);
+    json_put_count(line, "call_count", run->call_graph.count);
     json_put_count(line, "passes", metadata->ending.passes);
     json_put_count(line, "missing_ranks", run->missing_ranks);
     json_put_flag(line, "lacks_processes", run->lacks_processes);
@@ -228,8 +229,6 @@ static int write_contents(FILE *file, const void *context)
     struct last_events last_events = { 0 };
     int result = json_write_line(file, header_line(contents->metadata, contents->run));
 
-    for (size_t i = 0; result == 0 && i < contents->run->call_graph.count; i++)
-        result = write_call(file, &contents->run->call_graph.calls[i]);
     for (size_t i = 0; result == 0 && i < contents->run->row_count; i++) {
         if (i == 0 || rows[i]->process != rows[i - 1]->process)
             result = write_process(file, rows[i]->process, &last_events);
@@ -238,6 +237,8 @@ static int write_contents(FILE *file, const void *context)
         if (result == 0)
             result = write_row(file, rows[i]);
     }
+    for (size_t i = 0; result == 0 && i < contents->run->call_graph.count; i++)
+        result = write_call(file, &contents->run->call_graph.calls[i]);
     json_object_put(last_events.array);
     return result;
 }

@@ -341,6 +341,8 @@ static int check_whole(const struct loader *loader, uint64_t passes)
 
     if (passes < 1 || passes > PASS_MAX || !loader->process || loader->process->row_count == 0)
         return -EBADMSG;
+    if (get_count(loader->header, "call_count") > run->call_graph.count)
+        return -EBADMSG;
     if (json_object_object_get(loader->header, "row_count"))
         return get_count(loader->header, "row_count") == run->row_count ? 0 : -EBADMSG;
     if (passes > 1 && !has_equal_passes(run, (uint32_t)passes))

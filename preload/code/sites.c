@@ -148,8 +148,8 @@ static const struct known_extent *find_generated_extent(const struct site_range 
         return NULL;
     copy.start = (uintptr_t)tables->generated_code;
     copy.end = copy.start + size;
-    return find_or_add_extent(&range->site, (struct function_extent){ copy.start, copy.end, false },
-                              copy.start);
+    return find_or_add_extent(
+        &range->site, (struct function_extent){ copy.start, copy.end, false, NULL }, copy.start);
 }
 
 /* All that has no name is one site. */

@@ -42,7 +42,10 @@ static uintptr_t read_stack(struct stack_walker *walker, uintptr_t address)
 static struct known_frame describe(const struct module *module, uintptr_t pc)
 {
     struct known_frame frame = { .pc = pc, .kind = module->kind };
+    struct site_range range;
 
+    if (module->kind == MODULE_GENERATED && sites_find_sampled(pc, &range) == 0)
+        frame.site = (struct site){ range.site.path, range.site.build_id, range.site.function, 0 };
     if (module->kind >= MODULE_GENERATED || !module->path || !module_is_mapped(module))
         return frame;
     const struct object object = object_of(module);

@@ -70,7 +70,7 @@ static struct ledger_call *call_of(struct thread_stacks *stacks, const struct le
     struct ledger_call *call = find(stacks, &wanted);
     if (call || stacks->call_count >= THREAD_CALLS_MAX || process_call_count >= PROCESS_CALLS_MAX)
         return call;
-    if (frame->kind != MODULE_PROGRAM)
+    if (frame->kind == MODULE_WAITING || frame->kind == MODULE_SUPPORT)
         wanted.kind = frame->kind == MODULE_WAITING ? CALL_IN_WAITING : CALL_IN_SUPPORT;
     site_format(&frame->site, site);
     return add(stacks, &wanted, site);

@@ -51,7 +51,8 @@ static void on_timer(ucontext_t *context)
     if (gate_active_frame || dbi_is_busy())
         return;
     dbi_note_timer(arch_interrupted_pc(context));
-    if ((checkpoint_is_due(thread) || thread->sampler.is_quick || dbi_has_windows() || slice_is_due(thread)) &&
+    if ((checkpoint_is_due(thread) || thread->sampler.is_quick || dbi_has_windows() ||
+         slice_is_due(thread)) &&
         !thread->rows.lock_holder && rows_try_lock(&thread->rows)) {
         interrupted = context;
         arch_call_on_stack(look_after_thread, thread->checkpoint_stack + CHECKPOINT_STACK_SIZE);

@@ -56,6 +56,9 @@ shares_are_true() {
     equal "$(grep -cvE '^[^ ].* [0-9]+$' stacks.folded)" 0
     carm 2 report --callers --format png
     says "text, json or folded"
+    sed -i '$d' data/carm/test/runs/*[0-9a-f].jsonl
+    carm 1 report --callers
+    says "damaged or cut short"
 }
 
 @test "a run without stacks says how to get them" {

@@ -40,7 +40,9 @@ TEST(a_short_name_keeps_the_class_and_the_function)
         { "a::Ref::take() &&", "Ref::take" },
         { "a::operators::apply(int)", "operators::apply" },
         { "(anonymous namespace)::step[abi:cxx11](double) [clone ._omp_fn.0]",
-          "step [clone ._omp_fn.0]" },
+          "step (parallel 0)" },
+        { "main._omp_fn.12", "main (parallel 12)" },
+        { "a::Grid::fill(int) [clone .cold]", "Grid::fill [clone .cold]" },
         { "a::run(int)::{lambda(long)#1}::operator()(long) const", "{lambda#1}::operator()" },
     };
 
@@ -76,11 +78,36 @@ TEST(overloads_keep_their_whole_names_but_two_loops_of_one_function_do_not)
     points_free(&points);
 }
 
+#define RELAX(type, rule) "sim::Grid<" type ", std::vector<" type ">, sim::" rule ">::relax(int)"
+
+TEST(long_instances_get_the_words_that_tell_them_apart)
+{
+    static const char *const names[][2] = {
+        { RELAX("double", "Jacobi") " [clone ._omp_fn.0]",
+          "Grid<…>::relax (parallel 0) [double, Jacobi]" },
+        { RELAX("double", "Jacobi2") " [clone ._omp_fn.0]",
+          "Grid<…>::relax (parallel 0) [double, Jacobi2]" },
+        { RELAX("float", "Jacobi") " [clone ._omp_fn.0]", "Grid<…>::relax (parallel 0) [float]" },
+        { RELAX("float", "Jacobi") " [clone ._omp_fn.1]", "Grid<…>::relax (parallel 1)" },
+        { "a_long_namespace::another_long_namespace::take(int*)" },
+        { "a_long_namespace::another_long_namespace::take(int&)" },
+    };
+    struct points points = { 0 };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        add_code(&points, names[i][0], "", "");
+    assert_int_equal(points_name(&points, "app"), 0);
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        assert_string_equal(point_short_name(&points.items[i]), names[i][1] ?: names[i][0]);
+    points_free(&points);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_name_keeps_the_class_and_the_function),
         cmocka_unit_test(overloads_keep_their_whole_names_but_two_loops_of_one_function_do_not),
+        cmocka_unit_test(long_instances_get_the_words_that_tell_them_apart),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -328,7 +328,7 @@ static int name_copies_by_their_calls(struct code_file *file)
         }
     }
     for (size_t i = 0; i < file->site_count; i++) {
-        if (!sites[i]->is_one_of_copies || sites[i]->has_place)
+        if (!sites[i]->is_one_of_copies || !sites[i]->call_line || sites[i]->has_place)
             continue;
         free(sites[i]->place.loop);
         sites[i]->place.loop = strdup(sites[i]->call_line);
