@@ -57,7 +57,8 @@ headroom_is() {
     "$CARM" profile -v 0 --output-dir results -- "$EXAMPLES/triad" 10000 100
     mkdir "$(echo results/*/)benchmarks.jsonl"
     run -7 script -qec "'$CARM' profile --output-dir results -- sh -c '$program'" /dev/null <<<y
-    [[ $output == *"Run it now?"*benchmarks.jsonl* && $output != *"now says"* ]]
+    [[ $output == *"Run it now?"*"cannot write "*benchmarks.jsonl* ]]
+    [[ $output != *"measurements of"* && $output != *"now says"* ]]
 }
 
 @test "a region's limit is the lowest roof above it" {
@@ -125,7 +126,7 @@ first_cpu() {
     needs_engine
     store_roof f64 1 5000 80000 40000 20000 10000
     OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive profile -- taskset -c "$(first_cpu)" "$PROGRAMS/crowded"
-    says "too few CPUs. 5 busy threads could use only 1 CPU."
+    says "too few CPUs (a fix would gain about 5x). 5 busy threads could use only 1 CPU."
     "$CARM" report --aggregation function --format json | jq -e '
         .seconds as $total | .points[] | select(.name | startswith("add_doubles")) |
         .usable_cpus == 1 and (.verdict.scaled | not) and .seconds > 4 * .time_parts.own and .seconds <= $total and
