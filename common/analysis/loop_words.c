@@ -184,8 +184,10 @@ static bool tell_vectors(FILE *out, const struct studied_loop *studied,
         fprintf(out, "Masks leave only %.0f%% of its vectors' lanes active.",
                 100 * (1 - studied->idle_lanes));
     else if (finding->cause == CAUSE_SCALAR)
-        fprintf(out, "%.0f%% of its FP instructions are scalar, and no recurrence was seen in it.",
-                100 * workload_fp_instructions(&studied->work, 0) / studied->fp_instructions);
+        fprintf(out, "%.0f%% of its FP instructions are scalar, and %s.",
+                100 * workload_fp_instructions(&studied->work, 0) / studied->fp_instructions,
+                studied->has_reduction ? "its iterations add to a sum"
+                                       : "no recurrence was seen in it");
     else if (finding->remedy == REMEDY_WIDEN)
         fprintf(out, "It uses %s vectors, and %s ones are faster on this machine.",
                 width_names[studied->width], width_names[remedy_wider_width(studied)]);
