@@ -88,8 +88,8 @@ browserTest('a cancel ends processes of other groups and sessions, and keeps wha
   await board.hasColumn('Point', ['work']);
 }, { skip: lacksEngine });
 
-/** Those that a job sets itself, or that only print something; and a slice's, which the form lacks. */
-const NOT_IN_A_FORM = ['help', 'progress-format', 'list-metrics', 'start-after', 'duration'];
+/** Those that a job sets itself, or that only print something. */
+const NOT_IN_A_FORM = ['help', 'progress-format', 'list-metrics'];
 
 browserTest('the forms offer every flag of their commands, and refuse an empty list', {}, async (board) => {
   const { page } = board;

@@ -27,6 +27,8 @@ export const PROFILE_FORM = {
       { name: 'perf-interval', label: 'Interval (ms)', help: 'A point for each interval of this length', placeholder: 'the whole run', appliesTo: ({ backend }) => backend === 'perf' },
       { name: 'region-scope', kind: 'one', label: 'Region scope', help: 'team: a region holds the work that it hands to other threads. thread: only its own thread’s, as in PAPI', choices: ['team', 'thread'], initial: 'team' },
       { name: 'ignore-regions', kind: 'switch', label: 'Ignore regions', help: 'Measure the whole program, even if it has regions' },
+      { name: 'start-after', label: 'Start after (s)', help: 'Run natively for that long, and only then measure', placeholder: '0' },
+      { name: 'duration', label: 'Duration (s)', help: 'Measure for that long, and then run natively', placeholder: 'until the end' },
       { name: 'merge-runs', kind: 'switch', label: 'Merge runs', help: 'Run it once for each set of counters; under dbi, once more for native times' },
     ],
     Output: [
