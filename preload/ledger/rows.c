@@ -13,23 +13,29 @@ static uint32_t scatter(uint32_t number)
     return number * 0x9e3779b1U >> 16;
 }
 
-/* Finds the row that has the key, the parent and, for a region, the thread of `wanted`. */
-static struct ledger_row *find(const struct row_table *rows, const struct ledger_row *wanted,
-                               uint32_t bucket)
+/* A region's row belongs to a thread. A site's row serves every thread that uses the table. */
+static uint32_t bucket_for(uint32_t key, uint32_t parent_offset, uint32_t thread_offset)
 {
-    struct ledger_row *row = ledger_row_at(rows->row_buckets[bucket]);
+    uint32_t owner = key >= SITE_CAPACITY ? thread_offset : 0;
 
-    while (row && (row->key != wanted->key || row->parent_offset != wanted->parent_offset ||
-                   (wanted->key >= SITE_CAPACITY && row->thread_offset != wanted->thread_offset)))
-        row = ledger_row_at(row->next_in_bucket);
-    return row;
+    return scatter(key + scatter(parent_offset ^ owner << 1)) % ROW_BUCKETS;
 }
 
 static uint32_t bucket_of(const struct ledger_row *row)
 {
-    uint32_t owner = row->key >= SITE_CAPACITY ? row->thread_offset : 0;
+    return bucket_for(row->key, row->parent_offset, row->thread_offset);
+}
 
-    return scatter(row->key + scatter(row->parent_offset ^ owner << 1)) % ROW_BUCKETS;
+/* It takes a key, since a whole row is too large to clear at each boundary of a region. */
+static struct ledger_row *find_below_path(const struct row_table *rows, uint32_t key)
+{
+    uint32_t parent = ledger_offset_of(rows->path), thread = ledger_offset_of(rows->thread);
+    struct ledger_row *row = ledger_row_at(rows->row_buckets[bucket_for(key, parent, thread)]);
+
+    while (row && (row->key != key || row->parent_offset != parent ||
+                   (key >= SITE_CAPACITY && row->thread_offset != thread)))
+        row = ledger_row_at(row->next_in_bucket);
+    return row;
 }
 
 static struct ledger_row below_path(const struct row_table *rows, enum row_kind kind, uint32_t key)
@@ -57,10 +63,12 @@ static struct ledger_row *add(struct row_table *rows, struct ledger_row *wanted,
 struct ledger_row *rows_of_region(struct row_table *rows, uint32_t number, const char *name,
                                   size_t length)
 {
-    struct ledger_row wanted = below_path(rows, ROW_REGION, SITE_CAPACITY + number);
-    struct ledger_row *row = find(rows, &wanted, bucket_of(&wanted));
+    struct ledger_row *row = find_below_path(rows, SITE_CAPACITY + number);
 
-    return row ? row : add(rows, &wanted, name, length);
+    if (row)
+        return row;
+    struct ledger_row wanted = below_path(rows, ROW_REGION, SITE_CAPACITY + number);
+    return add(rows, &wanted, name, length);
 }
 
 const struct ledger_row *rows_next_of_region(const struct row_table *rows, uint32_t number,
@@ -108,17 +116,18 @@ site_id rows_site_id(struct row_table *rows, const struct site *site, bool is_wa
     return *bucket;
 }
 
-static struct ledger_row *add_at_site(struct row_table *rows, struct ledger_row *wanted,
-                                      const struct site *site)
+static struct ledger_row *add_at_site(struct row_table *rows, site_id id)
 {
+    const struct site *site = &rows->sites[id].site;
+    struct ledger_row wanted = below_path(rows, ROW_CODE, id);
     char name[REGION_NAME_MAX + 1] = WAITING_SITE_NAME;
 
     if (site->function == MPI_START_SITE_FUNCTION)
         strcpy(name, MPI_START_SITE_NAME);
     size_t length = site->path ? site_format(site, name) : strlen(name);
 
-    wanted->is_busy = true;
-    struct ledger_row *row = add(rows, wanted, name, length);
+    wanted.is_busy = true;
+    struct ledger_row *row = add(rows, &wanted, name, length);
     if (!row)
         ledger_add_notice(NOTICE_LEDGER_FULL, "", 0, "");
     return row;
@@ -127,11 +136,10 @@ static struct ledger_row *add_at_site(struct row_table *rows, struct ledger_row 
 struct ledger_row *rows_find_at_site(struct row_table *rows, site_id site)
 {
     struct site_entry *known = &rows->sites[site];
-    struct ledger_row wanted = below_path(rows, ROW_CODE, site);
-    struct ledger_row *row = find(rows, &wanted, bucket_of(&wanted));
+    struct ledger_row *row = find_below_path(rows, site);
 
     known->last_path = rows->path;
-    known->last_row = row ? row : add_at_site(rows, &wanted, &known->site);
+    known->last_row = row ? row : add_at_site(rows, site);
     return known->last_row;
 }
 
