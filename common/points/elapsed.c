@@ -9,6 +9,7 @@ struct span span_start(const struct run_row *row)
 {
     return (struct span){
         .first_ns = UINT64_MAX,
+        .is_whole = row->row.kind == ROW_WHOLE,
         .starts_others = row->row.kind == ROW_WHOLE && row->thread == 0,
         .process = row->process,
         .affinity = row->row.thread.affinity,
@@ -92,6 +93,19 @@ static bool all_share_a_moment(const struct span *spans, size_t count)
         earliest_end_ns = MIN(earliest_end_ns, spans[i].last_ns);
     }
     return latest_start_ns < earliest_end_ns;
+}
+
+uint64_t spans_lifetime_ns(const struct span *spans, size_t count)
+{
+    uint64_t first_ns = UINT64_MAX, last_ns = 0;
+
+    for (const struct span *span = spans; span < spans + count; span++) {
+        if (!span->is_whole)
+            return 0;
+        first_ns = MIN(first_ns, span->first_ns);
+        last_ns = MAX(last_ns, span->last_ns);
+    }
+    return last_ns - MIN(first_ns, last_ns);
 }
 
 /* Weighted interval scheduling: each busy_ns becomes the best chain among the spans up to it. */

@@ -11,6 +11,7 @@ struct span {
     uint64_t off_cpu_ns, kernel_ns, waiting_ns; /* parts of busy_ns */
     uint32_t cores;                             /* that it kept busy */
     struct affinity affinity;
+    bool is_whole;      /* it is all of its thread */
     bool began_region;  /* and did not only work for another thread's */
     bool starts_others; /* it is all of a main thread, or hands a region's work out */
     const struct run_process *process; /* borrowed; may be NULL if hosts do not matter */
@@ -33,6 +34,9 @@ struct occupancy {
 
 /* Reorders the spans. Takes one core when out of memory. */
 struct occupancy spans_occupancy(struct span *spans, size_t count);
+
+/* From the first start to the last end, if the spans are whole threads; else 0. */
+uint64_t spans_lifetime_ns(const struct span *spans, size_t count);
 
 /* The most busy time on any chain of spans that ran one after another. So threads side by side
  * give the slowest one's time, and threads in turn give the sum. Overwrites the spans. */

@@ -106,6 +106,17 @@ double tally_add(struct tally *tally, const struct merged_row *merged_row, struc
     return tally_add_counts(tally, events, merged_row->counts, point);
 }
 
+/* Processes that share a CPU do not start at once, and each leaves its own translation out of its
+ * time while the others run. So together they can need longer than the slowest. */
+static void lengthen_to_all_turns(struct point *point, double lifetime_s)
+{
+    if (point->hosts != 1 || !point_is_oversubscribed(point))
+        return;
+    double turns_s = point_shared_cpu_seconds(point);
+    if (turns_s > point->runtime_s && turns_s <= lifetime_s)
+        point->runtime_s = turns_s;
+}
+
 /* A short burst can pass a quota, and an affinity can have been wider earlier. What the threads are
  * seen to have used, they could use. */
 static void raise_to_cpus_used(struct point *point)
@@ -126,12 +137,14 @@ void tally_set_times(const struct tally *tally, struct span *spans, size_t count
     point->hosts = occupancy.hosts;
     point->busy_threads = occupancy.busy_cores;
     point->runtime_s = (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S;
-    time_parts_scale(point->time_parts, point->runtime_s);
     point->usable = occupancy.usable;
     if (tally->coverage.is_cpu_time || !isnan(point->time_parts[TIME_OFF_CPU]))
         point->cpu_s = tally->coverage.cpu_ns / (double)NS_PER_S;
-    if (!tally->coverage.is_cpu_time)
+    if (!tally->coverage.is_cpu_time) {
+        lengthen_to_all_turns(point, (double)spans_lifetime_ns(spans, count) / (double)NS_PER_S);
         raise_to_cpus_used(point);
+    }
+    time_parts_scale(point->time_parts, point->runtime_s);
 }
 
 static void set_overhead(const struct tally *tally, struct point *point)

@@ -129,7 +129,7 @@ first_cpu() {
     says "too few CPUs (a fix would gain about 5x). 5 busy threads could use only 1 CPU."
     "$CARM" report --aggregation function --format json | jq -e '
         .seconds as $total | .points[] | select(.name | startswith("add_doubles")) |
-        .usable_cpus == 1 and (.verdict.scaled | not) and .seconds > 4 * .time_parts.own and .seconds <= $total and
+        .usable_cpus == 1 and (.verdict.scaled | not) and .seconds > 3 * .time_parts.own and .seconds <= $total and
         any(.findings[]; .cause == "oversubscribed")'
 }
 

@@ -151,6 +151,19 @@ TEST(what_threads_used_they_could_use_and_nothing_is_guessed)
     expect_usable(0, 0);
 }
 
+TEST(processes_that_start_in_turn_on_one_cpu_last_as_long_as_all_turns)
+{
+    /* Each runs alone for 300 ms, and both share the 600 ms between. */
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        WHOLE(add_process("app", "dbi"), .start = 300 * rank, .time = 900, .off_cpu = 300,
+              .flops = 1000)
+            ->row.thread.affinity = on_cpus(0, 0);
+    }
+    make_points(AGGREGATE_GLOBAL, 1, 1);
+    assert_value(points.items[0].runtime_s, 1.2);
+    expect_usable(1, 1);
+}
+
 TEST(a_function_whose_threads_took_turns_lasts_as_long_as_all_turns)
 {
     struct run_process *process = add_process("app", "dbi");
@@ -176,6 +189,7 @@ int main(void)
         RUN_TEST(threads_share_the_cpus_of_their_affinity),
         RUN_TEST(ranks_share_a_cpu_a_core_or_a_quota),
         RUN_TEST(what_threads_used_they_could_use_and_nothing_is_guessed),
+        RUN_TEST(processes_that_start_in_turn_on_one_cpu_last_as_long_as_all_turns),
         RUN_TEST(a_function_whose_threads_took_turns_lasts_as_long_as_all_turns),
     };
 
