@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -66,28 +68,52 @@ static bool may_ask(void)
            !was_declined_before();
 }
 
-static bool user_agrees(void)
+enum answer { ANSWER_YES, ANSWER_NO, ANSWER_INTERRUPTED };
+
+/* carm profile blocks the signals that end it. One that arrives stays pending for it. */
+static enum answer ask(void)
 {
-    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+    sigset_t endings;
     char reply[16] = "";
 
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGQUIT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    struct pollfd input[] = { { .fd = STDIN_FILENO, .events = POLLIN },
+                              { .fd = signalfd(-1, &endings, SFD_CLOEXEC), .events = POLLIN } };
     fprintf(stderr, "Run it now? The machine should be otherwise idle. [y/N] ");
-    if (poll(&input, 1, ANSWER_TIMEOUT_MS) <= 0 || !fgets(reply, sizeof(reply), stdin))
+    bool has_event = poll(input, 2, ANSWER_TIMEOUT_MS) > 0;
+    bool is_interrupted = has_event && input[1].revents;
+    if (input[1].fd >= 0)
+        close(input[1].fd);
+    if (!has_event || is_interrupted || !fgets(reply, sizeof(reply), stdin))
         fputc('\n', stderr);
+    if (is_interrupted)
+        return ANSWER_INTERRUPTED;
     reply[strcspn(reply, " \r\n")] = '\0';
-    return strcasecmp(reply, "y") == 0 || strcasecmp(reply, "yes") == 0;
+    return strcasecmp(reply, "y") == 0 || strcasecmp(reply, "yes") == 0 ? ANSWER_YES : ANSWER_NO;
 }
 
 /* Its table goes to stderr, since stdout belongs to the program or to the report. */
 static bool runs_well(const struct arguments *command)
 {
     posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
     pid_t pid;
     int status = 0;
 
+    /* With carm profile's mask, Ctrl-C would not reach it. */
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    int error = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, command->items, environ);
+    int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, command->items, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error) {
         log_error("cannot start the benchmark: %s; run the command above", strerror(error));
@@ -100,10 +126,10 @@ static bool offer(const struct arguments *command)
 {
     if (!may_ask())
         return false;
-    if (user_agrees())
-        return runs_well(command);
-    remember_refusal();
-    return false;
+    enum answer answer = ask();
+    if (answer == ANSWER_NO)
+        remember_refusal();
+    return answer == ANSWER_YES && runs_well(command);
 }
 
 bool missing_roof_offer(const struct missing_roof *missing)

@@ -48,17 +48,30 @@ headroom_is() {
     [[ $output == *"carm benchmark"* && $output != *"Run it now?"* ]]
 }
 
-@test "yes starts the benchmark, and the program's status stays" {
+# Types the answer at a terminal, and Ctrl-C once the screen shows the text.
+interrupt_offer() {
+    local answer=$1 text=$2
+    export XDG_STATE_HOME=$PWD/state
+    run -130 script -qfec "exec '$CARM' profile -- '$EXAMPLES/triad' 10000 100" screen < <(
+        printf '%s' "$answer"
+        wait_until grep -qs "$text" screen
+        printf '\003'
+    )
+}
+
+@test "yes starts the benchmark, and Ctrl-C stops it" {
     needs_engine
     needs_program script
-    export XDG_STATE_HOME=$PWD/state
-    # A folder in the place of its file makes the benchmark stop at once.
-    program="$EXAMPLES/triad 10000 100; exit 7"
-    "$CARM" profile -v 0 --output-dir results -- "$EXAMPLES/triad" 10000 100
-    mkdir "$(echo results/*/)benchmarks.jsonl"
-    run -7 script -qec "'$CARM' profile --output-dir results -- sh -c '$program'" /dev/null <<<y
-    [[ $output == *"Run it now?"*"cannot write "*benchmarks.jsonl* ]]
-    [[ $output != *"measurements of"* && $output != *"now says"* ]]
+    interrupt_offer $'y\n' "measurements of"
+    [[ $output == *"Run it now?"*"measurements of"* ]]
+    [[ $output != *"checking, 1 thread"* && $output != *"now says"* ]]
+}
+
+@test "Ctrl-C at the offer is no answer" {
+    needs_engine
+    needs_program script
+    interrupt_offer "" "Run it now?"
+    [[ $output == *"Run it now?"* && $output != *"will not ask again"* ]]
 }
 
 @test "a region's limit is the lowest roof above it" {

@@ -1,7 +1,6 @@
 #include "cli/bench/output/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -35,21 +34,6 @@ static int explain(const char *path, int result)
     return result;
 }
 
-/* Makes no file, since a benchmark that is interrupted at once should leave none. */
-static int check_records_can_be_added(const char *folder)
-{
-    char *path = text_format("%s/" BENCHMARKS_FILE, folder);
-
-    if (!path)
-        return explain(NULL, -ENOMEM);
-    int file = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
-    int result = explain(path, file >= 0 || errno == ENOENT ? 0 : -errno);
-    if (file >= 0)
-        close(file);
-    free(path);
-    return result;
-}
-
 int output_prepare(struct bench_results *results)
 {
     const struct benchmark_config *config = results->config;
@@ -70,8 +54,6 @@ int output_prepare(struct bench_results *results)
     int result = results->folder ? results_make_folder(results->folder) : -ENOMEM;
     if (result == 0 && access(results->folder, W_OK | X_OK) != 0)
         result = -errno;
-    if (result == 0 && set_has(config->formats, FORMAT_JSONL))
-        return check_records_can_be_added(results->folder);
     return explain(results->folder, result);
 }
 
