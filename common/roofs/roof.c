@@ -197,7 +197,7 @@ static int keep_newest(struct roofs *roofs, const struct roof *roof, const char 
                        const char **last_timestamp)
 {
     struct roof *last = roofs->count ? &roofs->items[roofs->count - 1] : NULL;
-    bool has_rival = last && last->isa == roof->isa && last->type == roof->type &&
+    bool has_rival = roofs->count && last->isa == roof->isa && last->type == roof->type &&
                      last->threads == roof->threads;
 
     if (has_rival && is_doubtful(roof) && !is_doubtful(last))
