@@ -67,6 +67,8 @@ static bool has_all_of(const struct holdings *whole, const struct holdings *part
 
         if (wanted->is_omitted)
             continue;
+        if (whole->count == 0)
+            return false;
         const struct holding *held =
             bsearch(wanted, whole->items, whole->count, sizeof(*held), compare_holdings);
         if (!held)

@@ -91,7 +91,8 @@ bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)
     bool is_young = now_ns < opened_ns + JOINING_NS;
 
     if (is_young && *window != schedule->number) {
-        *window = schedule->joined_number = schedule->number;
+        *window = schedule->number;
+        schedule->joined_number = *window;
         return true;
     }
     bool is_in_use = is_young || now_ns < schedule->active_ns + NS_PER_MS;

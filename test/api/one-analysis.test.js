@@ -31,7 +31,7 @@ async function serveFixtures(t) {
   const service = new Service();
   t.after(() => service.remove());
   cpSync(join(FIXTURES, 'released-b6579bd/results'), service.results, { recursive: true });
-  await carm(service, 'import', service.results, '--output-dir', service.results);
+  await carm(service, 'import', '--output-dir', service.results, service.results);
   await carm(service, 'convert', join(FIXTURES, 'legacy'), '--from', 'legacy-csv', '--to', 'jsonl', '--output-dir', service.results);
   renameSync(join(service.results, 'box'), join(service.results, 'legacy'));
   writeFiles(service.results, { ...heatFiles(), ...DISPUTED, ...RANGES });

@@ -32,7 +32,7 @@ int main(void)
           .calls = 2,
           .last_ns = 90,
           .totals = { 50, .events = { 8, 4 } } },
-        { .thread = { 1, 1, 1 },
+        { .thread = { .serial = 1, .creation_order = 1, .openmp_number = 1 },
           .name = "b",
           .open = true,
           .calls = 1,

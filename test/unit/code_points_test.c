@@ -28,7 +28,7 @@ static struct run_row *put(enum row_kind kind, uint32_t thread, const char *name
                     .count = 3 },
     };
     const struct row row = {
-        .thread = { thread, thread, UNKNOWN_NUMBER },
+        .thread = { .serial = thread, .creation_order = thread, .openmp_number = UNKNOWN_NUMBER },
         .name = (char *)name,
         .kind = kind,
         .busy_cores = 1,

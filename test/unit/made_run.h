@@ -58,7 +58,9 @@ static inline struct run_row *put_row(struct run_process *process, enum row_kind
                                       const char *name, struct made_row made)
 {
     const struct row row = {
-        .thread = { made.thread, made.thread, UNKNOWN_NUMBER },
+        .thread = { .serial = made.thread,
+                    .creation_order = made.thread,
+                    .openmp_number = UNKNOWN_NUMBER },
         .id = made.id,
         .parent = made.parent,
         .kind = kind,

@@ -49,7 +49,9 @@ static struct row make_row(int32_t thread, const char *name, double flops, doubl
                            double start_s, double seconds)
 {
     return (struct row){
-        .thread = { (uint32_t)thread, (uint32_t)thread, thread },
+        .thread = { .serial = (uint32_t)thread,
+                    .creation_order = (uint32_t)thread,
+                    .openmp_number = thread },
         .name = (char *)name,
         .outermost = true,
         .calls = 1,

@@ -35,14 +35,16 @@ static void sample(void)
 static void report(struct run_process *process, uint32_t thread, uint64_t now, uint64_t busy,
                    uint64_t flops)
 {
-    const struct row row = { .thread = { thread, thread, UNKNOWN_NUMBER },
-                             .kind = ROW_REGION,
-                             .name = "k",
-                             .outermost = true,
-                             .calls = 1,
-                             .first_ns = START * NS_PER_MS,
-                             .last_ns = (START + now) * NS_PER_MS,
-                             .totals = { .time_ns = busy * NS_PER_MS, .events = { flops } } };
+    const struct row row = {
+        .thread = { .serial = thread, .creation_order = thread, .openmp_number = UNKNOWN_NUMBER },
+        .kind = ROW_REGION,
+        .name = "k",
+        .outermost = true,
+        .calls = 1,
+        .first_ns = START * NS_PER_MS,
+        .last_ns = (START + now) * NS_PER_MS,
+        .totals = { .time_ns = busy * NS_PER_MS, .events = { flops } }
+    };
 
     assert_int_equal(run_put_row(&run, process, &row), 0);
 }

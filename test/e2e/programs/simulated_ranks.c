@@ -103,7 +103,9 @@ static void make_rows(struct row *rows, uint64_t rank, bool is_last)
         if (!*names[region])
             snprintf(names[region], sizeof(names[region]), "region%u", region);
         rows[i] = (struct row){
-            .thread = { thread, thread, (int32_t)thread },
+            .thread = { .serial = thread,
+                        .creation_order = thread,
+                        .openmp_number = (int32_t)thread },
             .id = i + 1,
             .name = names[region],
             .outermost = true,
