@@ -143,16 +143,39 @@ static void simulate_caches(struct engine *engine, const struct state_map *reque
     rows_unlock(engine->counters.rows);
 }
 
-/* Each change empties the cache, so a program that does little else would hardly get on. */
+/* Each change empties the cache, so a program that does little else would hardly get on. Nor would
+ * one that runs much code between changes, as an emulator does, for all of it is translated anew.
+ */
 static bool changes_all_the_time(struct engine *engine)
 {
-    enum { QUICK_CHANGES_MAX = 1000 };
+    enum { QUICK_CHANGES_MAX = 1000, COSTLY_CHANGES_MAX = 16, COSTLY_STALL_MAX_S = 2 };
+    struct code_changes *changes = &engine->changes;
     uint64_t time_ns = engine->last_dispatch_ns - engine->stalled_ns;
+    uint64_t ran_ns = time_ns - MIN(changes->last_ns, time_ns);
 
-    if (time_ns > engine->last_change_ns + NS_PER_MS)
-        engine->quick_changes = 0;
-    engine->last_change_ns = time_ns;
-    return ++engine->quick_changes > QUICK_CHANGES_MAX;
+    if (ran_ns > NS_PER_MS)
+        changes->quick = 0;
+    if (engine->stalled_ns < changes->last_stalled_ns + ran_ns || changes->last_ns == 0) {
+        changes->costly = 0;
+        changes->stalled_before_costly_ns = engine->stalled_ns;
+    }
+    changes->last_ns = time_ns;
+    changes->last_stalled_ns = engine->stalled_ns;
+    changes->quick++;
+    changes->costly++;
+    return changes->quick > QUICK_CHANGES_MAX ||
+           (changes->costly > COSTLY_CHANGES_MAX &&
+            engine->stalled_ns > changes->stalled_before_costly_ns + COSTLY_STALL_MAX_S * NS_PER_S);
+}
+
+/* The next try waits, so that tries take a small part of the program's time. */
+static void give_up_on_changes(struct engine *engine)
+{
+    enum { NATIVE_PER_STALL = 10 };
+    uint64_t lost_ns = engine->stalled_ns - engine->changes.stalled_before_costly_ns;
+
+    engine->changes.native_until_ns = monotonic_ns() + NATIVE_PER_STALL * lost_ns;
+    engine_go_native(engine, "code that the program rewrites all the time");
 }
 
 /* Returns whether the thread goes on in code that logs for a window. */
@@ -171,7 +194,7 @@ static bool serve(struct engine *engine, const struct state_map *request)
     if (request->request == REQUEST_CHANGED) {
         engine->generation = 0;
         if (changes_all_the_time(engine)) {
-            engine_go_native(engine, "code that the program rewrites all the time");
+            give_up_on_changes(engine);
             return false;
         }
     }

@@ -41,6 +41,15 @@ struct windows {
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the assembly relies on this order. */
+/* Changes of generated code. */
+struct code_changes {
+    uint64_t last_ns, last_stalled_ns; /* the thread's clock and its stalls, at the last one */
+    uint64_t quick;                    /* in a row, each within a millisecond of the last */
+    uint64_t costly;                   /* in a row, each after more stalling than running */
+    uint64_t stalled_before_costly_ns;
+    uint64_t native_until_ns; /* after giving up; by the monotonic clock */
+};
+
 struct engine {
     /* Slots that translated code and the assembly files use. */
     volatile uint8_t state;
@@ -75,7 +84,7 @@ struct engine {
     uint64_t dispatches;
     uint64_t wakings; /* system calls that started or woke another thread */
     uint64_t next_audit_ns;
-    uint64_t last_change_ns, quick_changes; /* of generated code; by the thread's clock */
+    struct code_changes changes;
     site_id site_of_call; /* of the last system call that the dispatcher made for the program */
     /* Sites: of the program's last call into MPI or OpenMP, and of the last one that the timer
      * found it in. Samples are taken later, so they go by the second. */

@@ -43,7 +43,9 @@ void dbi_rejoin(ucontext_t *context)
         leave_cache(engine, registers);
         return;
     }
-    bool went_native = engine->is_whole && engine->native_since_ns && engine->state == STATE_INSIDE;
+    bool went_native = engine->is_whole && engine->native_since_ns &&
+                       engine->state == STATE_INSIDE &&
+                       monotonic_ns() >= engine->changes.native_until_ns;
     if ((went_native || engine->state == STATE_OUTSIDE) && is_in_programs_code(engine, registers)) {
         handlers_wrap_all();
         engine_end_native_stretch(engine, monotonic_ns());
