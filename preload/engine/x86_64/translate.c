@@ -103,6 +103,8 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
 
     exits.count = 0;
     emitter->ahead_end = trace->instructions + trace->length;
+    if (emitter->entered_call != NO_SITE)
+        x86_store_dword(emitter->code, &emitter->engine->entered_call, emitter->entered_call);
     for (size_t step = 0; step < copies * trace->length; step++)
         goes_on = emit_step(emitter, &trace->instructions[step % trace->length], &exits);
     if (loop_offset) {
