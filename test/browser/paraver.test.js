@@ -217,7 +217,9 @@ browserTest('plot, timeline, counts and exports have the same bursts, and keep n
   await slide(board, 'From', 500);
   await board.shows('#threads .times', /^0.004 s.*0.008 s$/s);
   await board.page.waitForURL(/from_s=0.004/);
-  await (await open(board.page.url())).shows('#threads .times', /^0.004 s.*0.008 s$/s);
+  const shared = await open(board.page.url());
+  await shared.shows('#threads .times', /^0.004 s.*0.008 s$/s);
+  await shared.page.close(); // Or it too would lose its connection below.
   await board.page.goBack();
   await board.shows('#threads .times', /^0.0008 s.*0.002 s$/s);
   await plots(board, [1]);
