@@ -12,11 +12,11 @@ static int analyse_record(json_object *record, void *roofs)
 {
     struct stored_run run;
     struct view view;
-    const struct analysis analysis = analysis_of(&view, roofs, 0);
     struct analysed_point analysed;
 
     if (stored_run_read(record, "/results/box", &run) == 0 &&
         view_from_record(record, &view) == 0) {
+        const struct analysis analysis = analysis_of(&view, roofs, 0);
         json_object *object = analysis_to_json(&analysis, &run, NULL);
 
         assert(view.points.count == run.point_count);
