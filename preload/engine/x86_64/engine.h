@@ -40,7 +40,6 @@ struct windows {
     struct operand_copy operands[TRACE_STEPS_MAX];
 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the assembly relies on this order. */
 /* Changes of generated code. */
 struct code_changes {
     uint64_t last_ns, last_stalled_ns; /* the thread's clock and its stalls, at the last one */
@@ -50,6 +49,7 @@ struct code_changes {
     uint64_t native_until_ns; /* after giving up; by the monotonic clock */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the assembly relies on this order. */
 struct engine {
     /* Slots that translated code and the assembly files use. */
     volatile uint8_t state;
