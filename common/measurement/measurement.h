@@ -242,6 +242,7 @@ enum notice_kind {
     NOTICE_TOO_MANY_NOTICES,
     NOTICE_NOT_FOLLOWED, /* region: a process that was not measured; detail: cause and remedy */
     NOTICE_LEDGER_FULL,  /* no room for the row of a site */
+    NOTICE_CHILDREN_BUSY,
     NOTICE_KIND_COUNT
 };
 

@@ -54,6 +54,10 @@ static char *word_notice(const struct notice *notice)
         return text_format("region '%s' was open at a fork, and the child's part of it was not "
                            "measured; begin a region in the child",
                            region);
+    case NOTICE_CHILDREN_BUSY:
+        return text_format("region '%s' waited for child processes, and does not hold their work; "
+                           "to measure that, begin a region in them, or give --ignore-regions",
+                           region);
     case NOTICE_STRICT_SECCOMP:
         return strdup("a process entered strict seccomp mode, which leaves it no clock, so nothing "
                       "was measured after that; profile it with its sandbox off");
@@ -86,7 +90,8 @@ static char *word_notice(const struct notice *notice)
 static bool notice_loses_work(enum notice_kind kind)
 {
     return kind != NOTICE_END_WITHOUT_BEGIN && kind != NOTICE_NULL_NAME &&
-           kind != NOTICE_RAN_NATIVELY && kind != NOTICE_CAVEAT && kind != NOTICE_TOO_MANY_NOTICES;
+           kind != NOTICE_RAN_NATIVELY && kind != NOTICE_CAVEAT && kind != NOTICE_CHILDREN_BUSY &&
+           kind != NOTICE_TOO_MANY_NOTICES;
 }
 
 static bool assess_notices(const struct run *run, struct warnings *warnings)

@@ -20,6 +20,9 @@ enum { WORKERS_PER_PROBE = 4 };
 #define LEAST_AFTER_WAKING_NS ((int64_t)(10 * NS_PER_MS))
 #define LEAST_OTHERWISE_NS ((int64_t)(30 * NS_PER_MS))
 
+/* More than a shell and a small tool take, even when they are translated. */
+#define LEAST_OF_CHILDREN_NS ((int64_t)(100 * NS_PER_MS))
+
 static int64_t nanoseconds(struct timeval time)
 {
     return (int64_t)time.tv_sec * (int64_t)NS_PER_S + (int64_t)time.tv_usec * 1000;
@@ -32,7 +35,7 @@ enum boundary { AT_BEGIN, AT_END };
  * work. */
 static struct cpu_times read_cpu_times(enum boundary boundary)
 {
-    struct rusage all = { 0 }, own = { 0 };
+    struct rusage all = { 0 }, own = { 0 }, children = { 0 };
     int64_t own_ns = 0, explained_ns = 0;
 
     if (boundary == AT_BEGIN) {
@@ -45,7 +48,9 @@ static struct cpu_times read_cpu_times(enum boundary boundary)
         own_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
         explained_ns = (int64_t)workers_explained_cpu_ns();
     }
+    getrusage(RUSAGE_CHILDREN, &children);
     return (struct cpu_times){
+        .children_ns = nanoseconds(children.ru_utime) + nanoseconds(children.ru_stime),
         .own_ns = own_ns,
         .explained_ns = explained_ns,
         .others_ns = nanoseconds(all.ru_utime) + nanoseconds(all.ru_stime) - own_ns - explained_ns,
@@ -97,6 +102,7 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     sum->others_ns += MAX(end.others_ns - probe->start.others_ns, 0);
     sum->explained_ns += end.explained_ns - probe->start.explained_ns;
     sum->others_user_ns += end.others_user_ns - probe->start.others_user_ns;
+    sum->children_ns += end.children_ns - probe->start.children_ns;
 
     int64_t least_ns =
         MAX(has_woken ? LEAST_AFTER_WAKING_NS : LEAST_OTHERWISE_NS, sum->explained_ns / 10);
@@ -104,5 +110,16 @@ bool busy_probe_end(const struct busy_probe *probe, const struct thread *thread,
     if (sum->others_ns < MAX(least_ns, sum->own_ns / 3) || were_yielding)
         return false;
     evidence->next_probe_ns = UINT64_MAX;
+    return true;
+}
+
+bool busy_evidence_shows_children(struct busy_evidence *evidence)
+{
+    const struct cpu_times *sum = &evidence->sum;
+
+    if (evidence->has_told_of_children ||
+        sum->children_ns < MAX(LEAST_OF_CHILDREN_NS, (sum->own_ns + sum->explained_ns) / 3))
+        return false;
+    evidence->has_told_of_children = true;
     return true;
 }

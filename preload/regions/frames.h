@@ -148,5 +148,7 @@ static ALWAYS_INLINE void frame_pop(struct thread *thread)
         mark_incomplete(row);
         ledger_add_notice(NOTICE_OTHER_THREADS_BUSY, region->name.text, region->name.length, "");
     }
+    if (busy_evidence_shows_children(&region->others))
+        ledger_add_notice(NOTICE_CHILDREN_BUSY, region->name.text, region->name.length, "");
     thread_stall_since(thread, now_ns);
 }

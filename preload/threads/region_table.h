@@ -14,12 +14,14 @@ struct region_name {
 struct cpu_times {
     int64_t own_ns, others_ns, others_user_ns;
     int64_t explained_ns; /* of workers, and no part of others_ns */
+    int64_t children_ns;  /* of the child processes that were waited for */
 };
 
 /* That a region hands work to threads which are not known to work for it. */
 struct busy_evidence {
     uint64_t next_probe_ns; /* monotonic */
     struct cpu_times sum;
+    bool has_told_of_children;
 };
 
 struct region {

@@ -81,6 +81,12 @@ load helpers
     is_clean_run
 }
 
+@test "a region that waits for busy child processes says that it lacks their work" {
+    scenario lifecycle busy_child_in_region
+    all_flops_are pool 1000 after 20
+    warns_once "region 'pool' waited for child processes, and does not hold their work"
+}
+
 @test "exec keeps the regions before it" {
     scenario lifecycle exec_self 0
     flops_are before 30

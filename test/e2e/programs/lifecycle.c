@@ -109,6 +109,22 @@ SCENARIO(spawn_in_region)
     end("a");
 }
 
+/* As a pool of Python's multiprocessing does, whose children never reach the region's end. */
+SCENARIO(busy_child_in_region)
+{
+    begin("pool");
+    work(1000);
+    pid_t child = fork();
+    if (child == 0) {
+        while (clock() < CLOCKS_PER_SEC / 4)
+            work(100000);
+        _exit(0);
+    }
+    wait_for(child);
+    end("pool");
+    measure("after", 20);
+}
+
 SCENARIO(exec_self)
 {
     measure("before", 30);
