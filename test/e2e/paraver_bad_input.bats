@@ -158,6 +158,9 @@ s/[^\t]*/"&"/g|1i # comment
 1!s/\.00//g; s/Microseconds/MICROSECONDS/|s/\.000000//g
 2{h;d};$G|s/"/""/g; s/^.*"" [0-9]*/" & "/
 s/Microseconds.*//|
+1i Phases of 2026-03-02;;;|1i sep=,
+1a Thread;Start;Duration;Value|1i Legend of run 7
+|s/200$/200.0/; s/,255$/,2.55E+02/
 END
 }
 
@@ -173,6 +176,10 @@ END
 3s/1000.00/1000,00/||line 3: the file has numbers with points and with commas
 $s/\t0.00$//||w.csv, line 7: cannot read ''
 2,$d||w.csv has no rows
+2s/^1/l/||w.csv, line 2: cannot read 'l.1.1
+$a Total||w.csv, line 8: cannot read 'Total'
+|1s/^0/O/|w.legend.csv, line 1: cannot read
+|s/128/0.5/|w.legend.csv, line 2: cannot read
 s/Microseconds/Hours/||the time unit 'Hours' is unknown
 s/code_mode/function_mode/||the mode 'window_in_function_mode' is not supported
 1h; $G||line 8: a second window starts here

@@ -1,5 +1,7 @@
 #include "common/paraver/read/legend_file.h"
 
+#include <math.h>
+
 #include "common/base/array.h"
 #include "common/base/decimal.h"
 #include "common/paraver/read/digits.h"
@@ -24,12 +26,13 @@ static bool read_color(const char *at, uint32_t *color)
 {
     *color = 0;
     for (int channel = 0; channel < 3; channel++) {
-        uint64_t level;
+        struct decimal level;
 
         at += strspn(at, GAPS);
-        if (!prv_take_number(&at, &level) || level > UINT8_MAX)
+        if (!decimal_take(&at, false, &level) || level.value < 0 || level.value > UINT8_MAX ||
+            level.value != floor(level.value))
             return false;
-        *color = *color << 8 | (uint32_t)level;
+        *color = *color << 8 | (uint32_t)level.value;
     }
     return !at[strspn(at, GAPS)];
 }
@@ -114,7 +117,7 @@ int prv_legend_read(const char *path, struct prv_legend *legend, struct prv_mess
     while ((result = prv_lines_next(&lines)) > 0) {
         const char *text = without_cell_quotes(lines.text + strspn(lines.text, GAPS));
 
-        if (!*text || *text == '#')
+        if (!*text || *text == '#' || (legend->count == 0 && prv_is_heading(text)))
             continue;
         result = read_entry(&lines, text, legend);
         if (result)

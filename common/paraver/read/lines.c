@@ -1,5 +1,6 @@
 #include "common/paraver/read/lines.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -150,6 +151,22 @@ void prv_lines_note_error(const struct prv_lines *lines, const char *format, ...
         free(reason);
     }
     va_end(arguments);
+}
+
+bool prv_is_heading(const char *text)
+{
+    static const char gaps[] = "\t;, \"";
+    unsigned numbers = 0;
+
+    if (isdigit((unsigned char)*text))
+        return false;
+    for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
+        size_t length = strcspn(text, gaps);
+
+        numbers += strspn(text, "0123456789.") == length;
+        text += length;
+    }
+    return numbers < 3;
 }
 
 char *prv_trim(char *text)

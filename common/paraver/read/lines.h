@@ -41,5 +41,9 @@ void prv_lines_note_error(const struct prv_lines *lines, const char *format, ...
 
 #define PRV_BAD_LINE(lines, ...) (prv_lines_note_error(lines, __VA_ARGS__), -EINVAL)
 
+/* Whether a line above the data is a title, the names of the columns, or a spreadsheet's "sep=;".
+ * A row of a window or a legend has three numbers or more, even if its start is damaged. */
+bool prv_is_heading(const char *text);
+
 /* Cuts blanks from both ends, in place. */
 char *prv_trim(char *text);

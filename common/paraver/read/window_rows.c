@@ -157,8 +157,10 @@ static int read_line(struct reader *reader)
 {
     char *text = reader->lines.text + strspn(reader->lines.text, GAPS ",");
 
+    if (!*text)
+        return 0;
     if (*text != '#')
-        return *text ? read_row(reader, text) : 0;
+        return reader->file->row_count == 0 && prv_is_heading(text) ? 0 : read_row(reader, text);
     char *mark = strcasestr(text, RUN_MARK);
     if (mark && (reader->file->has_header || reader->file->row_count))
         return PRV_BAD_LINE(&reader->lines, "a second window starts here; keep one in each file");
