@@ -1,4 +1,5 @@
 /* The first CARM tool's rows, as records. Each record keeps its row, for the way back. */
+#include <ctype.h>
 #include <math.h>
 #include <sys/param.h>
 #include <time.h>
@@ -195,7 +196,7 @@ static double read_seconds(struct legacy_file *file)
 {
     double time = measured_amount(file, APP_SECONDS);
 
-    return strcmp(cell(file, APP_METHOD), "MIX") == 0 ? time / 1000 : time;
+    return strcasecmp(cell(file, APP_METHOD), "MIX") == 0 ? time / 1000 : time;
 }
 
 static void convert_application(struct legacy_file *file)
@@ -273,6 +274,8 @@ static void convert_roof(struct legacy_file *file)
     char ratio[24], roof[96];
 
     snprintf(ratio, sizeof(ratio), "%u:%u", loads, stores);
+    for (char *letter = cell(file, ROOF_OPERATION); *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     read_date(file, ROOF_DATE);
     check_roof(file, ratio);
     snprintf(roof, sizeof(roof), "%s %s %u", name_from_legacy(cell(file, ROOF_ISA)),
@@ -384,6 +387,23 @@ static int convert_row(struct conversion *conversion, struct legacy_file *file)
     return file->result;
 }
 
+static void explain_missing_header(const struct csv_table *table)
+{
+    for (const struct csv_row *row = table->rows; row < table->rows + table->count; row++) {
+        const char *missing = legacy_missing_column(row);
+
+        if (missing) {
+            log_error("%s, line %zu: the header has no column '%s'; add it, if need be with empty "
+                      "cells",
+                      table->path, row->line, missing);
+            return;
+        }
+    }
+    log_error("%s has no header of the first CARM tool", table->path);
+    log_hint("one starts Date,ISA,Precision,Threads,Loads; the other is "
+             "Date,Method,Name,ISA,Precision,Threads,AI,Gflops,Bandwidth,Time");
+}
+
 int convert_csv(struct conversion *conversion, const char *path)
 {
     struct legacy_file file = { 0 };
@@ -395,9 +415,7 @@ int convert_csv(struct conversion *conversion, const char *path)
             file.result = convert_row(conversion, &file);
     }
     if (file.result == 0 && !file.header) {
-        log_error("%s has no header of the first CARM tool", path);
-        log_hint("one starts Date,ISA,Precision,Threads,Loads; the other is "
-                 "Date,Method,Name,ISA,Precision,Threads,AI,Gflops,Bandwidth,Time");
+        explain_missing_header(&file.table);
         file.result = -EINVAL;
     }
     free(file.machine);

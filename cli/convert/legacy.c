@@ -99,6 +99,34 @@ int legacy_find_columns(const struct csv_row *header, const struct csv_row *prea
     return 0;
 }
 
+static const char *first_missing(const struct csv_row *row, const char *const *headers)
+{
+    const char *missing = NULL;
+    size_t wanted = 0, found = 0;
+
+    for (; headers[wanted]; wanted++) {
+        size_t at = find_cell(row, 0, headers[wanted]);
+
+        /* A header that repeats needs a cell for each time. */
+        for (size_t earlier = 0; earlier < wanted && at < row->count; earlier++) {
+            if (strcmp(headers[earlier], headers[wanted]) == 0)
+                at = find_cell(row, at + 1, headers[wanted]);
+        }
+        if (at < row->count)
+            found++;
+        else if (!missing)
+            missing = headers[wanted];
+    }
+    return 2 * found > wanted ? missing : NULL;
+}
+
+const char *legacy_missing_column(const struct csv_row *row)
+{
+    const char *missing = first_missing(row, roofline_headers);
+
+    return missing ? missing : first_missing(row, application_headers);
+}
+
 void legacy_put_date(struct csv_writer *csv, const char *timestamp)
 {
     char date[sizeof("2000-01-01 00:00:00")];

@@ -65,6 +65,10 @@ struct legacy_preamble legacy_preamble_from(const struct csv_row *row, const cha
 int legacy_find_columns(const struct csv_row *header, const struct csv_row *preamble,
                         const char *const *headers, size_t columns[ROOF_COLUMN_COUNT]);
 
+/* If the row has most of the columns of one of the two headers, the first that it lacks. Otherwise
+ * NULL. */
+const char *legacy_missing_column(const struct csv_row *row);
+
 /* Writes a record's date or timestamp in whole seconds. */
 void legacy_put_date(struct csv_writer *csv, const char *timestamp);
 

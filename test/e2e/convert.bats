@@ -92,6 +92,13 @@ refuses() {
     equal "$(jq -c '.metadata, .points' saved/box/*)" "$(jq -c '.metadata, .points' plain/box/*)"
 }
 
+@test "a roof's ISA, precision and operation may be in capitals" {
+    to_jsonl 0 "$LEGACY/box_roofline.csv" --output-dir plain
+    sed '3,$s/.*/\U&/' "$LEGACY/box_roofline.csv" >box_roofline.csv
+    to_jsonl 0 box_roofline.csv --output-dir capitals
+    equal "$(jq -c 'del(.legacy_source)' capitals/box/*)" "$(jq -c 'del(.legacy_source)' plain/box/*)"
+}
+
 @test "rates are found by the labels above them when a spreadsheet has moved their columns" {
     to_jsonl 0 "$LEGACY/box_roofline.csv" --output-dir plain
     awk -F , -v OFS=, '{ l1 = $10; $10 = $16; $16 = l1; print }' "$LEGACY/box_roofline.csv" >box_roofline.csv
@@ -100,10 +107,10 @@ refuses() {
 }
 
 @test "the first tool's mixed benchmarks are timed in milliseconds" {
-    sed 's/,DR,heat/,MIX,heat/' "$LEGACY/box_applications.csv" >box_applications.csv
+    sed 's/,DR,heat/,MIX,heat/; s/,PMU,/,Mix,/' "$LEGACY/box_applications.csv" >box_applications.csv
     to_jsonl 0 box_applications.csv
     output=$(jq -s . data/carm/box/applications.jsonl)
-    json_is 'map(.points[0].runtime_s)' '[0.008,1.125,0.03]'
+    json_is 'map(.points[0].runtime_s)' '[0.008,0.001125,0.03]'
 }
 
 @test "a record with an unreadable number or a date in another form is named, and gives no row" {
@@ -125,6 +132,8 @@ refuses() {
     refuses '3s/12.75/12,75/' applications "line 3: it has 11 cells, and the header 10"
     refuses '4s/large"/large/' applications "line 4: a quote is never closed"
     refuses 1d applications "has no header of the first CARM tool"
+    refuses '1s/,Bandwidth//' applications "line 1: the header has no column 'Bandwidth'"
+    refuses '2s/,I\/Cycle$//' roofline "line 2: the header has no column 'I/Cycle'"
     refuses '4s/scalar/vax/' roofline "line 4: ISA 'vax' is unknown"
     refuses '4s/,24.5,.*//' roofline "line 4: it has 17 cells"
     iconv -f UTF-8 -t UTF-16 "$LEGACY/box_roofline.csv" >wide.csv
