@@ -129,6 +129,12 @@ test('settings are merged into carm-roofline\'s file, also after an editor saved
   assert.deepEqual(JSON.parse(stored), { line_width: 2, theirs: 'kept', power2_ticks: true });
 });
 
+test('a setting whose number was typed in quotes is that number', async (t) => {
+  const service = await serve(t);
+  writeFiles(service.home, { '.config/carm/gui-settings.json': '{"line_width": "2.5", "roof_fill_mode": "none"}' });
+  assert.deepEqual(await service.get('settings'), { line_width: 2.5, roof_fill_mode: 'none' });
+});
+
 test('a damaged settings file is named, and not overwritten', async (t) => {
   const service = await serve(t);
   writeFiles(service.home, { '.config/carm/gui-settings.json': '{"line_width": ' });

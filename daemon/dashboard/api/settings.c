@@ -24,14 +24,26 @@ static void copy_plain_values(json_object *from, json_object *to)
     }
 }
 
+/* The page drops a value of the wrong type, such as a number that was typed in quotes. */
+static void unquote_numbers(json_object *stored, json_object *answer)
+{
+    json_object_object_foreach(stored, key, value)
+    {
+        if (json_object_is_type(value, json_type_string))
+            json_put_real(answer, key, json_get_number(stored, key));
+    }
+}
+
 json_object *api_settings(struct request *request)
 {
     json_object *stored = user_file_read(USER_CONFIG, SETTINGS_FILE);
     json_object *answer = json_object_new_object();
 
     (void)request;
-    if (stored)
+    if (stored) {
         copy_plain_values(stored, answer);
+        unquote_numbers(stored, answer);
+    }
     json_object_put(stored);
     return answer;
 }
