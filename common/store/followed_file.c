@@ -108,7 +108,8 @@ void followed_file_warn(const struct followed_file *file, bool with_flaws,
                                            file->path, strerror(-file->error)));
     if (skipped)
         warnings_add(warnings,
-                     text_format("skipped %zu unusable line%s of %s; repair or remove line %zu%s",
+                     text_format("skipped %zu unusable line%s of %s, where each line must be one "
+                                 "whole record in JSON; repair or remove line %zu%s",
                                  skipped, skipped == 1 ? "" : "s", file->path,
                                  file->reader.first_bad_lines[0], skipped == 1 ? "" : " first"));
     if (with_flaws && file->flaw_count)

@@ -115,6 +115,7 @@ interrupt_offer() {
     echo '{"torn' >>"${RECORDS%/*}/benchmarks.jsonl"
     scenario regions simple
     says "skipped 1 unusable line"
+    says "each line must be one whole record in JSON"
     says "Headroom"
 }
 
