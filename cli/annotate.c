@@ -29,9 +29,13 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "carm annotate",
     .synopsis = "[RUN] FUNCTION [options]",
-    .description = "Show a function's source with the time of each line, and the FLOPs, bytes and\n"
-                   "findings of each loop. FUNCTION may be a part of its name. RUN is the newest\n"
-                   "one unless given.\n\n" RUN_NAMES_HELP,
+    .description =
+        "Show a function's source with the time of each line, and the FLOPs, bytes and\n"
+        "findings of each loop. FUNCTION may be a part of its name. Without RUN, take the\n"
+        "newest run.\n"
+        "\n"
+        "    carm annotate solve\n"
+        "\n" RUN_NAMES_HELP,
     .options = options,
     .fewest_operands = 1,
     .most_operands = 2,

@@ -27,15 +27,17 @@ static const struct cli_option options[] = {
       .letter = 't',
       .arg = "TEST",
       .fallback = "roofline",
-      .help = "arithmetic, memory, roofline (both), mixed or\nmemory_sweep",
+      .help = "what to measure: arithmetic, memory, roofline (both of\n"
+              "those), mixed or memory_sweep",
       .parse = cli_parse_choice,
       .choices = test_names,
       FIELD(test) },
     { .name = "isa",
       .letter = 'i',
       .arg = "ISA...",
-      .help = "x86, x86_sse, x86_avx, x86_avx2, x86_avx512; arm,\n"
-              "arm_neon, arm_sve; riscv, riscv_rvv\n(default: all that the CPU has)",
+      .help = "the instruction sets: x86, x86_sse, x86_avx, x86_avx2,\n"
+              "x86_avx512; arm, arm_neon, arm_sve; riscv, riscv_rvv\n"
+              "(default: all that the CPU has)",
       .parse = cli_parse_isa_member,
       .choices = isa_names,
       LIST(isas) },
@@ -48,7 +50,8 @@ static const struct cli_option options[] = {
       LIST(types) },
     { .name = "threads",
       .arg = "N...",
-      .help = "pinned, and spread over caches and cores\n(default: 1 and all cores)",
+      .help = "the numbers of threads, which are pinned and spread\n"
+              "over caches and cores (default: 1 and all cores)",
       .parse = parse_thread_count,
       LIST(threads) },
     { .name = "instruction",
@@ -75,7 +78,7 @@ static const struct cli_option options[] = {
     { .name = "ld-st-ratio",
       .arg = "L:S...",
       .fallback = "2:1",
-      .help = "loads to stores; N means N:1",
+      .help = "the ratios of loads to stores; N means N:1",
       .parse = parse_pattern,
       LIST(patterns) },
     { .name = "mem-test-sizes",
@@ -85,8 +88,9 @@ static const struct cli_option options[] = {
       LIST(sizes) },
     { .name = "mem-layouts",
       .arg = "MODE...",
-      .help = "for each level of the machine: a single array, split\n"
-              "into loaded and stored ones, or auto (default: auto)",
+      .help = "for each level of the machine, how the data is laid\n"
+              "out: single (one array), split (one array to load and\n"
+              "one to store) or auto (default: auto)",
       .parse = parse_listed_choice,
       .choices = layout_names,
       LIST(layouts) },
@@ -104,9 +108,9 @@ static const struct cli_option options[] = {
     { .name = "rates",
       .arg = "WHEN",
       .fallback = "auto",
-      .help = "also measure the latencies and other rates that explain\n"
-              "a loop: yes, no, or auto, which does so in a roofline\n"
-              "test of all levels and more than one roof",
+      .help = "also measure the latencies and other rates that\n"
+              "explain a loop: yes, no or auto. auto does so in a\n"
+              "roofline test of all levels and several roofs",
       .parse = cli_parse_choice,
       .choices = rates_names,
       FIELD(rates) },
@@ -119,25 +123,28 @@ static const struct cli_option options[] = {
       FIELD(seconds_per_measurement) },
     { .name = "ai-range",
       .arg = "MIN MAX",
-      .help = "mixed: FLOP/Byte (default: 0.0625 32)",
+      .help = "in a mixed test, the least and the most intensity, in\n"
+              "FLOP/Byte (default: 0.0625 32)",
       .parse = parse_intensity,
       LIST(intensities) },
     { .name = "ai-points",
       .arg = "N",
       .fallback = "10",
-      .help = "mixed: log-spaced intensities",
+      .help = "in a mixed test, the number of intensities",
       .parse = cli_parse_count,
       FIELD(intensity_count) },
     { .name = "arith-mem-ratio",
       .arg = "A:M",
       .fallback = "2:3",
-      .help = "mixed: interleave runs of A arithmetic and M memory\ninstructions",
+      .help = "in a mixed test, alternate A arithmetic and M memory\n"
+              "instructions",
       .parse = parse_interleaving,
       FIELD(interleaving) },
     { .name = "vector-length",
       .letter = 'l',
       .arg = "BYTES",
-      .help = "of an SVE or RVV register (default: the CPU's)",
+      .help = "the size of an SVE or RVV register (default: the\n"
+              "CPU's)",
       .parse = parse_vector_bytes,
       FIELD(vector.bytes) },
     { .name = "vector-lmul",
@@ -148,7 +155,8 @@ static const struct cli_option options[] = {
       FIELD(vector.grouping) },
     { .name = "frequency",
       .arg = "CLOCK",
-      .help = "for the figures per cycle: 2GHz, 3200MHz\n(default: measured)",
+      .help = "the clock for the figures per cycle, such as 2GHz or\n"
+              "3200MHz (default: measured)",
       .parse = parse_frequency,
       FIELD(frequency_hz) },
     { .name = "set-frequency",
@@ -169,7 +177,7 @@ static const struct cli_option options[] = {
     { .name = "compiler",
       .arg = "CC",
       .fallback = "gcc",
-      .help = "may be a cross-compiler",
+      .help = "the C compiler, which may be a cross-compiler",
       .parse = cli_parse_path,
       FIELD(compiler) },
     { .name = "sim-cmd",
@@ -179,7 +187,8 @@ static const struct cli_option options[] = {
       FIELD(simulator) },
     { .name = "name",
       .arg = "NAME",
-      .help = "the results subfolder (default: CPU model and hash)",
+      .help = "the machine's folder in the results folder\n"
+              "(default: the CPU's model and a hash)",
       .parse = parse_folder_name,
       FIELD(name) },
     { .name = "output-dir",
@@ -217,8 +226,13 @@ static const struct cli_command command = {
     .synopsis = "[options]",
     .description =
         "Measure this machine's roofs: the peak of its arithmetic, and the bandwidth of\n"
-        "each cache level and of DRAM. Every combination of the listed values is run.\n"
-        "`carm profile` then compares programs with them.",
+        "each cache level and of DRAM. carm judges programs by these. Run it once on each\n"
+        "kind of machine, while that is idle.\n"
+        "\n"
+        "    carm benchmark\n"
+        "    carm benchmark --isa x86_avx2 --data-type f64 --threads 1 16\n"
+        "\n"
+        "Where options list several values, every combination of them is measured.",
     .options = options,
 };
 

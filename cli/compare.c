@@ -25,18 +25,22 @@ struct compare_config {
 static const struct cli_option options[] = {
     { .name = "fail-if-slower",
       .arg = "PCT",
-      .help = "exit with 3 if the run, or a point of it, takes over\nPCT percent more time",
+      .help = "exit with 3 if the run, or one of its points, takes\n"
+              "over PCT percent more time",
       .parse = cli_parse_amount,
       FIELD(gate.slower_percent) },
     { .name = "fail-if-more-bytes",
       .arg = "PCT",
-      .help = "likewise for bytes, which dbi counts without noise",
+      .help = "exit with 3 if the run, or one of its points, loads\n"
+              "and stores over PCT percent more bytes. dbi counts\n"
+              "bytes without noise",
       .parse = cli_parse_amount,
       FIELD(gate.more_bytes_percent) },
     { .name = "min-share",
       .arg = "PCT",
       .fallback = "1",
-      .help = "--fail-if-slower passes over points with less of\nthe time in both runs",
+      .help = "let --fail-if-slower ignore points that take under PCT\n"
+              "percent of the time in both runs",
       .parse = cli_parse_amount,
       FIELD(gate.min_share_percent) },
     { .name = "scaling",
@@ -54,9 +58,16 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "carm compare",
     .synopsis = "BASE NEW [MORE...] [options]",
-    .description = "Show how time, FLOPs, bytes and intensity changed between two runs, and which\n"
-                   "points came or went. A limit that cannot be checked exits with 1. More than "
-                   "two\nruns imply --scaling.\n\n" RUN_NAMES_HELP,
+    .description =
+        "Show how each point's time, FLOPs, bytes and intensity changed between two runs.\n"
+        "With more than two runs, show how the program scales.\n"
+        "\n"
+        "    carm compare before after\n"
+        "    carm compare app~1 app --fail-if-more-bytes 2\n"
+        "\n"
+        "The two --fail-if options make a gate for CI. If a run lacks what they need,\n"
+        "carm exits with 1.\n"
+        "\n" RUN_NAMES_HELP,
     .options = options,
     .fewest_operands = 2,
     .most_operands = SCALING_RUNS_MAX,

@@ -32,9 +32,9 @@ static const struct cli_command command = {
     .name = "carm doctor",
     .synopsis = "",
     .description =
-        "Say what this machine can measure, and how to get more. Then run kernels of known\n"
-        "FLOPs and bytes through each usable backend, and print its errors. Exits with 1\n"
-        "if a backend is wrong, or none counts. Attach the output to a bug report.",
+        "Say what this machine can measure, and how to get more. Then profile loops of\n"
+        "known FLOPs and bytes with each usable backend, and print its errors. Exit with\n"
+        "1 if a backend is wrong, or if none counts. Attach the output to a bug report.",
     .options = options,
 };
 
@@ -113,7 +113,7 @@ static void print_budget(const struct hardware *hardware)
     else
         snprintf(text, sizeof(text),
                  "%zu events fit in one run, so some kinds share a counter or are dropped; give "
-                 "--isa and --data-type, or --merge-runs for %u runs",
+                 "--isa and --data-type, or --merge-runs for %u passes",
                  hardware->list.count, merged.plan.set.pass_count);
     print_obstacle("Budget", text);
 }

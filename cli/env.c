@@ -14,14 +14,15 @@
 static const struct cli_command command = {
     .name = "carm env",
     .synopsis = "[options]",
-    .description =
-        "Print shell commands after which the programs that a script starts are measured:\n"
-        "\n"
-        "    eval \"$(carm env)\"\n"
-        "    srun ./app\n"
-        "\n"
-        "They report to a running carmd, which stores the run when its last process ends.\n"
-        "Without one they leave files for carm import. The output can hold a secret key.",
+    .description = "Print shell commands that make carm measure the programs which a batch script\n"
+                   "starts after them:\n"
+                   "\n"
+                   "    eval \"$(carm env)\"\n"
+                   "    srun ./app\n"
+                   "\n"
+                   "The programs report to a running collector (carmd), which stores the run when\n"
+                   "its last process ends. If there is none, they leave spool files for 'carm\n"
+                   "import'. The output can hold the collector's secret key.",
 };
 
 static const char *const option_names[] = {

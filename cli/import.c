@@ -19,10 +19,15 @@ static const struct cli_command command = {
     .name = "carm import",
     .synopsis = "[options] [FILE|FOLDER...]",
     .description =
-        "Store the measurements that processes spooled when they could not reach their\n"
-        "collector, and the runs of collectors that were killed. Without a FILE or FOLDER,\n"
-        "take those of the results folder and of this host. A file is removed once\n"
-        "its totals are stored.",
+        "Store the results that could not be stored when they were measured. These are in\n"
+        "the spool files of processes that reached no collector, and in the journals of\n"
+        "collectors that were killed.\n"
+        "\n"
+        "    carm import\n"
+        "    carm import node7/*.spool\n"
+        "\n"
+        "Without a FILE or FOLDER, take the files of the results folder and of this host.\n"
+        "A file is removed once its totals are stored.",
 };
 
 static const char *const option_names[] = { "output-dir", "collector", "verbose", NULL };

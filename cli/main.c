@@ -24,7 +24,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
 } commands[] = {
     { "benchmark", "measure the roofs of this machine", benchmark_main },
-    { "profile", "measure a program as roofline points", profile_main },
+    { "profile", "measure a program, and store the run", profile_main },
     { "runs", "list the stored runs", runs_main },
     { "report", "say what limits a run, and what to try", report_main },
     { "annotate", "show a function's source with the time of each line", annotate_main },
@@ -34,7 +34,7 @@ static const struct command {
     { "paraver", "place the bursts of a Paraver trace on the roofline", paraver_main },
     { "doctor", "check what this machine can measure, and how well", doctor_main },
     { "env", "print the variables that profile a batch script", env_main },
-    { "import", "take in results that could not reach their collector", import_main },
+    { "import", "store results that could not reach their collector", import_main },
     { "--version", "print the version", version_main },
     { "--help", "show this help", help_main },
     { "-h", NULL, help_main },
@@ -45,7 +45,8 @@ static int help_main(int argc, char **argv)
     (void)argc;
     (void)argv;
     puts("Usage: carm COMMAND [options]\n\n"
-         "Place a program on the Cache-Aware Roofline Model.\n");
+         "Place a program on the Cache-Aware Roofline Model, and say what limits it.\n"
+         "Start with 'carm benchmark', 'carm profile -- ./app' and 'carm report'.\n");
     for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
         if (commands[i].summary)
             printf("  %-12s%s\n", commands[i].name, commands[i].summary);

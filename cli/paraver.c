@@ -51,23 +51,27 @@ static const struct cli_option options[] = {
       FIELD(to_s) },
     { .name = "min-ai",
       .arg = "AI",
-      .help = "keep bursts of that many FLOP/byte (default: 1e-5)",
+      .help = "keep bursts of at least this intensity, in FLOP/Byte\n"
+              "(default: 1e-5)",
       .parse = cli_parse_amount,
       FIELD(min_intensity) },
     { .name = "min-duration-us",
       .arg = "US",
-      .help = "keep bursts that last that long (default: 100)",
+      .help = "keep bursts of at least this many microseconds\n"
+              "(default: 100)",
       .parse = cli_parse_amount,
       FIELD(min_duration_us) },
     PRV_DECLARED_OPTIONS(struct paraver_config, plan.roof.declared),
     { .name = "results-dir",
       .arg = "DIR",
-      .help = "where the roofs are (default: ~/.local/share/carm)",
+      .help = "the results folder that has the roofs\n"
+              "(default: ~/.local/share/carm)",
       .parse = cli_parse_path,
       FIELD(results_dir) },
     { .name = "machine-name",
       .arg = "NAME",
-      .help = "its subfolder (default: the first with a roof)",
+      .help = "the machine's folder in the results folder\n"
+              "(default: the first with a roof)",
       .parse = cli_parse_path,
       FIELD(roof.machine_name) },
     { .name = "threads",
@@ -88,8 +92,11 @@ static const struct cli_command command = {
     .synopsis = "TRACE [options]",
     .description =
         "Place the bursts of a Paraver trace on the roofline. TRACE is X.prv or X.prv.gz,\n"
-        "with X.pcf beside it. Totals and exports hold every burst; the filters apply\n"
-        "to the tables.",
+        "with X.pcf beside it.\n"
+        "\n"
+        "    carm paraver app.prv --window-csv regions.csv\n"
+        "\n"
+        "The totals and the exports hold every burst. The filters apply to the tables.",
     .options = options,
 };
 

@@ -14,10 +14,16 @@ static const struct cli_command command = {
     .name = "carm profile",
     .synopsis = "[options] -- COMMAND [ARGUMENT...]",
     .description =
-        "Run COMMAND, and measure the regions that it marks with carm's, PAPI's, LIKWID's or\n"
-        "Kokkos's markers; or all of it, by function and loop, if it begins none. COMMAND may\n"
-        "be threaded, a script, or mpirun. Results go to stderr and to applications.jsonl;\n"
-        "the exit status is the command's.",
+        "Run COMMAND, measure its FLOPs, bytes and time, and store them as a run. COMMAND\n"
+        "may be a threaded program, a script, mpirun or srun.\n"
+        "\n"
+        "    carm profile -- ./app input.txt\n"
+        "    carm profile --app-name app -- mpirun -np 64 ./app\n"
+        "\n"
+        "If the program marks regions, with the markers of carm, PAPI, LIKWID or Kokkos,\n"
+        "carm measures those. Otherwise it measures the whole program, by function and\n"
+        "loop. The summary goes to stderr, and 'carm report' then says what to try. carm\n"
+        "ends with the exit status of COMMAND.",
 };
 
 /* carm-roofline's rule, so that both tools give a command the same labels. */

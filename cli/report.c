@@ -44,7 +44,7 @@ static const struct cli_option options[] = {
     AGGREGATION_OPTION(struct report_config),
     { .name = "region",
       .arg = "NAME",
-      .help = "only that region, by default as its functions",
+      .help = "show only that region, by default as its functions",
       .parse = cli_parse_text,
       FIELD(region) },
     { .name = "callers",
@@ -61,13 +61,13 @@ static const struct cli_option options[] = {
     { .name = "output",
       .letter = 'o',
       .arg = "FILE",
-      .help = "write it there, not to stdout",
+      .help = "write the report to this file, not to stdout",
       .parse = cli_parse_path,
       FIELD(output) },
     { .name = "top",
       .arg = "N",
       .fallback = "10",
-      .help = "how many points the text explains and a figure\nnames",
+      .help = "how many points the text explains, or a figure names",
       .parse = cli_parse_count,
       FIELD(top) },
     RESULTS_OPTIONS(struct report_config),
@@ -78,8 +78,14 @@ static const struct cli_option options[] = {
 static const struct cli_command command = {
     .name = "carm report",
     .synopsis = "[RUN] [options]",
-    .description = "Rank a run's points by the time that a fix would save, and say what limits\n"
-                   "each and what to try. RUN is the newest one unless given.\n\n" RUN_NAMES_HELP,
+    .description =
+        "Say what limits each point of a run, what to try, and how much that would gain.\n"
+        "The points that could save most time come first. Without RUN, take the newest.\n"
+        "\n"
+        "    carm report\n"
+        "    carm report app --aggregation loop\n"
+        "    carm report -o roofline.pdf\n"
+        "\n" RUN_NAMES_HELP,
     .options = options,
     .most_operands = 1,
 };

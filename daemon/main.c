@@ -35,7 +35,7 @@ struct daemon_config {
 static const struct cli_option options[] = {
     { .name = "results-dir",
       .arg = "DIR",
-      .help = "where results go (default: ~/.local/share/carm)",
+      .help = "the results folder (default: ~/.local/share/carm)",
       .parse = cli_parse_path,
       FIELD(results_dir) },
     DASHBOARD_OPTIONS(struct daemon_config, gui),
@@ -48,7 +48,8 @@ static const struct cli_option options[] = {
       FIELD(listen) },
     { .name = "max-memory",
       .arg = "MB",
-      .help = "for the totals of all open runs (default: half of\nthis host's memory)",
+      .help = "the most memory for the runs that are not stored yet\n"
+              "(default: half of this host's memory)",
       .parse = cli_parse_count,
       FIELD(max_memory_mb) },
     /* For carm profile: write a line to stdout when ready, and end when stdin does. Without
@@ -62,10 +63,13 @@ static const struct cli_option options[] = {
 static struct cli_command command = {
     .name = "carmd",
     .synopsis = "[options]",
-    .description =
-        "Serve the dashboard of a results folder, and collect the measurements of each\n"
-        "carm profile that stores there, so that it shows while it runs. The printed URL\n"
-        "holds a token that can start programs; $CARM_TOKEN presets it.",
+    .description = "Serve the dashboard of a results folder, and be the collector of each 'carm\n"
+                   "profile' that stores there, so that a run shows while it goes on.\n"
+                   "\n"
+                   "    carm gui --gui-host 127.0.0.1\n"
+                   "\n"
+                   "The printed URL holds the owner's token, which can start programs as you. Set\n"
+                   "$CARM_TOKEN to choose that token yourself.",
     .options = options,
 };
 

@@ -115,10 +115,10 @@ static int run_later_passes(struct profiler *profiler, const struct run_progress
 
     for (uint32_t pass = 1; pass < progress->passes_needed; pass++) {
         if (profiler->closing.ending.exit_status != 0 || profiler->child.interrupted) {
-            log_warning("--merge-runs: no further run, because the last did not end well");
+            log_warning("--merge-runs: no further pass, because the last did not end well");
             break;
         }
-        log_info("run %u of %u, %s", pass + 1, progress->passes_needed,
+        log_info("pass %u of %u, %s", pass + 1, progress->passes_needed,
                  is_native ? "natively, for the times" : "for more events");
         if (profiler->input_start >= 0)
             lseek(STDIN_FILENO, profiler->input_start, SEEK_SET);

@@ -55,7 +55,7 @@ int presentation_print(const struct profiler *profiler, const struct run_report 
              !profiler->plan->counters.ignores_regions && !profiler_uses_perf(profiler))
         explain_static_papi(profiler->plan->command);
     if (counting_inflated_times(profiler, report))
-        log_info("--merge-runs takes the times from a second, native run");
+        log_info("--merge-runs takes the times from a second, native pass");
     if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&
         strcmp(report->backend, "papi") == 0)
         log_info("hardware counters give functions only their times; --backend dbi counts their "

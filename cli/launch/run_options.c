@@ -66,18 +66,23 @@ static const struct cli_option options[] = {
     { .name = "backend",
       .arg = "NAME",
       .fallback = "auto",
-      .help = "papi: hardware counters, by region\n"
-              "perf: hardware counters, on the whole command\n"
-              "dbi (or dynamorio): exact counts, without counters\n"
+      .help = "what carm counts with:\n"
+              "dbi (or dynamorio): exact counts, from carm's counting\n"
+              "engine\n"
+              "papi: hardware counters, by region\n"
+              "perf: hardware counters, for the whole command; only\n"
+              "in carm profile\n"
               "clock: times alone\n"
-              "auto: papi where it guesses nothing, else dbi",
+              "auto: papi where the counters leave nothing to guess,\n"
+              "and otherwise dbi",
       .parse = parse_backend,
       .choices = backend_names,
       FIELD(backend) },
     { .name = "aggregation",
       .arg = "MODE",
-      .help = "what a point stands for: global (the default), rank,\nthread, region_merged, "
-              "region_per_thread, function,\nloop or library",
+      .help = "what each point stands for: global (the default),\n"
+              "rank, thread, region_merged, region_per_thread,\n"
+              "function, loop or library",
       .parse = cli_parse_choice,
       .choices = aggregation_names,
       FIELD(aggregation) },
@@ -88,65 +93,72 @@ static const struct cli_option options[] = {
     { .name = "region-scope",
       .arg = "SCOPE",
       .fallback = "team",
-      .help = "team: a region holds the work that it hands to other\nthreads\n"
-              "thread: only its own thread's, as in PAPI",
+      .help = "whose work a region holds:\n"
+              "team: also the work that it hands to other threads\n"
+              "thread: only that of its own thread, as in PAPI",
       .parse = parse_scope,
       .choices = scope_names,
       FIELD(counters.keeps_regions_to_thread) },
     { .name = "start-after",
       .arg = "SECONDS",
-      .help = "run natively for that long, and only then measure",
+      .help = "run the program natively for that long, and only then\n"
+              "measure it",
       .parse = cli_parse_amount,
       FIELD(start_after_s) },
     { .name = "duration",
       .arg = "SECONDS",
-      .help = "measure for that long, and then run natively",
+      .help = "measure the program for that long, and then let it run\n"
+              "natively",
       .parse = parse_duration,
       FIELD(duration_s) },
     { .name = "isa",
       .arg = "ISA...",
-      .help = "the program's instruction sets, which narrow the\nevents: x86 (or x86_scalar), "
-              "x86_sse, x86_avx,\nx86_avx2, x86_avx512, arm, arm_neon, arm_sve",
+      .help = "for hardware counters, the program's instruction sets:\n"
+              "x86 (or x86_scalar), x86_sse, x86_avx, x86_avx2,\n"
+              "x86_avx512, arm, arm_neon, arm_sve",
       .parse = cli_parse_isa_member,
       .list_size = sizeof(uint32_t),
       .choices = isa_names,
       FIELD(counters.isas) },
     { .name = "data-type",
       .arg = "TYPE",
-      .help = "its data type, which narrows the events and sizes\nthe accesses: f32, f64, bf16, "
-              "i8, i16, i32, i64",
+      .help = "for hardware counters, the program's data type: f32,\n"
+              "f64, bf16, i8, i16, i32, i64",
       .parse = parse_data_type,
       .choices = data_type_names,
       FIELD(counters.data_types) },
     { .name = "metrics",
       .arg = "NAME...",
-      .help = "optional metrics to count too",
+      .help = "also measure these cache metrics",
       .parse = cli_parse_member,
       .list_size = sizeof(uint32_t),
       .choices = metric_names,
       FIELD(counters.metrics) },
     { .name = "list-metrics",
-      .help = "list those, and exit",
+      .help = "list the cache metrics, and exit",
       .parse = cli_parse_switch,
       OWN_FIELD(list_metrics) },
     { .name = "merge-runs",
-      .help = "run the command once for each set of events that\nfits; under dbi, once more for "
-              "native times",
+      .help = "run the command in several passes. Under dbi, a second\n"
+              "one gives native times. Hardware counters get one for\n"
+              "each set of events that fits",
       .parse = cli_parse_switch,
       FIELD(counters.merge_runs) },
     { .name = "perf-interval",
       .arg = "MS",
-      .help = "under perf, a point every MS milliseconds",
+      .help = "under perf, make a point of every MS milliseconds",
       .parse = cli_parse_count,
       FIELD(perf_interval_ms) },
     { .name = "app-name",
       .arg = "NAME",
-      .help = "the start of each label (default: from the command)",
+      .help = "the run's name, which also starts each point's label\n"
+              "(default: from the command)",
       .parse = cli_parse_text,
       FIELD(app_name) },
     { .name = "machine-name",
       .arg = "NAME",
-      .help = "the results subfolder (default: CPU model and hash)",
+      .help = "the machine's folder in the results folder\n"
+              "(default: the CPU's model and a hash)",
       .parse = parse_machine_name,
       FIELD(machine_name) },
     { .name = "output-dir",
@@ -156,8 +168,9 @@ static const struct cli_option options[] = {
       FIELD(output_dir) },
     { .name = "collector",
       .arg = "ENDPOINT",
-      .help = "report to this carmd (default: $" ENV_COLLECTOR ", else\n"
-              "the results folder's, else a private one)",
+      .help = "report to the collector (carmd) at this endpoint\n"
+              "(default: $" ENV_COLLECTOR ", else one that serves the\n"
+              "results folder, else a private one)",
       .parse = cli_parse_path,
       FIELD(collector) },
     { .name = "keep-artifacts",
@@ -193,7 +206,7 @@ static int check_slice(const struct profile_plan *plan)
         return -EINVAL;
     }
     if (plan->counters.merge_runs) {
-        log_error("--start-after and --duration cannot work with --merge-runs, since each run "
+        log_error("--start-after and --duration cannot work with --merge-runs, since each pass "
                   "would do other work in that time");
         log_hint("leave out --merge-runs, or mark the part to measure as a region");
         return -EINVAL;

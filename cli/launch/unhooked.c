@@ -32,7 +32,7 @@ void warn_of_stock_papi_output(struct timespec before, struct warnings *warnings
 
     if (now.tv_sec != 0 && (now.tv_sec != before.tv_sec || now.tv_nsec != before.tv_nsec))
         warnings_add(warnings,
-                     strdup("PAPI's own high-level code ran unhooked and wrote " STOCK_PAPI_OUTPUT
+                     strdup("PAPI measured some regions itself and wrote " STOCK_PAPI_OUTPUT
                             "/, so carm did not see those regions; link libpapi dynamically "
                             "(-lpapi)"));
 }
@@ -146,8 +146,7 @@ void explain_static_papi(char *const *command)
 
     if (!program)
         return;
-    log_warning("no region was seen: %s has a static libpapi, so PAPI's own high-level code ran "
-                "unhooked",
+    log_warning("no region was seen: %s has a static libpapi, so PAPI measured the regions itself",
                 program);
     log_hint("link it to the shared library: -lpapi, not libpapi.a");
     free(program);

@@ -18,7 +18,7 @@ struct results_options {
       .parse = cli_parse_path,                                                                     \
       .offset = offsetof(type, results.results_dir) },                                             \
     {                                                                                              \
-        .name = "machine-name", .arg = "NAME", .help = "look in this subfolder alone",             \
+        .name = "machine-name", .arg = "NAME", .help = "look only in this machine's folder",       \
         .parse = cli_parse_path, .offset = offsetof(type, results.machine_name)                    \
     }
 
@@ -27,10 +27,10 @@ struct results_options {
 #define AGGREGATION_OPTION(type)                                                                   \
     {                                                                                              \
         .name = "aggregation", .arg = "MODE",                                                      \
-        .help =                                                                                    \
-            "what a point stands for: global, rank, thread,\nregion_merged, "                      \
-            "region_per_thread, function, loop or library\n(default: as profiled, but regions or " \
-            "functions for global)",                                                               \
+        .help = "what each point stands for: global, rank, thread,\n"                              \
+                "region_merged, region_per_thread, function, loop or\n"                            \
+                "library (default: as profiled; for global, the regions\n"                         \
+                "or else the functions)",                                                          \
         .parse = cli_parse_choice, .choices = aggregation_names,                                   \
         .offset = offsetof(type, aggregation)                                                      \
     }

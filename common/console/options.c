@@ -12,7 +12,7 @@
 #include "common/base/text.h"
 #include "common/console/log.h"
 
-enum { HELP_COLUMN = 26, LONGEST_NAME = 63 };
+enum { HELP_COLUMN = 26, HELP_WIDTH = 80, LONGEST_NAME = 63 };
 
 const char *const cli_verbosity_choices[] = { "0", "1", "2", "3", "4", NULL };
 
@@ -126,14 +126,18 @@ static void print_option_help(const struct cli_option *option)
 
     if (option->arg)
         width += printf(" %s", option->arg);
-    printf("%*s", MAX(HELP_COLUMN - width, 1), "");
+    width += printf("%*s", MAX(HELP_COLUMN - width, 1), "");
     for (const char *c = option->help; *c; c++) {
         putchar(*c);
+        width++;
         if (*c == '\n')
-            printf("%*s", HELP_COLUMN, "");
+            width = printf("%*s", HELP_COLUMN, "");
     }
-    if (option->fallback)
+    if (option->fallback) {
+        if (width + strlen(" (default: )") + strlen(option->fallback) > HELP_WIDTH)
+            printf("\n%*s", HELP_COLUMN - 1, "");
         printf(" (default: %s)", option->fallback);
+    }
     putchar('\n');
 }
 

@@ -50,7 +50,7 @@ extern const char *const cli_verbosity_choices[];
     {                                                                                              \
         .name = "verbose", .letter = 'v', .arg = "[0-4]", .fallback = "3", .implied = "4",         \
         .help =                                                                                    \
-            "0 quiet, 1 errors and warnings, 2 results, 3 configuration,\n4 or no value debug",    \
+            "0 quiet, 1 errors and warnings, 2 results,\n3 configuration, 4 or no value debug",    \
         .parse = cli_parse_choice, .offset = offsetof(type, verbosity),                            \
         .choices = cli_verbosity_choices                                                           \
     }

@@ -12,11 +12,12 @@ cli_parser prv_parse_only_member;
 /* clang-format off */
 #define PRV_DECLARED_OPTIONS(type, member) \
     { .name = "isa", .arg = "ISA...", \
-      .help = "the traced program's instruction sets: they pick the\n" \
-              "roof, and size accesses that have no counted width", \
+      .help = "the traced program's instruction sets. They choose the\n" \
+"roof, and give the width of an access where no counter\n" \
+"does", \
       .parse = cli_parse_isa_member, .list_size = sizeof(uint32_t), .choices = isa_names, \
       .offset = offsetof(type, member.isas) }, \
-    { .name = "data-type", .arg = "TYPE", .help = "its data type, likewise", \
+    { .name = "data-type", .arg = "TYPE", .help = "the traced program's data type, for the same uses", \
       .parse = prv_parse_only_member, .choices = data_type_names, \
       .offset = offsetof(type, member.data_types) }
 /* clang-format on */

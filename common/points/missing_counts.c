@@ -16,7 +16,7 @@ static char *word_dropped(const struct event_set *set, uint32_t passes)
     const char *remedy = "narrow the events with --isa and --data-type, or count them all with "
                          "--merge-runs";
     if (passes < set->pass_count)
-        remedy = "they belong to a run of --merge-runs that did not take place";
+        remedy = "they belong to a pass of --merge-runs that did not take place";
     else if (passes > 1)
         remedy = "this machine cannot count them";
     char *text =

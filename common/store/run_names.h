@@ -4,8 +4,8 @@
 #include "common/store/catalog.h"
 
 #define RUN_NAMES_HELP                                                                             \
-    "A run is named by 'last', else by an application's name, for its newest run,\n"               \
-    "else by its id or the start of that. 'last~1' and 'NAME~1' are one run earlier."
+    "To name a run, give its id or the start of that, an application's name for its\n"             \
+    "newest run, or 'last'. 'NAME~1' and 'last~1' are one run earlier."
 
 /* The runs are the catalog's, until its next refresh. */
 struct run_list {

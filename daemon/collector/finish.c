@@ -20,9 +20,9 @@
 
 static char *word_mismatch(const struct run_row *row)
 {
-    return text_format("the runs of --merge-runs differ: region '%s' has %" PRIu64
-                       " call%s on rank %u, thread %u of run %u, and no match in another. The "
-                       "points shown are the first run's; make the command repeat its ranks, "
+    return text_format("the passes of --merge-runs differ: region '%s' has %" PRIu64
+                       " call%s on rank %u, thread %u of pass %u, and no match in another. The "
+                       "points shown are the first pass's; make the command repeat its ranks, "
                        "threads and regions exactly, or leave out --merge-runs",
                        row->row.name, row->row.calls, row->row.calls == 1 ? "" : "s",
                        row->process->rank, row->thread, row->process->info.pass + 1);
@@ -53,7 +53,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
         warnings_add(&report->warnings,
                      strdup("simulating the caches slowed the program several times over, so its "
                             "times and rates are useless; add --merge-runs to take them from a "
-                            "native run"));
+                            "native pass"));
     if (merged->unmatched)
         report->failure = word_mismatch(merged->unmatched);
     report->metrics = metadata->metrics = warn_of_missing_metrics(

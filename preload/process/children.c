@@ -30,7 +30,8 @@ static const char *obstacle_of_kind(enum executable_kind kind)
     case EXECUTABLE_STATIC:
         return "it is linked statically, so nothing can be preloaded into it; link it dynamically";
     case EXECUTABLE_PRIVILEGED:
-        return "it is setuid, setgid or has capabilities, so the loader refuses to preload into "
+        return "it is set-user-ID, set-group-ID or has capabilities, so the loader refuses to "
+               "preload into "
                "it; profile a copy without those";
     case EXECUTABLE_FOREIGN:
         return "it is built for another kind of CPU, such as a 32-bit one; build it for this one";

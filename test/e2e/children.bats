@@ -92,7 +92,7 @@ is_flagged() {
         skip "no setuid program can be made here"
     whole -- sh -c '"$0" child; ./privileged -u' "$PROGRAMS/children"
     equal "$output" 65534
-    is_flagged "privileged was not measured: it is setuid"
+    is_flagged "privileged was not measured: it is set-user-ID"
 }
 
 @test "so is the child of a program that has become another user" {

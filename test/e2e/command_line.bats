@@ -112,7 +112,7 @@ load helpers
 
 @test "a static libpapi is named as the cause" {
     PAPI_EVENTS=no-such-event profile -- "$PROGRAMS/regions_static_papi" simple
-    says "PAPI's own high-level code ran unhooked"
+    says "PAPI measured the regions itself"
     says "-lpapi"
     holds '[.points[].label] == ["total"]'
 }
@@ -123,7 +123,7 @@ load helpers
     [[ -d papi_hl_output ]] || skip "PAPI cannot count here"
     rm -r papi_hl_output
     profile -- sh -c '"$0" simple; "$0"_static_papi simple' "$PROGRAMS/regions"
-    warns_once "ran unhooked"
+    warns_once "PAPI measured some regions itself"
     holds '.metadata.complete == false'
 }
 
@@ -214,7 +214,7 @@ load helpers
     needs_engine
     profile --merge-runs -- "$PROGRAMS/regions" differs_each_run
     equal "$status" 125
-    says "the runs of --merge-runs differ: region 'a'"
+    says "the passes of --merge-runs differ: region 'a'"
     says "a: AI="
     [[ ! -e $RECORDS ]]
     equal "$(jq -sc 'map(select(.type == "row") | [.pass, .calls])' data/carm/test/runs/*)" \

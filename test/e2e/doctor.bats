@@ -37,7 +37,7 @@ shows() {
     run -1 "${under[@]}" "$CARM" doctor
     shows "Counters +Skylake or Cascade Lake server \(skx\)"
     shows "Budget +4 events fit in one run, so some kinds share"
-    shows "remedy +give --isa and --data-type, or --merge-runs for 3 runs"
+    shows "remedy +give --isa and --data-type, or --merge-runs for 3 passes"
     shows "FLOP counter +the FLOP counter opens, but does not count"
     shows "papi +scalar f64 +n/a +n/a +n/a +NOT TO BE TRUSTED"
     shows "perf +scalar f64 +n/a +n/a +n/a +NOT TO BE TRUSTED"

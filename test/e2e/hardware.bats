@@ -236,7 +236,7 @@ counts_declared_width() {
     profile --backend papi --merge-runs -- sh -c 'echo >>log; "$0" threads $(wc -l <log) f64x1:1' \
         "$PROGRAMS/counted"
     equal "$status" 125
-    says "the runs of --merge-runs differ: region 'a' has 1 call on rank 0, thread 3 of run 2"
+    says "the passes of --merge-runs differ: region 'a' has 1 call on rank 0, thread 3 of pass 2"
     [[ ! -e $RECORDS ]]
 }
 

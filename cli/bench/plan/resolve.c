@@ -133,7 +133,7 @@ static void warn_of_idle_options(const struct benchmark_config *config,
         log_warning("memory_sweep takes the first --ld-st-ratio only, and sizes of its own");
     if (topology->cache_count == 0 && config->test != TEST_ARITHMETIC) {
         log_warning("this machine reports no cache sizes, so all data is labelled DRAM");
-        log_hint("-t memory_sweep shows the caches; describe them with --topology-config");
+        log_hint("--test memory_sweep shows the caches; describe them with --topology-config");
     }
 }
 
