@@ -115,7 +115,7 @@ exec $(command -v "$python") \"\$@\""
 }
 
 @test "every link of the manual leads to a file and a heading, and the README lists every page" {
-    cd "$SOURCES"
+    cp -r "$SOURCES"/{README.md,LICENSE,docs,examples,include} .
     local link pages=(README.md examples/README.md docs/*.md)
     equal "$(links_of "${pages[@]}" | grep '#' | grep -vxFf <(anchors_of "${pages[@]}"))" ""
     for link in $(links_of "${pages[@]}" | cut -d '#' -f 1 | sort -u); do
