@@ -72,13 +72,16 @@ void cache_flush(struct cache *cache)
     cache->code.offset = cache->stubs_size;
     cache->state_map_count = cache->stub_state_map_count;
     cache->fragment_count = cache->link_count = cache->literal_count = 0;
-    memset(cache->fragment_buckets, 0, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
+    memory_clear(cache->fragment_buckets, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
     cache_forget_branches(cache);
 }
 
+/* Code that runs together lies together, so its buckets do too, and are in the CPU's caches. */
 static uint32_t *bucket_of(struct cache *cache, uintptr_t pc)
 {
-    return &cache->fragment_buckets[(pc * UINT64_C(0x9e3779b97f4a7c15) >> 32) &
+    enum { CODE_BYTES_PER_BUCKET = 16 };
+
+    return &cache->fragment_buckets[pc / CODE_BYTES_PER_BUCKET &
                                     (FRAGMENT_BUCKETS * cache->scale - 1)];
 }
 

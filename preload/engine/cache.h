@@ -14,7 +14,7 @@ enum {
     FRAGMENT_CAPACITY = 1 << 15,
     LINK_CAPACITY = 1 << 15,
     LITERAL_CAPACITY = 1 << 14,
-    FRAGMENT_BUCKETS = 1 << 12,
+    FRAGMENT_BUCKETS = 1 << 14,
 };
 
 /* The most instructions in a fragment, with an allowance for its entry and its end. */
@@ -64,6 +64,10 @@ enum pc_source {
     PC_IN_REQUEST, /* the state map of the request under way has it, and the mode */
 };
 
+/* A state map can stand for a whole run of instructions that were copied as they are. The program
+ * counter then moves with the offset, and the part of the run that has been done may have a cost. */
+enum copies { NO_COPIES, FREE_COPIES, CHARGED_COPIES };
+
 /* How to get the program's own state from the machine's, at each instruction from `offset` up to
  * the next state map. This is what lets a signal arrive anywhere. */
 struct state_map {
@@ -75,24 +79,26 @@ struct state_map {
     uint64_t pc;
     site_id code_site; /* for a sample of the time */
     uint16_t spilled;  /* a bit for each register whose value is in its slot */
-    uint8_t pc_source : 2;
-    uint8_t mode : 2;
-    uint8_t request : 3;
-    uint8_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
-    uint8_t is_request : 1; /* nothing is pending, and link_jump is valid for a link */
-    uint8_t is_slowed : 1;  /* by a window's logging, so a sample of it says nothing */
+    uint16_t pc_source : 2;
+    uint16_t mode : 2;
+    uint16_t request : 3;
+    uint16_t copies : 2;
+    uint16_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
+    uint16_t is_request : 1; /* nothing is pending, and link_jump is valid for a link */
+    uint16_t is_slowed : 1;  /* by a window's logging, so a sample of it says nothing */
 } __attribute__((packed));
 
 struct fragment {
     uintptr_t pc;
-    uint64_t countdown; /* of its entries, until it is hot */
+    uint32_t countdown; /* the counter of its entries, until it is hot */
     uint32_t offset;
     uint32_t next; /* in its bucket; 1 + an index, or 0 */
-    enum mode mode;
+    site_id code_site;
+    uint8_t mode;
     bool in_branch_table[MODE_COUNT];
-    bool is_cold;        /* it counts down, and will get new code */
-    bool is_loop;        /* that code leads back to its start */
-    uint8_t attempts;    /* to record its path */
+    bool is_cold : 1;     /* it counts down, and will get new code */
+    bool is_loop : 1;     /* that code leads back to its start */
+    uint8_t attempts : 4; /* to record its path */
     uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
 };
 

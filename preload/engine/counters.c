@@ -96,6 +96,12 @@ uint32_t counters_add(struct counters *counters, charge_id price, tally_id opera
     return index;
 }
 
+uint32_t counters_add_countdown(struct counters *counters, uint64_t value)
+{
+    counters->values[counters->count] = value;
+    return counters_add(counters, NO_CHARGE, NO_TALLY);
+}
+
 static void add_charge(const struct counters *counters, const struct charge *charge, uint64_t times,
                        struct reading *reading)
 {
@@ -122,6 +128,20 @@ void counters_charge(struct counters *counters, charge_id price, uint64_t times)
         add_charge(counters, charge, times, &row->totals);
         ledger_entry_end_change(&row->entry);
     }
+}
+
+void counters_charge_cost(struct counters *counters, site_id code_site, const struct cost *cost)
+{
+    struct ledger_row *row = rows_at_site(counters->rows, code_site);
+
+    for (size_t event = 0; event < COST_EVENT_COUNT; event++)
+        counters->totals.events[event] += cost->events[event];
+    if (!row)
+        return;
+    ledger_entry_begin_change(&row->entry);
+    for (size_t event = 0; event < COST_EVENT_COUNT; event++)
+        row->totals.events[event] += cost->events[event];
+    ledger_entry_end_change(&row->entry);
 }
 
 static void charge_operations(struct counters *counters, tally_id id, uint64_t times)

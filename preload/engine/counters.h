@@ -67,7 +67,7 @@ struct counters {
 
 void counters_place_tables(struct counters *counters, struct table_space *space);
 
-/* These four need the lock of the rows. */
+/* These five need the lock of the rows. */
 
 /* From any thread, and in a signal handler. */
 void counters_collect(struct counters *counters);
@@ -76,6 +76,7 @@ void counters_collect(struct counters *counters);
 void counters_collect_dirty(struct counters *counters);
 /* Adds a price that no counter has recorded. */
 void counters_charge(struct counters *counters, charge_id price, uint64_t times);
+void counters_charge_cost(struct counters *counters, site_id code_site, const struct cost *cost);
 /* Collects, then forgets the counters and every charge. Also the way to start with zeroed memory.
  */
 void counters_reset(struct counters *counters);
@@ -92,3 +93,7 @@ tally_id counters_add_tallies(struct counters *counters, tally_id earlier, site_
 
 /* Returns the new counter's index. */
 uint32_t counters_add(struct counters *counters, charge_id price, tally_id operations);
+
+/* A counter that has no price, for code that counts its entries. It shares a cache line with the
+ * counters of that code. */
+uint32_t counters_add_countdown(struct counters *counters, uint64_t value);

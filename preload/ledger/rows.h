@@ -10,7 +10,7 @@
 
 /* What is charged to NO_SITE is in its path's row alone. */
 typedef uint16_t site_id;
-enum { NO_SITE = 0, SITE_CAPACITY = 1 << 16, SITE_BUCKETS = 1 << 11, ROW_BUCKETS = 1 << 12 };
+enum { NO_SITE = 0, SITE_CAPACITY = 1 << 16, SITE_BUCKETS = 1 << 14, ROW_BUCKETS = 1 << 14 };
 
 /* Zeroed at the start. It outlives its thread and serves a later one, so that ten thousand short
  * threads need no more rows for sites outside regions than those that run at once. */

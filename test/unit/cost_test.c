@@ -20,9 +20,9 @@
 
 #define EXPECT(text, ...) expect_cost(text, ASSEMBLED(text), __VA_ARGS__)
 
-static struct instruction decoded(uintptr_t address)
+static struct decoded_instruction decoded(uintptr_t address)
 {
-    struct instruction instruction;
+    struct decoded_instruction instruction;
 
     decode(address, address + 15, &instruction);
     return instruction;
@@ -31,7 +31,7 @@ static struct instruction decoded(uintptr_t address)
 static void expect_cost(const char *text, uintptr_t address, int event, uint16_t count,
                         uint16_t loaded, uint16_t stored)
 {
-    struct instruction instruction = decoded(address);
+    struct decoded_instruction instruction = decoded(address);
     struct cost cost = { 0 }, expected = { 0 };
 
     assert_int_equal(instruction.flow, FLOW_NEXT);
@@ -110,8 +110,8 @@ TEST(half_precision_counts_and_tiles_are_unpriced)
 
 TEST(newer_tile_arithmetic_never_passes_for_free)
 {
-    struct instruction half = decoded(ASSEMBLED(".byte 0xc4, 0xe2, 0x73, 0x5c, 0xda"));
-    struct instruction unlisted = decoded(ASSEMBLED("tdpbf16ps %%tmm1, %%tmm2, %%tmm3"));
+    struct decoded_instruction half = decoded(ASSEMBLED(".byte 0xc4, 0xe2, 0x73, 0x5c, 0xda"));
+    struct decoded_instruction unlisted = decoded(ASSEMBLED("tdpbf16ps %%tmm1, %%tmm2, %%tmm3"));
     struct cost cost = { 0 };
 
     /* As a newer decoder gives one: in the same category, with a mnemonic that we do not list. */

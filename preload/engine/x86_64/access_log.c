@@ -82,9 +82,9 @@ static void simulate_if_followed(struct engine *engine, uint64_t address, site_i
 struct string_access string_access_at(const struct engine *engine, const struct state_map *request)
 {
     enum { COPY = 0xa4, FILL = 0xaa }; /* opcodes, but for the bit of the size */
-    struct instruction instruction;
+    struct decoded_instruction instruction;
 
-    decode_flow(engine->target, UINTPTR_MAX, &instruction);
+    decode(engine->target, UINTPTR_MAX, &instruction);
     unsigned kind = instruction.decoded.opcode & ~1U;
     uint64_t size = engine->registers[RCX] * (instruction.decoded.operand_width / 8);
     return (struct string_access){

@@ -6,7 +6,7 @@
 /* Of one comparison: four instructions and a jump that is taken. */
 enum { OVERHEAD_COMPARISON_PS = 600, READING_ATTEMPTS = 8 };
 
-static bool stores(const struct instruction *instruction)
+static bool stores(const struct decoded_instruction *instruction)
 {
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
@@ -19,7 +19,7 @@ static bool stores(const struct instruction *instruction)
 }
 
 /* A program that writes its code through another mapping must run one of these before it. */
-static bool serialises(const struct instruction *instruction)
+static bool serialises(const struct decoded_instruction *instruction)
 {
     return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_CPUID ||
            instruction->decoded.mnemonic == ZYDIS_MNEMONIC_SERIALIZE;
@@ -29,9 +29,11 @@ static size_t read_up_to_change(struct trace *trace, uintptr_t pc, const struct 
 {
     trace_read(trace, pc, module);
     for (size_t i = 0; i < trace->length; i++) {
-        const struct instruction *instruction = &trace->instructions[i];
+        struct decoded_instruction instruction;
 
-        if (serialises(instruction) || (module->is_writable && stores(instruction)))
+        instruction_decode(&trace->instructions[i], &instruction);
+        if (instruction.flow == FLOW_UNSUPPORTED || serialises(&instruction) ||
+            (module->is_writable && stores(&instruction)))
             trace->length = i + 1;
     }
     return trace->length ? trace->instructions[trace->length - 1].next_pc - pc : 0;
@@ -54,7 +56,7 @@ void trace_read_generated(struct trace *trace, uintptr_t pc, const struct module
     trace->length = 0;
 }
 
-static bool uses_vector_register(const struct instruction *instruction)
+static bool uses_vector_register(const struct decoded_instruction *instruction)
 {
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
@@ -73,7 +75,10 @@ bool loop_may_change(const struct trace *trace, const struct module *module)
     if (module->is_private && !module->is_writable)
         return false;
     for (size_t i = 0; i < trace->length; i++) {
-        if (uses_vector_register(&trace->instructions[i]))
+        struct decoded_instruction instruction;
+
+        instruction_decode(&trace->instructions[i], &instruction);
+        if (instruction.flow != FLOW_UNSUPPORTED && uses_vector_register(&instruction))
             return false;
     }
     return true;

@@ -10,9 +10,9 @@ uintptr_t slot_behind(const struct instruction *branch, const struct module *mod
         return instruction_relative_address(branch);
     if ((branch->flow != FLOW_CALL && branch->flow != FLOW_JUMP) || branch->target < module->start)
         return 0;
-    decode_flow(branch->target, module->end, &stub);
-    if (stub.flow == FLOW_NEXT && stub.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64)
-        decode_flow(stub.next_pc, module->end, &stub);
+    instruction_read_as_it_is(branch->target, module->end, &stub);
+    if (stub.form.role == ROLE_BRANCH_LANDING)
+        instruction_read_as_it_is(stub.next_pc, module->end, &stub);
     return stub.flow == FLOW_JUMP_INDIRECT ? instruction_relative_address(&stub) : 0;
 }
 
@@ -25,7 +25,7 @@ static bool yields(const struct instruction *instruction, const struct module *m
 {
     if (is_call(instruction))
         return module->yield_slot && slot_behind(instruction, module) == module->yield_slot;
-    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_PAUSE;
+    return instruction->form.role == ROLE_PAUSE;
 }
 
 static enum step_kind step_kind_of(enum flow flow)
@@ -50,17 +50,16 @@ static void read_step(const struct module *module, uintptr_t pc, uintptr_t limit
 {
     struct instruction instruction;
 
-    decode_flow(pc, limit, &instruction);
+    instruction_read_as_it_is(pc, limit, &instruction);
     if (instruction.flow == FLOW_UNSUPPORTED) {
         *step = (struct step){ .next_pc = pc + 1, .kind = STEP_ON };
         return;
     }
-    ZydisMnemonic mnemonic = instruction.decoded.mnemonic;
     *step = (struct step){
         .next_pc = instruction.next_pc,
         .target = instruction.target,
         .kind = step_kind_of(instruction.flow),
-        .is_padding = mnemonic == ZYDIS_MNEMONIC_NOP || mnemonic == ZYDIS_MNEMONIC_INT3,
+        .is_padding = instruction.form.role == ROLE_PADDING,
         .yields = yields(&instruction, module),
     };
 }
@@ -103,10 +102,12 @@ static bool is_vector_or_x87(ZydisRegister reg)
     return reg >= ZYDIS_REGISTER_ST0 && reg <= ZYDIS_REGISTER_ZMM31;
 }
 
-static void add_operands(struct iteration *iteration, const struct instruction *instruction)
+static void add_operands(struct iteration *iteration, const struct decoded_instruction *instruction)
 {
     uint16_t read = 0, written = 0, address = 0;
 
+    if (cost_only_names_an_address(&instruction->decoded))
+        return;
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
 
@@ -140,18 +141,21 @@ static void scan_iteration(struct iteration *iteration, const struct module *mod
                            const struct code_range *cycle, size_t count)
 {
     struct instruction instruction;
+    struct decoded_instruction decoded;
 
     for (const struct code_range *range = cycle; range < cycle + count; range++) {
         for (uintptr_t pc = range->start; pc < range->end && !iteration->works;
              pc = instruction.next_pc) {
-            decode(pc, range->end, &instruction);
+            instruction_read_as_it_is(pc, range->end, &instruction);
             enum flow flow = instruction.flow;
-            if (flow != FLOW_UNSUPPORTED && yields(&instruction, module))
+            if (yields(&instruction, module)) {
                 iteration->yields = true;
-            else if (flow != FLOW_NEXT && flow != FLOW_JUMP && flow != FLOW_JUMP_IF)
+            } else if (flow != FLOW_NEXT && flow != FLOW_JUMP && flow != FLOW_JUMP_IF) {
                 iteration->works = true;
-            else if (!cost_only_names_an_address(&instruction.decoded))
-                add_operands(iteration, &instruction);
+            } else {
+                instruction_decode(&instruction, &decoded);
+                add_operands(iteration, &decoded);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "preload/code/reader.h"
-#include "preload/engine/x86_64/decode.h"
+#include "preload/engine/x86_64/instruction.h"
 
 extern const struct code_reader x86_code_reader;
 

@@ -8,11 +8,6 @@ enum {
     MODRM_WITH_DISPLACEMENT = 0x80,
     MODRM_REGISTER_FIELD = 0x38,
     REX_W = 0x48,
-    REX_B = 0x01,
-    INVERTED_B = 0x20, /* in the second byte of a three-byte VEX, XOP or EVEX prefix */
-    THREE_BYTE_VEX = 0xc4,
-    PREFIX_FS = 0x64,
-    PREFIX_GS = 0x65,
     PREFIX_ADDRESS_SIZE = 0x67,
     MOVE_TO_REGISTER = 0x8b,
 };
@@ -22,35 +17,20 @@ static uint8_t *copy_bytes(struct assembler *code, const struct instruction *ins
 {
     uint8_t *copy = code->writable + code->offset;
 
-    x86_bytes(code, (const void *)instruction->pc, instruction->decoded.length);
+    x86_bytes(code, (const void *)instruction->pc, instruction->form.length);
     return copy;
 }
 
 /* Turns the copy's RIP-relative operand into [base + displacement], of the same length. */
-static void rebase(uint8_t *copy, const ZydisDecodedInstruction *decoded, enum reg base,
-                   int32_t displacement)
+static void rebase(uint8_t *copy, const struct form *form, enum reg base, int32_t displacement)
 {
-    uint8_t *modrm = &copy[decoded->raw.modrm.offset];
+    uint8_t *modrm = &copy[form->modrm_offset];
 
     *modrm = (uint8_t)(MODRM_WITH_DISPLACEMENT | (*modrm & MODRM_REGISTER_FIELD) | base);
-    memcpy(copy + decoded->raw.disp.offset, &displacement, sizeof(displacement));
+    memcpy(modrm + 1, &displacement, sizeof(displacement));
     /* RIP ignores the bit that extends the base register; `base` does not. */
-    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
-        copy[decoded->raw.evex.offset + 1] |= INVERTED_B;
-    else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_XOP)
-        copy[decoded->raw.xop.offset + 1] |= INVERTED_B;
-    else if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) {
-        if (copy[decoded->raw.vex.offset] == THREE_BYTE_VEX)
-            copy[decoded->raw.vex.offset + 1] |= INVERTED_B;
-    } else if (decoded->attributes & ZYDIS_ATTRIB_HAS_REX)
-        copy[decoded->raw.rex.offset] &= (uint8_t)~REX_B;
-}
-
-static bool is_within_reach(uintptr_t address, uintptr_t from)
-{
-    intptr_t distance = (intptr_t)(address - from);
-
-    return distance == (int32_t)distance;
+    copy[form->extension_offset] |= form->extension_bits_to_set;
+    copy[form->extension_offset] &= (uint8_t)~form->extension_bits_to_clear;
 }
 
 /* The operand is out of the cache's reach, so a scratch register holds an address near it. */
@@ -60,33 +40,33 @@ static void emit_far_copy(struct emitter *emitter, const struct instruction *ins
     enum { WITHOUT_EXTENSION_BIT = 0xff };
     struct scratch_registers *scratch = &emitter->scratch;
 
-    if (scratch->far_base == NO_REGISTER || !is_within_reach(address, scratch->far_address)) {
+    if (scratch->far_base == NO_REGISTER || !x86_is_within_reach(address, scratch->far_address)) {
         if (scratch->far_base == NO_REGISTER)
             scratch->far_base = emitter_reserve_any(emitter, WITHOUT_EXTENSION_BIT);
         scratch->far_address = address;
         x86_set(emitter->code, scratch->far_base, address);
     }
-    rebase(copy_bytes(emitter->code, instruction), &instruction->decoded, scratch->far_base,
+    rebase(copy_bytes(emitter->code, instruction), &instruction->form, scratch->far_base,
            (int32_t)(address - scratch->far_address));
 }
 
 void emit_copy(struct emitter *emitter, const struct instruction *instruction)
 {
-    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+    const struct form *form = &instruction->form;
     uintptr_t address = instruction_relative_address(instruction);
 
     if (emitter->log_cursor)
         emit_log_of_accesses(emitter, instruction);
-    uintptr_t end_of_copy = (uintptr_t)x86_here(emitter->code) + decoded->length;
+    uintptr_t end_of_copy = (uintptr_t)x86_here(emitter->code) + form->length;
     if (!address) {
         copy_bytes(emitter->code, instruction);
-    } else if (is_within_reach(address, end_of_copy)) {
+    } else if (x86_is_within_reach(address, end_of_copy)) {
         int32_t displacement = (int32_t)(address - end_of_copy);
 
-        memcpy(copy_bytes(emitter->code, instruction) + decoded->raw.disp.offset, &displacement,
+        memcpy(copy_bytes(emitter->code, instruction) + form->modrm_offset + 1, &displacement,
                sizeof(displacement));
-    } else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64) {
-        x86_set(emitter->code, instruction->operands[0].reg.value - ZYDIS_REGISTER_RAX, address);
+    } else if (form->role == ROLE_WIDE_LEA) {
+        x86_set(emitter->code, (enum reg)__builtin_ctz(form->registers), address);
     } else {
         emit_far_copy(emitter, instruction, address);
     }
@@ -110,6 +90,7 @@ void emit_repeat(struct emitter *emitter, const struct instruction *instruction)
     struct assembler *code = emitter->code;
     struct cost each = { 0 };
     struct operation_counts operations = { 0 };
+    struct decoded_instruction decoded = { 0 };
 
     if (!emitter->counts) {
         emit_copy(emitter, instruction);
@@ -119,8 +100,9 @@ void emit_repeat(struct emitter *emitter, const struct instruction *instruction)
         emit_log_of_repeat(emitter);
     emitter_release(emitter, ALL_REGISTERS);
     emitter->scratch.saved = 0;
-    cost_add_instruction(&each, instruction);
-    operation_counts_add(&operations, CLASS_STRING_BYTE, instruction->decoded.operand_width / 8);
+    form_add_cost(&instruction->form, &each);
+    instruction_decode(instruction, &decoded);
+    operation_counts_add(&operations, CLASS_STRING_BYTE, decoded.decoded.operand_width / 8);
     uint32_t counter = counters_add(
         counters, counters_add_charge(counters, NO_CHARGE, emitter->path.code_site, &each, 0),
         counters_add_tallies(counters, NO_TALLY, emitter->path.code_site, &operations));
@@ -156,8 +138,8 @@ static void emit_prefix_if(struct assembler *code, bool wanted, uint8_t prefix)
 /* A `mov` takes the branch's operand as it is encoded. */
 void emit_load_of_target(struct emitter *emitter, const struct instruction *branch, enum reg to)
 {
-    const ZydisDecodedInstruction *decoded = &branch->decoded;
-    const uint8_t *operand = (const uint8_t *)branch->pc + decoded->raw.modrm.offset;
+    const struct form *form = &branch->form;
+    const uint8_t *operand = (const uint8_t *)branch->pc + form->modrm_offset;
     uintptr_t address = instruction_relative_address(branch);
     struct assembler *code = emitter->code;
 
@@ -167,14 +149,13 @@ void emit_load_of_target(struct emitter *emitter, const struct instruction *bran
     }
     if (address)
         x86_set(code, to, address);
-    emit_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS, PREFIX_FS);
-    emit_prefix_if(code, decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS, PREFIX_GS);
-    emit_prefix_if(code, decoded->address_width == 32, PREFIX_ADDRESS_SIZE);
+    emit_prefix_if(code, form->segment_prefix, form->segment_prefix);
+    emit_prefix_if(code, form->has_short_address, PREFIX_ADDRESS_SIZE);
     if (address) {
         x86_load_through(code, to, to);
         return;
     }
-    const uint8_t start[] = { (uint8_t)(REX_W | decoded->raw.rex.X << 1 | decoded->raw.rex.B),
+    const uint8_t start[] = { (uint8_t)(REX_W | form->index_and_base_extensions),
                               MOVE_TO_REGISTER,
                               (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to << 3) };
     x86_bytes(code, start, sizeof(start));

@@ -107,7 +107,7 @@ unsigned cost_gather_count(const ZydisDecodedInstruction *decoded, unsigned elem
     return vector_bits(decoded) / MAX(element_bits, decoded->opcode & 1 ? 64U : 32U);
 }
 
-static void add_bytes(struct cost *cost, const struct instruction *instruction)
+static void add_bytes(struct cost *cost, const struct decoded_instruction *instruction)
 {
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
@@ -142,7 +142,7 @@ static bool works_on_tiles(const ZydisDecodedInstruction *decoded)
     }
 }
 
-void cost_add_instruction(struct cost *cost, const struct instruction *instruction)
+void cost_add_instruction(struct cost *cost, const struct decoded_instruction *instruction)
 {
     const struct arithmetic *kind = &arithmetic[instruction->decoded.mnemonic];
 

@@ -20,7 +20,7 @@ const struct arithmetic *cost_arithmetic_of(const ZydisDecodedInstruction *decod
 enum width cost_arithmetic_width(const ZydisDecodedInstruction *decoded);
 
 /* For a repeated string instruction, this adds one repetition. */
-void cost_add_instruction(struct cost *cost, const struct instruction *instruction);
+void cost_add_instruction(struct cost *cost, const struct decoded_instruction *instruction);
 
 /* How many elements of `element_bits` a gather or scatter has. */
 unsigned cost_gather_count(const ZydisDecodedInstruction *decoded, unsigned element_bits);

@@ -26,7 +26,7 @@ static struct engine *_Atomic spare_engine;
 
 void dbi_install_code_reader(void)
 {
-    if (decoder_load() == 0)
+    if (forms_start() == 0)
         sites_use_reader(&x86_code_reader);
 }
 
@@ -41,7 +41,7 @@ static int start_once(const char **obstacle)
         return -EPERM;
     if (host_prepare() != 0)
         *obstacle = "the CPU lacks XSAVE; --backend clock gives times";
-    else if (decoder_load() != 0)
+    else if (forms_start() != 0)
         *obstacle = ZYDIS_SONAME " cannot be loaded; install Zydis there, or add its folder to "
                                  "LD_LIBRARY_PATH";
     else if (modules_find((uintptr_t)start_once, &module) != 0)

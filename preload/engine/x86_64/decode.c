@@ -5,9 +5,6 @@
 #include "common/base/array.h"
 #include "common/base/library.h"
 #include "common/base/text.h"
-#include "preload/base/proc.h"
-
-enum { FLAG_LOOKAHEAD = 16 };
 
 static struct {
     __typeof__(ZydisDecoderInit) *ZydisDecoderInit;
@@ -113,28 +110,6 @@ static enum flow classify(const ZydisDecodedInstruction *decoded)
     return decoded->meta.category == ZYDIS_CATEGORY_RET ? FLOW_UNSUPPORTED : FLOW_NEXT;
 }
 
-static void decode_without_operands(uintptr_t pc, uintptr_t limit, ZydisDecoderContext *context,
-                                    struct instruction *instruction)
-{
-    ZydisDecodedInstruction *decoded = &instruction->decoded;
-
-    instruction->pc = pc;
-    instruction->is_followed = false;
-    instruction->flow = FLOW_UNSUPPORTED;
-    if (pc >= limit || ZYAN_FAILED(zydis.ZydisDecoderDecodeInstruction(
-                           &decoder, context, (const void *)pc,
-                           MIN(limit - pc, ZYDIS_MAX_INSTRUCTION_LENGTH), decoded)))
-        return;
-    instruction->next_pc = pc + decoded->length;
-    instruction->target = instruction->next_pc + (uintptr_t)decoded->raw.imm[0].value.s;
-    instruction->flow = classify(decoded);
-}
-
-void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
-{
-    decode_without_operands(pc, limit, NULL, instruction);
-}
-
 uint16_t register_bit_of(ZydisRegister part)
 {
     if (part < ZYDIS_REGISTER_AL || part > ZYDIS_REGISTER_R15)
@@ -144,7 +119,7 @@ uint16_t register_bit_of(ZydisRegister part)
                          ZYDIS_REGISTER_RAX));
 }
 
-static uint16_t registers_of(const struct instruction *instruction)
+static uint16_t registers_of(const struct decoded_instruction *instruction)
 {
     uint16_t registers = 0;
 
@@ -164,26 +139,25 @@ static uint16_t registers_of(const struct instruction *instruction)
     return registers;
 }
 
-bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit)
+void decode(uintptr_t pc, uintptr_t limit, struct decoded_instruction *instruction)
 {
-    enum { INT3 = 0xcc };
-
-    return pc < limit && *(const uint8_t *)pc == INT3 && proc_is_traced();
-}
-
-void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
-{
+    ZydisDecodedInstruction *decoded = &instruction->decoded;
     ZydisDecoderContext context;
 
-    decode_without_operands(pc, limit, &context, instruction);
-    if (instruction->flow == FLOW_FAULT && is_debuggers_breakpoint(pc, limit))
-        instruction->flow = FLOW_UNSUPPORTED;
+    instruction->pc = pc;
+    instruction->flow = FLOW_UNSUPPORTED;
+    if (pc >= limit || ZYAN_FAILED(zydis.ZydisDecoderDecodeInstruction(
+                           &decoder, &context, (const void *)pc,
+                           MIN(limit - pc, ZYDIS_MAX_INSTRUCTION_LENGTH), decoded)))
+        return;
+    instruction->next_pc = pc + decoded->length;
+    instruction->flow = classify(decoded);
     if (instruction->flow == FLOW_UNSUPPORTED)
         return;
     if (ZYAN_FAILED(zydis.ZydisDecoderDecodeOperands(&decoder, &context, &instruction->decoded,
                                                      instruction->operands,
                                                      instruction->decoded.operand_count)) ||
-        (instruction_relative_address(instruction) && instruction->decoded.address_width != 64))
+        (decoded_relative_address(instruction) && instruction->decoded.address_width != 64))
         instruction->flow = FLOW_UNSUPPORTED;
     else
         instruction->registers = registers_of(instruction);
@@ -191,7 +165,7 @@ void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
 
 void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *text, size_t size)
 {
-    struct instruction instruction;
+    struct decoded_instruction instruction;
     const ZydisDecodedInstruction *decoded = &instruction.decoded;
 
     decode((uintptr_t)bytes, (uintptr_t)bytes + length, &instruction);
@@ -206,7 +180,7 @@ void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *t
         text_copy(text, size, zydis.ZydisMnemonicGetString(decoded->mnemonic));
 }
 
-uintptr_t instruction_relative_address(const struct instruction *instruction)
+uintptr_t decoded_relative_address(const struct decoded_instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
@@ -214,43 +188,4 @@ uintptr_t instruction_relative_address(const struct instruction *instruction)
         decoded->raw.modrm.rm != 5 || decoded->raw.disp.size != 32)
         return 0;
     return instruction->next_pc + (uintptr_t)decoded->raw.disp.value;
-}
-
-/* A shift by zero and a repeat of zero leave the flags as they were. A flag that the manuals call
- * undefined is often left too, so only the one that no program reads is trusted to be gone. */
-static ZydisAccessedFlagsMask flags_overwritten(const struct instruction *instruction)
-{
-    const ZydisAccessedFlags *flags = instruction->decoded.cpu_flags;
-    ZydisInstructionCategory category = instruction->decoded.meta.category;
-
-    if (category == ZYDIS_CATEGORY_SHIFT || category == ZYDIS_CATEGORY_ROTATE ||
-        instruction->flow == FLOW_REPEAT)
-        return 0;
-    return flags->modified | flags->set_0 | flags->set_1 | (flags->undefined & ZYDIS_CPUFLAG_AF);
-}
-
-bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
-{
-    ZydisAccessedFlagsMask live = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
-                                  ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
-    struct instruction instruction;
-
-    for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {
-        decode_flow(pc, limit, &instruction);
-        if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CALL) {
-            pc = instruction.target;
-            continue;
-        }
-        if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_REPEAT)
-            return false;
-        if (instruction.decoded.cpu_flags) {
-            if (instruction.decoded.cpu_flags->tested & live)
-                return false;
-            live &= ~flags_overwritten(&instruction);
-        }
-        if (!live)
-            return true;
-        pc = instruction.next_pc;
-    }
-    return false;
 }

@@ -21,11 +21,9 @@ enum flow {
     FLOW_UNSUPPORTED, /* unknown, or it changes something that the engine relies on */
 };
 
-struct instruction {
+struct decoded_instruction {
     uintptr_t pc, next_pc;
-    uintptr_t target; /* of a direct branch, or of an indirect one that is followed */
     enum flow flow;
-    bool is_followed;   /* its trace goes on at the target */
     uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -35,23 +33,13 @@ struct instruction {
 int decoder_load(void);
 
 /* Reads no byte at or past `limit`. Only pc and flow are set for an unsupported instruction. */
-void decode(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
-
-/* As decode, but quicker, as it leaves out the operands. */
-void decode_flow(uintptr_t pc, uintptr_t limit, struct instruction *instruction);
+void decode(uintptr_t pc, uintptr_t limit, struct decoded_instruction *instruction);
 
 /* Writes an instruction in AT&T's syntax, or only its name. */
 void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *text, size_t size);
-
-/* A debugger knows its breakpoints by their addresses, so decode takes one for unsupported. */
-bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit);
 
 /* The bit of the general register that `part` is a part of; 0 for any other register. */
 uint16_t register_bit_of(ZydisRegister part);
 
 /* The address of its RIP-relative operand, or 0 if it has none. */
-uintptr_t instruction_relative_address(const struct instruction *instruction);
-
-/* Whether the code at `pc` overwrites the flags that `inc` changes before anything can read them.
- * It looks a short way ahead, within [start, limit). */
-bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit);
+uintptr_t decoded_relative_address(const struct decoded_instruction *instruction);

@@ -21,7 +21,7 @@ static bool is_vector_register(ZydisRegister reg)
     return reg >= ZYDIS_REGISTER_XMM0 && reg <= ZYDIS_REGISTER_ZMM31;
 }
 
-static bool uses_vectors(const struct instruction *instruction)
+static bool uses_vectors(const struct decoded_instruction *instruction)
 {
     for (size_t i = 0; i < instruction->decoded.operand_count_visible; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
@@ -75,7 +75,7 @@ bool describe_bypasses_caches(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static bool is_atomic(const struct instruction *instruction)
+static bool is_atomic(const struct decoded_instruction *instruction)
 {
     return (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
            (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XCHG &&
@@ -93,7 +93,7 @@ static enum chain_link arithmetic_link(const struct arithmetic *kind)
     return LINK_ADD + kind->unit;
 }
 
-static enum chain_link link_of(const struct instruction *instruction, bool is_vector)
+static enum chain_link link_of(const struct decoded_instruction *instruction, bool is_vector)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
@@ -145,7 +145,7 @@ static unsigned width_of_access(unsigned bits)
     return bits <= 256 ? WIDTH_256 : WIDTH_512;
 }
 
-static void add_accesses(const struct instruction *instruction, struct operation_counts *operations)
+static void add_accesses(const struct decoded_instruction *instruction, struct operation_counts *operations)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
@@ -179,7 +179,7 @@ static void add_control(enum flow flow, struct operation_counts *operations)
         operation_counts_add(operations, CLASS_CALL, 1);
 }
 
-void describe_operations(const struct instruction *instruction, struct operation_counts *operations)
+void describe_operations(const struct decoded_instruction *instruction, struct operation_counts *operations)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     enum chain_link link = link_of(instruction, uses_vectors(instruction));
@@ -253,7 +253,7 @@ static bool cancels_itself(const ZydisDecodedInstruction *decoded)
 }
 
 /* `ordinal` counts the data operands from 0. The high digit of an FMA's opcode gives its form. */
-static bool is_summand(const struct instruction *instruction, enum chain_link link, size_t ordinal)
+static bool is_summand(const struct decoded_instruction *instruction, enum chain_link link, size_t ordinal)
 {
     enum { FORM_132 = 0x9, FORM_213 = 0xa, FORM_231 = 0xb };
     unsigned form = instruction->decoded.opcode >> 4;
@@ -279,7 +279,7 @@ static void describe_register(const ZydisDecodedOperand *operand, bool adds_to_i
         append(described->outputs, OUTPUTS_MAX, number);
 }
 
-static void describe_registers(const struct instruction *instruction,
+static void describe_registers(const struct decoded_instruction *instruction,
                                struct described_instruction *described)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
@@ -308,7 +308,7 @@ static void describe_registers(const struct instruction *instruction,
 }
 
 /* The first that it loads or stores, other than the top of the stack by a push or a pop. */
-static const ZydisDecodedOperand *accessed_operand(const struct instruction *instruction)
+static const ZydisDecodedOperand *accessed_operand(const struct decoded_instruction *instruction)
 {
     if (instruction->flow != FLOW_NEXT || instruction->decoded.address_width != 64 ||
         instruction->registers == UINT16_MAX || cost_only_names_an_address(&instruction->decoded))
@@ -331,7 +331,7 @@ static bool is_in_thread_storage(const ZydisDecodedOperandMem *memory)
     return memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS;
 }
 
-const ZydisDecodedOperand *describe_logged_operand(const struct instruction *instruction)
+const ZydisDecodedOperand *describe_logged_operand(const struct decoded_instruction *instruction)
 {
     const ZydisDecodedOperand *operand = accessed_operand(instruction);
 
@@ -343,7 +343,7 @@ const ZydisDecodedOperand *describe_logged_operand(const struct instruction *ins
                : NULL;
 }
 
-static void describe_access(const struct instruction *instruction,
+static void describe_access(const struct decoded_instruction *instruction,
                             struct described_instruction *described)
 {
     const ZydisDecodedOperand *operand = accessed_operand(instruction);
@@ -362,8 +362,8 @@ static void describe_access(const struct instruction *instruction,
         described->words = memory->type == ZYDIS_MEMOP_TYPE_VSIB
                                ? (uint8_t)cost_gather_count(&instruction->decoded, operand->size)
                                : 1;
-    else if (instruction_relative_address(instruction))
-        described->fixed_address = instruction_relative_address(instruction);
+    else if (decoded_relative_address(instruction))
+        described->fixed_address = decoded_relative_address(instruction);
     else if (!described->address_inputs[0])
         described->fixed_address =
             (is_in_thread_storage(memory) ? THREAD_STORAGE : 0) + (uint64_t)memory->disp.value;
@@ -374,7 +374,7 @@ static bool is_masked(const ZydisDecodedInstruction *decoded)
     return decoded->avx.mask.reg > ZYDIS_REGISTER_K0 && decoded->avx.mask.reg <= ZYDIS_REGISTER_K7;
 }
 
-bool describe_is_shown(const struct instruction *instruction, const ZydisDecodedOperand *operand)
+bool describe_is_shown(const struct decoded_instruction *instruction, const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     const ZydisDecodedOperand *last = &instruction->operands[decoded->operand_count_visible - 1];
@@ -390,7 +390,7 @@ bool describe_is_shown(const struct instruction *instruction, const ZydisDecoded
            decoded->avx.broadcast.mode == ZYDIS_BROADCAST_MODE_INVALID;
 }
 
-static void describe_lanes(const struct instruction *instruction,
+static void describe_lanes(const struct decoded_instruction *instruction,
                            struct described_instruction *described)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
@@ -406,7 +406,7 @@ static void describe_lanes(const struct instruction *instruction,
         described->shown_operands += describe_is_shown(instruction, &instruction->operands[i]);
 }
 
-static uint8_t divisor_of(const struct instruction *instruction)
+static uint8_t divisor_of(const struct decoded_instruction *instruction)
 {
     const ZydisDecodedOperand *last =
         &instruction->operands[instruction->decoded.operand_count_visible - 1];
@@ -414,7 +414,7 @@ static uint8_t divisor_of(const struct instruction *instruction)
     return last->type == ZYDIS_OPERAND_TYPE_REGISTER ? number_of(last->reg.value) : 0;
 }
 
-void describe_instruction(const struct instruction *instruction,
+void describe_instruction(const struct decoded_instruction *instruction,
                           struct described_instruction *described)
 {
     enum flow flow = instruction->flow;

@@ -5,18 +5,18 @@
 #include "preload/engine/x86_64/cost.h"
 #include "preload/observer/code.h"
 
-void describe_operations(const struct instruction *instruction,
+void describe_operations(const struct decoded_instruction *instruction,
                          struct operation_counts *operations);
 
 /* The caller has set `is_waiting`, and sets what the site tells. */
-void describe_instruction(const struct instruction *instruction,
+void describe_instruction(const struct decoded_instruction *instruction,
                           struct described_instruction *described);
 
 /* The operand whose addresses a window logs, or NULL. */
-const ZydisDecodedOperand *describe_logged_operand(const struct instruction *instruction);
+const ZydisDecodedOperand *describe_logged_operand(const struct decoded_instruction *instruction);
 
 /* Whether it is a source of FP arithmetic that a window can copy. */
-bool describe_is_shown(const struct instruction *instruction, const ZydisDecodedOperand *operand);
+bool describe_is_shown(const struct decoded_instruction *instruction, const ZydisDecodedOperand *operand);
 
 static inline bool is_general_register(ZydisRegister reg)
 {

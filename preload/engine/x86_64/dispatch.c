@@ -32,7 +32,7 @@ static struct fragment *find_or_translate(struct engine *engine, enum mode calle
     uintptr_t pc = engine->target;
     struct module module;
 
-    if (modules_find(pc, &module) != 0) {
+    if (engine_find_module(engine, pc, &module) != 0) {
         *obstacle = "a jump to an address that /proc/self/maps does not list as code";
         return NULL;
     }
@@ -80,8 +80,8 @@ static void connect_fragment(struct engine *engine, const struct state_map *requ
         cache_link(cache, request->link_jump, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
-        site_id code_site = cache_state_map_at(cache, fragment->offset)->code_site;
-        cache_link(cache, emit_target_check(engine, fragment->pc, request->mode, code_site),
+        cache_link(cache,
+                   emit_target_check(engine, fragment->pc, request->mode, fragment->code_site),
                    fragment);
     }
 }

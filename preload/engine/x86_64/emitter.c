@@ -1,8 +1,5 @@
 #include "preload/engine/x86_64/emitter.h"
 #include "preload/engine/x86_64/code_reader.h"
-#include "preload/engine/x86_64/describe.h"
-
-#include <string.h>
 
 enum { LOOKAHEAD = 64 };
 
@@ -29,6 +26,7 @@ struct state_map emitter_state(struct emitter *emitter)
 
 void emitter_record_state(struct emitter *emitter)
 {
+    emitter->is_in_run_of_copies = false;
     cache_add_state_map(&emitter->engine->cache, emitter_state(emitter));
 }
 
@@ -38,17 +36,41 @@ void emitter_move_to(struct emitter *emitter, uintptr_t pc)
     emitter_record_state(emitter);
 }
 
-static void enter_site(struct emitter *emitter, uintptr_t pc)
+static struct known_site find_site(const struct emitter *emitter, uintptr_t pc)
 {
     struct row_table *rows = emitter->engine->counters.rows;
-    struct site_range range = mode_counts(emitter->mode) ? sites_find(&emitter->module, pc)
-                                                         : sites_waiting_in(&emitter->module);
+    struct known_site known = { .range = mode_counts(emitter->mode)
+                                             ? sites_find(&emitter->module, pc)
+                                             : sites_waiting_in(&emitter->module) };
 
     rows_lock(rows);
-    site_id code_site = rows_site_id(rows, &range.site, range.is_waiting);
+    known.id = rows_site_id(rows, &known.range.site, known.range.is_waiting);
     rows_unlock(rows);
-    emitter->is_waiting = range.is_waiting;
-    emitter->site_range = range;
+    return known;
+}
+
+/* Generated code can get its name at any time, so its sites are looked up afresh. */
+static struct known_site recall_or_find_site(const struct emitter *emitter, uintptr_t pc)
+{
+    enum { CODE_BYTES_PER_ENTRY = 256 };
+    struct known_site *recent =
+        &emitter->engine->recent_sites[pc / CODE_BYTES_PER_ENTRY % RECENT_SITES];
+
+    if (!mode_counts(emitter->mode) || emitter->module.kind == MODULE_GENERATED)
+        return find_site(emitter, pc);
+    if (pc < recent->range.start || pc >= recent->range.end)
+        *recent = find_site(emitter, pc);
+    return *recent;
+}
+
+static void enter_site(struct emitter *emitter, uintptr_t pc)
+{
+    struct known_site known = recall_or_find_site(emitter, pc);
+    site_id code_site = known.id;
+
+    emitter->is_waiting = known.range.is_waiting;
+    emitter->site_range = known.range;
+    emitter->is_in_run_of_copies = false;
     if (code_site == emitter->path.code_site)
         return;
     charge_id earlier = price_of(emitter);
@@ -61,7 +83,23 @@ static void enter_site(struct emitter *emitter, uintptr_t pc)
                                         .earlier_operations = operations };
 }
 
-void emitter_begin(struct emitter *emitter, const struct instruction *instruction)
+/* Whether it will become one instruction of the cache, with nothing before it. */
+static bool is_translated_alone(const struct emitter *emitter,
+                                const struct instruction *instruction)
+{
+    const struct form *form = &instruction->form;
+
+    if (emitter->log_cursor || (form->registers & emitter->scratch.reserved))
+        return false;
+    if (instruction->flow == FLOW_JUMP_IF)
+        return true;
+    return instruction->flow == FLOW_NEXT && form->is_kept &&
+           (!form->is_relative ||
+            x86_is_within_reach(instruction_relative_address(instruction),
+                                (uintptr_t)x86_here(emitter->code) + form->length));
+}
+
+void emitter_prepare(struct emitter *emitter, const struct instruction *instruction)
 {
     uintptr_t pc = instruction->pc;
 
@@ -71,28 +109,43 @@ void emitter_begin(struct emitter *emitter, const struct instruction *instructio
         (pc < emitter->site_range.start || pc >= emitter->site_range.end))
         enter_site(emitter, pc);
     emitter->ahead = instruction;
-    emitter_move_to(emitter, pc);
-    emitter_release(emitter, instruction->registers);
-    emitter->scratch.saved &= (uint16_t)~instruction->registers;
+    emitter->pc = pc;
+}
+
+void emitter_begin(struct emitter *emitter, const struct instruction *instruction)
+{
+    emitter_prepare(emitter, instruction);
+    if (!is_translated_alone(emitter, instruction)) {
+        emitter_record_state(emitter);
+        emitter_release(emitter, instruction->form.registers);
+    } else if (!emitter->is_in_run_of_copies) {
+        struct state_map map = emitter_state(emitter);
+
+        map.copies = emitter->counts && !emitter->is_waiting ? CHARGED_COPIES : FREE_COPIES;
+        cache_add_state_map(&emitter->engine->cache, map);
+        emitter->is_in_run_of_copies = true;
+    }
+    /* Its copy has another length. */
+    if (instruction->flow == FLOW_JUMP_IF)
+        emitter->is_in_run_of_copies = false;
+    emitter->scratch.saved &= (uint16_t)~instruction->form.registers;
 }
 
 void emitter_add_operations(struct emitter *emitter)
 {
     if (!emitter->counts || emitter->is_waiting)
         return;
-    describe_operations(emitter->ahead, &emitter->path.operations);
+    form_add_operations(&emitter->ahead->form, &emitter->path.operations);
     if (site_range_repeats_at(&emitter->site_range, emitter->pc))
         operation_counts_add(&emitter->path.operations, CLASS_ITERATION, 1);
 }
 
 void emitter_charge(struct emitter *emitter, const struct instruction *instruction)
 {
-    struct cost before = emitter->path.cost;
-
     if (!emitter->counts || emitter->is_waiting || jumps_to_yield(instruction, &emitter->module))
         return;
-    cost_add_instruction(&emitter->path.cost, instruction);
-    emitter->path.has_grown |= memcmp(&before, &emitter->path.cost, sizeof(before)) != 0;
+    form_add_cost(&instruction->form, &emitter->path.cost);
+    emitter->path.has_grown |= instruction->form.event_count != 0;
 }
 
 /* A state map may leave out the latest of it, so that not each one needs a charge of its own. */
@@ -112,7 +165,7 @@ void emitter_reserve(struct emitter *emitter, enum reg reg)
         emit_spill(emitter->engine, REGISTER_BIT(reg));
     scratch->reserved |= REGISTER_BIT(reg);
     /* The current instruction may be about to change it. */
-    scratch->saved |= REGISTER_BIT(reg) & ~(emitter->ahead ? emitter->ahead->registers : 0U);
+    scratch->saved |= REGISTER_BIT(reg) & ~(emitter->ahead ? emitter->ahead->form.registers : 0U);
     emitter_add_overhead(emitter, OVERHEAD_SPILL_PS);
     emitter_record_state(emitter);
 }
@@ -123,9 +176,9 @@ enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers)
         registers & ~(REGISTER_BIT(RCX) | REGISTER_BIT(RSP) | emitter->scratch.reserved);
 
     for (size_t i = 0; i < LOOKAHEAD && emitter->ahead + i < emitter->ahead_end; i++) {
-        if (!(free & ~emitter->ahead[i].registers))
+        if (!(free & ~emitter->ahead[i].form.registers))
             break;
-        free &= ~emitter->ahead[i].registers;
+        free &= ~emitter->ahead[i].form.registers;
     }
     /* One whose slot has its value already needs no spill. */
     if (free & emitter->scratch.saved)

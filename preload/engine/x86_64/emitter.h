@@ -50,6 +50,7 @@ struct emitter {
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
+    bool is_in_run_of_copies; /* so the last state map holds for this instruction too */
     struct module module;
     struct site_range site_range;
     struct path_cost path;
@@ -61,7 +62,9 @@ struct emitter {
 /* emitter.c: the position, the path and the scratch registers. Each keeps the state maps current.
  */
 
-/* Makes the instruction the current one, and releases the registers that it uses. */
+/* Makes the instruction the current one. */
+void emitter_prepare(struct emitter *emitter, const struct instruction *instruction);
+/* The same, right before it is written: also releases the registers that it uses. */
 void emitter_begin(struct emitter *emitter, const struct instruction *instruction);
 /* Adds the current instruction to the operations of the path. */
 void emitter_add_operations(struct emitter *emitter);

@@ -1,5 +1,7 @@
 #include "preload/engine/x86_64/engine.h"
 
+#include <string.h>
+
 #include "common/base/clock.h"
 #include "preload/code/modules.h"
 #include "preload/engine/x86_64/windows.h"
@@ -59,11 +61,28 @@ void engine_end_native_stretch(struct engine *engine, uint64_t now_ns)
         engine->uncounted_ns += now_ns - since_ns;
 }
 
+/* Generated code can be mapped anew where no system call shows it. */
+int engine_find_module(struct engine *engine, uintptr_t pc, struct module *module)
+{
+    struct module *recent = &engine->recent_module;
+
+    if (pc < recent->start || pc >= recent->end || recent->kind == MODULE_GENERATED) {
+        int result = modules_find(pc, recent);
+
+        if (result)
+            return result;
+    }
+    *module = *recent;
+    return 0;
+}
+
 void engine_flush(struct engine *engine)
 {
     windows_forget_code(engine);
     engine_listener->before_sites_change();
     engine->generation = modules_generation();
+    memset(&engine->recent_module, 0, sizeof(engine->recent_module));
+    memset(engine->recent_sites, 0, sizeof(engine->recent_sites));
     rows_lock(engine->counters.rows);
     counters_reset(&engine->counters);
     cache_flush(&engine->cache);

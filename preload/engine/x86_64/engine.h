@@ -4,6 +4,7 @@
 
 #include "preload/base/guest.h"
 #include "preload/base/kernel.h"
+#include "preload/code/sites.h"
 #include "preload/engine/cache.h"
 #include "preload/engine/dbi.h"
 #include "preload/engine/x86_64/layout.h"
@@ -38,6 +39,13 @@ struct windows {
     uint64_t accounted_delay_ns; /* the part of the host's that the clock has left out */
     uint64_t next_update_ns;
     struct operand_copy operands[TRACE_STEPS_MAX];
+};
+
+enum { RECENT_SITES = 256 };
+
+struct known_site {
+    struct site_range range;
+    site_id id;
 };
 
 /* Changes of generated code. */
@@ -93,6 +101,9 @@ struct engine {
 
     _Alignas(4096) uint8_t xsave_area[XSAVE_AREA_SIZE];
     _Alignas(16) uint8_t stack[DISPATCHER_STACK_SIZE];
+    /* What translation has looked up since the last flush. */
+    struct module recent_module;
+    struct known_site recent_sites[RECENT_SITES];
     struct windows windows;
     struct trace trace;
     struct recording recording;
@@ -136,6 +147,9 @@ void engine_stall(struct engine *engine, uint64_t duration_ns);
 
 /* Adds the time since the thread went native, if it did, to the uncounted time. */
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);
+
+/* As modules_find. The engine's generation must be the present one. */
+int engine_find_module(struct engine *engine, uintptr_t pc, struct module *module);
 
 /* Throws the translations away, and keeps the counts. */
 void engine_flush(struct engine *engine);

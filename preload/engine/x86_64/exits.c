@@ -1,5 +1,7 @@
 /* Branches, and the ways out of a fragment. Return addresses on the stack stay the program's own,
  * so exceptions, longjmp and backtraces work as they do natively. */
+#include <string.h>
+
 #include "preload/engine/x86_64/emitter.h"
 
 static void emit_link(struct emitter *emitter, uint32_t jump, uintptr_t target)
@@ -32,12 +34,22 @@ void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target)
         emit_link(emitter, jump, target);
 }
 
+static int32_t bytes_popped_by(const struct instruction *branch)
+{
+    enum { RETURN_AND_POP = 0xc2 };
+    uint16_t more = 0;
+
+    if (branch->form.opcode == RETURN_AND_POP)
+        memcpy(&more, (const void *)(branch->next_pc - sizeof(more)), sizeof(more));
+    return (int32_t)sizeof(uint64_t) + more;
+}
+
 static void emit_stack_change(struct emitter *emitter, const struct instruction *branch)
 {
     uintptr_t return_address = branch->next_pc;
 
     if (branch->flow == FLOW_RETURN)
-        x86_add_constant(emitter->code, RSP, RSP, 8 + (uint16_t)branch->decoded.raw.imm[0].value.u);
+        x86_add_constant(emitter->code, RSP, RSP, bytes_popped_by(branch));
     else if (branch->flow != FLOW_CALL && branch->flow != FLOW_CALL_INDIRECT)
         return;
     else if (return_address <= INT32_MAX)
@@ -88,7 +100,7 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
     struct engine *engine = emitter->engine;
 
     emit_marker(emitter);
-    emitter_release(emitter, ~(BRANCH_REGISTERS & ~branch->registers));
+    emitter_release(emitter, ~(BRANCH_REGISTERS & ~branch->form.registers));
     emitter_release(emitter, REGISTER_BIT(emitter->scratch.log_cursor));
     emitter_reserve(emitter, RAX);
     emitter_reserve(emitter, RCX);
@@ -113,7 +125,7 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
 /* The copy's short displacement is changed to skip a jump to the exit for falling through. */
 static void emit_jump_on_rcx(struct emitter *emitter, const struct instruction *branch)
 {
-    x86_bytes(emitter->code, (const void *)branch->pc, branch->decoded.length);
+    x86_bytes(emitter->code, (const void *)branch->pc, branch->form.length);
     uint32_t taken = emitter->code->offset;
     struct emitter not_taken = *emitter;
 

@@ -19,9 +19,9 @@ static bool has_recorded(const struct trace *path, uintptr_t pc)
 }
 
 /* Only code that is counted as the head is can be part of its trace. */
-static bool is_in_counted_module(uintptr_t pc, struct module *module)
+static bool is_in_counted_module(struct engine *engine, uintptr_t pc, struct module *module)
 {
-    return modules_find(pc, module) == 0 &&
+    return engine_find_module(engine, pc, module) == 0 &&
            (module->kind == MODULE_PROGRAM || module->kind == MODULE_SUPPORT);
 }
 
@@ -53,7 +53,7 @@ static bool read_block(struct engine *engine, const struct module *module)
     for (block->length = 0; path->length < TRACE_LENGTH_MAX;) {
         struct instruction *instruction = &block->instructions[block->length++];
 
-        decode(pc, module->end, instruction);
+        instruction_read(pc, module->end, instruction);
         enum flow flow = instruction->flow;
         if (flow == FLOW_UNSUPPORTED || flow == FLOW_SYSCALL)
             return false;
@@ -86,11 +86,13 @@ static bool leaves_own_loop(const struct recording *recording)
     return last->flow == FLOW_JUMP_IF && !last->is_followed && last->target == recording->head->pc;
 }
 
-static void start_recording(struct recording *recording, struct fragment *head)
+static void start_recording(struct engine *engine, struct fragment *head)
 {
+    struct recording *recording = &engine->recording;
+
     recording->head = head;
     recording->path.length = 0;
-    head->countdown = ENTRIES_BETWEEN_ATTEMPTS + head->attempts++;
+    engine->counters.values[head->countdown] = ENTRIES_BETWEEN_ATTEMPTS + head->attempts++;
 }
 
 /* A signal drops a recording, because its handler returns to an ordinary fragment. So that frequent
@@ -101,10 +103,10 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
     struct trace *path = &recording->path;
     uintptr_t pc = engine->target;
     struct module module;
-    bool goes_on = is_in_counted_module(pc, &module);
+    bool goes_on = is_in_counted_module(engine, pc, &module);
 
     if (request->request == REQUEST_START_RECORDING) {
-        start_recording(recording, cache_find(&engine->cache, pc, MODE_COUNTED));
+        start_recording(engine, cache_find(&engine->cache, pc, MODE_COUNTED));
     } else {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
         if (leaves_own_loop(recording) && recording->head->attempts < ATTEMPTS_MAX - 1)
@@ -116,7 +118,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
     }
-    if (path->length && is_in_counted_module(recording->head->pc, &module))
+    if (path->length && is_in_counted_module(engine, recording->head->pc, &module))
         translate_again(engine, recording->head, path, &module);
     return false;
 }

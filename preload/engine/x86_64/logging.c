@@ -55,7 +55,7 @@ static struct x86_address address_of(const ZydisDecodedOperandMem *memory)
     };
 }
 
-static void emit_entries_of_gather(struct emitter *emitter, const struct instruction *instruction,
+static void emit_entries_of_gather(struct emitter *emitter, const struct decoded_instruction *instruction,
                                    const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
@@ -88,7 +88,7 @@ static bool is_worth_logging(const ZydisDecodedOperand *operand)
              (is_general_register(memory->base) && memory->base != ZYDIS_REGISTER_RSP)));
 }
 
-static void emit_entries(struct emitter *emitter, const struct instruction *instruction,
+static void emit_entries(struct emitter *emitter, const struct decoded_instruction *instruction,
                          const ZydisDecodedOperand *operand)
 {
     struct x86_address address = address_of(&operand->mem);
@@ -120,7 +120,7 @@ static void emit_copy_of_operand(struct emitter *emitter, const ZydisDecodedInst
     }
 }
 
-static void emit_log_for_window(struct emitter *emitter, const struct instruction *instruction)
+static void emit_log_for_window(struct emitter *emitter, const struct decoded_instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     const struct described_instruction *described =
@@ -141,14 +141,11 @@ static void emit_log_for_window(struct emitter *emitter, const struct instructio
     }
 }
 
-void emit_log_of_accesses(struct emitter *emitter, const struct instruction *instruction)
+static void emit_log_for_simulation(struct emitter *emitter,
+                                    const struct decoded_instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
-    if (emitter->observed) {
-        emit_log_for_window(emitter, instruction);
-        return;
-    }
     if (emitter->is_waiting || decoded->address_width != 64 ||
         instruction->registers == ALL_REGISTERS || cost_only_names_an_address(decoded) ||
         describe_bypasses_caches(decoded))
@@ -159,6 +156,32 @@ void emit_log_of_accesses(struct emitter *emitter, const struct instruction *ins
     }
 }
 
+/* Most instructions have nothing for a window's log, and need no decoding. */
+static bool may_be_logged(const struct emitter *emitter)
+{
+    if (!emitter->observed)
+        return true;
+    const struct described_instruction *described =
+        &emitter->observed->instructions[current_id(emitter)];
+    return described->words || described->is_masked ||
+           (emitter->engine->windows.copies_operands && described->shown_operands);
+}
+
+void emit_log_of_accesses(struct emitter *emitter, const struct instruction *instruction)
+{
+    struct decoded_instruction decoded;
+
+    if (!may_be_logged(emitter))
+        return;
+    instruction_decode(instruction, &decoded);
+    if (decoded.flow == FLOW_UNSUPPORTED)
+        return;
+    if (emitter->observed)
+        emit_log_for_window(emitter, &decoded);
+    else
+        emit_log_for_simulation(emitter, &decoded);
+}
+
 void emitter_observe(struct emitter *emitter)
 {
     bool is_new;
@@ -166,11 +189,15 @@ void emitter_observe(struct emitter *emitter)
     struct described_instruction *described = &emitter->observed->instructions[id];
 
     if (is_new) {
+        struct decoded_instruction decoded;
+
         described->site = emitter->path.code_site;
         described->file_address = (uint32_t)(emitter->pc - emitter->site_range.bias);
         described->is_waiting = emitter->is_waiting;
         described->ends_iteration = site_range_repeats_at(&emitter->site_range, emitter->pc);
-        describe_instruction(emitter->ahead, described);
+        instruction_decode(emitter->ahead, &decoded);
+        if (decoded.flow != FLOW_UNSUPPORTED)
+            describe_instruction(&decoded, described);
     }
     code_extend_path(emitter->observed, &emitter->logged_path, id);
 }

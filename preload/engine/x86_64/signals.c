@@ -15,6 +15,31 @@ static const int context_index[REGISTER_COUNT] = {
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 };
 
+static uintptr_t programs_pc(const struct engine *engine, const struct state_map *map,
+                             uintptr_t cache_pc)
+{
+    if (map->pc_source == PC_IN_TARGET)
+        return engine->target;
+    if (map->copies == NO_COPIES)
+        return map->pc;
+    return map->pc + (cache_pc - (uintptr_t)engine_code(engine, map->offset));
+}
+
+static void charge_copies_before(struct engine *engine, const struct state_map *map,
+                                 uintptr_t cache_pc)
+{
+    uintptr_t pc = (uintptr_t)engine_code(engine, map->offset);
+    struct cost cost = { 0 };
+
+    if (pc == cache_pc)
+        return;
+    for (const struct form *form; (form = form_kept_at(pc, cache_pc)); pc += form->length)
+        form_add_cost(form, &cost);
+    rows_lock(engine->counters.rows);
+    counters_charge_cost(&engine->counters, map->code_site, &cost);
+    rows_unlock(engine->counters.rows);
+}
+
 enum mode signals_recover_from_cache(struct engine *engine, greg_t *registers)
 {
     uint32_t offset = (uint32_t)((uintptr_t)registers[REG_RIP] - (uintptr_t)engine_code(engine, 0));
@@ -28,10 +53,12 @@ enum mode signals_recover_from_cache(struct engine *engine, greg_t *registers)
         map = &engine->cache.state_maps[engine->request_map];
     if (!map->is_request)
         engine_charge(engine, map->pending, 1);
+    if (map->copies == CHARGED_COPIES)
+        charge_copies_before(engine, map, (uintptr_t)registers[REG_RIP]);
     if (map->repeating)
         engine_charge(engine, engine->counters.prices[engine->repeat_counter],
                       engine->repeat_start - (uint64_t)registers[REG_RCX]);
-    registers[REG_RIP] = (greg_t)(map->pc_source == PC_IN_TARGET ? engine->target : map->pc);
+    registers[REG_RIP] = (greg_t)programs_pc(engine, map, (uintptr_t)registers[REG_RIP]);
     return map->mode;
 }
 
@@ -45,7 +72,7 @@ bool dbi_find_programs_frame(struct frame_registers *registers)
         &engine->cache, (uint32_t)(registers->pc - (uintptr_t)engine_code(engine, 0)));
     if (map->spilled & REGISTER_BIT(RBP))
         registers->frame_pointer = engine->registers[RBP];
-    registers->pc = map->pc_source == PC_IN_TARGET ? engine->target : map->pc;
+    registers->pc = programs_pc(engine, map, registers->pc);
     return !map->is_slowed && map->pc_source != PC_IN_REQUEST;
 }
 

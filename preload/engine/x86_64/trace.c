@@ -15,7 +15,7 @@ void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
     while (trace->length < TRACE_LENGTH_MAX) {
         struct instruction *instruction = &trace->instructions[trace->length];
 
-        decode(pc, module->end, instruction);
+        instruction_read(pc, module->end, instruction);
         enum flow flow = instruction->flow;
         if (flow == FLOW_UNSUPPORTED || (flow == FLOW_SYSCALL && pc != head))
             return;
@@ -30,5 +30,7 @@ void trace_read(struct trace *trace, uintptr_t pc, const struct module *module)
 
 uintptr_t trace_hook_behind(const struct instruction *branch, const struct module *module)
 {
+    if (!imports_use_region_hooks())
+        return 0;
     return imports_hook_in_slot(slot_behind(branch, module));
 }

@@ -5,7 +5,7 @@
 
 #include "preload/code/modules.h"
 #include "preload/engine/cache.h"
-#include "preload/engine/x86_64/decode.h"
+#include "preload/engine/x86_64/instruction.h"
 
 /* A loop is copied until it is this long, so that one count covers several iterations. */
 enum { UNROLLED_LENGTH = 64 };

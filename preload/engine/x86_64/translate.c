@@ -52,7 +52,7 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
     } else if (flow == FLOW_REPEAT) {
         emit_repeat(emitter, instruction);
     } else if (flow == FLOW_JUMP_IF) {
-        uint8_t condition = instruction->decoded.opcode & CONDITION_MASK;
+        uint8_t condition = instruction->form.opcode & CONDITION_MASK;
 
         add_side_exit(
             exits, x86_jump_if(emitter->code, condition ^ (instruction->is_followed ? NEGATED : 0)),
@@ -156,12 +156,14 @@ static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
         x86_jump_back_if_rcx_is_zero(code, when_log_is_full);
     }
     if (when_hot) {
+        uint64_t *countdown = &emitter->engine->counters.values[fragment->countdown];
+
         emitter_reserve(emitter, RCX);
         emitter_add_overhead(emitter, OVERHEAD_COUNTDOWN_PS);
-        x86_load(code, RCX, &fragment->countdown);
+        x86_load(code, RCX, countdown);
         x86_jump_back_if_rcx_is_zero(code, when_hot);
         x86_add_constant(code, RCX, RCX, -1);
-        x86_store(code, &fragment->countdown, RCX);
+        x86_store(code, countdown, RCX);
     }
     if (fragment->is_loop && !turn_offset)
         turn_offset = fragment->offset;
@@ -187,7 +189,7 @@ static void emit_generated(struct emitter *emitter, struct fragment *fragment,
     /* What follows can be entered from its own end, or from the dispatcher. */
     bool starts_afresh =
         fragment->is_loop || emitter->log_cursor || trace->instructions[0].flow == FLOW_SYSCALL;
-    emitter_release(emitter, starts_afresh ? ALL_REGISTERS : trace->instructions[0].registers);
+    emitter_release(emitter, starts_afresh ? ALL_REGISTERS : trace->instructions[0].form.registers);
     if (starts_afresh)
         emitter->scratch.saved = 0;
     uint32_t jump = starts_afresh ? x86_jump(code) : 0;
@@ -227,7 +229,8 @@ static struct emitter start_emitting(struct engine *engine, const struct trace *
             emitter.log_cursor = &engine->log_cursor;
         }
     }
-    emitter_begin(&emitter, trace->instructions);
+    emitter_prepare(&emitter, trace->instructions);
+    emitter_record_state(&emitter);
     return emitter;
 }
 
@@ -273,7 +276,9 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
                         trace->instructions[0].flow != FLOW_SYSCALL;
     if (emitter.observed || is_generated)
         fragment->is_loop = closes_own_loop(trace);
-    fragment->countdown = HOT_ENTRIES;
+    fragment->code_site = emitter.path.code_site;
+    if (fragment->is_cold)
+        fragment->countdown = counters_add_countdown(&engine->counters, HOT_ENTRIES);
     if (module->kind == MODULE_WAITING && mode_counts(callers))
         emitter.entered_call = site_of_entered_call(engine, pc, module);
     if (pc == (uintptr_t)gate_call)

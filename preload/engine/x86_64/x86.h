@@ -22,6 +22,13 @@ static inline const uint8_t *x86_here(const struct assembler *code)
     return code->executable + code->offset;
 }
 
+static inline bool x86_is_within_reach(uintptr_t address, uintptr_t from)
+{
+    intptr_t distance = (intptr_t)(address - from);
+
+    return distance == (int32_t)distance;
+}
+
 void x86_bytes(struct assembler *code, const void *bytes, size_t size);
 void x86_align(struct assembler *code, uint32_t alignment);
 

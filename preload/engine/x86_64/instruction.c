@@ -1,0 +1,76 @@
+#include "preload/engine/x86_64/instruction.h"
+
+#include <string.h>
+
+#include "preload/base/proc.h"
+
+enum { FLAG_LOOKAHEAD = 16 };
+
+static intptr_t signed_dword_at(uintptr_t address)
+{
+    int32_t value;
+
+    memcpy(&value, (const void *)address, sizeof(value));
+    return value;
+}
+
+bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit)
+{
+    enum { INT3 = 0xcc };
+
+    return pc < limit && *(const uint8_t *)pc == INT3 && proc_is_traced();
+}
+
+void instruction_read_as_it_is(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
+{
+    const struct form *form = &instruction->form;
+
+    form_read(pc, limit, &instruction->form);
+    instruction->pc = pc;
+    instruction->next_pc = pc + form->length;
+    instruction->target = instruction->next_pc;
+    instruction->flow = form->flow;
+    instruction->is_followed = false;
+    if (form->distance_size == sizeof(int8_t))
+        instruction->target += (uintptr_t)((const int8_t *)instruction->next_pc)[-1];
+    else if (form->distance_size == sizeof(int32_t))
+        instruction->target += (uintptr_t)signed_dword_at(instruction->next_pc - sizeof(int32_t));
+}
+
+void instruction_read(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
+{
+    instruction_read_as_it_is(pc, limit, instruction);
+    if (instruction->flow == FLOW_FAULT && is_debuggers_breakpoint(pc, limit))
+        instruction->flow = FLOW_UNSUPPORTED;
+}
+
+uintptr_t instruction_relative_address(const struct instruction *instruction)
+{
+    if (!instruction->form.is_relative)
+        return 0;
+    return instruction->next_pc +
+           (uintptr_t)signed_dword_at(instruction->pc + instruction->form.modrm_offset + 1);
+}
+
+bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
+{
+    ZydisAccessedFlagsMask live = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
+                                  ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    struct instruction instruction;
+
+    for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {
+        instruction_read_as_it_is(pc, limit, &instruction);
+        if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_CALL) {
+            pc = instruction.target;
+            continue;
+        }
+        if ((instruction.flow != FLOW_NEXT && instruction.flow != FLOW_REPEAT) ||
+            (instruction.form.flags_tested & live))
+            return false;
+        live &= ~(ZydisAccessedFlagsMask)instruction.form.flags_overwritten;
+        if (!live)
+            return true;
+        pc = instruction.next_pc;
+    }
+    return false;
+}
