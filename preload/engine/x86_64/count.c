@@ -8,6 +8,13 @@ bool emitter_has_cost(struct emitter *emitter)
            emitter->path.earlier_operations != NO_TALLY;
 }
 
+/* Generated code could be rewritten to read them. */
+bool emitter_may_change_flags(const struct emitter *emitter)
+{
+    return emitter->module.kind != MODULE_GENERATED &&
+           flags_are_dead_at(emitter->pc, emitter->module.start, emitter->module.end);
+}
+
 static uint64_t *emit_new_counter(struct emitter *emitter)
 {
     struct counters *counters = &emitter->engine->counters;
@@ -36,8 +43,7 @@ void emit_count(struct emitter *emitter, uintptr_t next_pc)
     emitter_move_to(emitter, next_pc);
     emit_marker(emitter);
     if (emitter_has_cost(emitter)) {
-        if ((emitter->is_hot || emitter->observed) && emitter->module.kind != MODULE_GENERATED &&
-            flags_are_dead_at(next_pc, emitter->module.start, emitter->module.end)) {
+        if (emitter_may_change_flags(emitter)) {
             x86_increment_changing_flags(emitter->code, emit_new_counter(emitter));
         } else {
             emitter_reserve(emitter, RCX);

@@ -46,7 +46,6 @@ struct emitter {
     struct code_path logged_path;   /* since its last marker */
     bool is_waiting;      /* the current instruction is in a spin loop, and costs nothing */
     site_id entered_call; /* if the fragment is where the program enters MPI or OpenMP */
-    bool is_hot;          /* worth slower translation */
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
@@ -92,6 +91,7 @@ void emit_load_of_target(struct emitter *emitter, const struct instruction *bran
 /* count.c: the counter of the path so far. */
 
 bool emitter_has_cost(struct emitter *emitter);
+bool emitter_may_change_flags(const struct emitter *emitter);
 /* Leaves the path empty, and no register reserved. */
 void emit_count(struct emitter *emitter, uintptr_t next_pc);
 /* Only bumps the counter. It leaves the flags alone, but needs RCX reserved. */

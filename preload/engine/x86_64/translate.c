@@ -11,7 +11,7 @@
 enum { LOOP_ALIGNMENT = 64, LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
 
 /* Recording a path takes as long as some thousands of entries, and is kept out of the times. */
-enum { HOT_ENTRIES = 500 };
+enum { HOT_ENTRIES = 4000, HOT_LOOP_ENTRIES = 500 };
 
 /* Side exits are written behind the main path, to keep that dense. */
 struct side_exits {
@@ -131,16 +131,37 @@ static uint32_t emit_request_before_entry(const struct emitter *at_entry,
     return offset;
 }
 
+static void emit_countdown(struct emitter *emitter, const struct fragment *fragment,
+                           uint32_t when_hot, bool changes_flags)
+{
+    struct assembler *code = emitter->code;
+    uint64_t *countdown = &emitter->engine->counters.values[fragment->countdown];
+
+    emitter_add_overhead(emitter, OVERHEAD_COUNTDOWN_PS);
+    if (changes_flags) {
+        x86_decrement_changing_flags(code, countdown);
+        x86_jump_back_if_negative(code, when_hot);
+        return;
+    }
+    emitter_reserve(emitter, RCX);
+    x86_load(code, RCX, countdown);
+    x86_jump_back_if_rcx_is_zero(code, when_hot);
+    x86_add_constant(code, RCX, RCX, -1);
+    x86_store(code, countdown, RCX);
+}
+
 /* Its entry is at the offset that it sets. A loop goes back to `turn_offset`, or if that is 0 to
  * the entry. */
 static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
                           const struct trace *trace, uint32_t turn_offset)
 {
     struct assembler *code = emitter->code;
-    uint32_t when_hot =
-        fragment->is_cold
-            ? emit_request_before_entry(emitter, REQUEST_START_RECORDING, REGISTER_BIT(RCX))
-            : 0;
+    bool changes_flags =
+        fragment->is_cold && !emitter->log_cursor && emitter_may_change_flags(emitter);
+    uint32_t when_hot = fragment->is_cold
+                            ? emit_request_before_entry(emitter, REQUEST_START_RECORDING,
+                                                        changes_flags ? 0 : REGISTER_BIT(RCX))
+                            : 0;
     uint32_t when_log_is_full =
         emitter->log_cursor
             ? emit_request_before_entry(emitter, REQUEST_SIMULATE, REGISTER_BIT(RCX))
@@ -155,16 +176,8 @@ static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
         x86_load_byte(code, RCX, log_room_byte(emitter->log_cursor));
         x86_jump_back_if_rcx_is_zero(code, when_log_is_full);
     }
-    if (when_hot) {
-        uint64_t *countdown = &emitter->engine->counters.values[fragment->countdown];
-
-        emitter_reserve(emitter, RCX);
-        emitter_add_overhead(emitter, OVERHEAD_COUNTDOWN_PS);
-        x86_load(code, RCX, countdown);
-        x86_jump_back_if_rcx_is_zero(code, when_hot);
-        x86_add_constant(code, RCX, RCX, -1);
-        x86_store(code, countdown, RCX);
-    }
+    if (when_hot)
+        emit_countdown(emitter, fragment, when_hot, changes_flags);
     if (fragment->is_loop && !turn_offset)
         turn_offset = fragment->offset;
     emit_trace(emitter, trace, turn_offset);
@@ -234,13 +247,20 @@ static struct emitter start_emitting(struct engine *engine, const struct trace *
     return emitter;
 }
 
+static bool ends_at_own_start(const struct trace *trace)
+{
+    const struct instruction *last = &trace->instructions[trace->length - 1];
+
+    return last->flow == FLOW_JUMP_IF && last->target == trace->instructions[0].pc;
+}
+
 /* A window's code runs too briefly to be worth a hot trace, and generated code may change while one
  * is recorded. But a loop of one trace is unrolled. */
 static bool closes_own_loop(struct trace *trace)
 {
     struct instruction *last = &trace->instructions[trace->length - 1];
 
-    last->is_followed = last->flow == FLOW_JUMP_IF && last->target == trace->instructions[0].pc;
+    last->is_followed = ends_at_own_start(trace);
     return last->is_followed;
 }
 
@@ -278,7 +298,7 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
         fragment->is_loop = closes_own_loop(trace);
     fragment->code_site = emitter.path.code_site;
     if (fragment->is_cold)
-        fragment->countdown = counters_add_countdown(&engine->counters, HOT_ENTRIES);
+        fragment->countdown = counters_add_countdown(&engine->counters, ends_at_own_start(trace) ? HOT_LOOP_ENTRIES : HOT_ENTRIES);
     if (module->kind == MODULE_WAITING && mode_counts(callers))
         emitter.entered_call = site_of_entered_call(engine, pc, module);
     if (pc == (uintptr_t)gate_call)
@@ -310,7 +330,6 @@ void translate_again(struct engine *engine, struct fragment *fragment, const str
     struct emitter emitter = start_emitting(engine, path, MODE_COUNTED, module);
 
     old_entry.offset = fragment->offset;
-    emitter.is_hot = true;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
     emit_fragment(&emitter, fragment, path, 0);

@@ -8,6 +8,7 @@ enum opcode {
     SIGN_EXTEND_DWORD = 0x63,
     OPERAND_SIZE_PREFIX = 0x66,
     PUSH_IMMEDIATE = 0x68,
+    SHORT_JUMP_IF_NEGATIVE = 0x78,
     STORE_VECTOR = 0x7f, /* after a VEX or EVEX prefix */
     JUMP_IF = 0x80,      /* after ESCAPE, plus the condition */
     MOVE_TO_MEMORY = 0x89,
@@ -29,7 +30,8 @@ enum opcode {
 
 /* What the register field selects in a group. */
 enum { GROUP_3_NOT = 2 };
-enum { GROUP_5_INCREMENT = 0, GROUP_5_CALL = 2, GROUP_5_JUMP = 4, GROUP_5_PUSH = 6 };
+enum { GROUP_5_INCREMENT = 0, GROUP_5_DECREMENT = 1 };
+enum { GROUP_5_CALL = 2, GROUP_5_JUMP = 4, GROUP_5_PUSH = 6 };
 
 enum operand_size { DEFAULT_SIZE = 0, QWORD = 1 };
 enum { MODE_MEMORY = 0, MODE_SHORT_DISPLACED = 1, MODE_DISPLACED = 2, MODE_REGISTER = 3 };
@@ -192,6 +194,11 @@ void x86_not(struct assembler *code, enum reg reg)
 void x86_increment_changing_flags(struct assembler *code, void *address)
 {
     with_address(code, QWORD, GROUP_5, GROUP_5_INCREMENT, address, 0);
+}
+
+void x86_decrement_changing_flags(struct assembler *code, void *address)
+{
+    with_address(code, QWORD, GROUP_5, GROUP_5_DECREMENT, address, 0);
 }
 
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement)
@@ -381,6 +388,12 @@ uint32_t x86_skip_if_rcx_is_zero(struct assembler *code)
 void x86_land(struct assembler *code, uint32_t after_jump)
 {
     code->writable[after_jump - 1] = (uint8_t)(code->offset - after_jump);
+}
+
+void x86_jump_back_if_negative(struct assembler *code, uint32_t target_offset)
+{
+    byte(code, SHORT_JUMP_IF_NEGATIVE);
+    byte(code, target_offset - (code->offset + 1));
 }
 
 void x86_jump_back_if_rcx_is_zero(struct assembler *code, uint32_t target_offset)

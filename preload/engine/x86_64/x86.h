@@ -41,6 +41,7 @@ void x86_set(struct assembler *code, enum reg to, uint64_t value);
 void x86_swap_bytes(struct assembler *code, enum reg reg);
 void x86_not(struct assembler *code, enum reg reg);
 void x86_increment_changing_flags(struct assembler *code, void *address);
+void x86_decrement_changing_flags(struct assembler *code, void *address);
 
 /* to = base + displacement, and to = base + index + displacement */
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement);
@@ -102,4 +103,5 @@ uint32_t x86_skip_if_rcx_is_zero(struct assembler *code);
 void x86_land(struct assembler *code, uint32_t after_jump);
 
 /* The target lies at most 126 bytes before it. */
+void x86_jump_back_if_negative(struct assembler *code, uint32_t target_offset);
 void x86_jump_back_if_rcx_is_zero(struct assembler *code, uint32_t target_offset);
