@@ -8,6 +8,7 @@ enum {
     MODRM_WITH_DISPLACEMENT = 0x80,
     MODRM_REGISTER_FIELD = 0x38,
     REX_W = 0x48,
+    REX_R = 0x04,
     PREFIX_ADDRESS_SIZE = 0x67,
     MOVE_TO_REGISTER = 0x8b,
 };
@@ -117,12 +118,12 @@ void emit_repeat(struct emitter *emitter, const struct instruction *instruction)
     emit_spill(engine, BRANCH_REGISTERS);
     record_as_repeating(emitter, BRANCH_REGISTERS);
     x86_not(code, RCX); /* -RCX - 1 */
-    x86_load(code, RAX, &engine->repeat_start);
-    x86_add(code, RAX, RAX, RCX, 1);
+    x86_load(code, R11, &engine->repeat_start);
+    x86_add(code, R11, R11, RCX, 1);
     x86_load(code, RCX, &counters->values[counter]);
-    x86_add(code, RAX, RAX, RCX, 0);
+    x86_add(code, R11, R11, RCX, 0);
     x86_store_byte(code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
-    x86_store(code, &counters->values[counter], RAX);
+    x86_store(code, &counters->values[counter], R11);
 
     emitter->scratch.reserved = BRANCH_REGISTERS;
     emitter_record_state(emitter);
@@ -155,9 +156,9 @@ void emit_load_of_target(struct emitter *emitter, const struct instruction *bran
         x86_load_through(code, to, to);
         return;
     }
-    const uint8_t start[] = { (uint8_t)(REX_W | form->index_and_base_extensions),
+    const uint8_t start[] = { (uint8_t)(REX_W | (to >= R8 ? REX_R : 0) | form->index_and_base_extensions),
                               MOVE_TO_REGISTER,
-                              (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to << 3) };
+                              (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to % R8 << 3) };
     x86_bytes(code, start, sizeof(start));
     x86_bytes(code, operand + 1, branch->next_pc - (uintptr_t)(operand + 1));
 }

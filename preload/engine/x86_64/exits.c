@@ -102,10 +102,10 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
     emit_marker(emitter);
     emitter_release(emitter, ~(BRANCH_REGISTERS & ~branch->form.registers));
     emitter_release(emitter, REGISTER_BIT(emitter->scratch.log_cursor));
-    emitter_reserve(emitter, RAX);
+    emitter_reserve(emitter, R11);
     emitter_reserve(emitter, RCX);
-    emit_load_of_target(emitter, branch, RAX);
-    x86_store(emitter->code, &engine->target, RAX);
+    emit_load_of_target(emitter, branch, R11);
+    x86_store(emitter->code, &engine->target, R11);
     emit_followed(emitter, branch);
     record_at_target(emitter);
     if (emitter_has_cost(emitter)) {

@@ -5,7 +5,7 @@
 /* What a system call with four arguments needs and changes. */
 enum {
     DISPATCHER_REGISTERS = BRANCH_REGISTERS | REGISTER_BIT(RDX) | REGISTER_BIT(RSI) |
-                           REGISTER_BIT(RDI) | REGISTER_BIT(R10) | REGISTER_BIT(R11),
+                           REGISTER_BIT(RDI) | REGISTER_BIT(R10) | REGISTER_BIT(RAX),
 };
 
 void emit_spill(struct engine *engine, unsigned registers)
@@ -56,12 +56,12 @@ void emit_branch_lookup(struct engine *engine, enum mode mode, site_id code_site
     const uint8_t *miss = engine_code(engine, engine->cache.stubs[mode].miss);
 
     record_branch_under_way(engine, mode, code_site);
-    x86_take_low_word(code, RCX, RAX);
-    x86_load_address(code, RAX, miss);
-    x86_load_dword_element(code, RCX, RAX, RCX,
+    x86_take_low_word(code, RCX, R11);
+    x86_load_address(code, R11, miss);
+    x86_load_dword_element(code, RCX, R11, RCX,
                            (int32_t)((const uint8_t *)engine->cache.branch_tables[mode] - miss));
-    x86_add(code, RAX, RAX, RCX, 0);
-    x86_jump_to_register(code, RAX);
+    x86_add(code, R11, R11, RCX, 0);
+    x86_jump_to_register(code, R11);
 }
 
 uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site)
@@ -72,8 +72,8 @@ uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, 
 
     record_branch_under_way(engine, mode, code_site);
     x86_load(code, RCX, &engine->target);
-    x86_set(code, RAX, -pc);
-    x86_add(code, RCX, RCX, RAX, 0);
+    x86_set(code, R11, -pc);
+    x86_add(code, RCX, RCX, R11, 0);
     uint32_t matched = x86_skip_if_rcx_is_zero(code);
     assembler_link(code, x86_jump(code), miss + __atomic_load_n(chain, __ATOMIC_RELAXED));
     x86_land(code, matched);
@@ -143,7 +143,7 @@ static void emit_resume_stub(struct engine *engine, enum mode mode)
     uint32_t none_postponed = x86_skip_if_rcx_is_zero(code);
     assembler_link(code, x86_jump(code), engine->cache.stubs[mode].miss);
     x86_land(code, none_postponed);
-    x86_load(code, RAX, &engine->target);
+    x86_load(code, R11, &engine->target);
     emit_branch_lookup(engine, mode, NO_SITE);
 }
 

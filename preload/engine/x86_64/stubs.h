@@ -5,8 +5,9 @@
 
 #define REGISTER_BIT(reg) (1U << (reg))
 
-/* An indirect branch keeps its target in RAX and the target slot, and uses RCX. */
-enum { BRANCH_REGISTERS = REGISTER_BIT(RAX) | REGISTER_BIT(RCX) };
+/* An indirect branch keeps its target in R11 and the target slot, and uses RCX. A spill delays the
+ * next use of its register, and compilers keep nothing in R11 across a call or a return. */
+enum { BRANCH_REGISTERS = REGISTER_BIT(R11) | REGISTER_BIT(RCX) };
 
 /* Writes the stubs at the start of an empty cache. */
 void stubs_emit(struct engine *engine);

@@ -75,7 +75,7 @@ void x86_store_mask(struct assembler *code, void *address, unsigned number);
 /* All of a YMM or ZMM register. */
 void x86_store_vector(struct assembler *code, void *address, unsigned number, bool is_512_bits);
 
-/* These zero-extend. The first two take RAX to RBX as `from`. */
+/* These zero-extend. The first takes RAX to RBX as `from`. */
 void x86_take_low_byte(struct assembler *code, enum reg to, enum reg from);
 void x86_take_low_word(struct assembler *code, enum reg to, enum reg from);
 void x86_load_byte(struct assembler *code, enum reg to, const volatile void *address);
