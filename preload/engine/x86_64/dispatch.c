@@ -80,9 +80,8 @@ static void connect_fragment(struct engine *engine, const struct state_map *requ
         cache_link(cache, request->link_jump, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
-        cache_link(cache,
-                   emit_target_check(engine, fragment->pc, request->mode, fragment->code_site),
-                   fragment);
+        emit_target_check(engine, fragment->pc, request->mode, fragment->code_site);
+        cache_link(cache, x86_jump(&cache->code), fragment);
     }
 }
 

@@ -64,7 +64,7 @@ void emit_branch_lookup(struct engine *engine, enum mode mode, site_id code_site
     x86_jump_to_register(code, R11);
 }
 
-uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site)
+void emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site)
 {
     struct assembler *code = &engine->cache.code;
     uint32_t *chain = &engine->cache.branch_tables[mode][pc % BRANCH_TABLE_SIZE];
@@ -79,7 +79,6 @@ uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, 
     x86_land(code, matched);
     emit_restore(engine, BRANCH_REGISTERS);
     __atomic_store_n(chain, start - miss, __ATOMIC_SEQ_CST);
-    return x86_jump(code);
 }
 
 static void emit_set_signal_mask(struct assembler *code, const kernel_sigset *mask,

@@ -22,5 +22,5 @@ void emit_request(struct engine *engine, struct state_map map, enum dispatch_req
 /* Writes the end of an indirect branch, whose registers are as above. */
 void emit_branch_lookup(struct engine *engine, enum mode mode, site_id code_site);
 
-/* Makes indirect branches in `mode` find `pc`. Returns the jump to its fragment. */
-uint32_t emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site);
+/* Makes indirect branches in `mode` find `pc`. Its fragment, or a jump to that, must follow. */
+void emit_target_check(struct engine *engine, uintptr_t pc, enum mode mode, site_id code_site);

@@ -332,6 +332,9 @@ void translate_again(struct engine *engine, struct fragment *fragment, const str
     old_entry.offset = fragment->offset;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
+    /* An indirect branch then falls from its check into the code. */
+    if (fragment->in_branch_table[MODE_COUNTED] && !fragment->is_loop && !emitter.log_cursor)
+        emit_target_check(engine, fragment->pc, MODE_COUNTED, fragment->code_site);
     emit_fragment(&emitter, fragment, path, 0);
     assembler_link(&old_entry, x86_jump(&old_entry), fragment->offset);
     cache_move_links(&engine->cache, fragment);
