@@ -98,6 +98,7 @@ struct fragment {
     bool in_branch_table[MODE_COUNT];
     bool is_cold : 1;     /* it counts down, and will get new code */
     bool is_loop : 1;     /* that code leads back to its start */
+    bool is_dispatcher : 1; /* it soon branches by a pointer, as an interpreter's loop does */
     uint8_t attempts : 4; /* to record its path */
     uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
 };

@@ -6,18 +6,6 @@
 /* Of one comparison: four instructions and a jump that is taken. */
 enum { OVERHEAD_COMPARISON_PS = 600, READING_ATTEMPTS = 8 };
 
-static bool stores(const struct decoded_instruction *instruction)
-{
-    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &instruction->operands[i];
-
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-            return true;
-    }
-    return false;
-}
-
 /* A program that writes its code through another mapping must run one of these before it. */
 static bool serialises(const struct decoded_instruction *instruction)
 {
@@ -33,7 +21,7 @@ static size_t read_up_to_change(struct trace *trace, uintptr_t pc, const struct 
 
         instruction_decode(&trace->instructions[i], &instruction);
         if (instruction.flow == FLOW_UNSUPPORTED || serialises(&instruction) ||
-            (module->is_writable && stores(&instruction)))
+            (module->is_writable && decoded_may_store(&instruction)))
             trace->length = i + 1;
     }
     return trace->length ? trace->instructions[trace->length - 1].next_pc - pc : 0;

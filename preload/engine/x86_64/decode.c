@@ -180,6 +180,18 @@ void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *t
         text_copy(text, size, zydis.ZydisMnemonicGetString(decoded->mnemonic));
 }
 
+bool decoded_may_store(const struct decoded_instruction *instruction)
+{
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            return true;
+    }
+    return false;
+}
+
 uintptr_t decoded_relative_address(const struct decoded_instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;

@@ -41,5 +41,7 @@ void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *t
 /* The bit of the general register that `part` is a part of; 0 for any other register. */
 uint16_t register_bit_of(ZydisRegister part);
 
+bool decoded_may_store(const struct decoded_instruction *instruction);
+
 /* The address of its RIP-relative operand, or 0 if it has none. */
 uintptr_t decoded_relative_address(const struct decoded_instruction *instruction);

@@ -89,7 +89,8 @@ static bool is_translated_alone(const struct emitter *emitter,
 {
     const struct form *form = &instruction->form;
 
-    if (emitter->log_cursor || (form->registers & emitter->scratch.reserved))
+    if (emitter->log_cursor || instruction->guarded_return.distance ||
+ (form->registers & emitter->scratch.reserved))
         return false;
     if (instruction->flow == FLOW_JUMP_IF)
         return true;
@@ -183,9 +184,19 @@ enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers)
     /* One whose slot has its value already needs no spill. */
     if (free & emitter->scratch.saved)
         free &= emitter->scratch.saved;
-    enum reg reg = (enum reg)__builtin_ctz(free);
+    /* An indirect branch at an exit would spill this one anyway. */
+    enum reg reg = free & REGISTER_BIT(R11) ? R11 : (enum reg)__builtin_ctz(free);
     emitter_reserve(emitter, reg);
     return reg;
+}
+
+enum reg emitter_reserve_for_constant(struct emitter *emitter)
+{
+    const struct scratch_registers *scratch = &emitter->scratch;
+    unsigned idle = scratch->reserved & ~(REGISTER_BIT(RCX) | REGISTER_BIT(scratch->far_base) |
+                                          REGISTER_BIT(scratch->log_cursor));
+
+    return idle ? (enum reg)__builtin_ctz(idle) : emitter_reserve_any(emitter, ALL_REGISTERS);
 }
 
 void emitter_release(struct emitter *emitter, unsigned registers)

@@ -79,6 +79,8 @@ void emitter_add_overhead(struct emitter *emitter, uint32_t overhead_ps);
 void emitter_reserve(struct emitter *emitter, enum reg reg);
 /* Reserves the one of a set of bits that the program needs last. RCX and RSP are never chosen. */
 enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers);
+/* For a constant that is used at once. */
+enum reg emitter_reserve_for_constant(struct emitter *emitter);
 void emitter_release(struct emitter *emitter, unsigned registers);
 #define ALL_REGISTERS UINT16_MAX
 
@@ -107,6 +109,9 @@ void emit_last(struct emitter *emitter, const struct instruction *instruction);
 /* Before an indirect branch that is followed. Returns a jump that is taken if its
  * target is another, and that must lead to emit_last. */
 uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch);
+/* Before an instruction with a guarded return. Returns a jump that is taken if the return address
+ * is another, and that must lead to an exit to this instruction. */
+uint32_t emit_early_guard(struct emitter *emitter, const struct instruction *instruction);
 /* What a followed jump, call or return does to the stack. */
 void emit_followed(struct emitter *emitter, const struct instruction *branch);
 

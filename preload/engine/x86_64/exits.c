@@ -1,7 +1,5 @@
 /* Branches, and the ways out of a fragment. Return addresses on the stack stay the program's own,
  * so exceptions, longjmp and backtraces work as they do natively. */
-#include <string.h>
-
 #include "preload/engine/x86_64/emitter.h"
 
 static void emit_link(struct emitter *emitter, uint32_t jump, uintptr_t target)
@@ -34,22 +32,12 @@ void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target)
         emit_link(emitter, jump, target);
 }
 
-static int32_t bytes_popped_by(const struct instruction *branch)
-{
-    enum { RETURN_AND_POP = 0xc2 };
-    uint16_t more = 0;
-
-    if (branch->form.opcode == RETURN_AND_POP)
-        memcpy(&more, (const void *)(branch->next_pc - sizeof(more)), sizeof(more));
-    return (int32_t)sizeof(uint64_t) + more;
-}
-
 static void emit_stack_change(struct emitter *emitter, const struct instruction *branch)
 {
     uintptr_t return_address = branch->next_pc;
 
     if (branch->flow == FLOW_RETURN)
-        x86_add_constant(emitter->code, RSP, RSP, bytes_popped_by(branch));
+        x86_add_constant(emitter->code, RSP, RSP, 8 + (uint16_t)instruction_immediate(branch));
     else if (branch->flow != FLOW_CALL && branch->flow != FLOW_CALL_INDIRECT)
         return;
     else if (return_address <= INT32_MAX)
@@ -64,26 +52,40 @@ void emit_followed(struct emitter *emitter, const struct instruction *branch)
     emitter_charge(emitter, branch);
 }
 
-/* A comparison would change the flags, so the target is subtracted, a half at a time. */
+/* A comparison would change the flags, so the target is subtracted. */
 uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch)
 {
     struct assembler *code = emitter->code;
-    int32_t minus_low = (int32_t)(0 - (uint32_t)branch->target);
-    uint64_t rest = __builtin_bswap64(branch->target + (uint64_t)(int64_t)minus_low);
+    enum reg holder = (enum reg)branch->form.target_register;
 
     emitter_reserve(emitter, RCX);
-    emit_load_of_target(emitter, branch, RCX);
-    x86_add_constant(code, RCX, RCX, minus_low);
-    if (rest)
-        x86_swap_bytes(code, RCX);
-    for (uint64_t step; rest; rest -= step) {
-        step = rest < INT32_MAX ? rest : INT32_MAX;
-        x86_add_constant(code, RCX, RCX, -(int32_t)step);
+    if (holder != NO_REGISTER && holder != RCX) {
+        x86_set(code, RCX, 0 - branch->target);
+        x86_add(code, RCX, RCX, holder, 0);
+    } else if (branch->target <= INT32_MAX) {
+        emit_load_of_target(emitter, branch, RCX);
+        x86_add_constant(code, RCX, RCX, -(int32_t)branch->target);
+    } else {
+        enum reg expected = emitter_reserve_for_constant(emitter);
+
+        emit_load_of_target(emitter, branch, RCX);
+        x86_set(code, expected, 0 - branch->target);
+        x86_add(code, RCX, RCX, expected, 0);
     }
     uint32_t matched = x86_skip_if_rcx_is_zero(code);
     uint32_t jump = x86_jump(code);
     x86_land(code, matched);
     return jump;
+}
+
+uint32_t emit_early_guard(struct emitter *emitter, const struct instruction *instruction)
+{
+    const struct guarded_return *guarded = &instruction->guarded_return;
+    enum reg expected = emitter_reserve_for_constant(emitter);
+
+    x86_set(emitter->code, expected, instruction[guarded->distance].target);
+    x86_compare_changing_flags(emitter->code, expected, RSP, guarded->stack_offset);
+    return x86_jump_if(emitter->code, CONDITION_NOT_EQUAL);
 }
 
 static void record_at_target(struct emitter *emitter)

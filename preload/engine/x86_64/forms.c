@@ -6,6 +6,7 @@
 
 #include "preload/base/memory.h"
 #include "preload/engine/x86_64/describe.h"
+#include "preload/engine/x86_64/x86.h"
 
 /* A C compiler has about 15,000 forms. Those that find no room are decoded each time. */
 enum { FORM_CAPACITY = 1 << 15, NODE_CAPACITY = 1 << 13 };
@@ -27,9 +28,28 @@ int forms_start(void)
     return result;
 }
 
-static enum form_role role_of(const ZydisDecodedInstruction *decoded)
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
 {
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
+}
+
+static enum form_role role_of(const struct decoded_instruction *instruction)
+{
+    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+    const ZydisDecodedOperand *operands = instruction->operands;
+
     switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_POP:
+        return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                       is_general_register(operands[0].reg.value) &&
+                       operands[0].reg.value != ZYDIS_REGISTER_RSP
+                   ? ROLE_POP
+                   : ROLE_NONE;
+    case ZYDIS_MNEMONIC_ADD:
+        return is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
+                       operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+                   ? ROLE_ADD_TO_STACK_POINTER
+                   : ROLE_NONE;
     case ZYDIS_MNEMONIC_NOP:
     case ZYDIS_MNEMONIC_INT3:
         return ROLE_PADDING;
@@ -41,6 +61,32 @@ static enum form_role role_of(const ZydisDecodedInstruction *decoded)
         return decoded->operand_width == 64 ? ROLE_WIDE_LEA : ROLE_NONE;
     default:
         return ROLE_NONE;
+    }
+}
+
+/* Some rare instructions store through a register that they do not list as an address. */
+static bool is_plain_computation(const struct decoded_instruction *instruction)
+{
+    if (decoded_may_store(instruction))
+        return false;
+    switch (instruction->decoded.meta.category) {
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_LOGICAL_FP:
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_SETCC:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_POP:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_WIDENOP:
+    case ZYDIS_CATEGORY_SSE:
+    case ZYDIS_CATEGORY_AVX:
+    case ZYDIS_CATEGORY_VFMA:
+        return true;
+    default:
+        return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA;
     }
 }
 
@@ -82,10 +128,17 @@ static void note_base_extension(const ZydisDecodedInstruction *decoded, const ui
     }
 }
 
-static void note_branch_operand(const ZydisDecodedInstruction *decoded, struct form *form)
+static void note_branch_operand(const struct decoded_instruction *instruction, struct form *form)
 {
     enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
+    const ZydisDecodedInstruction *decoded = &instruction->decoded;
+    const ZydisDecodedOperand *operand = &instruction->operands[0];
 
+    form->target_register = NO_REGISTER;
+    if (instruction->flow != FLOW_JUMP_INDIRECT && instruction->flow != FLOW_CALL_INDIRECT)
+        return;
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        form->target_register = (uint8_t)(operand->reg.value - ZYDIS_REGISTER_RAX);
     if (decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS)
         form->segment_prefix = PREFIX_FS;
     if (decoded->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS)
@@ -126,16 +179,17 @@ static size_t make_form(const uint8_t *bytes, size_t size, struct form *form)
     form->flow = instruction.flow;
     if (instruction.flow == FLOW_UNSUPPORTED)
         return 0;
-    form->role = role_of(decoded);
+    form->role = role_of(&instruction);
     form->length = decoded->length;
     form->opcode = decoded->opcode;
     form->modrm_offset = decoded->raw.modrm.offset;
-    form->distance_size = decoded->raw.imm[0].is_relative ? decoded->raw.imm[0].size / 8 : 0;
+    form->immediate_size = decoded->raw.imm[1].size ? 0 : decoded->raw.imm[0].size / 8;
+    form->is_plain_computation = is_plain_computation(&instruction);
     form->is_relative = decoded_relative_address(&instruction) != 0;
     form->registers = instruction.registers;
     note_flags(&instruction, form);
     note_base_extension(decoded, bytes, form);
-    note_branch_operand(decoded, form);
+    note_branch_operand(&instruction, form);
     note_counts(&instruction, form);
 
     /* The opcode of this one is its last byte. */

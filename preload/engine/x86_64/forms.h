@@ -9,13 +9,27 @@
 enum { FORM_EVENTS_MAX = 4, FORM_OPERATIONS_MAX = 8 };
 
 /* The instructions that something looks for by name. */
-enum form_role { ROLE_NONE, ROLE_PADDING, ROLE_PAUSE, ROLE_BRANCH_LANDING, ROLE_WIDE_LEA };
+enum form_role {
+    ROLE_NONE,
+    ROLE_PADDING,
+    ROLE_PAUSE,
+    ROLE_BRANCH_LANDING,
+    ROLE_WIDE_LEA,
+    ROLE_POP,                  /* of eight bytes, to another register than RSP */
+    ROLE_ADD_TO_STACK_POINTER, /* a constant */
+};
+
+enum {
+    STATUS_FLAGS = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF |
+                   ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_CF,
+};
 
 struct form {
     uint8_t flow; /* if it is FLOW_UNSUPPORTED, the rest is 0 */
     uint8_t role;
     uint8_t length, opcode, modrm_offset;
-    uint8_t distance_size; /* of a direct branch, whose last bytes it is */
+    uint8_t immediate_size; /* 0 unless its last bytes are its only immediate */
+    bool is_plain_computation; /* of a common kind, that stores nothing */
     bool is_relative;      /* it has an operand relative to RIP, right behind the ModRM byte */
     bool is_kept;          /* so form_kept_at finds it */
     uint16_t registers;    /* a bit for each general one that it reads or writes, by its number */
@@ -26,6 +40,7 @@ struct form {
     /* For an indirect branch: what another instruction needs to name the same operand. */
     uint8_t segment_prefix, index_and_base_extensions;
     bool has_short_address;
+    uint8_t target_register; /* NO_REGISTER if the operand is in memory */
 
     /* Of one execution, or of one repetition. */
     uint8_t event_count, operation_count;

@@ -25,7 +25,8 @@ static bool is_in_counted_module(struct engine *engine, uintptr_t pc, struct mod
            (module->kind == MODULE_PROGRAM || module->kind == MODULE_SUPPORT);
 }
 
-/* A function that is hot by itself is still worth copying into its caller's trace. */
+/* A function that is hot by itself is still worth copying into its caller's trace. So is an
+ * interpreter's dispatch into each of its cases, which then has a guess of its own at the next. */
 static bool ends_before(struct engine *engine, uintptr_t pc)
 {
     const struct trace *path = &engine->recording.path;
@@ -34,14 +35,14 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
     return pc == engine->recording.head->pc || closes_inner_loop ||
-           (there && !there->is_cold && (there->is_loop || is_direct_jump(last)));
+           (there && !there->is_cold && !there->is_dispatcher && (there->is_loop || is_direct_jump(last)));
 }
 
 static bool is_at_hot_loop(struct engine *engine, uintptr_t pc)
 {
     const struct fragment *there = cache_find(&engine->cache, pc, MODE_COUNTED);
 
-    return pc == engine->recording.head->pc || (there && there->is_loop);
+    return pc == engine->recording.head->pc || (there && there->is_loop && !there->is_dispatcher);
 }
 
 /* Adds the block at the target to the path. Returns whether the path may go on after it. */

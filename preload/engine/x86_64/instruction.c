@@ -6,12 +6,30 @@
 
 enum { FLAG_LOOKAHEAD = 16 };
 
-static intptr_t signed_dword_at(uintptr_t address)
+static int32_t signed_dword_at(uintptr_t address)
 {
     int32_t value;
 
     memcpy(&value, (const void *)address, sizeof(value));
     return value;
+}
+
+int32_t instruction_immediate(const struct instruction *instruction)
+{
+    uintptr_t address = instruction->next_pc - instruction->form.immediate_size;
+    int16_t word;
+
+    switch (instruction->form.immediate_size) {
+    case sizeof(int8_t):
+        return *(const int8_t *)address;
+    case sizeof(int16_t):
+        memcpy(&word, (const void *)address, sizeof(word));
+        return word;
+    case sizeof(int32_t):
+        return signed_dword_at(address);
+    default:
+        return 0;
+    }
 }
 
 bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit)
@@ -31,10 +49,10 @@ void instruction_read_as_it_is(uintptr_t pc, uintptr_t limit, struct instruction
     instruction->target = instruction->next_pc;
     instruction->flow = form->flow;
     instruction->is_followed = false;
-    if (form->distance_size == sizeof(int8_t))
-        instruction->target += (uintptr_t)((const int8_t *)instruction->next_pc)[-1];
-    else if (form->distance_size == sizeof(int32_t))
-        instruction->target += (uintptr_t)signed_dword_at(instruction->next_pc - sizeof(int32_t));
+    instruction->is_guarded_early = false;
+    instruction->guarded_return.distance = 0;
+    if (form->flow >= FLOW_JUMP_IF && form->flow <= FLOW_CALL)
+        instruction->target += (uintptr_t)(intptr_t)instruction_immediate(instruction);
 }
 
 void instruction_read(uintptr_t pc, uintptr_t limit, struct instruction *instruction)
@@ -49,13 +67,12 @@ uintptr_t instruction_relative_address(const struct instruction *instruction)
     if (!instruction->form.is_relative)
         return 0;
     return instruction->next_pc +
-           (uintptr_t)signed_dword_at(instruction->pc + instruction->form.modrm_offset + 1);
+           (uintptr_t)(intptr_t)signed_dword_at(instruction->pc + instruction->form.modrm_offset + 1);
 }
 
 bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
 {
-    ZydisAccessedFlagsMask live = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF |
-                                  ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_PF;
+    ZydisAccessedFlagsMask live = STATUS_FLAGS & ~ZYDIS_CPUFLAG_CF;
     struct instruction instruction;
 
     for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {

@@ -8,6 +8,11 @@ struct instruction {
     uintptr_t target; /* of a direct branch, or of an indirect one that is followed */
     enum flow flow;
     bool is_followed; /* its trace goes on at the target */
+    bool is_guarded_early;
+    struct guarded_return {
+        uint8_t distance;     /* to a return whose address is checked before this; 0 for none */
+        int32_t stack_offset; /* of that address */
+    } guarded_return;
     struct form form;
 };
 
@@ -23,6 +28,9 @@ static inline void instruction_decode(const struct instruction *instruction,
 {
     decode(instruction->pc, instruction->next_pc, decoded);
 }
+
+/* Sign-extended. 0 unless it has one immediate, of at most four bytes. */
+int32_t instruction_immediate(const struct instruction *instruction);
 
 /* The address of its RIP-relative operand, or 0 if it has none. */
 uintptr_t instruction_relative_address(const struct instruction *instruction);

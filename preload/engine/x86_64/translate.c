@@ -6,6 +6,7 @@
 #include "preload/engine/gate.h"
 #include "preload/engine/x86_64/access_log.h"
 #include "preload/engine/x86_64/checks.h"
+#include "preload/engine/x86_64/early_guard.h"
 #include "preload/engine/x86_64/emitter.h"
 
 enum { LOOP_ALIGNMENT = 64, LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
@@ -44,6 +45,8 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
     enum flow flow = instruction->flow;
 
     emitter_begin(emitter, instruction);
+    if (instruction->guarded_return.distance)
+        add_side_exit(exits, emit_early_guard(emitter, instruction), emitter);
     emitter_add_operations(emitter);
     if (emitter->observed)
         emitter_observe(emitter);
@@ -58,7 +61,7 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
             exits, x86_jump_if(emitter->code, condition ^ (instruction->is_followed ? NEGATED : 0)),
             emitter);
     } else if (instruction->is_followed) {
-        if (flow != FLOW_JUMP && flow != FLOW_CALL)
+        if (flow != FLOW_JUMP && flow != FLOW_CALL && !instruction->is_guarded_early)
             add_side_exit(exits, emit_guard(emitter, instruction), emitter);
         emit_followed(emitter, instruction);
     } else {
@@ -74,6 +77,10 @@ static void emit_side_exits(struct side_exits *exits)
         struct emitter *emitter = &exit->emitter;
         const struct instruction *branch = emitter->ahead;
 
+        if (branch->guarded_return.distance) {
+            emit_side_exit(emitter, exit->jump, branch->pc);
+            continue;
+        }
         if (branch->flow == FLOW_JUMP_IF) {
             emit_side_exit(emitter, exit->jump,
                            branch->is_followed ? branch->next_pc : branch->target);
@@ -323,7 +330,22 @@ uint32_t translate_for_recording(struct engine *engine, const struct trace *bloc
     return offset;
 }
 
-void translate_again(struct engine *engine, struct fragment *fragment, const struct trace *path,
+/* A branch through a slot of the linker's has only one target. */
+static bool starts_with_dispatch(const struct trace *path)
+{
+    enum { DISPATCH_LENGTH_MAX = 24 };
+
+    for (size_t i = 0; i < MIN(path->length, DISPATCH_LENGTH_MAX); i++) {
+        const struct instruction *instruction = &path->instructions[i];
+
+        if ((instruction->flow == FLOW_JUMP_INDIRECT || instruction->flow == FLOW_CALL_INDIRECT) &&
+            !instruction->form.is_relative)
+            return true;
+    }
+    return false;
+}
+
+void translate_again(struct engine *engine, struct fragment *fragment, struct trace *path,
                      const struct module *module)
 {
     struct assembler old_entry = engine->cache.code;
@@ -332,6 +354,8 @@ void translate_again(struct engine *engine, struct fragment *fragment, const str
     old_entry.offset = fragment->offset;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
+    fragment->is_dispatcher = starts_with_dispatch(path);
+    early_guards_place(path);
     /* An indirect branch then falls from its check into the code. */
     if (fragment->in_branch_table[MODE_COUNTED] && !fragment->is_loop && !emitter.log_cursor)
         emit_target_check(engine, fragment->pc, MODE_COUNTED, fragment->code_site);

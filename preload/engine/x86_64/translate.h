@@ -15,5 +15,5 @@ uint32_t translate_for_recording(struct engine *engine, const struct trace *bloc
                                  const struct module *module);
 
 /* Gives a cold fragment new code, for a path that starts at it in `module`. */
-void translate_again(struct engine *engine, struct fragment *fragment, const struct trace *path,
+void translate_again(struct engine *engine, struct fragment *fragment, struct trace *path,
                      const struct module *module);

@@ -5,6 +5,7 @@
 
 enum opcode {
     STORE_XMM = 0x11, /* after ESCAPE */
+    COMPARE = 0x39,
     SIGN_EXTEND_DWORD = 0x63,
     OPERAND_SIZE_PREFIX = 0x66,
     PUSH_IMMEDIATE = 0x68,
@@ -19,7 +20,6 @@ enum opcode {
     MOVE_IMMEDIATE = 0xb8,   /* plus the register */
     STORE_BYTE = 0xc6,
     STORE_DWORD = 0xc7,
-    SWAP_BYTES = 0xc8, /* after ESCAPE, plus the register */
     JUMP_IF_RCX_ZERO = 0xe3,
     JUMP = 0xe9,
     GROUP_3 = 0xf7,
@@ -179,13 +179,6 @@ void x86_load_rax_from_afar(struct assembler *code, uintptr_t address, size_t si
     x86_bytes(code, &address, sizeof(address));
 }
 
-void x86_swap_bytes(struct assembler *code, enum reg reg)
-{
-    rex(code, QWORD, 0, 0, reg);
-    byte(code, ESCAPE);
-    byte(code, SWAP_BYTES + (reg & 7));
-}
-
 void x86_not(struct assembler *code, enum reg reg)
 {
     with_register(code, QWORD, GROUP_3, GROUP_3_NOT, reg);
@@ -199,6 +192,12 @@ void x86_increment_changing_flags(struct assembler *code, void *address)
 void x86_decrement_changing_flags(struct assembler *code, void *address)
 {
     with_address(code, QWORD, GROUP_5, GROUP_5_DECREMENT, address, 0);
+}
+
+void x86_compare_changing_flags(struct assembler *code, enum reg reg, enum reg base,
+                                int32_t displacement)
+{
+    with_element(code, QWORD, COMPARE, reg, base, NO_REGISTER, 0, displacement);
 }
 
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement)

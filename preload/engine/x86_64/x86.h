@@ -10,7 +10,7 @@
 
 enum reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, REGISTER_COUNT = 16 };
 
-enum { TRAP_FLAG = 0x100 };
+enum { TRAP_FLAG = 0x100, CONDITION_NOT_EQUAL = 5 };
 
 /* Stands for none, as the encoding has it for an index. */
 #define NO_REGISTER RSP
@@ -38,10 +38,12 @@ void x86_store_byte(struct assembler *code, volatile void *address, uint8_t valu
 void x86_store_dword(struct assembler *code, volatile void *address, uint32_t value);
 void x86_load_address(struct assembler *code, enum reg to, const volatile void *address);
 void x86_set(struct assembler *code, enum reg to, uint64_t value);
-void x86_swap_bytes(struct assembler *code, enum reg reg);
 void x86_not(struct assembler *code, enum reg reg);
 void x86_increment_changing_flags(struct assembler *code, void *address);
 void x86_decrement_changing_flags(struct assembler *code, void *address);
+/* Of a register with the eight bytes at base + displacement. */
+void x86_compare_changing_flags(struct assembler *code, enum reg reg, enum reg base,
+                                int32_t displacement);
 
 /* to = base + displacement, and to = base + index + displacement */
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement);
