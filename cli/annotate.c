@@ -1,9 +1,8 @@
 /* carm annotate: its options, and the choice of the function. */
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 
-#include "cli/annotate/listing.h"
+#include "cli/annotate/printing.h"
 #include "cli/commands.h"
 #include "cli/formats/table.h"
 #include "cli/runs/results.h"
@@ -12,7 +11,7 @@
 
 struct annotate_config {
     struct results_options results;
-    bool shows_instructions;
+    bool shows_instructions, includes_callees;
     enum log_level verbosity;
 };
 
@@ -21,6 +20,10 @@ static const struct cli_option options[] = {
       .help = "show the instructions, not the source",
       .parse = cli_parse_switch,
       .offset = offsetof(struct annotate_config, shows_instructions) },
+    { .name = "callees",
+      .help = "add the time of each call to the line that makes it",
+      .parse = cli_parse_switch,
+      .offset = offsetof(struct annotate_config, includes_callees) },
     RESULTS_OPTIONS(struct annotate_config),
     CLI_VERBOSE_OPTION(struct annotate_config),
     { 0 },
@@ -30,7 +33,7 @@ static const struct cli_command command = {
     .name = "carm annotate",
     .synopsis = "[RUN] FUNCTION [options]",
     .description =
-        "Show a function's source with the time of each line, and the FLOPs, bytes and\n"
+        "Show a function's source with the time, FLOPs and bytes of each line, and the\n"
         "findings of each loop. FUNCTION may be a part of its name. Without RUN, take the\n"
         "newest run.\n"
         "\n"
@@ -86,85 +89,61 @@ static const struct point *choose_function(const struct points *points, const ch
     else if (!chosen)
         log_error("no function with '%s' in its name took enough time to be a point", wanted);
     if (other || !chosen)
-        log_hint("'carm report --aggregation function' lists them");
+        log_hint("'carm report --aggregation function' lists them. For a function that mostly "
+                 "calls others, give --callees");
     return other ? NULL : chosen;
 }
 
-static void hint_at_lines(const char *path)
+static int print_function(const struct annotate_config *config, const struct listed_run *run,
+                          const struct point *function)
 {
-    if (text_starts_with(path, "/usr/") || text_starts_with(path, "/lib"))
-        log_hint("%s has no source lines. On Debian, find its package with 'dpkg -S %s', install "
-                 "that name with -dbgsym, and profile again",
-                 path, text_base_name(path));
-    else
-        log_hint("%s has no source lines; build it with -g, and profile again", path);
-}
+    enum listing_text text =
+        config->shows_instructions ? LISTING_OF_INSTRUCTIONS : LISTING_OF_SOURCE;
+    struct listing listing;
+    int result = listing_make(run, function, text, &listing);
 
-static int print_function(const struct annotate_config *config, const struct listing *listing)
-{
-    const struct point *function = listing->function;
-    int result = -ENODATA;
-
-    paragraph_print(
-        stdout, 4,
-        "%s in %s: %s, %s FLOPs and %s bytes. The times of its lines are from %llu samples.",
-        point_short_name(function), function->place.module,
-        phrase_for_seconds(function->runtime_s).text, phrase_for_count(function->flops).text,
-        phrase_for_count(function->bytes).text, (unsigned long long)listing->spots.samples);
-    if (!config->shows_instructions)
-        result = listing_print_source(stdout, listing);
-    if (result == -ENODATA)
-        result = listing_print_instructions(stdout, listing);
-    fflush(stdout);
-    if (result == -ENODATA) {
+    if (result == 0) {
+        paragraph_print(
+            stdout, 4,
+            "%s in %s%s: %s, %s FLOPs and %s bytes. The times of its lines are from %llu samples.",
+            point_short_name(function), function->place.module,
+            function->includes_callees ? ", with its callees" : "",
+            phrase_for_seconds(function->runtime_s).text, phrase_for_count(function->flops).text,
+            phrase_for_count(function->bytes).text, (unsigned long long)listing.samples);
+        listing_print(stdout, run, &listing);
+    }
+    if (result == 0 && !listing_has_text(&listing)) {
         log_error("neither the source nor the instructions of %s can be shown",
                   point_short_name(function));
         log_hint("run this where its file is, or profile a run in which it takes longer");
-    } else if (result == 0 && !*function->place.source && listing->spots.path) {
-        hint_at_lines(listing->spots.path);
+        result = -ENODATA;
+    } else if (listing.hint) {
+        log_hint("%s", listing.hint);
     }
+    listing_clear(&listing);
     return result;
 }
 
-static time_t time_of_run(const struct stored_run *run)
-{
-    struct tm date = { .tm_isdst = -1 };
-
-    return strptime(run->date, "%Y-%m-%dT%H:%M:%S", &date) ? mktime(&date) : time(NULL);
-}
-
 /* With the bodies of its OpenMP constructs. */
-static int annotate(const struct annotate_config *config, struct opened_run *run,
-                    const struct roofs *roofs, const char *wanted)
+static int annotate(const struct annotate_config *config, const struct run_code *code,
+                    const char *wanted)
 {
-    const struct call_graph *graph = results_call_graph(run);
+    const struct view *view =
+        config->includes_callees ? results_view(code->run, AGGREGATE_INCLUSIVE) : code->functions;
+    const struct point *chosen = view ? choose_function(&view->points, wanted) : NULL;
+    int result = 0;
 
-    if (!graph) {
-        complain_of_missing_stacks(run);
-        return -ENODATA;
-    }
-    const struct view *functions = results_view(run, AGGREGATE_FUNCTION),
-                      *loops = functions ? results_view(run, AGGREGATE_LOOP) : NULL;
-    const struct point *chosen = loops ? choose_function(&functions->points, wanted) : NULL;
     if (!chosen)
         return -ENOENT;
-    const struct analysis analysis = analysis_of(loops, roofs, 0);
     const char *name = chosen->place.function;
-    int result = 0;
-    for (size_t i = 0, printed = 0; result == 0 && i < functions->points.count; i++) {
-        struct listing listing = { .function = &functions->points.items[i],
-                                   .loops = &analysis,
-                                   .run_time = time_of_run(opened_run_stored(run)) };
-        const struct code_place *place = &listing.function->place;
+    for (size_t i = 0, printed = 0; result == 0 && i < view->points.count; i++) {
+        const struct point *point = &view->points.items[i];
 
-        if (!place->function || !is_named(place->function, name, own_name_length(name)))
+        if (!point->place.function || !is_named(point->place.function, name, own_name_length(name)))
             continue;
         if (printed++)
             putchar('\n');
-        result = hot_spots_find(graph, place->function, place->module, &listing.spots);
-        if (result == 0)
-            result = print_function(config, &listing);
-        free(listing.spots.items);
+        result = print_function(config, &code->listed, point);
     }
     return result;
 }
@@ -174,6 +153,7 @@ static int annotate_named(const struct annotate_config *config, const struct res
 {
     const struct stored_run *stored = results_find(results, run_name);
     struct roofs roofs = { 0 };
+    struct run_code code = { 0 };
 
     if (!stored)
         return -ENOENT;
@@ -182,9 +162,12 @@ static int annotate_named(const struct annotate_config *config, const struct res
                                             NULL, &roofs)
                      : -ENOMEM;
     if (result == 0)
-        result = annotate(config, run, &roofs, function);
+        result = results_open_code(run, &roofs, &code);
+    if (result == 0)
+        result = annotate(config, &code, function);
     if (result == -ENOMEM)
         log_error("out of memory");
+    run_code_close(&code);
     roofs_free(&roofs);
     opened_run_free(run);
     return result;

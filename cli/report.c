@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/report/by_instructions.h"
 #include "cli/report/formats.h"
 #include "cli/runs/missing_roof.h"
 #include "cli/runs/results.h"
@@ -33,7 +34,8 @@ struct report_config {
     enum aggregation aggregation;
     enum format format;
     const char *output, *region;
-    bool shows_callers;
+    enum roofline_kind roofline;
+    bool shows_callers, omits_source;
     uint32_t top;
     enum log_level verbosity;
 };
@@ -51,6 +53,17 @@ static const struct cli_option options[] = {
       .help = "print the tree of calls, as text or JSON",
       .parse = cli_parse_switch,
       FIELD(shows_callers) },
+    { .name = "roofline",
+      .arg = "WORK",
+      .help = "flops or instructions: what to set against the bytes\n(default: flops, unless the "
+              "run does next to none)",
+      .parse = cli_parse_choice,
+      .choices = roofline_names,
+      FIELD(roofline) },
+    { .name = "no-source",
+      .help = "keep the program's source and instructions out of an\nHTML report",
+      .parse = cli_parse_switch,
+      FIELD(omits_source) },
     { .name = "format",
       .arg = "FORMAT",
       .help = "text, json, csv, html, svg, png, pdf, or folded\nfor flame graphs\n(default: the "
@@ -133,13 +146,19 @@ static void warn(const struct report *report)
         log_warning("when it was profiled: %s", run->warnings.items[i]);
 }
 
-static int check_drawable(const struct points *points)
+static int check_drawable(const struct points *points, enum roofline_kind roofline)
 {
+    bool is_of_flops = roofline == ROOFLINE_OF_FLOPS;
+
     for (size_t i = 0; i < points->count; i++) {
-        if (point_is_drawn(&points->items[i]))
+        const struct point point =
+            is_of_flops ? points->items[i] : point_by_instructions(&points->items[i]);
+
+        if (point_is_drawn(&point))
             return 0;
     }
-    log_error("there is nothing to draw: no point has FLOPs, bytes and a time");
+    log_error("there is nothing to draw: no point has %s, bytes and a time",
+              is_of_flops ? "FLOPs" : "instructions");
     log_hint(
         "--format text shows what the run has; 'carm doctor' says what this machine can count");
     return -ENODATA;
@@ -174,10 +193,12 @@ static int narrow(struct opened_run *run, const char *region)
 /* Leaves it empty if the run has no stacks. */
 static int make_call_tree(struct report *report)
 {
-    const struct call_graph *graph = results_call_graph(report->run);
-    const struct view *functions = graph ? results_view(report->run, AGGREGATE_FUNCTION) : NULL;
+    const struct run *rows;
 
-    if (!functions || call_tree_make(graph, functions, &report->calls) == 0)
+    if (!opened_run_traits(report->run).has_calls || opened_run_rows(report->run, &rows) != 0)
+        return 0;
+    const struct view *functions = results_view(report->run, AGGREGATE_FUNCTION);
+    if (!functions || call_tree_make(&rows->call_graph, &functions->points, &report->calls) == 0)
         return 0;
     log_error("out of memory for the tree of calls");
     return -ENOMEM;
@@ -195,6 +216,33 @@ static int write_callers(const struct report_config *config, struct report *repo
         writer = config->format == FORMAT_JSON ? callers_write_json : callers_write_text;
     warn(report);
     return output_deliver(config->output, writer, report);
+}
+
+static int choose_roofline(const struct report_config *config, struct report *report)
+{
+    const struct points *points = &report->analysis.view->points;
+    bool has_instructions = false;
+
+    report->roofline = config->roofline;
+    if (config->roofline == ROOFLINE_KIND_COUNT)
+        report->roofline = usual_roofline(report->analysis.view);
+    for (size_t i = 0; i < points->count; i++)
+        has_instructions |= points->items[i].instructions > 0;
+    if (has_instructions || config->roofline != ROOFLINE_OF_INSTRUCTIONS)
+        return 0;
+    log_error("the instructions of run %s were not counted", opened_run_stored(report->run)->id);
+    log_hint("profile it again with --backend dbi");
+    return -ENODATA;
+}
+
+/* JSON, CSV and HTML have the numbers of both rooflines. */
+static int deliver(const struct report_config *config, const struct report *report)
+{
+    bool has_one_roofline = config->format == FORMAT_TEXT || config->format >= FORMAT_SVG;
+
+    if (has_one_roofline && report->roofline == ROOFLINE_OF_INSTRUCTIONS)
+        return report_deliver_by_instructions(config->output, writers[config->format], report);
+    return output_deliver(config->output, writers[config->format], report);
 }
 
 /* Returns -EAGAIN if there are new roofs to report with. */
@@ -215,10 +263,12 @@ static int analyse_and_write(const struct report_config *config, struct report *
         log_error("out of memory; choose a coarser --aggregation");
     else
         warn(report);
-    if (result == 0 && config->format >= FORMAT_SVG)
-        result = check_drawable(&view->points);
     if (result == 0)
-        result = output_deliver(config->output, writers[config->format], report);
+        result = choose_roofline(config, report);
+    if (result == 0 && config->format >= FORMAT_SVG)
+        result = check_drawable(&view->points, report->roofline);
+    if (result == 0)
+        result = deliver(config, report);
     if (result == 0 && offer_missing_roof(config, report))
         result = -EAGAIN;
     free(report->ranking.items);
@@ -237,7 +287,8 @@ static int report_named(const struct report_config *config, const struct results
     struct report report = { .run = results_open_run(stored),
                              .machine = catalog_machine_of(&results->catalog, stored),
                              .region = config->region,
-                             .top = config->top };
+                             .top = config->top,
+                             .omits_source = config->omits_source };
     int result = report.run ? narrow(report.run, config->region) : -ENOMEM;
     if (result == 0 && !config->region && (config->shows_callers || config->format == FORMAT_TEXT))
         result = make_call_tree(&report);
@@ -262,7 +313,9 @@ static int report_once(const struct report_config *config, const char *name)
 
 int report_main(int argc, char **argv)
 {
-    struct report_config config = { .aggregation = NO_AGGREGATION, .format = FORMAT_NOT_GIVEN };
+    struct report_config config = { .aggregation = NO_AGGREGATION,
+                                    .format = FORMAT_NOT_GIVEN,
+                                    .roofline = ROOFLINE_KIND_COUNT };
     int operands = cli_parse_with_operands(&command, argc, argv, &config);
 
     if (operands < 0)
@@ -270,6 +323,10 @@ int report_main(int argc, char **argv)
     if (config.format == FORMAT_NOT_GIVEN)
         config.format = format_of_file(config.output);
     config.shows_callers |= config.format == FORMAT_FOLDED;
+    if (config.region && config.aggregation == AGGREGATE_INCLUSIVE) {
+        log_error("the stacks are of all regions together; leave out --region or --aggregation");
+        return EXIT_USAGE;
+    }
     if (config.shows_callers && (config.region || config.aggregation != NO_AGGREGATION ||
                                  config.format == FORMAT_CSV || config.format >= FORMAT_HTML)) {
         log_error("the tree of calls is of the whole run's functions, as text, json or folded; "

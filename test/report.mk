@@ -26,7 +26,7 @@ $(BUILD)/test/uneven_ranks: LINKER = mpicc.openmpi
 $(BUILD)/test/unit/observer_test: $(call objects_of,$(addprefix preload/observer/,reuse.c first_level.c))
 
 test-programs bench: $(BUILD)/test/calls
-test-programs: $(BUILD)/test/inlined_loops
+test-programs: $(BUILD)/test/inlined_loops $(BUILD)/test/two_lines
 $(BUILD)/test/calls $(BUILD)/test/inlined_loops: LINKER = $(CXX)
 $(BUILD)/test/calls: private PROGRAM_CFLAGS += -fopenmp -fomit-frame-pointer
 $(BUILD)/test/calls $(BUILD)/test/inlined_loops: $(BUILD)/test/%: test/e2e/programs/%.cpp

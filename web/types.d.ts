@@ -14,6 +14,7 @@ interface About {
   isas: string[];
   data_types: string[];
   aggregations: string[];
+  recorded_aggregations: string[];
   metrics: string[];
   quality: Record<string, string>;
 }
@@ -50,6 +51,7 @@ interface BenchmarkSet {
   type: string;
   threads: number;
   frequency_hz: number;
+  giga_instructions?: number;
   peaks: { name: string; operation: string; title: string; gflops: number }[];
   bandwidths: { name: string; ratio: string; level: string; gbps: number }[];
   mixed: MixedSeries[];
@@ -108,6 +110,11 @@ interface Point {
   label: string;
   name: string;
   short_name?: string;
+  function?: string;
+  module?: string;
+  has_callers?: boolean;
+  has_listing?: boolean;
+  instructions?: { count: number; per_byte?: number; giga_per_second?: number; verdict?: Verdict };
   loop?: string;
   index: number;
   intensity?: number;
@@ -159,6 +166,91 @@ interface RunPoints {
   total: number;
   binned: boolean;
   roof?: Verdict;
+  roofline?: string;
+  mpi?: MpiTime;
+  openmp?: OpenmpTime;
+}
+
+interface MpiTime {
+  ranks: number;
+  seconds: number;
+  start_seconds: number;
+  waiting_for_slowest_seconds: number;
+  load_balance?: number;
+  communication_efficiency?: number;
+  slowest_rank: number;
+  slowest_host: string;
+  calls: { name: string; mean_seconds: number; most_seconds: number; most_rank: number }[];
+  by_rank: { rank: number; host: string; useful_seconds: number; seconds: number }[];
+}
+
+interface OpenmpTime {
+  ranks: number;
+  by_rank: {
+    rank: number;
+    host: string;
+    threads: number;
+    work_seconds: number;
+    barrier_seconds: number;
+    other_seconds: number;
+    off_cpu_seconds?: number;
+    load_balance: number;
+  }[];
+}
+
+interface CallTotals {
+  seconds: number;
+  flops?: number;
+  bytes?: number;
+}
+
+interface CallLink {
+  function: string;
+  short_name: string;
+  module?: string;
+  line?: string;
+  forks: number;
+  seconds: number;
+  share?: number;
+}
+
+/** "(other)" has only the libraries, and any other point only the rest. */
+interface Callers {
+  inclusive?: CallTotals;
+  is_apportioned?: boolean;
+  callers?: CallLink[];
+  callees?: CallLink[];
+  libraries?: (CallTotals & { name: string })[];
+}
+
+interface ListingRow {
+  /** Of a line, or an instruction's address. */
+  number: number;
+  text?: string;
+  line?: string;
+  follows_gap?: boolean;
+  share?: number;
+  seconds?: number;
+  flops?: number;
+  bytes?: number;
+  is_apportioned?: boolean;
+  loop?: CallTotals & { name: string; findings: Finding[] };
+}
+
+interface ListingPart {
+  path: string;
+  has_instructions: boolean;
+  warning?: string;
+  rows: ListingRow[];
+}
+
+interface Listing {
+  seconds: number;
+  samples: number;
+  includes_callees: boolean;
+  is_withheld: boolean;
+  hint?: string;
+  parts: ListingPart[];
 }
 
 interface Breakdown {
@@ -253,6 +345,10 @@ interface View {
   aggregation?: string;
   zoom?: Bounds;
   selected?: string;
+  /** What stands beside the plot in the place of the selected point's findings: "callers" or "source". */
+  panel?: string;
+  /** "flops" or "instructions". */
+  roofline?: string;
   /** The keys of the table's open rows. */
   opened?: string[];
   /** The timeline's: a number, or "each". */

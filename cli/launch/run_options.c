@@ -224,6 +224,11 @@ static int apply_defaults(struct profile_plan *plan)
     }
     if (plan->aggregation == AGGREGATION_COUNT)
         plan->aggregation = plan->perf_interval_ms ? AGGREGATE_REGION_MERGED : AGGREGATE_GLOBAL;
+    if (!aggregation_can_be_recorded(plan->aggregation)) {
+        log_error("a run is not recorded with --aggregation inclusive, whose points overlap");
+        log_hint("leave that out here, and give it to 'carm report' afterwards");
+        return -EINVAL;
+    }
     plan->counters.keeps_all_kinds = strcmp(plan->backend, "auto") == 0;
     return aggregation_is_by_code(plan->aggregation) ? choose_backend_for_code(plan) : 0;
 }

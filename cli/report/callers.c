@@ -3,8 +3,8 @@
 
 #include "cli/formats/table.h"
 #include "cli/report/formats.h"
+#include "common/analysis/to_json.h"
 #include "common/base/text.h"
-#include "common/files/json.h"
 
 /* The text leaves out calls with less of the time. */
 #define SHOWN_SHARE_MIN 0.01
@@ -72,15 +72,6 @@ int callers_write_text(FILE *file, const void *context)
     return result;
 }
 
-static void put_totals(json_object *parent, const char *key, const struct call_totals *totals)
-{
-    json_object *object = json_put(parent, key, json_object_new_object());
-
-    json_put_real(object, "seconds", totals->seconds);
-    json_put_real(object, "flops", totals->flops);
-    json_put_real(object, "bytes", totals->bytes);
-}
-
 int callers_write_json(FILE *file, const void *context)
 {
     const struct report *report = context;
@@ -99,8 +90,8 @@ int callers_write_json(FILE *file, const void *context)
             json_put_text(call, "module", text_base_name(node->path));
         if (*node->call_line)
             json_put_text(call, "called_at", node->call_line);
-        put_totals(call, "own", &node->own);
-        put_totals(call, "inclusive", &node->inclusive);
+        json_put(call, "own", call_totals_to_json(&node->own));
+        json_put(call, "inclusive", call_totals_to_json(&node->inclusive));
         json_put_flag(call, "is_apportioned", node->is_apportioned);
     }
     return output_json(file, object);

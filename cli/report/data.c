@@ -12,6 +12,7 @@ json_object *report_to_json(const struct report *report)
 
     for (size_t i = 0; i < report->ranking.count; i++)
         analysis_put_point(object, &report->analysis, &report->ranking.items[i]);
+    json_put_text(object, "roofline", roofline_names[report->roofline]);
     return object;
 }
 
@@ -60,6 +61,10 @@ static void put_row(struct csv_writer *csv, const struct analysed_point *analyse
     }
     csv_put_number(csv, main_cause ? main_cause->speedup : NAN);
     csv_put_number(csv, analysed->advice.gain_s);
+    const struct point by_instructions = point_by_instructions(point);
+    csv_put_number(csv, by_instructions.flops);
+    csv_put_number(csv, analysed->has_instruction_verdict ? analysed->instruction_verdict.headroom
+                                                          : NAN);
     csv_end_row(csv);
 }
 
@@ -104,6 +109,8 @@ int report_write_csv(FILE *file, const void *context)
                                         "gbps_most",
                                         "speedup",
                                         "gain_seconds",
+                                        "instructions",
+                                        "instruction_headroom",
                                         NULL });
     for (size_t i = 0; i < report->ranking.count; i++)
         put_row(&csv, &report->ranking.items[i]);

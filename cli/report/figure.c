@@ -97,7 +97,9 @@ static void draw_roof(const struct scene *scene, struct label_map *map, bool dra
         struct spot to = spot_of(frame, fmax(line->rate / scene->top_slope, left), line->rate);
 
         if (draws_names)
-            label_draw_above(map, from, title_of(line, "GFLOP/s").text, LABEL_SIZE);
+            label_draw_above(map, from,
+                             title_of(line, scene->is_of_flops ? "GFLOP/s" : "Ginstr/s").text,
+                             LABEL_SIZE);
         else
             draw_roof_line(map, line, from, to);
     }
@@ -190,11 +192,11 @@ static struct phrase name_of(const struct analysed_point *analysed)
 
 static bool has_neighbour(const struct drawing *drawing, const struct point *point, double distance)
 {
-    const struct points *points = &drawing->scene.report->analysis.view->points;
+    const struct ranking *ranking = &drawing->scene.report->ranking;
     struct spot centre = centre_of(&drawing->frame, point);
 
-    for (const struct point *other = points->items; other < points->items + points->count;
-         other++) {
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct point *other = ranking->items[i].point;
         struct spot spot = centre_of(&drawing->frame, other);
 
         if (other != point && hypot(spot.x - centre.x, spot.y - centre.y) < distance)
@@ -271,7 +273,11 @@ static void draw(cairo_t *cairo, const void *context)
     struct label_map map = { .frame = &frame };
 
     frame.cairo = cairo;
-    frame_draw_axes(&frame, INTENSITY_TITLE, "Performance (GFLOP/s)", false);
+    if (scene->is_of_flops)
+        frame_draw_axes(&frame, INTENSITY_TITLE, "Performance (GFLOP/s)", false);
+    else
+        frame_draw_axes(&frame, "Instruction intensity (instructions/Byte)",
+                        "Performance (Ginstr/s)", false);
     draw_roof(scene, &map, false);
     for (size_t i = 0; i < MIN(drawing->named_count, HEADROOMS_DRAWN); i++) {
         if (point_is_plotted(points[i].point) && scene_shows_roof_of(scene, &points[i]) &&

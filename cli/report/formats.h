@@ -3,7 +3,7 @@
 
 #include "cli/formats/output.h"
 #include "common/analysis/analysis.h"
-#include "common/analysis/call_tree.h"
+#include "common/points/call_tree.h"
 #include "common/store/catalog.h"
 #include "common/store/opened_run.h"
 
@@ -15,6 +15,8 @@ struct report {
     struct call_tree calls; /* empty unless the run has stacks, and the format shows them */
     const char *region;     /* that it is narrowed to, or NULL */
     size_t top;             /* how many points the text explains and a figure names */
+    enum roofline_kind roofline;
+    bool omits_source; /* from HTML */
 };
 
 /* Each of these writes a struct report. */

@@ -3,10 +3,12 @@
 #include <sys/param.h>
 
 #include "cli/report/formats.h"
+#include "cli/report/html_code.h"
 #include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
+#include "common/console/log.h"
 
 #define PAGE_PATH "/report/page.html"
 #define LOADER_PATH "/report/loader.js"
@@ -70,7 +72,8 @@ static int put_breakdowns(struct merged_rows *merged, void *context)
     return result;
 }
 
-static int put_analysis(json_object *list, const struct report *report)
+/* `code` is NULL for a run without stacks. */
+static int put_analysis(json_object *list, const struct report *report, struct html_code *code)
 {
     const struct view *view = report->analysis.view;
     json_object *object = json_put(list, NULL, report_to_json(report));
@@ -78,13 +81,16 @@ static int put_analysis(json_object *list, const struct report *report)
     if (!object)
         return -ENOMEM;
     json_put_count(object, "left_out", view->points.count - report->ranking.count);
+    if (code && html_code_put(code, report, json_object_object_get(object, "points")))
+        return -ENOMEM;
     if (!opened_run_traits(report->run).has_rows || !breakdown_opens(view->aggregation))
         return 0;
     return opened_run_use_rows(report->run, put_breakdowns,
                                &(struct breakdown_target){ report, object });
 }
 
-static int put_other_view(json_object *list, struct report report, enum aggregation aggregation)
+static int put_other_view(json_object *list, struct report report, enum aggregation aggregation,
+                          struct html_code *code)
 {
     int result = opened_run_view(report.run, aggregation, &report.analysis.view);
 
@@ -92,23 +98,43 @@ static int put_other_view(json_object *list, struct report report, enum aggregat
         return result;
     result = analysis_rank(&report.analysis, SIZE_MAX, &report.ranking);
     if (result == 0)
-        result = put_analysis(list, &report);
+        result = put_analysis(list, &report, code);
     free(report.ranking.items);
     return result;
 }
 
 /* The one that was asked for comes first. */
-static int put_analyses(json_object *list, const struct report *asked)
+static int put_analyses(json_object *list, const struct report *asked, struct html_code *code)
 {
     const struct run_traits traits = opened_run_traits(asked->run);
     struct report first = *asked;
 
     first.ranking.count = MIN(first.ranking.count, POINTS_MAX);
-    int result = put_analysis(list, &first);
+    int result = put_analysis(list, &first, code);
     for (enum aggregation other = 0; result == 0 && other < AGGREGATION_COUNT; other++) {
         if (other != asked->analysis.view->aggregation && run_has_view(&traits, other))
-            result = put_other_view(list, *asked, other);
+            result = put_other_view(list, *asked, other, code);
     }
+    return result;
+}
+
+static int put_analyses_and_code(json_object *data, const struct report *report)
+{
+    json_object *list = json_put(data, "analyses", json_object_new_array());
+    struct html_code code = {
+        .text = report->omits_source ? LISTING_WITHOUT_TEXT : LISTING_OF_SOURCE,
+        .listings = json_put(data, "listings", json_object_new_object()),
+    };
+
+    if (!code.listings)
+        return -ENOMEM;
+    int result = run_code_open(report->run, report->analysis.roofs, &code.code);
+    if (result == 0 || result == -ENODATA)
+        result = put_analyses(list, report, result ? NULL : &code);
+    if (code.has_text)
+        log_info("the report holds the source or the instructions of its hot spots; --no-source "
+                 "leaves them out");
+    run_code_close(&code.code);
     return result;
 }
 
@@ -148,7 +174,7 @@ int report_write_html(FILE *file, const void *context)
     json_put_count(data, "top", report->top);
     json_put(data, "benchmarks", stored_benchmarks_to_json(&report->machine->benchmarks));
     json_put(contents, "files", gather_files(&page, &loader));
-    int result = put_analyses(json_put(data, "analyses", json_object_new_array()), report);
+    int result = put_analyses_and_code(data, report);
     if (result == 0)
         result = print_page(file, page, loader, contents);
     json_object_put(contents);

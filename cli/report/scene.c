@@ -34,15 +34,33 @@ static struct roof_line line_of(const struct ceiling *ceiling, double scale, uns
     return line;
 }
 
+static void choose_flop_peaks(struct scene *scene, double scale)
+{
+    const struct roof *roof = scene->leader.verdict.roof;
+    const struct roof *scalar =
+        roofs_of_width(scene->report->analysis.roofs, roof, WIDTH_OF_ELEMENT);
+
+    scene->peaks[scene->peak_count++] =
+        line_of(&roof->compute.usual, scale, COLOUR_INK, LINE_SOLID);
+    if (limits_a_point(scene, &roof->compute.highest))
+        scene->peaks[scene->peak_count++] =
+            line_of(&roof->compute.highest, scale, COLOUR_INK, LINE_DASHED);
+    scene->top_peak = scene->peaks[scene->peak_count - 1].rate;
+    if (scalar && scalar != roof) {
+        struct roof_line *line = &scene->peaks[scene->peak_count++];
+
+        *line = line_of(&scalar->compute.usual, scale, COLOUR_GREY, LINE_DASHED);
+        snprintf(line->name, sizeof(line->name), "scalar %s", scalar->compute.usual.name);
+    }
+}
+
 /* The ceilings above the usual ones are drawn only where a verdict names them. */
 static void choose_lines(struct scene *scene)
 {
-    const struct roofs *roofs = scene->report->analysis.roofs;
     const struct point *point = scene->leader.point;
     const struct roof *roof = scene->leader.verdict.roof;
-    const struct roof *scalar = roofs_of_width(roofs, roof, WIDTH_OF_ELEMENT);
     const struct roof_scale *factors = &scene->leader.verdict.scale;
-    double to_all_hosts = 1e-9 * fmax(point->hosts, 1), scale = factors->compute * to_all_hosts;
+    double to_all_hosts = 1e-9 * fmax(point->hosts, 1);
 
     for (unsigned level = 0; level < LEVEL_COUNT; level++) {
         const struct ceilings *memory = &roof->memory[level];
@@ -55,17 +73,13 @@ static void choose_lines(struct scene *scene)
             scene->slopes[scene->slope_count++] =
                 line_of(&memory->highest, level_scale, level, LINE_DASHED);
     }
-    scene->peaks[scene->peak_count++] =
-        line_of(&roof->compute.usual, scale, COLOUR_INK, LINE_SOLID);
-    if (limits_a_point(scene, &roof->compute.highest))
+    if (scene->is_of_flops) {
+        choose_flop_peaks(scene, factors->compute * to_all_hosts);
+    } else {
         scene->peaks[scene->peak_count++] =
-            line_of(&roof->compute.highest, scale, COLOUR_INK, LINE_DASHED);
-    scene->top_peak = scene->peaks[scene->peak_count - 1].rate;
-    if (scalar && scalar != roof) {
-        struct roof_line *line = &scene->peaks[scene->peak_count++];
-
-        *line = line_of(&scalar->compute.usual, scale, COLOUR_GREY, LINE_DASHED);
-        snprintf(line->name, sizeof(line->name), "scalar %s", scalar->compute.usual.name);
+            line_of(&scene->report->analysis.instruction_peak.usual,
+                    1e-9 * cores_of(&scene->leader), COLOUR_INK, LINE_SOLID);
+        scene->top_peak = scene->peaks->rate;
     }
     for (size_t i = 0; i < scene->slope_count; i++)
         scene->top_slope = fmax(scene->top_slope, scene->slopes[i].rate);
@@ -113,15 +127,32 @@ static void choose_notes(struct scene *scene)
     if (strangers)
         ADD_NOTE(scene, "Square: another precision or thread count, so this roof is not its own.");
     if (unplotted)
-        ADD_NOTE(scene, "Not drawn, for lack of FLOPs, bytes or time: %zu of %zu points.",
-                 unplotted, report->ranking.count);
+        ADD_NOTE(scene, "Not drawn, for lack of %s, bytes or time: %zu of %zu points.",
+                 scene->is_of_flops ? "FLOPs" : "instructions", unplotted, report->ranking.count);
+}
+
+/* The ranked points have their instructions in the place of their FLOPs. */
+static bool has_leader_by_instructions(const struct ranking *ranking, struct analysed_point *leader)
+{
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct analysed_point *analysed = &ranking->items[i];
+
+        if (has_verdict(analysed) &&
+            (!leader->point || analysed->point->flops > leader->point->flops))
+            *leader = *analysed;
+    }
+    return leader->point != NULL;
 }
 
 void scene_compose(const struct report *report, struct scene *scene)
 {
-    *scene = (struct scene){ .report = report };
-    scene->has_roof = analysis_has_leader(&report->analysis, &scene->leader) ||
-                      analysis_has_range_under_roof(&report->analysis, &scene->leader);
+    *scene =
+        (struct scene){ .report = report, .is_of_flops = report->roofline == ROOFLINE_OF_FLOPS };
+    if (!scene->is_of_flops)
+        scene->has_roof = has_leader_by_instructions(&report->ranking, &scene->leader);
+    else
+        scene->has_roof = analysis_has_leader(&report->analysis, &scene->leader) ||
+                          analysis_has_range_under_roof(&report->analysis, &scene->leader);
     if (scene->has_roof)
         choose_lines(scene);
     choose_notes(scene);

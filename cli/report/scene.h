@@ -20,6 +20,7 @@ struct scene {
     const struct report *report;
     struct analysed_point leader; /* its verdict has the roof, unless `has_roof` is false */
     bool has_roof;
+    bool is_of_flops; /* else of instructions */
     struct roof_line slopes[2 * LEVEL_COUNT], peaks[PEAKS_MAX];
     size_t slope_count, peak_count;
     double top_slope, top_peak;

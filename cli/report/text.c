@@ -8,6 +8,7 @@
 #include "cli/formats/time_phrases.h"
 #include "cli/formats/verdict_notes.h"
 #include "cli/report/formats.h"
+#include "cli/report/parallel_time.h"
 #include "common/analysis/first_steps.h"
 #include "common/base/text.h"
 
@@ -193,29 +194,21 @@ static void print_first_steps(FILE *file, const struct report *report)
         fputc('\n', file);
 }
 
-static int print_mpi_time(FILE *file, const struct mpi_time *time)
+static void print_instruction_note(FILE *file, const struct analysis *analysis)
 {
-    struct table table = { .alignments = "lrrr" };
+    double peak = analysis->instruction_peak.usual.rate;
 
     fputc('\n', file);
-    paragraph_print(file, INDENT,
-                    "MPI: a rank spends %s in its calls on average, and %s in MPI's start and end. "
-                    "Of the first, %s is waiting for the slowest rank, which is %u on %s, and %s "
-                    "is communication. Load balance is %s, and communication efficiency %s.",
-                    phrase_for_seconds(time->in_mpi_s).text, phrase_for_seconds(time->start_s).text,
-                    phrase_for_seconds(time->waiting_s).text, time->slowest_rank,
-                    time->slowest_host, phrase_for_seconds(time->in_mpi_s - time->waiting_s).text,
-                    phrase_for_share(time->load_balance).text,
-                    phrase_for_share(time->communication_efficiency).text);
-    table_add_all(&table, (const char *[]){ "    Call", "Mean", "Most", "On rank", NULL });
-    for (const struct mpi_call_time *call = time->calls; call < time->calls + time->call_count;
-         call++) {
-        table_add(&table, "    %s", call->name);
-        table_add(&table, "%s", phrase_for_seconds(call->mean_s).text);
-        table_add(&table, "%s", phrase_for_seconds(call->most_s).text);
-        table_add(&table, "%u", call->most_rank);
-    }
-    return table_print(&table, file);
+    if (peak > 0)
+        paragraph_print(
+            file, 2,
+            "This roofline counts instructions in the place of FLOPs. Its peak is the %s "
+            "Ginstr/s that the benchmark measured on one core.",
+            phrase_for_number(peak / 1e9).text);
+    else
+        paragraph_print(file, 2,
+                        "This roofline counts instructions in the place of FLOPs. There is no "
+                        "headroom until 'carm benchmark' has measured the instruction rate.");
 }
 
 static void print_notes(FILE *file, const struct ranking *ranking, size_t shown)
@@ -251,12 +244,14 @@ int report_write_text(FILE *file, const void *context)
     const struct ranking *ranking = &report->ranking;
     struct table table = { .alignments = "rlrrrrrrll" };
     size_t shown = MIN(ranking->count, report->top);
+    bool is_of_flops = report->roofline == ROOFLINE_OF_FLOPS;
 
     print_heading(file, report);
     print_first_steps(file, report);
     table_add_all(&table,
                   (const char *[]){ " #", aggregation_title(report->analysis.view->aggregation),
-                                    "Time", "Share", "FLOP/Byte", "GFLOP/s", "Headroom", "To save",
+                                    "Time", "Share", is_of_flops ? "FLOP/Byte" : "Instr/Byte",
+                                    is_of_flops ? "GFLOP/s" : "Ginstr/s", "Headroom", "To save",
                                     "Cause", "", NULL });
     for (size_t rank = 0; rank < shown; rank++)
         add_row(&table, &ranking->items[rank], rank);
@@ -268,8 +263,10 @@ int report_write_text(FILE *file, const void *context)
         if (has_news(&report->analysis, &ranking->items[rank]))
             print_advice(file, report, rank);
     }
-    if (result == 0 && report->analysis.view->mpi.ranks)
-        result = print_mpi_time(file, &report->analysis.view->mpi);
+    if (result == 0)
+        result = parallel_time_print(file, report->analysis.view);
+    if (!is_of_flops)
+        print_instruction_note(file, &report->analysis);
     print_notes(file, ranking, shown);
     if (analysis_note_on_rates(&report->analysis)) {
         fputc('\n', file);

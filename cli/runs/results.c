@@ -115,7 +115,9 @@ const struct view *results_view(struct opened_run *run, enum aggregation aggrega
     const struct view *view;
     int result = opened_run_view(run, aggregation, &view);
 
-    if (result == -ENODATA && opened_run_traits(run).has_rows) {
+    if (result == -ENODATA && aggregation == AGGREGATE_INCLUSIVE) {
+        complain_of_missing_stacks(run);
+    } else if (result == -ENODATA && opened_run_traits(run).has_rows) {
         log_error("run %s of %s was not counted by %s", stored->id, stored->name, name);
         log_hint("profile it with --backend dbi --aggregation %s", name);
     } else if (result == -ENODATA) {
@@ -131,18 +133,16 @@ const struct view *results_view(struct opened_run *run, enum aggregation aggrega
     return view;
 }
 
-static int take_call_graph(struct merged_rows *merged, void *graph)
+int results_open_code(struct opened_run *run, const struct roofs *roofs, struct run_code *code)
 {
-    *(const struct call_graph **)graph = &merged->run->call_graph;
-    return 0;
-}
+    int result = run_code_open(run, roofs, code);
 
-const struct call_graph *results_call_graph(struct opened_run *run)
-{
-    const struct call_graph *graph = NULL;
-
-    opened_run_use_rows(run, take_call_graph, &graph);
-    return graph && graph->count && opened_run_traits(run).has_code_rows ? graph : NULL;
+    if (result == -ENODATA)
+        complain_of_missing_stacks(run);
+    else if (result)
+        log_error("cannot read the calls of run %s: %s", opened_run_stored(run)->id,
+                  strerror(-result));
+    return result;
 }
 
 void complain_of_missing_stacks(const struct opened_run *run)

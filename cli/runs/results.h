@@ -2,6 +2,7 @@
  * Functions that fail log the cause and the remedy, and return -errno or NULL. */
 #pragma once
 
+#include "common/listing/point_code.h"
 #include "common/store/opened_run.h"
 #include "common/store/run_names.h"
 
@@ -28,9 +29,10 @@ struct results_options {
     {                                                                                              \
         .name = "aggregation", .arg = "MODE",                                                      \
         .help = "what each point stands for: global, rank, thread,\n"                              \
-                "region_merged, region_per_thread, function, loop or\n"                            \
-                "library (default: as profiled; for global, the regions\n"                         \
-                "or else the functions)",                                                          \
+                "region_merged, region_per_thread, function, loop,\n"                              \
+                "library, or inclusive for functions with their callees\n"                         \
+                "(default: as profiled; for global, the regions or else\n"                         \
+                "the functions)",                                                                  \
         .parse = cli_parse_choice, .choices = aggregation_names,                                   \
         .offset = offsetof(type, aggregation)                                                      \
     }
@@ -54,10 +56,10 @@ struct opened_run *results_open_run(const struct stored_run *stored);
 /* As opened_run_view. */
 const struct view *results_view(struct opened_run *run, enum aggregation aggregation);
 
-/* Its sampled stacks, which last as long as it does. NULL, without a word, if it has none. */
-const struct call_graph *results_call_graph(struct opened_run *run);
+/* As run_code_open. */
+int results_open_code(struct opened_run *run, const struct roofs *roofs, struct run_code *code);
 
-/* Says that the run has none, and how to get them. */
+/* Says that the run has no sampled stacks, and how to get them. */
 void complain_of_missing_stacks(const struct opened_run *run);
 
 /* Warns if the run's record has a number or a date that cannot be read. */

@@ -5,11 +5,37 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
+#include "common/roofs/rates.h"
 
 #define EXPLAINED_SHARE_MIN 0.01
 
 /* With less of their time off the CPU, threads hardly waited for each other. */
 #define TURNS_SHARE_MIN 0.1
+
+/* With fewer FLOPs for each instruction, a program's arithmetic says nothing about its speed. */
+#define FLOPS_PER_INSTRUCTION_MIN 0.01
+
+const char *const roofline_names[] = { "flops", "instructions", NULL };
+
+enum roofline_kind usual_roofline(const struct view *view)
+{
+    bool lacks_flops =
+        view->total_flops < FLOPS_PER_INSTRUCTION_MIN * (double)view->total_instructions;
+
+    return lacks_flops ? ROOFLINE_OF_INSTRUCTIONS : ROOFLINE_OF_FLOPS;
+}
+
+struct point point_by_instructions(const struct point *point)
+{
+    struct point changed = *point;
+
+    changed.flops = point->instructions ? (double)point->instructions : NAN;
+    changed.flops_range = (struct value_range){ 0 };
+    changed.precision_bits = 0;
+    memset(changed.mix, 0, sizeof(changed.mix));
+    point_set_ratios(&changed);
+    return changed;
+}
 
 static struct verdict_input input_of(const struct analysis *analysis, const struct point *point)
 {
@@ -51,6 +77,21 @@ static void judge_with(const struct analysis *analysis, const struct point *poin
         has_verdict(analysed) ? verdict_saving(&analysed->verdict, point->runtime_s) : NAN;
 }
 
+static void judge_by_instructions(const struct analysis *analysis, struct analysed_point *analysed)
+{
+    analysed->has_instruction_verdict = false;
+    if (!analysed->point->instructions || !(analysis->instruction_peak.usual.rate > 0))
+        return;
+    struct point point = point_by_instructions(analysed->point);
+    /* The levels count only if they did for its other verdict. */
+    if (analysed->verdict.has_residency)
+        point.traffic = analysed->traffic;
+    struct verdict_input input = input_of(analysis, &point);
+    input.instruction_peak = &analysis->instruction_peak;
+    analysed->has_instruction_verdict =
+        verdict_judge(analysis->roofs, &input, &analysed->instruction_verdict) == VERDICT_GIVEN;
+}
+
 static void judge(const struct analysis *analysis, const struct point *point,
                   struct analysed_point *analysed)
 {
@@ -69,8 +110,8 @@ static size_t find_passed(const struct analysis *analysis, const struct roof *ro
 /* Estimated work, or a point too short to time well, proves nothing against a roof. */
 static bool disproves_its_roof(const struct analysed_point *analysed)
 {
-    const uint32_t estimates =
-        QUALITY_BYTES_ESTIMATED | QUALITY_FLOPS_ESTIMATED | QUALITY_MULTIPLEXED;
+    const uint32_t estimates = QUALITY_BYTES_ESTIMATED | QUALITY_FLOPS_ESTIMATED |
+                               QUALITY_MULTIPLEXED | QUALITY_APPORTIONED;
 
     return has_verdict(analysed) && analysed->verdict.headroom < LOW_ROOF_HEADROOM_MAX &&
            !*analysed->verdict.doubt && is_worth_explaining(analysed) &&
@@ -101,6 +142,12 @@ struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
 
     analysis.main_wait = main_wait_of(&view->points);
     analysis.has_model = machine_model_make(roofs, &analysis.model);
+    double instruction_s = roofs_rates(roofs)->instruction.value;
+    if (instruction_s > 0) {
+        const struct ceiling peak = { .name = "instructions", .rate = 1 / instruction_s };
+
+        analysis.instruction_peak = (struct ceilings){ peak, peak };
+    }
     for (size_t i = 0; i < view->points.count; i++) {
         judge(&analysis, &view->points.items[i], &analysed);
         if (!disproves_its_roof(&analysed))
@@ -150,6 +197,7 @@ void analyse_point(const struct analysis *analysis, const struct point *point,
         loops = &of_loops;
     }
     judge_with(analysis, point, loops, analysed);
+    judge_by_instructions(analysis, analysed);
     set_resources(&input, loops, analysed);
     if (has_verdict(analysed))
         doubt_passed_roof(analysis, &analysed->verdict);

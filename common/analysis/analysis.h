@@ -22,12 +22,25 @@ struct analysis {
     const char *main_wait; /* as the runs_main_wait of struct evidence */
     bool has_model;
     struct machine_model model;
+    struct ceilings instruction_peak; /* of one core; its rate is 0 unless it was measured */
 };
 
 /* It borrows the view and the roofs, and so does all that is made from it. `precision_bits` is for
  * points that do not know theirs, and may be 0. */
 struct analysis analysis_of(const struct view *view, const struct roofs *roofs,
                             unsigned precision_bits);
+
+/* What a roofline counts against the bytes. */
+enum roofline_kind { ROOFLINE_OF_FLOPS, ROOFLINE_OF_INSTRUCTIONS, ROOFLINE_KIND_COUNT };
+
+/* In the order of the enum, NULL-terminated. */
+extern const char *const roofline_names[];
+
+/* That of instructions, for a run that does next to no FLOPs. */
+enum roofline_kind usual_roofline(const struct view *view);
+
+/* The point with its instructions in the place of its FLOPs. It borrows all that the point owns. */
+struct point point_by_instructions(const struct point *point);
 
 struct analysed_point {
     const struct point *point;
@@ -36,6 +49,9 @@ struct analysed_point {
     enum verdict_status status;
     struct verdict verdict;
     double saving_s; /* at its roof; NaN without a verdict */
+    /* The same on the roofline of instructions against bytes. */
+    bool has_instruction_verdict;
+    struct verdict instruction_verdict;
     struct advice advice;
     /* Of the point, or else an estimate from its windows; zeroed without either. */
     struct cache_traffic traffic;

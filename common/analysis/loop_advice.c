@@ -84,16 +84,18 @@ static void name_loop(FILE *out, const struct point *point, const struct cause_t
     enum { NAME_LENGTH_MAX = 48 };
     const struct code_place *place = &total->loop->place;
     double share = total->loop->seconds / point->loops.seconds;
+    bool is_callees = point->includes_callees && !code_place_is_in(place, &point->place);
     bool is_points_own =
         point->place.loop && strcmp(point->place.loop, place->loop) == 0 && *place->loop;
 
-    if (is_points_own || (point->place.function && !*place->loop && share >= SOLE_LOOP_SHARE))
+    if (is_points_own ||
+        (point->place.function && !is_callees && !*place->loop && share >= SOLE_LOOP_SHARE))
         return;
     if (*place->loop)
         fprintf(out, "This is the loop at %.*s", NAME_LENGTH_MAX, text_base_name(place->loop));
     else
         fputs("This is the code outside loops", out);
-    if (!point->place.function && (!strchr(place->loop, ':')))
+    if ((!point->place.function || is_callees) && (!strchr(place->loop, ':')))
         fprintf(out, " of %.*s", (int)MIN(strcspn(place->function, "(<"), NAME_LENGTH_MAX),
                 place->function);
     if (share < SOLE_LOOP_SHARE)

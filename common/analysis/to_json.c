@@ -64,6 +64,9 @@ static void put_names(json_object *object, const struct point *point)
     if (!point->place.function)
         return;
     json_put_text(object, "short_name", point_short_name(point));
+    json_put_text(object, "function", point->place.function);
+    if (*point->place.module)
+        json_put_text(object, "module", point->place.module);
     if (*point->place.source)
         json_put_text(object, "source", point->place.source);
     if (*point->place.loop)
@@ -139,9 +142,31 @@ static void put_measurements(json_object *object, const struct point *point)
     json_put(object, "quality", quality_to_json(point->quality));
 }
 
-static void put_findings(json_object *object, const struct advice *advice)
+static void put_instructions(json_object *parent, const struct analysed_point *analysed)
 {
-    json_object *list = json_put(object, "findings", json_object_new_array());
+    json_object *object = json_put(parent, "instructions", json_object_new_object());
+    const struct point point = point_by_instructions(analysed->point);
+
+    json_put_count(object, "count", point.instructions);
+    json_put_real(object, "per_byte", point.intensity);
+    json_put_real(object, "giga_per_second", point.flops_per_second / 1e9);
+    if (analysed->has_instruction_verdict)
+        json_put(object, "verdict", verdict_to_json(&analysed->instruction_verdict));
+}
+
+json_object *call_totals_to_json(const struct call_totals *totals)
+{
+    json_object *object = json_object_new_object();
+
+    json_put_real(object, "seconds", totals->seconds);
+    json_put_real(object, "flops", totals->flops);
+    json_put_real(object, "bytes", totals->bytes);
+    return object;
+}
+
+json_object *findings_to_json(const struct advice *advice)
+{
+    json_object *list = json_object_new_array();
 
     for (size_t i = 0; i < advice->count; i++) {
         const struct finding *finding = &advice->findings[i];
@@ -158,6 +183,7 @@ static void put_findings(json_object *object, const struct advice *advice)
         if (*finding->loop)
             json_put_text(item, "loop", finding->loop);
     }
+    return list;
 }
 
 static json_object *point_to_json(const struct analysed_point *analysed)
@@ -166,6 +192,8 @@ static json_object *point_to_json(const struct analysed_point *analysed)
 
     put_names(object, analysed->point);
     put_measurements(object, analysed->point);
+    if (analysed->point->instructions)
+        put_instructions(object, analysed);
     put_residency(object, analysed);
     if (analysed->has_resources)
         put_resources(object, analysed);
@@ -178,7 +206,7 @@ static json_object *point_to_json(const struct analysed_point *analysed)
         json_put_text(object, "roofless_type", other_type_name(analysed->point->precision_bits));
     json_put_real(object, "saving_seconds", analysed->saving_s);
     json_put_real(object, "gain_seconds", analysed->advice.gain_s);
-    put_findings(object, &analysed->advice);
+    json_put(object, "findings", findings_to_json(&analysed->advice));
     return object;
 }
 
@@ -199,6 +227,15 @@ static void put_first_steps(json_object *object, const struct analysis *analysis
         json_put_count(item, "point", steps.items[i].point_index);
         json_put_count(item, "finding", steps.items[i].finding_index);
     }
+}
+
+static json_object *put_rank(json_object *list, uint32_t rank, const char *host)
+{
+    json_object *object = json_put(list, NULL, json_object_new_object());
+
+    json_put_count(object, "rank", rank);
+    json_put_text(object, "host", host);
+    return object;
 }
 
 static void put_mpi_time(json_object *parent, const struct mpi_time *time)
@@ -222,6 +259,32 @@ static void put_mpi_time(json_object *parent, const struct mpi_time *time)
         json_put_real(call, "most_seconds", time->calls[i].most_s);
         json_put_count(call, "most_rank", time->calls[i].most_rank);
     }
+    json_object *ranks = json_put(object, "by_rank", json_object_new_array());
+    for (size_t i = 0; i < time->listed_count; i++) {
+        json_object *rank = put_rank(ranks, time->listed[i].rank, time->listed[i].host);
+
+        json_put_real(rank, "useful_seconds", time->listed[i].useful_s);
+        json_put_real(rank, "seconds", time->listed[i].in_mpi_s);
+    }
+}
+
+static void put_openmp_time(json_object *parent, const struct openmp_time *time)
+{
+    json_object *object = json_put(parent, "openmp", json_object_new_object());
+
+    json_put_count(object, "ranks", time->ranks);
+    json_object *ranks = json_put(object, "by_rank", json_object_new_array());
+    for (size_t i = 0; i < time->listed_count; i++) {
+        const struct openmp_rank_time *team = &time->listed[i];
+        json_object *rank = put_rank(ranks, team->rank, team->host);
+
+        json_put_count(rank, "threads", team->threads);
+        json_put_real(rank, "work_seconds", team->work_s);
+        json_put_real(rank, "barrier_seconds", team->barrier_s);
+        json_put_real(rank, "other_seconds", team->other_s);
+        json_put_real(rank, "off_cpu_seconds", team->off_cpu_s);
+        json_put_real(rank, "load_balance", team->balance);
+    }
 }
 
 json_object *analysis_to_json(const struct analysis *analysis, const struct stored_run *run,
@@ -244,6 +307,9 @@ json_object *analysis_to_json(const struct analysis *analysis, const struct stor
         json_put_text(object, "rates_note", analysis_note_on_rates(analysis));
     if (analysis->view->mpi.ranks)
         put_mpi_time(object, &analysis->view->mpi);
+    if (analysis->view->openmp.ranks)
+        put_openmp_time(object, &analysis->view->openmp);
+    json_put_text(object, "roofline", roofline_names[usual_roofline(analysis->view)]);
     put_first_steps(object, analysis);
     json_put(object, "points", json_object_new_array());
     return object;

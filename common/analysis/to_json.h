@@ -5,6 +5,7 @@
 #include "common/analysis/analysis.h"
 #include "common/analysis/breakdown.h"
 #include "common/analysis/comparison.h"
+#include "common/points/call_tree.h"
 
 /* All but the points: the run, the aggregation, the totals and the roof. The list "points" is
  * empty. `rows_problem` is that of opened_run_rows_problem. */
@@ -19,6 +20,10 @@ json_object *analysis_put_point(json_object *object, const struct analysis *anal
 json_object *breakdown_to_json(const struct breakdown *breakdown, const struct analysis *analysis);
 
 json_object *comparison_to_json(const struct comparison *comparison);
+
+json_object *findings_to_json(const struct advice *advice);
+
+json_object *call_totals_to_json(const struct call_totals *totals);
 
 /* What each quality word means. */
 json_object *quality_meanings_to_json(void);

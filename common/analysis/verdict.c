@@ -229,6 +229,8 @@ enum verdict_status verdict_judge(const struct roofs *roofs, const struct verdic
     const struct roof *roof = verdict->roof;
     double seconds = work_seconds(point), all_seconds = point->seconds;
     struct limit compute = limit_of(&roof->compute, point->flops / verdict->scale.compute, seconds);
+    if (point->instruction_peak)
+        compute = limit_of(point->instruction_peak, point->flops / verdict->cores, seconds);
     struct limit memory = slowest_level(verdict, point, seconds);
     /* Bytes of an open level may have come from a slower one, whatever seems to limit. */
     bool is_bound = !memory.ceiling || point->last_level_is_open;

@@ -16,6 +16,8 @@ struct verdict_input {
     double mix[MIX_PART_COUNT];         /* shares; 0 or NaN when not known */
     double time_parts[TIME_PART_COUNT]; /* likewise */
     double runtime_s; /* that they add up to, even where `seconds` is not to be trusted */
+    /* If `flops` stands for instructions: those of one core in a second. Else NULL. */
+    const struct ceilings *instruction_peak;
 };
 
 /* The furthest level that served bytes. */

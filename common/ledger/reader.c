@@ -148,6 +148,7 @@ static int read_row(const struct mapped_ledger *mapped, const struct ledger_entr
         .first_ns = copy.first_ns + mapped->header->epoch_offset_ns,
         .last_ns = copy.last_ns,
         .totals = copy.totals,
+        .instructions = copy.kind == ROW_CODE ? instructions_of(copy.operations) : 0,
     };
     if (has_evidence(mapped, &copy)) {
         row->evidence = &batch->evidence[batch->evidence_count++];

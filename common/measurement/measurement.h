@@ -182,6 +182,7 @@ struct row {
     uint64_t calls;
     uint64_t first_ns, last_ns; /* first begin and last end, since the Unix epoch */
     struct reading totals;
+    uint64_t instructions; /* of a code row of the counting engine; else 0 */
     /* A list of one for a code row of the counting engine that was sampled; else of none. */
     struct site_evidence *evidence;
     size_t evidence_count;

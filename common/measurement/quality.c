@@ -23,4 +23,7 @@ const struct quality_word quality_words[QUALITY_WORD_COUNT] = {
     { QUALITY_MISSES_LOW, "misses-low",
       "cache misses leave out prefetches, so the data seems nearer than it is" },
     { QUALITY_FEW_SAMPLES, "few-samples", "too little of the time was sampled to give rates" },
+    { QUALITY_APPORTIONED, "apportioned",
+      "it holds functions that are called from elsewhere too, whose counts are shared out by the "
+      "samples of the stacks" },
 };

@@ -17,6 +17,7 @@ enum quality {
     QUALITY_FLOPS_RANGE = 1 << 10,
     QUALITY_BYTES_RANGE = 1 << 11,
     QUALITY_MISSES_LOW = 1 << 12,
+    QUALITY_APPORTIONED = 1 << 13,
 };
 
 struct quality_word {
@@ -25,5 +26,8 @@ struct quality_word {
     const char *meaning;
 };
 
-enum { QUALITY_WORD_COUNT = 13 };
+enum { QUALITY_WORD_COUNT = 14 };
 extern const struct quality_word quality_words[QUALITY_WORD_COUNT];
+
+/* A sum counts as apportioned if more than this share of it is. */
+#define APPORTIONED_SHARE_NOTABLE 0.02

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"
@@ -55,4 +56,15 @@ void code_place_free(struct code_place *place)
     free(place->loop);
     free(place->inlined);
     *place = (struct code_place){ 0 };
+}
+
+bool code_place_is_in(const struct code_place *place, const struct code_place *function)
+{
+    return place->function && strcmp(place->function, function->function) == 0 &&
+           strcmp(place->module, function->module) == 0;
+}
+
+bool path_is_system_header(const char *path)
+{
+    return text_starts_with(path, "/usr/include/") || text_starts_with(path, "/usr/lib");
 }

@@ -53,3 +53,15 @@ static inline bool place_is_only_a_module(const struct code_place *place)
 /* Copies all strings, taking NULL for empty. Returns 0, or -ENOMEM with `copy` zeroed. */
 int code_place_copy(const struct code_place *place, struct code_place *copy);
 void code_place_free(struct code_place *place);
+
+/* Whether the place is in that function, or is that function. Its `function` may be NULL. */
+bool code_place_is_in(const struct code_place *place, const struct code_place *function);
+
+/* The name of its file. A site that is in no file stands for itself. */
+static inline const char *code_place_library(const struct code_place *place)
+{
+    return *place->module ? place->module : place->function;
+}
+
+/* Code that is inlined from there goes by the line of the user's call. */
+bool path_is_system_header(const char *path);

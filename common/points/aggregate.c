@@ -11,9 +11,11 @@
 #include "common/points/elapsed.h"
 #include "common/points/tally.h"
 
+#define SAME_WORK_TOLERANCE 0.01
+
 const char *const aggregation_names[] = {
-    "global", "rank",    "thread", "region_merged", "region_per_thread", "function",
-    "loop",   "library", NULL,
+    "global",   "rank", "thread",  "region_merged", "region_per_thread",
+    "function", "loop", "library", "inclusive",     NULL,
 };
 
 enum aggregation aggregation_named(const char *name)
@@ -35,6 +37,7 @@ const char *aggregation_title(enum aggregation mode)
         [AGGREGATE_FUNCTION] = "Function",
         [AGGREGATE_LOOP] = "Loop",
         [AGGREGATE_LIBRARY] = "Library",
+        [AGGREGATE_INCLUSIVE] = "Function with callees",
     };
 
     return titles[mode] ?: "Point";
@@ -161,6 +164,9 @@ static int add_loops(const struct code_index *index, const struct run_row *membe
     for (size_t i = 0; i < count; i++)
         rows[i] = index->items[first + i].code;
     int result = point_loops_make(rows, count, own_seconds, &point->loops);
+    /* The rows of a large job's later ranks are missing, and threads can share theirs. */
+    if (fabs(point->loops.bytes - point->bytes) <= SAME_WORK_TOLERANCE * point->bytes)
+        point->instructions = point->loops.instructions;
     free(rows);
     return result;
 }

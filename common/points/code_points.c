@@ -54,12 +54,6 @@ static int sort_by_thread(const void *left, const void *right)
     return compare_threads(*(struct run_row *const *)left, *(struct run_row *const *)right);
 }
 
-/* A site that is in no file stands for itself. */
-static const char *library_of(const struct code_place *place)
-{
-    return *place->module ? place->module : place->function;
-}
-
 /* A compiler makes several loops of one in the source, and those are one point. */
 static int compare_places(const struct code_place *a, const struct code_place *b,
                           enum aggregation mode)
@@ -67,7 +61,7 @@ static int compare_places(const struct code_place *a, const struct code_place *b
     if (!a || !b)
         return COMPARE(!a, !b);
     if (mode == AGGREGATE_LIBRARY)
-        return strcmp(library_of(a), library_of(b));
+        return strcmp(code_place_library(a), code_place_library(b));
     int order = strcmp(a->function, b->function);
     if (order == 0)
         order = strcmp(a->module, b->module);
@@ -185,8 +179,10 @@ static struct point make_point(const struct maker *maker, struct group group, bo
         const struct run_row *row = group.rows[i];
 
         point.quality |= row->row.incomplete ? QUALITY_INCOMPLETE : 0;
-        if (gives_counts(row))
+        if (gives_counts(row)) {
             tally_add_counts(&tally, row->process->info.events, row->row.totals.events, &point);
+            point.instructions += row->row.instructions;
+        }
         if (row->process->info.pass != 0)
             continue;
         point.ranks += !previous || previous->process->rank != row->process->rank;
@@ -196,6 +192,8 @@ static struct point make_point(const struct maker *maker, struct group group, bo
     add_times(maker, group, &tally, &point);
     tally.counted_ns = has_all_counts && (group.count ? tally.counted_rows : maker->has_counts);
     tally_set_counts(&tally, &point);
+    if (isnan(point.bytes))
+        point.instructions = 0;
     point.quality |= maker->global->quality & QUALITY_PARTIAL;
     return point;
 }
@@ -205,7 +203,7 @@ static bool has_enough_samples(const struct maker *maker, const struct point *po
     return point->runtime_s * (double)NS_PER_S > (CODE_SAMPLES_MIN - 0.5) * maker->sample_ns;
 }
 
-static char *make_label(const char *app_name, const char *function, const char *loop)
+char *code_point_label(const char *app_name, const char *function, const char *loop)
 {
     return text_format("%s%s%s%s%s", app_name, *app_name ? "_" : "", function,
                        *loop ? LOOP_INFIX : "", text_base_name(loop));
@@ -311,7 +309,7 @@ static int add_off_cpu(const struct maker *maker, double seconds, const char *ap
         point.mix[part] = NAN;
     time_parts_forget(point.time_parts);
     point.time_parts[TIME_OFF_CPU] = point.runtime_s;
-    point.label = make_label(app_name, OFF_CPU_NAME, "");
+    point.label = code_point_label(app_name, OFF_CPU_NAME, "");
     return append(points, &point);
 }
 
@@ -478,7 +476,7 @@ static int add_code(const struct maker *maker, struct group group, struct point 
     if (maker->mode != AGGREGATE_LOOP)
         place.loop = place.inlined = "";
     if (maker->mode == AGGREGATE_LIBRARY) {
-        place.function = (char *)library_of(group.rows[0]->place);
+        place.function = (char *)code_place_library(group.rows[0]->place);
         place.source = "";
     }
     if (weigh(group, point) || add_loops(maker, group, point) ||
@@ -486,7 +484,7 @@ static int add_code(const struct maker *maker, struct group group, struct point 
         point_clear(point);
         return -ENOMEM;
     }
-    point->label = make_label(app_name, place.function, place.loop);
+    point->label = code_point_label(app_name, place.function, place.loop);
     return append(points, point);
 }
 
@@ -524,7 +522,7 @@ static int make_points(const struct maker *maker, struct group all, struct group
         qsort(points->items, points->count, sizeof(struct point), points_compare_slowest_first);
     if (add_off_cpu(maker, off_cpu_s, app_name, points))
         return -ENOMEM;
-    remainder.label = make_label(app_name, REMAINDER_NAME, "");
+    remainder.label = code_point_label(app_name, REMAINDER_NAME, "");
     return append(points, &remainder);
 }
 

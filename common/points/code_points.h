@@ -16,6 +16,9 @@ enum { CODE_SAMPLES_MIN = 10 };
 /* Between the function and the line in the label of a loop. */
 #define LOOP_INFIX " loop at "
 
+/* `loop` is empty for a function. The caller frees it; NULL when out of memory. */
+char *code_point_label(const char *app_name, const char *function, const char *loop);
+
 bool is_pseudo_point(const char *name);
 
 /* Whether the run has counts, but its functions have none, as under papi. */

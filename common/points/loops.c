@@ -156,6 +156,7 @@ int point_loops_make(const struct run_row **rows, size_t count, double own_secon
     for (size_t i = 0; i < count; i++) {
         sampled_s += row_own_seconds(rows[i]);
         loops->bytes += derive_row(rows[i]).bytes;
+        loops->instructions += rows[i]->row.instructions;
     }
     if (count)
         qsort(rows, count, sizeof(void *), compare_sites);

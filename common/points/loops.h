@@ -17,6 +17,7 @@ struct point_loops {
     struct point_loop *items;
     size_t count;
     double seconds, bytes; /* of all of the point's code on the same threads */
+    uint64_t instructions; /* likewise */
     char main_wait[48];    /* the function that has most of its waiting, if one does */
 };
 

@@ -95,13 +95,38 @@ static void list_calls(struct sums *sums, struct mpi_time *time)
     }
 }
 
+static double useful_seconds(const struct rank_time *rank)
+{
+    return fmax(rank->all_s - rank->start_s - rank->in_mpi_s, 0);
+}
+
+static int compare_slowest_first(const void *left, const void *right)
+{
+    return COMPARE(useful_seconds(right), useful_seconds(left));
+}
+
+static void list_ranks(struct sums *sums, struct mpi_time *time)
+{
+    qsort(sums->ranks, sums->rank_count, sizeof(*sums->ranks), compare_slowest_first);
+    time->listed_count = MIN(sums->rank_count, MPI_RANKS_LISTED_MAX);
+    for (size_t i = 0; i < time->listed_count; i++) {
+        size_t skipped = i < MPI_RANKS_LISTED_MAX / 2 ? 0 : sums->rank_count - time->listed_count;
+        const struct rank_time *rank = &sums->ranks[i + skipped];
+
+        time->listed[i] = (struct mpi_rank_time){ .rank = rank->process->rank,
+                                                  .useful_s = useful_seconds(rank),
+                                                  .in_mpi_s = rank->in_mpi_s };
+        text_copy(time->listed[i].host, sizeof(time->listed[i].host), rank->process->info.host);
+    }
+}
+
 static void set_efficiencies(const struct sums *sums, struct mpi_time *time)
 {
     double mean_useful_s = 0, most_useful_s = 0, longest_s = 0;
 
     for (const struct rank_time *rank = sums->ranks; rank < sums->ranks + sums->rank_count;
          rank++) {
-        double useful_s = fmax(rank->all_s - rank->start_s - rank->in_mpi_s, 0);
+        double useful_s = useful_seconds(rank);
 
         time->start_s += rank->start_s / time->ranks;
         time->in_mpi_s += rank->in_mpi_s / time->ranks;
@@ -138,6 +163,7 @@ int mpi_time_measure(const struct merged_rows *merged, struct mpi_time *time)
         time->ranks = (uint32_t)sums.rank_count;
         set_efficiencies(&sums, time);
         list_calls(&sums, time);
+        list_ranks(&sums, time);
     }
     free(sums.ranks);
     free(sums.calls);

@@ -4,7 +4,13 @@
 
 #include "common/run/passes.h"
 
-enum { MPI_CALLS_MAX = 6 };
+enum { MPI_CALLS_MAX = 6, MPI_RANKS_LISTED_MAX = 8 };
+
+struct mpi_rank_time {
+    uint32_t rank;
+    char host[HOST_NAME_SIZE];
+    double useful_s, in_mpi_s;
+};
 
 struct mpi_call_time {
     char name[48];
@@ -23,6 +29,9 @@ struct mpi_time {
     char slowest_host[HOST_NAME_SIZE];
     struct mpi_call_time calls[MPI_CALLS_MAX]; /* the longest first */
     size_t call_count;
+    /* The slowest first. Of a larger job, half are the slowest and half the fastest. */
+    struct mpi_rank_time listed[MPI_RANKS_LISTED_MAX];
+    size_t listed_count;
 };
 
 /* Returns 0 or -ENOMEM. */

@@ -19,8 +19,10 @@ struct point {
     const char *name;        /* these two are set by points_name; a part of the label, or static */
     char *short_name;        /* owned; NULL where it is the name */
     struct code_place place; /* owned; zeroed unless it is a function or a loop */
+    bool includes_callees;   /* of its function */
 
     double flops, bytes, runtime_s;
+    uint64_t instructions; /* only the engine counts them */
     /* Zeroed unless the number is known only as a range. It is then NaN, as is all that follows
      * from it, so that nothing can take a guess for it. point_range has the bounds of those. */
     struct value_range flops_range, bytes_range;

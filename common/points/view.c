@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/points/code_points.h"
 #include "common/points/elapsed.h"
+#include "common/points/inclusive.h"
 
 struct view view_empty(enum aggregation aggregation)
 {
@@ -27,6 +28,7 @@ static void set_totals(struct view *view, const struct point *global)
     view->total_s = global->runtime_s;
     view->total_flops = global->flops;
     view->total_bytes = global->bytes;
+    view->total_instructions = global->instructions;
     view->busy_threads = point_busy_threads(global);
     memcpy(view->total_parts, global->time_parts, sizeof(view->total_parts));
 }
@@ -56,6 +58,21 @@ static double lifetime_s(const struct merged_rows *merged)
     return seconds;
 }
 
+static int make_inclusive_points(struct merged_rows *merged, const char *app_name,
+                                 struct view *view)
+{
+    struct points functions;
+    int result = aggregate(merged, AGGREGATE_FUNCTION, app_name, &functions);
+
+    if (result == 0)
+        result = points_name(&functions, app_name);
+    if (result == 0)
+        result = inclusive_points_make(&merged->run->call_graph, &functions, view->total_s,
+                                       app_name, &view->points);
+    points_free(&functions);
+    return result;
+}
+
 static int make_points(struct merged_rows *merged, const char *app_name, struct view *view)
 {
     struct points global;
@@ -70,7 +87,10 @@ static int make_points(struct merged_rows *merged, const char *app_name, struct 
             view->points = global;
             return 0;
         }
-        result = aggregate(merged, view->aggregation, app_name, &view->points);
+        if (view->aggregation == AGGREGATE_INCLUSIVE)
+            result = make_inclusive_points(merged, app_name, view);
+        else
+            result = aggregate(merged, view->aggregation, app_name, &view->points);
     }
     points_free(&global);
     return result;
@@ -84,6 +104,8 @@ int view_make(struct merged_rows *merged, enum aggregation aggregation, const ch
     int result = make_points(merged, app_name, view);
     if (result == 0)
         result = mpi_time_measure(merged, &view->mpi);
+    if (result == 0)
+        openmp_time_measure(merged, &view->openmp);
     if (result == 0)
         result = points_name(&view->points, app_name);
     if (result)
@@ -123,6 +145,7 @@ struct run_traits run_traits_of(const struct run *run, enum aggregation recorded
 
     for (size_t i = 0; run->has_other_rows && !traits.has_code_rows && i < run->row_count; i++)
         traits.has_code_rows = run->rows[i]->row.kind == ROW_CODE;
+    traits.has_calls = traits.has_code_rows && run->call_graph.count > 0;
     return traits;
 }
 
@@ -130,6 +153,8 @@ bool run_rows_give_view(const struct run_traits *run, enum aggregation aggregati
 {
     if (!run->has_rows || aggregation == NO_AGGREGATION)
         return false;
+    if (aggregation == AGGREGATE_INCLUSIVE)
+        return run->has_calls;
     return run->has_code_rows || !aggregation_is_by_code(aggregation);
 }
 

@@ -5,6 +5,7 @@
 #include "common/points/aggregate.h"
 #include "common/points/mpi_time.h"
 #include "common/points/names.h"
+#include "common/points/openmp_time.h"
 
 struct view {
     enum aggregation aggregation;
@@ -12,9 +13,11 @@ struct view {
     bool is_counted_by_engine;
     /* Of the whole run; NaN when not known. */
     double total_s, total_flops, total_bytes, busy_threads;
+    uint64_t total_instructions; /* 0 when not known */
     double total_parts[TIME_PART_COUNT];
     double outside_regions_s; /* beyond total_s, in a run that has regions */
     struct mpi_time mpi;
+    struct openmp_time openmp;
 };
 
 /* One without points, whose totals are not known. */
@@ -33,6 +36,7 @@ size_t view_bytes(const struct view *view);
 struct run_traits {
     enum aggregation recorded; /* that it was profiled with */
     bool has_record, has_rows, has_code_rows, has_regions;
+    bool has_calls;          /* named stacks, beside its code rows */
     bool counts_only_totals; /* it has counts, but its functions have none, as under papi */
 };
 

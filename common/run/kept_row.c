@@ -6,7 +6,8 @@
     .busy_cores = (from)->busy_cores, .outermost = (from)->outermost, .open = (from)->open,        \
     .incomplete = (from)->incomplete, .name = (from)->name, .calls = (from)->calls,                \
     .first_ns = (from)->first_ns, .last_ns = (from)->last_ns,                                      \
-    .totals.time_ns = (from)->totals.time_ns, .totals.uncounted_ns = (from)->totals.uncounted_ns,  \
+    .instructions = (from)->instructions, .totals.time_ns = (from)->totals.time_ns,                \
+    .totals.uncounted_ns = (from)->totals.uncounted_ns,                                            \
     .totals.scaled_ns = (from)->totals.scaled_ns,                                                  \
     .totals.overhead_ps = (from)->totals.overhead_ps,                                              \
     .totals.off_cpu_ns = (from)->totals.off_cpu_ns, .totals.kernel_ns = (from)->totals.kernel_ns,  \

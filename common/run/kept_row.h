@@ -16,7 +16,7 @@ struct kept_row {
     uint32_t busy_cores;
     bool outermost, open, incomplete;
     char *name;
-    uint64_t calls, first_ns, last_ns;
+    uint64_t calls, first_ns, last_ns, instructions;
     struct kept_totals totals;
     struct site_evidence *evidence; /* the run's; NULL if the row has none */
 };

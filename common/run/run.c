@@ -518,6 +518,7 @@ static void add_to_sum(struct run_row *kept_sum, const struct run_row *kept_row)
 
     reading_add_interval(&sum.totals, &(struct reading){ 0 }, &row.totals);
     sum.calls += row.calls;
+    sum.instructions += row.instructions;
     sum.first_ns = MIN(sum.first_ns, row.first_ns);
     sum.last_ns = MAX(sum.last_ns, row.last_ns);
     sum.incomplete |= row.incomplete;

@@ -112,6 +112,8 @@ int opened_run_narrow(struct opened_run *run, const char *region)
     int result = load_rows(run);
     if (result)
         run->region = NULL;
+    /* The stacks are of all regions together. */
+    run->traits.has_calls &= !run->region;
     return result;
 }
 
@@ -164,6 +166,17 @@ int opened_run_use_rows(struct opened_run *run, int (*use)(struct merged_rows *,
         result = use(&run->merged, context);
     pthread_mutex_unlock(&run->lock);
     return result;
+}
+
+static int take_rows(struct merged_rows *merged, void *rows)
+{
+    *(const struct run **)rows = merged->run;
+    return 0;
+}
+
+int opened_run_rows(struct opened_run *run, const struct run **rows)
+{
+    return opened_run_use_rows(run, take_rows, rows);
 }
 
 size_t opened_run_bytes(const struct opened_run *run)

@@ -33,6 +33,9 @@ int opened_run_view(struct opened_run *run, enum aggregation aggregation, const 
 int opened_run_use_rows(struct opened_run *run, int (*use)(struct merged_rows *, void *context),
                         void *context);
 
+/* The rows last until they are released, and must not be changed. Returns as the last does. */
+int opened_run_rows(struct opened_run *run, const struct run **rows);
+
 /* The next two need the run to themselves. This is roughly the memory that it holds. */
 size_t opened_run_bytes(const struct opened_run *run);
 

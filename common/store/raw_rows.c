@@ -175,7 +175,8 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     /* A script that adds up the rows of a program's regions must not meet these among them. */
     bool is_site_in_region = labelled->row.kind == ROW_CODE && labelled->row.parent;
 
-    if (!is_site_in_region && !labelled->place && !needs_escapes(name)) {
+    if (!is_site_in_region && !labelled->place && !labelled->row.instructions &&
+        !needs_escapes(name)) {
         fputs_unlocked(ROW_PREFIX, file);
         fputs_unlocked(name, file);
         fputc_unlocked('"', file);
@@ -185,6 +186,8 @@ static int write_texts(FILE *file, const struct run_row *labelled)
     json_put_text(object, "region", name);
     if (labelled->place)
         code_place_put(object, labelled->place);
+    if (labelled->row.instructions)
+        json_put_count(object, "instructions", labelled->row.instructions);
     return write_open_object(file, object);
 }
 

@@ -145,6 +145,8 @@ static int put_row_with_texts(struct loader *loader, struct row_numbers *numbers
     const struct code_place place = code_place_get(texts);
 
     numbers->row.name = (char *)json_get_text(texts, "region");
+    numbers->row.instructions =
+        json_object_get_uint64(json_object_object_get(texts, "instructions"));
     return put_row(loader, numbers, &place);
 }
 

@@ -166,7 +166,8 @@ static int compare_for_listing(const void *left, const void *right)
     return order;
 }
 
-static json_object *put_set(json_object *list, const struct stored_benchmark *benchmark)
+static json_object *put_set(json_object *list, const struct stored_benchmark *benchmark,
+                            const struct stored_rates *rates)
 {
     static const char *const lists[] = { "peaks", "bandwidths", "mixed", "sweeps" };
     json_object *set = json_put(list, NULL, json_object_new_object());
@@ -175,6 +176,9 @@ static json_object *put_set(json_object *list, const struct stored_benchmark *be
     json_put_text(set, "type", data_type_names[benchmark->measured.type]);
     json_put_count(set, "threads", benchmark->measured.threads);
     json_put_real(set, "frequency_hz", benchmark->measured.frequency_hz);
+    uint32_t cores = benchmark->measured.cores ?: benchmark->measured.threads;
+    if (rates)
+        json_put_real(set, "giga_instructions", cores / rates->rates.instruction.value / 1e9);
     for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
         json_put(set, lists[i], json_object_new_array());
     return set;
@@ -245,7 +249,7 @@ json_object *stored_benchmarks_to_json(const struct stored_benchmarks *benchmark
         const struct stored_benchmark *next = sorted[i];
 
         if (!leader || measured_rate_compare_roofs(&leader->measured, &next->measured))
-            set = put_set(list, next);
+            set = put_set(list, next, benchmarks->rates);
         if (!leader || compare_measured(leader, next)) {
             leader = next;
             points = put_measurement(set, leader);

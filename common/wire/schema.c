@@ -101,6 +101,7 @@ static const struct field row[] = {
     RANGE(thread.affinity.cpus), RANGE(thread.affinity.cores),
     { VALUE_LIST, AT(evidence), 1, offsetof(TYPE, evidence_count), .children = STRUCTS(evidence, evidence),
       .since = 3 },
+    SINCE(3, instructions, UINT64_MAX),
 };
 #undef TYPE
 

@@ -216,7 +216,7 @@ enum snapshot_effect live_run_take_snapshot(struct live_run *live, const struct 
         count_host(live, process->info.host);
     is_news |= snapshot->state != process->state || snapshot->process.rank != process->info.rank ||
                (snapshot->sequence > process->sequence &&
-                snapshot->row_count + snapshot->notice_count > 0);
+                snapshot->row_count + snapshot->notice_count + snapshot->call_count > 0);
     live->snapshots++;
     live->world_size = MAX(live->world_size, snapshot->process.world_size);
     date_from(&live->request, &snapshot->process);

@@ -17,6 +17,7 @@ struct run_traits live_run_traits(struct live_run *live)
     }
     kept->traits.recorded = live->request.aggregation;
     kept->traits.has_rows = true;
+    kept->traits.has_calls = false;
     return kept->traits;
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/collector/run_files.h"
 
+#include <sys/param.h>
+
 #include "common/base/array.h"
 #include "common/console/log.h"
 
@@ -136,6 +138,16 @@ static void append_rows(struct journal *journal, const struct live_run *live)
     free(batch);
 }
 
+static void append_calls(struct journal *journal, const struct live_run *live,
+                         const struct run_process *process)
+{
+    for (size_t first = 0; first < process->call_count; first += BATCH_ROWS)
+        append_process(
+            journal, live, process,
+            (struct snapshot){ .calls = process->calls + first,
+                               .call_count = MIN(process->call_count - first, BATCH_ROWS) });
+}
+
 static void append_everything(struct journal *journal, const void *context)
 {
     const struct live_run *live = context;
@@ -149,6 +161,7 @@ static void append_everything(struct journal *journal, const void *context)
 
         if (process->row_count == 0 || (run->has_regions && !process->has_regions))
             append_process(journal, live, process, (struct snapshot){ 0 });
+        append_calls(journal, live, process);
     }
     for (size_t i = 0; i < run->notice_count; i++)
         append_process(journal, live, run->processes[0],

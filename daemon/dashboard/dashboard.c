@@ -102,6 +102,7 @@ int dashboard_open(struct dashboard *dashboard, const struct dashboard_options *
         .collector = collector,
         .endpoint = endpoint,
         .import_lock = PTHREAD_MUTEX_INITIALIZER,
+        .shares_source = options->shares_source,
         .instance = random_id(),
         .jobs = { .lock = PTHREAD_MUTEX_INITIALIZER },
     };

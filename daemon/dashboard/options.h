@@ -12,7 +12,7 @@ enum { PORT_NOT_CHOSEN = -1 };
 struct dashboard_options {
     const char *host;
     int port;
-    bool debug;
+    bool debug, shares_source;
     const char *certificate_path, *key_path; /* NULL without TLS; the first may hold both */
     struct paraver_options paraver;
 };
@@ -35,6 +35,9 @@ cli_parser dashboard_parse_port;
       .parse = dashboard_parse_port, .offset = offsetof(type, member.port) }, \
     { .name = "gui-debug", .help = "log each HTTP request", \
       .parse = cli_parse_switch, .offset = offsetof(type, member.debug) }, \
+    { .name = "gui-share-source", \
+      .help = "show the profiled programs' source to read-only\nlinks too", \
+      .parse = cli_parse_switch, .offset = offsetof(type, member.shares_source) }, \
     { .name = "gui-tls-cert", .arg = "FILE", \
       .help = "serve HTTPS with this PEM certificate, or chain", \
       .parse = cli_parse_path, .offset = offsetof(type, member.certificate_path) }, \

@@ -19,6 +19,8 @@ static const struct route {
     { "DELETE", "/api/v1/run", ACCESS_OWNER, 0, api_remove_run },
     { "GET", "/api/v1/points", ACCESS_READER, 0, api_points },
     { "GET", "/api/v1/breakdown", ACCESS_READER, 0, api_breakdown },
+    { "GET", "/api/v1/callers", ACCESS_READER, 0, api_callers },
+    { "GET", "/api/v1/listing", ACCESS_READER, 0, api_listing },
     { "GET", "/api/v1/timeline", ACCESS_READER, 0, api_timeline },
     { "GET", "/api/v1/comparison", ACCESS_READER, 0, api_comparison },
     { "GET", "/api/v1/settings", ACCESS_READER, 0, api_settings },

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import test, { after } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
+import { codeFiles, hybridFiles, MARKUP_LINE, writeSource } from '../api/code-runs.js';
 import { BOX, heatFiles, lines, point, roof, run } from '../api/records.js';
 import { CARM, eventually, writeFiles } from '../api/service.js';
 import { chromiumPath, launchChromium } from './chromium.js';
@@ -85,6 +86,19 @@ reportTest('of very many points it has those that save most, and says so', {
 }, ['--top', '1'], async (page, has) => {
   await has('#findings .advice > button b', ['r5002']);
   await has('.notes li', ['This file leaves out the 3 points that would save least; carm gui shows all.']);
+});
+
+reportTest('a point’s callers and source stand beside its plot', codeFiles(writeSource()), [], async (page, has) => {
+  await page.locator('#findings .advice', { hasText: 'solve' }).getByRole('button', { name: 'Source' }).click();
+  await has('#code .hottest .text', [`    ${MARKUP_LINE}`]);
+  await page.locator('#code').getByRole('button', { name: 'Callers' }).click();
+  await has('#code .call > :first-child', ['solve', 'step', 'main']);
+  await page.getByRole('combobox', { name: 'Roofline of' }).selectOption('instructions');
+  await has('#findings .selected .limit', ['Limit: at most instructions, with 1.60× headroom, by the roof of x86_avx2, 1 thread, f64']);
+});
+
+reportTest('it has a job’s time in MPI and OpenMP', hybridFiles(), [], async (_, has) => {
+  await has('#findings .parallel-time h3', ['Time in MPI', 'Time in OpenMP']);
 });
 
 const MARKUP = '</script><!--<script>$&<img src=x onerror=alert(1)>';

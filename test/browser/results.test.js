@@ -24,7 +24,7 @@ browserTest('the table sorts, is linked to the plot, and exports as CSV', BOX, a
   await board.hasTooltip(0.125, 2, /2.00× stream @DRAM$/);
   const [heading, first] = String((await board.download('CSV table')).bytes).split('\r\n');
   assert.match(heading, /^machine,run,date,aggregation,label,seconds,time_share,calls,/);
-  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,,,,,,,,,,,,,,,,,,,,');
+  assert.equal(first, 'box,app,2026-02-01T10:00:00,region_merged,app_stream,6,0.6,30,1,1,6000000000,48000000000,0.125,1,8,at most DRAM,2,,,,,,,,,,,,,,,,,,,,,,');
 });
 
 browserTest('a run is aggregated anew, a region opens, and other runs are found by search', heatFiles(), async (board) => {

@@ -69,7 +69,7 @@ shares_are_true() {
     says "has no call stacks"
 }
 
-@test "a listing has each line's time and each loop's counts, and says when its source has changed" {
+@test "a listing has each line's time and each loop's counts, has callees if asked, and says when its source has changed" {
     needs_engine
     needs_program c++
     cp "$SOURCES/calls.cpp" 'my calls.cpp'
@@ -78,7 +78,9 @@ shares_are_true() {
     carm 0 annotate last bur
     [[ $stderr != *changed* ]]
     prints "^ +[0-9.]+ m?s +([5-9][0-9]|100)\.[0-9]% .* $(line_of calls.cpp 'the hot line') +sum = sum"
-    prints "[0-9] [MG] +[0-9.]+ [MG] +$(line_of calls.cpp 'i < 20000') +for \(int i"
+    prints "This loop, without those inside it: .* [0-9.]+ [MG] FLOPs"
+    carm 0 annotate main --callees
+    prints "^ +[0-9.]+ m?s +(1[5-9]|2[0-4])\.[0-9]% .* recursive\(300\);"
     carm 0 annotate burn --asm
     prints "addsd .* my calls.cpp:$(line_of calls.cpp 'the hot line')$"
     touch -d tomorrow 'my calls.cpp'
@@ -92,6 +94,22 @@ shares_are_true() {
     says "no function with 'absent'"
     carm 1 annotate n
     says "'n' is ambiguous"
+}
+
+@test "the lines of a loop without branches have their FLOPs and bytes, and instructions are counted" {
+    needs_engine
+    needs_stacks
+    profile -- "$PROGRAMS/two_lines"
+    carm 0 annotate sweep
+    prints " 100 M +800 M +$(line_of two_lines.c 'one load') "
+    prints " 200 M +1.60 G +$(line_of two_lines.c 'two loads') "
+    carm 0 report --aggregation loop --format json
+    json_is '.points[] | select(.flops > 0 and .loop) | .instructions.count / 1e8 | round' \
+        "$(objdump -d --no-show-raw-insn --disassemble=sweep "$PROGRAMS/two_lines" | awk '
+            $1 ~ /^[0-9a-f]+:$/ { place[$1] = ++count }
+            $2 ~ /^j/ && place[$3 ":"] { print count - place[$3 ":"] + 1 }')"
+    carm 2 profile --aggregation inclusive -- true
+    says "give it to 'carm report'"
 }
 
 @test "without lines it lists the instructions, and names the flag" {

@@ -7,7 +7,7 @@ import { BENCHMARK_FORM } from '../../web/jobs/benchmark-form.js';
 import { PROFILE_FORM } from '../../web/jobs/profile-form.js';
 import { CARM } from '../api/service.js';
 
-const ABOUT = { isas: [], data_types: [], aggregations: [], metrics: [] };
+const ABOUT = { isas: [], data_types: [], aggregations: [], recorded_aggregations: [], metrics: [] };
 
 for (const form of [BENCHMARK_FORM, PROFILE_FORM]) {
   test(`each field of the ${form.title} page is an option, and shows its default`, () => {

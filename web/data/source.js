@@ -61,6 +61,12 @@ export class Source {
   /** @param {Query} query @returns {Promise<Breakdown>} */
   breakdown = (query) => this.call('GET', 'breakdown', query);
 
+  /** @param {Query} query @returns {Promise<Callers>} */
+  callers = (query) => this.call('GET', 'callers', query);
+
+  /** @param {Query} query @returns {Promise<Listing>} */
+  listing = (query) => this.call('GET', 'listing', query);
+
   /** @param {Query} query @returns {Promise<Timeline>} */
   timeline = (query) => this.call('GET', 'timeline', query);
 

@@ -17,7 +17,7 @@ export const PROFILE_FORM = {
   basic: (about) => [
     { name: 'command', label: 'Command', help: `The program and its arguments. It starts in ${about.working_dir}`, placeholder: './app --size 1000', isApart: true },
     { name: 'backend', kind: 'one', label: 'Backend', help: 'What counts the FLOPs and bytes', choices: ['auto', 'papi', 'perf', 'dbi', 'clock'], initial: 'auto' },
-    { name: 'aggregation', kind: 'one', label: 'Aggregation', help: 'What one point stands for. CARM View can change it later', choices: about.aggregations, initial: about.aggregations[0] },
+    { name: 'aggregation', kind: 'one', label: 'Aggregation', help: 'What one point stands for. CARM View can change it later', choices: about.recorded_aggregations, initial: about.aggregations[0] },
     { name: 'data-type', kind: 'one', label: 'Data type', help: 'The program’s; it narrows the hardware events', choices: ['any', ...about.data_types], initial: 'any' },
     { name: 'isa', kind: 'some', label: 'ISAs (none: any)', help: 'The program’s; they narrow the hardware events', choices: about.isas },
   ],

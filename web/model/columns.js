@@ -1,6 +1,7 @@
 // The table's columns: what each shows, and how it sorts.
 
 import * as format from './format.js';
+import { WORKS } from './work.js';
 
 /**
  * @typedef {object} Column
@@ -26,10 +27,17 @@ export const COLUMNS = [
   { key: 'quality', title: 'Quality', help: 'What makes the numbers less than exact', value: (p) => p.quality.join(' ') },
 ];
 
-/** Functions and loops have samples in the place of calls. @param {Point[]} points */
-export function columnsFor(points) {
+/** @type {Record<string, Partial<Column>>} */
+const BY_INSTRUCTIONS = {
+  intensity: { title: 'Instr/B', help: 'Instructions per byte that the core loads and stores' },
+  gflops: { title: WORKS.instructions.rate },
+};
+
+/** Functions and loops have samples in the place of calls. @param {Point[]} points @param {import('./work.js').Work} work */
+export function columnsFor(points, work) {
   const isSampled = points.some(({ samples }) => samples) && !points.some(({ calls }) => calls);
-  return COLUMNS.filter(({ key }) => key !== (isSampled ? 'calls' : 'samples'));
+  return COLUMNS.filter(({ key }) => key !== (isSampled ? 'calls' : 'samples'))
+    .map((column) => ({ ...column, ...(work === WORKS.instructions && BY_INSTRUCTIONS[column.key]) }));
 }
 
 /** A sort is a column's key, after a minus if it descends. @param {string} [sort] */
@@ -41,7 +49,7 @@ export function readSort(sort = '') {
 /** Numbers descend first, and texts ascend. @param {string | undefined} sort @param {Column} clicked */
 export function nextSort(sort, clicked) {
   const { column, direction } = readSort(sort);
-  const descends = column === clicked ? direction > 0 : Boolean(clicked.text);
+  const descends = column.key === clicked.key ? direction > 0 : Boolean(clicked.text);
   return (descends ? '-' : '') + clicked.key;
 }
 

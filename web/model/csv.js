@@ -43,6 +43,8 @@ const COLUMNS = {
   gflops_most: ({ point }) => point.gflops_range?.[1],
   gbps_least: ({ point }) => point.gbps_range?.[0],
   gbps_most: ({ point }) => point.gbps_range?.[1],
+  instructions: ({ point }) => point.instructions?.count,
+  instruction_headroom: ({ point }) => point.instructions?.verdict?.headroom,
 };
 
 /** An apostrophe keeps a spreadsheet from running text as a formula. @param {string | number} [value] */

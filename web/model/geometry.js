@@ -50,6 +50,8 @@ export function octavesAround(values) {
 const MINOR_SHARE = 0.01;
 /** By how much such a point may lie beyond the range of the others, and still widen it. */
 const MINOR_REACH = 16;
+/** Nor may a point with next to no FLOPs, however long it takes. */
+const MINOR_INTENSITY = 1e-5;
 
 /**
  * The marks of little time that lie far from all else, such as a main function with one division.
@@ -57,7 +59,7 @@ const MINOR_REACH = 16;
  */
 export function strayMarks({ roofs, marks }) {
   const plotted = marks.filter(({ isPlotted }) => isPlotted);
-  const major = new Set(plotted.filter(({ point: { share = 1 } }) => share >= MINOR_SHARE));
+  const major = new Set(plotted.filter(({ x, point: { share = 1 } }) => share >= MINOR_SHARE && x >= MINOR_INTENSITY));
   if (!major.size) return [];
   const [left, right, bottom, top] = rangeAround(roofs, [...major]);
   return plotted.filter(({ x, y }) => Math.max(left / x, x / right, bottom / y, y / top) > MINOR_REACH);

@@ -1,9 +1,9 @@
 // The part of a view that belongs to the runs that it shows, and ends with them. No DOM.
 
 /** These mean nothing once any of the plotted runs comes or goes. */
-const OF_THE_PLOT = /** @type {const} */ (['zoom', 'selected', 'opened', 'base', 'rank']);
+const OF_THE_PLOT = /** @type {const} */ (['zoom', 'selected', 'panel', 'opened', 'base', 'rank']);
 /** These also suit a run that is added beside the first. */
-const OF_A_RUN = /** @type {const} */ (['aggregation', 'sort']);
+const OF_A_RUN = /** @type {const} */ (['aggregation', 'roofline', 'sort']);
 
 /** @param {View} view */
 export const hasRunState = (view) => [...OF_THE_PLOT, ...OF_A_RUN].some((key) => view[key] !== undefined);

@@ -2,11 +2,13 @@
 
 import { machineName, runDate, runName, setName, sourceName } from './format.js';
 import { isOfSet } from './roof-choice.js';
+import { layerByInstructions, WORKS } from './work.js';
 
 /** Up to this many points of a lone run get a colour each. */
 const COLOURED_POINTS_MAX = 8;
 
 /**
+ * @typedef {import('./work.js').Work} Work
  * @typedef {{key: string, name: string, level: string, gbps: number, isExtra: boolean}} Slope
  * @typedef {{key: string, name: string, gflops: number}} Peak
  * @typedef {{palette: 'roofs' | 'regions', index: number}} Tint a colour of either theme
@@ -15,6 +17,7 @@ const COLOURED_POINTS_MAX = 8;
  * @property {number} layer
  * @property {string} title
  * @property {number} threads
+ * @property {Work} work
  * @property {Slope[]} slopes from L1 outwards
  * @property {Peak[]} peaks the highest first
  * @property {MixedSeries[]} mixed
@@ -24,6 +27,7 @@ const COLOURED_POINTS_MAX = 8;
  * @property {string} title
  * @property {string} machine
  * @property {RunPoints} data
+ * @property {Work} work that its points’ FLOPs stand for
  * @property {number} symbol
  * @property {Tint} tint
  * @property {boolean} isMotley each of its points has a colour of its own
@@ -43,7 +47,7 @@ const COLOURED_POINTS_MAX = 8;
  * @property {{x: number, y: number}[]} [corners] two opposite ones, if it is known only to lie in a box; x and y are then its middle
  * @property {boolean} threadsDiffer from the roof's, and the plot does not make up for it
  *
- * @typedef {{roofs: Roof[], series: Series[], marks: Mark[], unit: string}} Scene
+ * @typedef {{roofs: Roof[], series: Series[], marks: Mark[], work: Work, unit: string}} Scene
  */
 
 /** @param {Layer} layer */
@@ -62,9 +66,9 @@ export const ceilingKey = ({ name, ratio = '' }) => `${name}/${ratio}`;
 
 /**
  * Unless the user chose otherwise, a ceiling that a verdict names is drawn too.
- * @param {Layer} layer @param {number} index @param {Settings} settings @returns {Roof | undefined}
+ * @param {Layer} layer @param {number} index @param {Settings} settings @param {Work} work @returns {Roof | undefined}
  */
-function roofOf(layer, index, settings) {
+function roofOf(layer, index, settings, work) {
   if (!layer.choice) return undefined;
   const { set, ratio, operations, chosen } = layer.choice;
   const divisor = settings.normalize_by_threads ? set.threads : 1;
@@ -74,6 +78,7 @@ function roofOf(layer, index, settings) {
     layer: index,
     title: layerTitle(layer),
     threads: set.threads,
+    work,
     slopes: set.bandwidths
       .filter((b) => b.ratio === ratio || (!chosen.ratio && limiting.has(ceilingKey(b))))
       .map((b) => ({ key: ceilingKey(b), name: b.name, level: b.level, gbps: b.gbps / divisor, isExtra: b.ratio !== ratio })),
@@ -132,19 +137,21 @@ function marksOf(series, { normalize_by_threads }) {
   });
 }
 
-/** @param {Layer[]} layers @param {Settings} settings @returns {Scene} */
-export function buildScene(layers, settings) {
+/** @param {Layer[]} loaded @param {Settings} settings @param {Work} [work] @returns {Scene} */
+export function buildScene(loaded, settings, work = WORKS.flops) {
+  const layers = work === WORKS.instructions ? loaded.map(layerByInstructions) : loaded;
   /** @type {Scene} */
   const scene = {
     roofs: [],
     series: [],
     marks: [],
-    unit: settings.normalize_by_threads ? 'GFLOP/s per thread' : 'GFLOP/s',
+    work,
+    unit: settings.normalize_by_threads ? `${work.rate} per thread` : work.rate,
   };
   const isAlone = layers.length === 1 && layers[0].runs.length === 1;
   let symbol = 0;
   layers.forEach((layer, index) => {
-    const roof = roofOf(layer, index, settings);
+    const roof = roofOf(layer, index, settings, work);
     const firstSymbol = symbol;
     symbol += layer.runs.length;
     if (layer.card.hidden) return;
@@ -155,6 +162,7 @@ export function buildScene(layers, settings) {
         title: `${runName(data.run)} — ${runDate(data.run)}`,
         machine: layer.machine.name,
         data,
+        work,
         symbol: firstSymbol + i,
         tint: layers.length === 1 ? { palette: 'regions', index: i } : { palette: 'roofs', index },
         isMotley: isAlone && data.total > 1 && data.total <= COLOURED_POINTS_MAX,

@@ -4,7 +4,7 @@ const TEXT_FIELDS = /** @type {const} */ (['machine', 'isa', 'type', 'ratio']);
 const NUMBER_FIELDS = /** @type {const} */ (['threads', 'frequency_hz']);
 const LIST_FIELDS = /** @type {const} */ (['operations', 'runs']);
 const BURST_NUMBERS = /** @type {const} */ (['from_s', 'to_s', 'min_intensity', 'min_duration_s', 'semantic', 'burst', 'fit', 'export_all']);
-const VIEW_TEXTS = /** @type {const} */ (['followed', 'aggregation', 'selected', 'sort', 'side', 'rank']);
+const VIEW_TEXTS = /** @type {const} */ (['followed', 'aggregation', 'roofline', 'selected', 'panel', 'sort', 'side', 'rank']);
 /** The settings that change what is plotted, and so belong to the view, by their fields there. */
 export const VIEW_SETTINGS = /** @type {const} */ ([['normalize', 'normalize_by_threads'], ['mixed', 'show_mixed_benchmarks']]);
 export const CARDS_MAX = 10;

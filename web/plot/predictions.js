@@ -2,6 +2,7 @@
 // say that they are predicted, so that none is taken for a measurement.
 
 import { gainText, roughTimes, withUnit } from '../model/format.js';
+import { WORKS } from '../model/work.js';
 import { paintArrow } from './arrows.js';
 import { labelPlaces } from './marks.js';
 import { colourOf } from './theme.js';
@@ -16,9 +17,9 @@ import { colourOf } from './theme.js';
 const RADIUS = 7; // pixels
 const DASH = [2, 2];
 
-/** The highest first. @param {Mark} [mark] */
+/** The highest first. A remedy changes the instructions, so their roofline has none. @param {Mark} [mark] */
 export function predictionsOf(mark) {
-  const findings = mark?.isPlotted ? mark.point.findings.filter(gainText) : [];
+  const findings = mark?.isPlotted && mark.series.work === WORKS.flops ? mark.point.findings.filter(gainText) : [];
   return findings.map((finding) => ({ finding, x: mark?.x ?? 0, y: (mark?.y ?? 0) * finding.speedup })).sort((a, b) => b.y - a.y);
 }
 

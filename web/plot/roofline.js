@@ -103,7 +103,7 @@ function legendOf({ roofs, series, marks }, { layers, theme, comparison, extra, 
 /** @param {Scene} scene @param {RooflineOptions} options @returns {Drawing} */
 export function rooflineDrawing(scene, options) {
   return {
-    x: { title: 'Arithmetic intensity (FLOP/byte)' },
+    x: { title: scene.work.axis },
     y: { title: `Performance (${scene.unit})` },
     range: fullRange(scene, options.extra?.places ?? [...(options.selected?.isPlotted ? [options.selected] : []), ...predictionsOf(options.selected)]),
     legend: legendOf(scene, options),

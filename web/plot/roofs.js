@@ -98,7 +98,7 @@ export function paintCeilings({ pen, area, at, range, theme, settings }, roof, s
   };
 
   roof.peaks.forEach(({ name, gflops }, i) => {
-    const texts = [`${name}  ${withUnit(gflops, 'GFLOP/s')}`, name];
+    const texts = [`${name}  ${withUnit(gflops, roof.work.rate)}`, name];
     draw(at(gflops / fastestSlope(roof), gflops), at(range[1], gflops), i ? LEVEL_DASHES.DRAM : [], texts);
   });
   for (const slope of roof.slopes) {

@@ -15,17 +15,18 @@ export function verdictBasis({ isa, type, threads, scaled }) {
 
 /** @param {Mark} mark @param {string} unit @param {Record<string, string>} meanings of quality words @returns {Tip} */
 export function markTip({ name, point, series, y, isPlotted, threadsDiffer }, unit, meanings) {
+  const { work } = series;
   const estimate = point.residency_from_windows ? 'an estimated ' : '';
   /** @type {[string, string | false | undefined][]} */
   const rows = [
-    ['Intensity', format.withUnit(point.intensity ?? point.intensity_range, 'FLOP/B')],
-    ['Performance', format.withUnit(point.gflops ?? point.gflops_range, 'GFLOP/s')],
+    ['Intensity', format.withUnit(point.intensity ?? point.intensity_range, work.intensity)],
+    ['Performance', format.withUnit(point.gflops ?? point.gflops_range, work.rate)],
     ['Plotted at', isPlotted && y !== point.gflops && format.withUnit(y, unit)],
     ['Bandwidth', format.withUnit(point.gbps ?? point.gbps_range, 'GB/s')],
     ['Duration', format.duration(point.seconds)],
     ...format.timeParts(point).map((text) => /** @type {[string, string]} */ (['', text])),
     ['Added by carm', point.overhead_estimate_seconds !== undefined && `about ${format.duration(point.overhead_estimate_seconds)}`],
-    ['Work', `${format.amount(point.flops ?? point.flops_range, 'FLOP')}, ${format.amount(point.bytes ?? point.bytes_range, 'B')}`],
+    ['Work', `${format.amount(point.flops ?? point.flops_range, work.each)}, ${format.amount(point.bytes ?? point.bytes_range, 'B')}`],
     ['Ranks, threads', `${format.count(point.ranks)}, ${format.count(point.threads)}`],
     point.samples ? ['Samples', format.count(point.samples)] : ['Calls', format.count(point.calls)],
     ['Source', format.sourceName(point.source)],
@@ -56,9 +57,9 @@ export function ridgeTip(roof, peak, slope, unit) {
     title: `Ridge of ${slope.name} and ${peak.name}`,
     subtitle: roof.title,
     rows: [
-      ['Intensity', format.withUnit(peak.gflops / slope.gbps, 'FLOP/B')],
+      ['Intensity', format.withUnit(peak.gflops / slope.gbps, roof.work.intensity)],
       ['Performance', format.withUnit(peak.gflops, unit)],
-      ['Bandwidth', format.withUnit(slope.gbps, unit.replace('GFLOP', 'GB'))],
+      ['Bandwidth', format.withUnit(slope.gbps, unit.replace(roof.work.rate, 'GB/s'))],
     ],
   };
 }

@@ -3,6 +3,7 @@
 import { counted } from '../model/format.js';
 import { h, part, render } from '../ui/dom.js';
 import { findingsCard, firstStepsOf, savingOf, stepList, titlesFor } from '../ui/findings.js';
+import { parallelTimeCards } from '../ui/parallel-time.js';
 import { RooflinePage } from '../ui/roofline-page.js';
 
 /** @import { Mark, Scene } from '../model/scene.js' */
@@ -18,17 +19,19 @@ export class ReportPage extends RooflinePage {
     super(shell);
     this.source = source;
     part(this.element, '.roofline-page').append(this.findings.host);
+    this.code.whyWithheld = 'This report was made without the source.';
   }
 
   /** @override @param {Scene} scene @param {Mark} [selected] */
   showFindings({ marks, series }, selected) {
     const { session, findings: { host } } = this;
     const analysis = this.source.analysis(series[0]?.data.aggregation);
-    const keys = new Map(marks.map(({ point, key }) => [point.index, key]));
+    const byIndex = new Map(marks.map((mark) => [mark.point.index, mark]));
     /** @param {Point} [point] */
-    const select = (point) => session.changeView({ selected: point && keys.get(point.index) });
+    const select = (point) => session.changeView({ selected: point && byIndex.get(point.index)?.key });
     const titleOf = titlesFor(analysis.points);
-    const cards = analysis.points.flatMap((point, rank) => {
+    const cards = analysis.points.flatMap((ranked, rank) => {
+      const point = byIndex.get(ranked.index)?.point ?? ranked;
       const isSelected = point === selected?.point;
       return rank >= this.source.data.top && !isSelected ? [] : findingsCard(point, {
         title: titleOf(point),
@@ -39,6 +42,7 @@ export class ReportPage extends RooflinePage {
         isSelected,
         hasBars: true,
         onToggle: () => select(isSelected ? undefined : point),
+        onOpen: (panel) => session.changeView({ selected: byIndex.get(point.index)?.key, panel }),
       });
     });
     const steps = firstStepsOf(analysis);
@@ -49,6 +53,7 @@ export class ReportPage extends RooflinePage {
       cards,
       cards.length < analysis.points.length &&
         h('p', { class: 'muted' }, `${counted(analysis.points.length - cards.length, 'more point')}; select one to see its advice.`),
+      parallelTimeCards(analysis),
     ]);
     if (selected?.key !== this.#selectedKey) host.querySelector('.advice.selected')?.scrollIntoView({ block: 'nearest' });
     this.#selectedKey = selected?.key;

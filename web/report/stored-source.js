@@ -28,7 +28,9 @@ export class StoredSource extends Source {
       ...analysis,
       run: { ...this.run, warnings: [...(this.run.warnings ?? []), ...(analysis.left_out ? [cut] : [])] },
       aggregations: this.data.analyses.map((one) => one.aggregation),
-      points: [...analysis.points].sort((a, b) => a.index - b.index),
+      points: analysis.points
+        .map((point) => ({ ...point, has_callers: !!point.callers, has_listing: !!point.listing }))
+        .sort((a, b) => a.index - b.index),
       total: analysis.points.length,
       binned: false,
     };
@@ -36,7 +38,8 @@ export class StoredSource extends Source {
 
   /** @override @param {string} _method @param {string} route @param {Query} [query] @returns {Promise<any>} */
   async call(_method, route, query = {}) {
-    const { data: { version, quality, benchmarks, analyses }, run } = this;
+    const { data: { version, quality, benchmarks, analyses, listings }, run } = this;
+    const point = () => this.analysis(query.aggregation).points.find(({ index }) => index === query.point);
     /** @type {Record<string, () => unknown>} */
     const answers = {
       about: () => ({ version, quality, is_owner: false, aggregations: analyses.map((one) => one.aggregation) }),
@@ -46,6 +49,8 @@ export class StoredSource extends Source {
       points: () => this.#points(query),
       breakdown: () =>
         this.analysis(query.aggregation).points.find(({ name }) => name === (query.region ?? name))?.breakdown,
+      callers: () => point()?.callers,
+      listing: () => listings[point()?.listing ?? ''],
       timeline: () => ({ kind: 'none', series: [] }),
     };
     const answer = answers[route]?.();

@@ -2,6 +2,9 @@
 
 interface RankedPoint extends Point {
   breakdown?: Breakdown;
+  callers?: Callers;
+  /** A key of the report's listings. */
+  listing?: string;
 }
 
 interface Analysis {
@@ -9,6 +12,8 @@ interface Analysis {
   aggregation: string;
   roof?: Verdict;
   first_steps: FirstStep[];
+  mpi?: MpiTime;
+  openmp?: OpenmpTime;
   left_out: number;
   breakdown?: 'run' | 'region';
   /** The largest saving first. */
@@ -19,6 +24,7 @@ interface ReportData {
   version: string;
   top: number;
   quality: Record<string, string>;
+  listings: Record<string, Listing>;
   benchmarks: BenchmarkSet[];
   /** The one that was asked for first. */
   analyses: Analysis[];

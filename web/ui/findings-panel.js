@@ -3,6 +3,7 @@
 import { runName } from '../model/format.js';
 import { h, render } from './dom.js';
 import { findingsCard, firstStepsOf, savingOf, stepList, titlesFor } from './findings.js';
+import { parallelTimeCards } from './parallel-time.js';
 
 /** @import { Mark, Scene, Series } from '../model/scene.js' */
 
@@ -70,6 +71,7 @@ export class FindingsPanel {
       steps.length > 1 && stepList(steps, titleOf, select),
       steps.map(({ point, finding }, i) =>
         findingsCard(point, { title: titleOf(point), findings: [finding], meanings, place: i + 1, onToggle: () => select(point) })),
+      parallelTimeCards(data),
     ];
   }
 
@@ -77,11 +79,14 @@ export class FindingsPanel {
   #pointNodes({ point, series }) {
     const onclick = () => this.#select(undefined);
     const title = titlesFor(series.data.points)(point);
+    const meanings = this.session.about.quality;
+    /** @param {string} panel */
+    const onOpen = (panel) => this.session.changeView({ panel });
     return [
       h('header', {},
         h('h2', {}, 'Selected point'),
         h('button', { type: 'button', class: 'link', title: `Back to the first steps for ${runName(series.data.run)}`, onclick }, 'What to fix first')),
-      findingsCard(point, { title, findings: point.findings, meanings: this.session.about.quality, isSelected: true, hasBars: true, onToggle: onclick }),
+      findingsCard(point, { title, findings: point.findings, meanings, isSelected: true, hasBars: true, onToggle: onclick, onOpen }),
     ];
   }
 }

@@ -45,7 +45,7 @@ export const savingOf = (point) => point.gain_seconds ?? point.saving_seconds;
 const withFlagsWhole = (text) => text.split(/(?<=[ (])(-[\w=-]+)/).map((piece, i) => (i % 2 ? h('code', {}, piece) : piece));
 
 /** @param {Finding} finding */
-function findingNode(finding) {
+export function findingNode(finding) {
   const gain = gainText(finding);
   return h('div', { class: 'finding' },
     h('h4', { class: 'cause' }, finding.title),
@@ -73,6 +73,12 @@ function resourceBars(point) {
     h('dl', {}, needs.sort(([, a], [, b]) => b - a).map(([name, time]) => bar('estimated', RESOURCES[name] ?? name, time))));
 }
 
+/** What can be shown of a point beside its findings. @param {Point} point */
+export const panelsOf = (point) => [
+  ...(point.has_callers ? [{ name: 'callers', title: point.function === undefined ? 'Libraries' : 'Callers' }] : []),
+  ...(point.has_listing ? [{ name: 'source', title: 'Source' }] : []),
+];
+
 /** @param {Point} point */
 function limitText({ verdict, mostly }) {
   if (verdict) return `Limit: ${verdict.limit}, with ${times(verdict.headroom)} headroom, by ${verdictBasis(verdict)}`;
@@ -89,10 +95,11 @@ function limitText({ verdict, mostly }) {
  * @property {boolean} [isSelected]
  * @property {boolean} [hasBars]
  * @property {() => void} onToggle selects the point, or lets go of it
+ * @property {(panel: string) => void} [onOpen] shows one of its panels
  */
 
 /** @param {Point} point @param {CardOptions} options */
-export function findingsCard(point, { title, findings, meanings, place, saving, isSelected = false, hasBars, onToggle }) {
+export function findingsCard(point, { title, findings, meanings, place, saving, isSelected = false, hasBars, onToggle, onOpen }) {
   const { name, source, loop = source, seconds, share, quality, verdict } = point;
   const time = timeNote(point);
   return h('section', { class: isSelected ? 'card advice selected' : 'card advice' },
@@ -104,6 +111,8 @@ export function findingsCard(point, { title, findings, meanings, place, saving, 
       h('p', {}, loop && [h('code', { title: loop }, sourceName(loop)), ' · '], duration(seconds), share !== undefined && `, ${percent(share)} of the run`),
       !!time && h('p', {}, `Time: ${time}`),
       h('p', { class: 'limit' }, limitText(point), verdict?.doubt && h('span', { class: 'tag caution', title: verdict.doubt }, 'doubtful roof'), qualityTags(quality, meanings))),
+    onOpen && panelsOf(point).length > 0 && h('div', { class: 'panels' },
+      panelsOf(point).map((panel) => h('button', { type: 'button', onclick: () => onOpen(panel.name) }, panel.title))),
     hasBars && resourceBars(point),
     findings.map(findingNode));
 }

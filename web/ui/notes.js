@@ -2,6 +2,7 @@
 
 import { count, counted, machineName, runName } from '../model/format.js';
 import { strayMarks } from '../model/geometry.js';
+import { WORKS } from '../model/work.js';
 import { h } from './dom.js';
 
 /** @import { Shell } from './shell.js' */
@@ -67,10 +68,13 @@ export function sceneNotes(shell, scene) {
     layers.filter(({ choice }) => !choice).map(({ machine }) => h('li', {},
       `${machineName(machine.name)} has no complete roof yet. Run `,
       h('a', shell.linkTo('benchmark'), 'carm benchmark'), ' on it.')),
+    layers.filter(({ choice }) => choice && scene.work === WORKS.instructions && !choice.set.giga_instructions).map(({ machine }) => h('li', {},
+      `${machineName(machine.name)} has no measured instruction rate. Run `,
+      h('a', shell.linkTo('benchmark'), 'carm benchmark'), ' on it again.')),
     series.map((one) =>
       runNotes(one.data, view.aggregation)
         .map((note) => h('li', {}, series.length > 1 && h('b', {}, `${one.title}: `), note))),
-    unplotted > 0 && h('li', { class: 'plain' }, `Not plotted, for lack of FLOPs, bytes or time: ${counted(unplotted, 'point')} of the table.`),
-    strays > 0 && h('li', { class: 'plain' }, `Far outside the plot: ${counted(strays, 'point')} with under 1% of the time. The table has all.`),
+    unplotted > 0 && h('li', { class: 'plain' }, `Not plotted, for lack of ${scene.work.plural}, bytes or time: ${counted(unplotted, 'point')} of the table.`),
+    strays > 0 && h('li', { class: 'plain' }, `Far outside the plot: ${counted(strays, 'point')} with under 1% of the time, or next to no FLOPs. The table has all.`),
   ];
 }

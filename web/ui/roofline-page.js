@@ -3,9 +3,11 @@
 import { counted, runDate, runName } from '../model/format.js';
 import { buildScene } from '../model/scene.js';
 import { encodeView, HOME_PAGE, pinnedView } from '../model/view.js';
+import { chooseWork, hasInstructions, usualWork, WORKS } from '../model/work.js';
 import { Figure } from '../plot/figure.js';
 import { rooflineDrawing } from '../plot/roofline.js';
 import { changeTable } from './change-table.js';
+import { CodePanel } from './code-panel.js';
 import { compareButtons } from './compare-buttons.js';
 import { h, part, render } from './dom.js';
 import { pictureDownloads, tableDownload } from './downloads.js';
@@ -41,6 +43,7 @@ export class RooflinePage {
         h('div', { class: 'results' },
           h('section', { id: 'roofline', class: 'card plot-card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
           h('aside', { id: 'findings', 'aria-label': 'Findings', tabindex: 0 }),
+          h('aside', { id: 'code', class: 'card', 'aria-label': 'Callers and source', tabindex: -1, hidden: true }),
           h('section', { id: 'points', class: 'card', 'aria-label': 'Points' }),
           h('section', { id: 'side-figure', class: 'card', hidden: true })),
         h('aside', { class: 'sidebar', 'aria-label': 'Roofs and runs' })),
@@ -61,6 +64,7 @@ export class RooflinePage {
       onHover: (key) => this.table.highlight(key),
     });
     this.findings = new FindingsPanel(session, part(this.element, '#findings'));
+    this.code = new CodePanel(session, part(this.element, '#code'));
     this.cards = new RoofCards(shell, true);
     this.side = new SideFigure(shell, part(this.element, '#side-figure'));
   }
@@ -77,7 +81,7 @@ export class RooflinePage {
     const inputs = [layers, session.view, session.settings, shell.theme];
     if (!this.scene || inputs.some((input, i) => input !== this.#drawnFrom[i])) {
       this.#drawnFrom = inputs;
-      this.scene = buildScene(layers, session.settings);
+      this.scene = buildScene(layers, session.settings, chooseWork(layers, session.view.roofline));
       this.#draw(this.scene);
     }
     this.side.show(this.scene);
@@ -96,8 +100,17 @@ export class RooflinePage {
     else this.table.show(state);
 
     const selected = scene.marks.find(({ key }) => key === view.selected);
-    this.showFindings(scene, selected);
+    this.#showPanels(scene, selected);
     this.figure.show(rooflineDrawing(scene, { ...look, settings, selected, comparison, layers: layerLegend(session, layers) }), view.zoom);
+  }
+
+  /** One panel can take the other's place, and then takes the keyboard's place too. @param {Scene} scene @param {Mark} [selected] */
+  #showPanels(scene, selected) {
+    const { findings, code } = this;
+    const focused = [findings.host, code.host].find((host) => host.contains(document.activeElement));
+    this.showFindings(scene, selected);
+    code.show(scene, selected);
+    if (focused && !focused.offsetParent) (focused === code.host ? findings : code).host.focus({ preventScroll: true });
   }
 
   /** @param {Scene} scene @param {Mark} [selected] */
@@ -127,7 +140,7 @@ export class RooflinePage {
   }
 
   /** @param {Scene} scene */
-  #toolbar({ series }) {
+  #toolbar({ series, work }) {
     const { session, shell } = this;
     const modes = [...new Set(series.flatMap(({ data }) => data.aggregations))];
     const shown = [...new Set(series.map(({ data }) => data.aggregation))];
@@ -145,9 +158,19 @@ export class RooflinePage {
         h('span', {}, 'Points by'),
         select('Aggregation', shown.length === 1 ? shown[0] : '',
           recorded.length > 1 || shown.length > 1 || !modes.length ? [['', 'as recorded'], ...options] : options, choose)),
+      hasInstructions(session.layers) && this.#workChoice(work),
       compareButtons(shell),
       iconButton('link', 'Share', { title: 'Copy a read-only link to this view', onclick: () => this.#share() }),
       downloadMenu('Export the roofline', { ...pictureDownloads(shell, this.figure, 'roofline'), ...tableDownload(shell) }));
+  }
+
+  /** @param {import('../model/work.js').Work} shown */
+  #workChoice(shown) {
+    const { session } = this;
+    /** @param {string} name */
+    const choose = (name) => session.changeView({ roofline: name === usualWork(session.layers).name ? undefined : name, zoom: undefined });
+    return h('label', { class: 'inline work', title: 'What the roofline sets against the bytes. Instructions suit code without FLOPs' },
+      select('Roofline of', shown.name, Object.values(WORKS).map(({ name, plural }) => [name, plural]), choose));
   }
 
   async #share() {

@@ -3,6 +3,7 @@
 import { columnsFor, nextSort, readSort, sortRows } from '../model/columns.js';
 import { count, counted, MISSING, mixParts, percent, sourceName, timeNote } from '../model/format.js';
 import { shortenApart } from '../model/names.js';
+import { pointByInstructions, WORKS } from '../model/work.js';
 import { colourOf } from '../plot/theme.js';
 import { verdictBasis } from '../plot/tips.js';
 import { h, render } from './dom.js';
@@ -64,11 +65,13 @@ function pointDetails({ loop, point }) {
   ].filter(Boolean);
 }
 
-/** @param {Breakdown} breakdown @param {Column[]} columns @param {Record<string, string>} meanings */
-function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, columns, meanings) {
+/** @param {Breakdown} breakdown @param {Column[]} columns @param {TableState} state */
+function breakdownRows({ ranks, rank_imbalance, thread_imbalance }, columns, { meanings, scene }) {
+  /** @param {Point} point */
+  const cells = (point) => valueCells(scene.work === WORKS.instructions ? pointByInstructions(point) : point, columns, meanings);
   /** @param {string} kind @param {unknown} name @param {Point} [point] */
   const row = (kind, name, point) =>
-    point ? [h('tr', { class: `part ${kind}` }, h('td', {}, name), valueCells(point, columns, meanings))] : [];
+    point ? [h('tr', { class: `part ${kind}` }, h('td', {}, name), cells(point))] : [];
   const rows = ranks.flatMap(({ rank, point, imbalance, threads }) => {
     const spread = threads.length > 1 ? `imbalance ${percent(imbalance)}` : `thread ${threads[0]?.thread}`;
     return [
@@ -104,7 +107,7 @@ export class PointTable {
     if (subject !== this.#subject) this.#startAfresh(subject);
     const sorted = sortRows(state.scene.marks, state.sort);
     const shown = sorted.filter(({ key }, i) => i < this.#rowsShown || key === state.selected);
-    const columns = columnsFor(sorted.map(({ point }) => point));
+    const columns = columnsFor(sorted.map(({ point }) => point), state.scene.work);
     const shorten = shortenApart(shown.map(({ shortName }) => shortName), NAME_LENGTH);
     const showMore = () => {
       this.#rowsShown *= 4;
@@ -115,7 +118,7 @@ export class PointTable {
         h('thead', {}, h('tr', {}, columns.map((column) => this.#heading(column, state.sort)))),
         h('tbody', {}, shown.map((mark) => {
           const breakdown = state.breakdowns.get(mark.key);
-          return [this.#rows(mark, shorten(mark.shortName), columns, state), breakdown ? breakdownRows(breakdown, columns, state.meanings) : []];
+          return [this.#rows(mark, shorten(mark.shortName), columns, state), breakdown ? breakdownRows(breakdown, columns, state) : []];
         }))),
       shown.length < sorted.length && h('p', { class: 'more' },
         `${count(shown.length)} of ${count(sorted.length)} rows. `,
@@ -150,7 +153,7 @@ export class PointTable {
     const current = readSort(sort);
     const order = current.direction > 0 ? 'ascending' : 'descending';
     const onclick = () => this.events.onSort(nextSort(sort, column));
-    return h('th', { class: column.text ? `number ${column.key}` : column.key, 'aria-sort': current.column === column ? order : undefined },
+    return h('th', { class: column.text ? `number ${column.key}` : column.key, 'aria-sort': current.column.key === column.key ? order : undefined },
       h('button', { type: 'button', title: column.help, onclick }, column.title));
   }
 

@@ -86,3 +86,8 @@ export function downloadMenu(label, items) {
     h('div', { onclick: close },
       Object.entries(items).map(([text, onclick]) => h('button', { type: 'button', onclick }, text))));
 }
+
+/** Its first column is text, and the others are numbers. @param {string} label @param {unknown[]} titles @param {unknown[][]} rows */
+export const plainTable = (label, titles, rows) => h('table', { class: 'plain-table', 'aria-label': label },
+  h('thead', {}, h('tr', {}, titles.map((title) => h('th', {}, title)))),
+  h('tbody', {}, rows.map((cells) => h('tr', {}, cells.map((cell) => h('td', {}, cell))))));

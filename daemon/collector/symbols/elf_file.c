@@ -237,11 +237,6 @@ static bool may_hold_code(int tag)
            tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module;
 }
 
-static bool is_system_header(const char *path)
-{
-    return text_starts_with(path, "/usr/include/") || text_starts_with(path, "/usr/lib");
-}
-
 /* NULL if it is not known. */
 static const char *call_file_of(Dwarf_Die *inlined)
 {
@@ -262,7 +257,7 @@ static void note_inlined(struct scopes *scopes, Dwarf_Die *inlined)
 
     scopes->inlined = *inlined;
     scopes->has_inlined = true;
-    if (path && !is_system_header(path)) {
+    if (path && !path_is_system_header(path)) {
         scopes->own_call = *inlined;
         scopes->has_own_call = true;
     }
@@ -348,7 +343,7 @@ char *elf_file_line(struct elf_file *file, uint32_t address)
     const char *path = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     if (!path || dwarf_lineno(line, &number) != 0 || number <= 0)
         return NULL;
-    char *own_line = is_system_header(path) ? line_of_own_call(file, &unit, address) : NULL;
+    char *own_line = path_is_system_header(path) ? line_of_own_call(file, &unit, address) : NULL;
     return own_line ? own_line : format_line(&unit, path, (unsigned)number);
 }
 

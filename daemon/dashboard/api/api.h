@@ -11,6 +11,7 @@ typedef json_object *api_handler(struct request *request);
 
 api_handler api_about, api_status, api_machines, api_runs, api_import;      /* results.c */
 api_handler api_points, api_breakdown, api_remove_run;                      /* run.c */
+api_handler api_callers, api_listing;                                       /* code.c */
 api_handler api_timeline;                                                   /* timeline.c */
 api_handler api_comparison;                                                 /* comparison.c */
 api_handler api_settings, api_change_settings;                              /* settings.c */

@@ -1,5 +1,6 @@
 #include "daemon/dashboard/api/requested_run.h"
 
+#include "common/analysis/default_view.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "daemon/collector/live_view.h"
@@ -188,6 +189,16 @@ int request_aggregation(const struct request *request, enum aggregation *aggrega
 
     *aggregation = aggregation_named(name);
     return name && *aggregation == NO_AGGREGATION ? -EINVAL : 0;
+}
+
+int requested_run_aggregation(const struct request *request, const struct requested_run *run,
+                              enum aggregation *aggregation)
+{
+    int result = request_aggregation(request, aggregation);
+
+    if (*aggregation == NO_AGGREGATION || !run_has_view(&run->traits, *aggregation))
+        *aggregation = default_aggregation(&run->traits);
+    return result;
 }
 
 json_object *refuse_run(struct request *request, int error, const char *id)

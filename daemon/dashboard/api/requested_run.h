@@ -35,6 +35,10 @@ int requested_run_use_rows(struct requested_run *run,
  * of that name. */
 int request_aggregation(const struct request *request, enum aggregation *aggregation);
 
+/* The same, but with the run's usual one in the place of none, or of one that it lacks. */
+int requested_run_aggregation(const struct request *request, const struct requested_run *run,
+                              enum aggregation *aggregation);
+
 /* The answer for an error of any of these. `id` may be NULL. */
 json_object *refuse_run(struct request *request, int error, const char *id);
 

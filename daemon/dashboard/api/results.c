@@ -34,6 +34,11 @@ json_object *api_about(struct request *request)
     put_names(answer, "isas", isa_names);
     put_names(answer, "data_types", data_type_names);
     put_names(answer, "aggregations", aggregation_names);
+    json_object *recorded = json_put(answer, "recorded_aggregations", json_object_new_array());
+    for (enum aggregation mode = 0; mode < AGGREGATION_COUNT; mode++) {
+        if (aggregation_can_be_recorded(mode))
+            json_put_text(recorded, NULL, aggregation_names[mode]);
+    }
     put_names(answer, "metrics", metric_names);
     json_put(answer, "quality", quality_meanings_to_json());
     return answer;

@@ -5,6 +5,7 @@
 #include "common/analysis/first_steps.h"
 #include "common/analysis/to_json.h"
 #include "common/base/array.h"
+#include "common/listing/point_code.h"
 #include "common/store/remove.h"
 #include "daemon/dashboard/api/bins.h"
 #include "daemon/dashboard/api/requested_run.h"
@@ -27,7 +28,7 @@ static void keep_first_steps(const struct analysis *analysis, uint32_t *weights)
 }
 
 static int put_points(json_object *answer, const struct request *request,
-                      const struct analysis *analysis)
+                      const struct analysis *analysis, bool has_calls)
 {
     const struct points *points = &analysis->view->points;
     const struct plot_window window = { request_number(request, "x_min"),
@@ -49,6 +50,10 @@ static int put_points(json_object *answer, const struct request *request,
         json_object *point = analysis_put_point(answer, analysis, &analysed);
         if (is_binned && weights[i] > 1)
             json_put_count(point, "stands_for", weights[i]);
+        if (has_calls && point_has_callers(analysis->view, analysed.point))
+            json_put_flag(point, "has_callers", true);
+        if (has_calls && point_has_listing(analysis->view, analysed.point))
+            json_put_flag(point, "has_listing", true);
     }
     free(weights);
     json_put_count(answer, "total", points->count);
@@ -76,13 +81,10 @@ static int answer_points(struct request *request, struct requested_run *run, jso
 {
     enum aggregation aggregation;
     const struct view *view;
-    int result = request_aggregation(request, &aggregation);
+    int result = requested_run_aggregation(request, run, &aggregation);
 
-    if (result)
-        return result;
-    if (aggregation == NO_AGGREGATION || !run_has_view(&run->traits, aggregation))
-        aggregation = default_aggregation(&run->traits);
-    result = requested_run_view(run, aggregation, &view);
+    if (result == 0)
+        result = requested_run_view(run, aggregation, &view);
     if (result)
         return result;
     const struct analysis analysis = requested_analysis(request, run, view);
@@ -93,7 +95,7 @@ static int answer_points(struct request *request, struct requested_run *run, jso
         json_put_count(json_object_object_get(*answer, "run"), "snapshots", run->snapshots);
     }
     put_choices(*answer, &run->traits, aggregation);
-    return put_points(*answer, request, &analysis);
+    return put_points(*answer, request, &analysis, run->stored && run->traits.has_calls);
 }
 
 struct breakdown_order {

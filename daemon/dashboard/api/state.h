@@ -16,6 +16,7 @@ struct dashboard {
     struct run_cache runs;
     pthread_mutex_t import_lock; /* held by the one import that runs */
     struct tokens tokens;
+    bool shares_source;         /* with those who have the read-only token */
     uint64_t instance;          /* tells the page of a restart */
     struct served_trace *trace; /* NULL outside Paraver mode */
     struct job_table jobs;

@@ -1,15 +1,14 @@
-#include "common/analysis/call_tree.h"
+#include "common/points/call_tree.h"
 
 #include <search.h>
 
-#include "common/analysis/call_paths.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
+#include "common/points/call_paths.h"
 #include "common/points/code_points.h"
+#include "common/points/names.h"
 
 #define WAITING_FUNCTION "(MPI and OpenMP libraries)"
-
-#define NOTABLE_SHARE 0.02
 
 /* A node while the tree grows. */
 struct draft {
@@ -19,7 +18,6 @@ struct draft {
     double line_lead; /* of its call line, over all others */
     bool is_waiting;
     struct call_totals apportioned; /* the part of its inclusive totals that is an estimate */
-    size_t point;                   /* that it has a share of */
 };
 
 struct builder {
@@ -153,13 +151,13 @@ static const struct draft *common_caller(const struct builder *builder, const st
     return a;
 }
 
-static struct call_totals share_of(const struct point *point, double share)
+struct call_totals call_totals_of(const struct point *point, double share)
 {
     return (struct call_totals){ share * (point->cpu_s > 0 ? point->cpu_s : point->runtime_s),
                                  share * point->flops, share * point->bytes };
 }
 
-static void add_totals(struct call_totals *sum, struct call_totals part)
+void call_totals_add(struct call_totals *sum, struct call_totals part)
 {
     sum->seconds += part.seconds;
     sum->flops += part.flops;
@@ -173,24 +171,25 @@ static void give_shares(struct builder *builder, struct spread *spreads)
     for (size_t i = 0; i < builder->count; i++) {
         struct draft *draft = builder->drafts[i];
 
-        draft->point = draft->samples > 0 ? point_for(points, draft) : points->count;
-        struct spread *spread = &spreads[draft->point];
+        draft->node.point = draft->samples > 0 ? point_for(points, draft) : points->count;
+        struct spread *spread = &spreads[draft->node.point];
         spread->samples += draft->samples;
         spread->common = spread->common ? common_caller(builder, spread->common, draft) : draft;
     }
     for (size_t i = 0; i < builder->count; i++) {
         struct draft *draft = builder->drafts[i];
-        const struct spread *spread = &spreads[draft->point];
+        const struct spread *spread = &spreads[draft->node.point];
 
-        if (draft->point == points->count)
+        if (draft->node.point == points->count)
             continue;
-        const struct point *point = &points->items[draft->point];
-        draft->node.own = share_of(point, draft->samples / spread->samples);
+        const struct point *point = &points->items[draft->node.point];
+        draft->node.point_share = draft->samples / spread->samples;
+        draft->node.own = call_totals_of(point, draft->node.point_share);
         /* The remainder is many functions, of which the samples have met only some. */
         for (struct draft *above = draft;
              above != (point->place.function ? spread->common : builder->drafts[0]);
              above = builder->drafts[above->node.parent])
-            add_totals(&above->apportioned, draft->node.own);
+            call_totals_add(&above->apportioned, draft->node.own);
     }
 }
 
@@ -199,7 +198,7 @@ static int add_unsampled(struct builder *builder, const struct spread *spreads)
 {
     for (size_t i = 0; i < builder->points->count; i++) {
         const struct point *point = &builder->points->items[i];
-        const struct call_totals totals = share_of(point, 1);
+        const struct call_totals totals = call_totals_of(point, 1);
 
         if (spreads[i].samples > 0 || strcmp(point->name, OFF_CPU_NAME) == 0 ||
             !(totals.seconds > 0 || totals.flops > 0 || totals.bytes > 0))
@@ -207,15 +206,18 @@ static int add_unsampled(struct builder *builder, const struct spread *spreads)
         struct draft *draft = child_of(builder, builder->drafts[0], function_of_point(point), "");
         if (!draft)
             return -ENOMEM;
-        add_totals(&draft->node.own, totals);
+        call_totals_add(&draft->node.own, totals);
+        draft->node.point = i;
+        draft->node.point_share = 1;
     }
     return 0;
 }
 
 static bool is_notable(struct call_totals part, struct call_totals all)
 {
-    return part.seconds > NOTABLE_SHARE * all.seconds || part.flops > NOTABLE_SHARE * all.flops ||
-           part.bytes > NOTABLE_SHARE * all.bytes;
+    return part.seconds > APPORTIONED_SHARE_NOTABLE * all.seconds ||
+           part.flops > APPORTIONED_SHARE_NOTABLE * all.flops ||
+           part.bytes > APPORTIONED_SHARE_NOTABLE * all.bytes;
 }
 
 static int compare_shortest_first(const void *left, const void *right)
@@ -235,10 +237,10 @@ static int finish(struct builder *builder, struct call_tree *tree)
     for (size_t i = builder->count; i-- > 0;) {
         struct call_node *node = &builder->drafts[i]->node;
 
-        add_totals(&node->inclusive, node->own);
+        call_totals_add(&node->inclusive, node->own);
         node->is_apportioned = is_notable(builder->drafts[i]->apportioned, node->inclusive);
         if (node->parent != NO_NODE)
-            add_totals(&builder->drafts[node->parent]->node.inclusive, node->inclusive);
+            call_totals_add(&builder->drafts[node->parent]->node.inclusive, node->inclusive);
         tree->nodes[i] = *node;
     }
     qsort(builder->drafts, builder->count, sizeof(void *), compare_shortest_first);
@@ -253,11 +255,11 @@ static int finish(struct builder *builder, struct call_tree *tree)
     return 0;
 }
 
-int call_tree_make(const struct call_graph *graph, const struct view *functions,
+int call_tree_make(const struct call_graph *graph, const struct points *functions,
                    struct call_tree *tree)
 {
-    struct builder builder = { .points = &functions->points };
-    struct spread *spreads = calloc(functions->points.count + 1, sizeof(*spreads));
+    struct builder builder = { .points = functions };
+    struct spread *spreads = calloc(functions->count + 1, sizeof(*spreads));
     int result = spreads && child_of(&builder, NULL, WHOLE_RUN_NAME, "") ? 0 : -ENOMEM;
 
     *tree = (struct call_tree){ 0 };

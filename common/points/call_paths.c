@@ -1,4 +1,4 @@
-#include "common/analysis/call_paths.h"
+#include "common/points/call_paths.h"
 
 #include <errno.h>
 #include <stdbool.h>
