@@ -512,8 +512,9 @@ static void wake_up(void *address, UNUSED size_t number)
         return;
     const struct pool *pool = worker->kind == WORKER_OF_LIBRARY ? worker->pool : find_pool(address);
     if (pool && (worker->kind == WORKER_OF_LIBRARY || is_for_this_worker(pool))) {
-        /* That covers what it took to wake up and get ready for its first work. */
-        worker->is_explained |= !worker->pool;
+        /* That covers what it took to wake up and get ready, but no job that it did before. */
+        if (!worker->pool)
+            worker_explain_recent(worker, STARTING_CPU_NS);
         worker->pool = pool->key;
         assign(worker, pool->handoff);
     }

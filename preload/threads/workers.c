@@ -112,6 +112,15 @@ void worker_set_explained(struct worker_thread *worker, bool is_explained)
     worker->is_explained = is_explained;
 }
 
+void worker_explain_recent(struct worker_thread *worker, uint64_t most_ns)
+{
+    if (worker->is_explained)
+        return;
+    uint64_t used_ns = cpu_since_change_ns(worker);
+    worker->changed_cpu_ns += used_ns - MIN(used_ns, most_ns);
+    worker->is_explained = true;
+}
+
 static void end_current_worker(UNUSED void *data, UNUSED size_t number)
 {
     struct worker_thread *worker = current_worker;

@@ -61,6 +61,10 @@ uint32_t workers_count(void);
 /* With the lock: says whether it is known what the worker does from now on. */
 void worker_set_explained(struct worker_thread *worker, bool is_explained);
 
+/* As worker_set_explained(worker, true), but up to `most_ns` of its past CPU time is explained too.
+ */
+void worker_explain_recent(struct worker_thread *worker, uint64_t most_ns);
+
 /* The CPU time that all but the calling thread have used while they were explained, as the main
  * thread always is: it works for no other. It takes the
  * lock only if that is free, since the caller may hold its own. */

@@ -163,6 +163,12 @@ took_turns() {
     is_incomplete b
 }
 
+@test "so does a point that woke a thread only after that had done its job" {
+    scenario pools woken_late 1
+    warns_once "region 'a' may lack work of other threads"
+    is_incomplete a
+}
+
 @test "a thread that only gets a lock from the region does not work for it" {
     scenario pools lock 2
     flops_are a 1000

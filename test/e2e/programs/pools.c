@@ -363,6 +363,30 @@ SCENARIO(unrelated)
     join_threads();
 }
 
+static void *work_unasked_then_sleep(void *unused)
+{
+    sem_wait(&finished);
+    work_unasked(NULL);
+    sem_wait(&posted);
+    stage++;
+    return unused;
+}
+
+/* The region wakes the thread only after its job, as happens in Python's ThreadPoolExecutor. */
+SCENARIO(woken_late)
+{
+    sem_init(&posted, 0, 0);
+    sem_init(&finished, 0, 1);
+    start_threads(work_unasked_then_sleep);
+    begin("a");
+    stage++;
+    wait_for_stage(2);
+    sem_post(&posted);
+    wait_for_stage(3);
+    end("a");
+    join_threads();
+}
+
 static void *sleep_once_then_spin(void *unused)
 {
     sem_wait(&posted);
