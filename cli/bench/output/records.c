@@ -24,8 +24,9 @@ static json_object *sorted(json_object *object)
     const char *keys[KEY_MAX];
     size_t count = 0;
 
-    for (struct lh_entry *entry = result ? lh_table_head(json_object_get_object(object)) : NULL;
-         entry && count < KEY_MAX; entry = lh_entry_next(entry))
+    /* The functions that stand for these two members came only with json-c 0.16. */
+    for (struct lh_entry *entry = result ? json_object_get_object(object)->head : NULL;
+         entry && count < KEY_MAX; entry = entry->next)
         keys[count++] = lh_entry_k(entry);
     qsort(keys, count, sizeof(*keys), compare_keys);
     for (size_t i = 0; i < count; i++)
