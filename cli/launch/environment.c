@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/launch/installation.h"
 #include "cli/launch/launchers.h"
 #include "cli/launch/measured_l3.h"
+#include "cli/launch/runtime_path.h"
 #include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -78,28 +78,6 @@ static int prepend(const char *name, const char *entry)
     return set_allocated(name, text_format("%s%s%s", entry, *users ? ":" : "", users));
 }
 
-/* LD_PRELOAD splits at spaces and colons, and has no quoting. */
-static int preload(const char *library, const char *workspace)
-{
-    if (!strpbrk(library, " :"))
-        return prepend("LD_PRELOAD", library);
-    if (!workspace) {
-        log_error("LD_PRELOAD cannot hold the path %s", library);
-        log_hint("install carm in a folder without spaces and colons, or use carm profile");
-        return -EINVAL;
-    }
-    char *link = text_format("%s/%s", workspace, text_base_name(library));
-    int result;
-    if (link && symlink(library, link) == 0) {
-        result = prepend("LD_PRELOAD", link);
-    } else {
-        result = -errno;
-        log_error("cannot link to %s from %s: %s", library, workspace, strerror(-result));
-    }
-    free(link);
-    return result;
-}
-
 static int check(int error, const char *what)
 {
     if (error)
@@ -109,11 +87,11 @@ static int check(int error, const char *what)
 
 static int preload_runtime(const char *workspace)
 {
-    char *library = installation_find("lib/libcarm_preload.so");
+    char *library = runtime_path_for_loader(workspace);
 
     if (!library)
         return -ENOENT;
-    int result = preload(library, workspace);
+    int result = prepend("LD_PRELOAD", library);
     free(library);
     if (result)
         return result;

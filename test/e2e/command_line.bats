@@ -138,6 +138,13 @@ load helpers
     cp -r "$BUILD/bin" "$BUILD/lib" "my tools"
     CARM="$PWD/my tools/bin/carm" scenario regions simple
     flops_are a 1000
+    # The link must outlive carm env, and is made only once.
+    for _ in 1 2; do
+        eval "$("my tools/bin/carm" env | grep '^export LD_PRELOAD=' | sed 's/export LD_PRELOAD/link/')"
+        [[ $link == "$XDG_STATE_HOME"/* && $link -ef "my tools/lib/libcarm_preload.so" ]]
+    done
+    XDG_STATE_HOME="$PWD/my state" CARM="$PWD/my tools/bin/carm" scenario regions simple
+    flops_are a 1000
     rm "my tools/lib/libcarm_preload.so"
     run --separate-stderr -125 "my tools/bin/carm" profile -- true
     says "cannot find"
