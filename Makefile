@@ -1,19 +1,34 @@
 # make builds the product into $(BUILD). The other goals: examples, test, lint, format, bench, clean,
-# install, uninstall, dist, deb. None of them installs a package; scripts/setup does that.
+# install, uninstall, dist, deb, portable. None of them installs a package; scripts/setup does that.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
+# The optional parts. The name of the file $(CHECKED) remembers the choice for later goals.
+last_choice = $(if $(wildcard $(BUILD)/obj/checked-*$(1)_no*),no,yes)
+WITH_CAIRO := $(call last_choice,cairo)
+WITH_PAPI := $(call last_choice,papi)
+CHECKED := $(BUILD)/obj/checked-cairo_$(WITH_CAIRO)-papi_$(WITH_PAPI)
+as_number = $(if $(filter yes,$($(1))),1,$(if $(filter no,$($(1))),0,$(error $(1) must be yes or no)))
+
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES := libzmq $(MSGPACK) json-c libsodium libdw zlib hwloc cairo
+MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+PACKAGES := libzmq $(MSGPACK) json-c libsodium libdw zlib hwloc libmicrohttpd gnutls \
+	$(if $(filter yes,$(WITH_CAIRO)),cairo)
+# One missing package would leave the others without flags, and have them all reported as missing.
+UNKNOWN_PACKAGES := $(shell for package in $(PACKAGES); do \
+	$(PKG_CONFIG) --exists $$package 2>/dev/null || echo $$package; done)
+package_flags = $(shell $(PKG_CONFIG) $(1) $(filter-out $(UNKNOWN_PACKAGES),$(PACKAGES)) 2>/dev/null)
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(call package_flags,--cflags))
+PACKAGE_LIBS := $(call package_flags,--libs)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 # Objects are shared between the programs and the library, so all are built as the library needs.
 REQUIRED_CFLAGS := -std=gnu11 -D_GNU_SOURCE -I. -fPIC -fvisibility=hidden -ffunction-sections \
-	$(WARNINGS) $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+	-DWITH_CAIRO=$(call as_number,WITH_CAIRO) -DWITH_PAPI=$(call as_number,WITH_PAPI) \
+	$(WARNINGS) $(PACKAGE_CFLAGS)
+LIBS := $(PACKAGE_LIBS) -lm -ldl -pthread
 
 sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
@@ -21,7 +36,10 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 COMMON_SOURCES := $(call sources_in,common)
 # carm holds the source of the benchmark's runner, and compiles it when it is needed.
 RUNNER_SOURCE := cli/bench/runner/main.c cli/bench/runner/walks.c
-CLI_SOURCES := $(filter-out $(RUNNER_SOURCE),$(call sources_in,cli))
+FIGURE_SOURCES := cli/figure/% cli/report/figure.c cli/report/scene.c cli/bench/output/chart.c \
+	cli/bench/output/plot.c
+CLI_SOURCES := $(filter-out $(RUNNER_SOURCE) $(if $(filter no,$(WITH_CAIRO)),$(FIGURE_SOURCES)), \
+	$(call sources_in,cli))
 DAEMON_SOURCES := $(call sources_in,daemon)
 # The counting engine has a folder for each CPU that it knows, and one for all others.
 ENGINE_FOLDERS := $(patsubst %/,%,$(wildcard preload/engine/*/))
@@ -44,9 +62,19 @@ PRODUCT := $(BUILD)/bin/carm $(BUILD)/bin/carmd $(PRELOAD) $(BUILD)/include/carm
 
 all: $(PRODUCT)
 
-$(BUILD)/obj/%.o: % Makefile
+# It holds the versions of the dependencies.
+$(CHECKED): scripts/check-dependencies
+	@mkdir -p $(@D)
+	@rm -f $(@D)/checked-*
+	@ARCH=$(ARCH) WITH_CAIRO=$(WITH_CAIRO) WITH_PAPI=$(WITH_PAPI) \
+		UNKNOWN_PACKAGES='$(UNKNOWN_PACKAGES)' $< $(CC) $(PACKAGE_CFLAGS) $(CPPFLAGS) >$@
+
+$(BUILD)/obj/%.o: % Makefile $(CHECKED)
 	@mkdir -p $(@D)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(call objects_of,cli/doctor/parts.c): private REQUIRED_CFLAGS += -DBUILT_WITH="\"$$(cat $(CHECKED))\""
+tidy/cli/doctor/parts.c: TIDY_FLAGS += -DBUILT_WITH='""'
 
 # A region's end reads times that it has just written one by one, and loading them in pairs stalls.
 $(call objects_of,preload/regions/regions.c): REQUIRED_CFLAGS += -fno-tree-slp-vectorize
@@ -59,7 +87,7 @@ $(COMMON): $(call objects_of,$(COMMON_SOURCES))
 
 $(BUILD)/bin/carm: $(call objects_of,$(CLI_SOURCES)) $(COMMON)
 $(BUILD)/bin/carmd: $(call objects_of,$(DAEMON_SOURCES)) $(COMMON)
-$(BUILD)/bin/carmd: private LIBS += -lmicrohttpd -lgnutls -l:libstdc++.so.6 -pthread
+$(BUILD)/bin/carmd: private LIBS += -l:libstdc++.so.6
 $(BUILD)/bin/carm $(BUILD)/bin/carmd:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -Wl,--gc-sections $^ $(LIBS) -o $@
@@ -67,11 +95,13 @@ $(BUILD)/bin/carm $(BUILD)/bin/carmd:
 # It links libc alone, of which -ldl and -pthread are parts. Binding everything at load keeps the
 # loader out of signal handlers and of the counting engine. With a program's first steps from Scrt1.o,
 # the loader can also run it, as the sender.
-$(PRELOAD): $(call objects_of,$(PRELOAD_SOURCES)) $(COMMON) preload/hooks/exports.map
+$(PRELOAD): $(call objects_of,$(PRELOAD_SOURCES)) $(COMMON) preload/hooks/exports.map \
+		scripts/weaken-imports
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--as-needed -Wl,--no-undefined -Wl,--gc-sections \
 		-Wl,-z,now -Wl,-z,nodelete -Wl,--version-script=preload/hooks/exports.map \
-		-Wl,-e,_start "$$($(CC) -print-file-name=Scrt1.o)" $(filter-out %.map,$^) -ldl -pthread -o $@
+		-Wl,-e,_start "$$($(CC) -print-file-name=Scrt1.o)" $(filter %.o %.a,$^) -ldl -pthread -o $@
+	@scripts/weaken-imports $@
 
 $(BUILD)/include/carm.h: include/carm.h
 	install -D -m 644 $< $@

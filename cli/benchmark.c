@@ -176,8 +176,8 @@ static const struct cli_option options[] = {
       FIELD(template_file) },
     { .name = "compiler",
       .arg = "CC",
-      .fallback = "gcc",
-      .help = "the C compiler, which may be a cross-compiler",
+      .help = "the C compiler, which may be a cross-compiler\n(default: gcc; the portable build "
+              "needs none)",
       .parse = cli_parse_path,
       FIELD(compiler) },
     { .name = "sim-cmd",
@@ -257,7 +257,8 @@ int benchmark_main(int argc, char **argv)
     struct benchmark_config config = {
         .types = 1 << TYPE_F32 | 1 << TYPE_F64,
         .operations = 1 << OP_ADD | 1 << OP_FMA,
-        .formats = 1 << FORMAT_TABLE | 1 << FORMAT_PLOT | 1 << FORMAT_JSONL | 1 << FORMAT_CSV,
+        .formats =
+            1 << FORMAT_TABLE | WITH_CAIRO << FORMAT_PLOT | 1 << FORMAT_JSONL | 1 << FORMAT_CSV,
         .intensities = { { 0.0625, 32 }, 2 },
     };
     int first_word = cli_parse(&command, argc, argv, &config);
@@ -271,6 +272,11 @@ int benchmark_main(int argc, char **argv)
     }
     if (check_intensities(&config) != 0)
         return EXIT_USAGE;
+    if (!WITH_CAIRO && set_has(config.formats, FORMAT_PLOT)) {
+        log_error("this build of carm has no cairo, so it cannot draw a plot");
+        log_hint("leave plot out of --output-fmt, or build carm with 'make WITH_CAIRO=yes'");
+        return EXIT_FAILURE;
+    }
     log_set_level(config.verbosity);
     progress_begin(config.progress_format, config.verbosity);
     int result = session_run(&config);

@@ -7,12 +7,16 @@
 #include "cli/commands.h"
 #include "cli/doctor/accuracy.h"
 #include "cli/doctor/kernels.h"
+#include "cli/doctor/parts.h"
+#include "cli/formats/table.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/base/version.h"
 #include "common/console/log.h"
 #include "common/counters/hardware.h"
 #include "common/wire/environment.h"
+
+enum { TOPIC_WIDTH = 14 };
 
 struct doctor_config {
     const char *kernel;
@@ -42,7 +46,7 @@ static void print_fact(const char *topic, const char *fact)
 {
     char *shown = text_for_terminal(fact);
 
-    printf("  %-14s %s\n", topic, shown ? shown : "");
+    printf("  %-*s %s\n", TOPIC_WIDTH, topic, shown ? shown : "");
     free(shown);
 }
 
@@ -56,6 +60,19 @@ static void print_obstacle(const char *topic, const char *obstacle)
     if (obstacle[cause])
         print_fact("  remedy", obstacle + cause + 2);
     free(fact);
+}
+
+static void print_build(void)
+{
+    struct part parts[PART_COUNT];
+
+    parts_describe(parts);
+    puts("This build");
+    print_fact("carm", CARM_VERSION);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        print_obstacle(parts[i].name, parts[i].state);
+    paragraph_print(stdout, TOPIC_WIDTH + 3, "  %-*s %s", TOPIC_WIDTH, "Built with",
+                    parts_list_versions());
 }
 
 static void print_kernel_settings(bool has_pmu)
@@ -91,7 +108,6 @@ static void print_system(const struct machine *machine)
     struct utsname system;
     char text[320];
 
-    print_fact("carm", CARM_VERSION);
     if (uname(&system) == 0) {
         snprintf(text, sizeof(text), "%s %s on %s", system.sysname, system.release, system.machine);
         print_fact("Kernel", text);
@@ -175,7 +191,7 @@ static struct usable_backends print_machine(void)
 
     machine_detect_cpu("", &machine);
     bool has_engine = strcmp(machine.arch, "x86_64") == 0;
-    puts("This machine");
+    puts("\nThis machine");
     print_system(&machine);
     if (has_counters)
         print_counters(&hardware, has_engine);
@@ -238,5 +254,6 @@ int doctor_main(int argc, char **argv)
         return cli_exit_status(status);
     if (config.kernel)
         return run_kernel(&config) == 0 ? EXIT_SUCCESS : EXIT_USAGE;
+    print_build();
     return check_backends(print_machine()) == ACCURACY_GOOD ? EXIT_SUCCESS : EXIT_FAILURE;
 }

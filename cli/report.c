@@ -25,9 +25,12 @@ enum format {
 static const char *const format_names[] = { "text", "json", "csv", "folded", "html",
                                             "svg",  "png",  "pdf", NULL };
 
-static output_writer *const writers[] = { report_write_text,    report_write_json, report_write_csv,
-                                          callers_write_folded, report_write_html, report_write_svg,
-                                          report_write_png,     report_write_pdf };
+static output_writer *const writers[FORMAT_NOT_GIVEN] = {
+    report_write_text, report_write_json, report_write_csv, callers_write_folded, report_write_html,
+#if WITH_CAIRO
+    report_write_svg,  report_write_png,  report_write_pdf,
+#endif
+};
 
 struct report_config {
     struct results_options results;
@@ -332,6 +335,12 @@ int report_main(int argc, char **argv)
         log_error("the tree of calls is of the whole run's functions, as text, json or folded; "
                   "leave out --region, --aggregation and other formats");
         return EXIT_USAGE;
+    }
+    if (!writers[config.format]) {
+        log_error("this build of carm has no cairo, so it cannot write %s",
+                  format_names[config.format]);
+        log_hint("give -o report.html, or build carm with 'make WITH_CAIRO=yes'");
+        return EXIT_FAILURE;
     }
     if (config.format >= FORMAT_HTML && !config.output && isatty(STDOUT_FILENO)) {
         log_error("%s is not for a terminal; give -o report.%s", format_names[config.format],

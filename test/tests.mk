@@ -163,7 +163,8 @@ lint-style:
 # links, since it needs libc alone; the two programs are only compiled.
 lint-aarch64:
 	$(MAKE) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar WERROR=-Werror \
-		CFLAGS= CPPFLAGS='-idirafter /usr/include' $(BUILD)/aarch64/lib/libcarm_preload.so \
+		CFLAGS= CPPFLAGS="-idirafter /usr/include -idirafter /usr/include/$$(gcc -print-multiarch)" \
+		$(BUILD)/aarch64/lib/libcarm_preload.so \
 		$(patsubst %,$(BUILD)/aarch64/obj/%.o,$(CLI_SOURCES) $(DAEMON_SOURCES))
 
 tidy/%:

@@ -72,6 +72,7 @@ static int find_target(struct session *session)
     session->family = program_target(&session->program);
     if (!session->family)
         return -ENOEXEC;
+    session->config->compiler = session->program.compiler;
     if (!session->program.is_foreign || config->simulator || config->dry_run)
         return 0;
     report_error("%s builds for %s, which this machine cannot run", config->compiler,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "common/base/bundle.h"
 #include "common/console/units.h"
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart, then the neutral ones. */
@@ -38,8 +39,18 @@ static cairo_surface_t *create_surface(const struct picture *picture, FILE *file
     return surface;
 }
 
+/* A host may have no font, and the bundled fontconfig would not know where to look for one. */
+static void use_bundled_font(void)
+{
+    char path[PATH_MAX];
+
+    if (bundle_find("fonts.conf", path) == 0)
+        setenv("FONTCONFIG_FILE", path, 0);
+}
+
 int picture_write(const struct picture *picture, FILE *file)
 {
+    use_bundled_font();
     cairo_surface_t *surface = create_surface(picture, file);
     cairo_t *cairo = cairo_create(surface);
     cairo_font_options_t *font_options = cairo_font_options_create();

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "common/base/bundle.h"
+
 void *library_symbol(void *scope, const char *name)
 {
     void *symbol = dlsym(scope, name);
@@ -24,9 +26,23 @@ int library_import(void *scope, const struct library_import *imports, size_t cou
     return 0;
 }
 
+/* A bundled library is opened by its path and has a soname of its own, so the loader never gives it
+ * to a program that asks for the usual one. A copy that the program has loaded comes first, since
+ * the two would share their symbols. */
+static void *open_library(const char *soname)
+{
+    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+    char path[PATH_MAX];
+
+    if (bundle_find(soname, path) != 0)
+        return dlopen(soname, flags);
+    void *programs = dlopen(soname, flags | RTLD_NOLOAD);
+    return programs ? programs : dlopen(path, flags);
+}
+
 int library_load(const char *soname, const struct library_import *imports, size_t count)
 {
-    void *library = dlopen(soname, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *library = open_library(soname);
 
     if (!library) {
         dlerror();

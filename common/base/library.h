@@ -16,8 +16,8 @@ struct library_import {
 #function, &(table).function                                                               \
     }
 
-/* Loads a library for good, privately. Returns 0, -ENOENT if it cannot be loaded, or -ENOSYS if it
- * lacks one of the imports. */
+/* Loads a library for good, privately: the bundled one, if this build has one. Returns 0, -ENOENT
+ * if it cannot be loaded, or -ENOSYS if it lacks one of the imports. */
 int library_load(const char *soname, const struct library_import *imports, size_t count);
 
 /* Takes the imports from a library's handle, or RTLD_DEFAULT. Returns 0, or -ENOSYS if one is

@@ -1,10 +1,15 @@
 #include "common/counters/pmu.h"
 
 #include <errno.h>
-#include <perfmon/pfmlib_perf_event.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+
+#if WITH_PAPI
+#include <perfmon/pfmlib_perf_event.h>
+#else
+#include <linux/perf_event.h>
+#endif
 
 #include "common/base/array.h"
 #include "common/base/library.h"
@@ -13,15 +18,6 @@
 #include "common/wire/environment.h"
 
 #define HYBRID_PMU "/sys/bus/event_source/devices/cpu_core"
-
-/* A newer libpfm4 has more PMUs than the header that we were built with. */
-enum { PMU_NUMBER_LIMIT = 4096 };
-
-static struct {
-    __typeof__(pfm_initialize) *pfm_initialize;
-    __typeof__(pfm_get_pmu_info) *pfm_get_pmu_info;
-    __typeof__(pfm_get_os_event_encoding) *pfm_get_os_event_encoding;
-} pfm;
 
 int kernel_setting_read(const char *name, long *value)
 {
@@ -79,6 +75,17 @@ bool pmu_is_bypassed(void)
     return recipe && recipe->source == EVENTS_SOFTWARE;
 }
 
+#if WITH_PAPI
+
+/* A newer libpfm4 has more PMUs than the header that we were built with. */
+enum { PMU_NUMBER_LIMIT = 4096 };
+
+static struct {
+    __typeof__(pfm_initialize) *pfm_initialize;
+    __typeof__(pfm_get_pmu_info) *pfm_get_pmu_info;
+    __typeof__(pfm_get_os_event_encoding) *pfm_get_os_event_encoding;
+} pfm;
+
 static void ask_libpfm(struct pmu *pmu)
 {
     static const struct library_import imports[] = {
@@ -103,6 +110,18 @@ static void ask_libpfm(struct pmu *pmu)
     }
 }
 
+/* Leaves `code` as it is if libpfm4 does not know the event. */
+static void encode_with_libpfm(const char *name, struct counter_code *code)
+{
+    struct perf_event_attr attributes = { 0 };
+    pfm_perf_encode_arg_t encoding = { .attr = &attributes, .size = sizeof(encoding) };
+
+    if (pfm.pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) == PFM_SUCCESS)
+        *code = (struct counter_code){ attributes.type, attributes.config, attributes.config1 };
+}
+
+#endif
+
 static void use_recipe(struct pmu *pmu, const struct recipe *recipe, const char *name)
 {
     if (!recipe || recipe == pmu->recipe)
@@ -120,7 +139,9 @@ void pmu_detect(struct pmu *pmu)
     char line[LINE_SIZE];
 
     *pmu = (struct pmu){ .raw_type = PERF_TYPE_RAW };
+#if WITH_PAPI
     ask_libpfm(pmu);
+#endif
     if (forced && *forced) {
         const struct recipe *recipe = recipe_for_pmu(forced);
 
@@ -145,16 +166,15 @@ void pmu_detect(struct pmu *pmu)
 
 struct counter_code pmu_encode(const struct pmu *pmu, const struct recipe_event *event)
 {
-    struct perf_event_attr attributes = { 0 };
-    pfm_perf_encode_arg_t encoding = { .attr = &attributes, .size = sizeof(encoding) };
+    struct counter_code code = { pmu->raw_type, event->code, 0 };
 
     if (pmu->recipe->source == EVENTS_SOFTWARE)
         return (struct counter_code){ PERF_TYPE_SOFTWARE, event->code, 0 };
-    if (pmu->is_known_to_libpfm &&
-        pfm.pfm_get_os_event_encoding(event->name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) ==
-            PFM_SUCCESS)
-        return (struct counter_code){ attributes.type, attributes.config, attributes.config1 };
-    return (struct counter_code){ pmu->raw_type, event->code, 0 };
+#if WITH_PAPI
+    if (pmu->is_known_to_libpfm)
+        encode_with_libpfm(event->name, &code);
+#endif
+    return code;
 }
 
 bool pmu_may_miss_cores(const struct pmu *pmu)

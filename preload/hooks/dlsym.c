@@ -2,6 +2,7 @@
  * pass the hooks by. */
 #include "preload/base/guest.h"
 #include "preload/hooks/hooks.h"
+#include "preload/process/host_libc.h"
 
 #if ARCH_FORWARDS_CALLS
 
@@ -15,6 +16,8 @@ UNCHECKED static symbol_finder *next_dlsym(void)
     static const char *const versions[] = { "GLIBC_2.34", "GLIBC_2.17", "GLIBC_2.2.5", NULL };
     static symbol_finder *next;
 
+    if (!next)
+        host_libc_require();
     for (const char *const *version = versions; !next && *version; version++)
         next = dlvsym(RTLD_NEXT, "dlsym", *version);
     return next;

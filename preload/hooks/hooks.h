@@ -10,8 +10,8 @@
 
 #define REGION_HOOK HOOK REGION_HOOK_SECTION
 
-/* It runs before measuring starts, and so is not counted. */
-#define EARLY_CONSTRUCTOR __attribute__((constructor(101)))
+/* It runs before measuring starts, and so is not counted. Only host_libc_require comes earlier. */
+#define EARLY_CONSTRUCTOR __attribute__((constructor(102)))
 
 /* Fortran pads a name with blanks and passes its length last, as an int or a size_t. */
 static inline size_t without_padding(const char *name, int padded_length)

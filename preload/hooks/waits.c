@@ -5,6 +5,7 @@
 
 #include "preload/hooks/forward.h"
 #include "preload/hooks/hooks.h"
+#include "preload/process/host_libc.h"
 #include "preload/regions/pools.h"
 
 typedef int sync_function(void *object, word second, word third, word fourth);
@@ -12,8 +13,8 @@ typedef int sync_function(void *object, word second, word third, word fourth);
 /* Before glibc 2.36, dlsym gave the condition variables of 2002 in place of today's. */
 static void *find_in_libc(const char *name)
 {
+    host_libc_require();
     void *function = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-
     if (function)
         return function;
     dlerror();

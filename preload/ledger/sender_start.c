@@ -31,7 +31,7 @@ enum {
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): clone, under a name that nothing hooks. */
 int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
-static const char *library_path = "", *loader_path = "";
+static const char *library_path = "libcarm_preload.so", *loader_path = "";
 
 struct launch {
     _Alignas(16) char stacks[2][STACK_SIZE];

@@ -21,6 +21,7 @@
 #include "preload/ledger/sender_start.h"
 #include "preload/ledger/writer.h"
 #include "preload/process/child_environment.h"
+#include "preload/process/host_libc.h"
 #include "preload/process/program.h"
 #include "preload/sources/choose.h"
 #include "preload/threads/threads.h"
@@ -168,6 +169,7 @@ void process_note_child(void)
 
 static void load(UNUSED void *data, size_t may_start)
 {
+    host_libc_require();
     if (atomic_exchange(&was_loaded, true) || getenv(ENV_SENDER))
         return;
     settings_read();

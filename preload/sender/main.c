@@ -129,6 +129,20 @@ static void remove_stale_folders(void)
     closedir(parent);
 }
 
+#if !__GLIBC_PREREQ(2, 34)
+/* Until then, Scrt1.o calls these two, and glibc's own cannot be linked into a library. They would
+ * run the constructors, which only prepare the measuring. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+void __libc_csu_init(void)
+{
+}
+
+void __libc_csu_fini(void)
+{
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
+
 int main(void)
 {
     const char *path = getenv(ENV_SENDER);

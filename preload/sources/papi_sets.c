@@ -1,14 +1,17 @@
 #include "preload/sources/papi_sets.h"
 
-#include <papi.h>
 #include <pthread.h>
 
 #include "common/base/array.h"
 #include "common/base/library.h"
 
 THREAD_LOCAL int newest_counter_fd;
-__typeof__(PAPI_read) *papi_read_function;
+int (*papi_read_function)(int set, long long *values);
 uint64_t papi_value_mask = UINT64_MAX;
+
+#if WITH_PAPI
+
+#include <papi.h>
 
 /* These are the same in every PAPI 6 and 7. */
 static struct {
@@ -125,3 +128,32 @@ void papi_set_close(int set)
     papi.PAPI_stop(set, unused);
     destroy(set);
 }
+
+#else /* The callers then read the counters through perf_event_open. */
+
+int papi_load(void)
+{
+    return -ENOSYS;
+}
+
+bool papi_is_in_use(void)
+{
+    return false;
+}
+
+bool papi_events_fit(UNUSED const struct recipe_event *const *events, UNUSED size_t count,
+                     UNUSED void *unused)
+{
+    return false;
+}
+
+int papi_set_open(UNUSED const struct hardware *hardware)
+{
+    return -EIO;
+}
+
+void papi_set_close(UNUSED int set)
+{
+}
+
+#endif

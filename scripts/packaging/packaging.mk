@@ -1,4 +1,4 @@
-# The goals install, uninstall, dist and deb. docs/installing.md describes them.
+# The goals install, uninstall, dist, deb and portable. docs/installing.md describes them.
 
 PREFIX ?= /usr/local
 PACKAGING := scripts/packaging
@@ -11,11 +11,11 @@ BUNDLED_LICENSES := $(BUNDLED_PACKAGES:%=node_modules/%/LICENSE.md)
 # The scripts get these through the environment, so that a path may hold any character.
 install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export DESTDIR := $(DESTDIR)
-install dist deb: export CARM_BUILD := $(BUILD)
-install dist deb: export CARM_VERSION := $(VERSION)
+install dist deb portable: export CARM_BUILD := $(BUILD)
+install dist deb portable: export CARM_VERSION := $(VERSION)
 install deb: export BUNDLED_LICENSES := $(BUNDLED_LICENSES)
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb portable
 
 install: all
 	@$(PACKAGING)/install
@@ -29,5 +29,17 @@ dist: $(WEB_LIBRARIES)
 deb: all
 	@CC='$(CC)' $(PACKAGING)/make-deb
 
+portable: $(WEB_LIBRARIES)
+	@MAKE='$(MAKE)' $(PACKAGING)/portable/build
+
+# The portable build's runner for carm benchmark, which takes its kernels from a library. The one
+# that it is linked with here gives only the names. The flags are those in cli/bench/process/program.c.
+$(BUILD)/runner: $(RUNNER_SOURCE) $(PACKAGING)/packaging.mk
+	@mkdir -p $(BUILD)/obj
+	echo 'void *carm_kernels[1];' | $(CC) -shared -fPIC -x c - -o $(BUILD)/obj/kernels.so
+	$(CC) -std=gnu11 -O1 -falign-loops=32 -pthread -fPIC -pie -rdynamic $(RUNNER_SOURCE) \
+		-L$(BUILD)/obj -l:kernels.so -o $@
+
 SHELL_SCRIPTS := $(filter-out $(PACKAGING) $(PACKAGING)/%,$(SHELL_SCRIPTS)) \
-	$(PACKAGING)/completion.bash $(shell find $(PACKAGING) -type f -perm -u+x)
+	$(wildcard test/portable/*.bats) $(PACKAGING)/completion.bash \
+	$(shell find $(PACKAGING) -type f -perm -u+x)

@@ -55,6 +55,19 @@ zsh_completes() {
     [[ $(stage/opt/carm/bin/Paraver_CARM.py --version) == "$("$CARM" --version)" ]]
 }
 
+@test "the module file finds its installation after a move, and keeps libraries off the path" {
+    needs_program modulecmd
+    run_make install PREFIX="$PWD/first"
+    mv first "$PWD/new place"
+    unset LD_LIBRARY_PATH MANPATH
+    eval "$(MODULEPATH="$PWD/new place/share/modulefiles" modulecmd bash load carm)"
+    equal "$(type -P carm)" "$PWD/new place/bin/carm"
+    equal "$MANPATH" "$PWD/new place/share/man:"
+    equal "${LD_LIBRARY_PATH:-}" ""
+    cc -E -x c - <<<'#include <carm.h>' >/dev/null
+    python3 -B -c 'import carm'
+}
+
 @test "each command has a man page, without warnings, that has each of its options" {
     needs_program groff
     run_make install PREFIX="$PWD/usr"

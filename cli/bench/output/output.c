@@ -82,6 +82,7 @@ static int write_file(const struct bench_results *results, char *path,
     return result;
 }
 
+#if WITH_CAIRO
 static char *plot_path(const struct bench_results *results)
 {
     char moment[sizeof(results->timestamp)];
@@ -93,6 +94,7 @@ static char *plot_path(const struct bench_results *results)
     return text_format("%s/plots/%s_%.23s.png", results->folder, test_names[results->config->test],
                        moment);
 }
+#endif
 
 static void keep_first_error(int *first, int result)
 {
@@ -120,8 +122,10 @@ int output_write(const struct bench_results *results)
 
         keep_first_error(&result, write_file(results, path, output_append_csv));
     }
+#if WITH_CAIRO
     if (set_has(config->formats, FORMAT_PLOT))
         keep_first_error(&result, write_file(results, plot_path(results), output_draw_plot));
+#endif
     return result;
 }
 

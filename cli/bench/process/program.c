@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/sendfile.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "cli/bench/progress/progress.h"
 #include "cli/process/spawn.h"
 #include "common/base/array.h"
+#include "common/base/bundle.h"
 #include "common/base/text.h"
 
 enum { SHOWN_LOG_LINES = 10 };
@@ -49,7 +51,17 @@ static int run_compiler(const struct program *program, const char *log_name, con
     return spawn_wait(pid) == 0 ? 0 : -ECANCELED;
 }
 
-const struct family_patterns *program_target(struct program *program)
+/* An empty path if the bundle lacks it. */
+static struct program_path bundled(const char *name)
+{
+    struct program_path path;
+
+    if (bundle_find(name, path.text) != 0)
+        *path.text = '\0';
+    return path;
+}
+
+static const struct family_patterns *ask_compiler_for_target(struct program *program)
 {
     int result = run_compiler(program, "target.log",
                               (const char *[]){ program->compiler, "-dumpmachine", NULL });
@@ -74,6 +86,21 @@ const struct family_patterns *program_target(struct program *program)
                      program->compiler, machine);
     log_hint("install gcc, or name another C compiler with --compiler");
     return NULL;
+}
+
+const struct family_patterns *program_target(struct program *program)
+{
+    struct utsname host;
+
+    program->uses_bundle = !program->compiler && *bundled("runner").text && uname(&host) == 0 &&
+                           family_of_machine(host.machine);
+    if (program->uses_bundle) {
+        program->compiler = "carm's own assembler";
+        return family_of_machine(host.machine);
+    }
+    if (!program->compiler)
+        program->compiler = "gcc";
+    return ask_compiler_for_target(program);
 }
 
 int program_add(struct program *program, char *assembly, const char *title, size_t *index)
@@ -155,8 +182,58 @@ int program_write(const struct program *program)
     return write_source(program, "runner.c", NULL, 0);
 }
 
+static int assemble(const struct program *program, const char *log_name, const char *source_name,
+                    const char *object_name)
+{
+    struct program_path source = path_of(program, source_name),
+                        object = path_of(program, object_name);
+
+    if (program->uses_bundle)
+        return run_compiler(
+            program, log_name,
+            (const char *[]){ bundled("as").text, source.text, "-o", object.text, NULL });
+    return run_compiler(
+        program, log_name,
+        (const char *[]){ program->compiler, "-c", source.text, "-o", object.text, NULL });
+}
+
+static int copy_bundled_runner(const struct program *program)
+{
+    int from = open(bundled("runner").text, O_RDONLY | O_CLOEXEC);
+
+    if (from < 0)
+        return -errno;
+    int to = open(path_of(program, PROGRAM_BINARY).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0700);
+    ssize_t sent = to < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(to, from, NULL, INT_MAX);
+    int result = sent < 0 ? -errno : 0;
+    if (to >= 0)
+        close(to);
+    close(from);
+    return result;
+}
+
+/* The bundled runner is compiled already, and takes its kernels from a library beside it. That
+ * needs nothing of libc, so the host need not have its development files. */
+static int link_with_bundle(const struct program *program)
+{
+    struct program_path object = path_of(program, "kernels.o"),
+                        library = path_of(program, "kernels.so");
+    int result = assemble(program, "compiler.log", "kernels.s", "kernels.o");
+
+    if (result)
+        return result;
+    result = run_compiler(
+        program, "compiler.log",
+        (const char *[]){ bundled("ld").text, "-shared", object.text, "-o", library.text, NULL });
+    if (result)
+        return result;
+    return copy_bundled_runner(program);
+}
+
 /* A static binary runs under a simulator that has none of the target's libraries. */
-static int link_program(const struct program *program)
+static int link_with_compiler(const struct program *program)
 {
     struct program_path runner = path_of(program, "runner.c"),
                         kernels = path_of(program, "kernels.s");
@@ -169,17 +246,18 @@ static int link_program(const struct program *program)
                                           NULL });
 }
 
+static int link_program(const struct program *program)
+{
+    return program->uses_bundle ? link_with_bundle(program) : link_with_compiler(program);
+}
+
 static int assemble_alone(const struct program *program, const struct program_function *function)
 {
-    struct program_path source = path_of(program, "single.s"),
-                        object = path_of(program, "single.o");
     int result = write_source(program, "single.s", function, 1);
 
     if (result)
         return result;
-    return run_compiler(
-        program, "single.log",
-        (const char *[]){ program->compiler, "-c", source.text, "-o", object.text, NULL });
+    return assemble(program, "single.log", "single.s", "single.o");
 }
 
 /* Returns how many functions it rejected. If even the clock fails, the instructions are not the
@@ -197,17 +275,24 @@ static size_t reject_unknown_instructions(struct program *program)
     return rejected;
 }
 
-static void explain_failure(const struct program *program)
+static void explain_failure(const struct program *program, int error)
 {
     FILE *log = fopen(path_of(program, "compiler.log").text, "re");
     char line[512];
 
-    report_error("%s cannot build the benchmark program", program->compiler);
+    if (error == -ECANCELED)
+        report_error("%s cannot build the benchmark program", program->compiler);
+    else
+        report_error("%s cannot build the benchmark program: %s", program->compiler,
+                     strerror(-error));
     for (int i = 0; log && i < SHOWN_LOG_LINES && fgets(line, sizeof(line), log); i++)
         log_line(LOG_ERRORS, NULL, "  %.*s", (int)strcspn(line, "\n"), line);
     if (log)
         fclose(log);
-    log_hint("it needs the C library's development files; --keep-artifacts keeps the sources");
+    if (program->uses_bundle)
+        log_hint("check that TMPDIR has room, and unpack carm again; or give a --compiler");
+    else
+        log_hint("it needs the C library's development files; --keep-artifacts keeps the sources");
 }
 
 int program_build(struct program *program)
@@ -220,7 +305,7 @@ int program_build(struct program *program)
             result = link_program(program);
     }
     if (result && !interrupt_signal())
-        explain_failure(program);
+        explain_failure(program, result);
     return result;
 }
 

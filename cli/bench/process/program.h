@@ -13,7 +13,10 @@ struct program_function {
 
 /* The runner takes functions 0 and 1 for the clock's chains. */
 struct program {
-    const char *compiler, *folder;
+    const char *compiler; /* NULL lets program_target choose */
+    const char *folder;
+    bool
+        uses_bundle; /* the portable build's assembler, linker and runner stand in for a compiler */
     bool is_foreign; /* built for another kind of CPU than carm */
     struct program_function *functions;
     size_t count;
@@ -21,7 +24,7 @@ struct program {
 
 #define PROGRAM_BINARY "benchmark"
 
-/* Asks the compiler what it builds for. NULL after logging. */
+/* Chooses the compiler if none was named, and finds what it builds for. NULL after logging. */
 const struct family_patterns *program_target(struct program *program);
 
 /* Takes ownership of `assembly`, which may be NULL for lack of memory, and sets `index`. Equal
