@@ -12,7 +12,8 @@ REGION_PROGRAMS := $(addprefix $(TEST)/,$(if $(filter x86_64,$(ARCH)),generated 
 	$(if $(CLANG),teams_clang pools_clang team_plugin_clang.so team_plugin_llvm.so) \
 	$(if $(CLANG),markers_clang) \
 	$(if $(wildcard /usr/include/tbb/parallel_for.h),tbb_loops) \
-	$(if $(wildcard /usr/include/trilinos/Kokkos_Core.hpp),kokkos_kernels))
+	$(if $(wildcard /usr/include/trilinos/Kokkos_Core.hpp),kokkos_kernels \
+		$(if $(wildcard /usr/include/tbb/parallel_for.h),lambdas)))
 
 test-programs: $(REGION_PROGRAMS)
 $(REGION_PROGRAMS): $(PROGRAMS)/scenario.h include/carm.h
@@ -40,12 +41,14 @@ $(TEST)/with_module: bindings/fortran/carm.f90 $(PROGRAMS)/with_module.f90
 	mkdir -p $(@D) && gfortran -O2 -std=f2008 -Wall -Wextra $(WERROR) -fopenmp -J $(@D) \
 		$(filter %.f90,$^) -ldl -o $@
 
-$(TEST)/tbb_loops $(TEST)/kokkos_kernels: LINKER = $(CXX)
+$(TEST)/tbb_loops $(TEST)/kokkos_kernels $(TEST)/lambdas: LINKER = $(CXX)
 $(TEST)/tbb_loops: $(PROGRAMS)/tbb_loops.cpp
 	$(LINK_PROGRAM) -ltbb
 $(TEST)/kokkos_kernels: $(PROGRAMS)/kokkos_kernels.cpp
 	$(LINK_PROGRAM) $(KOKKOS_CFLAGS) -ltrilinos_kokkoscore
-tidy/$(PROGRAMS)/kokkos_kernels.cpp: TIDY_FLAGS += $(KOKKOS_CFLAGS)
+$(TEST)/lambdas: $(PROGRAMS)/lambdas.cpp
+	$(LINK_PROGRAM) $(KOKKOS_CFLAGS) -ltrilinos_kokkoscore -ltbb
+tidy/$(PROGRAMS)/kokkos_kernels.cpp tidy/$(PROGRAMS)/lambdas.cpp: TIDY_FLAGS += $(KOKKOS_CFLAGS)
 
 $(BUILD)/bench/team_entry: private PROGRAM_CFLAGS += -fopenmp
 

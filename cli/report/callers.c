@@ -9,6 +9,9 @@
 /* The text leaves out calls with less of the time. */
 #define SHOWN_SHARE_MIN 0.01
 
+/* In a short run one sample can have that share, and would bring its whole stack along. */
+#define SHOWN_SECONDS_MIN 0.005
+
 enum { NAME_LENGTH_MAX = 56, INDENTED_LEVELS_MAX = 24 };
 
 /* In the order of reading. `depth` follows. */
@@ -49,12 +52,13 @@ int callers_write_text(FILE *file, const void *context)
     const struct call_tree *tree = &((const struct report *)context)->calls;
     double total_s = tree->nodes->inclusive.seconds;
     struct table table = { .alignments = "rrrrrll" };
+    double least_s = fmin(fmax(SHOWN_SHARE_MIN * total_s, SHOWN_SECONDS_MIN), total_s);
     unsigned depth = 0;
 
     table_add_all(&table, (const char *[]){ "Time", "Share", "Own", "FLOPs", "Bytes", "",
                                             "Function  [called at]", NULL });
     for (uint32_t index = 0; index != NO_NODE;) {
-        bool is_shown = tree->nodes[index].inclusive.seconds >= SHOWN_SHARE_MIN * total_s;
+        bool is_shown = tree->nodes[index].inclusive.seconds >= least_s;
 
         if (is_shown)
             add_row(&table, &tree->nodes[index], depth, total_s);
@@ -65,7 +69,8 @@ int callers_write_text(FILE *file, const void *context)
     paragraph_print(
         file, 2,
         "Each figure but the own time includes the calls below it, and times are summed over all "
-        "threads. Calls with under 1%% of the time are left out; --format json has them.");
+        "threads. Calls with under 1%% of the time, or 5 ms, are left out; --format json has "
+        "them.");
     paragraph_print(file, 2,
                     "~: holds a function that is called from elsewhere too, so its figures are "
                     "apportioned by the samples of the stacks.");

@@ -32,6 +32,8 @@ static void print_heading(FILE *file, const struct report *report)
     if (*outside.text)
         paragraph_print(file, INDENT, "Outside %s: %s",
                         report->region ? report->region : "all regions", outside.text);
+    if (*outside.text && !report->region)
+        fputs("    To see that time too, profile with --ignore-regions.\n", file);
     fputc('\n', file);
 }
 

@@ -80,7 +80,7 @@ int listing_make(const struct listed_run *run, const struct point *function, enu
         result = add_source(run, &code, reads_files, listing);
     if (result == 0 && reads_files && is_in_file && !listing_has_text(listing))
         result = add_instructions(&code, listing);
-    if (is_in_file && !has_lines(&code.spots))
+    if (is_in_file && !has_lines(&code.spots) && !path_is_c_library(code.spots.path))
         listing->hint = word_hint(code.spots.path);
     for (size_t i = 0; result == 0 && reads_files && i < listing->part_count; i++)
         listing->parts[i].has_changed = has_changed(listing->parts[i].path, run->stored);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/array.h"
 #include "common/base/text.h"
 
 size_t site_format(const struct site *site, char name[REGION_NAME_MAX + 1])
@@ -64,7 +65,28 @@ bool code_place_is_in(const struct code_place *place, const struct code_place *f
            strcmp(place->module, function->module) == 0;
 }
 
+bool path_is_framework_header(const char *path)
+{
+    return text_starts_with(text_base_name(path), "Kokkos_") || strstr(path, "/oneapi/tbb/") ||
+           strstr(path, "/include/tbb/") || strstr(path, "/include/RAJA/");
+}
+
 bool path_is_system_header(const char *path)
 {
-    return text_starts_with(path, "/usr/include/") || text_starts_with(path, "/usr/lib");
+    return text_starts_with(path, "/usr/include/") || text_starts_with(path, "/usr/lib") ||
+           strstr(path, "/include/c++/") || path_is_framework_header(path);
+}
+
+bool path_is_c_library(const char *path)
+{
+    static const char *const names[] = { "libc.so",    "libc-2.",  "libm.so", "libm-2.",
+                                         "libmvec.so", "ld-linux", "ld-2.",   "libpthread" };
+
+    if (!text_starts_with(path, "/usr/lib") && !text_starts_with(path, "/lib"))
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (text_starts_with(text_base_name(path), names[i]))
+            return true;
+    }
+    return false;
 }

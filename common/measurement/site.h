@@ -63,5 +63,12 @@ static inline const char *code_place_library(const struct code_place *place)
     return *place->module ? place->module : place->function;
 }
 
-/* Code that is inlined from there goes by the line of the user's call. */
+/* Of Kokkos, TBB or RAJA, which run the user's lambdas in loops of their own. */
+bool path_is_framework_header(const char *path);
+
+/* Those too. Code that is inlined from there goes by the line of the user's call. */
 bool path_is_system_header(const char *path);
+
+/* Whether the file is a part of the system's C library, whose lines are not looked up. Its debug
+ * files are often installed, take a tenth of a second to inflate, and name source that is not. */
+bool path_is_c_library(const char *path);

@@ -140,6 +140,49 @@ static char *shorten_signature(const char *function)
     return result;
 }
 
+static bool is_from_framework(const char *name)
+{
+    static const char *const scopes[] = { "tbb::", "Kokkos::", "RAJA::" };
+
+    for (size_t i = 0; i < ARRAY_LENGTH(scopes); i++) {
+        if (memmem(name, strcspn(name, "<({"), scopes[i], strlen(scopes[i])))
+            return true;
+    }
+    return false;
+}
+
+/* Where the template argument starts that goes on at `end`. */
+static const char *start_of_argument(const char *function, const char *end)
+{
+    for (int depth = 0; end > function; end--) {
+        if (depth == 0 && strchr("<(,", end[-1]))
+            break;
+        depth += (end[-1] == '>' || end[-1] == ')') - (end[-1] == '<' || end[-1] == '(');
+    }
+    return end + strspn(end, " ");
+}
+
+/* A framework inlines the user's lambda into a function of its own, whose name says nothing to the
+ * user. That becomes "main::lambda#2". */
+static char *shorten_function(const char *function)
+{
+    const char *lambda = strstr(function, "::{lambda(");
+    const char *number = lambda ? strstr(lambda, ")#") : NULL;
+
+    if (!number || !is_from_framework(function))
+        return shorten_signature(function);
+    const char *start = start_of_argument(function, lambda);
+    if (is_from_framework(start))
+        return shorten_signature(function);
+    char *owner = strndup(start, (size_t)(lambda - start));
+    char *shortened = owner ? shorten_signature(owner) : NULL, *name = NULL;
+    if (shortened)
+        name = text_format("%s::lambda#%ld", shortened, strtol(number + 2, NULL, 10));
+    free(owner);
+    free(shortened);
+    return name;
+}
+
 char *function_short_name(const char *function, const char *source)
 {
     static const char *const outlined_marks[] = { " [clone ._omp_fn.", "._omp_fn." };
@@ -148,7 +191,7 @@ char *function_short_name(const char *function, const char *source)
     for (size_t i = 0; i < ARRAY_LENGTH(outlined_marks) && !outlined; i++)
         outlined = strstr(function, outlined_marks[i]);
     char *whole = strndup(function, outlined ? (size_t)(outlined - function) : strlen(function));
-    char *name = whole ? shorten_signature(whole) : NULL;
+    char *name = whole ? shorten_function(whole) : NULL;
     free(whole);
     if (!name || !outlined)
         return name;

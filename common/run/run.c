@@ -31,11 +31,6 @@ static int compare_process_ids(const void *left, const void *right)
     return COMPARE(a->info.id, b->info.id);
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
-
 static int compare_event_sets(const void *left, const void *right)
 {
     return memcmp(left, right, sizeof(struct event_set));
@@ -61,7 +56,7 @@ void run_clear(struct run *run)
     free(run->row_table);
     tdestroy(run->places, free);
     tdestroy(run->event_sets, free);
-    tdestroy(run->names, free);
+    name_set_clear(&run->names);
     tdestroy(run->process_index, free);
     free(run->rows);
     free(run->processes);
@@ -123,13 +118,21 @@ static void *find_or_copy(struct run *run, void **index, const void *item, size_
 
 static char *shared_name(struct run *run, const char *name)
 {
-    char **known = tfind(name, &run->names, compare_names);
+    char *shared = name_set_find(&run->names, name);
 
-    if (known)
-        return *known;
+    if (shared)
+        return shared;
     char *valid = text_as_utf8(name);
-    char *shared =
-        valid ? find_or_copy(run, &run->names, valid, strlen(valid) + 1, compare_names) : NULL;
+    if (!valid)
+        return NULL;
+    shared = name_set_find(&run->names, valid);
+    if (!shared) {
+        shared = copy_for(run, valid, strlen(valid) + 1);
+        if (shared && name_set_add(&run->names, shared)) {
+            free(shared);
+            shared = NULL;
+        }
+    }
     free(valid);
     return shared;
 }
@@ -290,12 +293,12 @@ const struct run_row *run_find_row(const struct run *run, struct run_process *pr
 {
     struct run_row key = { .row = kept_row_from(row, NULL, 0), .process = process };
     char *valid = text_as_utf8(row->name);
-    char **name = valid ? tfind(valid, &run->names, compare_names) : NULL;
+    char *name = valid ? name_set_find(&run->names, valid) : NULL;
 
     free(valid);
     if (!name || !run->row_table)
         return NULL;
-    key.row.name = *name;
+    key.row.name = name;
     return *slot_of(run->row_table, run->table_size, &key);
 }
 

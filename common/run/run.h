@@ -4,6 +4,7 @@
 #include "common/measurement/site.h"
 #include "common/run/call_graph.h"
 #include "common/run/kept_row.h"
+#include "common/run/name_set.h"
 
 /* A process_info as a run keeps it. The strings and the events are the run's, and all of its
  * processes share those that are equal. */
@@ -58,8 +59,9 @@ struct run {
     bool lacks_processes;          /* that could not be followed; likewise */
     size_t bytes;                  /* that it holds, roughly */
     size_t bytes_max;              /* past which it takes no new process or row; 0: no limit */
-    void *process_index, *names, *event_sets, *places; /* tsearch trees */
-    struct run_row **row_table;                        /* a hash table */
+    struct name_set names;
+    void *process_index, *event_sets, *places; /* tsearch trees */
+    struct run_row **row_table;                /* a hash table */
     size_t table_size, table_used;
     struct row_block *blocks; /* which own the rows; the newest first */
 };

@@ -141,6 +141,33 @@ shares_are_true() {
     flops_are "main loop at inlined_loops.cpp:$(line_of inlined_loops.cpp 'the second')" 60000000
 }
 
+@test "loops in the lambdas of Kokkos and TBB go by the user's names and lines" {
+    needs_engine
+    needs_built lambdas
+    profile --aggregation region_merged -- "$PROGRAMS/lambdas"
+    all_flops_are my_axpy 400000000 my_dot 400000000
+    carm 0 report
+    prints "profile with --ignore-regions"
+    profile --ignore-regions -- "$PROGRAMS/lambdas"
+    carm 0 report --aggregation loop --format json
+    # The compiler may inline Kokkos's loop into the caller, or keep it apart with the lambda in it.
+    json_is '[.points[] | select(.flops > 1e8) | [(.short_name | sub("(?<own>(axpy|dot))::lambda#1"; .own)), (.flops / 1e8 | round)]] | sort' \
+        '[["Vectors::axpy",4],["Vectors::dot",4],["main::lambda#1",4],["main::lambda#2",6]]'
+    json_is '[.points[] | select(.flops > 1e8) | .loop | sub(".*/"; "")] | sort' \
+        "$(grep -nE 'KOKKOS_LAMBDA|// the (first|second)' "$SOURCES/lambdas.cpp" | jq -Rnc '[inputs | "lambdas.cpp:" + sub(":.*"; "")]')"
+}
+
+@test "the C library's functions have names and no lines, and the stubs that call them have a name" {
+    needs_engine
+    needs_stacks
+    cc -O2 -g -fno-builtin -x c - -o app <<<'int abs(int); int main(void) { for (int i = 0; i < 200000000; i++) abs(i); }'
+    profile -- ./app
+    carm 0 report --callers --format json
+    json_is '[.calls[].function] | index("abs") != null' true
+    json_is '[.calls[].function | select(startswith("app+0x"))]' '[]'
+    equal "$(jq -c 'select(.type == "call" and (.path | test("/libc[.-]")) and .line)' data/carm/test/runs/*[0-9a-f].jsonl)" ''
+}
+
 # store_threads NAME THREADS SOLVE_SECONDS: beside a serial part of 1 s.
 store_threads() {
     edit=".metadata.total_threads = $2 | .points[0].num_threads = $2" store_run "$1" "solve:8:1:$3" read:1:1:1

@@ -91,14 +91,18 @@ static int remove_entry(const char *path, __attribute__((unused)) const struct s
     return remove(path);
 }
 
-TEST(a_rewritten_journal_keeps_paths_and_what_describes_a_process)
+TEST(a_rewritten_journal_keeps_paths_stacks_and_what_describes_a_process)
 {
     char folder[] = "/tmp/carm-live-run-test-XXXXXX";
-    struct row row = { .name = "a", .id = 2, .parent = 3, .totals.waiting_ns = 4 };
+    struct row row = {
+        .name = "a", .id = 2, .parent = 3, .totals.waiting_ns = 4, .instructions = 6
+    };
+    struct sampled_call call = { .id = 7, .samples = 8, .site = "b" };
     const struct process_info info = { .name = "solver", .pid = 5, .knows_off_cpu = true };
 
-    live_run_take_snapshot(live,
-                           &(struct snapshot){ .process = info, .rows = &row, .row_count = 1 });
+    live_run_take_snapshot(
+        live, &(struct snapshot){
+                  .process = info, .rows = &row, .row_count = 1, .calls = &call, .call_count = 1 });
     assert_non_null(mkdtemp(folder));
     assert_int_equal(journal_init(&live->journal, folder, 1), 0);
     run_files_tend(live);
@@ -108,6 +112,8 @@ TEST(a_rewritten_journal_keeps_paths_and_what_describes_a_process)
     nftw(folder, remove_entry, 4, FTW_DEPTH);
     const struct run_row *kept = live->run.rows[0];
     assert_true(kept->row.id == 2 && kept->row.parent == 3 && kept->row.totals.waiting_ns == 4);
+    assert_int_equal(kept->row.instructions, 6);
+    assert_true(kept->process->call_count == 1 && kept->process->calls->samples == 8);
     assert_string_equal(kept->process->info.name, "solver");
     assert_true(kept->process->info.pid == 5 && kept->process->info.knows_off_cpu);
 }
@@ -122,7 +128,7 @@ int main(void)
         LIVE_TEST(a_process_that_only_brings_notices_does_not_lead),
         LIVE_TEST(each_host_counts_once_towards_the_period),
         LIVE_TEST(a_run_that_describes_no_machine_gets_this_one),
-        LIVE_TEST(a_rewritten_journal_keeps_paths_and_what_describes_a_process),
+        LIVE_TEST(a_rewritten_journal_keeps_paths_stacks_and_what_describes_a_process),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -44,6 +44,12 @@ TEST(a_short_name_keeps_the_class_and_the_function)
         { "main._omp_fn.12", "main (parallel 12)" },
         { "a::Grid::fill(int) [clone .cold]", "Grid::fill [clone .cold]" },
         { "a::run(int)::{lambda(long)#1}::operator()(long) const", "{lambda#1}::operator()" },
+        { "tbb::d1::start_for<tbb::range<long>, a::S<int, 2>::f(int, int) const::{lambda(int)#2}>::"
+          "execute(tbb::data&)",
+          "S<…>::f::lambda#2" },
+        { "void Kokkos::parallel_for<Kokkos::fill(int)::{lambda(int)#1}>(int)",
+          "Kokkos::parallel_for<…>" },
+        { "tbb::run(int)::{lambda(long)#1}::operator()(long) const", "{lambda#1}::operator()" },
     };
 
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {

@@ -151,23 +151,6 @@ void elf_file_close(struct elf_file *file)
     free(file);
 }
 
-char *elf_file_function(struct elf_file *file, uint32_t address)
-{
-    size_t low = 0, high = file->symbol_count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (file->symbols[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct symbol *symbol = low ? &file->symbols[low - 1] : NULL;
-    return symbol && address - symbol->address < MAX(symbol->size, 1) ? demangle(symbol->name)
-                                                                      : NULL;
-}
-
 static Elf_Scn *find_section(Elf *elf, const char *name)
 {
     size_t names;
@@ -182,6 +165,48 @@ static Elf_Scn *find_section(Elf *elf, const char *name)
             return section;
     }
     return NULL;
+}
+
+/* The stubs through which a file calls those of others have no symbols. */
+static bool is_in_linkage_table(const struct elf_file *file, uint32_t address)
+{
+    static const char *const names[] = { ".plt", ".plt.sec", ".plt.got" };
+    GElf_Addr bias;
+    GElf_Shdr header;
+
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        Elf_Scn *section = find_section(dwfl_module_getelf(file->module, &bias), names[i]);
+
+        if (section && gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size)
+            return true;
+    }
+    return false;
+}
+
+/* NULL if no function holds the address. */
+static const struct symbol *symbol_at(const struct elf_file *file, uint32_t address)
+{
+    size_t low = 0, high = file->symbol_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (file->symbols[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct symbol *symbol = low ? &file->symbols[low - 1] : NULL;
+    return symbol && address - symbol->address < MAX(symbol->size, 1) ? symbol : NULL;
+}
+
+char *elf_file_function(struct elf_file *file, uint32_t address)
+{
+    const struct symbol *symbol = symbol_at(file, address);
+
+    if (symbol)
+        return demangle(symbol->name);
+    return is_in_linkage_table(file, address) ? strdup("(calls through the PLT)") : NULL;
 }
 
 /* A file without debug information is no error. */
@@ -345,6 +370,45 @@ char *elf_file_line(struct elf_file *file, uint32_t address)
         return NULL;
     char *own_line = path_is_system_header(path) ? line_of_own_call(file, &unit, address) : NULL;
     return own_line ? own_line : format_line(&unit, path, (unsigned)number);
+}
+
+/* The last line before the address, in its function, that is the user's. The table is by address.
+ */
+static char *last_own_line(struct elf_file *file, uint32_t address)
+{
+    const struct symbol *function = symbol_at(file, address);
+    Dwarf_Line *last = NULL;
+    Dwarf_Lines *lines;
+    Dwarf_Addr at = 0;
+    Dwarf_Die unit;
+    size_t count;
+    int number;
+
+    if (!function || find_unit(file, address, &unit) || dwarf_getsrclines(&unit, &lines, &count))
+        return NULL;
+    for (size_t i = 0; i < count && at <= address; i++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, i);
+
+        if (dwarf_lineaddr(line, &at) != 0 || at <= function->address || at > address)
+            continue;
+        const char *path = dwarf_linesrc(line, NULL, NULL);
+        if (path && !path_is_system_header(path))
+            last = line;
+    }
+    if (!last || dwarf_lineno(last, &number) != 0 || number <= 0)
+        return NULL;
+    return format_line(&unit, dwarf_linesrc(last, NULL, NULL), (unsigned)number);
+}
+
+char *elf_file_loop_line(struct elf_file *file, uint32_t address)
+{
+    char *line = elf_file_line(file, address);
+    char *own_line = line && path_is_framework_header(line) ? last_own_line(file, address) : NULL;
+
+    if (!own_line)
+        return line;
+    free(line);
+    return own_line;
 }
 
 char *elf_file_function_source(struct elf_file *file, uint32_t address)

@@ -24,6 +24,9 @@ char *elf_file_function(struct elf_file *file, uint32_t address);
 char *elf_file_function_source(struct elf_file *file, uint32_t address);
 char *elf_file_line(struct elf_file *file, uint32_t address);
 
+/* The same for the branch of a loop. A framework's loop has the line of the user's code in it. */
+char *elf_file_loop_line(struct elf_file *file, uint32_t address);
+
 /* The innermost function that was inlined at the address. */
 char *elf_file_inlined(struct elf_file *file, uint32_t address);
 

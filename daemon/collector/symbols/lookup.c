@@ -69,7 +69,8 @@ static void set_deadline(int socket, int option, uint64_t deadline_ns)
     setsockopt(socket, SOL_SOCKET, option, &timeout, sizeof(timeout));
 }
 
-static int receive_text(int socket, char **result)
+/* Takes the answers of one frame, and moves `next` past their lookups. */
+static int receive_texts(int socket, const struct lookup **next, const struct lookup *end)
 {
     void *bytes;
     size_t size;
@@ -77,8 +78,13 @@ static int receive_text(int socket, char **result)
 
     if (error)
         return error;
-    if (size)
-        *result = strndup(bytes, size);
+    for (size_t done = 0; done < size && *next < end; ++*next) {
+        size_t length = strnlen((const char *)bytes + done, size - done);
+
+        if (length)
+            *(*next)->result = strndup((const char *)bytes + done, length);
+        done += length + 1;
+    }
     free(bytes);
     return 0;
 }
@@ -107,9 +113,9 @@ static int exchange(int socket, const struct lookup_file *file, const struct loo
     if (error)
         return error;
     error = frame_send(socket, lookups, count * sizeof(*lookups));
-    for (size_t i = 0; error == 0 && i < count; i++) {
+    for (const struct lookup *next = lookups; error == 0 && next < lookups + count;) {
         set_deadline(socket, SO_RCVTIMEO, deadline_ns);
-        error = receive_text(socket, lookups[i].result);
+        error = receive_texts(socket, &next, lookups + count);
     }
     if (error)
         return error;

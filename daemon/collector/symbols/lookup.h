@@ -18,6 +18,7 @@ enum lookup_kind {
     LOOKUP_FUNCTION,
     LOOKUP_FUNCTION_SOURCE,
     LOOKUP_LINE,
+    LOOKUP_LOOP_LINE,
     LOOKUP_INLINED,
     LOOKUP_CALL_LINE
 };
@@ -28,8 +29,8 @@ struct lookup {
     char **result; /* gets a string for the caller to free, if there is an answer */
 };
 
-/* A batch is a frame with this, and a frame with its lookups. The child sends a frame of text for
- * each lookup, and then one with an int: 0 or -errno. */
+/* A batch is a frame with this, and a frame with its lookups. The child sends frames of terminated
+ * texts, with one text for each lookup, and then a frame with an int: 0 or -errno. */
 struct lookup_file {
     uint64_t build_id;
     char path[REGION_NAME_MAX + 1];
@@ -41,7 +42,7 @@ struct lookup_process {
     int socket;
 };
 
-/* Starts the process if need be. The lookups before a failure keep their results. Returns 0, or:
+/* Starts the process if need be. Some lookups before a failure keep their results. Returns 0, or:
  *   -ESTALE     the file cannot be read, or is not the one that ran
  *   -EBADMSG    its debug information is damaged
  *   -ENOMEM     the process ran out of memory

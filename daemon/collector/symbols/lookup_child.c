@@ -22,6 +22,7 @@ enum {
     MEMORY_SHARE = 4,
     /* A short symbol can stand for a name of gigabytes. */
     TEXT_MAX = 64 << 10,
+    FRAME_BYTES = 16 << 10,
 };
 
 static void set_soft_limit(int resource, rlim_t value)
@@ -71,6 +72,8 @@ static char *look_up(struct elf_file *elf, const struct lookup *lookup)
         return elf_file_function_source(elf, lookup->address);
     case LOOKUP_LINE:
         return elf_file_line(elf, lookup->address);
+    case LOOKUP_LOOP_LINE:
+        return elf_file_loop_line(elf, lookup->address);
     case LOOKUP_CALL_LINE:
         return elf_file_call_line(elf, lookup->address);
     case LOOKUP_INLINED:
@@ -96,15 +99,25 @@ static void open_file(struct last_file *last, const struct lookup_file *name)
     last->open_error = elf_file_open(name->path, name->build_id, &last->elf);
 }
 
+/* A frame for each answer would cost a compiler's thousands of functions more than their lookup. */
 static int answer_batch(const struct last_file *file, const struct lookup *lookups, size_t count)
 {
+    static char texts[FRAME_BYTES + TEXT_MAX + 1];
+    size_t used = 0;
+
     for (size_t i = 0; i < count; i++) {
         char *text = file->elf ? look_up(file->elf, &lookups[i]) : NULL;
-        int result = frame_send(STDIN_FILENO, text, text ? strnlen(text, TEXT_MAX) : 0);
+        size_t length = text ? strnlen(text, TEXT_MAX) : 0;
 
+        *(char *)mempcpy(texts + used, text ?: "", length) = '\0';
+        used += length + 1;
         free(text);
+        if (used < FRAME_BYTES && i + 1 < count)
+            continue;
+        int result = frame_send(STDIN_FILENO, texts, used);
         if (result)
             return result;
+        used = 0;
     }
     int outcome = file->elf ? elf_file_error(file->elf) : file->open_error;
     return frame_send(STDIN_FILENO, &outcome, sizeof(outcome));

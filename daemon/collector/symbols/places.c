@@ -202,6 +202,8 @@ void places_tidy_name(char *function)
 enum readable_parts places_readable_parts(const struct place_finder *finder,
                                           const struct site *site)
 {
+    bool skips_lines = path_is_c_library(site->path);
+
     for (size_t i = 0; i < finder->file_count; i++) {
         const struct code_file *file = finder->files[i];
 
@@ -209,9 +211,9 @@ enum readable_parts places_readable_parts(const struct place_finder *finder,
             continue;
         if (file->names_error)
             return READS_NOTHING;
-        return file->lines_error ? READS_NAMES : READS_ALL;
+        skips_lines |= file->lines_error != 0;
     }
-    return READS_ALL;
+    return skips_lines ? READS_NAMES : READS_ALL;
 }
 
 static char *name_by_address(const struct known_site *known)
@@ -351,13 +353,13 @@ static int find_lines(struct code_file *file, struct batch batch)
         if (!place->source)
             batch_add(&batch, LOOKUP_FUNCTION_SOURCE, known->site.function, &place->source);
         if (known->site.loop && !place->loop)
-            batch_add(&batch, LOOKUP_LINE, known->site.loop, &place->loop);
+            batch_add(&batch, LOOKUP_LOOP_LINE, known->site.loop, &place->loop);
         if (known->site.loop && !place->inlined)
             batch_add(&batch, LOOKUP_INLINED, known->site.loop, &place->inlined);
         if (known->site.loop && !known->call_line)
             batch_add(&batch, LOOKUP_CALL_LINE, known->site.loop, &known->call_line);
     }
-    if (!file->names_error && !file->lines_error)
+    if (!file->names_error && !file->lines_error && !path_is_c_library(file->path))
         file->lines_error = batch_ask(&batch, file);
     if (name_copies_by_their_calls(file))
         return -ENOMEM;
