@@ -107,6 +107,7 @@ BENCH_PROGRAMS := $(patsubst test/bench/%.c,$(BUILD)/bench/%,$(wildcard test/ben
 
 $(BUILD)/bench/kernels $(TEST)/threaded_blas: private PROGRAM_LIBS += \
 	$(shell $(PKG_CONFIG) --cflags --libs openblas)
+$(BUILD)/bench/kernels: private PROGRAM_LIBS += -lfftw3
 $(BUILD)/bench/%: test/bench/%.c include/carm.h test/bench/turns.h
 	$(LINK_PROGRAM) -O3 -march=native
 

@@ -24,7 +24,8 @@ struct code_range {
 };
 
 struct code_reader {
-    /* Reads no byte at or past `limit`. What is no instruction is a step to the next byte. */
+    /* Reads no byte at or past `limit`. What is no instruction is a step to the next byte. One step
+     * may cover several instructions that only go on. */
     void (*read_step)(const struct module *module, uintptr_t pc, uintptr_t limit,
                       struct step *step);
     /* Whether going round these ranges, in their order, does nothing but wait for another thread.

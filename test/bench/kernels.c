@@ -1,6 +1,7 @@
 /* Compares each kind of code inside a region with itself outside. Under dbi, that is counted time
  * over native time. */
 #include <cblas.h>
+#include <fftw3.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #define KERNEL static __attribute__((noinline)) void
 
 enum { LARGE = 1 << 23, SIDE = 512, ORDER = 192, ROWS = 20000, ROW_LENGTH_MAX = 16 };
+enum { LARGEST_TRANSFORM = 4096 };
 
 static double a[LARGE], b[LARGE], c[LARGE];
 static int row_start[ROWS + 1], column[ROWS * ROW_LENGTH_MAX];
@@ -121,6 +123,56 @@ KERNEL sort(int size)
     qsort(copy, size, sizeof(int), compare_columns);
 }
 
+/* Long straight code, with many constants. */
+KERNEL transform(int size)
+{
+    static fftw_plan plans[LARGEST_TRANSFORM + 1];
+
+    if (!plans[size])
+        plans[size] = fftw_plan_dft_1d(size, (fftw_complex *)b, (fftw_complex *)a, FFTW_FORWARD,
+                                       FFTW_ESTIMATE);
+    fftw_execute(plans[size]);
+}
+
+KERNEL format(int count)
+{
+    char text[64];
+
+    for (int i = 0; i < count; i++) {
+        snprintf(text, sizeof(text), "%d %g", column[i], b[i]);
+        a[i] = strtod(text + 2, NULL);
+    }
+}
+
+KERNEL allocate(int count)
+{
+    static void *blocks[ROWS];
+
+    for (int i = 0; i < count; i++)
+        blocks[i] = malloc(16 + (size_t)column[i] % 64);
+    for (int i = 0; i < count; i++)
+        free(blocks[i]);
+}
+
+KERNEL add_two(int i)
+{
+    a[i] += 2 * b[i];
+}
+
+KERNEL scale(int i)
+{
+    a[i] *= 0.5;
+}
+
+/* As virtual methods or an interpreter do. */
+KERNEL dispatch(int size)
+{
+    static void (*const volatile cases[])(int) = { add_one, add_two, scale };
+
+    for (int i = 0; i < size; i++)
+        cases[column[i % 64] % ARRAY_LENGTH(cases)](i);
+}
+
 static double milliseconds_of(void (*kernel)(int), int size, int repeats)
 {
     /* The compiler must not specialise the kernel for its size. */
@@ -169,5 +221,11 @@ int main(void)
     measure("calls_of_one_line", calls, 1000, 1000);
     measure("calls_by_recursion", descend, 27, 1);
     measure("calls_from_qsort", sort, ROWS, 1);
+    measure("calls_by_pointer", dispatch, 1000, 1000);
+    measure("calls_to_printf", format, 1000, 10);
+    measure("calls_to_malloc", allocate, 1000, 100);
+    measure("calls_to_fftw_60", transform, 60, 20000);
+    measure("calls_to_fftw_1000", transform, 1000, 1000);
+    measure("calls_to_fftw_4096", transform, LARGEST_TRANSFORM, 200);
     return 0;
 }

@@ -3,8 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Of one comparison: four instructions and a jump that is taken. */
-enum { OVERHEAD_COMPARISON_PS = 600, READING_ATTEMPTS = 8 };
+enum { READING_ATTEMPTS = 8 };
 
 /* A program that writes its code through another mapping must run one of these before it. */
 static bool serialises(const struct decoded_instruction *instruction)
@@ -93,6 +92,6 @@ void emit_comparison(struct emitter *emitter, const struct trace_bytes *copy, ui
         uint32_t is_same = x86_skip_if_rcx_is_zero(code);
         assembler_link(code, x86_jump(code), when_changed);
         x86_land(code, is_same);
-        emitter_add_overhead(emitter, OVERHEAD_COMPARISON_PS);
+        emitter_add_overhead(emitter, SLOTS_OF_COMPARISON);
     }
 }

@@ -49,7 +49,12 @@ static enum step_kind step_kind_of(enum flow flow)
 static void read_step(const struct module *module, uintptr_t pc, uintptr_t limit, struct step *step)
 {
     struct instruction instruction;
+    uintptr_t end_of_run = forms_skip_ordinary(pc, limit);
 
+    if (end_of_run != pc) {
+        *step = (struct step){ .next_pc = end_of_run, .kind = STEP_ON };
+        return;
+    }
     instruction_read_as_it_is(pc, limit, &instruction);
     if (instruction.flow == FLOW_UNSUPPORTED) {
         *step = (struct step){ .next_pc = pc + 1, .kind = STEP_ON };

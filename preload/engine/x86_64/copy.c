@@ -45,6 +45,7 @@ static void emit_far_copy(struct emitter *emitter, const struct instruction *ins
         if (scratch->far_base == NO_REGISTER)
             scratch->far_base = emitter_reserve_any(emitter, WITHOUT_EXTENSION_BIT);
         scratch->far_address = address;
+        emitter_add_overhead(emitter, SLOTS_OF_FAR_ADDRESS);
         x86_set(emitter->code, scratch->far_base, address);
     }
     rebase(copy_bytes(emitter->code, instruction), &instruction->form, scratch->far_base,

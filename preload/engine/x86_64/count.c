@@ -19,7 +19,7 @@ static uint64_t *emit_new_counter(struct emitter *emitter)
 {
     struct counters *counters = &emitter->engine->counters;
 
-    emitter_add_overhead(emitter, OVERHEAD_COUNT_PS);
+    emitter_add_overhead(emitter, SLOTS_OF_COUNT);
     emitter->path.has_grown = true;
     tally_id operations = counters_add_tallies(counters, emitter->path.earlier_operations,
                                                emitter->path.code_site, &emitter->path.operations);

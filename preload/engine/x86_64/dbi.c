@@ -11,6 +11,7 @@
 #include "preload/engine/x86_64/handlers.h"
 #include "preload/engine/x86_64/host.h"
 #include "preload/engine/x86_64/mapping.h"
+#include "preload/engine/x86_64/overhead.h"
 #include "preload/engine/x86_64/signals.h"
 #include "preload/engine/x86_64/syscalls.h"
 #include "preload/engine/x86_64/windows.h"
@@ -39,6 +40,7 @@ static int start_once(const char **obstacle)
         *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_disabled_reason();
     if (*obstacle)
         return -EPERM;
+    overhead_calibrate();
     if (host_prepare() != 0)
         *obstacle = "the CPU lacks XSAVE; --backend clock gives times";
     else if (forms_start() != 0)

@@ -1,6 +1,8 @@
 #include "preload/engine/x86_64/emitter.h"
 #include "preload/engine/x86_64/code_reader.h"
 
+#include <sys/param.h>
+
 enum { LOOKAHEAD = 64 };
 
 static charge_id price_of(struct emitter *emitter)
@@ -150,10 +152,13 @@ void emitter_charge(struct emitter *emitter, const struct instruction *instructi
 }
 
 /* A state map may leave out the latest of it, so that not each one needs a charge of its own. */
-void emitter_add_overhead(struct emitter *emitter, uint32_t overhead_ps)
+void emitter_add_overhead(struct emitter *emitter, uint32_t slots)
 {
+    uint32_t made_up = MIN(slots, emitter->saved_slots);
+
+    emitter->saved_slots -= made_up;
     if (emitter->counts && !emitter->is_waiting && !emitter->observed)
-        emitter->path.overhead_ps += overhead_ps;
+        emitter->path.overhead_ps += overhead_in_ps(slots - made_up);
 }
 
 void emitter_reserve(struct emitter *emitter, enum reg reg)
@@ -167,7 +172,7 @@ void emitter_reserve(struct emitter *emitter, enum reg reg)
     scratch->reserved |= REGISTER_BIT(reg);
     /* The current instruction may be about to change it. */
     scratch->saved |= REGISTER_BIT(reg) & ~(emitter->ahead ? emitter->ahead->form.registers : 0U);
-    emitter_add_overhead(emitter, OVERHEAD_SPILL_PS);
+    emitter_add_overhead(emitter, SLOTS_OF_SPILL);
     emitter_record_state(emitter);
 }
 

@@ -3,16 +3,8 @@
 
 #include "preload/code/sites.h"
 #include "preload/engine/x86_64/cost.h"
+#include "preload/engine/x86_64/overhead.h"
 #include "preload/engine/x86_64/stubs.h"
-
-/* What the added code costs, for the time-inflated flag. docs/performance.md has the calibration.
- */
-enum {
-    OVERHEAD_COUNT_PS = 250,
-    OVERHEAD_SPILL_PS = 300,
-    OVERHEAD_COUNTDOWN_PS = 1000,
-    OVERHEAD_INDIRECT_BRANCH_PS = 4000,
-};
 
 /* What the path from the fragment's entry to some point in it has cost. */
 struct path_cost {
@@ -49,6 +41,7 @@ struct emitter {
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
+    uint32_t saved_slots; /* by branches that the trace leaves out; they make up for later overhead */
     bool is_in_run_of_copies; /* so the last state map holds for this instruction too */
     struct module module;
     struct site_range site_range;
@@ -73,7 +66,7 @@ void emitter_record_state(struct emitter *emitter);
 
 /* The caller records the state, or moves on. */
 void emitter_charge(struct emitter *emitter, const struct instruction *instruction);
-void emitter_add_overhead(struct emitter *emitter, uint32_t overhead_ps);
+void emitter_add_overhead(struct emitter *emitter, uint32_t slots);
 
 /* Reserving a register spills it to its slot, and releasing it restores it. */
 void emitter_reserve(struct emitter *emitter, enum reg reg);

@@ -19,6 +19,7 @@ static void emit_link(struct emitter *emitter, uint32_t jump, uintptr_t target)
 
 void emit_exit(struct emitter *emitter, uintptr_t target)
 {
+    emitter_add_overhead(emitter, SLOTS_OF_TAKEN_BRANCH);
     emit_count(emitter, target);
     emit_link(emitter, x86_jump(emitter->code), target);
 }
@@ -72,6 +73,7 @@ uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch)
         x86_set(code, expected, 0 - branch->target);
         x86_add(code, RCX, RCX, expected, 0);
     }
+    emitter_add_overhead(emitter, SLOTS_OF_GUARD);
     uint32_t matched = x86_skip_if_rcx_is_zero(code);
     uint32_t jump = x86_jump(code);
     x86_land(code, matched);
@@ -84,6 +86,7 @@ uint32_t emit_early_guard(struct emitter *emitter, const struct instruction *ins
     enum reg expected = emitter_reserve_for_constant(emitter);
 
     x86_set(emitter->code, expected, instruction[guarded->distance].target);
+    emitter_add_overhead(emitter, SLOTS_OF_EARLY_GUARD);
     x86_compare_changing_flags(emitter->code, expected, RSP, guarded->stack_offset);
     return x86_jump_if(emitter->code, CONDITION_NOT_EQUAL);
 }
@@ -111,7 +114,7 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
     emit_followed(emitter, branch);
     record_at_target(emitter);
     if (emitter_has_cost(emitter)) {
-        emitter_add_overhead(emitter, OVERHEAD_INDIRECT_BRANCH_PS);
+        emitter_add_overhead(emitter, SLOTS_OF_LOOKUP);
         emit_count_through_rcx(emitter);
     }
     if (emitter->exit_request != REQUEST_RECORD) {
@@ -168,6 +171,7 @@ void emit_last(struct emitter *emitter, const struct instruction *instruction)
 
     if (hook || flow == FLOW_JUMP || flow == FLOW_CALL) {
         emit_stack_change(emitter, instruction);
+        emitter->saved_slots += SLOTS_OF_TAKEN_BRANCH;
         if (!hook)
             emitter_charge(emitter, instruction);
         emit_exit(emitter, hook ? hook : instruction->target);

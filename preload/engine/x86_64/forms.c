@@ -16,6 +16,8 @@ enum { FORM_CAPACITY = 1 << 15, NODE_CAPACITY = 1 << 13 };
 static struct tree {
     _Atomic uint16_t nodes[NODE_CAPACITY][UINT8_MAX + 1];
     _Atomic uint32_t last_node, form_count;
+    /* 0 for a form that is not ordinary. Whole functions are read by this small table. */
+    uint8_t ordinary_lengths[FORM_CAPACITY];
     struct form forms[FORM_CAPACITY];
 } * tree;
 
@@ -229,26 +231,47 @@ static void keep(const uint8_t *bytes, size_t deciding_count, struct form *form)
         return;
     tree->forms[index] = *form;
     tree->forms[index].is_kept = true;
+    if (form->flow == FLOW_NEXT && form->role != ROLE_PADDING && form->role != ROLE_PAUSE)
+        tree->ordinary_lengths[index] = form->length;
     form->is_kept = atomic_compare_exchange_strong(&tree->nodes[node][bytes[deciding_count - 1]],
                                                    &none, (uint16_t)(NODE_CAPACITY + index));
 }
 
-const struct form *form_kept_at(uintptr_t pc, uintptr_t limit)
+/* FORM_CAPACITY if no kept form starts with the bytes in the range. */
+static size_t index_of_form_at(uintptr_t pc, uintptr_t limit)
 {
     uint16_t branch = 0;
 
-    for (uintptr_t at = pc; tree && at < limit; at++) {
-        branch = atomic_load_explicit(&tree->nodes[branch][*(const uint8_t *)at],
+    for (; tree && pc < limit; pc++) {
+        branch = atomic_load_explicit(&tree->nodes[branch][*(const uint8_t *)pc],
                                       memory_order_acquire);
         if (branch == 0)
-            return NULL;
-        if (branch >= NODE_CAPACITY) {
-            const struct form *form = &tree->forms[branch - NODE_CAPACITY];
-
-            return form->length <= limit - pc ? form : NULL;
-        }
+            break;
+        if (branch >= NODE_CAPACITY)
+            return branch - NODE_CAPACITY;
     }
-    return NULL;
+    return FORM_CAPACITY;
+}
+
+const struct form *form_kept_at(uintptr_t pc, uintptr_t limit)
+{
+    size_t index = index_of_form_at(pc, limit);
+
+    if (index == FORM_CAPACITY || tree->forms[index].length > limit - pc)
+        return NULL;
+    return &tree->forms[index];
+}
+
+uintptr_t forms_skip_ordinary(uintptr_t pc, uintptr_t limit)
+{
+    for (;;) {
+        size_t index = index_of_form_at(pc, limit);
+        size_t length = index == FORM_CAPACITY ? 0 : tree->ordinary_lengths[index];
+
+        if (length == 0 || length > limit - pc)
+            return pc;
+        pc += length;
+    }
 }
 
 void form_decode(uintptr_t pc, uintptr_t limit, struct form *form)

@@ -61,6 +61,9 @@ void form_decode(uintptr_t pc, uintptr_t limit, struct form *form);
 /* NULL if no such instruction has been kept. It needs little stack, as in a signal handler. */
 const struct form *form_kept_at(uintptr_t pc, uintptr_t limit);
 
+/* The first address from `pc` on whose instruction may branch, pad or pause, or is not kept. */
+uintptr_t forms_skip_ordinary(uintptr_t pc, uintptr_t limit);
+
 static inline void form_add_cost(const struct form *form, struct cost *cost)
 {
     for (size_t i = 0; i < form->event_count; i++)

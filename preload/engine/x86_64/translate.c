@@ -68,6 +68,8 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
         emit_last(emitter, instruction);
         return false;
     }
+    if (instruction->is_followed)
+        emitter->saved_slots += flow == FLOW_JUMP_IF || flow == FLOW_JUMP ? SLOTS_OF_TAKEN_BRANCH : SLOTS_OF_CALL_OR_RETURN;
     return true;
 }
 
@@ -115,6 +117,7 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
     for (size_t step = 0; step < copies * trace->length; step++)
         goes_on = emit_step(emitter, &trace->instructions[step % trace->length], &exits);
     if (loop_offset) {
+        emitter_add_overhead(emitter, SLOTS_OF_TAKEN_BRANCH);
         emit_count(emitter, next_pc);
         assembler_link(emitter->code, x86_jump(emitter->code), loop_offset);
     } else if (goes_on) {
@@ -144,7 +147,7 @@ static void emit_countdown(struct emitter *emitter, const struct fragment *fragm
     struct assembler *code = emitter->code;
     uint64_t *countdown = &emitter->engine->counters.values[fragment->countdown];
 
-    emitter_add_overhead(emitter, OVERHEAD_COUNTDOWN_PS);
+    emitter_add_overhead(emitter, SLOTS_OF_COUNTDOWN);
     if (changes_flags) {
         x86_decrement_changing_flags(code, countdown);
         x86_jump_back_if_negative(code, when_hot);
