@@ -1,7 +1,9 @@
 #include "cli/launch/presentation.h"
 
 #include <errno.h>
+#include <math.h>
 
+#include "cli/formats/table.h"
 #include "cli/launch/unhooked.h"
 #include "cli/runs/missing_roof.h"
 #include "cli/summary/summary.h"
@@ -43,6 +45,21 @@ static void explain_empty_slice(const struct profiler *profiler)
     }
 }
 
+/* The slowdown of counted code is not known in seconds, so it is told point by point. */
+static void print_own_share(const struct profiler *profiler, const struct run_report *report)
+{
+    double wall_s = (double)(monotonic_ns() - profiler->start_ns) / (double)NS_PER_S;
+    double command_s = (double)profiler->times.elapsed_ns / (double)NS_PER_S;
+
+    if (profiler->closing.ending.passes != 1 || isnan(report->stalled_s))
+        return;
+    double inside_s = fmin(report->stalled_s, command_s), around_s = wall_s - command_s;
+    log_info("carm's own work took %.0f%% of the %s on the wall clock: %s inside the program, "
+             "which the times above leave out, and %s before and after it",
+             100 * (inside_s + around_s) / wall_s, phrase_for_seconds(wall_s).text,
+             phrase_for_seconds(inside_s).text, phrase_for_seconds(around_s).text);
+}
+
 int presentation_print(const struct profiler *profiler, const struct run_report *report)
 {
     summary_print(report);
@@ -54,6 +71,8 @@ int presentation_print(const struct profiler *profiler, const struct run_report 
     else if (report->hotspot_mode != AGGREGATE_REGION_MERGED && !profiler->closing.warnings.count &&
              !profiler->plan->counters.ignores_regions && !profiler_uses_perf(profiler))
         explain_static_papi(profiler->plan->command);
+    if (report->points.count)
+        print_own_share(profiler, report);
     if (counting_inflated_times(profiler, report))
         log_info("--merge-runs takes the times from a second, native pass");
     if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&

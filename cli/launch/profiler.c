@@ -12,6 +12,7 @@
 #include "cli/launch/unfinished.h"
 #include "cli/launch/unhooked.h"
 #include "cli/launch/workspace.h"
+#include "common/base/clock.h"
 #include "common/base/arguments.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
@@ -100,8 +101,9 @@ static int use_report(struct profiler *profiler, const struct run_report *report
 static int run_beside_command(struct profiler *profiler)
 {
     struct message reply;
-    int result = set_up(profiler);
 
+    profiler->start_ns = monotonic_ns();
+    int result = set_up(profiler);
     if (result)
         return result;
     struct timespec papi_output_before = stock_papi_output_time();

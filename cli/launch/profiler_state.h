@@ -16,6 +16,7 @@ struct profiler {
     struct child child;
     struct link link;
     struct perf_command perf;
+    uint64_t start_ns;          /* monotonic; before anything was set up */
     struct command_times times; /* of the last pass */
     off_t input_start;          /* of stdin, or -1 if it cannot be read again */
     struct run_request request;

@@ -17,6 +17,7 @@ struct view view_empty(enum aggregation aggregation)
         .total_bytes = NAN,
         .busy_threads = NAN,
         .outside_regions_s = NAN,
+        .stalled_s = NAN,
     };
 
     time_parts_forget(view.total_parts);
@@ -73,6 +74,28 @@ static int make_inclusive_points(struct merged_rows *merged, const char *app_nam
     return result;
 }
 
+/* In the pass that gives the times. NaN if no process has told. */
+static double stalled_s(const struct merged_rows *merged)
+{
+    const struct run *run = merged->run;
+    struct span *spans = run ? calloc(run->process_count, sizeof(*spans)) : NULL;
+    uint32_t timed_pass = merged_rows_timed_pass(merged);
+    size_t count = 0;
+
+    for (size_t i = 0; spans && i < run->process_count; i++) {
+        const struct kept_info *info = &run->processes[i]->info;
+
+        if (info->pass == timed_pass && info->stalled_ns > 0)
+            spans[count++] =
+                (struct span){ .first_ns = info->start_ns,
+                               .last_ns = info->start_ns + info->lifetime_ns + info->stalled_ns,
+                               .busy_ns = info->stalled_ns };
+    }
+    double seconds = count ? (double)spans_elapsed_ns(spans, count) / (double)NS_PER_S : NAN;
+    free(spans);
+    return seconds;
+}
+
 static int make_points(struct merged_rows *merged, const char *app_name, struct view *view)
 {
     struct points global;
@@ -82,6 +105,7 @@ static int make_points(struct merged_rows *merged, const char *app_name, struct 
         double outside_s = lifetime_s(merged) - global.items->runtime_s;
 
         set_totals(view, global.items);
+        view->stalled_s = stalled_s(merged);
         view->outside_regions_s = outside_s < 0 ? 0 : outside_s;
         if (view->aggregation == AGGREGATE_GLOBAL) {
             view->points = global;

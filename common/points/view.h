@@ -16,6 +16,7 @@ struct view {
     uint64_t total_instructions; /* 0 when not known */
     double total_parts[TIME_PART_COUNT];
     double outside_regions_s; /* beyond total_s, in a run that has regions */
+    double stalled_s; /* for which the runtime held up main threads; total_s leaves it out */
     struct mpi_time mpi;
     struct openmp_time openmp;
 };

@@ -9,7 +9,7 @@
 /* A process_info as a run keeps it. The strings and the events are the run's, and all of its
  * processes share those that are equal. */
 struct kept_info {
-    uint64_t id, start_ns, lifetime_ns;
+    uint64_t id, start_ns, lifetime_ns, stalled_ns;
     uint32_t pass;
     int32_t rank;
     uint32_t world_size, pid, end_signal, sample_period_ns;

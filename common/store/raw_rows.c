@@ -86,6 +86,7 @@ static json_object *process_without_events(const struct run_process *process)
     json_put_count(line, "end_signal", info->end_signal);
     json_put_count(line, "start_ns", info->start_ns);
     json_put_count(line, "lifetime_ns", info->lifetime_ns);
+    json_put_count(line, "stalled_ns", info->stalled_ns);
     json_put_count(line, "sample_period_ns", info->sample_period_ns);
     json_put_flag(line, "knows_off_cpu", info->knows_off_cpu);
     json_put_flag(line, "started_programs", info->started_programs);

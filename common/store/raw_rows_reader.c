@@ -89,6 +89,7 @@ static int read_process(json_object *line, struct loader *loader)
         .pass = get_count(line, "pass"),
         .start_ns = get_count(line, "start_ns"),
         .lifetime_ns = get_count(line, "lifetime_ns"),
+        .stalled_ns = get_count(line, "stalled_ns"),
         .pid = get_count(line, "pid"),
         .end_signal = get_count(line, "end_signal"),
         .sample_period_ns = get_count(line, "sample_period_ns"),

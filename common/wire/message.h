@@ -119,6 +119,7 @@ struct run_report {
     uint32_t metrics;                           /* that were asked for, and that some point has */
     double total_s;                             /* the time of the global point */
     double outside_regions_s;                   /* NaN if it has none, or that is not known */
+    double stalled_s;                           /* as in a view */
     struct reported_finding *findings;          /* of the first points of carm report */
     size_t finding_count;
 };

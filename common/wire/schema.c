@@ -52,6 +52,7 @@ static const struct field process[] = {
     SINCE(3, sample_period_ns, UINT32_MAX), SINCE(3, knows_off_cpu, 1), SINCE(3, started_programs, 1),
     SINCE(3, quota.millicpus, UINT32_MAX), SINCE(3, quota.group, UINT64_MAX),
     SINCE(3, events.most_access_bits, UINT32_MAX), SINCE(3, lifetime_ns, UINT64_MAX),
+    SINCE(3, stalled_ns, UINT64_MAX),
 };
 #undef TYPE
 
@@ -205,7 +206,7 @@ static const struct field report[] = {
     UNSIGNED(hotspot_count), UP_TO(hotspot_mode, AGGREGATION_COUNT - 1), UNSIGNED(metrics), DOUBLE(total_s),
     UP_TO(aggregation, AGGREGATION_COUNT - 1),
     LIST(findings, finding_count, UINT32_MAX, STRUCTS(findings, reported_finding)),
-    DOUBLE(outside_regions_s),
+    DOUBLE(outside_regions_s), DOUBLE(stalled_s),
 };
 #undef TYPE
 /* clang-format on */

@@ -113,6 +113,7 @@ void summary_fill(struct run_report *report, struct view *recorded, struct merge
 
     report->total_s = recorded->total_s;
     report->outside_regions_s = recorded->outside_regions_s;
+    report->stalled_s = recorded->stalled_s;
     if (machine_folder)
         result = stored_benchmarks_load(machine_folder, &benchmarks, &report->warnings);
     if (result == 0)

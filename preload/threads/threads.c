@@ -41,6 +41,7 @@ static struct registry {
     _Atomic uint64_t whole_count;
     struct ledger_row *first_whole_row;
     uint64_t main_lifetime_ns; /* before the main thread's present entry */
+    uint64_t main_start_ns;    /* monotonic; of its first entry */
     uint64_t earlier_cpu_ns;   /* of threads that ended before the process was measured */
 } registry;
 
@@ -51,6 +52,11 @@ static uint32_t open_at_fork_count;
 
 #define FOR_EACH_THREAD(name)                                                                      \
     for (struct thread * (name) = registry.first; (name); (name) = (name)->next)
+
+static bool is_main_thread(const struct thread *thread)
+{
+    return thread->entry->info.creation_order == 0;
+}
 
 struct thread *threads_reserve(void)
 {
@@ -131,17 +137,14 @@ static int begin_thread(struct thread *thread, enum thread_use use)
         thread->counting->set_counting(thread->counters, true);
     checkpoint_first(thread, &start);
     thread->first_time_ns = start.time_ns;
+    if (is_main_thread(thread) && !registry.main_start_ns)
+        registry.main_start_ns = thread->times.checkpoint_end_ns;
     if (is_whole)
         whole_row_begin(thread, whole_row, &start);
     thread->state = THREAD_RUNNING;
     rows_unlock(&thread->rows);
     current_thread = thread;
     return 0;
-}
-
-static bool is_main_thread(const struct thread *thread)
-{
-    return thread->entry->info.creation_order == 0;
 }
 
 static void end_current_thread(UNUSED void *data, UNUSED size_t number)
@@ -443,11 +446,16 @@ static void look_for_unseen_threads(uint64_t used_ns)
 
 static void note_lifetime(void)
 {
+    struct process_info *process = &ledger_header()->process;
+
     FOR_EACH_THREAD(thread)
     {
-        if (thread->state == THREAD_RUNNING && is_main_thread(thread))
-            ledger_header()->process.lifetime_ns =
-                registry.main_lifetime_ns + thread->times.last_time_ns - thread->first_time_ns;
+        if (thread->state != THREAD_RUNNING || !is_main_thread(thread))
+            continue;
+        uint64_t elapsed_ns = monotonic_ns() - registry.main_start_ns;
+        process->lifetime_ns =
+            registry.main_lifetime_ns + thread->times.last_time_ns - thread->first_time_ns;
+        process->stalled_ns = elapsed_ns - MIN(process->lifetime_ns, elapsed_ns);
     }
 }
 

@@ -7,12 +7,19 @@
 #include "preload/threads/slice.h"
 #include "preload/threads/threads.h"
 
+#define COSTLY_CHECKPOINT_NS (NS_PER_MS / 2)
+
 static THREAD_LOCAL ucontext_t *interrupted;
 
-/* A timer's period is CPU time, and so takes at least as long on the clock. */
+/* A timer's period is CPU time, and so takes at least as long on the clock. A checkpoint of a large
+ * program takes milliseconds, so that uses all of the period. */
 static bool checkpoint_is_due(const struct thread *thread)
 {
-    return monotonic_ns() - thread->times.checkpoint_end_ns >= LEDGER_CHECKPOINT_PERIOD_NS / 2;
+    const struct thread_times *times = &thread->times;
+    bool is_costly = times->checkpoint_end_ns - times->checkpoint_start_ns > COSTLY_CHECKPOINT_NS;
+
+    return monotonic_ns() - times->checkpoint_end_ns >=
+           LEDGER_CHECKPOINT_PERIOD_NS / (is_costly && thread->sampler.is_quick ? 1 : 2);
 }
 
 static void sample_stack(struct thread *thread)

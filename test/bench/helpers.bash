@@ -13,6 +13,19 @@ profile() {
         --aggregation region_merged "$@"
 }
 
+# add_seconds FILE COMMAND...
+add_seconds() {
+    local start=$EPOCHREALTIME
+    "${@:2}" >/dev/null 2>&1
+    { calculate 3 "$EPOCHREALTIME - $start" && echo; } >>"$1"
+}
+
+# For one rank, and a run of about ten seconds.
+write_hpcc_input() {
+    sed -e 's/^[0-9]* *Ns$/2500 Ns/' -e 's/^[0-9]* *\([PQ]s\)$/1 \1/' \
+        /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt 2>/dev/null || true
+}
+
 least() {
     sort -g "$1" | awk 'NR == 1 { print $1 }'
 }
