@@ -94,6 +94,7 @@ struct fragment {
     uint32_t offset;
     uint32_t next; /* in its bucket; 1 + an index, or 0 */
     site_id code_site;
+    site_id entered_call; /* if it is where the program enters MPI or OpenMP */
     uint8_t mode;
     bool in_branch_table[MODE_COUNT];
     bool is_cold : 1;     /* it counts down, and will get new code */

@@ -18,11 +18,14 @@ static bool has_recorded(const struct trace *path, uintptr_t pc)
     return false;
 }
 
-/* Only code that is counted as the head is can be part of its trace. */
-static bool is_in_counted_module(struct engine *engine, uintptr_t pc, struct module *module)
+/* Only code that is counted as the head is, or left out as it is, can be part of its trace. */
+static bool runs_in_mode_of_head(struct engine *engine, uintptr_t pc, struct module *module)
 {
+    enum module_kind own_kind =
+        engine->recording.head->mode == MODE_COUNTED ? MODULE_PROGRAM : MODULE_WAITING;
+
     return engine_find_module(engine, pc, module) == 0 &&
-           (module->kind == MODULE_PROGRAM || module->kind == MODULE_SUPPORT);
+           (module->kind == own_kind || module->kind == MODULE_SUPPORT);
 }
 
 /* A function that is hot by itself is still worth copying into its caller's trace. So is an
@@ -31,7 +34,7 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
 {
     const struct trace *path = &engine->recording.path;
     const struct instruction *last = &path->instructions[path->length - 1];
-    const struct fragment *there = cache_find(&engine->cache, pc, MODE_COUNTED);
+    const struct fragment *there = cache_find(&engine->cache, pc, engine->recording.head->mode);
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
     return pc == engine->recording.head->pc || closes_inner_loop ||
@@ -40,7 +43,7 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
 
 static bool is_at_hot_loop(struct engine *engine, uintptr_t pc)
 {
-    const struct fragment *there = cache_find(&engine->cache, pc, MODE_COUNTED);
+    const struct fragment *there = cache_find(&engine->cache, pc, engine->recording.head->mode);
 
     return pc == engine->recording.head->pc || (there && there->is_loop && !there->is_dispatcher);
 }
@@ -104,11 +107,11 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
     struct trace *path = &recording->path;
     uintptr_t pc = engine->target;
     struct module module;
-    bool goes_on = is_in_counted_module(engine, pc, &module);
 
-    if (request->request == REQUEST_START_RECORDING) {
-        start_recording(engine, cache_find(&engine->cache, pc, MODE_COUNTED));
-    } else {
+    if (request->request == REQUEST_START_RECORDING)
+        start_recording(engine, cache_find(&engine->cache, pc, request->mode));
+    bool goes_on = runs_in_mode_of_head(engine, pc, &module);
+    if (request->request == REQUEST_RECORD) {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
         if (leaves_own_loop(recording) && recording->head->attempts < ATTEMPTS_MAX - 1)
             return false;
@@ -119,7 +122,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
     }
-    if (path->length && is_in_counted_module(engine, recording->head->pc, &module))
+    if (path->length && runs_in_mode_of_head(engine, recording->head->pc, &module))
         translate_again(engine, recording->head, path, &module);
     return false;
 }

@@ -302,7 +302,7 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
         return NULL;
     struct fragment *fragment = cache_add(&engine->cache, pc, mode);
     struct emitter emitter = start_emitting(engine, trace, mode, module);
-    fragment->is_cold = emitter.counts && mode == MODE_COUNTED && !is_generated &&
+    fragment->is_cold = !mode_is_in_window(mode) && module->kind != MODULE_RUNTIME && !is_generated &&
                         trace->instructions[0].flow != FLOW_SYSCALL;
     if (emitter.observed || is_generated)
         fragment->is_loop = closes_own_loop(trace);
@@ -310,7 +310,8 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
     if (fragment->is_cold)
         fragment->countdown = counters_add_countdown(&engine->counters, ends_at_own_start(trace) ? HOT_LOOP_ENTRIES : HOT_ENTRIES);
     if (module->kind == MODULE_WAITING && mode_counts(callers))
-        emitter.entered_call = site_of_entered_call(engine, pc, module);
+        fragment->entered_call = site_of_entered_call(engine, pc, module);
+    emitter.entered_call = fragment->entered_call;
     if (pc == (uintptr_t)gate_call)
         emit_gate(&emitter);
     else if (handler != pc)
@@ -326,8 +327,11 @@ uint32_t translate_for_recording(struct engine *engine, const struct trace *bloc
                                  const struct module *module)
 {
     uint32_t offset = engine->cache.code.offset;
-    struct emitter emitter = start_emitting(engine, block, MODE_COUNTED, module);
+    const struct fragment *head = engine->recording.head;
+    struct emitter emitter = start_emitting(engine, block, head->mode, module);
 
+    if (block->instructions[0].pc == head->pc)
+        emitter.entered_call = head->entered_call;
     emitter.exit_request = REQUEST_RECORD;
     emit_trace(&emitter, block, 0);
     return offset;
@@ -352,16 +356,17 @@ void translate_again(struct engine *engine, struct fragment *fragment, struct tr
                      const struct module *module)
 {
     struct assembler old_entry = engine->cache.code;
-    struct emitter emitter = start_emitting(engine, path, MODE_COUNTED, module);
+    struct emitter emitter = start_emitting(engine, path, fragment->mode, module);
 
+    emitter.entered_call = fragment->entered_call;
     old_entry.offset = fragment->offset;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
     fragment->is_dispatcher = starts_with_dispatch(path);
     early_guards_place(path);
     /* An indirect branch then falls from its check into the code. */
-    if (fragment->in_branch_table[MODE_COUNTED] && !fragment->is_loop && !emitter.log_cursor)
-        emit_target_check(engine, fragment->pc, MODE_COUNTED, fragment->code_site);
+    if (fragment->in_branch_table[fragment->mode] && !fragment->is_loop && !emitter.log_cursor)
+        emit_target_check(engine, fragment->pc, fragment->mode, fragment->code_site);
     emit_fragment(&emitter, fragment, path, 0);
     assembler_link(&old_entry, x86_jump(&old_entry), fragment->offset);
     cache_move_links(&engine->cache, fragment);
