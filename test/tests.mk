@@ -15,12 +15,14 @@ MPIS := $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)),$(mpi)))
 
 UNIT_NAMES := $(basename $(notdir $(wildcard test/unit/*_test.c)))
 ifneq ($(ARCH),x86_64)
-UNIT_NAMES := $(filter-out cost_test,$(UNIT_NAMES))
+UNIT_NAMES := $(filter-out cost_test forms_test,$(UNIT_NAMES))
 endif
 UNIT_TESTS := $(addprefix $(TEST)/unit/,$(UNIT_NAMES))
 
 $(TEST)/unit/cost_test: $(call objects_of,$(ENGINE)/cost.c $(ENGINE)/decode.c \
 	preload/engine/events.c preload/base/proc.c)
+$(TEST)/unit/forms_test: $(call objects_of,$(addprefix $(ENGINE)/,forms.c instruction.c describe.c \
+	cost.c decode.c) preload/engine/events.c preload/base/memory.c preload/base/proc.c)
 $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(COMMON) $(LIBS) -lcmocka -ldl -o $@

@@ -37,7 +37,7 @@ needs_numpy() {
 @test "LAMMPS on two ranks" {
     needs_program lmp
     same_as_native '/^ *100 /p' mpirun.openmpi -np 2 "${LAMMPS[@]}"
-    holds 'first(.points[] | select(.code.module)) | (.label | test("PairLJCut::compute")) and .num_ranks == 2'
+    holds 'first(.points[] | select(.total_flops > 0)) | (.label | test("PairLJCut::compute")) and .num_ranks == 2'
     is_all_counted
 }
 

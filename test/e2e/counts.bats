@@ -8,7 +8,7 @@ kernel_counts() {
     needs_engine
     for program in kernels kernels_fixed; do
         scenario "$program" "$1"
-        equal "$(record ".points[0].counts | map_values(. / 1000)" | jq -cS .)" "$(jq -ncS "$2")"
+        equal "$(record ".points[0].counts | map_values(. / 20000)" | jq -cS .)" "$(jq -ncS "$2")"
         is_clean_run
     done
 }
@@ -64,6 +64,15 @@ kernel_counts() {
     kernel_counts live_state '{bytes_loaded: (3 + 8 + 8), bytes_stored: (8 + 8)}'
 }
 
+@test "a function may return elsewhere, with a result in the flags" {
+    kernel_counts changed_returns '{flops_f64_scalar: (3 / 16),
+        bytes_loaded: (2 * 8 + 8 + 8), bytes_stored: (3 * 8 + 2 * 8 + 3 * 8)}'
+}
+
+@test "jumps through a register keep it, whichever way they go" {
+    kernel_counts dispatches '{flops_f64_scalar: (3 / 2)}'
+}
+
 @test "alignment checking does not trip the engine" {
     kernel_counts alignment_check '{flops_f64_scalar: 1, bytes_loaded: (2 * 12), bytes_stored: (2 * 12)}'
 }
@@ -85,6 +94,10 @@ agrees_with_oracle() {
         equal "$(record '.points[0] | "\(.total_flops) \(.counts.bytes_loaded) \(.counts.bytes_stored)"')" \
             "$expected"
         holds '.points[0].total_flops > 500'
+        # Single-stepping is too slow for code to become hot, so that is compared with a multiple.
+        scenario "$program" "$1" 5000
+        equal "$(record '.points[0] | [.total_flops, .counts.bytes_loaded, .counts.bytes_stored] |
+            map(. / 5000 | tostring) | join(" ")')" "$expected"
     done
 }
 

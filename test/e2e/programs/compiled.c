@@ -86,11 +86,13 @@ static __attribute__((noinline)) void run_calls(void)
 #define REGION(name)                                                                               \
     SCENARIO(name)                                                                                 \
     {                                                                                              \
-        fill();                                                                                    \
-        begin(#name);                                                                              \
-        run_##name();                                                                              \
-        end(#name);                                                                                \
-        sink = 0;                                                                                  \
+        for (long turn = 0; turn < (number ? number : 1); turn++) {                                \
+            fill();                                                                                \
+            begin(#name);                                                                          \
+            run_##name();                                                                          \
+            end(#name);                                                                            \
+            sink = 0;                                                                              \
+        }                                                                                          \
     }
 
 REGION(loops)

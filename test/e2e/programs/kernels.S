@@ -1,5 +1,6 @@
 /* Kernels whose counts can be read off their text; counts.bats works them out. Each is one region,
- * whose body runs 1000 times with RBX counting down, RBP at 4 KB of zeros and R12 at 4 KB more. */
+ * whose body runs 20,000 times, which makes its code hot. RBX counts down, RBP is at 4 KB of zeros
+ * and R12 at 4 KB more. */
 .macro KERNEL name
 	.pushsection .rodata
 .Lname_\name: .asciz "\name"
@@ -14,7 +15,7 @@
 	push %r12
 	lea source(%rip), %rbp
 	lea destination(%rip), %r12
-	mov $1000, %ebx
+	mov $20000, %ebx
 	lea .Lname_\name(%rip), %rdi
 	call PAPI_hl_region_begin@PLT
 .Lloop_\name:
@@ -191,6 +192,69 @@ KERNEL live_state
 	cmp -64(%rsp), %rbx
 	EXPECT_EQUAL
 END live_state
+
+/* These three return to RAX, with the flags of a result of 0. */
+redirects_before_epilogue:
+	push %rbx
+	sub $16, %rsp
+	mov %rax, 24(%rsp)
+	add $16, %rsp
+	xor %ebx, %ebx
+	pop %rbx
+	ret
+redirects_after_flags:
+	xor %ecx, %ecx
+	mov %rax, (%rsp)
+	ret
+redirects_by_moving_stack:
+	push %rax
+	push %rbx
+	xor %ecx, %ecx
+	lea 8(%rsp), %rsp
+	ret $8
+
+/* One return in sixteen goes elsewhere and multiplies, well after the trace has expected the other
+ * place. */
+.macro CALL_REDIRECTED function
+	lea 1f(%rip), %rax
+	lea 2f(%rip), %rdx
+	test $15, %bl
+	cmovz %rdx, %rax
+	call \function
+1:	EXPECT_EQUAL
+	jmp 3f
+2:	EXPECT_EQUAL
+	mulsd %xmm1, %xmm1
+3:
+.endm
+
+KERNEL changed_returns
+	CALL_REDIRECTED redirects_before_epilogue
+	CALL_REDIRECTED redirects_after_flags
+	CALL_REDIRECTED redirects_by_moving_stack
+END changed_returns
+
+/* The engine borrows both registers for such branches. The jumps alternate between two cases. */
+.macro DISPATCH register
+	lea 1f(%rip), \register
+	lea 2f(%rip), %rdx
+	test $1, %bl
+	cmovz %rdx, \register
+	mov \register, %rdx
+	jmp *\register
+1:	addsd %xmm0, %xmm0
+2:	cmp \register, %rdx
+	EXPECT_EQUAL
+.endm
+
+KERNEL dispatches
+	DISPATCH %rcx
+	DISPATCH %r11
+	mov %rbx, %r11
+	DISPATCH %r9
+	cmp %rbx, %r11
+	EXPECT_EQUAL
+END dispatches
 
 /* Alignment checking stays on through translation, and then is switched off. */
 KERNEL alignment_check
