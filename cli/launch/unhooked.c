@@ -10,6 +10,7 @@
 
 #include "common/base/text.h"
 #include "common/console/log.h"
+#include "common/launch/launchers.h"
 
 #define STOCK_PAPI_OUTPUT "papi_hl_output"
 
@@ -152,6 +153,13 @@ void explain_static_papi(char *const *command)
     free(program);
 }
 
+static bool starts_container(char *const *command)
+{
+    while (*command && !launcher_is_container_tool(*command))
+        command++;
+    return *command;
+}
+
 void explain_missing_results(char *const *command)
 {
     char *program = find_obstacle(command, OBSTACLE_SETUID);
@@ -160,6 +168,12 @@ void explain_missing_results(char *const *command)
         log_warning("nothing was measured: %s is set-user-ID, so the loader ignores LD_PRELOAD",
                     program);
         log_hint("profile a copy without that bit; put sudo before carm, not after it");
+    } else if (starts_container(command)) {
+        log_warning("nothing was measured: the runtime was not loaded in the container, or could "
+                    "not report from there");
+        log_hint("mount carm's folder at the same path (--bind), and leave out --cleanenv and "
+                 "--contain; or run carm profile inside the container");
+        log_hint("a container that is older than this host needs carm's portable tarball");
     } else {
         log_warning("nothing was measured, so there is nothing to store");
         log_hint("shells, make and launchers are left out, so the command must start a program; a "

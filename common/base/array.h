@@ -13,11 +13,15 @@
 static inline int array_make_room(void *address, size_t count, size_t element_size)
 {
     void *elements;
+    size_t size;
 
     if (count & (count - 1))
         return 0;
+    /* The runtime also works with glibc 2.17, which has no reallocarray. */
+    if (__builtin_mul_overflow(count ? 2 * count : 1, element_size, &size))
+        return -ENOMEM;
     memcpy(&elements, address, sizeof(elements));
-    elements = reallocarray(elements, count ? 2 * count : 1, element_size);
+    elements = realloc(elements, size);
     if (!elements)
         return -ENOMEM;
     memcpy(address, &elements, sizeof(elements));

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -11,7 +12,8 @@ static inline uint64_t random_id(void)
 {
     uint64_t id;
 
-    if (getrandom(&id, sizeof(id), GRND_NONBLOCK) == sizeof(id))
+    /* glibc 2.17, which many containers have, lacks the function. */
+    if (syscall(SYS_getrandom, &id, sizeof(id), GRND_NONBLOCK) == sizeof(id))
         return id;
     return clock_ns(CLOCK_REALTIME) ^ ((uint64_t)getpid() << 40);
 }

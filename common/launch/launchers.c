@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/array.h"
+#include "common/base/text.h"
 #include "common/measurement/measurement.h"
 #include "common/wire/environment.h"
 
@@ -10,7 +11,7 @@
 static const char *const local_launchers[] = {
     "sh", "bash", "dash", "zsh", "ksh", "ksh93", "mksh", "csh", "bsd-csh", "tcsh", "fish", "busybox",
     "make", "gmake", "env", "time", "timeout", "nice", "nohup", "stdbuf", "taskset", "numactl",
-    "setsid", "xargs", "apptainer", "singularity", "salloc", "sbatch", NULL,
+    "setsid", "xargs", "salloc", "sbatch", NULL,
 };
 
 static const char *const daemons[] = {
@@ -20,6 +21,11 @@ static const char *const daemons[] = {
 static const char *const cluster_launchers[] = {
     "mpirun", "mpiexec", "mpiexec_mpt", "orterun", "prterun", "oshrun", "srun", "aprun", "jsrun",
     "lrun", "ibrun", "flux", NULL,
+};
+
+/* The last ones serve a container's image. */
+static const char *const container_tools[] = {
+    "apptainer", "singularity", "squashfuse", "squashfuse_ll", "fuse-overlayfs", "fuse2fs", NULL,
 };
 
 /* Debian and MPICH keep several MPIs apart by these. */
@@ -46,6 +52,14 @@ enum launcher_kind launcher_kind_of_name(const char *name, size_t length)
     if (is_listed(name, length, daemons))
         return LAUNCHER_DAEMON;
     return is_listed(name, length, local_launchers) ? LAUNCHER_LOCAL : NOT_A_LAUNCHER;
+}
+
+bool launcher_is_container_tool(const char *path)
+{
+    const char *name = text_base_name(path);
+
+    return is_listed(name, strlen(name), container_tools) || strstr(path, "/libexec/apptainer/") ||
+           strstr(path, "/libexec/singularity");
 }
 
 /* UNKNOWN_NUMBER unless the variable holds a number from 0 to `largest`. */

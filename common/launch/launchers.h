@@ -1,6 +1,7 @@
 /* The programs that exist to start others, and the ranks that they give. Nothing here allocates. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,10 @@ enum launcher_kind {
 /* What a program with this file name would be. A name is only a hint: a user's program may have
  * any. `name` need not be terminated. */
 enum launcher_kind launcher_kind_of_name(const char *name, size_t length);
+
+/* Whether it is Apptainer or Singularity, or one of the programs that those start a container with.
+ */
+bool launcher_is_container_tool(const char *path);
 
 struct launcher_place {
     int32_t rank;        /* UNKNOWN_NUMBER without a launcher */

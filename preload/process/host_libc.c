@@ -95,7 +95,7 @@ static void explain(const char *program)
     if (gnu_get_libc_version)
         snprintf(reason, sizeof(reason),
                  "it has glibc %s, and this build of carm needs %s; use a newer system or "
-                 "container, or carm's portable tarball, which needs 2.28",
+                 "container, or carm's portable tarball",
                  gnu_get_libc_version(), glibc_needed());
     else
         snprintf(reason, sizeof(reason),

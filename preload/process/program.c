@@ -47,6 +47,8 @@ bool is_bystander_by_path(const char *file)
 {
     const char *name = text_base_name(file);
 
+    if (launcher_is_container_tool(file))
+        return true;
     return is_in_system_folder(file) &&
            (settings.is_detached || launcher_kind_of_name(name, strlen(name)) != NOT_A_LAUNCHER);
 }
@@ -87,7 +89,7 @@ void program_note_if_it_worked(bool has_child)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-    if (is_in_system_folder(path) || cpu_ns < loaded_cpu_ns)
+    if (is_in_system_folder(path) || launcher_is_container_tool(path) || cpu_ns < loaded_cpu_ns)
         return;
     cpu_ns -= loaded_cpu_ns;
     bool was_busy = cpu_ns > (monotonic_ns() - loaded_ns) / 2;

@@ -4,6 +4,7 @@
 load tarball
 
 ROOT=$BATS_FILE_TMPDIR/root
+OLDEST_SYSROOT=$BUILD/portable/apart/x86_64-conda-linux-gnu/sysroot
 
 setup_file() {
     unpack
@@ -13,7 +14,8 @@ setup_file() {
     cp "$TOOLS/bin/bash" "$ROOT/shell/bin"
     cp "$TOOLS"/lib/{libreadline.so.8,libtinfo*.so.6} "$ROOT/shell/lib"
     ln -s /shell/bin/bash "$ROOT/bin/sh"
-    old_cc "$BATS_TEST_DIRNAME/threads.c" -o "$BATS_FILE_TMPDIR/threads"
+    old_cc --sysroot "$OLDEST_SYSROOT" -idirafter "$SYSROOT/usr/include" \
+        "$BATS_TEST_DIRNAME/threads.c" -o "$BATS_FILE_TMPDIR/threads"
 }
 
 # Sets $root to the words that enter the root, as a container does: with this process's
@@ -37,6 +39,11 @@ log_in() {
         inside=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups "${inside[@]}")
     fi
     RECORDS=.local/share/carm/test/applications.jsonl
+}
+
+needs_newer_host() {
+    [[ $(readelf -V "$RUNTIME") == *GLIBC_2.3[0-9]* ]] ||
+        skip "this host's own build needs no more than glibc 2.28"
 }
 
 # succeeds LINE
@@ -99,11 +106,28 @@ succeeds() {
 }
 
 @test "in a root that is too old for the runtime, the program still runs, and carm says why" {
-    [[ $(readelf -V "$BUILD/lib/libcarm_preload.so") == *GLIBC_2.3[0-9]* ]] ||
-        skip "this host's own build needs no more than glibc 2.28"
+    needs_newer_host
     enter_root
     CARM=$BUILD/bin/carm profile -- "${root[@]}" --ro-bind "$BUILD" "$BUILD" --bind "$PWD" "$PWD" \
         /bin/sh -c '/threads && echo ran'
     equal "$output" ran
     says "it has glibc 2.28, and this build of carm needs 2.3"
+}
+
+@test "the tarball's runtime also counts in a container with glibc 2.17" {
+    enter_root
+    profile --backend dbi -- "${root[@]}" --ro-bind "$OLDEST_SYSROOT/lib64" /lib64 \
+        --ro-bind "$UNPACKED" "$UNPACKED" --bind "$PWD" "$PWD" /bin/sh -c 'echo /lib64/libc-*; /threads'
+    equal "$output" /lib64/libc-2.17.so
+    flops_are add 150000000
+    is_clean_run
+}
+
+@test "the loader of glibc 2.17 goes on without a runtime that needs more" {
+    needs_newer_host
+    enter_root
+    CARM=$BUILD/bin/carm profile -- "${root[@]}" --ro-bind "$OLDEST_SYSROOT/lib64" /lib64 \
+        --ro-bind "$BUILD" "$BUILD" /bin/sh -c '/threads && echo ran'
+    equal "$output" ran
+    says "cannot be preloaded"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Programs whose C library the runtime cannot work with, as in an old container.
+# Programs that the runtime cannot be loaded into, as in a container with another C library.
 # test/portable/old_root.bats has the same with a real old glibc.
 # shellcheck disable=SC2016,SC2034,SC2154
 load helpers
@@ -62,4 +62,15 @@ runs_unchanged() {
     says "its C library is not glibc"
     flops_are a 1000
     holds '.metadata.complete == false'
+}
+
+@test "Apptainer's own programs are left out, and a container that hides the runtime is explained" {
+    install -D "$(type -P awk)" libexec/apptainer/bin/starter
+    printf '#!/bin/sh\nlibexec/apptainer/bin/starter "BEGIN { while (++i < 1e6); print i }"\n' >apptainer
+    chmod +x apptainer
+    profile -- ./apptainer exec image.sif ./app
+    equal "$output" 1000000
+    says "the runtime was not loaded in the container"
+    says "mount carm's folder at the same path"
+    nothing_is_stored
 }
