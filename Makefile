@@ -16,12 +16,15 @@ ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
 PACKAGES := libzmq $(MSGPACK) json-c libsodium libdw zlib hwloc libmicrohttpd gnutls \
 	$(if $(filter yes,$(WITH_CAIRO)),cairo)
+# Who gives PACKAGE_LIBS and PACKAGE_CFLAGS needs no pkg-config.
+ifneq ($(origin PACKAGE_LIBS),command line)
 # One missing package would leave the others without flags, and have them all reported as missing.
 UNKNOWN_PACKAGES := $(shell for package in $(PACKAGES); do \
 	$(PKG_CONFIG) --exists $$package 2>/dev/null || echo $$package; done)
 package_flags = $(shell $(PKG_CONFIG) $(1) $(filter-out $(UNKNOWN_PACKAGES),$(PACKAGES)) 2>/dev/null)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(call package_flags,--cflags))
 PACKAGE_LIBS := $(call package_flags,--libs)
+endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla $(WERROR)
 # Objects are shared between the programs and the library, so all are built as the library needs.
@@ -48,9 +51,11 @@ OTHER_ENGINES := $(addsuffix /%,$(filter-out $(ENGINE),$(ENGINE_FOLDERS)))
 PRELOAD_SOURCES := $(filter-out $(OTHER_ENGINES),$(call sources_in,preload))
 
 ifeq ($(ARCH),x86_64)
-ZYDIS_SONAME := $(shell objdump -p "$$($(CC) $(LDFLAGS) -print-file-name=libZydis.so)" 2>/dev/null \
-	| awk '$$1 == "SONAME" { print $$2 }')
-REQUIRED_CFLAGS += -DZYDIS_SONAME='"$(or $(ZYDIS_SONAME),libZydis.so)"'
+# The runtime loads the one that the linker would find.
+ZYDIS_LIBRARY := $(shell $(CC) $(filter -L%,$(LDFLAGS)) -shared -nostdlib -Wl,--trace -l:libZydis.so \
+	-o /dev/null 2>/dev/null | tr '()' '  ' | grep -o '[^ ]*/libZydis\.so')
+ZYDIS_SONAME := $(shell readelf -d $(ZYDIS_LIBRARY) 2>/dev/null | sed -n 's/.*(SONAME).*\[\(.*\)]/\1/p')
+REQUIRED_CFLAGS += -DZYDIS_SONAME='"$(ZYDIS_SONAME)"'
 endif
 
 COMMON := $(BUILD)/obj/libcommon.a
@@ -66,7 +71,7 @@ all: $(PRODUCT)
 $(CHECKED): scripts/check-dependencies
 	@mkdir -p $(@D)
 	@rm -f $(@D)/checked-*
-	@ARCH=$(ARCH) WITH_CAIRO=$(WITH_CAIRO) WITH_PAPI=$(WITH_PAPI) \
+	@ARCH=$(ARCH) WITH_CAIRO=$(WITH_CAIRO) WITH_PAPI=$(WITH_PAPI) ZYDIS_SONAME=$(ZYDIS_SONAME) \
 		UNKNOWN_PACKAGES='$(UNKNOWN_PACKAGES)' $< $(CC) $(PACKAGE_CFLAGS) $(CPPFLAGS) >$@
 
 $(BUILD)/obj/%.o: % Makefile $(CHECKED)

@@ -40,6 +40,14 @@ $(BUILD)/runner: $(RUNNER_SOURCE) $(PACKAGING)/packaging.mk
 	$(CC) -std=gnu11 -O1 -falign-loops=32 -pthread -fPIC -pie -rdynamic $(RUNNER_SOURCE) \
 		-L$(BUILD)/obj -l:kernels.so -o $@
 
+.PHONY: lint-recipes
+lint: lint-recipes
+
+lint-recipes:
+	flake8 --max-line-length 100 $(PACKAGING)/spack_repo
+	mypy --cache-dir $(BUILD)/mypy --disallow-untyped-defs --ignore-missing-imports \
+		--no-site-packages $(PACKAGING)/spack_repo/carm/packages/carm/package.py
+
 SHELL_SCRIPTS := $(filter-out $(PACKAGING) $(PACKAGING)/%,$(SHELL_SCRIPTS)) \
 	$(wildcard test/portable/*.bats) $(PACKAGING)/completion.bash \
 	$(shell find $(PACKAGING) -type f -perm -u+x)

@@ -21,6 +21,7 @@ header() {
     header hwloc.h '#define HWLOC_API_VERSION 0x00010b00'
     header cairo.h '#include <not-installed.h>'
     header gnutls/gnutls.h '#define GNUTLS_VERSION "3.10.0"'
+    header Zydis/Zydis.h '#define ZYDIS_VERSION 0x0004000100000000ULL'
     build -j2
     equal "$status" 2
     says "json-c is 0.13.1, and 0.14 or later is needed; install it (Debian: libjson-c-dev)"
@@ -37,6 +38,19 @@ header() {
     says "'no-such-cc' cannot compile C"
     build WITH_PAPI=0
     says "WITH_PAPI must be yes or no"
+}
+
+@test "the runtime is built for the Zydis that LDFLAGS leads to" {
+    needs_engine
+    cc -shared -x c /dev/null -Wl,-soname,libZydis.so.4.9 -o libZydis.so
+    build --dry-run LDFLAGS="-L$PWD" "$PWD/build/obj/preload/engine/x86_64/decode.c.o"
+    [[ $output == *'-DZYDIS_SONAME='?'"libZydis.so.4.9"'* ]]
+}
+
+@test "the recipes for conda and Spack have this version" {
+    version=$("$CARM" --version | grep -oE '[0-9.]+$')
+    grep -F "version: \"$version\"" "$SOURCES/scripts/packaging/conda/recipe.yaml"
+    grep -F "version(\"$version\")" "$SOURCES/scripts/packaging/spack_repo/carm/packages/carm/package.py"
 }
 
 @test "doctor lists the parts of this build, with the versions that pkg-config knows" {

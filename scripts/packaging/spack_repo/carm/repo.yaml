@@ -1,0 +1,3 @@
+repo:
+  namespace: carm
+  api: v2.0
