@@ -89,8 +89,9 @@ static const struct point *choose_function(const struct points *points, const ch
     else if (!chosen)
         log_error("no function with '%s' in its name took enough time to be a point", wanted);
     if (other || !chosen)
-        log_hint("'carm report --aggregation function' lists them. For a function that mostly "
-                 "calls others, give --callees");
+        log_hint("'carm report --aggregation function' lists them");
+    if (!chosen)
+        log_hint("for a function whose time is in those that it calls, give --callees");
     return other ? NULL : chosen;
 }
 

@@ -181,7 +181,7 @@ interface MpiTime {
   slowest_rank: number;
   slowest_host: string;
   calls: { name: string; mean_seconds: number; most_seconds: number; most_rank: number }[];
-  by_rank: { rank: number; host: string; useful_seconds: number; seconds: number }[];
+  by_rank: { rank: number; host: string; useful_seconds: number; seconds: number; off_cpu_seconds?: number }[];
 }
 
 interface OpenmpTime {

@@ -6,16 +6,18 @@ enum { INDENT = 4 };
 
 static int print_mpi_ranks(FILE *file, const struct mpi_time *time)
 {
-    struct table table = { .alignments = "llrr" };
+    struct table table = { .alignments = "llrrr" };
 
     fputc('\n', file);
-    table_add_all(&table, (const char *[]){ "    Rank", "Host", "Useful", "In MPI", NULL });
+    table_add_all(&table, (const char *[]){ "    Rank", "Host", "In MPI", "Useful",
+                                            "Of that, off the CPU", NULL });
     for (size_t i = 0; i < time->listed_count; i++) {
         const struct mpi_rank_time *rank = &time->listed[i];
 
         table_add(&table, "    %u", rank->rank);
-        table_add_all(&table, (const char *[]){ rank->host, phrase_for_seconds(rank->useful_s).text,
-                                                phrase_for_seconds(rank->in_mpi_s).text, NULL });
+        table_add_all(&table, (const char *[]){ rank->host, phrase_for_seconds(rank->in_mpi_s).text,
+                                                phrase_for_seconds(rank->useful_s).text,
+                                                phrase_for_seconds(rank->off_cpu_s).text, NULL });
     }
     int result = table_print(&table, file);
     if (time->listed_count < time->ranks)

@@ -1,5 +1,7 @@
 #include "cli/report/scene.h"
 
+#include <string.h>
+
 /* Over all hosts. */
 static double cores_of(const struct analysed_point *analysed)
 {
@@ -88,6 +90,16 @@ static void choose_lines(struct scene *scene)
 #define ADD_NOTE(scene, ...)                                                                       \
     snprintf((scene)->notes[(scene)->note_count++].text, sizeof(struct phrase), __VA_ARGS__)
 
+/* Its cause and its remedy do not fit on one line. */
+static void add_doubt(struct scene *scene, const char *doubt)
+{
+    const char *stop = strstr(doubt, ". ");
+
+    if (stop)
+        ADD_NOTE(scene, "%.*s.", (int)(stop - doubt), doubt);
+    ADD_NOTE(scene, "%s", stop ? stop + strlen(". ") : doubt);
+}
+
 /* What a reader needs so as not to be misled. */
 static void choose_notes(struct scene *scene)
 {
@@ -117,7 +129,7 @@ static void choose_notes(struct scene *scene)
     else
         ADD_NOTE(scene, "%.160s, whose roof was not measured.", machine.text);
     if (leader && *leader->verdict.doubt)
-        ADD_NOTE(scene, "%s", leader->verdict.doubt);
+        add_doubt(scene, leader->verdict.doubt);
     if (scene->longest_s > 0)
         ADD_NOTE(scene, "Area is time%s.", leader ? "; dotted lines are the largest savings" : "");
     if (quality)

@@ -6,7 +6,7 @@
 #include "cli/report/formats.h"
 
 /* The peaks are the usual one, the highest and the scalar one. */
-enum { NOTES_MAX = 7, PEAKS_MAX = 3 };
+enum { NOTES_MAX = 8, PEAKS_MAX = 3 };
 
 /* Rates are in units of 10^9, for as many threads as the leading point kept busy. */
 struct roof_line {

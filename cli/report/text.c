@@ -10,7 +10,11 @@
 #include "cli/report/formats.h"
 #include "cli/report/parallel_time.h"
 #include "common/analysis/first_steps.h"
+#include "common/analysis/remainder.h"
 #include "common/base/text.h"
+
+/* Of the run's time. */
+#define TOLD_REMAINDER_SHARE 0.05
 
 enum { NAME_COLUMN_MAX = 40, INDENT = 4 };
 
@@ -196,6 +200,34 @@ static void print_first_steps(FILE *file, const struct report *report)
         fputc('\n', file);
 }
 
+static void print_remainder(FILE *file, const struct report *report)
+{
+    const struct view *view = report->analysis.view, *libraries;
+    const struct point *last =
+        view->points.count ? &view->points.items[view->points.count - 1] : NULL;
+    struct table table = { .alignments = "lrrr" };
+
+    if (!last || !point_is_remainder(view, last) ||
+        !(last->runtime_s >= TOLD_REMAINDER_SHARE * view->total_s) ||
+        opened_run_view(report->run, AGGREGATE_LIBRARY, &libraries) != 0)
+        return;
+    const struct remainder remainder = remainder_by_library(&view->points, &libraries->points);
+    if (remainder.count == 0)
+        return;
+    fputs("\nThe functions of (other) are in these files. Times are summed over all threads.\n",
+          file);
+    table_add_all(&table, (const char *[]){ "    File", "Time", "FLOPs", "Bytes", NULL });
+    for (size_t i = 0; i < remainder.count; i++) {
+        const struct call_totals *totals = &remainder.parts[i].totals;
+
+        table_add(&table, "    %s", remainder.parts[i].name);
+        table_add_all(&table, (const char *[]){ phrase_for_seconds(totals->seconds).text,
+                                                phrase_for_count(totals->flops).text,
+                                                phrase_for_count(totals->bytes).text, NULL });
+    }
+    table_print(&table, file);
+}
+
 static void print_instruction_note(FILE *file, const struct analysis *analysis)
 {
     double peak = analysis->instruction_peak.usual.rate;
@@ -265,6 +297,7 @@ int report_write_text(FILE *file, const void *context)
         if (has_news(&report->analysis, &ranking->items[rank]))
             print_advice(file, report, rank);
     }
+    print_remainder(file, report);
     if (result == 0)
         result = parallel_time_print(file, report->analysis.view);
     if (!is_of_flops)

@@ -2,8 +2,16 @@
 
 #include <string.h>
 
+#include "common/points/code_points.h"
+
 /* What rounding leaves of a library whose functions all have points. */
 #define NEGLIGIBLE_SHARE 1e-6
+
+bool point_is_remainder(const struct view *view, const struct point *point)
+{
+    return (view->aggregation == AGGREGATE_FUNCTION || view->aggregation == AGGREGATE_LOOP) &&
+           !point->place.function && strcmp(point->name, REMAINDER_NAME) == 0;
+}
 
 static struct call_totals left_of(const struct point *library, const struct points *shown)
 {

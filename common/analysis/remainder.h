@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/points/call_tree.h"
+#include "common/points/view.h"
 
 struct remainder_part {
     const char *name; /* borrowed from the library's point */
@@ -15,6 +16,9 @@ struct remainder {
     struct remainder_part parts[REMAINDER_PARTS_MAX];
     size_t count;
 };
+
+/* Whether it is the "(other)" of a view by function or loop. */
+bool point_is_remainder(const struct view *view, const struct point *point);
 
 /* Takes the points of a view by function or loop from those of the view by library. */
 struct remainder remainder_by_library(const struct points *shown, const struct points *libraries);

@@ -265,6 +265,7 @@ static void put_mpi_time(json_object *parent, const struct mpi_time *time)
 
         json_put_real(rank, "useful_seconds", time->listed[i].useful_s);
         json_put_real(rank, "seconds", time->listed[i].in_mpi_s);
+        json_put_real(rank, "off_cpu_seconds", time->listed[i].off_cpu_s);
     }
 }
 

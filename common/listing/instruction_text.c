@@ -107,11 +107,13 @@ struct instruction_facts instruction_text_read(const char *text)
     /* What follows is a symbol's name, which can hold anything. */
     snprintf(operands, sizeof(operands), "%.*s", (int)strcspn(all_operands, "<#"), all_operands);
     uint32_t target = (uint32_t)strtoull(operands, &rest, 16);
+    bool is_direct = *mnemonic == 'j' && rest[strspn(rest, " ")] == '\0';
     return (struct instruction_facts){
         .flops = flops_of(mnemonic, operands),
         .bytes = bytes_of(mnemonic, operands),
         .ends_block = STARTS_WITH(mnemonic, "j", "ret"),
         .never_falls_through = STARTS_WITH(mnemonic, "jmp", "ret"),
-        .target = *mnemonic == 'j' && rest[strspn(rest, " ")] == '\0' ? target : 0,
+        .is_computed_jump = *mnemonic == 'j' && !is_direct && !strstr(operands, "[rip"),
+        .target = is_direct ? target : 0,
     };
 }

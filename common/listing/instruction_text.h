@@ -7,7 +7,7 @@
 
 struct instruction_facts {
     unsigned flops, bytes;
-    bool ends_block, never_falls_through;
+    bool ends_block, never_falls_through, is_computed_jump;
     uint32_t target; /* of a direct jump; else 0 */
 };
 

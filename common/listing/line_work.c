@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "common/base/array.h"
-#include "common/listing/instruction_text.h"
+#include "common/listing/control_flow.h"
 #include "common/measurement/derive.h"
 
 /* A loop that is entered in its middle, or left there, runs a part of one more iteration. */
@@ -14,117 +14,48 @@
  * quick branch that no sample met would seem never to run. */
 #define PRIOR_SAMPLES 0.25
 
-/* The jump that repeats a loop can come after the one that leaves it. */
-enum { LOOP_TAIL_BYTES = 512, FUNCTION_BYTES_MAX = 1 << 20 };
+/* A loop can have code behind its last branch and sample. */
+enum { LOOP_TAIL_BYTES = 8192, FUNCTION_BYTES_MAX = 1 << 20 };
 
 struct step {
     struct instruction_facts facts;
-    bool starts_block;
     const struct site_work *site;
     size_t site_length; /* in instructions */
     double frequency;   /* its block's samples, for each of its instructions */
 };
 
-/* The number of instructions if there is none. */
-static size_t index_from(const struct disassembly *code, uint32_t address)
-{
-    size_t low = 0;
-
-    for (size_t high = code->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-
-        if (code->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void find_blocks(const struct disassembly *code, struct step *steps)
-{
-    for (size_t i = 0; i < code->count; i++) {
-        steps[i].facts = instruction_text_read(code->items[i].text);
-        steps[i + 1].starts_block |= steps[i].facts.ends_block;
-        if (steps[i].facts.target)
-            steps[index_from(code, steps[i].facts.target)].starts_block = true;
-    }
-}
-
-static void weigh_blocks(const struct disassembly *code, const struct hot_spots *spots,
+static void weigh_blocks(const struct control_flow *flow, const struct hot_spots *spots,
                          struct step *steps)
 {
-    for (size_t i = 0; i < spots->count; i++) {
-        if (spots->items[i].address >= code->items->address)
-            steps[index_from(code, spots->items[i].address)].frequency +=
-                spots->items[i].own_share * (double)spots->samples;
-    }
-    for (size_t first = 0, end = 0; first < code->count; first = end) {
+    for (size_t i = 0; i < spots->count; i++)
+        steps[control_flow_index(flow, spots->items[i].address)].frequency +=
+            spots->items[i].own_share * (double)spots->samples;
+    for (size_t first = 0, end = 0; first < flow->count; first = end) {
         double samples = 0;
 
         do
             samples += steps[end++].frequency;
-        while (end < code->count && !steps[end].starts_block);
-        for (size_t i = first; i < end; i++)
-            steps[i].frequency = samples / (double)(end - first);
-    }
-}
+        while (end < flow->count && !flow->steps[end].starts_block);
+        for (size_t i = first; i < end; i++) {
+            bool is_in_loop = steps[i].site && steps[i].site->loop;
 
-static void claim(const struct site_work *site, size_t site_length, struct step *first,
-                  const struct step *last)
-{
-    for (struct step *step = first; step <= last; step++) {
-        if (!step->site || site_length < step->site_length) {
-            step->site = site;
-            step->site_length = site_length;
+            steps[i].frequency = samples / (double)(end - first) + (is_in_loop ? PRIOR_SAMPLES : 0);
         }
     }
 }
 
-/* A compiler moves some branches of a loop behind it, from where they jump back into it. */
-static void claim_detours(const struct disassembly *code, const struct site_work *site,
-                          size_t first, size_t length, struct step *steps)
+/* An instruction belongs to the smallest loop around it. */
+static void claim_steps(struct control_flow *flow, const struct site_work *site, struct step *steps)
 {
-    uint32_t low = code->items[first].address, high = code->items[first + length - 1].address;
+    size_t length = site->loop ? control_flow_find_loop(flow, site->loop) : SIZE_MAX;
 
-    for (size_t i = first; i < first + length; i++) {
-        if (steps[i].facts.target <= high)
+    for (size_t i = 0; i < flow->count; i++) {
+        if ((site->loop && !flow->steps[i].is_in_loop) ||
+            (steps[i].site && steps[i].site_length <= length))
             continue;
-        struct step *start = &steps[index_from(code, steps[i].facts.target)];
-        for (struct step *last = start; last < steps + code->count; last++) {
-            if (last->facts.target >= low && last->facts.target <= high)
-                claim(site, length, start, last);
-            if (last->facts.never_falls_through)
-                break;
-        }
+        steps[i].site = site;
+        steps[i].site_length = length;
     }
-}
-
-/* A loop is taken to be the shortest stretch that holds its branch and that a jump repeats. */
-static void claim_steps(const struct disassembly *code, const struct site_work *site,
-                        struct step *steps)
-{
-    size_t first = 0, length = site->loop ? 0 : code->count;
-
-    for (size_t i = index_from(code, site->loop); site->loop && i < code->count; i++) {
-        uint32_t target = steps[i].facts.target;
-        size_t start = index_from(code, target);
-
-        if (target < code->items->address || target > site->loop)
-            continue;
-        if (length == 0 || i + 1 - start < length) {
-            first = start;
-            length = i + 1 - start;
-        }
-        /* Nothing else need be tried if the branch repeats the loop itself. */
-        if (code->items[i].address == site->loop)
-            break;
-    }
-    if (length == 0)
-        return;
-    claim(site, length, steps + first, steps + first + length - 1);
-    if (site->loop)
-        claim_detours(code, site, first, length, steps);
 }
 
 /* Of one measure, over the instructions of a site. */
@@ -184,22 +115,23 @@ static int share_out(const struct disassembly *code, const struct step *steps,
 int line_works_add(const struct disassembly *code, const struct site_work *sites, size_t site_count,
                    const struct hot_spots *spots, struct line_works *works)
 {
-    if (code->count == 0)
-        return 0;
-    /* The last one takes what lies beyond the code. */
-    struct step *steps = calloc(code->count + 1, sizeof(*steps));
-    if (!steps)
+    struct control_flow flow;
+    int result = control_flow_make(code, &flow);
+    struct step *steps = result ? NULL : calloc(code->count + 1, sizeof(*steps));
+
+    if (!steps) {
+        free(flow.steps);
         return -ENOMEM;
-    find_blocks(code, steps);
-    weigh_blocks(code, spots, steps);
-    for (size_t i = 0; i < site_count; i++)
-        claim_steps(code, &sites[i], steps);
+    }
     for (size_t i = 0; i < code->count; i++)
-        steps[i].frequency += steps[i].site && steps[i].site->loop ? PRIOR_SAMPLES : 0;
-    int result = 0;
+        steps[i].facts = flow.steps[i].facts;
+    for (size_t i = 0; i < site_count; i++)
+        claim_steps(&flow, &sites[i], steps);
+    weigh_blocks(&flow, spots, steps);
     for (size_t i = 0; result == 0 && i < site_count; i++)
         result = share_out(code, steps, &sites[i], works);
     free(steps);
+    free(flow.steps);
     return result;
 }
 

@@ -5,7 +5,6 @@
 #include "common/analysis/to_json.h"
 #include "common/base/array.h"
 #include "common/base/text.h"
-#include "common/points/code_points.h"
 
 int run_code_open(struct opened_run *run, const struct roofs *roofs, struct run_code *code)
 {
@@ -32,15 +31,9 @@ void run_code_close(struct run_code *code)
     free(code->calls.nodes);
 }
 
-static bool is_remainder(const struct view *view, const struct point *point)
-{
-    return (view->aggregation == AGGREGATE_FUNCTION || view->aggregation == AGGREGATE_LOOP) &&
-           !point->place.function && strcmp(point->name, REMAINDER_NAME) == 0;
-}
-
 bool point_has_callers(const struct view *view, const struct point *point)
 {
-    return point->place.function || is_remainder(view, point);
+    return point->place.function || point_is_remainder(view, point);
 }
 
 bool point_has_listing(const struct view *view, const struct point *point)

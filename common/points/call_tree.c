@@ -185,6 +185,8 @@ static void give_shares(struct builder *builder, struct spread *spreads)
         const struct point *point = &points->items[draft->node.point];
         draft->node.point_share = draft->samples / spread->samples;
         draft->node.own = call_totals_of(point, draft->node.point_share);
+        if (point->place.function && draft->node.point_share > 1 - APPORTIONED_SHARE_NOTABLE)
+            continue;
         /* The remainder is many functions, of which the samples have met only some. */
         for (struct draft *above = draft;
              above != (point->place.function ? spread->common : builder->drafts[0]);
@@ -302,7 +304,8 @@ const struct call_node *call_tree_find_entry(const struct call_tree *tree, const
             break;
         if (!is_in_system_library(caller) && *node->call_line)
             return node;
-        if (!entry && strcmp(caller->path, node->path) != 0 && !is_unnamed(caller->function))
+        bool says_something = !is_unnamed(caller->function) || !is_unnamed(node->function);
+        if (!entry && strcmp(caller->path, node->path) != 0 && says_something)
             entry = node;
     }
     return entry;

@@ -68,11 +68,21 @@ static void add_if_known(double *sum, double addend)
         *sum = isnan(*sum) ? addend : *sum + addend;
 }
 
+/* The remainder is stretched by the time that no sample explains, which was on no stack. */
+static double unsampled_seconds(const struct point *callee)
+{
+    const double *parts = callee->time_parts;
+
+    if (callee->place.function || isnan(parts[TIME_OWN]) || isnan(parts[TIME_UNKNOWN]))
+        return 0;
+    return parts[TIME_UNKNOWN];
+}
+
 static void add_totals(struct point *sum, const struct point *callee, double share)
 {
     sum->flops += share * callee->flops;
     sum->bytes += share * callee->bytes;
-    sum->runtime_s += share * callee->runtime_s;
+    sum->runtime_s += share * (callee->runtime_s - unsampled_seconds(callee));
     sum->cpu_s += share * callee->cpu_s;
     sum->instructions += (uint64_t)round(share * (double)callee->instructions);
     sum->samples += (uint64_t)round(share * (double)callee->samples);
@@ -80,6 +90,7 @@ static void add_totals(struct point *sum, const struct point *callee, double sha
                                        QUALITY_PARTIAL | QUALITY_INCOMPLETE);
     for (size_t part = 0; part < TIME_PART_COUNT; part++)
         add_if_known(&sum->time_parts[part], share * callee->time_parts[part]);
+    sum->time_parts[TIME_UNKNOWN] -= share * unsampled_seconds(callee);
     for (size_t part = 0; part < MIX_PART_COUNT; part++)
         add_if_known(&sum->mix[part], share * callee->mix[part] *
                                           (part < MIX_LOADS ? callee->flops : callee->bytes));
@@ -152,7 +163,7 @@ static bool is_apportioned(const struct sources *sources, const struct point *po
 
         if (share > 1 - APPORTIONED_SHARE_NOTABLE && callee->place.function)
             continue;
-        seconds += share * callee->runtime_s;
+        seconds += share * (callee->runtime_s - unsampled_seconds(callee));
         flops += share > 0 ? share * callee->flops : 0;
         bytes += share > 0 ? share * callee->bytes : 0;
     }

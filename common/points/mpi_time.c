@@ -10,7 +10,7 @@
 
 struct rank_time {
     const struct run_process *process;
-    double all_s, start_s, in_mpi_s;
+    double all_s, start_s, in_mpi_s, off_cpu_s;
 };
 
 struct call_sum {
@@ -65,6 +65,8 @@ static int add_row(struct sums *sums, const struct run_row *row)
     struct rank_time *rank = &sums->ranks[sums->rank_count - 1];
     if (row->row.kind != ROW_CODE) {
         rank->all_s += row->row.outermost ? seconds : 0;
+        rank->off_cpu_s +=
+            row->row.outermost ? (double)row->row.totals.off_cpu_ns / (double)NS_PER_S : 0;
     } else if (row->place && strcmp(row->place->function, MPI_START_FUNCTION_NAME) == 0) {
         rank->start_s += seconds;
     } else if (row->place && row->row.totals.waiting_ns > 0 && is_mpi_call(row->place->function)) {
@@ -113,9 +115,12 @@ static void list_ranks(struct sums *sums, struct mpi_time *time)
         size_t skipped = i < MPI_RANKS_LISTED_MAX / 2 ? 0 : sums->rank_count - time->listed_count;
         const struct rank_time *rank = &sums->ranks[i + skipped];
 
-        time->listed[i] = (struct mpi_rank_time){ .rank = rank->process->rank,
-                                                  .useful_s = useful_seconds(rank),
-                                                  .in_mpi_s = rank->in_mpi_s };
+        time->listed[i] =
+            (struct mpi_rank_time){ .rank = rank->process->rank,
+                                    .useful_s = useful_seconds(rank),
+                                    .in_mpi_s = rank->in_mpi_s,
+                                    .off_cpu_s =
+                                        rank->process->info.knows_off_cpu ? rank->off_cpu_s : NAN };
         text_copy(time->listed[i].host, sizeof(time->listed[i].host), rank->process->info.host);
     }
 }

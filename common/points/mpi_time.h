@@ -10,6 +10,7 @@ struct mpi_rank_time {
     uint32_t rank;
     char host[HOST_NAME_SIZE];
     double useful_s, in_mpi_s;
+    double off_cpu_s; /* a part of the useful time, wherever it was spent; NaN if not known */
 };
 
 struct mpi_call_time {

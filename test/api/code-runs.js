@@ -49,14 +49,14 @@ function filesOf(name, rawRows) {
  * Of 10 s, `solve` takes 6 (12 GFLOP, 48 GB, 30 G instructions), `dot` 3 (6, 24, 12) and the rest of libc 1 (0, 8, 4).
  * main calls step, check and memcpy. step calls solve, and dot for 2 s. check calls dot for 1 s.
  */
-export function codeFiles(source, { hasFlops = true } = {}) {
+export function codeFiles(source, { hasFlops = true, seconds = 10 } = {}) {
   const [sim, blas, libc] = ['/absent/sim', '/absent/libblas.so', '/absent/libc.so.6'];
   const counts = (gflop, gb) => [hasFlops ? gflop * 1e9 : 0, gb * 1e9, 0];
   const call = (caller, name, path, address, line, samples = 0) =>
     ({ type: 'call', caller, function: name, in: 'program', path, address, line: line && `${source}:${line}`, samples });
   return filesOf('sim', [
     process(0),
-    row('whole', 'total', 10, counts(18, 80)),
+    row('whole', 'total', seconds, counts(18, 80)),
     row('code', `100 120 1 ${sim}`, 6, counts(12, 48), { instructions: 30e9, code: { function: 'solve', module: 'sim', source: `${source}:1`, loop: `${source}:4` } }),
     EVIDENCE,
     row('code', `200 0 2 ${blas}`, 3, counts(6, 24), { instructions: 12e9, code: { function: 'dot', module: 'libblas.so' } }),

@@ -32,6 +32,7 @@ test('callers branch where the ways to a function do, and a library is entered b
   const step = await service.get('callers', await queryFor(service, 'step', 'inclusive'));
   same([step.callees.map(linkOf), step.is_apportioned], [[['solve', '20', 0, 6, 75], ['dot', '21', 0, 2, 25]], true]);
   same(await service.get('callers', await queryFor(service, '(other)')), { libraries: [{ name: 'libc.so.6', seconds: 1, flops: 0, bytes: 8e9 }] });
+  assert.match(report(service).stdout, /of \(other\) are in these files[^]*libc.so.6 +1.00 s +0 +8.00 G/);
 });
 
 test('an inclusive point has its share of each callee, and says if that is apportioned', async (t) => {
@@ -49,6 +50,18 @@ test('an inclusive point has its share of each callee, and says if that is appor
   assert.match(report(service, '--aggregation', 'inclusive').stdout, /step +8.00 s +80.0% +0.250 +2.00 .*\[apportioned\]/);
   const step = await service.get('listing', await queryFor(service, 'step', 'inclusive'));
   same(step.parts[0].rows.map(({ number, seconds }) => [number, seconds]), [[20, 6], [21, 2]]);
+});
+
+test('the time that no sample explains is in no inclusive point', async (t) => {
+  const service = await serve(t, codeFiles(SOURCE, { seconds: 10.5 }));
+  const secondsOf = async (aggregation, name) => (await service.get('points', { ...RUN, aggregation })).points.find((point) => point.name === name).seconds;
+  same([await secondsOf('function', '(other)'), await secondsOf('inclusive', 'main')], [1.5, 10]);
+});
+
+test('a library’s hot spot has the call that leads there, even from a caller without a name', async (t) => {
+  const files = Object.entries(codeFiles(SOURCE)).map(([name, text]) =>
+    [name, text.replaceAll('/absent/libblas', '/usr/lib/libblas').replaceAll('"step"', '"sim+0x2"').replace(/"line":"[^"]*:21",/, '')]);
+  assert.match(report(await serve(t, Object.fromEntries(files))).stdout, /Under the call of dot by sim\+0x2\./);
 });
 
 test('a listing has the lines around the samples, and says when its file has changed', async (t) => {
@@ -128,7 +141,7 @@ test('a run without FLOPs is judged by its instructions', async (t) => {
 test('the time in MPI and in OpenMP is given by rank', async (t) => {
   const service = await serve(t, hybridFiles());
   const { mpi, openmp } = await service.get('points', RUN);
-  same(mpi.by_rank, [{ rank: 1, host: 'node1', useful_seconds: 9, seconds: 1 }, { rank: 0, host: 'node0', useful_seconds: 6, seconds: 4 }]);
+  same(mpi.by_rank.map(Object.values), [[1, 'node1', 9, 1, 0], [0, 'node0', 6, 4, 0]]);
   same(openmp.by_rank.map(Object.values), [[0, 'node0', 2, 4.5, 1, 2, 0.5, 0.75], [1, 'node1', 2, 9, 0, 0.5, 0, 1]]);
-  assert.match(report(service).stdout, /1 +node1 +9.00 s +1.00 s\n[^]*0 +node0 +2 +4.50 s +1.00 s +2.00 s +500 ms +75.0%/);
+  assert.match(report(service).stdout, /1 +node1 +1.00 s +9.00 s [^]*0 +node0 +2 +4.50 s +1.00 s +2.00 s +500 ms +75.0%/);
 });

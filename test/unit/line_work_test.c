@@ -2,7 +2,7 @@
 #include "test/unit/unit.h"
 
 #include "common/base/array.h"
-#include "common/listing/instruction_text.h"
+#include "common/listing/control_flow.h"
 #include "common/listing/line_work.h"
 
 TEST(an_instruction_has_the_flops_of_its_lanes_and_the_bytes_of_its_accesses)
@@ -100,12 +100,35 @@ TEST(the_branches_of_a_loop_are_apportioned_by_their_samples_wherever_they_lie)
     line_works_clear(&works);
 }
 
+TEST(a_loop_holds_the_code_before_its_entry_and_the_cases_of_its_switch)
+{
+    struct disassembled code[] = {
+        { 0x10, "jmp    12 <f+0x2>", NULL },
+        { 0x11, "nop", NULL },
+        { 0x12, "jmp    rax", NULL },
+        { 0x13, "nop", NULL },
+        { 0x14, "jmp    11 <f+0x1>", NULL },
+        { 0x15, "jne    12 <f+0x2>", NULL },
+        { 0x16, "ret", NULL },
+    };
+    const struct disassembly disassembly = { code, ARRAY_LENGTH(code) };
+    struct control_flow flow;
+
+    assert_int_equal(control_flow_make(&disassembly, &flow), 0);
+    assert_int_equal(control_flow_find_loop(&flow, 0x15), 5);
+    assert_false(flow.steps[0].is_in_loop || flow.steps[6].is_in_loop);
+    assert_int_equal(control_flow_find_loop(&flow, 0x16), 0);
+    assert_int_equal(control_flow_find_loop(&flow, 0x99), 0);
+    free(flow.steps);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_instruction_has_the_flops_of_its_lanes_and_the_bytes_of_its_accesses),
         cmocka_unit_test(nested_loops_without_branches_are_counted_by_line),
         cmocka_unit_test(the_branches_of_a_loop_are_apportioned_by_their_samples_wherever_they_lie),
+        cmocka_unit_test(a_loop_holds_the_code_before_its_entry_and_the_cases_of_its_switch),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,8 @@ function mpiCard(mpi) {
     h('p', {}, `Load balance is ${percent(mpi.load_balance)}, and communication efficiency ${percent(mpi.communication_efficiency)}.`),
     plainTable('MPI by call', ['Call', 'Mean', 'Most', 'On rank'],
       calls.map((call) => [call.name, duration(call.mean_seconds), duration(call.most_seconds), String(call.most_rank)])),
-    plainTable('MPI by rank', ['Rank', 'Useful', 'In MPI'], by_rank.map((one) => [rankCell(one), duration(one.useful_seconds), duration(one.seconds)])),
+    plainTable('MPI by rank', ['Rank', 'In MPI', 'Useful', h('span', { title: 'The part of the useful time in which it was asleep or preempted' }, 'Off CPU')],
+      by_rank.map((one) => [rankCell(one), ...[one.seconds, one.useful_seconds, one.off_cpu_seconds].map(duration)])),
     by_rank.length < ranks && h('p', { class: 'muted' }, `These are the slowest and the fastest of ${count(ranks)} ranks.`));
 }
 
