@@ -68,6 +68,13 @@ static void add_if_known(double *sum, double addend)
         *sum = isnan(*sum) ? addend : *sum + addend;
 }
 
+static uint64_t share_of_count(uint64_t count, double share)
+{
+    double part = round(share * (double)count);
+
+    return part < (double)count ? (uint64_t)part : count;
+}
+
 /* The remainder is stretched by the time that no sample explains, which was on no stack. */
 static double unsampled_seconds(const struct point *callee)
 {
@@ -84,8 +91,8 @@ static void add_totals(struct point *sum, const struct point *callee, double sha
     sum->bytes += share * callee->bytes;
     sum->runtime_s += share * (callee->runtime_s - unsampled_seconds(callee));
     sum->cpu_s += share * callee->cpu_s;
-    sum->instructions += (uint64_t)round(share * (double)callee->instructions);
-    sum->samples += (uint64_t)round(share * (double)callee->samples);
+    sum->instructions += share_of_count(callee->instructions, share);
+    sum->samples += share_of_count(callee->samples, share);
     sum->quality |= callee->quality & (QUALITY_FLOPS_MISSING | QUALITY_BYTES_MISSING |
                                        QUALITY_PARTIAL | QUALITY_INCOMPLETE);
     for (size_t part = 0; part < TIME_PART_COUNT; part++)
@@ -109,8 +116,7 @@ static int add_loops(struct point_loops *sum, const struct point *callee, double
         loop.seconds *= share;
         loop.bytes *= share;
         for (enum operation_class kind = 0; kind < CLASS_COUNT; kind++)
-            loop.evidence.operations[kind] =
-                (uint64_t)round(share * (double)loop.evidence.operations[kind]);
+            loop.evidence.operations[kind] = share_of_count(loop.evidence.operations[kind], share);
         if (code_place_copy(&loops->items[i].place, &loop.place))
             return -ENOMEM;
         if (ARRAY_APPEND(sum->items, sum->count, loop)) {

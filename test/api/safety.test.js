@@ -12,7 +12,7 @@ import { CARM, eventually, serve, Service } from './service.js';
 
 const api = (method, routes) => routes.map((route) => [method, `/api/v1/${route}`]);
 const READS = [['GET', '/'], ['GET', '/main.js'], ['GET', '/libraries.js'],
-  ...api('GET', ['about', 'status', 'machines', 'runs', 'points', 'breakdown', 'timeline', 'settings'])];
+  ...api('GET', ['about', 'status', 'machines', 'runs', 'points', 'breakdown', 'callers', 'listing', 'timeline', 'settings'])];
 const OWNER_ONLY = [
   ['PATCH', '/api/v1/settings', '{"line_width": 3}'],
   ['POST', '/api/v1/import?machine=new&file=applications.jsonl', lines([APP])],
@@ -177,4 +177,11 @@ test('a busy port gives way to the next, and a second service of one folder poin
   const misused = gui('--gui-port', '70000');
   assert.equal(misused.status, 2);
   assert.match(misused.stderr, /give a number from 0 to 65535/);
+});
+
+test('a browser may keep the icon, and nothing else', async (t) => {
+  const service = await serve(t, BOX);
+  const cachingOf = async (path) => (await service.send('GET', path)).headers['cache-control'];
+  assert.match(await cachingOf('/icon.svg'), /max-age/);
+  for (const path of ['/', '/main.js', '/api/v1/about']) assert.equal(await cachingOf(path), 'no-store');
 });

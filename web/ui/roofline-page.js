@@ -79,12 +79,12 @@ export class RooflinePage {
 
     render(part(element, '.sidebar'), [this.cards.nodes(layers), welcome(shell)]);
     const inputs = [layers, session.view, session.settings, shell.theme];
-    if (!this.scene || inputs.some((input, i) => input !== this.#drawnFrom[i])) {
-      this.#drawnFrom = inputs;
-      this.scene = buildScene(layers, session.settings, chooseWork(layers, session.view.roofline));
-      this.#draw(this.scene);
-    }
+    const kept = inputs.every((input, i) => input === this.#drawnFrom[i]) ? this.scene : undefined;
+    this.#drawnFrom = inputs;
+    this.scene = kept ?? buildScene(layers, session.settings, chooseWork(layers, session.view.roofline));
+    // The side figure takes its room first, or the roofline would be drawn again at another size.
     this.side.show(this.scene);
+    if (!kept) this.#draw(this.scene);
   }
 
   /** @param {Scene} scene */

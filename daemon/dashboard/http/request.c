@@ -19,7 +19,6 @@ static const struct {
     { "Cross-Origin-Resource-Policy", "same-origin" },
     { "X-Content-Type-Options", "nosniff" },
     { "Referrer-Policy", "no-referrer" },
-    { "Cache-Control", "no-store" },
 };
 
 struct request *request_new(struct MHD_Connection *connection, struct dashboard *dashboard,
@@ -132,6 +131,11 @@ static int add_headers(struct MHD_Response *response, enum http_status status, c
         if (!MHD_add_response_header(response, fixed_headers[i].name, fixed_headers[i].value))
             return -ENOMEM;
     }
+    /* A browser asks for the icon again whenever the address changes, which is at every click. */
+    const char *caching =
+        strncmp(type, "image/", strlen("image/")) == 0 ? "private, max-age=3600" : "no-store";
+    if (!MHD_add_response_header(response, "Cache-Control", caching))
+        return -ENOMEM;
     if (status == HTTP_UNAUTHORIZED &&
         !MHD_add_response_header(response, "WWW-Authenticate", "Bearer"))
         return -ENOMEM;
