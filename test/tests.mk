@@ -123,7 +123,7 @@ FORMATTED := $(shell find cli common daemon examples include preload test \
 	-name '*.[ch]' -o -name '*.cpp')
 TIDIED := $(filter %.c %.cpp,$(FORMATTED))
 ifneq ($(ARCH),x86_64)
-TIDIED := $(filter-out preload/engine/x86_64/% %/cost_test.c \
+TIDIED := $(filter-out preload/engine/x86_64/% %/cost_test.c %/forms_test.c \
 	$(addprefix $(PROGRAMS)/,code_changes.c observed.c oracle.c signals.c),$(TIDIED))
 endif
 SHELL_SCRIPTS := .ci/run test/run test/sanitized $(BENCH_SCRIPTS) $(wildcard scripts/* test/*/*.bash test/e2e/*.bats)

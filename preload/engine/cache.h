@@ -65,7 +65,8 @@ enum pc_source {
 };
 
 /* A state map can stand for a whole run of instructions that were copied as they are. The program
- * counter then moves with the offset, and the part of the run that has been done may have a cost. */
+ * counter then moves with the offset, and the part of the run that has been done may have a cost.
+ */
 enum copies { NO_COPIES, FREE_COPIES, CHARGED_COPIES };
 
 /* How to get the program's own state from the machine's, at each instruction from `offset` up to
@@ -97,11 +98,11 @@ struct fragment {
     site_id entered_call; /* if it is where the program enters MPI or OpenMP */
     uint8_t mode;
     bool in_branch_table[MODE_COUNT];
-    bool is_cold : 1;     /* it counts down, and will get new code */
-    bool is_loop : 1;     /* that code leads back to its start */
+    bool is_cold : 1;       /* it counts down, and will get new code */
+    bool is_loop : 1;       /* that code leads back to its start */
     bool is_dispatcher : 1; /* it soon branches by a pointer, as an interpreter's loop does */
-    uint8_t attempts : 4; /* to record its path */
-    uint32_t first_link; /* while it is cold; 1 + an index, or 0 */
+    uint8_t attempts : 4;   /* to record its path */
+    uint32_t first_link;    /* while it is cold; 1 + an index, or 0 */
 };
 
 /* The offsets of the code that outlasts a flush. */

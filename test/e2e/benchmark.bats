@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carm benchmark: its options, its files, and how it ends.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=timed
 load helpers
 load benchmark
 

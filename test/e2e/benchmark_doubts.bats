@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What carm benchmark does with results that it doubts, and what it records of the CPUs.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 load benchmark
 

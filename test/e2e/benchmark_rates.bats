@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carm benchmark's rates: when they are measured, which there are, and what each is the time of.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 load benchmark
 

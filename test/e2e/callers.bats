@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # From a hot spot to its callers, its library and its lines.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load stored
 
 SOURCES=$BATS_TEST_DIRNAME/programs

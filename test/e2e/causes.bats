@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What carm report says of kernels that are built to have one limit, under this machine's own roofs.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load stored
 
 setup_file() {

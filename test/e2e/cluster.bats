@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Jobs on several hosts.
 # shellcheck disable=SC2016,SC2034,SC2154
+# bats file_tags=imports
 load helpers
 load hosts
 

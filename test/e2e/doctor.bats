@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carm doctor.
 # shellcheck disable=SC2154
+# bats file_tags=timed
 load helpers
 
 EXACT='\+0\.00% +\+0\.00% +[-+]0\.00%'

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Whatever happens to the job or the collector, no measurement is lost.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=imports
 load helpers
 
 # The steps of the job up to its open region, as an incomplete record.

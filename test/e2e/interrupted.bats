@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Stored data is whole or says that it is not, wherever the storing was interrupted.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=imports
 load helpers
 
 UNFINISHED=data/carm/.unfinished

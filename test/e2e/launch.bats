@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carm profile as the parent of a command: its orphans, its signals and its limits.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=imports
 load helpers
 
 is_gone() {

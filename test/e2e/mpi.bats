@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # One runtime under Open MPI and MPICH.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 
 # on_two_ranks MPI [OPTION...] -- COMMAND...

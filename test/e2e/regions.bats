@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # How regions add up, and the mistakes that users make with them.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 
 @test "a region includes those inside it, and the global point counts nothing twice" {

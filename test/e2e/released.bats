@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The files that the released product wrote still open, with the same values.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=imports
 load stored
 
 RELEASED=$BATS_TEST_DIRNAME/../fixtures/released-b6579bd

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # carmd as a service: carm env, TCP, and clients that misbehave.
 # shellcheck disable=SC2016,SC2034,SC2154
+# bats file_tags=imports
 load helpers
 
 answer_to() {

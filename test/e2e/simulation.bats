@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The cache metrics under dbi, against what the sizes of this machine's caches imply.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 
 cache_bytes() {

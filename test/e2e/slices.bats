@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # --start-after and --duration.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 
 # sliced HAS_REGIONS [OPTION...]

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A region holds the work that it hands to other threads, and no other work of theirs.
 # shellcheck disable=SC2016,SC2154,SC2317
+# bats file_tags=timed
 load helpers
 
 # with_each PROGRAM SCENARIO CHECK: built by GCC and by Clang, on 1, 2 and 8 threads. The check sees

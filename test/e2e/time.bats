@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Where the time of a run went, and which of its processes count.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load stored
 
 spent() {

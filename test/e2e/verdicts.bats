@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What carm profile says of a point's limit, given stored roofs.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=timed
 load helpers
 
 # store_roof TYPE THREADS GFLOPS L1 L2 L3 DRAM, the bandwidths in GB/s.

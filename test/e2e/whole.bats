@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Programs without regions, and their functions and loops.
 # shellcheck disable=SC2016,SC2030,SC2031,SC2154
+# bats file_tags=timed
 load helpers
 
 # by MODE [OPTION...] -- SCENARIO [NUMBER]

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What the windows of a default run see of loops whose every instruction is known.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load stored
 
 STEPS=65536

@@ -74,7 +74,8 @@ static struct instruction read_from(const uint8_t *bytes, size_t size)
 
 TEST(instructions_of_one_form_keep_their_own_numbers)
 {
-    static const uint8_t ahead[] = { 0xe8, 0x10, 0, 0, 0 }, back[] = { 0xe8, 0xf0, 0xff, 0xff, 0xff };
+    static const uint8_t ahead[] = { 0xe8, 0x10, 0, 0, 0 },
+                         back[] = { 0xe8, 0xf0, 0xff, 0xff, 0xff };
     static const uint8_t near_load[] = { 0x48, 0x8b, 0x05, 1, 0, 0, 0 };
     static const uint8_t far_load[] = { 0x48, 0x8b, 0x05, 0, 0, 0, 0x80 };
 
@@ -92,7 +93,8 @@ TEST(a_kept_form_does_not_reach_past_the_limit)
 
     assert_int_equal(read_from(move, sizeof(move)).flow, FLOW_NEXT);
     assert_int_equal(read_from(move, sizeof(move) - 1).flow, FLOW_UNSUPPORTED);
-    assert_int_equal(forms_skip_ordinary((uintptr_t)move, (uintptr_t)move + 5), (uintptr_t)move + 5);
+    assert_int_equal(forms_skip_ordinary((uintptr_t)move, (uintptr_t)move + 5),
+                     (uintptr_t)move + 5);
     assert_int_equal(forms_skip_ordinary((uintptr_t)move, (uintptr_t)move + 4), (uintptr_t)move);
 }
 

@@ -157,9 +157,10 @@ void emit_load_of_target(struct emitter *emitter, const struct instruction *bran
         x86_load_through(code, to, to);
         return;
     }
-    const uint8_t start[] = { (uint8_t)(REX_W | (to >= R8 ? REX_R : 0) | form->index_and_base_extensions),
-                              MOVE_TO_REGISTER,
-                              (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to % R8 << 3) };
+    const uint8_t start[] = {
+        (uint8_t)(REX_W | (to >= R8 ? REX_R : 0) | form->index_and_base_extensions),
+        MOVE_TO_REGISTER, (uint8_t)((*operand & ~MODRM_REGISTER_FIELD) | to % R8 << 3)
+    };
     x86_bytes(code, start, sizeof(start));
     x86_bytes(code, operand + 1, branch->next_pc - (uintptr_t)(operand + 1));
 }

@@ -145,7 +145,8 @@ static unsigned width_of_access(unsigned bits)
     return bits <= 256 ? WIDTH_256 : WIDTH_512;
 }
 
-static void add_accesses(const struct decoded_instruction *instruction, struct operation_counts *operations)
+static void add_accesses(const struct decoded_instruction *instruction,
+                         struct operation_counts *operations)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
 
@@ -179,7 +180,8 @@ static void add_control(enum flow flow, struct operation_counts *operations)
         operation_counts_add(operations, CLASS_CALL, 1);
 }
 
-void describe_operations(const struct decoded_instruction *instruction, struct operation_counts *operations)
+void describe_operations(const struct decoded_instruction *instruction,
+                         struct operation_counts *operations)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     enum chain_link link = link_of(instruction, uses_vectors(instruction));
@@ -253,7 +255,8 @@ static bool cancels_itself(const ZydisDecodedInstruction *decoded)
 }
 
 /* `ordinal` counts the data operands from 0. The high digit of an FMA's opcode gives its form. */
-static bool is_summand(const struct decoded_instruction *instruction, enum chain_link link, size_t ordinal)
+static bool is_summand(const struct decoded_instruction *instruction, enum chain_link link,
+                       size_t ordinal)
 {
     enum { FORM_132 = 0x9, FORM_213 = 0xa, FORM_231 = 0xb };
     unsigned form = instruction->decoded.opcode >> 4;
@@ -374,7 +377,8 @@ static bool is_masked(const ZydisDecodedInstruction *decoded)
     return decoded->avx.mask.reg > ZYDIS_REGISTER_K0 && decoded->avx.mask.reg <= ZYDIS_REGISTER_K7;
 }
 
-bool describe_is_shown(const struct decoded_instruction *instruction, const ZydisDecodedOperand *operand)
+bool describe_is_shown(const struct decoded_instruction *instruction,
+                       const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     const ZydisDecodedOperand *last = &instruction->operands[decoded->operand_count_visible - 1];

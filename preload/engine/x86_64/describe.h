@@ -16,7 +16,8 @@ void describe_instruction(const struct decoded_instruction *instruction,
 const ZydisDecodedOperand *describe_logged_operand(const struct decoded_instruction *instruction);
 
 /* Whether it is a source of FP arithmetic that a window can copy. */
-bool describe_is_shown(const struct decoded_instruction *instruction, const ZydisDecodedOperand *operand);
+bool describe_is_shown(const struct decoded_instruction *instruction,
+                       const ZydisDecodedOperand *operand);
 
 static inline bool is_general_register(ZydisRegister reg)
 {

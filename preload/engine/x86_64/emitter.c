@@ -92,7 +92,7 @@ static bool is_translated_alone(const struct emitter *emitter,
     const struct form *form = &instruction->form;
 
     if (emitter->log_cursor || instruction->guarded_return.distance ||
- (form->registers & emitter->scratch.reserved))
+        (form->registers & emitter->scratch.reserved))
         return false;
     if (instruction->flow == FLOW_JUMP_IF)
         return true;

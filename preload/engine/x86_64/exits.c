@@ -124,7 +124,8 @@ static void emit_indirect(struct emitter *emitter, const struct instruction *bra
     emitter->path = (struct path_cost){ 0 };
     record_at_target(emitter);
     emit_restore(engine, BRANCH_REGISTERS);
-    emit_request(engine, (struct state_map){ .pc_source = PC_IN_TARGET, .mode = emitter->mode }, REQUEST_RECORD);
+    emit_request(engine, (struct state_map){ .pc_source = PC_IN_TARGET, .mode = emitter->mode },
+                 REQUEST_RECORD);
 }
 
 /* The copy's short displacement is changed to skip a jump to the exit for falling through. */

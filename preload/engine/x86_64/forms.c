@@ -243,8 +243,8 @@ static size_t index_of_form_at(uintptr_t pc, uintptr_t limit)
     uint16_t branch = 0;
 
     for (; tree && pc < limit; pc++) {
-        branch = atomic_load_explicit(&tree->nodes[branch][*(const uint8_t *)pc],
-                                      memory_order_acquire);
+        branch =
+            atomic_load_explicit(&tree->nodes[branch][*(const uint8_t *)pc], memory_order_acquire);
         if (branch == 0)
             break;
         if (branch >= NODE_CAPACITY)

@@ -28,11 +28,11 @@ struct form {
     uint8_t flow; /* if it is FLOW_UNSUPPORTED, the rest is 0 */
     uint8_t role;
     uint8_t length, opcode, modrm_offset;
-    uint8_t immediate_size; /* 0 unless its last bytes are its only immediate */
+    uint8_t immediate_size;    /* 0 unless its last bytes are its only immediate */
     bool is_plain_computation; /* of a common kind, that stores nothing */
-    bool is_relative;      /* it has an operand relative to RIP, right behind the ModRM byte */
-    bool is_kept;          /* so form_kept_at finds it */
-    uint16_t registers;    /* a bit for each general one that it reads or writes, by its number */
+    bool is_relative;          /* it has an operand relative to RIP, right behind the ModRM byte */
+    bool is_kept;              /* so form_kept_at finds it */
+    uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
     uint16_t flags_tested, flags_overwritten;
 
     /* For a relative operand: how to turn off the bit that would extend a base register. */

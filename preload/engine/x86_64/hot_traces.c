@@ -38,7 +38,8 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
     return pc == engine->recording.head->pc || closes_inner_loop ||
-           (there && !there->is_cold && !there->is_dispatcher && (there->is_loop || is_direct_jump(last)));
+           (there && !there->is_cold && !there->is_dispatcher &&
+            (there->is_loop || is_direct_jump(last)));
 }
 
 static bool is_at_hot_loop(struct engine *engine, uintptr_t pc)

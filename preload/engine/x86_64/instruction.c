@@ -66,8 +66,8 @@ uintptr_t instruction_relative_address(const struct instruction *instruction)
 {
     if (!instruction->form.is_relative)
         return 0;
-    return instruction->next_pc +
-           (uintptr_t)(intptr_t)signed_dword_at(instruction->pc + instruction->form.modrm_offset + 1);
+    return instruction->next_pc + (uintptr_t)(intptr_t)signed_dword_at(
+                                      instruction->pc + instruction->form.modrm_offset + 1);
 }
 
 bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)

@@ -55,7 +55,8 @@ static struct x86_address address_of(const ZydisDecodedOperandMem *memory)
     };
 }
 
-static void emit_entries_of_gather(struct emitter *emitter, const struct decoded_instruction *instruction,
+static void emit_entries_of_gather(struct emitter *emitter,
+                                   const struct decoded_instruction *instruction,
                                    const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
@@ -120,7 +121,8 @@ static void emit_copy_of_operand(struct emitter *emitter, const ZydisDecodedInst
     }
 }
 
-static void emit_log_for_window(struct emitter *emitter, const struct decoded_instruction *instruction)
+static void emit_log_for_window(struct emitter *emitter,
+                                const struct decoded_instruction *instruction)
 {
     const ZydisDecodedInstruction *decoded = &instruction->decoded;
     const struct described_instruction *described =

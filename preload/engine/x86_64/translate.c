@@ -69,7 +69,8 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
         return false;
     }
     if (instruction->is_followed)
-        emitter->saved_slots += flow == FLOW_JUMP_IF || flow == FLOW_JUMP ? SLOTS_OF_TAKEN_BRANCH : SLOTS_OF_CALL_OR_RETURN;
+        emitter->saved_slots += flow == FLOW_JUMP_IF || flow == FLOW_JUMP ? SLOTS_OF_TAKEN_BRANCH
+                                                                          : SLOTS_OF_CALL_OR_RETURN;
     return true;
 }
 
@@ -302,13 +303,14 @@ struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, 
         return NULL;
     struct fragment *fragment = cache_add(&engine->cache, pc, mode);
     struct emitter emitter = start_emitting(engine, trace, mode, module);
-    fragment->is_cold = !mode_is_in_window(mode) && module->kind != MODULE_RUNTIME && !is_generated &&
-                        trace->instructions[0].flow != FLOW_SYSCALL;
+    fragment->is_cold = !mode_is_in_window(mode) && module->kind != MODULE_RUNTIME &&
+                        !is_generated && trace->instructions[0].flow != FLOW_SYSCALL;
     if (emitter.observed || is_generated)
         fragment->is_loop = closes_own_loop(trace);
     fragment->code_site = emitter.path.code_site;
     if (fragment->is_cold)
-        fragment->countdown = counters_add_countdown(&engine->counters, ends_at_own_start(trace) ? HOT_LOOP_ENTRIES : HOT_ENTRIES);
+        fragment->countdown = counters_add_countdown(
+            &engine->counters, ends_at_own_start(trace) ? HOT_LOOP_ENTRIES : HOT_ENTRIES);
     if (module->kind == MODULE_WAITING && mode_counts(callers))
         fragment->entered_call = site_of_entered_call(engine, pc, module);
     emitter.entered_call = fragment->entered_call;

@@ -10,7 +10,8 @@ bool translate_has_room(const struct engine *engine);
 struct fragment *translate(struct engine *engine, uintptr_t pc, enum mode mode, enum mode callers,
                            const struct module *module);
 
-/* Writes a block of the recording that runs once, and whose exits ask to be recorded. Returns its offset. */
+/* Writes a block of the recording that runs once, and whose exits ask to be recorded. Returns its
+ * offset. */
 uint32_t translate_for_recording(struct engine *engine, const struct trace *block,
                                  const struct module *module);
 
