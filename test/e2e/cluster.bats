@@ -145,7 +145,8 @@ start_steps() {
     flops_are open 14
     is_incomplete open
     says "region 'open' was open"
-    says "stopped reporting"
+    # Its sender may tell of its death, or be killed by the launcher first. Either warning names it.
+    says "job (pid $(<went.1) on node2)"
 }
 
 @test "a private collector that is killed comes back with its port and key" {

@@ -4,12 +4,15 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "preload/base/kernel.h"
 #include "preload/base/memory.h"
 #include "preload/engine/x86_64/describe.h"
 #include "preload/engine/x86_64/x86.h"
 
 /* A C compiler has about 15,000 forms. Those that find no room are decoded each time. */
 enum { FORM_CAPACITY = 1 << 15, NODE_CAPACITY = 1 << 13 };
+
+enum { PARTS_OF_LIMIT = 64 };
 
 /* A tree with a level for each byte, and node 0 as its root. No instruction's encoding starts with
  * another's. A branch is 0, the index of a node, or NODE_CAPACITY plus the index of a form. */
@@ -25,7 +28,9 @@ int forms_start(void)
 {
     int result = decoder_load();
 
-    if (result == 0 && !tree)
+    /* Under a small limit on memory, what cannot be done without comes first. */
+    if (result == 0 && !tree &&
+        MIN(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)) / PARTS_OF_LIMIT >= sizeof(*tree))
         tree = memory_reserve(NULL, sizeof(*tree));
     return result;
 }
