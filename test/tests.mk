@@ -29,7 +29,7 @@ $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 
 # The programs that the end-to-end tests profile
 
-PROGRAM_NAMES := regions lifecycle openmp sandbox unwinding plugin_host late_regions.so \
+PROGRAM_NAMES := regions lifecycle openmp sandbox unwinding plugin_host late_regions.so slow_cancel.so \
 	plugin1.so plugin2.so header_only header_only_fixed header_only_static header_only_asan \
 	header_only_tsan header_only_go regions_static_papi threaded_blas \
 	fake_pmu.so doctor_counts.so counted counted_unmarked counted_own_papi recipe_names \

@@ -347,11 +347,16 @@ static void set_watching(UNUSED void *data, size_t is_watching)
 
     if (!thread && !threads_count_whole())
         thread = threads_add_for_regions();
-    if (!thread || thread_needs_counts(thread))
+    if (!thread)
         return;
     rows_lock(&thread->rows);
-    thread->outermost_begins++; /* so that no region takes its translating for work handed over */
-    thread->counting->set_counting(thread->counters, is_watching);
+    bool needed_counts = thread_needs_counts(thread);
+    thread->is_watching = is_watching;
+    if (thread_needs_counts(thread) != needed_counts) {
+        /* So that no region takes its translating for work handed over. */
+        thread->outermost_begins++;
+        thread->counting->set_counting(thread->counters, is_watching);
+    }
     rows_unlock(&thread->rows);
 }
 

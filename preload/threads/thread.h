@@ -78,6 +78,7 @@ struct thread {
     clockid_t cpu_clock;
     bool is_main;           /* the first of a process that is counted whole */
     bool is_outside_slice;  /* so its calls do not count */
+    bool is_watching;       /* it runs under the engine so that its system calls are seen */
     uint64_t first_time_ns; /* of its first reading */
     struct thread_times times;
     struct whole_row whole;
@@ -91,5 +92,5 @@ extern THREAD_LOCAL struct thread *current_thread;
 static inline bool thread_needs_counts(const struct thread *thread)
 {
     return thread->rows.path || (thread->whole.row && !thread->whole.is_obsolete) ||
-           thread->stands_by;
+           thread->stands_by || thread->is_watching;
 }

@@ -119,7 +119,7 @@ static int begin_thread(struct thread *thread, enum thread_use use)
     if (thread->regions.was_used || thread->regions.table.count > 0)
         memory_clear(thread->region_pages, sizeof(thread->region_pages));
     thread->regions.was_used = !is_whole;
-    thread->stands_by = false;
+    thread->stands_by = thread->is_watching = false;
     thread->handed_depth = 0;
     thread->before_end = NULL;
     thread->counting = registry.plan.counting;

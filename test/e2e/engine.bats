@@ -92,6 +92,13 @@ is_timed_but_not_counted() {
     is_clean_run
 }
 
+# bats test_tags=unsanitized
+@test "also when the thread that cancels it learns meanwhile that the program has regions" {
+    profile -- env LD_PRELOAD="$RUNTIME:$PROGRAMS/slow_cancel.so" "$PROGRAMS/unwinding" cancellation
+    equal "$status" 0
+    flops_are cancelled 1000
+}
+
 @test "a moment of code that cannot be read leaves a partial count" {
     needs_engine
     scenario code_changes unreadable_briefly

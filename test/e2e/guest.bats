@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The program cannot tell that it is measured, and its numbers hold nothing of the runtime's.
 # shellcheck disable=SC2016,SC2154
+# bats file_tags=timed
 load helpers
 
 whole() {
