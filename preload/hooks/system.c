@@ -20,6 +20,7 @@
 #include "preload/process/children.h"
 #include "preload/process/process.h"
 #include "preload/sources/papi_sets.h"
+#include "preload/regions/regions.h"
 #include "preload/threads/threads.h"
 
 DEFINE_NEXT(dlclose)
@@ -31,6 +32,7 @@ DEFINE_NEXT(syscall)
 
 HOOK int dlclose(void *handle)
 {
+    regions_note_unloading(__builtin_return_address(0));
     modules_begin_unloading();
     int result = next_dlclose()(handle);
     if (!dbi_sees_system_calls())

@@ -1,6 +1,7 @@
 #include "preload/regions/regions.h"
 
 #include "preload/base/settings.h"
+#include "preload/code/modules.h"
 #include "preload/engine/gate.h"
 #include "preload/process/process.h"
 #include "preload/regions/frames.h"
@@ -339,6 +340,21 @@ static void set_waiting(UNUSED void *data, size_t waiting)
 void regions_set_waiting(enum waiting waiting)
 {
     gate_call(set_waiting, NULL, waiting);
+}
+
+static void go_native_if_mpi_unloads(void *caller, UNUSED size_t number)
+{
+    struct module module;
+
+    if (modules_find_known((uintptr_t)caller, &module) == 0 && module.kind == MODULE_WAITING)
+        threads_set_waiting(WAITING_NATIVELY);
+}
+
+void regions_note_unloading(const void *caller)
+{
+    if (*threads_are_measured && current_thread &&
+        current_thread->times.waiting == WAITING_AND_COUNTED)
+        gate_call(go_native_if_mpi_unloads, (void *)caller, 0);
 }
 
 static void set_watching(UNUSED void *data, size_t is_watching)

@@ -33,5 +33,10 @@ void region_summarise(struct region_summary *summary);
 /* Around a call such as MPI_Init. */
 void regions_set_waiting(enum waiting waiting);
 
+/* Before the code at `caller` unloads a library. MPI_Finalize calls the program back before it
+ * unloads its plugins, each of which would empty the code cache. So the rest of it runs natively.
+ */
+void regions_note_unloading(const void *caller);
+
 /* Around a call whose system calls the counting engine must see, even outside regions. */
 void regions_set_watching(bool is_watching);

@@ -143,3 +143,16 @@ parts_add_up() {
     spent --aggregation rank "drives 100 \"\$0\" computes"
     equal "$(record '[.points[].total_flops]')" '[0,200000000]'
 }
+
+@test "the summary says how much of the wall time was carm's, and that is none of the program's" {
+    local start=$EPOCHREALTIME line
+    needs_engine
+    profile -- sleep 0.4
+    line=$(grep "carm's own work took" <<<"$stderr")
+    # The share, the wall time, and carm's time inside the program and around it.
+    jq -ne --arg line "$line" --argjson elapsed "$(jq -n "$EPOCHREALTIME - $start")" '
+        [$line | scan("([0-9.]+) ?(%|us|ms|s)") | (.[0] | tonumber) / {"%": 100, us: 1e6, ms: 1e3, s: 1}[.[1]]] |
+        . as [$share, $wall, $inside, $around] |
+        $inside > 0 and $around > 0 and $wall <= $elapsed * 1.01 and $inside + $around <= $wall * 1.01 - 0.4 and
+        (($inside + $around) / $wall - $share | fabs) < 0.015'
+}
