@@ -50,7 +50,8 @@ static int add_source(const struct listed_run *run, const struct listed_code *co
     struct line_works works = { 0 };
     int result = 0;
 
-    if (reads_files && has_lines(&code->spots) && !has_changed(code->spots.path, run->stored))
+    if (reads_files && code->spots.path && has_lines(&code->spots) &&
+        !has_changed(code->spots.path, run->stored))
         result = line_works_find(run->rows, code->place, &code->spots, &works);
     if (result == 0)
         result = source_rows_make(code, &works, reads_files, &listing->parts, &listing->part_count);
