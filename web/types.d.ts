@@ -298,6 +298,11 @@ interface Comparison {
   warnings: string[];
 }
 
+interface Scaling {
+  runs: (Run & { busy_threads: number })[];
+  points: { name: string; short_name?: string; obstacle?: string; steps: { seconds?: number; speedup?: number; efficiency?: number }[] }[];
+}
+
 interface Job {
   id?: string;
   command: string;

@@ -120,3 +120,39 @@ int scaling_make(const struct sized_run *runs, size_t run_count, struct scaling 
             compare_most_lost_first, &last);
     return 0;
 }
+
+struct sized_run sized_run_of(const struct stored_run *stored, const struct view *view,
+                              const struct roofs *roofs)
+{
+    return (struct sized_run){ stored, analysis_of(view, roofs, 0),
+                               isnan(view->busy_threads) ? stored->threads : view->busy_threads };
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct sized_run *a = left, *b = right;
+
+    return COMPARE(a->threads, b->threads);
+}
+
+void sized_runs_sort(struct sized_run *runs, size_t count)
+{
+    qsort(runs, count, sizeof(*runs), compare_sizes);
+}
+
+const char *scaled_point_name(const struct scaled_point *scaled)
+{
+    return scaled->point ? scaled->point->name : WHOLE_RUN_NAME;
+}
+
+bool scaled_point_is_notable(const struct scaled_point *scaled, const struct sized_run *runs,
+                             size_t run_count)
+{
+    const double least_share = 0.01;
+
+    for (size_t run = 0; run < run_count; run++) {
+        if (scaled->steps[run].seconds >= least_share * runs[run].analysis.view->total_s)
+            return true;
+    }
+    return false;
+}

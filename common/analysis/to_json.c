@@ -399,3 +399,41 @@ json_object *comparison_to_json(const struct comparison *comparison)
     json_put(object, "warnings", warnings_to_json(&comparison->warnings));
     return object;
 }
+
+static json_object *scaled_point_to_json(const struct scaled_point *scaled, size_t run_count)
+{
+    json_object *object = json_object_new_object();
+    char *title =
+        scaled->point && scaled->point->place.function ? point_title(scaled->point) : NULL;
+
+    json_put_text(object, "name", scaled_point_name(scaled));
+    if (title)
+        json_put_text(object, "short_name", title);
+    free(title);
+    json_object *steps = json_put(object, "steps", json_object_new_array());
+    for (size_t run = 0; run < run_count; run++) {
+        json_object *step = json_put(steps, NULL, json_object_new_object());
+
+        json_put_real(step, "seconds", scaled->steps[run].seconds);
+        json_put_real(step, "speedup", scaled->steps[run].speedup);
+        json_put_real(step, "efficiency", scaled->steps[run].efficiency);
+    }
+    if (*scaled->obstacle)
+        json_put_text(object, "obstacle", scaled->obstacle);
+    return object;
+}
+
+json_object *scaling_to_json(const struct sized_run *runs, size_t run_count,
+                             const struct scaling *scaling)
+{
+    json_object *object = json_object_new_object();
+    json_object *list = json_put(object, "runs", json_object_new_array());
+    json_object *points = json_put(object, "points", json_object_new_array());
+
+    for (size_t i = 0; i < run_count; i++)
+        json_put_real(json_put(list, NULL, stored_run_to_json(runs[i].stored)), "busy_threads",
+                      runs[i].threads);
+    for (size_t i = 0; i < scaling->count; i++)
+        json_put(points, NULL, scaled_point_to_json(&scaling->items[i], run_count));
+    return object;
+}

@@ -5,6 +5,7 @@
 #include "common/analysis/analysis.h"
 #include "common/analysis/breakdown.h"
 #include "common/analysis/comparison.h"
+#include "common/analysis/scaling.h"
 #include "common/points/call_tree.h"
 
 /* All but the points: the run, the aggregation, the totals and the roof. The list "points" is
@@ -20,6 +21,9 @@ json_object *analysis_put_point(json_object *object, const struct analysis *anal
 json_object *breakdown_to_json(const struct breakdown *breakdown, const struct analysis *analysis);
 
 json_object *comparison_to_json(const struct comparison *comparison);
+
+json_object *scaling_to_json(const struct sized_run *runs, size_t run_count,
+                             const struct scaling *scaling);
 
 json_object *findings_to_json(const struct advice *advice);
 

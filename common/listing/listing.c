@@ -83,6 +83,10 @@ int listing_make(const struct listed_run *run, const struct point *function, enu
         result = add_instructions(&code, listing);
     if (is_in_file && !has_lines(&code.spots) && !path_is_c_library(code.spots.path))
         listing->hint = word_hint(code.spots.path);
+    else if (is_in_file && text == LISTING_OF_SOURCE && has_changed(code.spots.path, run->stored))
+        listing->hint = text_format("%s has changed since the run, so the lines have no FLOPs or "
+                                    "bytes; profile it again",
+                                    code.spots.path);
     for (size_t i = 0; result == 0 && reads_files && i < listing->part_count; i++)
         listing->parts[i].has_changed = has_changed(listing->parts[i].path, run->stored);
     free(code.spots.items);

@@ -22,7 +22,7 @@ struct listed_run {
 struct listing {
     const struct point *function;
     uint64_t samples;
-    char *hint;                 /* how to get source lines, if it has none; else NULL */
+    char *hint;                 /* how to get the lines or counts that it lacks; or NULL */
     struct listing_part *parts; /* the source with most time first, and any instructions last */
     size_t part_count;
 };

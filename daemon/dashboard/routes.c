@@ -23,6 +23,7 @@ static const struct route {
     { "GET", "/api/v1/listing", ACCESS_READER, 0, api_listing },
     { "GET", "/api/v1/timeline", ACCESS_READER, 0, api_timeline },
     { "GET", "/api/v1/comparison", ACCESS_READER, 0, api_comparison },
+    { "GET", "/api/v1/scaling", ACCESS_READER, 0, api_scaling },
     { "GET", "/api/v1/settings", ACCESS_READER, 0, api_settings },
     { "PATCH", "/api/v1/settings", ACCESS_OWNER, BODY_LIMIT, api_change_settings },
     { "POST", "/api/v1/import", ACCESS_OWNER, IMPORT_LIMIT, api_import },

@@ -12,7 +12,7 @@ import { CARM, eventually, serve, Service } from './service.js';
 
 const api = (method, routes) => routes.map((route) => [method, `/api/v1/${route}`]);
 const READS = [['GET', '/'], ['GET', '/main.js'], ['GET', '/libraries.js'],
-  ...api('GET', ['about', 'status', 'machines', 'runs', 'points', 'breakdown', 'callers', 'listing', 'timeline', 'settings'])];
+  ...api('GET', ['about', 'status', 'machines', 'runs', 'points', 'breakdown', 'callers', 'listing', 'timeline', 'scaling', 'settings'])];
 const OWNER_ONLY = [
   ['PATCH', '/api/v1/settings', '{"line_width": 3}'],
   ['POST', '/api/v1/import?machine=new&file=applications.jsonl', lines([APP])],

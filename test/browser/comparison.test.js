@@ -85,3 +85,22 @@ browserTest('runs are compared by a mode that both give, or not at all', {
   await board.click('Compare');
   await board.shows('#notices', /No run precedes app/);
 });
+
+/** `solve` halves with each doubling of the threads, beside a serial second. */
+const onThreads = (threads, day) => run('app', [point('app_solve', 8, threads, 8 / threads, { num_threads: threads }), point('app_read', 1, 1)],
+  { total_threads: threads, date: `2026-02-0${day}T10:00:00` });
+
+browserTest('runs of one program on different threads get a table of their scaling', {
+  ...BOX, 'box/applications.jsonl': lines([onThreads(2, 1), onThreads(1, 2), onThreads(4, 3), onThreads(4, 4)]),
+}, async (board) => {
+  const boxes = board.page.locator('.run input');
+  await boxes.nth(2).check();
+  await board.shows('#scaling thead', /^Point\s+1 thread\s+4 threads/);
+  await boxes.nth(3).check();
+  await board.shows('#scaling table', /1 thread\s+2 threads\s+4 threads[^]*read\s+1.00 s\s+1.00× 50.0%\s+1.00× 25.0%\s+serial code\s+solve\s+8.00 s\s+2.00× 100.0%\s+4.00× 100.0%/);
+  const [newest, twin] = (await board.service.get('runs', { machine: 'box' })).runs.map(({ id }) => id);
+  assert.deepEqual((await board.service.get('scaling', { machine: 'box', runs: `${newest},${twin}` })).points, []);
+  for (const [runs, status] of [['', 404], [`${newest},0`, 404], [Array(17).fill(newest).join(), 400]]) {
+    assert.equal((await board.service.call('GET', 'scaling', { machine: 'box', runs })).status, status);
+  }
+});

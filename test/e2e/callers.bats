@@ -84,6 +84,9 @@ shares_are_true() {
     prints "^ +[0-9.]+ m?s +(1[5-9]|2[0-4])\.[0-9]% .* recursive\(300\);"
     carm 0 annotate burn --asm
     prints "addsd .* my calls.cpp:$(line_of calls.cpp 'the hot line')$"
+    touch -d tomorrow app
+    carm 0 annotate burn
+    says "app has changed since the run"
     touch -d tomorrow 'my calls.cpp'
     carm 0 annotate burn
     says "my calls.cpp has changed since the run"

@@ -10,6 +10,7 @@ import { Answers } from './answers.js';
 import { withoutOverlap } from './without-overlap.js';
 
 const [NOT_FOUND, CONFLICT] = [404, 409];
+const SCALING_RUNS_MAX = 16;
 
 /** @param {Layer[]} layers */
 const shownRuns = (layers) =>
@@ -39,6 +40,8 @@ export class Session {
   breakdowns = new Map();
   /** Of the two plotted runs, if the view asks for it; or why there is none. @type {{comparison?: Comparison, query?: Query, refusal?: string}} */
   compared = {};
+  /** Of the first card's runs, if they are of one program. @type {Scaling | undefined} */
+  scaling;
   revision = '';
   error = '';
   isLoaded = false;
@@ -209,13 +212,14 @@ export class Session {
     const compared = await this.#loadComparison(layers);
     if (compared.comparison) layers = await layersBy(compared.comparison.aggregation, []);
     const breakdowns = await this.#loadBreakdowns(layers);
-    const loaded = { layers, breakdowns, compared, missing, isLoaded: true };
+    const scaling = await this.#loadScaling(layers[0]);
+    const loaded = { layers, breakdowns, compared, scaling, missing, isLoaded: true };
     // The first plot need not wait for its timeline.
     if (!this.isLoaded) Object.assign(this, loaded).notify();
     Object.assign(this, { ...loaded, course: await this.#loadCourse(layers) });
   }
 
-  /** @template {'points' | 'breakdown' | 'timeline' | 'comparison'} R @param {R} route @param {Query} query */
+  /** @template {'points' | 'breakdown' | 'timeline' | 'comparison' | 'scaling'} R @param {R} route @param {Query} query */
   #ask(route, query) {
     const snapshots = this.live.find((run) => run.id === query.run)?.snapshots;
     const ask = () => /** @type {Promise<any>} */ (this.source[route](query));
@@ -270,6 +274,20 @@ export class Session {
     return this.#ask('comparison', query).then((comparison) => ({ comparison, query }), (error) => {
       if (error.status !== CONFLICT) throw error;
       return { refusal: error.message };
+    });
+  }
+
+  /** @param {Layer} [layer] */
+  async #loadScaling(layer) {
+    const runs = layer && !layer.card.hidden ? layer.runs : [];
+    const isSeries = runs.every(({ run, aggregation, binned }) =>
+      !run.live && !binned && run.name === runs[0].run.name && aggregation === runs[0].aggregation);
+    if (!isSeries || runs.length < 2 || runs.length > SCALING_RUNS_MAX) return undefined;
+    const query = { machine: layer?.machine.name, runs: runs.map(({ run }) => run.id).join(), aggregation: runs[0].aggregation };
+    // One of them may have been removed since its points came.
+    return this.#ask('scaling', query).catch((error) => {
+      if (error.status !== NOT_FOUND) throw error;
+      return undefined;
     });
   }
 

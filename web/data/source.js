@@ -73,6 +73,9 @@ export class Source {
   /** @param {Query} query @returns {Promise<Comparison>} */
   comparison = (query) => this.call('GET', 'comparison', query);
 
+  /** @param {Query} query @returns {Promise<Scaling>} */
+  scaling = (query) => this.call('GET', 'scaling', query);
+
   /** @returns {Promise<Trace>} */
   trace = () => this.call('GET', 'paraver');
 

@@ -14,6 +14,7 @@ import { pictureDownloads, tableDownload } from './downloads.js';
 import { FindingsPanel } from './findings-panel.js';
 import { gettingStarted, sceneNotes, welcome } from './notes.js';
 import { layerLegend, RoofCards } from './roof-cards.js';
+import { scalingNodes } from './scaling-table.js';
 import { SideFigure } from './side-figure.js';
 import { PointTable } from './table.js';
 import { downloadMenu, iconButton, select } from './widgets.js';
@@ -44,6 +45,7 @@ export class RooflinePage {
           h('section', { id: 'roofline', class: 'card plot-card' }, h('header'), h('ul', { class: 'notes' }), h('div', { class: 'figure' })),
           h('aside', { id: 'findings', 'aria-label': 'Findings', tabindex: 0 }),
           h('aside', { id: 'code', class: 'card', 'aria-label': 'Callers and source', tabindex: -1, hidden: true }),
+          h('section', { id: 'scaling', class: 'card', hidden: true }),
           h('section', { id: 'points', class: 'card', 'aria-label': 'Points' }),
           h('section', { id: 'side-figure', class: 'card', hidden: true })),
         h('aside', { class: 'sidebar', 'aria-label': 'Roofs and runs' })),
@@ -98,6 +100,9 @@ export class RooflinePage {
     const state = { ...look, scene, breakdowns, sort: view.sort, selected: view.selected };
     if (comparison) render(this.table.host, changeTable(comparison, state, this.table.events));
     else this.table.show(state);
+    const scaling = session.scaling?.points.length ? session.scaling : undefined;
+    part(element, '#scaling').hidden = !scaling;
+    render(part(element, '#scaling'), scaling && scalingNodes(scaling));
 
     const selected = scene.marks.find(({ key }) => key === view.selected);
     this.#showPanels(scene, selected);

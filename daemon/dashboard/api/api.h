@@ -14,6 +14,7 @@ api_handler api_points, api_breakdown, api_remove_run;                      /* r
 api_handler api_callers, api_listing;                                       /* code.c */
 api_handler api_timeline;                                                   /* timeline.c */
 api_handler api_comparison;                                                 /* comparison.c */
+api_handler api_scaling;                                                    /* scaling.c */
 api_handler api_settings, api_change_settings;                              /* settings.c */
 api_handler api_job, api_start_job, api_cancel_job;                         /* jobs.c */
 api_handler api_trace, api_trace_plot, api_trace_timeline, api_trace_burst; /* trace.c */
