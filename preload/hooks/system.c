@@ -19,8 +19,8 @@
 #include "preload/hooks/waits.h"
 #include "preload/process/children.h"
 #include "preload/process/process.h"
-#include "preload/sources/papi_sets.h"
 #include "preload/regions/regions.h"
+#include "preload/sources/papi_sets.h"
 #include "preload/threads/threads.h"
 
 DEFINE_NEXT(dlclose)
