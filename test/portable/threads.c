@@ -9,7 +9,7 @@ static void *add(void *unused)
 
     CARM_REGION_BEGIN("add");
     for (long i = 0; i < 50000000; i++)
-        sum += 1;
+        sum = sum + 1;
     CARM_REGION_END("add");
     return unused;
 }
