@@ -95,4 +95,9 @@ build_without_optional_parts() {
     says "has no cairo, so it cannot draw a plot"
     "$CARM" benchmark --test arithmetic --data-type f64 --instruction add --threads 1 --test-time 0.001
     equal "$(find . -name '*.png')" ""
+
+    has_engine || return 0
+    fake_cpu icx 8
+    CARM_PMU=icx counted papi --data-type f64 -- f64x4:1000
+    totals_are 8000 96000
 }

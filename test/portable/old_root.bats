@@ -84,6 +84,14 @@ succeeds() {
     fetch /libraries.js | grep -c Chart.js
 }
 
+@test "carm measures the machine's rates, whose kernels have streaming stores and walks in C" {
+    log_in
+    succeeds 'carm benchmark --name test --test arithmetic --instruction add --data-type f64 \
+        --threads 1 --test-time 0.001 --rates yes'
+    jq -se 'any(.machine_rates // {} | has("line_streamed") and has("branch_miss"))' \
+        .local/share/carm/test/benchmarks.jsonl
+}
+
 @test "carm doctor finds the engine exact there" {
     log_in
     succeeds 'carm doctor'

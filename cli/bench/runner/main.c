@@ -281,7 +281,8 @@ static void on_fault(int signal_number)
 /* Running an instruction is the one test of support that holds on any CPU, kernel and simulator. */
 static void try_kernel(char *request)
 {
-    static char block[BLOCK_MAX];
+    /* A streaming store faults unless its address is a multiple of its width. */
+    static _Alignas(256) char block[BLOCK_MAX];
 
     memset(ones, DATA_BYTE, sizeof(ones));
     sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_fault }, NULL);
