@@ -54,7 +54,7 @@ static void print_own_share(const struct profiler *profiler, const struct run_re
     if (profiler->closing.ending.passes != 1 || isnan(report->stalled_s))
         return;
     double inside_s = fmin(report->stalled_s, command_s), around_s = wall_s - command_s;
-    log_info("carm's own work took %.0f%% of the %s on the wall clock: %s inside the program, "
+    log_info("carm itself took %.0f%% of the %s on the wall clock: %s inside the program, "
              "which the times above leave out, and %s before and after it",
              100 * (inside_s + around_s) / wall_s, phrase_for_seconds(wall_s).text,
              phrase_for_seconds(inside_s).text, phrase_for_seconds(around_s).text);

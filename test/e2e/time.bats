@@ -148,7 +148,7 @@ parts_add_up() {
     local start=$EPOCHREALTIME line
     needs_engine
     profile -- sleep 0.4
-    line=$(grep "carm's own work took" <<<"$stderr")
+    line=$(grep "carm itself took" <<<"$stderr")
     # The share, the wall time, and carm's time inside the program and around it.
     jq -ne --arg line "$line" --argjson elapsed "$(jq -n "$EPOCHREALTIME - $start")" '
         [$line | scan("([0-9.]+) ?(%|us|ms|s)") | (.[0] | tonumber) / {"%": 100, us: 1e6, ms: 1e3, s: 1}[.[1]]] |
