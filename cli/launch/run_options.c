@@ -66,12 +66,9 @@ static const struct cli_option options[] = {
     { .name = "backend",
       .arg = "NAME",
       .fallback = "auto",
-      .help = "what carm counts with:\n"
-              "dbi (or dynamorio): exact counts, from carm's counting\n"
-              "engine\n"
+      .help = "dbi (or dynamorio): exact counts, without counters\n"
               "papi: hardware counters, by region\n"
-              "perf: hardware counters, for the whole command; only\n"
-              "in carm profile\n"
+              "perf: hardware counters, for the whole command\n"
               "clock: times alone\n"
               "auto: papi where the counters leave nothing to guess,\n"
               "and otherwise dbi",
@@ -93,9 +90,9 @@ static const struct cli_option options[] = {
     { .name = "region-scope",
       .arg = "SCOPE",
       .fallback = "team",
-      .help = "whose work a region holds:\n"
-              "team: also the work that it hands to other threads\n"
-              "thread: only that of its own thread, as in PAPI",
+      .help = "team: a region holds the work of its workers too\n"
+              "thread: it holds only the work of its own thread, as\n"
+              "in PAPI",
       .parse = parse_scope,
       .choices = scope_names,
       FIELD(counters.keeps_regions_to_thread) },
