@@ -68,7 +68,8 @@ static const struct cli_option options[] = {
       .fallback = "auto",
       .help = "dbi (or dynamorio): exact counts, without counters\n"
               "papi: hardware counters, by region\n"
-              "perf: hardware counters, for the whole command\n"
+              "perf: hardware counters, for the whole command of\n"
+              "carm profile\n"
               "clock: times alone\n"
               "auto: papi where the counters leave nothing to guess,\n"
               "and otherwise dbi",
