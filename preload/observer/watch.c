@@ -25,6 +25,9 @@ enum { URGENT_WINDOWS = 4 };
 #define NEW_PHASE_FACTOR 1.8
 #define POSSIBLE_PHASE_FACTOR 1.25
 
+/* So few misses cannot be a cause, wherever they go. */
+#define COLD_LINES_PER_INSTRUCTION_MAX 0.0005
+
 /* Fewer instructions are not taken to stand for a site. */
 enum { TRAFFIC_INSTRUCTIONS_MIN = 10000, FLOW_INSTRUCTIONS_MIN = 1000 };
 
@@ -229,6 +232,13 @@ bool watch_is_confirmed(const struct watch *watch)
            mean_traffic(&watch->sighting, WARMTH_PRIVATE, means) && only_confirms(watch, means);
 }
 
+/* Before a window has seen as much as L2 holds, a line that is new to it can come from any level.
+ * Windows end that soon when their thread has to share its CPU. */
+static bool has_many_cold_lines(const double *means)
+{
+    return means[OBSERVED_UNPLACED] > COLD_LINES_PER_INSTRUCTION_MAX;
+}
+
 /* Returns whether it knows the traffic of every level. */
 static bool take_traffic(struct watch *watch, bool is_new_phase)
 {
@@ -237,7 +247,7 @@ static bool take_traffic(struct watch *watch, bool is_new_phase)
     bool is_seen = is_warm || mean_traffic(&watch->sighting, WARMTH_PRIVATE, means);
 
     if (!is_seen && (is_new_phase || !observation_knows(&watch->newest, GROUP_TRAFFIC)))
-        is_seen = mean_traffic(&watch->sighting, WARMTH_NONE, means);
+        is_seen = mean_traffic(&watch->sighting, WARMTH_NONE, means) && !has_many_cold_lines(means);
     if (!is_seen || (!is_warm && only_confirms(watch, means)))
         return watch->is_fully_known;
     replace_group(watch, GROUP_TRAFFIC, means);
