@@ -24,6 +24,7 @@ test-programs: $(if $(shell command -v mpicc.openmpi),$(BUILD)/test/uneven_ranks
 $(BUILD)/test/uneven_ranks: LINKER = mpicc.openmpi
 
 $(BUILD)/test/unit/observer_test: $(call objects_of,$(addprefix preload/observer/,reuse.c first_level.c))
+$(BUILD)/test/unit/watch_test: $(call objects_of,preload/observer/watch.c)
 
 test-programs bench: $(BUILD)/test/calls
 test-programs: $(BUILD)/test/inlined_loops $(BUILD)/test/two_lines

@@ -12,7 +12,7 @@ browserTest('a running profile appears by itself, moves, and stays once it ends'
   const profile = service.profilePaced();
   await board.shows('#roofline h1', /^paced\slive$/);
   // Until its first region it is measured as a whole, and has done no FLOPs.
-  await board.shows('.notes', /Waiting for its first region|Not plotted/);
+  await board.shows('.notes', /Waiting for its first region|Not plotted|no measured instruction rate/);
   // Each load of 8 bytes is added once, and then three times.
   profile.stdin.write('sum 1\n');
   await board.hasColumn('FLOP/B', ['0.125']);
