@@ -15,6 +15,8 @@ int main(void)
     /* A thread can run only one set, so this borrows the runtime's. */
     PAPI_hl_region_begin("compute");
     PAPI_hl_region_end("compute");
+    if (PAPI_is_initialized() == PAPI_NOT_INITED)
+        return EXIT_FAILURE;
     while (PAPI_state(set, &state) != PAPI_OK || !(state & PAPI_RUNNING)) {
         if (++set == SETS_MAX)
             return EXIT_FAILURE;
