@@ -58,6 +58,8 @@ browserTest('output shows as in a terminal, and a form keeps nothing of its last
   assert.equal(await page.locator('.refusal').count(), 0);
   await board.click('Start profile');
   await board.shows('.status', /^Succeeded(?!.*(hot|exit status)).*\nclosed\n/is);
+  // These jobs measure nothing, so a live run of theirs can be gone by the time the page asks for it.
+  board.allowStatus(404);
 });
 
 browserTest('a cancel ends processes of other groups and sessions, and keeps what was measured', BOX, async (board) => {
