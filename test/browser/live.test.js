@@ -77,6 +77,8 @@ browserTest('the Profile page runs a command, streams its output, and cancels it
   await board.shows('.command', /--backend clock --aggregation region_merged --app-name 'my app' -- sh/);
   await board.click('Open CARM View');
   await board.hasColumn('Point', ['work']);
+  // A job that measures nothing has a live run that can be gone by the time the page asks for it.
+  board.allowStatus(404);
 });
 
 browserTest('the Benchmark page measures a roof, which then shows', {}, async (board) => {
