@@ -98,11 +98,11 @@ struct fragment {
     site_id entered_call; /* if it is where the program enters MPI or OpenMP */
     uint8_t mode;
     bool in_branch_table[MODE_COUNT];
-    bool is_cold : 1;       /* it counts down, and will get new code */
-    bool is_loop : 1;       /* that code leads back to its start */
-    bool is_dispatcher : 1; /* it soon branches by a pointer, as an interpreter's loop does */
-    uint8_t attempts : 4;   /* to record its path */
-    uint32_t first_link;    /* while it is cold; 1 + an index, or 0 */
+    bool is_cold : 1;        /* it counts down, and will get new code */
+    bool is_loop : 1;        /* that code leads back to its start */
+    bool is_interpreter : 1; /* it soon branches by a pointer, as an interpreter's loop does */
+    uint8_t attempts : 4;    /* to record its path */
+    uint32_t first_link;     /* while it is cold; 1 + an index, or 0 */
 };
 
 /* The offsets of the code that outlasts a flush. */

@@ -41,8 +41,8 @@ struct emitter {
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
-    uint32_t
-        saved_slots; /* by branches that the trace leaves out; they make up for later overhead */
+    /* By the branches that the trace leaves out. They make up for later overhead. */
+    uint32_t saved_slots;
     bool is_in_run_of_copies; /* so the last state map holds for this instruction too */
     struct module module;
     struct site_range site_range;

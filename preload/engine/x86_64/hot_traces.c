@@ -38,7 +38,7 @@ static bool ends_before(struct engine *engine, uintptr_t pc)
     bool closes_inner_loop = is_direct_jump(last) && pc <= last->pc && has_recorded(path, pc);
 
     return pc == engine->recording.head->pc || closes_inner_loop ||
-           (there && !there->is_cold && !there->is_dispatcher &&
+           (there && !there->is_cold && !there->is_interpreter &&
             (there->is_loop || is_direct_jump(last)));
 }
 
@@ -46,7 +46,7 @@ static bool is_at_hot_loop(struct engine *engine, uintptr_t pc)
 {
     const struct fragment *there = cache_find(&engine->cache, pc, engine->recording.head->mode);
 
-    return pc == engine->recording.head->pc || (there && there->is_loop && !there->is_dispatcher);
+    return pc == engine->recording.head->pc || (there && there->is_loop && !there->is_interpreter);
 }
 
 /* Adds the block at the target to the path. Returns whether the path may go on after it. */

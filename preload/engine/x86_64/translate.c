@@ -364,7 +364,7 @@ void translate_again(struct engine *engine, struct fragment *fragment, struct tr
     old_entry.offset = fragment->offset;
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
-    fragment->is_dispatcher = starts_with_dispatch(path);
+    fragment->is_interpreter = starts_with_dispatch(path);
     early_guards_place(path);
     /* An indirect branch then falls from its check into the code. */
     if (fragment->in_branch_table[fragment->mode] && !fragment->is_loop && !emitter.log_cursor)
