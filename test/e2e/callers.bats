@@ -74,7 +74,7 @@ shares_are_true() {
     needs_engine
     needs_program c++
     cp "$SOURCES/calls.cpp" 'my calls.cpp'
-    c++ -O2 -g -fopenmp 'my calls.cpp' -o app
+    c++ -O2 -g -fopenmp -I "$SOURCES" 'my calls.cpp' -o app
     program=./app profile_calls
     carm 0 annotate last bur
     [[ $stderr != *changed* ]]

@@ -3,27 +3,20 @@
  *
  * Usage: calls [LEVELS SECONDS]. With those it burns that long below 2^LEVELS different stacks. */
 #include <cstdlib>
-#include <ctime>
 #include <stdexcept>
+
+#include "cpu_budget.h"
 
 #define APART extern "C" __attribute__((noinline))
 
 /* Keeps a call from being the last thing that its caller does. */
 #define AFTER_CALL() __asm__ volatile("" ::: "memory")
 
-static double cpu_seconds()
-{
-    timespec time{};
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 APART void burn(double seconds)
 {
     volatile double sum = 0;
 
-    for (double start = cpu_seconds(); cpu_seconds() - start < seconds;) {
+    for (cpu_budget budget = cpu_budget_of(seconds); cpu_budget_lasts(&budget);) {
         for (int i = 0; i < 20000; i++)
             sum = sum * 0.5 + 1; /* the hot line */
     }
@@ -95,7 +88,8 @@ APART void opens_team()
 }
 
 #ifdef __x86_64__
-/* As kernels in assembly do, it moves the stack pointer and has no unwind table. */
+/* As kernels in assembly do, it moves the stack pointer and has no unwind table. Its frame keeps
+ * the return addresses of the calls before it. */
 extern "C" void untabled(long steps);
 __asm__(".text\n.globl untabled\n.type untabled, @function\nuntabled: sub $8200, %rsp\n xorpd "
         "%xmm0, %xmm0\n"
@@ -104,7 +98,7 @@ __asm__(".text\n.globl untabled\n.type untabled, @function\nuntabled: sub $8200,
 
 APART void above_assembly()
 {
-    for (double start = cpu_seconds(); cpu_seconds() - start < 0.1;)
+    for (cpu_budget budget = cpu_budget_of(0.1); cpu_budget_lasts(&budget);)
         untabled(1000000);
     AFTER_CALL();
 }

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "cpu_budget.h"
 
 #define KERNEL __attribute__((noinline)) static void
 #define CPU_SECONDS 0.12
@@ -203,19 +204,12 @@ KERNEL count(void)
                      : "cc", "memory");
 }
 
-static double cpu_seconds(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static long repeat(void (*kernel)(void))
 {
     long calls = 0;
 
-    for (double start = cpu_seconds(); cpu_seconds() - start < CPU_SECONDS; calls += 16) {
+    for (struct cpu_budget budget = cpu_budget_of(CPU_SECONDS); cpu_budget_lasts(&budget);
+         calls += 16) {
         for (int i = 0; i < 16; i++)
             kernel();
     }

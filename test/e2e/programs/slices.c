@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cpu_budget.h"
 #include "scenario.h"
 
 static uint64_t now_ns(void)
@@ -16,14 +17,10 @@ static uint64_t now_ns(void)
 /* Enough CPU time in its own code for the thread's timer to notice an edge. */
 static void give_timer_time(void)
 {
-    struct timespec start, now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    do {
+    for (struct cpu_budget budget = cpu_budget_of(0.04); cpu_budget_lasts(&budget);) {
         for (volatile int i = 0; i < 200000; i++)
             continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < 40);
+    }
 }
 
 static void run_phase(const char *name, long flops, uint64_t from_ns, uint64_t until_ns)

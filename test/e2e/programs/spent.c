@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "test/e2e/programs/cpu_budget.h"
 #include "test/e2e/programs/scenario.h"
 
 enum { FLOPS = 200000000 };
@@ -31,7 +32,7 @@ SCENARIO(reads_zeros)
     static char buffer[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
 
-    while (clock() < CLOCKS_PER_SEC / 4)
+    for (struct cpu_budget budget = cpu_budget_of(0.25); cpu_budget_lasts(&budget);)
         CHECK(read(fd, buffer, sizeof(buffer)) > 0);
 }
 
@@ -41,7 +42,7 @@ SCENARIO(maps_and_unmaps)
 {
     const size_t size = 32 << 20;
 
-    while (clock() < CLOCKS_PER_SEC) {
+    for (struct cpu_budget budget = cpu_budget_of(1); cpu_budget_lasts(&budget);) {
         char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
         CHECK(pages != MAP_FAILED);
@@ -99,7 +100,8 @@ SCENARIO(launches)
 /* drives MILLISECONDS COMMAND...: after working on integers for that long. */
 SCENARIO(drives)
 {
-    while (clock() < number * (CLOCKS_PER_SEC / 1000)) {
+    for (struct cpu_budget budget = cpu_budget_of((double)number / 1000);
+         cpu_budget_lasts(&budget);) {
         for (volatile int i = 0; i < 1000000; i++)
             continue;
     }

@@ -1,12 +1,13 @@
 /* Has the long names, deep inlining and large tables of lines that templates give. It computes for
  * a moment, and then waits for the end of its input. */
 #include <cstdio>
-#include <ctime>
 #include <map>
 #include <regex>
 #include <string>
 #include <tuple>
 #include <vector>
+
+#include "cpu_budget.h"
 
 using Table = std::map<std::string, std::vector<std::tuple<int, double, std::string>>>;
 
@@ -39,7 +40,7 @@ int main(int argc, char **argv)
     Table table;
 
     /* Forty samples at the slowest usual rate, of which a point needs ten. */
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC * 16 / 100;)
+    for (cpu_budget budget = cpu_budget_of(0.16); cpu_budget_lasts(&budget);)
         table[argv[0]].emplace_back(argc, evaluate<Term<40, Table>>(50000), "");
     while (getchar() != EOF)
         continue;
