@@ -151,10 +151,13 @@ static const struct draft *common_caller(const struct builder *builder, const st
     return a;
 }
 
+/* A remainder that lacks rates lasts for whatever the other points leave of the run. That can be a
+ * wait for a thread whose CPU time those points have already. */
 struct call_totals call_totals_of(const struct point *point, double share)
 {
-    return (struct call_totals){ share * (point->cpu_s > 0 ? point->cpu_s : point->runtime_s),
-                                 share * point->flops, share * point->bytes };
+    double seconds = point->cpu_s > 0 || point->lacks_rates ? point->cpu_s : point->runtime_s;
+
+    return (struct call_totals){ share * seconds, share * point->flops, share * point->bytes };
 }
 
 void call_totals_add(struct call_totals *sum, struct call_totals part)

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/points/aggregate.h"
+#include "common/points/call_tree.h"
 #include "common/run/labels.h"
 #include "test/unit/unit.h"
 
@@ -98,6 +99,17 @@ TEST(the_remainder_has_what_was_sampled_too_little_and_no_rates_if_it_mostly_sle
     assert_true(isnan(points.items[1].flops_per_second));
 }
 
+TEST(time_that_no_sample_explains_is_not_given_to_callers)
+{
+    put(ROW_WHOLE, 0, "total", 1010, 0, 1000);
+    put_function(0, "sampled", 1000, 0, 600);
+    put_function(0, "never_sampled", 10, 600, 0);
+    make_points(2);
+    expect(1, "(other)", 10, 0.4);
+    assert_near(call_totals_of(&points.items[0], 1).seconds, 0.6);
+    assert_near(call_totals_of(&points.items[1], 1).seconds, 0);
+}
+
 TEST(work_on_threads_that_were_never_sampled_does_not_inflate_a_rate)
 {
     put(ROW_WHOLE, 0, "total", 1000, 0, 100);
@@ -125,6 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CODE_TEST(threads_side_by_side_give_the_slowest_and_threads_in_turn_the_sum),
         CODE_TEST(the_remainder_has_what_was_sampled_too_little_and_no_rates_if_it_mostly_slept),
+        CODE_TEST(time_that_no_sample_explains_is_not_given_to_callers),
         CODE_TEST(work_on_threads_that_were_never_sampled_does_not_inflate_a_rate),
         CODE_TEST(each_point_is_judged_inflated_by_its_own_overhead),
     };
