@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "preload/base/kernel.h"
 #include "preload/code/sites.h"
@@ -9,7 +10,7 @@
 enum { STEPS_MAX = 2048, PAGE_BYTES = 4096 };
 
 /* Kernels in assembly keep buffers of up to some tens of KiB on their stack. */
-enum { SCANNED_BYTES_MAX = 64 << 10, SCANNED_CALLS_MAX = 64 };
+enum { SCANNED_BYTES_MAX = 64 << 10, SCANNED_CALLS_MAX = 64, STALE_CALLS_MAX = 8 };
 
 /* Above these, a return address may have a signature. */
 #define ADDRESS_BITS ((uintptr_t)((UINT64_C(1) << 48) - 1))
@@ -132,6 +133,39 @@ static bool walk_from(struct stack_walker *walker, struct frame_registers regist
     return false;
 }
 
+/* 0 if no direct call ends before `returns_to`. */
+static uintptr_t direct_call_target(uintptr_t returns_to)
+{
+    const uint8_t *bytes = (const uint8_t *)returns_to - sizeof(uint64_t);
+
+    return is_readable((uintptr_t)bytes) && arch_ends_with_call(bytes) ? arch_call_target(bytes)
+                                                                       : 0;
+}
+
+static bool is_in_innermost(const struct stack_walker *walker, const struct known_frame *frame)
+{
+    const struct site *innermost = &walker->frames[0].site;
+
+    return frame && frame->site.path == innermost->path &&
+           frame->site.function == innermost->function;
+}
+
+/* A frame that is never written keeps the return addresses of calls that have ended, and those lead
+ * out through the true caller. */
+static void drop_stale_callers(struct stack_walker *walker)
+{
+    for (size_t level = 1; level < MIN(walker->depth, STALE_CALLS_MAX + 2); level++) {
+        uintptr_t target = direct_call_target(walker->frames[level].pc + 1);
+
+        if (is_in_innermost(walker, look_up(walker, target, false))) {
+            memmove(walker->frames + 1, walker->frames + level,
+                    (walker->depth - level) * sizeof(*walker->frames));
+            walker->depth -= level - 1;
+            return;
+        }
+    }
+}
+
 /* A call into another file goes through a stub, so only one within a file can be checked. */
 static bool may_have_called_innermost(struct stack_walker *walker, uintptr_t returns_to)
 {
@@ -146,7 +180,7 @@ static bool may_have_called_innermost(struct stack_walker *walker, uintptr_t ret
         return true;
     bool is_in_same_file = caller->site.path == innermost->path;
     const struct known_frame *target = look_up(walker, arch_call_target(bytes), false);
-    if (is_in_same_file && target && target->site.function == innermost->function)
+    if (is_in_same_file && is_in_innermost(walker, target))
         return true;
     /* Stubs have no rule that is followed here. */
     return target && target->rule.base == FROM_UNKNOWN && !is_in_same_file;
@@ -170,8 +204,10 @@ static bool walk_from_scanned_caller(struct stack_walker *walker, struct frame_r
         walker->depth = 1;
         calls++;
         if (walk_from(walker, (struct frame_registers){ word - 1, slot + sizeof(word),
-                                                        registers.frame_pointer, 0 }))
+                                                        registers.frame_pointer, 0 })) {
+            drop_stale_callers(walker);
             return true;
+        }
     }
     walker->depth = 1;
     return false;

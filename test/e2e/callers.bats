@@ -40,6 +40,7 @@ shares_are_true() {
     has_engine || return 0
     json_is ".calls[0].inclusive.flops / $(record '[.points[].total_flops] | add')" 1
     json_is '.calls[] | select(.function == "above_assembly") | .inclusive.flops > 0' true
+    json_is '.calls as $calls | [$calls[] | select(.function == "untabled") | $calls[.caller].function]' '["above_assembly"]'
 }
 
 @test "they are true for code that runs natively too" {
