@@ -7,7 +7,8 @@
 #include "preload/observer/lines.h"
 #include "preload/observer/state.h"
 
-/* What a window wants of each site, in instructions. The predictor needs longer to learn. */
+/* What a window wants of each site, in instructions. For its flow those of its company in a batch
+ * count too, since a site that takes less time needs less certainty. The predictor needs longer to learn. */
 enum {
     WANTED_FLOW = 100000,
     WANTED_FLOW_AGAIN = 30000,
@@ -55,14 +56,14 @@ struct observed_code *observer_code(struct observer *observer)
     return &observer->code;
 }
 
-void observer_update(struct observer *observer)
+void observer_update(struct observer *observer, uint64_t now_ns)
 {
     double time_ns = 0, instructions = 0;
 
     for (size_t i = 0; i < observer->watches.count; i++) {
         struct watch *watch = &observer->watches.items[i];
 
-        watch_update(watch);
+        watch_update(watch, now_ns);
         time_ns += (double)watch->row->totals.time_ns;
         instructions += (double)instructions_of(watch->row->operations);
     }
@@ -213,8 +214,9 @@ static bool lacks_flow(const struct watch *watch)
     const struct sighting *sighting = &watch->sighting;
 
     if (sighting->branch_misses > NOTABLE_BRANCH_MISSES * sighting->branch_instructions)
-        return sighting->flow_instructions < WANTED_FOR_BRANCHES;
-    return sighting->flow_instructions <
+        return sighting->replayed_instructions <
+               (watch->is_fully_known ? WANTED_FLOW : WANTED_FOR_BRANCHES);
+    return sighting->replayed_instructions <
            (observation_knows(&watch->newest, GROUP_FLOW) ? WANTED_FLOW_AGAIN : WANTED_FLOW);
 }
 
@@ -262,6 +264,16 @@ static void follow_traffic(struct observer *observer, const struct batch *batch)
     window->warm_words += warmth == WARMTH_ALL ? words : 0;
 }
 
+static void note_replay(struct observer *observer)
+{
+    for (size_t i = 0; i < observer->batch_site_count; i++) {
+        const struct batch_site *site = &observer->batch_sites[i];
+
+        if (site->watch && is_notable_in_batch(observer, site))
+            site->watch->sighting.replayed_instructions += (double)observer->batch_instructions;
+    }
+}
+
 uint64_t observer_take_batch(struct observer *observer, const struct batch *batch, uint64_t now_ns)
 {
     struct window *window = &observer->window;
@@ -271,6 +283,7 @@ uint64_t observer_take_batch(struct observer *observer, const struct batch *batc
         uint64_t start_ns = monotonic_ns();
 
         replay_batch(observer, batch->words, batch->count, now_ns);
+        note_replay(observer);
         window->replay_ns += monotonic_ns() - start_ns;
     } else if (observer->batch_instructions > 0) {
         window->replayed_last_batch = false;

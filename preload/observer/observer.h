@@ -25,7 +25,7 @@ struct observer *observer_new(struct row_table *rows, instruction_formatter *for
 struct observed_code *observer_code(struct observer *observer);
 
 /* Outside a window, after the thread's counters have been collected and its samples taken. */
-void observer_update(struct observer *observer);
+void observer_update(struct observer *observer, uint64_t now_ns);
 
 /* For a thread that is at `site`. If this returns true, the caller updates the observer and opens
  * the window. */

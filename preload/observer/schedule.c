@@ -6,18 +6,18 @@
 #include "preload/ledger/folder.h"
 #include "preload/ledger/writer.h"
 
-/* First looks may take the allowance and one part in so many of the run; repeats, only their part.
- * With a last window's overrun, that is under a tenth of a run of ten seconds. */
-#define ALLOWANCE_NS (400 * NS_PER_MS)
-enum { FIRST_LOOK_PARTS = 33, REPEAT_PARTS = 50 };
+/* First looks may take the allowance and one part in so many of the run; other looks, only their part.
+ * That is a twentieth of a run of six seconds. */
+#define ALLOWANCE_NS (180 * NS_PER_MS)
+enum { FIRST_LOOK_PARTS = 50, MINOR_PARTS = 60, REPEAT_PARTS = 100 };
 
 /* Repeats get this much more, so that a run of a second or two has some. */
-#define EARLY_REPEATS_NS (100 * NS_PER_MS)
+#define EARLY_REPEATS_NS (80 * NS_PER_MS)
 enum { EARLY_REPEAT_PARTS = 12 };
 
 /* A window may take one part in this many of what is left, so that a run with many loops still has
  * something for the last. A short one sees all but the traffic of the last cache. */
-enum { LEFT_PARTS = 4 };
+enum { LEFT_PARTS = 3 };
 #define WINDOW_LOSS_MIN_NS (10 * NS_PER_MS)
 #define WINDOW_LOSS_MAX_NS (60 * NS_PER_MS)
 #define WINDOW_AGE_MAX_NS (150 * NS_PER_MS)
@@ -73,6 +73,10 @@ static uint64_t left_ns(uint64_t now_ns, uint64_t spent_ns)
 
 static bool can_afford(uint64_t now_ns, enum urgency urgency)
 {
+    /* What each kind of look leaves for more urgent ones. */
+    static const uint64_t reserves_ns[] = { [URGENCY_CLOSER] = 2 * WINDOW_LOSS_MAX_NS,
+                                            [URGENCY_CHECK] = WINDOW_LOSS_MAX_NS,
+                                            [URGENCY_FIRST] = 0 };
     uint64_t spent_ns = schedule->earlier_cost_ns + schedule->cost_ns;
 
     if (!suits_other_hosts(age_at(now_ns)))
@@ -80,9 +84,9 @@ static bool can_afford(uint64_t now_ns, enum urgency urgency)
     if (urgency == URGENCY_REPEAT)
         return spent_ns < age_at(now_ns) / REPEAT_PARTS +
                               MIN(age_at(now_ns) / EARLY_REPEAT_PARTS, EARLY_REPEATS_NS);
-    if (urgency == URGENCY_CLOSER)
-        return left_ns(now_ns, spent_ns) > LEFT_PARTS * WINDOW_LOSS_MAX_NS;
-    return left_ns(now_ns, spent_ns) > (urgency == URGENCY_CHECK ? 2 * WINDOW_LOSS_MAX_NS : 0);
+    if (urgency == URGENCY_MINOR)
+        return spent_ns < age_at(now_ns) / MINOR_PARTS;
+    return left_ns(now_ns, spent_ns) > reserves_ns[urgency];
 }
 
 bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window)

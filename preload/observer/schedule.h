@@ -12,6 +12,7 @@ void schedule_start(void);
 enum urgency {
     URGENCY_NONE,
     URGENCY_REPEAT, /* to keep up with a site that is known */
+    URGENCY_MINOR,  /* to see a site that takes little time, or that windows have failed to see */
     URGENCY_CLOSER, /* to see more of a site than its windows had the time for */
     URGENCY_CHECK,  /* to see whether a site is in a new phase, which is quick if it is not */
     URGENCY_FIRST,  /* to see a site, or a new phase of one, for the first time */

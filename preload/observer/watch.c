@@ -5,20 +5,23 @@
 
 #include "common/base/clock.h"
 #include "preload/ledger/writer.h"
+#include "preload/observer/state.h"
 
 #define FIRST_LOOK_NS (3 * NS_PER_MS) /* of a site's own time, outside windows */
 /* Any sooner, a window would be cut short for its credit before it has seen the last cache. */
 #define CLOSER_LOOK_NS (40 * NS_PER_MS)
 #define MARK_SPACING_NS (12 * NS_PER_MS)
+#define MARK_SPACING_MAX_NS (72 * NS_PER_MS)
 #define REPEAT_SPACING_MIN_NS (50 * NS_PER_MS)
 #define REPEAT_SPACING_MAX_NS (2 * NS_PER_S)
 #define CREDIT_MIN_NS (4 * NS_PER_MS)
 
-/* A site needs one part in this many of its thread's time to get a window of its own. */
-enum { NOTABLE_PARTS = 400 };
+/* A site needs one part in so many of its thread's time to get a window of its own, and to get it
+ * at once. */
+enum { NOTABLE_PARTS = 400, URGENT_PARTS = 50 };
 
-/* A site with this many has had its turn, and leaves the rest of the budget to others. */
-enum { URGENT_WINDOWS = 4 };
+/* After this many windows that saw so many of its instructions, a site has had its turn. */
+enum { FAIR_LOOKS_MAX = 2, FAIR_LOOK_INSTRUCTIONS = 100000 };
 
 /* Factors by which a pace changes. */
 #define CERTAIN_PHASE_FACTOR 4.0
@@ -27,6 +30,8 @@ enum { URGENT_WINDOWS = 4 };
 
 /* So few misses cannot be a cause, wherever they go. */
 #define COLD_LINES_PER_INSTRUCTION_MAX 0.0005
+
+enum { FAR_SPAN_FACTOR = 8 }; /* of the size of L2 */
 
 /* Fewer instructions are not taken to stand for a site. */
 enum { TRAFFIC_INSTRUCTIONS_MIN = 10000, FLOW_INSTRUCTIONS_MIN = 1000 };
@@ -85,12 +90,24 @@ static void publish(const struct watch *watch)
     ledger_entry_end_change(&row->entry);
 }
 
-void watch_update(struct watch *watch)
+/* Samples fall on a site by chance if it takes turns with others, so its pace then needs more. */
+static uint64_t mark_spacing_ns(const struct watch *watch, uint64_t own_ns, uint64_t now_ns)
+{
+    double share = MIN((double)own_ns / (double)MAX(now_ns - watch->marked_ns, 1), 1);
+
+    if (watch->newer_mark.time_ns == 0)
+        return MARK_SPACING_NS;
+    return MARK_SPACING_MAX_NS - (uint64_t)(share * (MARK_SPACING_MAX_NS - MARK_SPACING_NS));
+}
+
+void watch_update(struct watch *watch, uint64_t now_ns)
 {
     struct progress now = progress_of(watch);
+    uint64_t own_ns = now.time_ns - watch->newer_mark.time_ns;
 
-    if (now.time_ns < watch->newer_mark.time_ns + MARK_SPACING_NS)
+    if (own_ns < mark_spacing_ns(watch, own_ns, now_ns))
         return;
+    watch->marked_ns = now_ns;
     watch->older_mark = watch->newer_mark;
     watch->newer_mark = now;
     if (watch->newest.windows > 1)
@@ -109,6 +126,12 @@ static bool pace_has_changed(const struct watch *watch, double factor)
     return pace_ns > 0 && differ_by(pace_ns, watch->observed_pace_ns, factor);
 }
 
+static bool has_had_a_look(const struct watch *watch)
+{
+    return observation_knows(&watch->newest, GROUP_FLOW) &&
+           observation_knows(&watch->newest, GROUP_TRAFFIC);
+}
+
 enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
 {
     uint64_t all_ns = measured_ns(watch), since_ns = all_ns - MIN(watch->measured_ns, all_ns);
@@ -119,18 +142,19 @@ enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns)
         return URGENCY_NONE;
     if (own_ns < MAX(FIRST_LOOK_NS, thread_age_ns / NOTABLE_PARTS) || watch_is_overdrawn(watch))
         return URGENCY_NONE;
-    bool has_had_a_look = observation_knows(&watch->newest, GROUP_FLOW) &&
-                          observation_knows(&watch->newest, GROUP_TRAFFIC);
-    if (!has_had_a_look && since_ns >= watch->measured_ns)
-        return URGENCY_FIRST;
+    if (!has_had_a_look(watch) && since_ns < watch->measured_ns)
+        return URGENCY_NONE;
+    if (!has_had_a_look(watch))
+        return own_ns >= thread_age_ns / URGENT_PARTS && watch->fair_looks < FAIR_LOOKS_MAX
+                   ? URGENCY_FIRST
+                   : URGENCY_MINOR;
     if (since_ns >= 2 * MARK_SPACING_NS && pace_has_changed(watch, CERTAIN_PHASE_FACTOR))
         return URGENCY_FIRST;
     /* A busy machine can change a pace too, so such looks get rarer. */
     if (since_ns >= (watch->newest.windows + 1) * MARK_SPACING_NS &&
         pace_has_changed(watch, NEW_PHASE_FACTOR))
         return URGENCY_FIRST;
-    if (!watch->is_fully_known && since_ns >= MAX(2 * watch->measured_ns, CLOSER_LOOK_NS) &&
-        watch->newest.windows < URGENT_WINDOWS)
+    if (!watch->is_fully_known && since_ns >= MAX(2 * watch->measured_ns, CLOSER_LOOK_NS))
         return URGENCY_CLOSER;
     if (since_ns >= 2 * (watch->newest.windows + 1) * MARK_SPACING_NS &&
         pace_has_changed(watch, POSSIBLE_PHASE_FACTOR))
@@ -219,8 +243,8 @@ static bool only_confirms(const struct watch *watch, const double *means)
 
     for (enum observed observed = 0; observed < OBSERVED_CHAIN; observed++)
         known[observed] = watch->newest.values[observed];
-    return watch->is_fully_known && outer_misses(means) < 1.5 * outer_misses(known) &&
-           outer_misses(known) < 1.5 * outer_misses(means);
+    return watch->is_fully_known && !differ_by(outer_misses(means) + COLD_LINES_PER_INSTRUCTION_MAX,
+                                               outer_misses(known) + COLD_LINES_PER_INSTRUCTION_MAX, 1.5);
 }
 
 bool watch_is_confirmed(const struct watch *watch)
@@ -233,23 +257,30 @@ bool watch_is_confirmed(const struct watch *watch)
 }
 
 /* Before a window has seen as much as L2 holds, a line that is new to it can come from any level.
- * Windows end that soon when their thread has to share its CPU. */
-static bool has_many_cold_lines(const double *means)
+ * Windows end that soon when their thread has to share its CPU, or keeps calling MPI. But accesses
+ * that jump about in far more memory than that do miss. */
+static bool has_many_cold_lines(const double *means, const struct culprit *irregular)
 {
-    return means[OBSERVED_UNPLACED] > COLD_LINES_PER_INSTRUCTION_MAX;
+    bool mostly_jumps = means[OBSERVED_MISSES + PRIVATE_LEVELS * MISS_IRREGULAR + 1] > outer_misses(means) / 2;
+
+    return means[OBSERVED_UNPLACED] > COLD_LINES_PER_INSTRUCTION_MAX &&
+           !(mostly_jumps && irregular->span > FAR_SPAN_FACTOR * observer_cache_bytes[1]);
 }
 
 /* Returns whether it knows the traffic of every level. */
-static bool take_traffic(struct watch *watch, bool is_new_phase)
+static bool take_traffic(struct watch *watch, bool is_new_phase, const struct culprit *irregular)
 {
     double means[OBSERVED_COUNT];
     bool is_warm = mean_traffic(&watch->sighting, WARMTH_ALL, means);
     bool is_seen = is_warm || mean_traffic(&watch->sighting, WARMTH_PRIVATE, means);
 
     if (!is_seen && (is_new_phase || !observation_knows(&watch->newest, GROUP_TRAFFIC)))
-        is_seen = mean_traffic(&watch->sighting, WARMTH_NONE, means) && !has_many_cold_lines(means);
+        is_seen = mean_traffic(&watch->sighting, WARMTH_NONE, means) &&
+                  !has_many_cold_lines(means, irregular);
     if (!is_seen || (!is_warm && only_confirms(watch, means)))
         return watch->is_fully_known;
+    if (watch->is_fully_known)
+        watch->fair_looks = 0;
     replace_group(watch, GROUP_TRAFFIC, means);
     return is_warm;
 }
@@ -270,7 +301,7 @@ void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPR
 {
     const struct sighting *sighting = &watch->sighting;
     bool is_new_phase = watch->observed_pace_ns > 0 && pace_has_changed(watch, NEW_PHASE_FACTOR);
-    bool knows_traffic = take_traffic(watch, is_new_phase);
+    bool knows_traffic = take_traffic(watch, is_new_phase, &culprits[CULPRIT_IRREGULAR]);
 
     if (sighting->flow_instructions >= FLOW_INSTRUCTIONS_MIN) {
         take_group(watch, GROUP_FLOW, sighting->flow_instructions);
@@ -283,7 +314,9 @@ void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPR
         take_group(watch, GROUP_OPERANDS, sighting->operand_instructions);
     if (sighting->instructions < TRAFFIC_INSTRUCTIONS_MIN && !watch->newest.known_groups)
         return;
-    watch->is_fully_known = knows_traffic && observation_knows(&watch->newest, GROUP_FLOW);
+    watch->fair_looks += sighting->instructions >= FAIR_LOOK_INSTRUCTIONS;
+    watch->is_fully_known = (knows_traffic || watch->fair_looks >= FAIR_LOOKS_MAX) &&
+                            has_had_a_look(watch);
     watch->observed_at = progress_of(watch);
     watch->measured_ns = measured_ns(watch);
     watch->observed_pace_ns = watch->pace_ns;

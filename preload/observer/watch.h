@@ -17,6 +17,7 @@ struct sighting {
     double traffic_instructions[WARMTH_COUNT];
     float traffic[WARMTH_COUNT][OBSERVED_CHAIN];
     double flow_instructions, operand_instructions;
+    double replayed_instructions; /* of all sites, in the batches that were replayed for this one */
     /* The predictor starts untrained, so these two forget earlier batches by and by. */
     double branch_instructions, branch_misses;
     double values[OBSERVED_COUNT]; /* of the groups other than traffic */
@@ -31,6 +32,7 @@ struct watch {
     struct ledger_row *row;
     site_id site;
     struct progress older_mark, newer_mark;
+    uint64_t marked_ns; /* monotonic, of the newer one */
     uint64_t credited_ns; /* the part of its row's time that stands for work in windows */
     uint32_t window;      /* the last that it ran in */
     double pace_ns;       /* the time of an instruction, just before that window */
@@ -38,7 +40,8 @@ struct watch {
     struct progress observed_at;
     uint64_t measured_ns;
     double observed_pace_ns;
-    bool is_fully_known;
+    uint32_t fair_looks; /* in its present phase */
+    bool is_fully_known; /* so that a longer window would add nothing */
 
     struct sighting sighting;
     /* Its newest observation stands for all instructions since; the sums are for those before. */
@@ -57,7 +60,7 @@ struct watches {
 struct watch *watches_find(struct watches *watches, struct row_table *rows, site_id site);
 
 /* After the thread's counters have been collected and its samples taken. */
-void watch_update(struct watch *watch);
+void watch_update(struct watch *watch, uint64_t now_ns);
 
 enum urgency watch_urgency(const struct watch *watch, uint64_t thread_age_ns);
 

@@ -5,6 +5,8 @@
 
 #define INSTRUCTIONS 1000000.0
 
+uint64_t observer_cache_bytes[PRIVATE_LEVELS + 1] = { 32 << 10, 1 << 20, 32 << 20 };
+
 /* The watch is on its own, with no ledger to publish to. */
 struct observation *ledger_observation_of(UNUSED struct ledger_row *row)
 {

@@ -62,7 +62,7 @@ static bool make_observer(struct engine *engine, site_id site)
 static void update_observer(struct engine *engine, uint64_t now_ns)
 {
     counters_collect(&engine->counters);
-    observer_update(engine->windows.observer);
+    observer_update(engine->windows.observer, now_ns);
     engine->windows.next_update_ns = now_ns + UPDATE_PARTS * (monotonic_ns() - now_ns);
 }
 
