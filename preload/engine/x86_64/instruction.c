@@ -4,7 +4,7 @@
 
 #include "preload/base/proc.h"
 
-enum { FLAG_LOOKAHEAD = 16 };
+enum { FLAG_LOOKAHEAD = 96 };
 
 static int32_t signed_dword_at(uintptr_t address)
 {
