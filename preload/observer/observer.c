@@ -8,7 +8,8 @@
 #include "preload/observer/state.h"
 
 /* What a window wants of each site, in instructions. For its flow those of its company in a batch
- * count too, since a site that takes less time needs less certainty. The predictor needs longer to learn. */
+ * count too, since a site that takes less time needs less certainty. The predictor needs longer to
+ * learn. */
 enum {
     WANTED_FLOW = 100000,
     WANTED_FLOW_AGAIN = 30000,

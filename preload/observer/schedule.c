@@ -6,8 +6,8 @@
 #include "preload/ledger/folder.h"
 #include "preload/ledger/writer.h"
 
-/* First looks may take the allowance and one part in so many of the run; other looks, only their part.
- * That is a twentieth of a run of six seconds. */
+/* First looks may take the allowance and one part in so many of the run; other looks, only their
+ * part. That is a twentieth of a run of six seconds. */
 #define ALLOWANCE_NS (180 * NS_PER_MS)
 enum { FIRST_LOOK_PARTS = 50, MINOR_PARTS = 60, REPEAT_PARTS = 100 };
 

@@ -243,8 +243,9 @@ static bool only_confirms(const struct watch *watch, const double *means)
 
     for (enum observed observed = 0; observed < OBSERVED_CHAIN; observed++)
         known[observed] = watch->newest.values[observed];
-    return watch->is_fully_known && !differ_by(outer_misses(means) + COLD_LINES_PER_INSTRUCTION_MAX,
-                                               outer_misses(known) + COLD_LINES_PER_INSTRUCTION_MAX, 1.5);
+    return watch->is_fully_known &&
+           !differ_by(outer_misses(means) + COLD_LINES_PER_INSTRUCTION_MAX,
+                      outer_misses(known) + COLD_LINES_PER_INSTRUCTION_MAX, 1.5);
 }
 
 bool watch_is_confirmed(const struct watch *watch)
@@ -261,7 +262,8 @@ bool watch_is_confirmed(const struct watch *watch)
  * that jump about in far more memory than that do miss. */
 static bool has_many_cold_lines(const double *means, const struct culprit *irregular)
 {
-    bool mostly_jumps = means[OBSERVED_MISSES + PRIVATE_LEVELS * MISS_IRREGULAR + 1] > outer_misses(means) / 2;
+    bool mostly_jumps =
+        means[OBSERVED_MISSES + PRIVATE_LEVELS * MISS_IRREGULAR + 1] > outer_misses(means) / 2;
 
     return means[OBSERVED_UNPLACED] > COLD_LINES_PER_INSTRUCTION_MAX &&
            !(mostly_jumps && irregular->span > FAR_SPAN_FACTOR * observer_cache_bytes[1]);
@@ -315,8 +317,8 @@ void watch_end_sighting(struct watch *watch, const struct culprit culprits[CULPR
     if (sighting->instructions < TRAFFIC_INSTRUCTIONS_MIN && !watch->newest.known_groups)
         return;
     watch->fair_looks += sighting->instructions >= FAIR_LOOK_INSTRUCTIONS;
-    watch->is_fully_known = (knows_traffic || watch->fair_looks >= FAIR_LOOKS_MAX) &&
-                            has_had_a_look(watch);
+    watch->is_fully_known =
+        (knows_traffic || watch->fair_looks >= FAIR_LOOKS_MAX) && has_had_a_look(watch);
     watch->observed_at = progress_of(watch);
     watch->measured_ns = measured_ns(watch);
     watch->observed_pace_ns = watch->pace_ns;

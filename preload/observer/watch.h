@@ -32,7 +32,7 @@ struct watch {
     struct ledger_row *row;
     site_id site;
     struct progress older_mark, newer_mark;
-    uint64_t marked_ns; /* monotonic, of the newer one */
+    uint64_t marked_ns;   /* monotonic, of the newer one */
     uint64_t credited_ns; /* the part of its row's time that stands for work in windows */
     uint32_t window;      /* the last that it ran in */
     double pace_ns;       /* the time of an instruction, just before that window */
