@@ -12,6 +12,7 @@ enum {
     CODE_SIZE = 4 << 20,
     STATE_MAP_CAPACITY = 1 << 19,
     FRAGMENT_CAPACITY = 1 << 15,
+    FORK_CAPACITY = 1 << 12,
     LINK_CAPACITY = 1 << 15,
     LITERAL_CAPACITY = 1 << 14,
     FRAGMENT_BUCKETS = 1 << 14,
@@ -75,7 +76,7 @@ struct state_map {
     uint32_t offset;
     union {
         charge_id pending; /* of what has run since a counter was last bumped */
-        uint32_t link_jump;
+        uint32_t subject;  /* of a request: the jump to link, or the fragment that has become hot */
     };
     uint64_t pc;
     site_id code_site; /* for a sample of the time */
@@ -85,7 +86,7 @@ struct state_map {
     uint16_t request : 3;
     uint16_t copies : 2;
     uint16_t repeating : 1;  /* a string instruction's repetitions are not yet counted */
-    uint16_t is_request : 1; /* nothing is pending, and link_jump is valid for a link */
+    uint16_t is_request : 1; /* it has a subject in place of a pending price */
     uint16_t is_slowed : 1;  /* by a window's logging, so a sample of it says nothing */
 } __attribute__((packed));
 
@@ -103,6 +104,16 @@ struct fragment {
     bool is_interpreter : 1; /* it soon branches by a pointer, as an interpreter's loop does */
     uint8_t attempts : 4;    /* to record its path */
     uint32_t first_link;     /* while it is cold; 1 + an index, or 0 */
+    uint32_t fork;           /* that it is the way on from; likewise */
+};
+
+/* A side exit of a hot loop that stays in that loop. Once it is hot, its branch goes straight to a
+ * trace of its own, which counts the path before it too. */
+struct fork {
+    uint32_t jump;
+    charge_id price;
+    tally_id operations;
+    uint16_t spilled;
 };
 
 /* The offsets of the code that outlasts a flush. */
@@ -116,13 +127,14 @@ struct cache {
     struct assembler code;
     struct stubs stubs[MODE_COUNT];
     uint32_t stubs_size, stub_state_map_count;
-    uint32_t state_map_count, fragment_count, link_count, literal_count;
+    uint32_t state_map_count, fragment_count, link_count, fork_count, literal_count;
     uint32_t scale; /* a power of two */
     uint32_t *fragment_buckets;
     struct fragment *fragments;
     struct fragment_link {
         uint32_t jump, next;
     } * links;
+    struct fork *forks;
     uint64_t *literals;
     struct state_map *state_maps;
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
@@ -134,7 +146,8 @@ struct cache {
 #define CACHE_TABLES_SIZE                                                                          \
     (STATE_MAP_CAPACITY * sizeof(struct state_map) +                                               \
      LINK_CAPACITY * sizeof(struct fragment_link) + FRAGMENT_BUCKETS * sizeof(uint32_t) +          \
-     FRAGMENT_CAPACITY * sizeof(struct fragment) + LITERAL_CAPACITY * sizeof(uint64_t))
+     FORK_CAPACITY * sizeof(struct fork) + FRAGMENT_CAPACITY * sizeof(struct fragment) +           \
+     LITERAL_CAPACITY * sizeof(uint64_t))
 
 void cache_place_tables(struct cache *cache, struct table_space *space);
 
@@ -153,6 +166,16 @@ void cache_forget_windows(struct cache *cache);
 
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
 struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);
+
+/* Adds the fragment that a fork leads to, which cache_find does not find. It needs room. */
+struct fragment *cache_add_fork(struct cache *cache, uintptr_t pc, enum mode mode,
+                                struct fork fork);
+
+static inline bool cache_has_room_for_fork(const struct cache *cache)
+{
+    return cache->fork_count < FORK_CAPACITY * cache->scale &&
+           cache->fragment_count + 1 < FRAGMENT_CAPACITY * cache->scale;
+}
 
 /* Points `jump` to the fragment, and later to the fragment's new code. */
 void cache_link(struct cache *cache, uint32_t jump, struct fragment *fragment);

@@ -60,6 +60,10 @@ kernel_counts() {
         bytes_loaded: (64 / 8 * 8), bytes_stored: (64 * 4)}'
 }
 
+@test "a fork of a hot loop counts the way to it, and keeps the flags and the registers" {
+    kernel_counts forks '{flops_f64_scalar: 32, flops_f32_scalar: (32 / 2), bytes_loaded: (32 / 2)}'
+}
+
 @test "the flags and the red zone survive" {
     kernel_counts live_state '{bytes_loaded: (3 + 8 + 8), bytes_stored: (8 + 8)}'
 }

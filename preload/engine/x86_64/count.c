@@ -20,10 +20,7 @@ static uint64_t *emit_new_counter(struct emitter *emitter)
     struct counters *counters = &emitter->engine->counters;
 
     emitter_add_overhead(emitter, SLOTS_OF_COUNT);
-    emitter->path.has_grown = true;
-    tally_id operations = counters_add_tallies(counters, emitter->path.earlier_operations,
-                                               emitter->path.code_site, &emitter->path.operations);
-    uint32_t counter = counters_add(counters, emitter_state(emitter).pending, operations);
+    uint32_t counter = counters_add(counters, emitter_price(emitter), emitter_operations(emitter));
     if (counters->has_dirty_flags)
         x86_store_byte(emitter->code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
     return &counters->values[counter];

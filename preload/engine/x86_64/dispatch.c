@@ -77,7 +77,7 @@ static void connect_fragment(struct engine *engine, const struct state_map *requ
     if (!may_link(request->mode, fragment->mode))
         return;
     if (request->request == REQUEST_LINK) {
-        cache_link(cache, request->link_jump, fragment);
+        cache_link(cache, request->subject, fragment);
     } else if (request->request == REQUEST_LOOKUP && !fragment->in_branch_table[request->mode]) {
         fragment->in_branch_table[request->mode] = true;
         emit_target_check(engine, fragment->pc, request->mode, fragment->code_site);

@@ -16,6 +16,20 @@ static charge_id price_of(struct emitter *emitter)
     return path->price;
 }
 
+charge_id emitter_price(struct emitter *emitter)
+{
+    emitter->path.has_grown = true;
+    return price_of(emitter);
+}
+
+tally_id emitter_operations(struct emitter *emitter)
+{
+    const struct path_cost *path = &emitter->path;
+
+    return counters_add_tallies(&emitter->engine->counters, path->earlier_operations,
+                                path->code_site, &path->operations);
+}
+
 struct state_map emitter_state(struct emitter *emitter)
 {
     return (struct state_map){ .pc = emitter->pc,
@@ -65,6 +79,13 @@ static struct known_site recall_or_find_site(const struct emitter *emitter, uint
     return *recent;
 }
 
+bool emitter_stays_in_loop(const struct emitter *emitter, uintptr_t pc)
+{
+    return emitter->site_range.site.loop && pc >= emitter->module.start &&
+           pc < emitter->module.end &&
+           recall_or_find_site(emitter, pc).id == emitter->path.code_site;
+}
+
 static void enter_site(struct emitter *emitter, uintptr_t pc)
 {
     struct known_site known = recall_or_find_site(emitter, pc);
@@ -76,9 +97,7 @@ static void enter_site(struct emitter *emitter, uintptr_t pc)
     if (code_site == emitter->path.code_site)
         return;
     charge_id earlier = price_of(emitter);
-    tally_id operations =
-        counters_add_tallies(&emitter->engine->counters, emitter->path.earlier_operations,
-                             emitter->path.code_site, &emitter->path.operations);
+    tally_id operations = emitter_operations(emitter);
     emitter->path = (struct path_cost){ .earlier = earlier,
                                         .code_site = code_site,
                                         .price = earlier,

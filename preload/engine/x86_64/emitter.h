@@ -38,6 +38,7 @@ struct emitter {
     struct code_path logged_path;   /* since its last marker */
     bool is_waiting;      /* the current instruction is in a spin loop, and costs nothing */
     site_id entered_call; /* if the fragment is where the program enters MPI or OpenMP */
+    bool makes_forks;     /* of its side exits, where they stay in their loop */
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
@@ -62,8 +63,14 @@ void emitter_begin(struct emitter *emitter, const struct instruction *instructio
 /* Adds the current instruction to the operations of the path. */
 void emitter_add_operations(struct emitter *emitter);
 void emitter_move_to(struct emitter *emitter, uintptr_t pc);
+/* Of the path so far, with all of its overhead. */
+charge_id emitter_price(struct emitter *emitter);
+tally_id emitter_operations(struct emitter *emitter);
 struct state_map emitter_state(struct emitter *emitter);
 void emitter_record_state(struct emitter *emitter);
+
+/* Whether the instruction at `pc` is in the same loop as the current one. */
+bool emitter_stays_in_loop(const struct emitter *emitter, uintptr_t pc);
 
 /* The caller records the state, or moves on. */
 void emitter_charge(struct emitter *emitter, const struct instruction *instruction);
@@ -77,6 +84,17 @@ enum reg emitter_reserve_any(struct emitter *emitter, unsigned registers);
 enum reg emitter_reserve_for_constant(struct emitter *emitter);
 void emitter_release(struct emitter *emitter, unsigned registers);
 #define ALL_REGISTERS UINT16_MAX
+
+/* entries.c: the way into a fragment. */
+
+enum { LOOP_ALIGNMENT = 64 };
+
+/* Sets the fragment's offset. */
+void emit_entry(struct emitter *emitter, struct fragment *fragment);
+/* The test for zero that keeps the flags has only a short reach, so its target comes before the
+ * fragment's entry. Returns the offset of that target. */
+uint32_t emit_request_before_entry(const struct emitter *at_entry, enum dispatch_request request,
+                                   uint16_t spilled, uint32_t subject);
 
 /* copy.c: an instruction that passes control to the next one. */
 void emit_copy(struct emitter *emitter, const struct instruction *instruction);
@@ -98,6 +116,8 @@ void emit_count_through_rcx(struct emitter *emitter);
 void emit_exit(struct emitter *emitter, uintptr_t target);
 /* Where the conditional `jump` leads. */
 void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target);
+/* The same, as a fork that becomes hot after `countdown` runs. */
+void emit_fork(struct emitter *emitter, uint32_t jump, uintptr_t target, uint64_t countdown);
 /* Any instruction that ends a trace, other than a conditional jump on the flags. */
 void emit_last(struct emitter *emitter, const struct instruction *instruction);
 /* Before an indirect branch that is followed. Returns a jump that is taken if its

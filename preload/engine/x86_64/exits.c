@@ -4,7 +4,7 @@
 
 static void emit_link(struct emitter *emitter, uint32_t jump, uintptr_t target)
 {
-    const struct state_map map = { .pc = target, .mode = emitter->mode, .link_jump = jump };
+    const struct state_map map = { .pc = target, .mode = emitter->mode, .subject = jump };
     struct cache *cache = &emitter->engine->cache;
     /* In another module, the mode may be another. */
     bool may_link = emitter->exit_request == REQUEST_LINK && target >= emitter->module.start &&
@@ -31,6 +31,26 @@ void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target)
         emit_exit(emitter, target);
     else
         emit_link(emitter, jump, target);
+}
+
+void emit_fork(struct emitter *emitter, uint32_t jump, uintptr_t target, uint64_t countdown)
+{
+    struct counters *counters = &emitter->engine->counters;
+    const struct fork fork = { .jump = jump,
+                               .price = emitter_price(emitter),
+                               .operations = emitter_operations(emitter),
+                               .spilled = emitter->scratch.reserved };
+    struct fragment *fragment =
+        cache_add_fork(&emitter->engine->cache, target, emitter->mode, fork);
+
+    assembler_link(emitter->code, jump, emitter->code->offset);
+    emit_count(emitter, target);
+    uint32_t to_entry = x86_jump(emitter->code);
+    fragment->countdown = counters_add_countdown(counters, countdown);
+    emit_entry(emitter, fragment);
+    assembler_link(emitter->code, to_entry, fragment->offset);
+    emitter_release(emitter, ALL_REGISTERS);
+    emit_link(emitter, x86_jump(emitter->code), target);
 }
 
 static void emit_stack_change(struct emitter *emitter, const struct instruction *branch)

@@ -110,7 +110,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
     struct module module;
 
     if (request->request == REQUEST_START_RECORDING)
-        start_recording(engine, cache_find(&engine->cache, pc, request->mode));
+        start_recording(engine, &engine->cache.fragments[request->subject]);
     bool goes_on = runs_in_mode_of_head(engine, pc, &module);
     if (request->request == REQUEST_RECORD) {
         note_way_taken(&path->instructions[path->length - 1], pc, goes_on);
@@ -123,7 +123,10 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
     }
-    if (path->length && runs_in_mode_of_head(engine, recording->head->pc, &module))
+    /* A fork can lead to an instruction that no trace holds. */
+    if (path->length == 0)
+        engine->counters.values[recording->head->countdown] = INT64_MAX;
+    else if (runs_in_mode_of_head(engine, recording->head->pc, &module))
         translate_again(engine, recording->head, path, &module);
     return false;
 }

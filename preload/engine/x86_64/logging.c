@@ -30,7 +30,7 @@ static instruction_id current_id(const struct emitter *emitter)
     return emitter->observed->steps[path->first_step + path->length - 1];
 }
 
-static void emit_entry(struct emitter *emitter, const struct x86_address *address)
+static void emit_log_entry(struct emitter *emitter, const struct x86_address *address)
 {
     struct scratch_registers *scratch = &emitter->scratch;
 
@@ -72,7 +72,7 @@ static void emit_entries_of_gather(struct emitter *emitter,
             x86_load(emitter->code, address.index, indexes + lane * index_size);
         else
             x86_load_signed_dword(emitter->code, address.index, indexes + lane * index_size);
-        emit_entry(emitter, &address);
+        emit_log_entry(emitter, &address);
     }
 }
 
@@ -98,7 +98,7 @@ static void emit_entries(struct emitter *emitter, const struct decoded_instructi
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
         emit_entries_of_gather(emitter, instruction, operand);
     else
-        emit_entry(emitter, &address);
+        emit_log_entry(emitter, &address);
 }
 
 /* A load that faults here would have in the instruction too. */

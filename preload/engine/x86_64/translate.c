@@ -4,15 +4,17 @@
 
 #include "preload/engine/dbi.h"
 #include "preload/engine/gate.h"
-#include "preload/engine/x86_64/access_log.h"
 #include "preload/engine/x86_64/checks.h"
 #include "preload/engine/x86_64/early_guard.h"
 #include "preload/engine/x86_64/emitter.h"
 
-enum { LOOP_ALIGNMENT = 64, LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
+enum { LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
 
 /* Recording a path takes as long as some thousands of entries, and is kept out of the times. */
 enum { HOT_ENTRIES = 4000, HOT_LOOP_ENTRIES = 500 };
+
+/* A fork becomes hot before the fragment that it leads to, which then seldom needs to. */
+enum { HOT_FORK_ENTRIES = HOT_ENTRIES - 100 };
 
 /* Side exits are written behind the main path, to keep that dense. */
 struct side_exits {
@@ -29,7 +31,7 @@ bool translate_has_room(const struct engine *engine)
 
     return cache_has_room(&engine->cache) &&
            (!observer || code_has_room(observer_code(observer), TRACE_STEPS_MAX)) &&
-           counters_have_room(&engine->counters, 4 * TRACE_STEPS_MAX);
+           counters_have_room(&engine->counters, 5 * TRACE_STEPS_MAX);
 }
 
 static void add_side_exit(struct side_exits *exits, uint32_t jump, const struct emitter *emitter)
@@ -74,6 +76,15 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
     return true;
 }
 
+static void emit_exit_of_branch(struct emitter *emitter, uint32_t jump, uintptr_t target)
+{
+    if (emitter->makes_forks && cache_has_room_for_fork(&emitter->engine->cache) &&
+        emitter_stays_in_loop(emitter, target))
+        emit_fork(emitter, jump, target, HOT_FORK_ENTRIES);
+    else
+        emit_side_exit(emitter, jump, target);
+}
+
 static void emit_side_exits(struct side_exits *exits)
 {
     for (struct side_exit *exit = exits->items; exit < exits->items + exits->count; exit++) {
@@ -85,8 +96,8 @@ static void emit_side_exits(struct side_exits *exits)
             continue;
         }
         if (branch->flow == FLOW_JUMP_IF) {
-            emit_side_exit(emitter, exit->jump,
-                           branch->is_followed ? branch->next_pc : branch->target);
+            emit_exit_of_branch(emitter, exit->jump,
+                                branch->is_followed ? branch->next_pc : branch->target);
             continue;
         }
         assembler_link(emitter->code, exit->jump, emitter->code->offset);
@@ -127,68 +138,11 @@ static void emit_trace(struct emitter *emitter, const struct trace *trace, uint3
     emit_side_exits(&exits);
 }
 
-/* The test for zero that keeps the flags has only a short reach, so its target comes before the
- * fragment's entry. Returns the offset of that target. */
-static uint32_t emit_request_before_entry(const struct emitter *at_entry,
-                                          enum dispatch_request request, uint16_t spilled)
-{
-    struct emitter emitter = *at_entry;
-    uint32_t offset = emitter.code->offset;
-
-    emitter.scratch.reserved = spilled;
-    emitter_record_state(&emitter);
-    emitter_release(&emitter, ALL_REGISTERS);
-    emit_request(emitter.engine, emitter_state(&emitter), request);
-    return offset;
-}
-
-static void emit_countdown(struct emitter *emitter, const struct fragment *fragment,
-                           uint32_t when_hot, bool changes_flags)
-{
-    struct assembler *code = emitter->code;
-    uint64_t *countdown = &emitter->engine->counters.values[fragment->countdown];
-
-    emitter_add_overhead(emitter, SLOTS_OF_COUNTDOWN);
-    if (changes_flags) {
-        x86_decrement_changing_flags(code, countdown);
-        x86_jump_back_if_negative(code, when_hot);
-        return;
-    }
-    emitter_reserve(emitter, RCX);
-    x86_load(code, RCX, countdown);
-    x86_jump_back_if_rcx_is_zero(code, when_hot);
-    x86_add_constant(code, RCX, RCX, -1);
-    x86_store(code, countdown, RCX);
-}
-
-/* Its entry is at the offset that it sets. A loop goes back to `turn_offset`, or if that is 0 to
- * the entry. */
+/* A loop goes back to `turn_offset`, or if that is 0 to the entry. */
 static void emit_fragment(struct emitter *emitter, struct fragment *fragment,
                           const struct trace *trace, uint32_t turn_offset)
 {
-    struct assembler *code = emitter->code;
-    bool changes_flags =
-        fragment->is_cold && !emitter->log_cursor && emitter_may_change_flags(emitter);
-    uint32_t when_hot = fragment->is_cold
-                            ? emit_request_before_entry(emitter, REQUEST_START_RECORDING,
-                                                        changes_flags ? 0 : REGISTER_BIT(RCX))
-                            : 0;
-    uint32_t when_log_is_full =
-        emitter->log_cursor
-            ? emit_request_before_entry(emitter, REQUEST_SIMULATE, REGISTER_BIT(RCX))
-            : 0;
-
-    if (fragment->is_loop)
-        x86_align(code, LOOP_ALIGNMENT);
-    fragment->offset = code->offset;
-    emitter_record_state(emitter);
-    if (when_log_is_full) {
-        emitter_reserve(emitter, RCX);
-        x86_load_byte(code, RCX, log_room_byte(emitter->log_cursor));
-        x86_jump_back_if_rcx_is_zero(code, when_log_is_full);
-    }
-    if (when_hot)
-        emit_countdown(emitter, fragment, when_hot, changes_flags);
+    emit_entry(emitter, fragment);
     if (fragment->is_loop && !turn_offset)
         turn_offset = fragment->offset;
     emit_trace(emitter, trace, turn_offset);
@@ -198,8 +152,8 @@ static void emit_generated(struct emitter *emitter, struct fragment *fragment,
                            const struct trace *trace, const struct trace_bytes *copy)
 {
     struct assembler *code = emitter->code;
-    uint32_t when_changed =
-        emit_request_before_entry(emitter, REQUEST_CHANGED, REGISTER_BIT(RAX) | REGISTER_BIT(RCX));
+    uint32_t when_changed = emit_request_before_entry(emitter, REQUEST_CHANGED,
+                                                      REGISTER_BIT(RAX) | REGISTER_BIT(RCX), 0);
     uint32_t entry = code->offset;
     bool compares_each_turn = fragment->is_loop && loop_may_change(trace, &emitter->module);
 
@@ -354,9 +308,30 @@ static bool starts_with_dispatch(const struct trace *path)
     return false;
 }
 
+static void translate_fork(struct engine *engine, const struct fragment *fragment,
+                           struct trace *path, const struct module *module)
+{
+    struct assembler *code = &engine->cache.code;
+    const struct fork *fork = &engine->cache.forks[fragment->fork - 1];
+
+    x86_align(code, LOOP_ALIGNMENT);
+    assembler_link(code, fork->jump, code->offset);
+    struct emitter emitter = start_emitting(engine, path, fragment->mode, module);
+    emitter.path.earlier = emitter.path.price = fork->price;
+    emitter.path.earlier_operations = fork->operations;
+    emitter.scratch.reserved = fork->spilled;
+    emitter_record_state(&emitter);
+    early_guards_place(path);
+    emit_trace(&emitter, path, 0);
+}
+
 void translate_again(struct engine *engine, struct fragment *fragment, struct trace *path,
                      const struct module *module)
 {
+    if (fragment->fork) {
+        translate_fork(engine, fragment, path, module);
+        return;
+    }
     struct assembler old_entry = engine->cache.code;
     struct emitter emitter = start_emitting(engine, path, fragment->mode, module);
 
@@ -365,6 +340,7 @@ void translate_again(struct engine *engine, struct fragment *fragment, struct tr
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
     fragment->is_interpreter = starts_with_dispatch(path);
+    emitter.makes_forks = fragment->is_loop && emitter.counts && !emitter.log_cursor;
     early_guards_place(path);
     /* An indirect branch then falls from its check into the code. */
     if (fragment->in_branch_table[fragment->mode] && !fragment->is_loop && !emitter.log_cursor)

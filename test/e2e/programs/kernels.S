@@ -167,6 +167,35 @@ KERNEL hot_loop
 5:
 END hot_loop
 
+/* Both ways from each branch get hot. The first is taken with the flags live, and with RCX borrowed
+ * for the check of a jump's target; the second leads to a system call. */
+KERNEL forks
+	mov $32, %r8d
+1:	test %r8d, %r8d
+	jz 7f
+	mov %r8d, %ecx
+	lea 2f(%rip), %rax
+	jmp *%rax
+2:	addsd %xmm1, %xmm0
+	test $1, %r8b
+	jnz 3f
+	EXPECT_EQUAL
+	mulss %xmm1, %xmm1
+	jmp 4f
+3:	jz 6f
+	mov (%rbp), %al
+4:	cmp %ecx, %r8d
+	EXPECT_EQUAL
+	mov $110, %eax /* getppid */
+	test $31, %r8b
+	jnz 5f
+	syscall
+5:	dec %r8d
+	jmp 1b
+6:	ud2
+7:
+END forks
+
 returns_flags:
 	mov (%rbp), %al
 	cmp %rbx, %rbx
