@@ -217,7 +217,7 @@ struct process_info {
     bool knows_off_cpu;        /* its rows' off_cpu_ns were measured */
     bool started_programs;     /* it called fork, exec or posix_spawn */
     uint64_t lifetime_ns;      /* by its main thread's clock, once it has exited; else 0 */
-    uint64_t stalled_ns;       /* for how long that clock stood still, while the runtime worked */
+    uint64_t stalled_ns; /* for how long that clock stood still, while the runtime had a CPU */
     struct cpu_quota quota;
     char source[16];                        /* the backend that the runtime chose */
     char source_reason[NOTICE_DETAIL_SIZE]; /* why, in words */

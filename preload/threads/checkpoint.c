@@ -236,7 +236,9 @@ void thread_discount_stall(struct thread *thread, uint64_t duration_ns)
     uint64_t seen_ns = MAX(times->not_running_ns, times->not_running_at_stall_ns);
     if (not_running_ns <= seen_ns)
         return;
-    times->not_running_ns += MIN(not_running_ns - seen_ns, duration_ns);
+    uint64_t off_cpu_ns = MIN(not_running_ns - seen_ns, duration_ns);
+    times->not_running_ns += off_cpu_ns;
+    times->stalled_off_cpu_ns += off_cpu_ns;
     times->not_running_at_stall_ns = not_running_ns;
 }
 

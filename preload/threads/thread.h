@@ -33,6 +33,7 @@ struct thread_times {
 
     /* The same at the last long stall. A sleep from before that is no later stall's. */
     uint64_t not_running_at_stall_ns;
+    uint64_t stalled_off_cpu_ns; /* in all long stalls */
 
     uint64_t next_affinity_ns;     /* monotonic; from then on, a checkpoint reads it again */
     uint64_t affordable_from_ns;   /* monotonic; of the next checkpoint that is optional */

@@ -455,7 +455,8 @@ static void note_lifetime(void)
         uint64_t elapsed_ns = monotonic_ns() - registry.main_start_ns;
         process->lifetime_ns =
             registry.main_lifetime_ns + thread->times.last_time_ns - thread->first_time_ns;
-        process->stalled_ns = elapsed_ns - MIN(process->lifetime_ns, elapsed_ns);
+        process->stalled_ns =
+            elapsed_ns - MIN(process->lifetime_ns + thread->times.stalled_off_cpu_ns, elapsed_ns);
     }
 }
 

@@ -38,6 +38,10 @@ in_background() {
     background_jobs+=("$job")
 }
 
+first_cpu() {
+    taskset -cp $$ | sed -E 's/.*: ([0-9]+).*/\1/'
+}
+
 # profile [OPTION...] -- COMMAND...: a point for each region, labelled with its bare name.
 profile() {
     run --separate-stderr timeout -s KILL 60 "${under[@]}" "$CARM" profile --machine-name test \

@@ -156,3 +156,13 @@ parts_add_up() {
         $inside > 0 and $around > 0 and $wall <= $elapsed * 1.01 and $inside + $around <= $wall * 1.01 - 0.4 and
         (($inside + $around) / $wall - $share | fabs) < 0.015'
 }
+
+@test "a wait for the CPU is not carm's time, though it begins in a region's boundary" {
+    needs_engine
+    for _ in 1 2 3; do
+        in_background taskset -c "$(first_cpu)" sh -c 'while :; do :; done'
+    done
+    profile -- taskset -c "$(first_cpu)" "$PROGRAMS/regions" busy_in_short_calls
+    # The program has 0.3 s of CPU time, with carm's.
+    jq -se 'map(select(.type == "process").stalled_ns) | max < 0.3e9' data/carm/test/runs/*[0-9a-f].jsonl
+}

@@ -133,10 +133,6 @@ interrupt_offer() {
     done
 }
 
-first_cpu() {
-    taskset -cp $$ | sed -E 's/.*: ([0-9]+).*/\1/'
-}
-
 @test "threads that share one CPU get one CPU's roof, and a finding" {
     needs_engine
     store_roof f64 1 5000 80000 40000 20000 10000

@@ -6,6 +6,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "cpu_budget.h"
 #include "include/carm.h"
 #include "scenario.h"
 
@@ -294,4 +295,13 @@ SCENARIO(sleeps_around)
     sleep_ms(number);
     end("a");
     sleep_ms(number);
+}
+
+SCENARIO(busy_in_short_calls)
+{
+    for (struct cpu_budget budget = cpu_budget_of(0.3); cpu_budget_lasts(&budget);) {
+        begin("a");
+        work(10000);
+        end("a");
+    }
 }
