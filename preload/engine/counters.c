@@ -62,11 +62,11 @@ static uint16_t intern(struct counters *counters, const struct cost *cost)
 }
 
 charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
-                              const struct cost *cost, uint32_t overhead_ps)
+                              const struct cost *cost, uint32_t overhead_slots)
 {
-    struct charge charge = { intern(counters, cost), code_site, overhead_ps, earlier };
+    struct charge charge = { intern(counters, cost), code_site, overhead_slots, earlier };
 
-    if (!charge.cost && !overhead_ps)
+    if (!charge.cost && !overhead_slots)
         return earlier;
     counters->charges[counters->charge_count] = charge;
     return counters->charge_count++;
@@ -112,7 +112,7 @@ static void add_charge(const struct counters *counters, const struct charge *cha
 
         reading->events[event] += times * cost->events[event];
     }
-    reading->overhead_ps += times * charge->overhead_ps;
+    reading->overhead_ps += times * charge->overhead_slots * counters->slot_ps;
 }
 
 void counters_charge(struct counters *counters, charge_id price, uint64_t times)

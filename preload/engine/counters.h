@@ -30,8 +30,9 @@ struct operation_tally {
 };
 
 struct counters {
-    struct reading totals;  /* the events and overhead that have been collected */
-    struct row_table *rows; /* borrowed */
+    struct reading totals;    /* the events and overhead that have been collected */
+    struct row_table *rows;   /* borrowed */
+    _Atomic uint32_t slot_ps; /* the time of a unit of overhead, at present */
     _Atomic uint32_t count;
     uint32_t cost_count, charge_count, tally_count, scale;
 
@@ -47,7 +48,7 @@ struct counters {
     struct charge {
         uint16_t cost; /* an index; each cost is kept once */
         site_id code_site;
-        uint32_t overhead_ps;
+        uint32_t overhead_slots;
         charge_id earlier;
     } * charges;
     uint16_t buckets[COST_BUCKETS];
@@ -85,7 +86,7 @@ bool counters_have_room(const struct counters *counters, uint32_t needed);
 
 /* Returns `earlier` if there is nothing to add to it. */
 charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
-                              const struct cost *cost, uint32_t overhead_ps);
+                              const struct cost *cost, uint32_t overhead_slots);
 
 /* Returns `earlier` if all are 0. */
 tally_id counters_add_tallies(struct counters *counters, tally_id earlier, site_id code_site,

@@ -40,7 +40,6 @@ static int start_once(const char **obstacle)
         *obstacle = host_has_shadow_stack() ? HOST_HAS_SHADOW_STACK : engine_disabled_reason();
     if (*obstacle)
         return -EPERM;
-    overhead_calibrate();
     if (host_prepare() != 0)
         *obstacle = "the CPU lacks XSAVE; --backend clock gives times";
     else if (forms_start() != 0)
@@ -94,6 +93,7 @@ static void *thread_open(void *previous, struct row_table *rows)
     if (!engine)
         return NULL;
     engine->counters.rows = rows;
+    engine->counters.slot_ps = overhead_measure_slot_ps();
     if (previous && engine->is_whole != rows->charges_empty_path)
         engine_flush(engine);
     engine->is_whole = rows->charges_empty_path;
@@ -208,8 +208,13 @@ static site_id site_at(void *counters, uintptr_t pc)
 
 void dbi_note_timer(uintptr_t pc)
 {
-    if (is_in_waiting_library(dbi_engine, code_site_at(dbi_engine, pc)))
-        dbi_engine->sampled_call = dbi_engine->entered_call;
+    struct engine *engine = dbi_engine;
+
+    if (!engine)
+        return;
+    if (is_in_waiting_library(engine, code_site_at(engine, pc)))
+        engine->sampled_call = engine->entered_call;
+    engine->counters.slot_ps = overhead_update_slot_ps(engine->counters.slot_ps);
 }
 
 static uint64_t wakings(void *counters)

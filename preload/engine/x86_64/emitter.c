@@ -11,7 +11,7 @@ static charge_id price_of(struct emitter *emitter)
 
     if (path->has_grown)
         path->price = counters_add_charge(&emitter->engine->counters, path->earlier,
-                                          path->code_site, &path->cost, path->overhead_ps);
+                                          path->code_site, &path->cost, path->overhead_slots);
     path->has_grown = false;
     return path->price;
 }
@@ -177,7 +177,7 @@ void emitter_add_overhead(struct emitter *emitter, uint32_t slots)
 
     emitter->saved_slots -= made_up;
     if (emitter->counts && !emitter->is_waiting && !emitter->observed)
-        emitter->path.overhead_ps += overhead_in_ps(slots - made_up);
+        emitter->path.overhead_slots += slots - made_up;
 }
 
 void emitter_reserve(struct emitter *emitter, enum reg reg)

@@ -11,7 +11,7 @@ struct path_cost {
     charge_id earlier; /* at other sites */
     site_id code_site;
     struct cost cost;
-    uint32_t overhead_ps;
+    uint32_t overhead_slots;
     charge_id price; /* of it all, unless the cost has grown since */
     bool has_grown;
     tally_id earlier_operations;

@@ -4,12 +4,10 @@
 
 #include "common/base/clock.h"
 
-enum { SLOTS_PER_TURN = 64, TURNS = 500, TRIES = 5, PS_PER_NS = 1000 };
+enum { SLOTS_PER_TURN = 64, TURNS = 400, TRIES = 2, PS_PER_NS = 1000 };
 
 /* A clock that is coarse, or an emulator, gives times that no core has. */
 enum { SLOT_MIN_PS = 20, SLOT_MAX_PS = 250 };
-
-static uint32_t slot_ps;
 
 static uint64_t time_turns_ns(void)
 {
@@ -20,7 +18,7 @@ static uint64_t time_turns_ns(void)
     return monotonic_ns() - start_ns;
 }
 
-void overhead_calibrate(void)
+uint32_t overhead_measure_slot_ps(void)
 {
     uint64_t best_ns = UINT64_MAX;
 
@@ -30,10 +28,13 @@ void overhead_calibrate(void)
         best_ns = MIN(best_ns, duration_ns);
     }
     uint64_t measured_ps = best_ns * PS_PER_NS / ((uint64_t)TURNS * SLOTS_PER_TURN);
-    slot_ps = (uint32_t)MIN(MAX(measured_ps, SLOT_MIN_PS), SLOT_MAX_PS);
+    return (uint32_t)MIN(MAX(measured_ps, SLOT_MIN_PS), SLOT_MAX_PS);
 }
 
-uint32_t overhead_in_ps(uint32_t slots)
+uint32_t overhead_update_slot_ps(uint32_t slot_ps)
 {
-    return slots * slot_ps;
+    enum { WEIGHT_OF_PAST = 3 };
+
+    return (WEIGHT_OF_PAST * slot_ps + overhead_measure_slot_ps() + WEIGHT_OF_PAST / 2) /
+           (WEIGHT_OF_PAST + 1);
 }

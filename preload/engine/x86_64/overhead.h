@@ -13,12 +13,14 @@ enum {
     SLOTS_OF_FAR_ADDRESS = 3,
     SLOTS_OF_COUNTDOWN = 6,
     SLOTS_OF_EARLY_GUARD = 3,
-    SLOTS_OF_GUARD = 7,
+    SLOTS_OF_GUARD = 10,
     SLOTS_OF_LOOKUP = 14,                            /* more than the branch that it stands for */
     SLOTS_OF_COMPARISON = 4 + SLOTS_OF_TAKEN_BRANCH, /* of eight bytes of generated code */
 };
 
-/* Measures the slot, once for each process. That takes a few microseconds. */
-void overhead_calibrate(void);
+/* Measures the slot on the calling thread's core, which takes a few microseconds. */
+uint32_t overhead_measure_slot_ps(void);
 
-uint32_t overhead_in_ps(uint32_t slots);
+/* The slot gets longer while another thread has the other half of the core, or its clock is slow.
+ * So this returns a running mean, with a new measurement in it. */
+uint32_t overhead_update_slot_ps(uint32_t slot_ps);
