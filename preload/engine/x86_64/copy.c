@@ -11,6 +11,7 @@ enum {
     REX_R = 0x04,
     PREFIX_ADDRESS_SIZE = 0x67,
     MOVE_TO_REGISTER = 0x8b,
+    SIZE_OF_LOAD = 7, /* relative to RIP */
 };
 
 /* Copies the instruction, and returns where it can be edited. */
@@ -147,6 +148,11 @@ void emit_load_of_target(struct emitter *emitter, const struct instruction *bran
 
     if (branch->flow == FLOW_RETURN) {
         x86_load_through(code, to, RSP);
+        return;
+    }
+    if (address && !form->segment_prefix &&
+        x86_is_within_reach(address, (uintptr_t)x86_here(code) + SIZE_OF_LOAD)) {
+        x86_load(code, to, (const void *)address);
         return;
     }
     if (address)
