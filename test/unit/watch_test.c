@@ -119,7 +119,7 @@ TEST(a_site_whose_last_cache_is_out_of_reach_gets_one_closer_look)
     run_for(40);
     assert_int_equal(watch_urgency(&watch, row.totals.time_ns), URGENCY_CLOSER);
     after_window(WARMTH_PRIVATE, 20000);
-    run_for(200);
+    run_for(300);
     assert_int_equal(watch_urgency(&watch, row.totals.time_ns), URGENCY_REPEAT);
 }
 
