@@ -23,8 +23,9 @@ struct engine_listener {
     int (*before_system_call)(void);
     /* No code of ours may run after the call: an exit, an exec, or a signal to itself. */
     void (*before_possible_end)(long number, const long arguments[6]);
-    /* The engine has just kept LONG_STALL_NS or more out of the thread's time. */
-    void (*after_long_stall)(uint64_t duration_ns);
+    /* The engine has just kept LONG_STALL_NS or more out of the thread's time. Returns for how
+     * much of that the thread was off the CPU. */
+    uint64_t (*after_long_stall)(uint64_t duration_ns);
     /* A thread that is counted whole has gone native, and needs dbi_rejoin soon. */
     void (*thread_went_native)(void);
     void (*sandbox_entered)(bool is_strict);

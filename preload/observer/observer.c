@@ -325,12 +325,12 @@ static bool only_confirms(const struct observer *observer)
     return window->words > WARM_WORDS_MIN;
 }
 
-bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_t lost_ns)
+bool observer_may_stay(const struct observer *observer, uint64_t now_ns, struct window_loss loss)
 {
-    return schedule_report(observer->window.number, now_ns, lost_ns);
+    return schedule_report(observer->window.number, now_ns, loss);
 }
 
-bool observer_wants_more(struct observer *observer, uint64_t now_ns, uint64_t lost_ns)
+bool observer_wants_more(struct observer *observer, uint64_t now_ns, struct window_loss loss)
 {
     const struct window *window = &observer->window;
     bool is_wanted =
@@ -338,7 +338,7 @@ bool observer_wants_more(struct observer *observer, uint64_t now_ns, uint64_t lo
         window->replayed_last_batch ||
         (observer_has_company() && now_ns < window->opened_ns + COMPANY_STAY_NS);
 
-    if (!observer_may_stay(observer, now_ns, lost_ns) ||
+    if (!observer_may_stay(observer, now_ns, loss) ||
         window->unpaced_credit_ns > MAX(UNPACED_CREDIT_NS, window->credit_ns / UNPACED_PARTS))
         return false;
     for (size_t i = 0; i < observer->batch_site_count; i++) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "preload/observer/code.h"
+#include "preload/observer/schedule.h"
 
 /* A log is full at the first size, which its writer notices only at the start of a fragment. */
 enum { LOG_WORDS = 1 << 14, LOG_OVERRUN_WORDS = 1 << 13 };
@@ -50,10 +51,10 @@ struct batch {
  * the rows of its sites. */
 uint64_t observer_take_batch(struct observer *observer, const struct batch *batch, uint64_t now_ns);
 
-/* Whether the window may go on, now that it has made the thread lose `lost_ns`; and, right after a
+/* Whether the window may go on, after this loss; and, right after a
  * batch, whether it also should. */
-bool observer_may_stay(const struct observer *observer, uint64_t now_ns, uint64_t lost_ns);
-bool observer_wants_more(struct observer *observer, uint64_t now_ns, uint64_t lost_ns);
+bool observer_may_stay(const struct observer *observer, uint64_t now_ns, struct window_loss loss);
+bool observer_wants_more(struct observer *observer, uint64_t now_ns, struct window_loss loss);
 
 /* For an instruction of the last batch's last path. The mask has a bit for each active lane. */
 void observer_take_operands(struct observer *observer,

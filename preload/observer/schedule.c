@@ -116,19 +116,20 @@ uint64_t schedule_loss_max_ns(uint64_t now_ns)
     return MIN(MAX(share_ns, WINDOW_LOSS_MIN_NS), WINDOW_LOSS_MAX_NS);
 }
 
-bool schedule_report(uint32_t window, uint64_t now_ns, uint64_t lost_ns)
+bool schedule_report(uint32_t window, uint64_t now_ns, struct window_loss loss)
 {
     uint64_t age_ns = now_ns - MIN(schedule->opened_ns, now_ns);
+    uint64_t lost_ns = loss.all_ns - loss.off_cpu_ns;
 
     if (window != schedule->number)
         return false;
     raise_to(&schedule->active_ns, now_ns);
-    raise_to(&schedule->delay_ns, lost_ns);
+    raise_to(&schedule->delay_ns, loss.all_ns);
     /* Threads that joined at different times can hold each other up in turn. */
     raise_to(
         &schedule->cost_ns,
         MIN(age_ns, lost_ns + (schedule->joined_number == window ? MIN(lost_ns, JOINING_NS) : 0)));
-    return lost_ns < schedule_loss_max_ns(now_ns) && age_ns < WINDOW_AGE_MAX_NS;
+    return lost_ns < schedule_loss_max_ns(now_ns) && age_ns < WINDOW_AGE_MAX_NS + loss.off_cpu_ns;
 }
 
 uint64_t schedule_delay_ns(void)

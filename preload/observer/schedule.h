@@ -22,12 +22,17 @@ enum urgency {
  * if the run can afford it. Returns whether it did either, and then sets the number. */
 bool schedule_enter(uint64_t now_ns, enum urgency urgency, uint32_t *window);
 
-/* How much longer than natively a thread may take in the window that is open. */
+/* How much more CPU time than natively a thread may take in the window that is open. */
 uint64_t schedule_loss_max_ns(uint64_t now_ns);
 
-/* Tells how much longer than natively the calling thread has taken in the window so far. Returns
- * whether it may stay. */
-bool schedule_report(uint32_t window, uint64_t now_ns, uint64_t lost_ns);
+/* How much longer than natively a thread has taken in a window so far. */
+struct window_loss {
+    uint64_t all_ns;
+    uint64_t off_cpu_ns; /* the part in which others had its CPU, which is no cost of the window */
+};
+
+/* Tells the calling thread's loss. Returns whether it may stay. */
+bool schedule_report(uint32_t window, uint64_t now_ns, struct window_loss loss);
 
 /* By how much all windows so far can have held up a thread that waits for others on this host. */
 uint64_t schedule_delay_ns(void);

@@ -258,8 +258,8 @@ bool watch_is_confirmed(const struct watch *watch)
 }
 
 /* Before a window has seen as much as L2 holds, a line that is new to it can come from any level.
- * Windows end that soon when their thread has to share its CPU, or keeps calling MPI. But accesses
- * that jump about in far more memory than that do miss. */
+ * Windows end that soon when their thread keeps calling MPI, or little is left of the budget. But
+ * accesses that jump about in far more memory than that do miss. */
 static bool has_many_cold_lines(const double *means, const struct culprit *irregular)
 {
     bool mostly_jumps =

@@ -226,20 +226,21 @@ static void update_thread(struct thread *thread, uint64_t now_ns, uint64_t since
     thread->rows.has_new_rows = false;
 }
 
-void thread_discount_stall(struct thread *thread, uint64_t duration_ns)
+uint64_t thread_discount_stall(struct thread *thread, uint64_t duration_ns)
 {
     struct thread_times *times = &thread->times;
 
     if (process_is_sandboxed)
-        return;
+        return 0;
     uint64_t not_running_ns = monotonic_ns() - clock_ns(thread->cpu_clock);
     uint64_t seen_ns = MAX(times->not_running_ns, times->not_running_at_stall_ns);
     if (not_running_ns <= seen_ns)
-        return;
+        return 0;
     uint64_t off_cpu_ns = MIN(not_running_ns - seen_ns, duration_ns);
     times->not_running_ns += off_cpu_ns;
     times->stalled_off_cpu_ns += off_cpu_ns;
     times->not_running_at_stall_ns = not_running_ns;
+    return off_cpu_ns;
 }
 
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns)

@@ -34,8 +34,9 @@ void thread_leave_out_own_work(struct thread *thread, uint64_t since_ns);
 /* Keeps the time since `since_ns` out of the thread's clock, and returns the time now. */
 uint64_t thread_stall_since(struct thread *thread, uint64_t since_ns);
 
-/* Time off the CPU that can have fallen into a stall which has just ended is taken to have. */
-void thread_discount_stall(struct thread *thread, uint64_t duration_ns);
+/* Time off the CPU that can have fallen into a stall which has just ended is taken to have. Returns
+ * that time. */
+uint64_t thread_discount_stall(struct thread *thread, uint64_t duration_ns);
 
 /* The CPU time of all measured threads, as far as their checkpoints have seen it. */
 uint64_t checkpoints_cpu_ns(void);

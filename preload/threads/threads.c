@@ -402,14 +402,15 @@ void threads_take_own_samples(void)
     rows_unlock(&thread->rows);
 }
 
-void threads_discount_own_stall(uint64_t duration_ns)
+uint64_t threads_discount_own_stall(uint64_t duration_ns)
 {
     struct thread *thread = lock_current_thread();
 
     if (!thread)
-        return;
-    thread_discount_stall(thread, duration_ns);
+        return 0;
+    uint64_t off_cpu_ns = thread_discount_stall(thread, duration_ns);
     rows_unlock(&thread->rows);
+    return off_cpu_ns;
 }
 
 void threads_hurry_own_timer(void)

@@ -58,7 +58,7 @@ void threads_checkpoint_all(void);
 
 /* For the engine_listener. */
 void threads_take_own_samples(void);
-void threads_discount_own_stall(uint64_t duration_ns);
+uint64_t threads_discount_own_stall(uint64_t duration_ns);
 void threads_hurry_own_timer(void);
 
 struct thread_activity {

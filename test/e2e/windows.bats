@@ -17,7 +17,7 @@ NAMES='def add_link: .flow.chain[7]; def multiply_link: .flow.chain[8];
 observe() {
     needs_engine
     rm -rf data/carm/test/runs
-    profile --aggregation function "${@:2}" -- "$PROGRAMS/observed" "$1"
+    profile --aggregation function "${@:2}" -- ${pinned_to:+taskset -c "$pinned_to"} "$PROGRAMS/observed" "$1"
     equal "$status" 0
     calls=$output
     evidence=$(jq -cs --arg name "${function:-$1}" '[., .[1:]] | transpose |
@@ -56,6 +56,14 @@ shows() {
     observe columns
     shows '.culprits.strided | .stride == 4160 and .size == 8 and .suits_interchange and (.source | startswith("observed.c:"))'
     shows 'near(each(l1_misses(strided)); 1; 0.25) and near(.flow.used_bytes / .flow.evicted_lines; 8; 0.5)'
+}
+
+@test "a window lasts as long in CPU time when the thread has an eighth of its CPU" {
+    for _ in {1..7}; do
+        in_background taskset -c "$(first_cpu)" sh -c 'while :; do :; done'
+    done
+    pinned_to=$(first_cpu) observe columns
+    shows 'near(each(l1_misses(strided)); 1; 0.25)'
 }
 
 @test "lines that fit in L1 but share a set are conflicts" {

@@ -35,7 +35,7 @@ struct windows {
     const struct ledger_row *path_before_gate;
     bool is_open, copies_operands, lacks_memory;
     uint64_t frozen_since_ns; /* 0 while the thread's clock runs */
-    uint64_t stalled_before_ns;
+    uint64_t stalled_before_ns, stalled_off_cpu_before_ns;
     uint64_t accounted_delay_ns; /* the part of the host's that the clock has left out */
     uint64_t next_update_ns;
     struct operand_copy operands[TRACE_STEPS_MAX];
@@ -78,15 +78,16 @@ struct engine {
     /* By the low byte of its number: whether the dispatcher must see a system call. */
     uint32_t syscall_filter[SYSCALL_FILTER_SIZE];
 
-    struct engine *next;      /* in the process's list, which only grows */
-    bool is_whole;            /* it counts all of its thread, not regions */
-    struct access_log *log;   /* NULL unless caches are simulated */
-    bool is_counting;         /* in a region, or whole */
-    bool translating;         /* the thread runs from the cache whenever it runs the program */
-    uint32_t generation;      /* of the modules, when the cache was last empty; 0: it is stale */
-    uint64_t stalled_ns;      /* in the dispatcher */
-    uint64_t uncounted_ns;    /* native, in a region */
-    uint64_t native_since_ns; /* 0 unless such a stretch is under way */
+    struct engine *next;         /* in the process's list, which only grows */
+    bool is_whole;               /* it counts all of its thread, not regions */
+    struct access_log *log;      /* NULL unless caches are simulated */
+    bool is_counting;            /* in a region, or whole */
+    bool translating;            /* the thread runs from the cache whenever it runs the program */
+    uint32_t generation;         /* of the modules, when the cache was last empty; 0: it is stale */
+    uint64_t stalled_ns;         /* in the dispatcher */
+    uint64_t stalled_off_cpu_ns; /* a part of that */
+    uint64_t uncounted_ns;       /* native, in a region */
+    uint64_t native_since_ns;    /* 0 unless such a stretch is under way */
     uint64_t last_read_ns, last_dispatch_ns;
     uint64_t crossing_ns; /* out of the dispatcher and back in */
     uint64_t dispatches;

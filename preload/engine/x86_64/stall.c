@@ -7,5 +7,5 @@ void engine_stall(struct engine *engine, uint64_t duration_ns)
 {
     engine->stalled_ns += duration_ns;
     if (duration_ns >= LONG_STALL_NS)
-        engine_listener->after_long_stall(duration_ns);
+        engine->stalled_off_cpu_ns += engine_listener->after_long_stall(duration_ns);
 }

@@ -92,6 +92,7 @@ static void open_window(struct engine *engine, ucontext_t *context, uint64_t now
     windows_make_log_look_full(windows);
     windows->is_open = true;
     windows->stalled_before_ns = engine->stalled_ns;
+    windows->stalled_off_cpu_before_ns = engine->stalled_off_cpu_ns;
     registers[REG_RIP] = (greg_t)engine_resume_at(engine, (uintptr_t)registers[REG_RIP], counts);
     engine->stalled_ns += monotonic_ns() - now_ns;
 }
@@ -106,7 +107,7 @@ void dbi_consider_window(ucontext_t *context)
     if (!engine)
         return;
     struct windows *windows = &engine->windows;
-    if (windows->is_open && !observer_may_stay(windows->observer, now_ns, windows_lost_ns(engine)))
+    if (windows->is_open && !observer_may_stay(windows->observer, now_ns, windows_loss(engine)))
         windows_finish(engine);
     if (!windows->is_open && now_ns > schedule_last_active_ns() + AFTERMATH_NS)
         windows->accounted_delay_ns = schedule_delay_ns();
@@ -129,7 +130,7 @@ bool windows_excuse_wait(void *counters, uint64_t at_ns, uint64_t duration_ns)
     struct engine *engine = counters;
 
     if (!engine || !has_windows || at_ns > schedule_last_active_ns() + AFTERMATH_NS ||
-        engine->windows.accounted_delay_ns + windows_lost_ns(engine) + duration_ns / 2 >
+        engine->windows.accounted_delay_ns + windows_loss(engine).all_ns + duration_ns / 2 >
             schedule_delay_ns())
         return false;
     engine->windows.accounted_delay_ns += duration_ns;

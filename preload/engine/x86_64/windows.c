@@ -10,11 +10,15 @@
 /* A region that has been measured for less is measured further, not observed. */
 #define YOUNG_REGION_NS (2 * NS_PER_MS)
 
-uint64_t windows_lost_ns(const struct engine *engine)
+struct window_loss windows_loss(const struct engine *engine)
 {
-    uint64_t before_ns = engine->windows.stalled_before_ns;
+    const struct windows *windows = &engine->windows;
 
-    return engine->windows.is_open ? engine->stalled_ns - MIN(before_ns, engine->stalled_ns) : 0;
+    if (!windows->is_open)
+        return (struct window_loss){ 0 };
+    uint64_t lost_ns = engine->stalled_ns - MIN(windows->stalled_before_ns, engine->stalled_ns);
+    uint64_t off_cpu_ns = engine->stalled_off_cpu_ns - windows->stalled_off_cpu_before_ns;
+    return (struct window_loss){ lost_ns, MIN(off_cpu_ns, lost_ns) };
 }
 
 void windows_make_log_look_full(struct windows *windows)
@@ -102,7 +106,7 @@ static uint64_t thaw(struct engine *engine, uint64_t now_ns, bool is_at_full_log
     engine->stalled_ns += frozen_ns - credit_ns;
     rows_unlock(engine->counters.rows);
     if (frozen_ns >= credit_ns + LONG_STALL_NS)
-        engine_listener->after_long_stall(frozen_ns - credit_ns);
+        engine->stalled_off_cpu_ns += engine_listener->after_long_stall(frozen_ns - credit_ns);
     return now_ns;
 }
 
@@ -110,7 +114,7 @@ void windows_finish(struct engine *engine)
 {
     counters_collect(&engine->counters);
     observer_close_window(engine->windows.observer);
-    engine->windows.accounted_delay_ns += windows_lost_ns(engine);
+    engine->windows.accounted_delay_ns += windows_loss(engine).all_ns;
     engine->windows.is_open = false;
     engine->windows.string.size = 0;
 }
@@ -132,7 +136,7 @@ uint64_t windows_before_dispatch(struct engine *engine, const struct state_map *
     now_ns = thaw(engine, now_ns, request->request == REQUEST_SIMULATE);
     /* After a string instruction's request, the thread goes on in the same fragment. */
     if (request->request != REQUEST_SIMULATE_REPEAT &&
-        !observer_wants_more(engine->windows.observer, now_ns, windows_lost_ns(engine)))
+        !observer_wants_more(engine->windows.observer, now_ns, windows_loss(engine)))
         windows_close(engine);
     return now_ns;
 }
@@ -142,7 +146,7 @@ void windows_before_gate(struct engine *engine)
     uint64_t now_ns = thaw(engine, monotonic_ns(), false);
 
     engine->windows.path_before_gate = engine->counters.rows->path;
-    if (observer_wants_more(engine->windows.observer, now_ns, windows_lost_ns(engine)))
+    if (observer_wants_more(engine->windows.observer, now_ns, windows_loss(engine)))
         return;
     windows_close(engine);
     engine_stall(engine, monotonic_ns() - now_ns);

@@ -28,7 +28,7 @@ void windows_before_gate(struct engine *engine);
 void windows_after_gate(struct engine *engine);
 
 /* How much longer than natively the thread has taken in its window so far. */
-uint64_t windows_lost_ns(const struct engine *engine);
+struct window_loss windows_loss(const struct engine *engine);
 
 void windows_make_log_look_full(struct windows *windows);
 
