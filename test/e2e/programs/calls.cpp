@@ -16,7 +16,8 @@ APART void burn(double seconds)
 {
     volatile double sum = 0;
 
-    for (cpu_budget budget = cpu_budget_of(seconds); cpu_budget_lasts(&budget);) {
+    for (cpu_budget budget = cpu_budget_of_us((int64_t)(seconds * 1e6));
+         cpu_budget_lasts(&budget);) {
         for (int i = 0; i < 20000; i++)
             sum = sum * 0.5 + 1; /* the hot line */
     }
@@ -98,7 +99,7 @@ __asm__(".text\n.globl untabled\n.type untabled, @function\nuntabled: sub $8200,
 
 APART void above_assembly()
 {
-    for (cpu_budget budget = cpu_budget_of(0.1); cpu_budget_lasts(&budget);)
+    for (cpu_budget budget = cpu_budget_of_us(100000); cpu_budget_lasts(&budget);)
         untabled(1000000);
     AFTER_CALL();
 }

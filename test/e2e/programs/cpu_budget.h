@@ -6,37 +6,39 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <time.h>
 
+/* In integers, since tests count their programs' FLOPs. */
 struct cpu_budget {
-    double cpu_end_s;
-    double earliest_end_s; /* on the monotonic clock */
+    int64_t cpu_end_ns;
+    int64_t earliest_end_ns; /* on the monotonic clock */
 };
 
-static inline double seconds_on(clockid_t clock)
+static inline int64_t nanoseconds_on(clockid_t clock)
 {
     struct timespec time;
 
     clock_gettime(clock, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static inline struct cpu_budget cpu_budget_of(double seconds)
+static inline struct cpu_budget cpu_budget_of_us(int64_t microseconds)
 {
     struct cpu_budget budget;
 
-    budget.earliest_end_s = seconds_on(CLOCK_MONOTONIC) + seconds;
-    budget.cpu_end_s = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
+    budget.earliest_end_ns = nanoseconds_on(CLOCK_MONOTONIC) + 1000 * microseconds;
+    budget.cpu_end_ns = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) + 1000 * microseconds;
     return budget;
 }
 
 static inline bool cpu_budget_lasts(struct cpu_budget *budget)
 {
-    double now_s = seconds_on(CLOCK_MONOTONIC);
+    int64_t now_ns = nanoseconds_on(CLOCK_MONOTONIC);
 
-    if (now_s < budget->earliest_end_s)
+    if (now_ns < budget->earliest_end_ns)
         return true;
-    double left_s = budget->cpu_end_s - seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    budget->earliest_end_s = now_s + left_s;
-    return left_s > 0;
+    int64_t left_ns = budget->cpu_end_ns - nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+    budget->earliest_end_ns = now_ns + left_ns;
+    return left_ns > 0;
 }

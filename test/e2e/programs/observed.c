@@ -11,7 +11,7 @@
 #include "cpu_budget.h"
 
 #define KERNEL __attribute__((noinline)) static void
-#define CPU_SECONDS 0.12
+#define CPU_MICROSECONDS 120000
 
 enum { STEPS = 1 << 16, DATA_BYTES = 16 << 20, LINE_BYTES = 64 };
 
@@ -208,7 +208,7 @@ static long repeat(void (*kernel)(void))
 {
     long calls = 0;
 
-    for (struct cpu_budget budget = cpu_budget_of(CPU_SECONDS); cpu_budget_lasts(&budget);
+    for (struct cpu_budget budget = cpu_budget_of_us(CPU_MICROSECONDS); cpu_budget_lasts(&budget);
          calls += 16) {
         for (int i = 0; i < 16; i++)
             kernel();

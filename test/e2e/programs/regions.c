@@ -299,7 +299,7 @@ SCENARIO(sleeps_around)
 
 SCENARIO(busy_in_short_calls)
 {
-    for (struct cpu_budget budget = cpu_budget_of(0.3); cpu_budget_lasts(&budget);) {
+    for (struct cpu_budget budget = cpu_budget_of_us(300000); cpu_budget_lasts(&budget);) {
         begin("a");
         work(10000);
         end("a");

@@ -17,7 +17,7 @@ static uint64_t now_ns(void)
 /* Enough CPU time in its own code for the thread's timer to notice an edge. */
 static void give_timer_time(void)
 {
-    for (struct cpu_budget budget = cpu_budget_of(0.04); cpu_budget_lasts(&budget);) {
+    for (struct cpu_budget budget = cpu_budget_of_us(40000); cpu_budget_lasts(&budget);) {
         for (volatile int i = 0; i < 200000; i++)
             continue;
     }

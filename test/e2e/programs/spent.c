@@ -32,7 +32,7 @@ SCENARIO(reads_zeros)
     static char buffer[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
 
-    for (struct cpu_budget budget = cpu_budget_of(0.25); cpu_budget_lasts(&budget);)
+    for (struct cpu_budget budget = cpu_budget_of_us(250000); cpu_budget_lasts(&budget);)
         CHECK(read(fd, buffer, sizeof(buffer)) > 0);
 }
 
@@ -42,7 +42,7 @@ SCENARIO(maps_and_unmaps)
 {
     const size_t size = 32 << 20;
 
-    for (struct cpu_budget budget = cpu_budget_of(1); cpu_budget_lasts(&budget);) {
+    for (struct cpu_budget budget = cpu_budget_of_us(1000000); cpu_budget_lasts(&budget);) {
         char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
         CHECK(pages != MAP_FAILED);
@@ -100,8 +100,7 @@ SCENARIO(launches)
 /* drives MILLISECONDS COMMAND...: after working on integers for that long. */
 SCENARIO(drives)
 {
-    for (struct cpu_budget budget = cpu_budget_of((double)number / 1000);
-         cpu_budget_lasts(&budget);) {
+    for (struct cpu_budget budget = cpu_budget_of_us(1000 * number); cpu_budget_lasts(&budget);) {
         for (volatile int i = 0; i < 1000000; i++)
             continue;
     }

@@ -40,7 +40,7 @@ int main(int argc, char **argv)
     Table table;
 
     /* Forty samples at the slowest usual rate, of which a point needs ten. */
-    for (cpu_budget budget = cpu_budget_of(0.16); cpu_budget_lasts(&budget);)
+    for (cpu_budget budget = cpu_budget_of_us(160000); cpu_budget_lasts(&budget);)
         table[argv[0]].emplace_back(argc, evaluate<Term<40, Table>>(50000), "");
     while (getchar() != EOF)
         continue;
