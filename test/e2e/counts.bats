@@ -149,11 +149,3 @@ agrees_with_oracle() {
     scenario openmp tasks
     flops_are a 100000
 }
-
-@test "translation time is kept out of the region's" {
-    needs_engine
-    scenario code_changes overflow_cache
-    holds 'point("a").total_flops == 200000'
-    equal "$(jq -s '.[2] | .time_ns > 0 and .time_ns < (.last_ns - .first_ns) / 2' data/carm/test/runs/*)" true
-    holds 'point("a").quality == ["time-inflated"]'
-}

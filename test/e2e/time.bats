@@ -166,3 +166,11 @@ parts_add_up() {
     # The program has 0.3 s of CPU time, with carm's.
     jq -se 'map(select(.type == "process").stalled_ns) | max < 0.3e9' data/carm/test/runs/*[0-9a-f].jsonl
 }
+
+@test "translation time is kept out of the region's" {
+    needs_engine
+    scenario code_changes overflow_cache
+    holds 'point("a").total_flops == 200000'
+    equal "$(jq -s '.[2] | .time_ns > 0 and .time_ns < (.last_ns - .first_ns) / 2' data/carm/test/runs/*)" true
+    holds 'point("a").quality == ["time-inflated"]'
+}
