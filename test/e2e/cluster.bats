@@ -196,10 +196,10 @@ start_steps() {
 
 @test "a larger job is asked to report less often" {
     start_collector --listen tcp://127.0.0.1
-    under=("$PROGRAMS/simulated_ranks" -n 2 -r 5 -s 1)
+    under=("$PROGRAMS/simulated_ranks" -a -n 2 -r 5 -s 1)
     profile
     equal "$(cut -d " " -f 2 <<<"$output")" 250
-    under=("$PROGRAMS/simulated_ranks" -n 2 -r 1000 -t 2 -s 3)
+    under=("$PROGRAMS/simulated_ranks" -a -n 2 -r 1000 -t 2 -s 1)
     profile
     # A millisecond for every 5 ranks, or for every 100 rows of those that run at one moment.
     read -r _ period_ms _ <<<"$output"

@@ -1,4 +1,4 @@
-/* simulated_ranks [-n HOSTS] [-r RANKS_PER_HOST] [-t THREADS] [-s SECONDS] [-u] [-k] carm
+/* simulated_ranks [-n HOSTS] [-r RANKS_PER_HOST] [-t THREADS] [-s SECONDS] [-a] [-u] [-k] carm
  * profile...
  *
  * Stands in for a large job. It gives that carm profile a command that only waits, and meanwhile
@@ -7,8 +7,9 @@
  *
  * Each thread has 20 regions. In the end, region g on thread t of rank r has done
  * 1000 r + 100 t + g + 1 FLOPs, and until then 1. Its last_ns is when the host read its totals.
- * With -u, the odd hosts have another CPU. With -k, the job ends by SIGKILL, but not before
- * each host has reported once.
+ * With -a, a host runs on until the collector has answered one of its rounds. With -u, the odd
+ * hosts have another CPU. With -k, the job ends by SIGKILL, but not before each host has reported
+ * once.
  *
  * It prints when the job ended, the longest period asked of a host, and how many hosts left a
  * spool file. */
@@ -48,7 +49,7 @@ struct host_result {
 /* All times are since the Unix epoch. */
 static struct {
     uint32_t hosts, ranks_per_host, threads, seconds;
-    bool has_unlike_nodes, is_killed;
+    bool awaits_answer, has_unlike_nodes, is_killed;
     uint64_t run_id, start_ns, end_ns;
     char endpoint[PATH_MAX], spool_dir[PATH_MAX];
     struct key_pair keys;
@@ -293,9 +294,15 @@ static void take_acks(uint64_t until_ns)
     }
 }
 
+static uint64_t end_of_host_ns(void)
+{
+    if (job.is_killed)
+        return UINT64_MAX;
+    return job.end_ns + (job.awaits_answer && !host.result->longest_period_ms ? PATIENCE_NS : 0);
+}
+
 static void run_host(void)
 {
-    uint64_t end_ns = job.is_killed ? UINT64_MAX : job.end_ns;
     uint32_t delay_ms = pace_first_delay_ms((int32_t)(host.number * job.ranks_per_host),
                                             job.hosts * job.ranks_per_host);
 
@@ -305,17 +312,17 @@ static void run_host(void)
     host.next_round_ns = job.start_ns + delay_ms * NS_PER_MS;
     /* Real hosts have processors of their own; these take turns. */
     host.next_spool_ns = job.start_ns + SPOOL_PERIOD_NS * (host.number + 1) / job.hosts;
-    while (now_ns() < end_ns) {
+    while (now_ns() < end_of_host_ns()) {
         if (now_ns() >= host.next_round_ns)
             begin_round(false);
         if (now_ns() >= host.next_spool_ns) {
             read_ranks(false);
             spool();
         }
-        take_acks(MIN(end_ns, MIN(host.next_round_ns, host.next_spool_ns)));
+        take_acks(MIN(end_of_host_ns(), MIN(host.next_round_ns, host.next_spool_ns)));
     }
     begin_round(true);
-    end_ns = now_ns() + PACE_LAST_ACK_MS * NS_PER_MS;
+    uint64_t end_ns = now_ns() + PACE_LAST_ACK_MS * NS_PER_MS;
     while (host.awaited_acks && now_ns() < end_ns)
         take_acks(end_ns);
     if (host.awaited_acks)
@@ -418,7 +425,7 @@ static int start_profile(char **words, int count)
 
 static bool parse_options(int argc, char **argv)
 {
-    for (int option; (option = getopt(argc, argv, "+n:r:t:s:uk")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "+n:r:t:s:auk")) != -1;) {
         uint32_t number = optarg ? (uint32_t)strtoul(optarg, NULL, 10) : 0;
 
         if (option == 'n')
@@ -429,6 +436,8 @@ static bool parse_options(int argc, char **argv)
             job.threads = number;
         else if (option == 's')
             job.seconds = number;
+        else if (option == 'a')
+            job.awaits_answer = true;
         else if (option == 'u')
             job.has_unlike_nodes = true;
         else if (option == 'k')
