@@ -148,13 +148,16 @@ static void simulate_caches(struct engine *engine, const struct state_map *reque
 static bool changes_all_the_time(struct engine *engine)
 {
     enum { QUICK_CHANGES_MAX = 1000, COSTLY_CHANGES_MAX = 16, COSTLY_STALL_MAX_S = 2 };
+    /* New translations also run slowly, so a stall of one part in this many is costly. */
+    enum { COSTLY_PARTS = 8 };
     struct code_changes *changes = &engine->changes;
     uint64_t time_ns = engine->last_dispatch_ns - engine->stalled_ns;
     uint64_t ran_ns = time_ns - MIN(changes->last_ns, time_ns);
 
     if (ran_ns > NS_PER_MS)
         changes->quick = 0;
-    if (engine->stalled_ns < changes->last_stalled_ns + ran_ns || changes->last_ns == 0) {
+    if (engine->stalled_ns < changes->last_stalled_ns + ran_ns / COSTLY_PARTS ||
+        changes->last_ns == 0) {
         changes->costly = 0;
         changes->stalled_before_costly_ns = engine->stalled_ns;
     }

@@ -52,7 +52,7 @@ struct known_site {
 struct code_changes {
     uint64_t last_ns, last_stalled_ns; /* the thread's clock and its stalls, at the last one */
     uint64_t quick;                    /* in a row, each within a millisecond of the last */
-    uint64_t costly;                   /* in a row, each after more stalling than running */
+    uint64_t costly;                   /* in a row, each after much stalling for its running */
     uint64_t stalled_before_costly_ns;
     uint64_t native_until_ns; /* after giving up; by the monotonic clock */
 };
