@@ -26,6 +26,7 @@ profile_undisturbed() {
         equal "$status" 0
         [[ $(record '.points[0] | (.time_parts_s.off_cpu // 0) < .runtime_s / 4') == false ]] || return 0
     done
+    skip "other processes keep taking a quarter of the CPU or more"
 }
 
 # cause_is CAUSE KERNEL BYTES. A busy machine can make any kernel slow, which is then unexplained.
