@@ -21,7 +21,7 @@ UNIT_TESTS := $(addprefix $(TEST)/unit/,$(UNIT_NAMES))
 
 $(TEST)/unit/cost_test: $(call objects_of,$(ENGINE)/cost.c $(ENGINE)/decode.c \
 	preload/engine/events.c preload/base/proc.c)
-$(TEST)/unit/forms_test: $(call objects_of,$(addprefix $(ENGINE)/,forms.c instruction.c describe.c \
+$(TEST)/unit/forms_test: $(call objects_of,$(addprefix $(ENGINE)/,form.c forms.c instruction.c describe.c \
 	cost.c decode.c) preload/engine/events.c preload/base/memory.c preload/base/proc.c)
 $(UNIT_TESTS): $(TEST)/unit/%: $(BUILD)/obj/test/unit/%.c.o $(COMMON)
 	@mkdir -p $(@D)

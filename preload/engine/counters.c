@@ -37,7 +37,6 @@ bool counters_have_room(const struct counters *counters, uint32_t needed)
            counters->charge_count + 4 * needed <= CHARGE_CAPACITY * counters->scale;
 }
 
-/* Index 0 is no cost at all. */
 static uint16_t intern(struct counters *counters, const struct cost *cost)
 {
     uint32_t hash = 0, events = 0;
@@ -46,8 +45,6 @@ static uint16_t intern(struct counters *counters, const struct cost *cost)
         hash = hash * 31 + cost->events[i];
         events |= (uint32_t)(cost->events[i] != 0) << i;
     }
-    if (!events)
-        return 0;
     uint16_t *bucket = &counters->buckets[(hash * 0x9e3779b1U >> 16) % COST_BUCKETS];
     for (uint16_t id = *bucket; id; id = counters->costs[id].next) {
         if (memcmp(&counters->costs[id].cost, cost, sizeof(*cost)) == 0)
@@ -61,12 +58,31 @@ static uint16_t intern(struct counters *counters, const struct cost *cost)
     return id;
 }
 
+/* 0 for the many paths that cost nothing but bytes. */
+static uint16_t cost_besides_bytes(struct counters *counters, const struct cost *cost)
+{
+    unsigned any = cost->events[COST_UNPRICED] | cost->events[COST_FUSED_FLOPS];
+
+    for (size_t event = 0; event <= COST_FLOPS_X87; event++)
+        any |= cost->events[event];
+    if (!any)
+        return 0;
+    struct cost rest = *cost;
+    rest.events[COST_BYTES_LOADED] = rest.events[COST_BYTES_STORED] = 0;
+    return intern(counters, &rest);
+}
+
 charge_id counters_add_charge(struct counters *counters, charge_id earlier, site_id code_site,
                               const struct cost *cost, uint32_t overhead_slots)
 {
-    struct charge charge = { intern(counters, cost), code_site, overhead_slots, earlier };
+    const struct charge charge = { .bytes_loaded = cost->events[COST_BYTES_LOADED],
+                                   .bytes_stored = cost->events[COST_BYTES_STORED],
+                                   .cost = cost_besides_bytes(counters, cost),
+                                   .code_site = code_site,
+                                   .overhead_slots = overhead_slots,
+                                   .earlier = earlier };
 
-    if (!charge.cost && !overhead_slots)
+    if (!charge.bytes_loaded && !charge.bytes_stored && !charge.cost && !overhead_slots)
         return earlier;
     counters->charges[counters->charge_count] = charge;
     return counters->charge_count++;
@@ -112,6 +128,8 @@ static void add_charge(const struct counters *counters, const struct charge *cha
 
         reading->events[event] += times * cost->events[event];
     }
+    reading->events[COST_BYTES_LOADED] += times * charge->bytes_loaded;
+    reading->events[COST_BYTES_STORED] += times * charge->bytes_stored;
     reading->overhead_ps += times * charge->overhead_slots * counters->slot_ps;
 }
 

@@ -46,7 +46,8 @@ struct counters {
     struct operation_tally *tallies;
 
     struct charge {
-        uint16_t cost; /* an index; each cost is kept once */
+        uint16_t bytes_loaded, bytes_stored;
+        uint16_t cost; /* an index, for its other events; each such cost is kept once */
         site_id code_site;
         uint32_t overhead_slots;
         charge_id earlier;

@@ -15,11 +15,13 @@ static size_t compare_with_decoder(const uint8_t *code, size_t size)
     size_t kept = 0;
 
     for (uintptr_t pc = (uintptr_t)code; pc < limit; pc++) {
+        struct decoded_instruction instruction;
         struct form read, decoded;
 
-        kept += form_kept_at(pc, limit) != NULL;
-        form_read(pc, limit, &read);
-        form_decode(pc, limit, &decoded);
+        kept += forms_read_kept(pc, limit, &read);
+        forms_read(pc, limit, &read);
+        decode(pc, limit, &instruction);
+        form_make(&instruction, &decoded);
         decoded.is_kept = read.is_kept;
         assert_memory_equal(&read, &decoded, sizeof(read));
     }
@@ -98,6 +100,22 @@ TEST(a_kept_form_does_not_reach_past_the_limit)
     assert_int_equal(forms_skip_ordinary((uintptr_t)move, (uintptr_t)move + 4), (uintptr_t)move);
 }
 
+/* mov 0x11223344(,%r9,8), %rax; then mov (%rbx), %rax, which the decoder has not seen. */
+TEST(one_form_serves_every_address)
+{
+    static const uint8_t indexed[] = { 0x4a, 0x8b, 0x04, 0xcd, 0x44, 0x33, 0x22, 0x11 };
+    static const uint8_t plain[] = { 0x4a, 0x8b, 0x03 };
+    struct form form = read_from(indexed, sizeof(indexed)).form;
+
+    assert_int_equal(form.length, 8);
+    assert_int_equal(form.registers, 1 << 0 | 1 << 9);
+    assert_true(forms_read_kept((uintptr_t)plain, (uintptr_t)plain + sizeof(plain), &form));
+    assert_int_equal(form.length, 3);
+    assert_int_equal(form.registers, 1 << 0 | 1 << 3);
+    for (size_t size = 0; size < sizeof(indexed); size++)
+        assert_false(forms_read_kept((uintptr_t)indexed, (uintptr_t)indexed + size, &form));
+}
+
 static int start(void **state)
 {
     (void)state;
@@ -109,6 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_of_one_form_keep_their_own_numbers),
         cmocka_unit_test(a_kept_form_does_not_reach_past_the_limit),
+        cmocka_unit_test(one_form_serves_every_address),
         cmocka_unit_test(forms_of_real_code_are_the_decoders),
         cmocka_unit_test(forms_of_random_bytes_are_the_decoders),
     };

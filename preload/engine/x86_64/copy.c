@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "preload/engine/x86_64/emitter.h"
+#include "preload/engine/x86_64/modrm.h"
 
 enum {
     MODRM_WITH_DISPLACEMENT = 0x80,
-    MODRM_REGISTER_FIELD = 0x38,
     REX_W = 0x48,
     REX_R = 0x04,
     PREFIX_ADDRESS_SIZE = 0x67,

@@ -119,24 +119,36 @@ uint16_t register_bit_of(ZydisRegister part)
                          ZYDIS_REGISTER_RAX));
 }
 
-static uint16_t registers_of(const struct decoded_instruction *instruction)
+static bool is_modrm_address(const ZydisDecodedOperand *operand)
 {
-    uint16_t registers = 0;
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM;
+}
+
+static void note_registers(struct decoded_instruction *instruction)
+{
+    uint16_t in_address = 0, others = 0;
 
     for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
+        uint16_t registers = 0;
 
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-            registers |= register_bit_of(operand->reg.value);
+            registers = register_bit_of(operand->reg.value);
         else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-            registers |= register_bit_of(operand->mem.base) | register_bit_of(operand->mem.index);
+            registers = register_bit_of(operand->mem.base) | register_bit_of(operand->mem.index);
+        if (is_modrm_address(operand))
+            in_address |= registers;
+        else
+            others |= registers;
     }
     /* What a system call or a privileged instruction uses depends on values. */
     ZydisInstructionCategory category = instruction->decoded.meta.category;
     if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSTEM ||
         category == ZYDIS_CATEGORY_VTX || category == ZYDIS_CATEGORY_IO)
-        return UINT16_MAX;
-    return registers;
+        others = UINT16_MAX;
+    instruction->registers = in_address | others;
+    instruction->registers_besides_address = others;
 }
 
 void decode(uintptr_t pc, uintptr_t limit, struct decoded_instruction *instruction)
@@ -160,7 +172,7 @@ void decode(uintptr_t pc, uintptr_t limit, struct decoded_instruction *instructi
         (decoded_relative_address(instruction) && instruction->decoded.address_width != 64))
         instruction->flow = FLOW_UNSUPPORTED;
     else
-        instruction->registers = registers_of(instruction);
+        note_registers(instruction);
 }
 
 void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *text, size_t size)
@@ -178,6 +190,22 @@ void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *t
                                                           decoded->operand_count_visible, text,
                                                           size, ZYDIS_RUNTIME_ADDRESS_NONE, NULL)))
         text_copy(text, size, zydis.ZydisMnemonicGetString(decoded->mnemonic));
+}
+
+/* A gather and a tile's load need an index. */
+bool decoded_takes_any_address(const struct decoded_instruction *instruction)
+{
+    if (decoded_relative_address(instruction) ||
+        instruction->decoded.meta.category == ZYDIS_CATEGORY_AMX_TILE)
+        return false;
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+
+        if (is_modrm_address(operand))
+            return operand->mem.type == ZYDIS_MEMOP_TYPE_MEM ||
+                   operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN;
+    }
+    return false;
 }
 
 bool decoded_may_store(const struct decoded_instruction *instruction)

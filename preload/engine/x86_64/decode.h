@@ -25,6 +25,7 @@ struct decoded_instruction {
     uintptr_t pc, next_pc;
     enum flow flow;
     uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
+    uint16_t registers_besides_address; /* the same, without those that only its address names */
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
@@ -40,6 +41,9 @@ void decode_to_text(const uint8_t *bytes, size_t length, bool only_name, char *t
 
 /* The bit of the general register that `part` is a part of; 0 for any other register. */
 uint16_t register_bit_of(ZydisRegister part);
+
+/* Whether its ModRM byte names memory by general registers, and could name it by any others. */
+bool decoded_takes_any_address(const struct decoded_instruction *instruction);
 
 bool decoded_may_store(const struct decoded_instruction *instruction);
 

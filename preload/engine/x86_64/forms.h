@@ -1,77 +1,18 @@
-/* What translation needs to know of an instruction. All of it follows from the bytes before the
- * displacement and the immediate, so instructions that share those have one form, and the decoder
- * sees each form once in a process. Nothing here locks or calls malloc. */
+/* The forms that the process has met. A form follows from an instruction's first bytes, but for the
+ * length and the registers of its address. So the decoder sees each form once in a process. Nothing
+ * here locks or calls malloc, and no byte at or past a `limit` is read. */
 #pragma once
 
-#include "preload/engine/events.h"
-#include "preload/engine/x86_64/decode.h"
-
-enum { FORM_EVENTS_MAX = 4, FORM_OPERATIONS_MAX = 8 };
-
-/* The instructions that something looks for by name. */
-enum form_role {
-    ROLE_NONE,
-    ROLE_PADDING,
-    ROLE_PAUSE,
-    ROLE_BRANCH_LANDING,
-    ROLE_WIDE_LEA,
-    ROLE_POP,                  /* of eight bytes, to another register than RSP */
-    ROLE_ADD_TO_STACK_POINTER, /* a constant */
-};
-
-enum {
-    STATUS_FLAGS = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF |
-                   ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_CF,
-};
-
-struct form {
-    uint8_t flow; /* if it is FLOW_UNSUPPORTED, the rest is 0 */
-    uint8_t role;
-    uint8_t length, opcode, modrm_offset;
-    uint8_t immediate_size;    /* 0 unless its last bytes are its only immediate */
-    bool is_plain_computation; /* of a common kind, that stores nothing */
-    bool is_relative;          /* it has an operand relative to RIP, right behind the ModRM byte */
-    bool is_kept;              /* so form_kept_at finds it */
-    uint16_t registers; /* a bit for each general one that it reads or writes, by its number */
-    uint16_t flags_tested, flags_overwritten;
-
-    /* For a relative operand: how to turn off the bit that would extend a base register. */
-    uint8_t extension_offset, extension_bits_to_set, extension_bits_to_clear;
-    /* For an indirect branch: what another instruction needs to name the same operand. */
-    uint8_t segment_prefix, index_and_base_extensions;
-    bool has_short_address;
-    uint8_t target_register; /* NO_REGISTER if the operand is in memory */
-
-    /* Of one execution, or of one repetition. */
-    uint8_t event_count, operation_count;
-    uint8_t events[FORM_EVENTS_MAX];
-    uint16_t event_amounts[FORM_EVENTS_MAX];
-    uint8_t operations[FORM_OPERATIONS_MAX], operation_amounts[FORM_OPERATIONS_MAX];
-};
+#include "preload/engine/x86_64/form.h"
 
 /* Loads the decoder, once for each process. Returns 0, or -errno if that cannot be used. */
 int forms_start(void);
 
-/* Reads no byte at or past `limit`. */
-void form_read(uintptr_t pc, uintptr_t limit, struct form *form);
+void forms_read(uintptr_t pc, uintptr_t limit, struct form *form);
 
-/* The same, always by the decoder. */
-void form_decode(uintptr_t pc, uintptr_t limit, struct form *form);
-
-/* NULL if no such instruction has been kept. It needs little stack, as in a signal handler. */
-const struct form *form_kept_at(uintptr_t pc, uintptr_t limit);
+/* Returns false if no such instruction has been kept. It needs little stack, as in a signal
+ * handler. */
+bool forms_read_kept(uintptr_t pc, uintptr_t limit, struct form *form);
 
 /* The first address from `pc` on whose instruction may branch, pad or pause, or is not kept. */
 uintptr_t forms_skip_ordinary(uintptr_t pc, uintptr_t limit);
-
-static inline void form_add_cost(const struct form *form, struct cost *cost)
-{
-    for (size_t i = 0; i < form->event_count; i++)
-        cost->events[form->events[i]] += form->event_amounts[i];
-}
-
-static inline void form_add_operations(const struct form *form, struct operation_counts *operations)
-{
-    for (size_t i = 0; i < form->operation_count; i++)
-        operation_counts_add(operations, form->operations[i], form->operation_amounts[i]);
-}

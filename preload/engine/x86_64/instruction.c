@@ -43,7 +43,7 @@ void instruction_read_as_it_is(uintptr_t pc, uintptr_t limit, struct instruction
 {
     const struct form *form = &instruction->form;
 
-    form_read(pc, limit, &instruction->form);
+    forms_read(pc, limit, &instruction->form);
     instruction->pc = pc;
     instruction->next_pc = pc + form->length;
     instruction->target = instruction->next_pc;

@@ -33,8 +33,8 @@ static void charge_copies_before(struct engine *engine, const struct state_map *
 
     if (pc == cache_pc)
         return;
-    for (const struct form *form; (form = form_kept_at(pc, cache_pc)); pc += form->length)
-        form_add_cost(form, &cost);
+    for (struct form form; forms_read_kept(pc, cache_pc, &form); pc += form.length)
+        form_add_cost(&form, &cost);
     rows_lock(engine->counters.rows);
     counters_charge_cost(&engine->counters, map->code_site, &cost);
     rows_unlock(engine->counters.rows);

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "preload/engine/x86_64/modrm.h"
+
 enum opcode {
     STORE_XMM = 0x11, /* after ESCAPE */
     COMPARE = 0x39,
@@ -34,8 +36,6 @@ enum { GROUP_5_INCREMENT = 0, GROUP_5_DECREMENT = 1 };
 enum { GROUP_5_CALL = 2, GROUP_5_JUMP = 4, GROUP_5_PUSH = 6 };
 
 enum operand_size { DEFAULT_SIZE = 0, QWORD = 1 };
-enum { MODE_MEMORY = 0, MODE_SHORT_DISPLACED = 1, MODE_DISPLACED = 2, MODE_REGISTER = 3 };
-enum { HAS_SIB = 4, RIP_RELATIVE = 5, HAS_NO_BASE = 5 };
 
 void x86_bytes(struct assembler *code, const void *bytes, size_t size)
 {
