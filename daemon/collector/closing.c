@@ -26,11 +26,12 @@ static enum finish_result finish(struct live_run *live, const char *results_dir,
                                  struct run_report *report)
 {
     struct run_closing closing = closing_of(live);
+    struct lookup_process lookups = { 0 };
 
     if (closing.fate == RUN_DISCARD)
         return FINISH_NOTHING_TO_STORE;
     run_files_catch_up(live);
-    int naming = live_run_name_code(live);
+    int naming = live_run_name_code(live, &lookups);
     live_run_prepare_finish(live, report);
     if (naming)
         warnings_add(&report->warnings, strdup("carmd had no memory for the names of some "
@@ -38,7 +39,8 @@ static enum finish_result finish(struct live_run *live, const char *results_dir,
     bool is_slow = live_run_is_large(live);
     if (is_slow)
         live_run_unlock(live);
-    enum finish_result result = live_run_finish(live, &closing, results_dir, report);
+    enum finish_result result = live_run_finish(live, &closing, results_dir, &lookups, report);
+    lookup_process_stop(&lookups);
     if (is_slow)
         live_run_lock_to_write(live);
     /* A request that was waiting for names can still be answered from the rows. */

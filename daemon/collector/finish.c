@@ -28,8 +28,9 @@ static char *word_mismatch(const struct run_row *row)
                        row->process->rank, row->thread, row->process->info.pass + 1);
 }
 
-static int make_points(struct live_run *live, struct run_metadata *metadata,
-                       struct merged_rows *merged, struct view *view, struct run_report *report)
+static int make_points(struct live_run *live, struct lookup_process *lookups,
+                       struct run_metadata *metadata, struct merged_rows *merged, struct view *view,
+                       struct run_report *report)
 {
     places_warn(&live->places, &live->run, &report->warnings);
     int result = run_label(&live->run);
@@ -37,7 +38,7 @@ static int make_points(struct live_run *live, struct run_metadata *metadata,
         return result;
     run_drop_launchers(&live->run);
     run_fold_unplaced_code(&live->run);
-    if (name_calls(&live->run, &live->places))
+    if (name_calls(&live->run, &live->places, lookups))
         call_graph_clear(&live->run.call_graph);
     discard_dead_counters(&live->run, &report->warnings);
     warn_of_dropped_events(&live->run, metadata->ending.passes, &report->warnings);
@@ -177,7 +178,8 @@ static bool assess(struct live_run *live, const struct run_closing *closing,
 }
 
 enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,
-                                   const char *results_dir, struct run_report *report)
+                                   const char *results_dir, struct lookup_process *lookups,
+                                   struct run_report *report)
 {
     struct run_request *request = &live->request;
     bool complete = assess(live, closing, &report->warnings);
@@ -198,7 +200,7 @@ enum finish_result live_run_finish(struct live_run *live, const struct run_closi
     };
     struct merged_rows merged = { 0 };
     struct view view = view_empty(request->aggregation);
-    bool has_points = make_points(live, &metadata, &merged, &view, report) == 0;
+    bool has_points = make_points(live, lookups, &metadata, &merged, &view, report) == 0;
     /* Only now is it known which processes were launchers, whose machines do not count. */
     struct machine_name derived;
     char *folder = text_format("%s/%s", results_dir, live_run_machine(live, &derived));

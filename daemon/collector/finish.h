@@ -17,6 +17,7 @@ void live_run_prepare_finish(struct live_run *live, struct run_report *report);
 /* Needs no lock. A run with no rows stores nothing. The report has the points even if storing them
  * failed, and borrows from `live`. */
 enum finish_result live_run_finish(struct live_run *live, const struct run_closing *closing,
-                                   const char *results_dir, struct run_report *report);
+                                   const char *results_dir, struct lookup_process *lookups,
+                                   struct run_report *report);
 
 void run_report_free(struct run_report *report);

@@ -76,8 +76,10 @@ void collector_unlock_run(struct collector *collector, struct live_run *live)
 
 int collector_name_code(struct collector *collector, struct live_run *live)
 {
-    int result = live_run_name_code(live);
+    struct lookup_process lookups = { 0 };
+    int result = live_run_name_code(live, &lookups);
 
+    lookup_process_stop(&lookups);
     open_runs_update_caption(collector, live);
     return result;
 }

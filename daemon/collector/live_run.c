@@ -107,7 +107,7 @@ void live_run_unlock(struct live_run *live)
 }
 
 /* With both locks held. A run starts to finish only after a call of this, so never during one. */
-static int name_code(struct live_run *live)
+static int name_code(struct live_run *live, struct lookup_process *lookups)
 {
     if (live->is_finishing || !live->is_listed)
         return 0;
@@ -116,19 +116,19 @@ static int name_code(struct live_run *live)
     if (result)
         return result;
     pthread_mutex_unlock(&live->lock);
-    result = places_look_up(&live->places);
+    result = places_look_up(&live->places, lookups);
     pthread_mutex_lock(&live->lock);
     if (result)
         return result;
     return places_assign(&live->places, &live->run);
 }
 
-int live_run_name_code(struct live_run *live)
+int live_run_name_code(struct live_run *live, struct lookup_process *lookups)
 {
     pthread_mutex_unlock(&live->lock);
     pthread_mutex_lock(&live->places_lock);
     pthread_mutex_lock(&live->lock);
-    int result = name_code(live);
+    int result = name_code(live, lookups);
     pthread_mutex_unlock(&live->places_lock);
     return result;
 }

@@ -85,8 +85,8 @@ void live_run_unlock(struct live_run *live);
 /* The functions below need the run locked, or finishing and owned. */
 
 /* Gives the code rows their places, unless the run is finishing or stored. It lets go of the lock
- * while files are read. Returns 0 or -ENOMEM. */
-int live_run_name_code(struct live_run *live);
+ * while files are read. The caller stops `lookups`. Returns 0 or -ENOMEM. */
+int live_run_name_code(struct live_run *live, struct lookup_process *lookups);
 
 enum snapshot_effect { SNAPSHOT_NEWS, SNAPSHOT_NOTHING_NEW, SNAPSHOT_NO_ROOM };
 

@@ -5,7 +5,6 @@
 #include "common/base/array.h"
 #include "common/base/text.h"
 #include "common/points/code_points.h"
-#include "daemon/collector/symbols/lookup.h"
 
 /* An address in the code, which many stacks can have. */
 struct named_address {
@@ -138,11 +137,11 @@ static void look_up_in_file(struct lookup_process *process, const struct place_f
     lookup_process_ask(process, &file, lookups, count);
 }
 
-static int look_up(struct merger *merger, const struct place_finder *finder)
+static int look_up(struct merger *merger, const struct place_finder *finder,
+                   struct lookup_process *process)
 {
     struct named_address **addresses = merger->addresses;
     struct lookup *lookups = calloc(merger->address_count, sizeof(*lookups));
-    struct lookup_process process = { 0 };
 
     if (!lookups)
         return -ENOMEM;
@@ -151,9 +150,8 @@ static int look_up(struct merger *merger, const struct place_finder *finder)
         while (end < merger->address_count &&
                compare_files(&addresses[first], &addresses[end]) == 0)
             end++;
-        look_up_in_file(&process, finder, addresses + first, end - first, lookups);
+        look_up_in_file(process, finder, addresses + first, end - first, lookups);
     }
-    lookup_process_stop(&process);
     free(lookups);
     return 0;
 }
@@ -183,7 +181,7 @@ static void free_address(void *item)
 }
 
 /* A later pass that gives the times may be native, and the counts are the first one's. */
-int name_calls(struct run *run, const struct place_finder *finder)
+int name_calls(struct run *run, const struct place_finder *finder, struct lookup_process *process)
 {
     struct merger merger = { 0 };
     int result = 0;
@@ -194,7 +192,7 @@ int name_calls(struct run *run, const struct place_finder *finder)
     }
     call_graph_clear(&run->call_graph);
     if (result == 0 && merger.samples >= CODE_SAMPLES_MIN) {
-        result = look_up(&merger, finder);
+        result = look_up(&merger, finder, process);
         for (size_t i = 0; result == 0 && i < merger.call_count; i++)
             result = add_to_graph(merger.calls[i], &run->call_graph);
     }

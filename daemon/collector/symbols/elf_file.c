@@ -19,11 +19,19 @@ struct symbol {
     const char *name; /* borrowed from the file */
 };
 
+struct unit_range {
+    Dwarf_Addr start, end;
+    Dwarf_Die unit;
+};
+
 struct elf_file {
     Dwfl *session;
     Dwfl_Module *module;
     struct symbol *symbols; /* by address, and the best of several names last */
     size_t symbol_count;
+    struct unit_range *unit_ranges; /* in the order of the units */
+    size_t unit_range_count;
+    bool has_read_units, has_bad_unit;
     int error;
 };
 
@@ -148,6 +156,7 @@ void elf_file_close(struct elf_file *file)
         return;
     dwfl_end(file->session);
     free(file->symbols);
+    free(file->unit_ranges);
     free(file);
 }
 
@@ -222,26 +231,55 @@ static void note_unreadable_units(struct elf_file *file, Elf *elf)
     note_error(file);
 }
 
-/* Returns 0 or -ENOENT. Clang writes no index of addresses, so the units are asked one by one. */
+static void add_unit_ranges(struct elf_file *file, Dwarf_Die *unit)
+{
+    struct unit_range range = { .unit = *unit };
+    Dwarf_Addr base;
+
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(unit, next, &base, &range.start, &range.end)) > 0;) {
+        if (ARRAY_APPEND(file->unit_ranges, file->unit_range_count, range)) {
+            file->error = -ENOMEM;
+            return;
+        }
+    }
+}
+
+/* Clang writes no index of addresses, so the units are asked one by one. */
+static void read_units(struct elf_file *file, Dwarf *dwarf)
+{
+    Dwarf_CU *cu = NULL;
+    Dwarf_Die unit;
+    int end;
+
+    while ((end = dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL)) == 0) {
+        add_unit_ranges(file, &unit);
+        file->has_bad_unit |= dwarf_tag(&unit) == DW_TAG_invalid;
+    }
+    file->has_bad_unit |= end < 0;
+    file->has_read_units = true;
+}
+
+/* Returns 0 or -ENOENT. */
 static int find_unit(struct elf_file *file, Dwarf_Addr address, Dwarf_Die *unit)
 {
     Dwarf_Addr bias;
     Dwarf *dwarf = dwfl_module_getdwarf(file->module, &bias);
-    Dwarf_CU *cu = NULL;
-    bool has_bad_unit = false;
-    int end;
 
     if (!dwarf) {
         note_unreadable_units(file, dwfl_module_getelf(file->module, &bias));
         return -ENOENT;
     }
     errno = 0;
-    while ((end = dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL)) == 0) {
-        if (dwarf_haspc(unit, address) == 1)
+    if (!file->has_read_units)
+        read_units(file, dwarf);
+    for (size_t i = 0; i < file->unit_range_count; i++) {
+        if (file->unit_ranges[i].start <= address && address < file->unit_ranges[i].end) {
+            *unit = file->unit_ranges[i].unit;
             return 0;
-        has_bad_unit |= dwarf_tag(unit) == DW_TAG_invalid;
+        }
     }
-    if (end < 0 || has_bad_unit)
+    if (file->has_bad_unit)
         note_unreadable_units(file, dwarf_getelf(dwarf));
     return -ENOENT;
 }
@@ -255,7 +293,6 @@ struct scopes {
     bool met_error;
 };
 
-/* The body of an OpenMP construct is described inside a function that does not hold its code. */
 static bool may_hold_code(int tag)
 {
     return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
@@ -289,7 +326,8 @@ static void note_inlined(struct scopes *scopes, Dwarf_Die *inlined)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
-static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct scopes *scopes)
+static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, bool enters_every_function,
+                        int depth, struct scopes *scopes)
 {
     Dwarf_Die child;
 
@@ -302,11 +340,13 @@ static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct
         if (!may_hold_code(tag))
             continue;
         bool holds = dwarf_haspc(&child, address) == 1;
+        if (!holds && tag == DW_TAG_subprogram && !enters_every_function)
+            continue;
         if (holds && tag == DW_TAG_subprogram)
             *scopes = (struct scopes){ .function = child, .has_function = true };
         if (holds && tag == DW_TAG_inlined_subroutine)
             note_inlined(scopes, &child);
-        find_scopes(&child, address, depth + 1, scopes);
+        find_scopes(&child, address, enters_every_function, depth + 1, scopes);
         scopes->is_innermost |= holds;
         if (scopes->is_innermost)
             return;
@@ -319,8 +359,13 @@ static struct scopes scopes_at(struct elf_file *file, uint32_t address)
     struct scopes scopes = { 0 };
     Dwarf_Die unit;
 
-    if (find_unit(file, address, &unit) == 0)
-        find_scopes(&unit, address, 0, &scopes);
+    if (find_unit(file, address, &unit))
+        return scopes;
+    find_scopes(&unit, address, false, 0, &scopes);
+    /* The body of an OpenMP construct is described inside a function that does not hold its code.
+     */
+    if (!scopes.is_innermost)
+        find_scopes(&unit, address, true, 0, &scopes);
     if (scopes.met_error)
         note_error(file);
     return scopes;

@@ -23,6 +23,9 @@ enum {
     /* A short symbol can stand for a name of gigabytes. */
     TEXT_MAX = 64 << 10,
     FRAME_BYTES = 16 << 10,
+    /* Earlier files are closed for a new one when they pass either. */
+    OPEN_FILES_MAX = 16,
+    KEPT_BYTES_MAX = 64 << 20,
 };
 
 static void set_soft_limit(int resource, rlim_t value)
@@ -82,25 +85,44 @@ static char *look_up(struct elf_file *elf, const struct lookup *lookup)
     return NULL;
 }
 
-/* The next batch is often for the lines of the same file. */
-struct last_file {
+struct open_file {
     struct lookup_file name;
     struct elf_file *elf;
     int open_error;
 };
 
-static void open_file(struct last_file *last, const struct lookup_file *name)
+/* A file is asked again, for its lines and then for the callers in it. */
+struct open_files {
+    struct open_file items[OPEN_FILES_MAX];
+    size_t count;
+    rlim_t data_pages_at_start;
+};
+
+static void close_files(struct open_files *files)
 {
-    if (last->elf && last->name.build_id == name->build_id &&
-        strcmp(last->name.path, name->path) == 0)
-        return;
-    elf_file_close(last->elf);
-    last->name = *name;
-    last->open_error = elf_file_open(name->path, name->build_id, &last->elf);
+    while (files->count > 0)
+        elf_file_close(files->items[--files->count].elf);
+}
+
+static const struct open_file *find_or_open(struct open_files *files,
+                                            const struct lookup_file *name)
+{
+    for (const struct open_file *file = files->items; file < files->items + files->count; file++) {
+        if (file->elf && file->name.build_id == name->build_id &&
+            strcmp(file->name.path, name->path) == 0)
+            return file;
+    }
+    if (files->count == OPEN_FILES_MAX ||
+        data_pages() > files->data_pages_at_start + KEPT_BYTES_MAX / (rlim_t)getpagesize())
+        close_files(files);
+    struct open_file *file = &files->items[files->count++];
+    file->name = *name;
+    file->open_error = elf_file_open(name->path, name->build_id, &file->elf);
+    return file;
 }
 
 /* A frame for each answer would cost a compiler's thousands of functions more than their lookup. */
-static int answer_batch(const struct last_file *file, const struct lookup *lookups, size_t count)
+static int answer_batch(const struct open_file *file, const struct lookup *lookups, size_t count)
 {
     static char texts[FRAME_BYTES + TEXT_MAX + 1];
     size_t used = 0;
@@ -123,7 +145,7 @@ static int answer_batch(const struct last_file *file, const struct lookup *looku
     return frame_send(STDIN_FILENO, &outcome, sizeof(outcome));
 }
 
-static int serve_batch(struct last_file *last)
+static int serve_batch(struct open_files *files)
 {
     void *bytes;
     size_t size;
@@ -131,16 +153,15 @@ static int serve_batch(struct last_file *last)
 
     if (result)
         return result;
-    bool is_file = size == sizeof(struct lookup_file);
-    if (is_file)
-        open_file(last, bytes);
+    const struct open_file *file =
+        size == sizeof(struct lookup_file) ? find_or_open(files, bytes) : NULL;
     free(bytes);
-    if (!is_file)
+    if (!file)
         return -EBADMSG;
     result = frame_receive(STDIN_FILENO, &bytes, &size);
     if (result)
         return result;
-    result = answer_batch(last, bytes, size / sizeof(struct lookup));
+    result = answer_batch(file, bytes, size / sizeof(struct lookup));
     free(bytes);
     return result;
 }
@@ -148,7 +169,7 @@ static int serve_batch(struct last_file *last)
 void lookup_serve(void)
 {
     struct pollfd hang_up = { .fd = STDIN_FILENO, .events = POLLRDHUP };
-    struct last_file last = { 0 };
+    struct open_files files = { .data_pages_at_start = data_pages() };
 
     prctl(PR_SET_NAME, "carmd-lookup");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -158,7 +179,7 @@ void lookup_serve(void)
     /* With this variable set, libdw would ask servers for debug files while a run waits for us. */
     unsetenv("DEBUGINFOD_URLS");
     limit_self();
-    while (serve_batch(&last) == 0)
+    while (serve_batch(&files) == 0)
         continue;
-    elf_file_close(last.elf);
+    close_files(&files);
 }

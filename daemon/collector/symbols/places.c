@@ -7,7 +7,6 @@
 #include "common/base/text.h"
 #include "common/points/code_points.h"
 #include "daemon/collector/symbols/generated_names.h"
-#include "daemon/collector/symbols/lookup.h"
 
 /* Threads mostly agree on a site's culprits. */
 enum { CULPRIT_LINES_MAX = 2 * CULPRIT_COUNT };
@@ -393,14 +392,12 @@ static int look_up_file(struct code_file *file, struct lookup_process *process)
     return result;
 }
 
-int places_look_up(struct place_finder *finder)
+int places_look_up(struct place_finder *finder, struct lookup_process *process)
 {
-    struct lookup_process process = { 0 };
     int result = 0;
 
     for (size_t i = 0; result == 0 && i < finder->file_count; i++)
-        result = look_up_file(finder->files[i], &process);
-    lookup_process_stop(&process);
+        result = look_up_file(finder->files[i], process);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/run/outcome.h"
+#include "daemon/collector/symbols/lookup.h"
 
 /* Zeroed at the start. */
 struct place_finder {
@@ -17,7 +18,7 @@ int places_note_sites(struct place_finder *finder, const struct run *run);
 
 /* Looks up the functions that were sampled often enough to make a point. What a file does not give
  * up is named by its address. Returns 0 or -ENOMEM. */
-int places_look_up(struct place_finder *finder);
+int places_look_up(struct place_finder *finder, struct lookup_process *process);
 
 /* Gives the rows the places that have been looked up. Returns 0 or -ENOMEM. */
 int places_assign(const struct place_finder *finder, struct run *run);
