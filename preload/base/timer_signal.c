@@ -20,6 +20,7 @@ ARCH_SIGNAL_HANDLER static void on_signal(int number, siginfo_t *info, void *con
     sighandler_t hidden = hidden_handler;
     int saved_errno = errno;
 
+    arch_begin_signal_handler();
     if (info->si_code == SI_TIMER)
         timer_listener(context);
     else if (hidden != SIG_DFL && hidden != SIG_IGN)

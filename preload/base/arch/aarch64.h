@@ -14,6 +14,10 @@ enum { ARCH_CAN_SAMPLE = 1, ARCH_PERF_PC_REGISTER = PERF_REG_ARM64_PC };
 
 #define ARCH_SIGNAL_HANDLER
 
+static inline void arch_begin_signal_handler(void)
+{
+}
+
 static inline long kernel_call(long number, const long arguments[6])
 {
     register long x8 __asm__("x8") = number;

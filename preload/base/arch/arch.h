@@ -3,6 +3,7 @@
  *   kernel_call(number, arguments)  makes a system call; returns its result or -errno
  *   ARCH_SLOT_RELOCATION            the relocation that fills a slot of the global offset table
  *   ARCH_SIGNAL_HANDLER             the attributes that a signal handler needs
+ *   arch_begin_signal_handler()     undoes what the program has set that C code cannot run with
  *   ARCH_CAN_SAMPLE                 whether the next two mean anything
  *   ARCH_PERF_PC_REGISTER           perf's number for the program counter
  *   arch_interrupted_pc(context)    where a signal interrupted the thread

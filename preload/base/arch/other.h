@@ -14,6 +14,10 @@ enum { ARCH_CAN_SAMPLE = 0, ARCH_PERF_PC_REGISTER = 0 };
 #define ARCH_SIGNAL_HANDLER
 #define ARCH_FORWARDS_CALLS 0
 
+static inline void arch_begin_signal_handler(void)
+{
+}
+
 static inline long kernel_call(long number, const long arguments[6])
 {
     int saved_errno = errno;

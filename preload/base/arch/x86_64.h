@@ -15,6 +15,14 @@ enum { ARCH_CAN_SAMPLE = 1, ARCH_PERF_PC_REGISTER = PERF_REG_X86_IP };
 /* QEMU enters a handler with the stack misaligned. */
 #define ARCH_SIGNAL_HANDLER __attribute__((force_align_arg_pointer))
 
+/* The kernel leaves the program's alignment check on, which unaligned accesses would trip. */
+static inline void arch_begin_signal_handler(void)
+{
+    const unsigned long long alignment_check = 1 << 18;
+
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~alignment_check);
+}
+
 static inline long kernel_call(long number, const long arguments[6])
 {
     /* Loaded first, since a sanitizer's checks between the next lines would undo them. */
