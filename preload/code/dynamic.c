@@ -38,6 +38,7 @@ static size_t count_by_gnu_hash(const uint32_t *table)
 
 static void read_entries(const ElfW(Dyn) * entry, struct dynamic_tables *tables)
 {
+    enum { SLOTS_OF_RESOLVER = 3 };
     size_t relative_count = 0;
 
     for (; entry->d_tag != DT_NULL; entry++) {
@@ -55,6 +56,8 @@ static void read_entries(const ElfW(Dyn) * entry, struct dynamic_tables *tables)
             tables->of_calls.items = pointer;
         else if (entry->d_tag == DT_PLTRELSZ)
             tables->of_calls.count = entry->d_un.d_val / sizeof(ElfW(Rela));
+        else if (entry->d_tag == DT_PLTGOT)
+            tables->call_slots.start = (uintptr_t)pointer + SLOTS_OF_RESOLVER * sizeof(void *);
         else if (entry->d_tag == DT_RELA)
             tables->of_data.items = pointer;
         else if (entry->d_tag == DT_RELASZ)
@@ -62,6 +65,7 @@ static void read_entries(const ElfW(Dyn) * entry, struct dynamic_tables *tables)
         else if (entry->d_tag == DT_RELACOUNT)
             relative_count = entry->d_un.d_val;
     }
+    tables->call_slots.size = tables->of_calls.count * sizeof(void *);
     if (relative_count && relative_count <= tables->of_data.count) {
         tables->of_data.items += relative_count;
         tables->of_data.count -= relative_count;
@@ -76,6 +80,9 @@ struct dynamic_tables dynamic_tables_of(uintptr_t bias, const ElfW(Phdr) * segme
     for (size_t i = 0; i < count; i++) {
         if (segments[i].p_type == PT_DYNAMIC)
             read_entries((const ElfW(Dyn) *)(bias + segments[i].p_vaddr), &tables);
+        if (segments[i].p_type == PT_GNU_RELRO)
+            tables.relocated_constants =
+                (struct address_range){ bias + segments[i].p_vaddr, segments[i].p_memsz };
     }
     return tables.symbols && tables.names ? tables : (struct dynamic_tables){ 0 };
 }
@@ -117,6 +124,12 @@ uintptr_t dynamic_import_slot(const struct dynamic_tables *tables, const char *c
     if (!found)
         found = find_relocation(tables, tables->of_data, prefixes);
     return found ? tables->bias + found->r_offset : 0;
+}
+
+bool dynamic_is_loaders_slot(const struct dynamic_tables *tables, uintptr_t address)
+{
+    return address - tables->call_slots.start < tables->call_slots.size ||
+           address - tables->relocated_constants.start < tables->relocated_constants.size;
 }
 
 bool dynamic_defines(const struct dynamic_tables *tables, const char *const *prefixes)

@@ -15,6 +15,11 @@ struct dynamic_tables {
         const ElfW(Rela) * items;
         size_t count;
     } of_calls, of_data;
+    /* What only the loader is meant to write: the slots of calls, and what it makes read-only. */
+    struct address_range {
+        uintptr_t start;
+        size_t size;
+    } call_slots, relocated_constants;
     bool is_executable; /* and not a library */
 };
 
@@ -36,6 +41,8 @@ bool dynamic_defines(const struct dynamic_tables *tables, const char *const *pre
 
 /* The address of the first slot through which it imports such a symbol, or 0. */
 uintptr_t dynamic_import_slot(const struct dynamic_tables *tables, const char *const *prefixes);
+
+bool dynamic_is_loaders_slot(const struct dynamic_tables *tables, uintptr_t address);
 
 /* Whether the loader fills a slot of it with that symbol, wherever that is defined. */
 bool dynamic_binds(const struct dynamic_tables *tables, const char *name);

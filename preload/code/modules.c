@@ -140,6 +140,13 @@ static const struct module *classified_before(const struct module *module)
     return NULL;
 }
 
+static struct dynamic_tables tables_of(const struct module *module)
+{
+    struct object object = object_of(module);
+
+    return dynamic_tables_of(object.bias, object.segments, object.segment_count);
+}
+
 /* Only a module that is found gets its symbols read: another may be on its way in or out. */
 static void classify(struct module *module)
 {
@@ -153,9 +160,7 @@ static void classify(struct module *module)
         module->kind = known->kind;
         module->yield_slot = known->yield_slot;
     } else if (module_is_mapped(module)) {
-        struct object object = object_of(module);
-        struct dynamic_tables tables =
-            dynamic_tables_of(object.bias, object.segments, object.segment_count);
+        struct dynamic_tables tables = tables_of(module);
 
         module->kind = library_kind(module->path ? module->path : "", &tables);
         module->yield_slot = dynamic_import_slot(&tables, yield);
@@ -167,10 +172,15 @@ enum library_pool module_pool(const struct module *module)
 {
     if (module->kind != MODULE_PROGRAM)
         return NO_LIBRARY_POOL;
-    struct object object = object_of(module);
-    struct dynamic_tables tables =
-        dynamic_tables_of(object.bias, object.segments, object.segment_count);
+    struct dynamic_tables tables = tables_of(module);
     return library_pool_of(&tables);
+}
+
+bool module_has_loaders_slot(const struct module *module, uintptr_t address)
+{
+    struct dynamic_tables tables = tables_of(module);
+
+    return dynamic_is_loaders_slot(&tables, address);
 }
 
 static struct module *search_map(uintptr_t pc)

@@ -22,14 +22,16 @@ struct module {
  * takes a lock, so the program's own code must not be on the way to it. */
 int modules_find(uintptr_t pc, struct module *module);
 
+/* The same for an address that may be no code at all: it never reads the mappings again. */
+int modules_find_known(uintptr_t pc, struct module *module);
+
 /* The path of the jitdump that the process has mapped for perf to see, or NULL. It lasts. */
 const char *modules_find_jitdump(void);
 
-/* Of a module that has been found, and is still mapped. It reads all of its symbols. */
+/* These two take a module that has been found, and is still mapped. The first reads all of its
+ * symbols. */
 enum library_pool module_pool(const struct module *module);
-
-/* The same for an address that may be no code at all: it never reads the mappings again. */
-int modules_find_known(uintptr_t pc, struct module *module);
+bool module_has_loaders_slot(const struct module *module, uintptr_t address);
 
 /* Rises whenever code that was found may have changed. Translations from before are stale. */
 uint32_t modules_generation(void);

@@ -15,7 +15,7 @@ void cache_place_tables(struct cache *cache, struct table_space *space)
     cache->scale = space->scale;
     cache->state_maps = table_space_take(space, STATE_MAP_CAPACITY * sizeof(struct state_map));
     cache->links = table_space_take(space, LINK_CAPACITY * sizeof(struct fragment_link));
-    cache->forks = table_space_take(space, FORK_CAPACITY * sizeof(struct fork));
+    cache->side_traces = table_space_take(space, SIDE_TRACE_CAPACITY * sizeof(struct side_trace));
     cache->fragment_buckets = table_space_take(space, FRAGMENT_BUCKETS * sizeof(uint32_t));
     cache->fragments = table_space_take(space, FRAGMENT_CAPACITY * sizeof(struct fragment));
     cache->literals = table_space_take(space, LITERAL_CAPACITY * sizeof(uint64_t));
@@ -72,7 +72,7 @@ void cache_flush(struct cache *cache)
 {
     cache->code.offset = cache->stubs_size;
     cache->state_map_count = cache->stub_state_map_count;
-    cache->fragment_count = cache->link_count = cache->fork_count = cache->literal_count = 0;
+    cache->fragment_count = cache->link_count = cache->side_trace_count = cache->literal_count = 0;
     memory_clear(cache->fragment_buckets, sizeof(uint32_t) * FRAGMENT_BUCKETS * cache->scale);
     cache_forget_branches(cache);
 }
@@ -108,13 +108,15 @@ struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode)
     return fragment;
 }
 
-struct fragment *cache_add_fork(struct cache *cache, uintptr_t pc, enum mode mode, struct fork fork)
+struct fragment *cache_add_side_trace(struct cache *cache, uintptr_t pc, enum mode mode,
+                                      struct side_trace side_trace)
 {
     struct fragment *fragment = &cache->fragments[cache->fragment_count++];
 
-    cache->forks[cache->fork_count++] = fork;
-    *fragment =
-        (struct fragment){ .pc = pc, .mode = mode, .is_cold = true, .fork = cache->fork_count };
+    cache->side_traces[cache->side_trace_count++] = side_trace;
+    *fragment = (struct fragment){
+        .pc = pc, .mode = mode, .is_cold = true, .side_trace = cache->side_trace_count
+    };
     return fragment;
 }
 

@@ -12,7 +12,7 @@ enum {
     CODE_SIZE = 4 << 20,
     STATE_MAP_CAPACITY = 1 << 19,
     FRAGMENT_CAPACITY = 1 << 15,
-    FORK_CAPACITY = 1 << 12,
+    SIDE_TRACE_CAPACITY = 1 << 12,
     LINK_CAPACITY = 1 << 15,
     LITERAL_CAPACITY = 1 << 14,
     FRAGMENT_BUCKETS = 1 << 14,
@@ -104,12 +104,12 @@ struct fragment {
     bool is_interpreter : 1; /* it soon branches by a pointer, as an interpreter's loop does */
     uint8_t attempts : 4;    /* to record its path */
     uint32_t first_link;     /* while it is cold; 1 + an index, or 0 */
-    uint32_t fork;           /* that it is the way on from; likewise */
+    uint32_t side_trace;     /* that it is the start of; likewise */
 };
 
-/* A side exit of a hot loop that stays in that loop. Once it is hot, its branch goes straight to a
+/* Where a side exit of a hot trace leads once it is hot itself. Its branch then goes straight to a
  * trace of its own, which counts the path before it too. */
-struct fork {
+struct side_trace {
     uint32_t jump;
     charge_id price;
     tally_id operations;
@@ -127,14 +127,14 @@ struct cache {
     struct assembler code;
     struct stubs stubs[MODE_COUNT];
     uint32_t stubs_size, stub_state_map_count;
-    uint32_t state_map_count, fragment_count, link_count, fork_count, literal_count;
+    uint32_t state_map_count, fragment_count, link_count, side_trace_count, literal_count;
     uint32_t scale; /* a power of two */
     uint32_t *fragment_buckets;
     struct fragment *fragments;
     struct fragment_link {
         uint32_t jump, next;
     } * links;
-    struct fork *forks;
+    struct side_trace *side_traces;
     uint64_t *literals;
     struct state_map *state_maps;
     /* For indirect branches: the newest of a chain of target checks, as a distance from the mode's
@@ -146,8 +146,8 @@ struct cache {
 #define CACHE_TABLES_SIZE                                                                          \
     (STATE_MAP_CAPACITY * sizeof(struct state_map) +                                               \
      LINK_CAPACITY * sizeof(struct fragment_link) + FRAGMENT_BUCKETS * sizeof(uint32_t) +          \
-     FORK_CAPACITY * sizeof(struct fork) + FRAGMENT_CAPACITY * sizeof(struct fragment) +           \
-     LITERAL_CAPACITY * sizeof(uint64_t))
+     SIDE_TRACE_CAPACITY * sizeof(struct side_trace) +                                             \
+     FRAGMENT_CAPACITY * sizeof(struct fragment) + LITERAL_CAPACITY * sizeof(uint64_t))
 
 void cache_place_tables(struct cache *cache, struct table_space *space);
 
@@ -167,13 +167,13 @@ void cache_forget_windows(struct cache *cache);
 struct fragment *cache_find(struct cache *cache, uintptr_t pc, enum mode mode);
 struct fragment *cache_add(struct cache *cache, uintptr_t pc, enum mode mode);
 
-/* Adds the fragment that a fork leads to, which cache_find does not find. It needs room. */
-struct fragment *cache_add_fork(struct cache *cache, uintptr_t pc, enum mode mode,
-                                struct fork fork);
+/* Adds the fragment that starts a side trace, which cache_find does not find. It needs room. */
+struct fragment *cache_add_side_trace(struct cache *cache, uintptr_t pc, enum mode mode,
+                                      struct side_trace side_trace);
 
-static inline bool cache_has_room_for_fork(const struct cache *cache)
+static inline bool cache_has_room_for_side_trace(const struct cache *cache)
 {
-    return cache->fork_count < FORK_CAPACITY * cache->scale &&
+    return cache->side_trace_count < SIDE_TRACE_CAPACITY * cache->scale &&
            cache->fragment_count + 1 < FRAGMENT_CAPACITY * cache->scale;
 }
 

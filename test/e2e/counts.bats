@@ -8,7 +8,7 @@ kernel_counts() {
     needs_engine
     for program in kernels kernels_fixed; do
         scenario "$program" "$1"
-        equal "$(record ".points[0].counts | map_values(. / 20000)" | jq -cS .)" "$(jq -ncS "$2")"
+        equal "$(record ".points[0].counts | map_values(. / 100000)" | jq -cS .)" "$(jq -ncS "$2")"
         is_clean_run
     done
 }
@@ -60,8 +60,8 @@ kernel_counts() {
         bytes_loaded: (64 / 8 * 8), bytes_stored: (64 * 4)}'
 }
 
-@test "a fork of a hot loop counts the way to it, and keeps the flags and the registers" {
-    kernel_counts forks '{flops_f64_scalar: 32, flops_f32_scalar: (32 / 2), bytes_loaded: (32 / 2)}'
+@test "a side trace counts the way to it, and keeps the flags and the registers" {
+    kernel_counts side_traces '{flops_f64_scalar: 32, flops_f32_scalar: (32 / 2), bytes_loaded: (32 / 2)}'
 }
 
 @test "the flags and the red zone survive" {
@@ -77,7 +77,12 @@ kernel_counts() {
     kernel_counts dispatches '{flops_f64_scalar: (3 / 2)}'
 }
 
-@test "alignment checking does not trip the engine" {
+@test "calls through slots follow a changed target, and keep the flags that it reads" {
+    kernel_counts slots '{flops_f64_scalar: (1 / 16), flops_f32_scalar: (1 + 1 / 16),
+        bytes_loaded: (3 * 16), bytes_stored: (2 * 8 + 3 * 8)}'
+}
+
+@test "alignment checking trips neither the engine nor the timer" {
     kernel_counts alignment_check '{flops_f64_scalar: 1, bytes_loaded: (2 * 12), bytes_stored: (2 * 12)}'
 }
 
@@ -99,9 +104,9 @@ agrees_with_oracle() {
             "$expected"
         holds '.points[0].total_flops > 500'
         # Single-stepping is too slow for code to become hot, so that is compared with a multiple.
-        scenario "$program" "$1" 5000
+        scenario "$program" "$1" 25000
         equal "$(record '.points[0] | [.total_flops, .counts.bytes_loaded, .counts.bytes_stored] |
-            map(. / 5000 | tostring) | join(" ")')" "$expected"
+            map(. / 25000 | tostring) | join(" ")')" "$expected"
     done
 }
 

@@ -8,11 +8,12 @@ bool emitter_has_cost(struct emitter *emitter)
            emitter->path.earlier_operations != NO_TALLY;
 }
 
-/* Generated code could be rewritten to read them. */
+/* Those that `inc` and `dec` change. Generated code could be rewritten to read them. */
 bool emitter_may_change_flags(const struct emitter *emitter)
 {
     return emitter->module.kind != MODULE_GENERATED &&
-           flags_are_dead_at(emitter->pc, emitter->module.start, emitter->module.end);
+           flags_are_dead_at(STATUS_FLAGS & ~ZYDIS_CPUFLAG_CF, emitter->pc, emitter->module.start,
+                             emitter->module.end);
 }
 
 static uint64_t *emit_new_counter(struct emitter *emitter)
@@ -20,7 +21,9 @@ static uint64_t *emit_new_counter(struct emitter *emitter)
     struct counters *counters = &emitter->engine->counters;
 
     emitter_add_overhead(emitter, SLOTS_OF_COUNT);
-    uint32_t counter = counters_add(counters, emitter_price(emitter), emitter_operations(emitter));
+    emitter_settle_path(emitter);
+    uint32_t counter =
+        counters_add(counters, emitter->path.earlier, emitter->path.earlier_operations);
     if (counters->has_dirty_flags)
         x86_store_byte(emitter->code, &counters->dirty_flags[counter / COUNTERS_PER_DIRTY_FLAG], 1);
     return &counters->values[counter];

@@ -16,18 +16,18 @@ static charge_id price_of(struct emitter *emitter)
     return path->price;
 }
 
-charge_id emitter_price(struct emitter *emitter)
+void emitter_settle_path(struct emitter *emitter)
 {
-    emitter->path.has_grown = true;
-    return price_of(emitter);
-}
+    struct path_cost *path = &emitter->path;
 
-tally_id emitter_operations(struct emitter *emitter)
-{
-    const struct path_cost *path = &emitter->path;
-
-    return counters_add_tallies(&emitter->engine->counters, path->earlier_operations,
-                                path->code_site, &path->operations);
+    path->has_grown = true;
+    charge_id price = price_of(emitter);
+    tally_id operations = counters_add_tallies(&emitter->engine->counters, path->earlier_operations,
+                                               path->code_site, &path->operations);
+    *path = (struct path_cost){ .earlier = price,
+                                .code_site = path->code_site,
+                                .price = price,
+                                .earlier_operations = operations };
 }
 
 struct state_map emitter_state(struct emitter *emitter)
@@ -79,13 +79,6 @@ static struct known_site recall_or_find_site(const struct emitter *emitter, uint
     return *recent;
 }
 
-bool emitter_stays_in_loop(const struct emitter *emitter, uintptr_t pc)
-{
-    return emitter->site_range.site.loop && pc >= emitter->module.start &&
-           pc < emitter->module.end &&
-           recall_or_find_site(emitter, pc).id == emitter->path.code_site;
-}
-
 static void enter_site(struct emitter *emitter, uintptr_t pc)
 {
     struct known_site known = recall_or_find_site(emitter, pc);
@@ -96,12 +89,8 @@ static void enter_site(struct emitter *emitter, uintptr_t pc)
     emitter->is_in_run_of_copies = false;
     if (code_site == emitter->path.code_site)
         return;
-    charge_id earlier = price_of(emitter);
-    tally_id operations = emitter_operations(emitter);
-    emitter->path = (struct path_cost){ .earlier = earlier,
-                                        .code_site = code_site,
-                                        .price = earlier,
-                                        .earlier_operations = operations };
+    emitter_settle_path(emitter);
+    emitter->path.code_site = code_site;
 }
 
 /* Whether it will become one instruction of the cache, with nothing before it. */

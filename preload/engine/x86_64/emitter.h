@@ -8,7 +8,7 @@
 
 /* What the path from the fragment's entry to some point in it has cost. */
 struct path_cost {
-    charge_id earlier; /* at other sites */
+    charge_id earlier; /* what has been settled, as at other sites */
     site_id code_site;
     struct cost cost;
     uint32_t overhead_slots;
@@ -38,7 +38,7 @@ struct emitter {
     struct code_path logged_path;   /* since its last marker */
     bool is_waiting;      /* the current instruction is in a spin loop, and costs nothing */
     site_id entered_call; /* if the fragment is where the program enters MPI or OpenMP */
-    bool makes_forks;     /* of its side exits, where they stay in their loop */
+    bool makes_side_traces;
     enum dispatch_request exit_request; /* what its exits ask for */
 
     uintptr_t pc; /* the program's state is that before this instruction */
@@ -63,14 +63,10 @@ void emitter_begin(struct emitter *emitter, const struct instruction *instructio
 /* Adds the current instruction to the operations of the path. */
 void emitter_add_operations(struct emitter *emitter);
 void emitter_move_to(struct emitter *emitter, uintptr_t pc);
-/* Of the path so far, with all of its overhead. */
-charge_id emitter_price(struct emitter *emitter);
-tally_id emitter_operations(struct emitter *emitter);
+/* Moves all that the path has cost so far into `earlier` and `earlier_operations`. */
+void emitter_settle_path(struct emitter *emitter);
 struct state_map emitter_state(struct emitter *emitter);
 void emitter_record_state(struct emitter *emitter);
-
-/* Whether the instruction at `pc` is in the same loop as the current one. */
-bool emitter_stays_in_loop(const struct emitter *emitter, uintptr_t pc);
 
 /* The caller records the state, or moves on. */
 void emitter_charge(struct emitter *emitter, const struct instruction *instruction);
@@ -116,8 +112,9 @@ void emit_count_through_rcx(struct emitter *emitter);
 void emit_exit(struct emitter *emitter, uintptr_t target);
 /* Where the conditional `jump` leads. */
 void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target);
-/* The same, as a fork that becomes hot after `countdown` runs. */
-void emit_fork(struct emitter *emitter, uint32_t jump, uintptr_t target, uint64_t countdown);
+/* The same, and it gets a side trace after `countdown` runs. */
+void emit_exit_to_side_trace(struct emitter *emitter, uint32_t jump, uintptr_t target,
+                             uint64_t countdown);
 /* Any instruction that ends a trace, other than a conditional jump on the flags. */
 void emit_last(struct emitter *emitter, const struct instruction *instruction);
 /* Before an indirect branch that is followed. Returns a jump that is taken if its

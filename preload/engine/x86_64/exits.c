@@ -33,16 +33,18 @@ void emit_side_exit(struct emitter *emitter, uint32_t jump, uintptr_t target)
         emit_link(emitter, jump, target);
 }
 
-void emit_fork(struct emitter *emitter, uint32_t jump, uintptr_t target, uint64_t countdown)
+void emit_exit_to_side_trace(struct emitter *emitter, uint32_t jump, uintptr_t target,
+                             uint64_t countdown)
 {
     struct counters *counters = &emitter->engine->counters;
-    const struct fork fork = { .jump = jump,
-                               .price = emitter_price(emitter),
-                               .operations = emitter_operations(emitter),
-                               .spilled = emitter->scratch.reserved };
-    struct fragment *fragment =
-        cache_add_fork(&emitter->engine->cache, target, emitter->mode, fork);
 
+    emitter_settle_path(emitter);
+    const struct side_trace side_trace = { .jump = jump,
+                                           .price = emitter->path.earlier,
+                                           .operations = emitter->path.earlier_operations,
+                                           .spilled = emitter->scratch.reserved };
+    struct fragment *fragment =
+        cache_add_side_trace(&emitter->engine->cache, target, emitter->mode, side_trace);
     assembler_link(emitter->code, jump, emitter->code->offset);
     emit_count(emitter, target);
     uint32_t to_entry = x86_jump(emitter->code);
@@ -73,8 +75,31 @@ void emit_followed(struct emitter *emitter, const struct instruction *branch)
     emitter_charge(emitter, branch);
 }
 
-/* A comparison would change the flags, so the target is subtracted. */
-uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch)
+/* No program passes flags through the loader's slot, whose resolver would change them. So they are
+ * free, even if someone points the slot elsewhere, unless its present target reads them. */
+static bool may_guard_by_comparison(const struct emitter *emitter, const struct instruction *branch)
+{
+    struct module callee;
+
+    return branch->form.is_relative &&
+           module_has_loaders_slot(&emitter->module, instruction_relative_address(branch)) &&
+           modules_find(branch->target, &callee) == 0 &&
+           flags_are_dead_at(STATUS_FLAGS, branch->target, callee.start, callee.end);
+}
+
+static uint32_t emit_guard_by_comparison(struct emitter *emitter, const struct instruction *branch)
+{
+    enum reg target = emitter_reserve_for_constant(emitter);
+
+    emit_load_of_target(emitter, branch, target);
+    emitter_add_overhead(emitter, SLOTS_OF_COMPARING_GUARD);
+    x86_compare_at_changing_flags(emitter->code, target,
+                                  cache_literal(&emitter->engine->cache, branch->target));
+    return x86_jump_if(emitter->code, CONDITION_NOT_EQUAL);
+}
+
+/* This keeps the flags. */
+static uint32_t emit_guard_by_subtraction(struct emitter *emitter, const struct instruction *branch)
 {
     struct assembler *code = emitter->code;
     enum reg holder = (enum reg)branch->form.target_register;
@@ -100,13 +125,20 @@ uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch)
     return jump;
 }
 
+uint32_t emit_guard(struct emitter *emitter, const struct instruction *branch)
+{
+    if (may_guard_by_comparison(emitter, branch))
+        return emit_guard_by_comparison(emitter, branch);
+    return emit_guard_by_subtraction(emitter, branch);
+}
+
 uint32_t emit_early_guard(struct emitter *emitter, const struct instruction *instruction)
 {
     const struct guarded_return *guarded = &instruction->guarded_return;
     enum reg expected = emitter_reserve_for_constant(emitter);
 
     x86_set(emitter->code, expected, instruction[guarded->distance].target);
-    emitter_add_overhead(emitter, SLOTS_OF_EARLY_GUARD);
+    emitter_add_overhead(emitter, SLOTS_OF_COMPARING_GUARD);
     x86_compare_changing_flags(emitter->code, expected, RSP, guarded->stack_offset);
     return x86_jump_if(emitter->code, CONDITION_NOT_EQUAL);
 }

@@ -123,7 +123,7 @@ bool hot_traces_record(struct engine *engine, const struct state_map *request)
             engine_code(engine, translate_for_recording(engine, &engine->trace, &module));
         return true;
     }
-    /* A fork can lead to an instruction that no trace holds. */
+    /* A side exit can lead to an instruction that no trace holds. */
     if (path->length == 0)
         engine->counters.values[recording->head->countdown] = INT64_MAX;
     else if (runs_in_mode_of_head(engine, recording->head->pc, &module))

@@ -70,9 +70,9 @@ uintptr_t instruction_relative_address(const struct instruction *instruction)
                                       instruction->pc + instruction->form.modrm_offset + 1);
 }
 
-bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit)
+bool flags_are_dead_at(ZydisAccessedFlagsMask flags, uintptr_t pc, uintptr_t start, uintptr_t limit)
 {
-    ZydisAccessedFlagsMask live = STATUS_FLAGS & ~ZYDIS_CPUFLAG_CF;
+    ZydisAccessedFlagsMask live = flags;
     struct instruction instruction;
 
     for (int seen = 0; seen < FLAG_LOOKAHEAD && pc >= start; seen++) {

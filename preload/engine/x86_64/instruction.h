@@ -38,6 +38,7 @@ uintptr_t instruction_relative_address(const struct instruction *instruction);
 /* A debugger knows its breakpoints by their addresses, so one is read as unsupported. */
 bool is_debuggers_breakpoint(uintptr_t pc, uintptr_t limit);
 
-/* Whether the code at `pc` overwrites the flags that `inc` changes before anything can read them.
- * It looks a short way ahead, within [start, limit). */
-bool flags_are_dead_at(uintptr_t pc, uintptr_t start, uintptr_t limit);
+/* Whether the code at `pc` overwrites those flags before anything can read them. It looks a short
+ * way ahead, within [start, limit). */
+bool flags_are_dead_at(ZydisAccessedFlagsMask flags, uintptr_t pc, uintptr_t start,
+                       uintptr_t limit);

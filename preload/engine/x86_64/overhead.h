@@ -12,7 +12,7 @@ enum {
     SLOTS_OF_SPILL = 4, /* with its restoring */
     SLOTS_OF_FAR_ADDRESS = 3,
     SLOTS_OF_COUNTDOWN = 6,
-    SLOTS_OF_EARLY_GUARD = 3,
+    SLOTS_OF_COMPARING_GUARD = 3,
     SLOTS_OF_GUARD = 10,
     SLOTS_OF_LOOKUP = 14,                            /* more than the branch that it stands for */
     SLOTS_OF_COMPARISON = 4 + SLOTS_OF_TAKEN_BRANCH, /* of eight bytes of generated code */

@@ -10,11 +10,12 @@
 
 enum { LOOP_COPIES_MAX = 16, CONDITION_MASK = 0x0f, NEGATED = 1 };
 
-/* Recording a path takes as long as some thousands of entries, and is kept out of the times. */
-enum { HOT_ENTRIES = 4000, HOT_LOOP_ENTRIES = 500 };
+/* Recording a path takes as long as some thousands of entries, and is kept out of the times. An
+ * interpreter that is recorded sooner still has the paths of its start-up. */
+enum { HOT_ENTRIES = 20000, HOT_LOOP_ENTRIES = 500 };
 
-/* A fork becomes hot before the fragment that it leads to, which then seldom needs to. */
-enum { HOT_FORK_ENTRIES = HOT_ENTRIES - 100 };
+/* A side exit becomes hot before the fragment that it leads to, which then seldom needs to. */
+enum { HOT_SIDE_EXITS = HOT_ENTRIES - 100 };
 
 /* Side exits are written behind the main path, to keep that dense. */
 struct side_exits {
@@ -78,9 +79,8 @@ static bool emit_step(struct emitter *emitter, const struct instruction *instruc
 
 static void emit_exit_of_branch(struct emitter *emitter, uint32_t jump, uintptr_t target)
 {
-    if (emitter->makes_forks && cache_has_room_for_fork(&emitter->engine->cache) &&
-        emitter_stays_in_loop(emitter, target))
-        emit_fork(emitter, jump, target, HOT_FORK_ENTRIES);
+    if (emitter->makes_side_traces && cache_has_room_for_side_trace(&emitter->engine->cache))
+        emit_exit_to_side_trace(emitter, jump, target, HOT_SIDE_EXITS);
     else
         emit_side_exit(emitter, jump, target);
 }
@@ -308,18 +308,18 @@ static bool starts_with_dispatch(const struct trace *path)
     return false;
 }
 
-static void translate_fork(struct engine *engine, const struct fragment *fragment,
-                           struct trace *path, const struct module *module)
+static void translate_side_trace(struct engine *engine, const struct fragment *fragment,
+                                 struct trace *path, const struct module *module)
 {
     struct assembler *code = &engine->cache.code;
-    const struct fork *fork = &engine->cache.forks[fragment->fork - 1];
+    const struct side_trace *side_trace = &engine->cache.side_traces[fragment->side_trace - 1];
 
     x86_align(code, LOOP_ALIGNMENT);
-    assembler_link(code, fork->jump, code->offset);
+    assembler_link(code, side_trace->jump, code->offset);
     struct emitter emitter = start_emitting(engine, path, fragment->mode, module);
-    emitter.path.earlier = emitter.path.price = fork->price;
-    emitter.path.earlier_operations = fork->operations;
-    emitter.scratch.reserved = fork->spilled;
+    emitter.path.earlier = emitter.path.price = side_trace->price;
+    emitter.path.earlier_operations = side_trace->operations;
+    emitter.scratch.reserved = side_trace->spilled;
     emitter_record_state(&emitter);
     early_guards_place(path);
     emit_trace(&emitter, path, 0);
@@ -328,8 +328,8 @@ static void translate_fork(struct engine *engine, const struct fragment *fragmen
 void translate_again(struct engine *engine, struct fragment *fragment, struct trace *path,
                      const struct module *module)
 {
-    if (fragment->fork) {
-        translate_fork(engine, fragment, path, module);
+    if (fragment->side_trace) {
+        translate_side_trace(engine, fragment, path, module);
         return;
     }
     struct assembler old_entry = engine->cache.code;
@@ -340,7 +340,7 @@ void translate_again(struct engine *engine, struct fragment *fragment, struct tr
     fragment->is_cold = false;
     fragment->is_loop = leads_back_to_start(path);
     fragment->is_interpreter = starts_with_dispatch(path);
-    emitter.makes_forks = fragment->is_loop && emitter.counts && !emitter.log_cursor;
+    emitter.makes_side_traces = emitter.counts && !emitter.log_cursor;
     early_guards_place(path);
     /* An indirect branch then falls from its check into the code. */
     if (fragment->in_branch_table[fragment->mode] && !fragment->is_loop && !emitter.log_cursor)

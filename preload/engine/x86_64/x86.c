@@ -96,10 +96,19 @@ static void with_element(struct assembler *code, enum operand_size size, enum op
 {
     rex(code, size, reg, index, base);
     byte(code, opcode);
-    bool is_short = displacement == (int8_t)displacement;
-    fields(code, is_short ? MODE_SHORT_DISPLACED : MODE_DISPLACED, reg, HAS_SIB);
-    fields(code, scale_shift, index, base);
-    x86_bytes(code, &displacement, is_short ? 1 : 4);
+    unsigned mode = displacement == (int8_t)displacement ? MODE_SHORT_DISPLACED : MODE_DISPLACED;
+    if (displacement == 0 && base % R8 != HAS_NO_BASE)
+        mode = MODE_MEMORY;
+    if (index == NO_REGISTER && base % R8 != HAS_SIB) {
+        fields(code, mode, reg, base);
+    } else {
+        fields(code, mode, reg, HAS_SIB);
+        fields(code, scale_shift, index, base);
+    }
+    if (mode == MODE_SHORT_DISPLACED)
+        byte(code, (uint8_t)displacement);
+    else if (mode == MODE_DISPLACED)
+        dword(code, (uint32_t)displacement);
 }
 
 static void with_register(struct assembler *code, enum operand_size size, enum opcode opcode,
@@ -198,6 +207,11 @@ void x86_compare_changing_flags(struct assembler *code, enum reg reg, enum reg b
                                 int32_t displacement)
 {
     with_element(code, QWORD, COMPARE, reg, base, NO_REGISTER, 0, displacement);
+}
+
+void x86_compare_at_changing_flags(struct assembler *code, enum reg reg, const void *address)
+{
+    with_address(code, QWORD, COMPARE, reg, address, 0);
 }
 
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement)

@@ -44,6 +44,7 @@ void x86_decrement_changing_flags(struct assembler *code, void *address);
 /* Of a register with the eight bytes at base + displacement. */
 void x86_compare_changing_flags(struct assembler *code, enum reg reg, enum reg base,
                                 int32_t displacement);
+void x86_compare_at_changing_flags(struct assembler *code, enum reg reg, const void *address);
 
 /* to = base + displacement, and to = base + index + displacement */
 void x86_add_constant(struct assembler *code, enum reg to, enum reg base, int32_t displacement);

@@ -1,6 +1,8 @@
 /* Kernels whose counts can be read off their text; counts.bats works them out. Each is one region,
- * whose body runs 20,000 times, which makes its code hot. RBX counts down, RBP is at 4 KB of zeros
+ * whose body runs 100,000 times, which makes its code hot. RBX counts down, RBP is at 4 KB of zeros
  * and R12 at 4 KB more. */
+.set PASSES, 100000
+
 .macro KERNEL name
 	.pushsection .rodata
 .Lname_\name: .asciz "\name"
@@ -15,7 +17,7 @@
 	push %r12
 	lea source(%rip), %rbp
 	lea destination(%rip), %r12
-	mov $20000, %ebx
+	mov $PASSES, %ebx
 	lea .Lname_\name(%rip), %rdi
 	call PAPI_hl_region_begin@PLT
 .Lloop_\name:
@@ -169,7 +171,7 @@ END hot_loop
 
 /* Both ways from each branch get hot. The first is taken with the flags live, and with RCX borrowed
  * for the check of a jump's target; the second leads to a system call. */
-KERNEL forks
+KERNEL side_traces
 	mov $32, %r8d
 1:	test %r8d, %r8d
 	jz 7f
@@ -194,7 +196,7 @@ KERNEL forks
 	jmp 1b
 6:	ud2
 7:
-END forks
+END side_traces
 
 returns_flags:
 	mov (%rbp), %al
@@ -285,13 +287,66 @@ KERNEL dispatches
 	EXPECT_EQUAL
 END dispatches
 
-/* Alignment checking stays on through translation, and then is switched off. */
+	.section .data.rel.ro, "aw"
+	.balign 8
+patched_slot: .quad 0
+slot_of_flag_reader: .quad reads_flags
+	.data
+	.balign 8
+own_pointer: .quad 0
+	.text
+
+overwrites_flags:
+	xor %eax, %eax
+	ret
+overwrites_flags_and_adds:
+	xor %eax, %eax
+	addsd %xmm0, %xmm0
+	ret
+reads_flags:
+	EXPECT_EQUAL
+	mulss %xmm1, %xmm1
+	ret
+
+/* Once the code is hot, one call in eight goes to the rare function. The flags say equal. */
+.macro CALL_THROUGH slot, rare
+	lea overwrites_flags(%rip), %rax
+	lea \rare(%rip), %rdx
+	cmp $PASSES / 2, %rbx
+	ja 1f
+	test $7, %bl
+	cmovz %rdx, %rax
+1:	mov %rax, \slot(%rip)
+	cmp %rbx, %rbx
+	call *\slot(%rip)
+.endm
+
+/* The first pass makes the loader's slot writable, as a library does that wraps calls. */
+KERNEL slots
+	cmp $PASSES, %rbx
+	jne 2f
+	lea patched_slot(%rip), %rdi
+	and $-4096, %rdi
+	mov $1, %esi
+	mov $3, %edx /* PROT_READ | PROT_WRITE */
+	mov $10, %eax /* mprotect */
+	syscall
+2:	CALL_THROUGH patched_slot, overwrites_flags_and_adds
+	CALL_THROUGH own_pointer, reads_flags
+	cmp %rbx, %rbx
+	call *slot_of_flag_reader(%rip)
+END slots
+
+/* Alignment checking stays on through translation and the timer's signals, and then is switched off. */
 KERNEL alignment_check
 	pushfq
 	orl $0x40000, (%rsp)
 	popfq
 	jmp 1f
 1:	addsd %xmm0, %xmm0
+	mov $2000, %ecx
+3:	dec %ecx
+	jnz 3b
 	pushfq
 	btrl $18, (%rsp)
 	jc 2f
