@@ -74,7 +74,8 @@ int presentation_print(const struct profiler *profiler, const struct run_report 
     if (report->points.count)
         print_own_share(profiler, report);
     if (counting_inflated_times(profiler, report))
-        log_info("--merge-runs takes the times from a second, native pass");
+        log_info("it also slowed the flagged points; --merge-runs takes the times from a second, "
+                 "native pass");
     if (report->hotspot_count && aggregation_is_by_code(report->hotspot_mode) &&
         strcmp(report->backend, "papi") == 0)
         log_info("hardware counters give functions only their times; --backend dbi counts their "

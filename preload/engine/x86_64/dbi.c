@@ -17,8 +17,9 @@
 #include "preload/engine/x86_64/windows.h"
 #include "preload/ledger/writer.h"
 
-/* What a dispatch leaves in the time: saving registers, and cold caches afterwards. */
-enum { OVERHEAD_DISPATCH_PS = 400000 };
+/* What a dispatch leaves in the time, mostly by the first run of new code: about this much in code
+ * that runs once. */
+enum { OVERHEAD_DISPATCH_PS = 1000000 };
 
 const bool dbi_is_supported = true;
 
