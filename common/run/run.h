@@ -110,11 +110,6 @@ static inline bool run_omits(const struct run *run, const struct run_process *pr
     return process->is_launcher || (run->has_regions && !process->has_regions);
 }
 
-/* Adds up the code rows that have no place, for each thread, parent and file, which becomes all
- * of their place. The run must be labelled,
- * and no row may be put after this. */
-void run_fold_unplaced_code(struct run *run);
-
 /* Totals are cumulative, so `row` replaces an earlier one of its thread, kind, name and path.
  * Both functions copy their argument and return 0 or -ENOMEM. */
 int run_put_row(struct run *run, struct run_process *process, const struct row *row);

@@ -9,6 +9,7 @@
 #include "common/files/folder.h"
 #include "common/points/code_points.h"
 #include "common/points/missing_counts.h"
+#include "common/run/folding.h"
 #include "common/run/idle_launchers.h"
 #include "common/run/labels.h"
 #include "common/store/store.h"

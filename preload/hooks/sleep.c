@@ -6,6 +6,7 @@
 #include "preload/engine/gate.h"
 #include "preload/hooks/hooks.h"
 #include "preload/process/process.h"
+#include "preload/threads/own_thread.h"
 #include "preload/threads/threads.h"
 
 DEFINE_NEXT(sleep)
@@ -16,7 +17,7 @@ DEFINE_NEXT(pause)
 
 static void make_checkpoint(UNUSED void *data, UNUSED size_t number)
 {
-    threads_checkpoint_if_affordable();
+    own_thread_checkpoint_if_affordable();
 }
 
 static void before_sleep(void)

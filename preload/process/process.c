@@ -24,6 +24,7 @@
 #include "preload/process/host_libc.h"
 #include "preload/process/program.h"
 #include "preload/sources/choose.h"
+#include "preload/threads/own_thread.h"
 #include "preload/threads/threads.h"
 #include "preload/threads/timer.h"
 
@@ -312,10 +313,10 @@ static void before_possible_end(long number, const long arguments[6])
 static const struct engine_listener listener = {
     .thread_started = begin_new_thread,
     .process_forked = begin_forked_child,
-    .before_sites_change = threads_take_own_samples,
-    .before_system_call = threads_checkpoint_if_affordable,
+    .before_sites_change = own_thread_take_samples,
+    .before_system_call = own_thread_checkpoint_if_affordable,
     .before_possible_end = before_possible_end,
-    .after_long_stall = threads_discount_own_stall,
-    .thread_went_native = threads_hurry_own_timer,
+    .after_long_stall = own_thread_discount_stall,
+    .thread_went_native = own_thread_hurry_timer,
     .sandbox_entered = enter_sandbox,
 };

@@ -9,6 +9,7 @@
 #include "preload/regions/paths.h"
 #include "preload/regions/pools.h"
 #include "preload/threads/boundary_lock.h"
+#include "preload/threads/own_thread.h"
 #include "preload/threads/threads.h"
 
 static void notify(enum notice_kind kind, struct region_name name, const char *detail)
@@ -324,7 +325,7 @@ void region_summarise(struct region_summary *summary)
 
 static void set_waiting(UNUSED void *data, size_t waiting)
 {
-    threads_set_waiting((enum waiting)waiting);
+    own_thread_set_waiting((enum waiting)waiting);
     struct thread *thread = waiting == NOT_WAITING ? known_thread() : NULL;
     if (!thread)
         return;
@@ -347,7 +348,7 @@ static void go_native_if_mpi_unloads(void *caller, UNUSED size_t number)
     struct module module;
 
     if (modules_find_known((uintptr_t)caller, &module) == 0 && module.kind == MODULE_WAITING)
-        threads_set_waiting(WAITING_NATIVELY);
+        own_thread_set_waiting(WAITING_NATIVELY);
 }
 
 void regions_note_unloading(const void *caller)

@@ -95,3 +95,6 @@ static inline bool thread_needs_counts(const struct thread *thread)
     return thread->rows.path || (thread->whole.row && !thread->whole.is_obsolete) ||
            thread->stands_by || thread->is_watching;
 }
+
+/* Tells its backend whether to count, after that or its waiting has changed. */
+void thread_update_counting(struct thread *thread);

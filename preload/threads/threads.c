@@ -23,10 +23,6 @@ enum { UNEXPLAINED_PARTS = 10 };
 #define UNEXPLAINED_NS (50 * NS_PER_MS)
 #define UNEXPLAINED_PER_THREAD_NS (NS_PER_MS / 4)
 
-/* Optional checkpoints take one part in this many of a thread's time, after an allowance. */
-enum { OPTIONAL_PARTS = 200, OPTIONAL_ENTRY_COST_NS = 1000 };
-#define OPTIONAL_ALLOWANCE_NS (400 * NS_PER_MS)
-
 /* A thread may be stopped with its lock, by a signal handler that does not return. */
 #define LOCK_WAIT_NS (200 * NS_PER_MS)
 
@@ -219,14 +215,6 @@ struct thread *threads_add_for_regions(void)
     return add_if_unknown(stood_by ? FOR_STANDING_BY : FOR_REGIONS);
 }
 
-static void update_counting(struct thread *thread)
-{
-    if (thread->counting->set_counting)
-        thread->counting->set_counting(thread->counters,
-                                       thread->times.waiting != WAITING_NATIVELY &&
-                                           thread_needs_counts(thread));
-}
-
 /* A slice may hold none of the regions, and then shows the whole rows. */
 void threads_stop_obsolete_counting(void)
 {
@@ -236,7 +224,7 @@ void threads_stop_obsolete_counting(void)
         settings.has_slice)
         return;
     thread->whole.is_obsolete = true;
-    update_counting(thread);
+    thread_update_counting(thread);
 }
 
 struct thread *threads_stand_by(void)
@@ -248,7 +236,7 @@ struct thread *threads_stand_by(void)
         return thread;
     rows_lock(&thread->rows);
     thread->stands_by = true;
-    update_counting(thread);
+    thread_update_counting(thread);
     rows_unlock(&thread->rows);
     return thread;
 }
@@ -301,47 +289,6 @@ bool threads_count_whole(void)
     return *threads_are_measured && registry.counts_whole;
 }
 
-static struct thread *lock_current_thread(void)
-{
-    struct thread *thread = *threads_are_measured ? current_thread : NULL;
-
-    if (thread)
-        rows_lock(&thread->rows);
-    return thread;
-}
-
-void threads_set_waiting(enum waiting waiting)
-{
-    struct thread *thread = lock_current_thread();
-
-    if (!thread)
-        return;
-    checkpoint_make(thread, BY_ITSELF);
-    thread->times.waiting = waiting;
-    thread->times.next_checkpoint_ns = 0;
-    update_counting(thread);
-    rows_unlock(&thread->rows);
-}
-
-int threads_checkpoint_if_affordable(void)
-{
-    struct thread *thread = lock_current_thread();
-
-    if (!thread)
-        return 0;
-    struct thread_times *times = &thread->times;
-    uint64_t now_ns = monotonic_ns();
-    bool is_affordable = now_ns + OPTIONAL_ALLOWANCE_NS >= times->affordable_from_ns;
-    if (is_affordable) {
-        checkpoint_make(thread, BY_ITSELF);
-        uint64_t cost_ns = times->checkpoint_end_ns - now_ns + OPTIONAL_ENTRY_COST_NS;
-        times->affordable_from_ns =
-            MAX(times->affordable_from_ns, now_ns) + OPTIONAL_PARTS * cost_ns;
-    }
-    rows_unlock(&thread->rows);
-    return is_affordable ? 0 : -EBUSY;
-}
-
 int threads_lock_in_time(struct thread *thread)
 {
     uint64_t deadline_ns = monotonic_ns() + LOCK_WAIT_NS;
@@ -390,33 +337,6 @@ void threads_checkpoint_all(void)
         if (!thread->is_main)
             checkpoint_if_running(thread);
     }
-}
-
-void threads_take_own_samples(void)
-{
-    struct thread *thread = lock_current_thread();
-
-    if (!thread)
-        return;
-    checkpoint_take_samples(thread);
-    rows_unlock(&thread->rows);
-}
-
-uint64_t threads_discount_own_stall(uint64_t duration_ns)
-{
-    struct thread *thread = lock_current_thread();
-
-    if (!thread)
-        return 0;
-    uint64_t off_cpu_ns = thread_discount_stall(thread, duration_ns);
-    rows_unlock(&thread->rows);
-    return off_cpu_ns;
-}
-
-void threads_hurry_own_timer(void)
-{
-    if (*threads_are_measured && current_thread)
-        sampler_hurry(&current_thread->sampler);
 }
 
 struct thread_activity threads_activity_beside(const struct thread *thread)

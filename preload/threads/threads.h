@@ -46,20 +46,8 @@ void threads_stop_obsolete_counting(void);
 /* Takes any thread's lock. Returns 0, or -ETIMEDOUT if that thread was stopped with it. */
 int threads_lock_in_time(struct thread *thread);
 
-/* For the calling thread, until the next call. */
-void threads_set_waiting(enum waiting waiting);
-
-/* Makes a checkpoint of the calling thread. Returns 0, or -EBUSY if such optional ones have taken
- * too much of its time. */
-int threads_checkpoint_if_affordable(void);
-
 void threads_checkpoint_own(void);
 void threads_checkpoint_all(void);
-
-/* For the engine_listener. */
-void threads_take_own_samples(void);
-uint64_t threads_discount_own_stall(uint64_t duration_ns);
-void threads_hurry_own_timer(void);
 
 struct thread_activity {
     uint64_t outermost_begins; /* ever, by ended threads too */

@@ -115,14 +115,13 @@ auto_takes() {
     (($(nproc) > 1)) || skip "it needs a second CPU for the efficiency core"
     fake_cpu no_such_pmu 8
     export CARM_PMU=adl_glc FAKE_CPU=spr FAKE_PMU_LIVE=1
-    first_cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
-    fake_kernel_folder /sys/bus/event_source/devices cpu_core/type=4 "cpu_core/cpus=$first_cpu"
+    fake_kernel_folder /sys/bus/event_source/devices cpu_core/type=4 "cpu_core/cpus=$(first_cpu)"
     FAKE_PMU_SHARED=1 counted papi -- f64x4:1000
     totals_are null null "flops-missing bytes-missing partial"
-    warns_once "run the command under 'taskset -c $first_cpu'"
+    warns_once "run the command under 'taskset -c $(first_cpu)'"
     counted auto -- f64x4:1000
     says "not papi: the efficiency cores"
-    profile -- taskset -c "$first_cpu" "$PROGRAMS/counted" once 0 f64x4:1000
+    profile -- taskset -c "$(first_cpu)" "$PROGRAMS/counted" once 0 f64x4:1000
     totals_are 8000 96000 bytes-estimated
 }
 

@@ -1,3 +1,4 @@
+#include "common/run/folding.h"
 #include "common/run/run.h"
 
 #include <errno.h>

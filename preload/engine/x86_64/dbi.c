@@ -21,6 +21,8 @@
  * that runs once. */
 enum { OVERHEAD_DISPATCH_PS = 1000000 };
 
+#define SLOT_MEASUREMENT_SPACING_NS (10 * NS_PER_MS)
+
 const bool dbi_is_supported = true;
 
 /* Made to prove that one can be, and given to the first thread. */
@@ -215,7 +217,11 @@ void dbi_note_timer(uintptr_t pc)
         return;
     if (is_in_waiting_library(engine, code_site_at(engine, pc)))
         engine->sampled_call = engine->entered_call;
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns < engine->next_slot_measurement_ns)
+        return;
     engine->counters.slot_ps = overhead_update_slot_ps(engine->counters.slot_ps);
+    engine->next_slot_measurement_ns = now_ns + SLOT_MEASUREMENT_SPACING_NS;
 }
 
 static uint64_t wakings(void *counters)

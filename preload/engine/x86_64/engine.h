@@ -92,7 +92,7 @@ struct engine {
     uint64_t crossing_ns; /* out of the dispatcher and back in */
     uint64_t dispatches;
     uint64_t wakings; /* system calls that started or woke another thread */
-    uint64_t next_audit_ns;
+    uint64_t next_audit_ns, next_slot_measurement_ns;
     struct code_changes changes;
     site_id site_of_call; /* of the last system call that the dispatcher made for the program */
     /* Sites: of the program's last call into MPI or OpenMP, and of the last one that the timer
@@ -145,6 +145,8 @@ void engine_charge(struct engine *engine, charge_id price, uint64_t times);
 
 /* Keeps time that the engine has just taken out of the thread's. */
 void engine_stall(struct engine *engine, uint64_t duration_ns);
+/* The second half of that: a stall's time off the CPU is not the program's either. */
+void engine_discount_stall(struct engine *engine, uint64_t duration_ns);
 
 /* Adds the time since the thread went native, if it did, to the uncounted time. */
 void engine_end_native_stretch(struct engine *engine, uint64_t now_ns);

@@ -105,8 +105,7 @@ static uint64_t thaw(struct engine *engine, uint64_t now_ns, bool is_at_full_log
     windows_make_log_look_full(windows);
     engine->stalled_ns += frozen_ns - credit_ns;
     rows_unlock(engine->counters.rows);
-    if (frozen_ns >= credit_ns + LONG_STALL_NS)
-        engine->stalled_off_cpu_ns += engine_listener->after_long_stall(frozen_ns - credit_ns);
+    engine_discount_stall(engine, frozen_ns - MIN(credit_ns, frozen_ns));
     return now_ns;
 }
 
