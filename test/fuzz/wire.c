@@ -65,7 +65,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     decode(data, (size_t)(end - data), live);
     assert(live->running <= live->run.process_count);
     live_run_prepare_finish(live, &report);
-    live_run_finish(live, &live->closing, "/nonexistent", &report);
+    struct lookup_process lookups = { 0 };
+    live_run_finish(live, &live->closing, "/nonexistent", &lookups, &report);
+    lookup_process_stop(&lookups);
     run_report_free(&report);
     live_run_release(live);
     return 0;

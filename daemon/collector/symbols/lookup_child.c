@@ -23,8 +23,9 @@ enum {
     /* A short symbol can stand for a name of gigabytes. */
     TEXT_MAX = 64 << 10,
     FRAME_BYTES = 16 << 10,
-    /* Earlier files are closed for a new one when they pass either. */
+    /* Earlier files are closed for a new one when they pass one of these. */
     OPEN_FILES_MAX = 16,
+    DESCRIPTOR_LIMIT_PER_FILE = 64,
     KEPT_BYTES_MAX = 64 << 20,
 };
 
@@ -104,6 +105,13 @@ static void close_files(struct open_files *files)
         elf_file_close(files->items[--files->count].elf);
 }
 
+static bool hold_too_much(const struct open_files *files)
+{
+    return files->count == OPEN_FILES_MAX ||
+           files->count >= (size_t)getdtablesize() / DESCRIPTOR_LIMIT_PER_FILE ||
+           data_pages() > files->data_pages_at_start + KEPT_BYTES_MAX / (rlim_t)getpagesize();
+}
+
 static const struct open_file *find_or_open(struct open_files *files,
                                             const struct lookup_file *name)
 {
@@ -112,8 +120,7 @@ static const struct open_file *find_or_open(struct open_files *files,
             strcmp(file->name.path, name->path) == 0)
             return file;
     }
-    if (files->count == OPEN_FILES_MAX ||
-        data_pages() > files->data_pages_at_start + KEPT_BYTES_MAX / (rlim_t)getpagesize())
+    if (hold_too_much(files))
         close_files(files);
     struct open_file *file = &files->items[files->count++];
     file->name = *name;
