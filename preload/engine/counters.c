@@ -185,19 +185,26 @@ static void charge_operations(struct counters *counters, tally_id id, uint64_t t
     }
 }
 
+/* Not inlined, so that the search for such counters keeps its registers. */
+__attribute__((noinline)) static void collect_one(struct counters *counters, uint32_t index,
+                                                  uint64_t value)
+{
+    uint64_t times = value - counters->collected[index];
+
+    counters->collected[index] = value;
+    counters_charge(counters, counters->prices[index], times);
+    charge_operations(counters, counters->operations[index], times);
+}
+
 static void collect_range(struct counters *counters, uint32_t first, uint32_t end)
 {
-    const uint64_t *values = counters->values;
-    uint64_t *collected = counters->collected;
+    const uint64_t *values = counters->values, *collected = counters->collected;
 
-    for (uint32_t i = first; i < end; i++) {
+    for (size_t i = first; i < end; i++) {
         uint64_t value = __atomic_load_n(&values[i], __ATOMIC_RELAXED);
 
-        if (value == collected[i])
-            continue;
-        counters_charge(counters, counters->prices[i], value - collected[i]);
-        charge_operations(counters, counters->operations[i], value - collected[i]);
-        collected[i] = value;
+        if (value != collected[i])
+            collect_one(counters, (uint32_t)i, value);
     }
 }
 
