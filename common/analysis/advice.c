@@ -63,17 +63,29 @@ static void tell_wait(struct advice *advice, const char *start, const char *func
                  function);
 }
 
-/* Threads that wait inside a region all take the same time, so FLOPs are the better witness. */
-static void look_at_balance(const struct balance *balance, bool takes_turns, struct advice *advice)
+/* How many of some threads of the run can work at once. The CPUs are only those of its busy
+ * threads, so they limit nothing unless they are fewer than those. */
+static double threads_with_a_cpu(const struct evidence *evidence, double threads)
 {
-    double work = balance->work_imbalance, time = balance->time_imbalance;
+    bool lacks_cpus = evidence->run_cpus > 0 && evidence->run_cpus < evidence->run_threads;
 
-    if (work >= IMBALANCE_MIN)
-        find(advice, CAUSE_IMBALANCE, 1 + work,
+    return lacks_cpus ? fmin(threads, evidence->run_cpus) : threads;
+}
+
+/* Threads that wait inside a region all take the same time, so FLOPs are the better witness. Among
+ * threads that take turns, one with little work leaves its CPU to the others. */
+static void look_at_balance(const struct evidence *evidence, struct advice *advice)
+{
+    const struct balance *balance = &evidence->balance;
+    double work = balance->work_imbalance, time = balance->time_imbalance;
+    double gain = (1 + work) * threads_with_a_cpu(evidence, balance->threads) / balance->threads;
+
+    if (gain >= 1 + IMBALANCE_MIN)
+        find(advice, CAUSE_IMBALANCE, gain,
              "The busiest of %u threads does %.2f times the mean FLOPs; an even split would "
              "take up to %.0f%% less time.",
-             balance->threads, 1 + work, 100 * work / (1 + work));
-    else if (time >= IMBALANCE_MIN && !takes_turns)
+             balance->threads, 1 + work, 100 * (1 - 1 / gain));
+    else if (time >= IMBALANCE_MIN && !evidence->takes_turns)
         find(advice, isnan(work) ? CAUSE_IMBALANCE : CAUSE_UNEVEN_SPEED, 1 + time,
              "The slowest of %u threads takes %.2f times the mean time%s.", balance->threads,
              1 + time, isnan(work) ? "" : ", though their FLOPs are about even");
@@ -278,16 +290,17 @@ static void put_last_first(struct advice *advice, size_t first)
 /* It comes first unless the code itself has more to give. */
 static void look_at_idle_threads(const struct evidence *evidence, struct advice *advice)
 {
+    double gain = threads_with_a_cpu(evidence, evidence->run_threads);
     size_t count = advice->count;
 
     /* One row can stand for a whole command, and so for many threads. */
-    if (evidence->balance.threads != 1 || evidence->own_threads > 1 || !(evidence->run_threads > 1))
+    if (evidence->balance.threads != 1 || evidence->own_threads > 1 ||
+        !(evidence->run_threads > 1) || gain <= 1)
         return;
-    find(advice, CAUSE_SERIAL, evidence->run_threads, "It keeps 1 of the run's %.0f threads busy.",
+    find(advice, CAUSE_SERIAL, gain, "It keeps 1 of the run's %.0f threads busy.",
          evidence->run_threads);
     const struct finding *main = advice->findings;
-    if (advice->count == count || !*main->loop ||
-        !(main->is_at_limit || main->speedup <= evidence->run_threads))
+    if (advice->count == count || !*main->loop || !(main->is_at_limit || main->speedup <= gain))
         return;
     put_last_first(advice, 0);
 }
@@ -352,7 +365,7 @@ void advice_give(const struct evidence *evidence, struct advice *advice)
              point->threads == 1 ? "" : "s", point->usable.cpus,
              point->usable.cpus == 1 ? "" : "s");
     size_t before_balance = advice->count;
-    look_at_balance(&evidence->balance, evidence->takes_turns, advice);
+    look_at_balance(evidence, advice);
     if (advice->count > before_balance)
         tell_wait(advice, "The others wait in", evidence->runs_main_wait);
     /* Advice on its code would lead away from where the time goes. */

@@ -18,7 +18,8 @@ struct evidence {
     struct balance balance;
     bool takes_turns;   /* its threads are more than its CPUs, and had to wait for them */
     double run_threads; /* that the whole run kept busy at one time, over all hosts */
-    double own_threads; /* likewise for the point */
+    double run_cpus;    /* that those could use; 0 if that is not known */
+    double own_threads; /* that the point kept busy */
 };
 
 enum { FINDINGS_MAX = 6 };

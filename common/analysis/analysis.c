@@ -216,6 +216,7 @@ void analyse_point(const struct analysis *analysis, const struct point *point,
         .takes_turns = point_is_oversubscribed(point) &&
                        point->time_parts[TIME_OFF_CPU] >= TURNS_SHARE_MIN * point->runtime_s,
         .run_threads = analysis->view->busy_threads,
+        .run_cpus = analysis->view->usable_cpus,
         .own_threads = point_busy_threads(point),
     };
     advice_give(&evidence, &analysed->advice);

@@ -10,6 +10,11 @@
 /* A thread with less of the busiest one's FLOPs is a helper, and was never meant to share them. */
 #define WORKER_SHARE_MIN 0.001
 
+/* Nor were visitors, as of a nested team: threads that take part for less than the first share of
+ * the longest one's time, if together they do less than the second of the FLOPs. */
+#define VISIT_TIME_SHARE 0.02
+#define VISITORS_WORK_SHARE 0.05
+
 struct thread_share {
     uint32_t rank, thread;
     bool began; /* a region, itself */
@@ -72,11 +77,34 @@ static void leave_one_for_each_thread(struct thread_shares *shares)
     shares->count = kept;
 }
 
+static double extent_ns(const struct thread_share *share)
+{
+    return (double)(share->last_ns - MIN(share->first_ns, share->last_ns));
+}
+
+/* The least extent of a thread that is no visitor. Beside a single thread, none is. */
+static double least_stay_ns(const struct thread_shares *shares, double all_flops)
+{
+    double least_ns = 0, visitors_flops = 0;
+    size_t staying = 0;
+
+    for (size_t i = 0; i < shares->count; i++)
+        least_ns = fmax(least_ns, VISIT_TIME_SHARE * extent_ns(&shares->items[i]));
+    for (size_t i = 0; i < shares->count; i++) {
+        if (extent_ns(&shares->items[i]) < least_ns)
+            visitors_flops += shares->items[i].flops;
+        else
+            staying++;
+    }
+    return staying > 1 && visitors_flops < VISITORS_WORK_SHARE * all_flops ? least_ns : 0;
+}
+
 /* The most threads that shared the FLOPs at one time, or -ENOMEM. A point's own busy threads will
  * not do outside regions: they leave out one that sleeps for lack of work, which is what imbalance
  * is. */
-static long count_workers(const struct thread_shares *shares, double most_flops)
+static long count_workers(const struct thread_shares *shares, const struct spread *work)
 {
+    double least_ns = least_stay_ns(shares, work->sum);
     struct span *spans = calloc(shares->count + 1, sizeof(*spans));
     size_t count = 0;
 
@@ -85,7 +113,7 @@ static long count_workers(const struct thread_shares *shares, double most_flops)
     for (size_t i = 0; i < shares->count; i++) {
         const struct thread_share *share = &shares->items[i];
 
-        if (share->flops > WORKER_SHARE_MIN * most_flops)
+        if (share->flops > WORKER_SHARE_MIN * work->largest && extent_ns(share) >= least_ns)
             spans[count++] =
                 (struct span){ .first_ns = share->first_ns, .last_ns = share->last_ns, .cores = 1 };
     }
@@ -128,8 +156,8 @@ int thread_shares_weigh(struct thread_shares *shares, double busy_threads, bool 
         spread_add(&time, (double)shares->items[i].time_ns);
     }
     /* Threads that came after each other are no more cores to share the work. */
-    long workers = shares->are_regions ? (long)fmin(work.count, busy_threads)
-                                       : count_workers(shares, work.largest);
+    long workers =
+        shares->are_regions ? (long)fmin(work.count, busy_threads) : count_workers(shares, &work);
     if (workers < 0)
         return (int)workers;
     work.count = time.count = (double)workers;

@@ -31,6 +31,7 @@ static void set_totals(struct view *view, const struct point *global)
     view->total_bytes = global->bytes;
     view->total_instructions = global->instructions;
     view->busy_threads = point_busy_threads(global);
+    view->usable_cpus = global->usable.cpus * fmax(global->hosts, 1);
     memcpy(view->total_parts, global->time_parts, sizeof(view->total_parts));
 }
 

@@ -13,6 +13,7 @@ struct view {
     bool is_counted_by_engine;
     /* Of the whole run; NaN when not known. */
     double total_s, total_flops, total_bytes, busy_threads;
+    double usable_cpus;          /* by those threads, over all hosts; 0 when not known */
     uint64_t total_instructions; /* 0 when not known */
     double total_parts[TIME_PART_COUNT];
     double outside_regions_s; /* beyond total_s, in a run that has regions */

@@ -117,6 +117,32 @@ TEST(uneven_times_are_imbalance_unless_the_flops_are_even)
     assert_string_equal(causes(unjudged, NAN, (struct balance){ 1, NAN, NAN }), "serial");
 }
 
+/* Of the first finding, in a run of eight threads; 1 if there is none. */
+static double gain_on(double cpus, struct balance balance)
+{
+    struct advice advice;
+
+    advice_give(&(struct evidence){ .point = &POINT(NAN, NAN, 1),
+                                    .balance = balance,
+                                    .run_threads = 8,
+                                    .run_cpus = cpus,
+                                    .own_threads = balance.threads },
+                &advice);
+    return advice.count ? advice.findings->speedup : 1;
+}
+
+TEST(sharing_work_gains_only_what_the_cpus_allow)
+{
+    const struct balance serial = { 1, NAN, NAN }, one_does_half = { 8, 3, NAN };
+
+    assert_near(gain_on(16, serial), 8);
+    assert_near(gain_on(2, serial), 2);
+    assert_near(gain_on(1, serial), 1);
+    assert_near(gain_on(8, one_does_half), 4);
+    assert_near(gain_on(4, one_does_half), 2);
+    assert_near(gain_on(2, one_does_half), 1);
+}
+
 /* Scalar code whose bytes take 0.1 s from DRAM, in 1 s of which `seconds` were that part. */
 static struct verdict_input with_part(enum time_part part, double seconds)
 {
@@ -178,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_point_above_its_roof_doubts_the_roof),
         cmocka_unit_test(wasted_lines_are_blamed_only_if_they_outlast_the_arithmetic),
         cmocka_unit_test(uneven_times_are_imbalance_unless_the_flops_are_even),
+        cmocka_unit_test(sharing_work_gains_only_what_the_cpus_allow),
         cmocka_unit_test(time_that_was_mostly_not_work_is_the_limit_and_the_only_finding),
         cmocka_unit_test(that_needs_neither_counts_nor_roofs),
         cmocka_unit_test(a_headroom_removes_only_time_that_was_work),
