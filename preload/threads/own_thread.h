@@ -7,8 +7,7 @@
 /* It holds until the next call. */
 void own_thread_set_waiting(enum waiting waiting);
 
-/* Returns 0, or -EBUSY if such optional ones have taken
- * too much of its time. */
+/* Returns 0, or -EBUSY if such optional checkpoints have taken too much of its time. */
 int own_thread_checkpoint_if_affordable(void);
 
 /* For the engine_listener. */
