@@ -304,20 +304,29 @@ overwrites_flags_and_adds:
 	addsd %xmm0, %xmm0
 	ret
 reads_flags:
-	EXPECT_EQUAL
-	mulss %xmm1, %xmm1
+	jo 1f
+	ud2
+1:	mulss %xmm1, %xmm1
 	ret
 
-/* Once the code is hot, one call in eight goes to the rare function. The flags say equal. */
-.macro CALL_THROUGH slot, rare
+/* No comparison of two addresses sets this flag. */
+.macro SET_OVERFLOW
+	mov $0x7f, %dl
+	inc %dl
+.endm
+
+/* Once the code is hot, one call in eight goes to the rare function. Each slot has its own turn
+ * for that, so that the call comes from the usual trace. */
+.macro CALL_THROUGH slot, rare, turn
 	lea overwrites_flags(%rip), %rax
 	lea \rare(%rip), %rdx
 	cmp $PASSES / 2, %rbx
-	ja 1f
-	test $7, %bl
+	cmova %rax, %rdx
+	lea \turn(%rbx), %ecx
+	test $7, %cl
 	cmovz %rdx, %rax
-1:	mov %rax, \slot(%rip)
-	cmp %rbx, %rbx
+	mov %rax, \slot(%rip)
+	SET_OVERFLOW
 	call *\slot(%rip)
 .endm
 
@@ -331,9 +340,9 @@ KERNEL slots
 	mov $3, %edx /* PROT_READ | PROT_WRITE */
 	mov $10, %eax /* mprotect */
 	syscall
-2:	CALL_THROUGH patched_slot, overwrites_flags_and_adds
-	CALL_THROUGH own_pointer, reads_flags
-	cmp %rbx, %rbx
+2:	CALL_THROUGH patched_slot, overwrites_flags_and_adds, 0
+	CALL_THROUGH own_pointer, reads_flags, 1
+	SET_OVERFLOW
 	call *slot_of_flag_reader(%rip)
 END slots
 
