@@ -146,19 +146,27 @@ static outlined_code *wrapper_function(size_t index)
 }
 /* clang-format on */
 
-/* The index of the wrapper that is like `wanted`, else of a free one, else WRAPPER_COUNT. */
+static bool is_wrapper_for(size_t index, const struct wrapper *wanted)
+{
+    if (index == WRAPPER_COUNT)
+        return false;
+    const struct wrapper *wrapper = &wrappers[index];
+    return wrapper->code == wanted->code && wrapper->path_hash == wanted->path_hash &&
+           wrapper->kind == wanted->kind && wrapper->generation == wanted->generation;
+}
+
+/* The index of the wrapper that is like `wanted`, else of a free one, else WRAPPER_COUNT. Without
+ * the lock, another thread may take the free one for other code at any moment. */
 static size_t find_wrapper(const struct wrapper *wanted)
 {
     size_t start =
         ((uintptr_t)wanted->code + wanted->path_hash) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
 
     for (size_t step = 0; step < WRAPPER_COUNT; step++) {
-        const struct wrapper *wrapper = &wrappers[(start + step) % WRAPPER_COUNT];
-        outlined_code *code = wrapper->code;
+        size_t index = (start + step) % WRAPPER_COUNT;
 
-        if (!code || (code == wanted->code && wrapper->path_hash == wanted->path_hash &&
-                      wrapper->kind == wanted->kind && wrapper->generation == wanted->generation))
-            return (size_t)(wrapper - wrappers);
+        if (!wrappers[index].code || is_wrapper_for(index, wanted))
+            return index;
     }
     return WRAPPER_COUNT;
 }
@@ -190,9 +198,9 @@ outlined_code *team_wrap(outlined_code *code, enum outlined_kind kind)
     struct wrapper wanted = { code, path_hash(thread), kind, workers_generation(),
                               handoff_from(thread) };
     size_t index = find_wrapper(&wanted);
-    if (index == WRAPPER_COUNT || !wrappers[index].code) {
+    if (!is_wrapper_for(index, &wanted)) {
         gate_call(add_wrapper, &wanted, 0);
         index = find_wrapper(&wanted);
     }
-    return index < WRAPPER_COUNT && wrappers[index].code ? wrapper_function(index) : code;
+    return is_wrapper_for(index, &wanted) ? wrapper_function(index) : code;
 }
