@@ -46,5 +46,13 @@ typedef uintptr_t word;
 #define WORDS_FROM_2 w2, w3, w4, w5, w6, w7, w8, w9, w10
 typedef word word_function(WORD_PARAMETERS);
 
+/* A hook returns its call's result through this. A tail call would write the words back to the
+ * stack, over a variable of the caller's that another thread may have changed meanwhile. */
+static inline word without_tail_call(word result)
+{
+    __asm__ volatile("" : "+r"(result));
+    return result;
+}
+
 /* AddressSanitizer would object to reading those. */
 #define WORD_HOOK __attribute__((visibility("default"), no_sanitize_address)) word

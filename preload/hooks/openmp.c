@@ -78,17 +78,18 @@ static void run_gnu_share(void *data)
         word_function *next = forwards_find(&gnu, INDEX_OF_##name, (void *)w0);                    \
         struct gnu_team team = { .code = (void (*)(void *))w0, .data = (void *)w1 };               \
         if (!team_prepare(&team.team))                                                             \
-            return next(w0, w1, WORDS_FROM_2);                                                     \
+            return without_tail_call(next(w0, w1, WORDS_FROM_2));                                  \
         if (INDEX_OF_##name == INDEX_OF_GOMP_parallel_reductions)                                  \
             team.reductions = *(const word *)w1;                                                   \
-        return next((word)run_gnu_share, (word)&team, WORDS_FROM_2);                               \
+        return without_tail_call(next((word)run_gnu_share, (word)&team, WORDS_FROM_2));            \
     }
 
 #define DEFINE_GNU_WRAPPING(name, kind)                                                            \
     WORD_HOOK name(WORD_PARAMETERS)                                                                \
     {                                                                                              \
         word_function *next = forwards_find(&gnu, INDEX_OF_##name, (void *)w0);                    \
-        return next((word)team_wrap((outlined_code *)w0, kind), w1, WORDS_FROM_2);                 \
+        return without_tail_call(                                                                  \
+            next((word)team_wrap((outlined_code *)w0, kind), w1, WORDS_FROM_2));                   \
     }
 #define DEFINE_GNU_TEAM_START(name) DEFINE_GNU_WRAPPING(name, OUTLINED_TEAM)
 #define DEFINE_GNU_TASK(name) DEFINE_GNU_WRAPPING(name, OUTLINED_TASK)
@@ -98,7 +99,7 @@ static void run_gnu_share(void *data)
     {                                                                                              \
         word_function *next = forwards_find(&llvm, INDEX_OF_##name, (void *)w5);                   \
         w5 = (word)team_wrap((outlined_code *)w5, OUTLINED_TASK);                                  \
-        return next(w0, w1, WORDS_FROM_2);                                                         \
+        return without_tail_call(next(w0, w1, WORDS_FROM_2));                                      \
     }
 
 GNU_TEAMS(DEFINE_GNU_TEAM)

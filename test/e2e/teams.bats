@@ -54,6 +54,12 @@ export OMP_WAIT_POLICY=passive
     with_each teams tasks check
 }
 
+@test "making a task never undoes what another has stored in its parent's frame" {
+    for _ in 1 2 3 4; do
+        scenario teams task_results 3
+    done
+}
+
 @test "regions may span parallel blocks, start teams side by side, and share many variables" {
     for program in teams teams_clang; do
         needs_built $program

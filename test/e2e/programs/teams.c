@@ -130,6 +130,36 @@ SCENARIO(tasks)
     CHECK(sum == 19 * 20 / 2);
 }
 
+/* The first task's result lies right behind the arguments with which the second is made. */
+static long count_leaves(int depth)
+{
+    long left = -1, right = -1;
+
+    if (depth == 0)
+        return 1;
+#pragma omp task shared(left)
+    left = count_leaves(depth - 1);
+#pragma omp task shared(right)
+    right = count_leaves(depth - 1);
+#pragma omp taskwait
+    return left + right;
+}
+
+/* A new region makes the hook of its first tasks slow, so that others finish meanwhile. */
+SCENARIO(task_results)
+{
+    char name[16];
+
+#pragma omp parallel num_threads(number)
+#pragma omp master
+    for (int i = 0; i < 500; i++) {
+        snprintf(name, sizeof(name), "r%d", i);
+        begin(name);
+        CHECK(count_leaves(5) == 32);
+        end(name);
+    }
+}
+
 /* Each thread begins in one block and ends in another, as LIKWID's users write it. */
 SCENARIO(across_blocks)
 {
